@@ -1,0 +1,22 @@
+module.exports = {
+  testMatch: ['<rootDir>/{services,sdk,test}/**/*.test.ts'],
+  modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/sdk/dist'],
+  moduleNameMapper: {
+    '^#sdk$': '<rootDir>/sdk/src/index.ts',
+    '^#contracts/(.*)$': '<rootDir>/sdk/src/generated/rowcall/v1/$1.ts',
+    '^#platform/(.*)$': '<rootDir>/services/platform/src/$1.ts',
+  },
+  transform: {
+    '\\.ts$': [
+      '@swc/jest',
+      {
+        jsc: {
+          target: 'es2022',
+          parser: { syntax: 'typescript', decorators: true },
+          transform: { legacyDecorator: true, decoratorMetadata: true },
+        },
+      },
+    ],
+  },
+  testTimeout: 60_000,
+};

@@ -1,0 +1,37 @@
+import { Status } from 'nice-grpc-common';
+
+/** An error raised on purpose. Its message is written for the user, and its code is the gRPC status they get. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: Status,
+    message: string,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+/** The job, a flag or the input is wrong. The message names the place, the cause and the way out. */
+export class InvalidError extends Refusal {
+  constructor(message: string, options?: ErrorOptions) {
+    super(Status.INVALID_ARGUMENT, message, options);
+  }
+}
+
+export class NotFoundError extends Refusal {
+  constructor(message: string) {
+    super(Status.NOT_FOUND, message);
+  }
+}
+
+/** The request is valid, but not in the present state of things. */
+export class PreconditionError extends Refusal {
+  constructor(message: string) {
+    super(Status.FAILED_PRECONDITION, message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
+  return typeof error === 'object' && error !== null && 'message' in error ? String(error.message) : String(error);
+}

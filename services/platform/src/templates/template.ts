@@ -1,0 +1,59 @@
+import { InvalidError } from '../errors';
+
+export type TemplatePart = { text: string } | { name: string } | { secret: string };
+
+// A brace before a quote or a closing brace starts JSON, not a placeholder, so JSON needs no escaping.
+const TOKEN = /\{\{|\}\}|\{(?!\s*["}])([^{}]*)(\}?)/g;
+
+/** Splits a template into text, `{name}` and `{secret:NAME}`. `{{` is a brace, and so is the `}}` that closes it. */
+export function parseTemplate(template: string): TemplatePart[] {
+  const parts: TemplatePart[] = [];
+  let end = 0;
+  let openBraces = 0;
+  for (const match of template.matchAll(TOKEN)) {
+    const [token, name = '', closed] = match;
+    parts.push({ text: template.slice(end, match.index) });
+    end = match.index + token.length;
+    if (token === '{{') {
+      openBraces++;
+      parts.push({ text: '{' });
+    } else if (token === '}}') {
+      parts.push({ text: openBraces > 0 ? '}' : '}}' });
+      openBraces = Math.max(0, openBraces - 1);
+    } else if (!closed) {
+      throw new InvalidError(`"${template}" has a { that is never closed. Write {{ for a brace.`);
+    } else {
+      parts.push(name.startsWith('secret:') ? { secret: name.slice('secret:'.length) } : { name });
+    }
+  }
+  parts.push({ text: template.slice(end) });
+  return parts.filter((part) => !('text' in part) || part.text !== '');
+}
+
+/** The template that expands to exactly this text. */
+export function escapeTemplate(text: string): string {
+  let openBraces = 0;
+  return text.replaceAll(/[{}]/g, (brace) => {
+    if (brace === '}' && openBraces === 0) return brace;
+    openBraces += brace === '{' ? 1 : -1;
+    return brace + brace;
+  });
+}
+
+/** Expands a template that may name only the given values. `where` is the job key that holds it. */
+export function expandTemplate(template: string, values: ReadonlyMap<string, string>, where: string): string {
+  return parseTemplate(template)
+    .map((part) => {
+      if ('text' in part) return part.text;
+      if ('secret' in part) throw new InvalidError(`${where} cannot hold a secret, since its value is stored.`);
+      const value = values.get(part.name);
+      if (value !== undefined) return value;
+      const known = values.size > 0 ? `There are: ${[...values.keys()].join(', ')}.` : 'The job has no variables.';
+      throw new InvalidError(`${where}: {${part.name}} is not a variable. ${known} Write {{ for a brace.`);
+    })
+    .join('');
+}
+
+export function variableValues(variables: Record<string, { value: string }>): Map<string, string> {
+  return new Map(Object.entries(variables).map(([name, { value }]) => [name, value]));
+}
