@@ -1,0 +1,82 @@
+import { Client, status } from '@grpc/grpc-js';
+import type { GrpcCall } from '#contracts/job';
+import { InvalidError } from '#platform/errors';
+import { redact } from '../secrets/secrets';
+import { CallError } from '../targets/target';
+import { channelFor, staticMetadata } from './channel';
+import { splitMethodName } from './find-method';
+import { fetchSchema } from './reflection-schema';
+import { ReflectionStream, StreamEnded } from './reflection-stream';
+
+/**
+ * Asks the server to describe the service of `call.method`, and returns a FileDescriptorSet with all its imports.
+ * @throws InvalidError if the server has no reflection, or no such service.
+ * @throws CallError if it cannot be asked.
+ */
+export async function reflect(
+  call: GrpcCall,
+  variables: ReadonlyMap<string, string>,
+  timeoutMs: number,
+): Promise<Uint8Array> {
+  const { service } = splitMethodName(call.method);
+  const metadata = staticMetadata(call, variables);
+  const { address, credentials, options } = channelFor(call, variables);
+  const server = redact(`The server at ${address}`);
+  const deadline = Date.now() + timeoutMs;
+
+  const client = new Client(address, credentials, options);
+  try {
+    for (const version of ['v1', 'v1alpha'] as const) {
+      const stream = new ReflectionStream(client, version, metadata, deadline);
+      try {
+        return await fetchSchema(stream, service, server);
+      } catch (error) {
+        if (!(error instanceof StreamEnded)) throw error;
+        if (error.code !== status.UNIMPLEMENTED) throw cannotAsk(error, server, call, timeoutMs);
+      } finally {
+        stream.close();
+      }
+    }
+  } finally {
+    client.close();
+  }
+  throw new InvalidError(`${server} has no reflection service. Set grpc.proto to the .proto file of ${service}.`);
+}
+
+function cannotAsk({ code, message }: StreamEnded, server: string, call: GrpcCall, timeoutMs: number): CallError {
+  const cause = redact(message);
+  switch (code) {
+    case status.DEADLINE_EXCEEDED:
+      return new CallError('timeout', status[code], `${server} did not describe itself within ${timeoutMs / 1000}s.`);
+    case status.UNAUTHENTICATED:
+    case status.PERMISSION_DENIED:
+      return new CallError(
+        'unauthenticated',
+        status[code],
+        `${server} refused to describe itself (${cause}). Check grpc.metadata, or set grpc.proto.`,
+      );
+    case status.UNAVAILABLE:
+      return new CallError('unavailable', status[code], `${server} cannot be reached: ${whyUnreachable(cause, call)}`);
+    default:
+      return new CallError(
+        'unavailable',
+        status[code],
+        `${server} failed to describe itself (${status[code]}: ${cause}). Setting grpc.proto avoids asking it.`,
+      );
+  }
+}
+
+/** grpc-js wraps the cause in several clauses of its own, and OpenSSL's errors are not written for people. */
+function whyUnreachable(details: string, { tls }: GrpcCall): string {
+  if (details.includes('ECONNREFUSED')) return 'connection refused. Is it running?';
+  if (/Name resolution failed|ENOTFOUND/.test(details)) return 'its host name is unknown.';
+  if (/wrong version number|packet length too long/.test(details)) return 'it does not speak TLS. Remove grpc.tls.';
+
+  const cause = details
+    .replace(/^No connection established\. Last error: (Error: )?/, '')
+    .replace(/\s*(Resolution note:.*|\(\d{4}-[\d\-T:.]+Z\))/gs, '')
+    .replace(/^.*SSL routines:\w*:([^:]+).*/s, '$1')
+    .replace(/[.\s]+$/, '');
+  if (/EHOSTUNREACH|ENETUNREACH|ETIMEDOUT/.test(cause)) return `${cause}.`;
+  return `${cause}. ${tls ? 'Check grpc.tls.' : 'If it expects TLS, add grpc.tls.'}`;
+}
