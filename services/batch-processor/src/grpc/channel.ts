@@ -1,0 +1,57 @@
+import { type ChannelCredentials, type ChannelOptions, credentials, Metadata } from '@grpc/grpc-js';
+import type { GrpcCall } from '#contracts/job';
+import { InvalidError } from '#platform/errors';
+import { expandTemplate, parseTemplate } from '#platform/templates/template';
+import { readSecret } from '../secrets/secrets';
+import { secureContextFor } from '../secrets/tls';
+import { MAX_REPLY_BYTES } from '../targets/protocol';
+import { metadataKey, metadataValue } from './metadata';
+
+const OPTIONS: ChannelOptions = {
+  // Every attempt must be ours, to count against the rate limit and the job's attempts.
+  'grpc.enable_retries': 0,
+  'grpc.service_config_disable_resolution': 1,
+  'grpc.enable_channelz': 0,
+  // The defaults grow to two minutes, long after a restarted service is back.
+  'grpc.initial_reconnect_backoff_ms': 100,
+  'grpc.max_reconnect_backoff_ms': 800,
+  'grpc.dns_min_time_between_resolutions_ms': 1000,
+  // The shortest interval that servers allow by default.
+  'grpc.keepalive_time_ms': 300_000,
+  // Servers cap the calls on one connection, so channels do not share theirs.
+  'grpc.use_local_subchannel_pool': 1,
+  'grpc.max_receive_message_length': MAX_REPLY_BYTES,
+};
+
+/** The arguments for a grpc-js client of the job's service. */
+export function channelFor(
+  call: GrpcCall,
+  variables: ReadonlyMap<string, string>,
+): { address: string; credentials: ChannelCredentials; options: ChannelOptions } {
+  const address = expandTemplate(call.address, variables, 'grpc.address').trim();
+  if (!address || /^(https?|grpcs?):\/\/|\s/i.test(address)) {
+    throw new InvalidError(`grpc.address is "${address}". Write it as host:port, and set grpc.tls for TLS.`);
+  }
+  return {
+    address,
+    credentials: call.tls
+      ? credentials.createFromSecureContext(secureContextFor(call.tls, 'grpc.tls'))
+      : credentials.createInsecure(),
+    options: { ...OPTIONS },
+  };
+}
+
+/** The job's metadata entries that name no column, for calls that belong to no row. */
+export function staticMetadata(call: GrpcCall, variables: ReadonlyMap<string, string>): Metadata {
+  const metadata = new Metadata();
+  for (const [name, template] of Object.entries(call.metadata)) {
+    const key = metadataKey(name);
+    const texts = parseTemplate(template).map((part) => {
+      if ('text' in part) return part.text;
+      return 'secret' in part ? readSecret(part.secret) : variables.get(part.name);
+    });
+    if (texts.includes(undefined)) continue;
+    metadata.set(key, metadataValue(key, texts.join(''), InvalidError));
+  }
+  return metadata;
+}

@@ -1,0 +1,30 @@
+import { createSecureContext, type SecureContext } from 'node:tls';
+import type { Tls } from '#contracts/job';
+import { InvalidError, messageOf } from '#platform/errors';
+import { readSecret } from './secrets';
+
+/** Checks a job's TLS settings, whose values are PEM text or `{secret:NAME}`. `where` is their job key. */
+export function secureContextFor(tls: Tls, where: string): SecureContext {
+  if (Boolean(tls.cert) !== Boolean(tls.key)) {
+    throw new InvalidError(`${where} needs both cert and key for mutual TLS, or neither.`);
+  }
+  const options = {
+    ca: pemOf(tls.ca, `${where}.ca`),
+    cert: pemOf(tls.cert, `${where}.cert`),
+    key: pemOf(tls.key, `${where}.key`),
+  };
+  try {
+    return createSecureContext(options);
+  } catch (error) {
+    throw new InvalidError(`${where} cannot be used: ${messageOf(error)}`, { cause: error });
+  }
+}
+
+function pemOf(setting: string, where: string): string | undefined {
+  if (!setting) return undefined;
+  const secret = /^\{secret:(.*)\}$/.exec(setting.trim())?.[1];
+  const pem = secret === undefined ? setting : readSecret(secret);
+  // Node takes any text as a list of roots, and would then trust nobody without saying why.
+  if (!pem.includes('-----BEGIN ')) throw new InvalidError(`${where} is not in PEM format.`);
+  return pem;
+}
