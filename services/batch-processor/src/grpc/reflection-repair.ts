@@ -1,13 +1,14 @@
 // Node servers describe themselves through protobufjs, whose descriptors differ from protoc's in ways that change
 // what a call carries. This undoes the differences that `link` does not.
+import { isFieldSet } from '@bufbuild/protobuf';
 import {
   FieldDescriptorProto_Label as Label,
+  FieldDescriptorProtoSchema,
+  FieldOptionsSchema,
   type DescriptorProto,
   type FieldDescriptorProto,
   type FileDescriptorProto,
 } from '@bufbuild/protobuf/wkt';
-import { isFieldSet } from '@bufbuild/protobuf';
-import { FieldDescriptorProtoSchema, FieldOptionsSchema } from '@bufbuild/protobuf/wkt';
 import { messagesOf } from '#platform/protos/declarations';
 import { mapEntryName } from '#platform/protos/names';
 
@@ -22,24 +23,26 @@ export function repairNodeDescriptors(files: FileDescriptorProto[]): void {
     for (const field of message.field) {
       const mapEntry = mapEntryOf(field, message);
       if (hadPresence(field, message)) field.proto3Optional = true;
-      if (camelCased) field.name = field.name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
-      // It names the entry of a map `item` "Item", which hides a real message of that name.
+      if (camelCased) field.name = snakeCase(field.name);
+      // The entry of a map `item` arrives as "Item", which hides a real message of that name.
       if (mapEntry) field.typeName = mapEntry.name = mapEntryName(field.name);
     }
+    if (camelCased) for (const oneof of message.oneofDecl) oneof.name = snakeCase(oneof.name);
   }
 }
 
-/** It makes one file of each package, named after it, with no imports and no JSON names. */
+/** protobufjs makes one file of each package, named after it, with no imports and no JSON names. */
 function isFromProtobufjs(file: FileDescriptorProto): boolean {
   return (
     file.name === `${file.package.replaceAll('.', '_') || 'root'}.proto` &&
     file.package !== 'google.protobuf' &&
+    file.syntax === 'proto3' &&
     file.dependency.length === 0 &&
     messagesOf(file).every(({ field }) => field.every(({ jsonName, typeName }) => !jsonName && typeName[0] !== '.'))
   );
 }
 
-/** It lists an extension among the fields, both where it is declared and, under its full name, where it applies. */
+/** Extensions arrive among the fields, both where they are declared and, under their full name, where they apply. */
 function isOrdinary(field: FieldDescriptorProto): boolean {
   return !field.extendee && !field.name.includes('.');
 }
@@ -53,7 +56,11 @@ function lostUnderscores(fields: FieldDescriptorProto[]): boolean {
   return !fields.some(({ name }) => /._[a-z]|^[A-Z]|[A-Z]{2}/.test(name));
 }
 
-/** It calls every file proto3, in which a zero is not sent unless the field is marked `optional`. */
+function snakeCase(name: string): string {
+  return name.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+}
+
+/** Every file arrives as proto3, in which a zero is not sent unless the field is marked `optional`. */
 function hadPresence(field: FieldDescriptorProto, message: DescriptorProto): boolean {
   if (field.label === Label.REPEATED) return false;
   if (isFieldSet(field, FieldDescriptorProtoSchema.field.oneofIndex)) {

@@ -62,9 +62,6 @@ function checkComplete({ source, missingImports }: Loaded, unknownType: Referenc
   if (!unknownType && (suspects.length === 0 || source.usesCustomOptions)) return;
 
   const missing = suspects[0] ?? missingImports[0];
-  if (unknownType && !missing) {
-    throw source.errorAt(unknownType.name, `unknown type "${unknownType.name}". Is an import missing?`);
-  }
   if (missing) {
     const consequence = unknownType ? `, and the type "${unknownType.name}" is unknown` : '';
     throw source.errorAt(
@@ -72,4 +69,5 @@ function checkComplete({ source, missingImports }: Loaded, unknownType: Referenc
       `cannot find the import "${missing}"${consequence}. Add the folder that holds it to grpc.importPaths.`,
     );
   }
+  if (unknownType) throw source.errorAt(unknownType.name, `unknown type "${unknownType.name}". Is an import missing?`);
 }

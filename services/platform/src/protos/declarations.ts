@@ -25,6 +25,8 @@ export interface Reference {
   scope: string;
   /** As written: absolute if it starts with a dot. */
   name: string;
+  /** Only a field's type can be an enum. */
+  allowsEnum: boolean;
   /** Writes the type that the name turned out to mean into the descriptor. */
   bind(absoluteName: string, kind: TypeKind): void;
 }
@@ -56,8 +58,8 @@ export function candidatesFor({ scope, name }: Reference): string[] {
 
 function survey(proto: Declaration['proto'], scope: string, into: Declaration): void {
   const fullName = `${scope}.${proto.name}`;
-  const refer = (name: string, bind: Reference['bind']) => {
-    if (name) into.references.push({ file: into.file, scope, name, bind });
+  const refer = (name: string, bind: Reference['bind'], allowsEnum = false) => {
+    if (name) into.references.push({ file: into.file, scope, name, allowsEnum, bind });
   };
 
   switch (proto.$typeName) {
@@ -72,10 +74,7 @@ function survey(proto: Declaration['proto'], scope: string, into: Declaration): 
       break;
     case 'google.protobuf.FieldDescriptorProto':
       refer(proto.extendee, (name) => (proto.extendee = name));
-      refer(proto.typeName, (name, kind) => {
-        proto.typeName = name;
-        if (proto.type !== FieldType.GROUP) proto.type = kind === 'enum' ? FieldType.ENUM : FieldType.MESSAGE;
-      });
+      refer(proto.typeName, (name, kind) => setType(proto, name, kind), true);
       break;
     case 'google.protobuf.ServiceDescriptorProto':
       for (const method of proto.method) {
@@ -83,4 +82,9 @@ function survey(proto: Declaration['proto'], scope: string, into: Declaration): 
         refer(method.outputType, (name) => (method.outputType = name));
       }
   }
+}
+
+function setType(field: FieldDescriptorProto, name: string, kind: TypeKind): void {
+  field.typeName = name;
+  if (field.type !== FieldType.GROUP) field.type = kind === 'enum' ? FieldType.ENUM : FieldType.MESSAGE;
 }

@@ -6,6 +6,9 @@ import { mapEntryName } from './names';
 
 const EDITIONS = new Map(wkt.EditionSchema.values.map(({ name, number }) => [name.replace('EDITION_', ''), number]));
 
+/** The options that bear on a call. The parser copies a file's `features` to each declaration at its top. */
+const CALL_OPTIONS = ['packed', 'features', 'idempotency_level'];
+
 const SCALARS = new Map(
   wkt.FieldDescriptorProto_TypeSchema.values
     .map(({ localName, number }) => [localName.toLowerCase(), number] as const)
@@ -22,7 +25,6 @@ export function describeFile(name: string, syntax: string, scope: NamespaceBase)
     name,
     package: scope.fullName.slice(1),
     ...(edition ? { syntax: 'editions', edition } : { syntax }),
-    options: optionsOf(scope, wkt.FileOptionsSchema),
     messageType: childrenOf(scope, Type).map(describeMessage),
     enumType: childrenOf(scope, Enum).map(describeEnum),
     extension: childrenOf(scope, Field).map(describeField),
@@ -106,7 +108,12 @@ function labelOf(field: Field): Label {
 
 function isGroup(field: Field): boolean {
   const type = field.parent?.get(field.type);
-  return type instanceof Type && Boolean(type.group) && type.name.toLowerCase() === field.name.toLowerCase();
+  return (
+    type instanceof Type &&
+    'group' in type &&
+    type.group === true &&
+    type.name.toLowerCase() === field.name.toLowerCase()
+  );
 }
 
 function defaultOf(field: Field): string | undefined {
@@ -115,21 +122,11 @@ function defaultOf(field: Field): string | undefined {
   return String(value).replace('Infinity', 'inf').replace('NaN', 'nan');
 }
 
-/** The standard options that bear on a call. Custom ones need their definitions, and change nothing on the wire. */
 function optionsOf<Schema extends DescMessage>(
   object: ReflectionObject,
   schema: Schema,
 ): MessageShape<Schema> | undefined {
-  const { packed, idempotency_level, ...others } = object.options ?? {};
-  const features = Object.entries(others).flatMap(([name, value]) => {
-    const feature = /^features\.(\w+)$/.exec(name)?.[1];
-    return feature ? [[feature, value]] : [];
-  });
-  const options = Object.entries({
-    packed,
-    idempotency_level,
-    features: features.length > 0 ? Object.fromEntries(features) : undefined,
-  }).filter(([, value]) => value !== undefined);
+  const options = Object.entries(object.options ?? {}).filter(([name]) => CALL_OPTIONS.includes(name));
   return options.length > 0 ? fromJson(schema, Object.fromEntries(options), { ignoreUnknownFields: true }) : undefined;
 }
 

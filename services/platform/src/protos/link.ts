@@ -61,7 +61,7 @@ function resolve(declarations: Declaration[]): { needs: Needs; unresolved: Refer
     const owners = declaration.references.map((reference) => {
       const type = candidatesFor(reference)
         .map((name) => types.get(name))
-        .find(Boolean);
+        .find((found) => found && (found.kind === 'message' || reference.allowsEnum));
       if (type) reference.bind(type.name, type.kind);
       else unresolved.push(reference);
       return type?.owner;
