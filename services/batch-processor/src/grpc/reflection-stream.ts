@@ -1,13 +1,15 @@
 import { status, type Client, type ClientDuplexStream, type Metadata, type StatusObject } from '@grpc/grpc-js';
 import { decodeAnswer, encodeQuestion, type Answer, type Question } from './reflection-wire';
 
+const HANG_UP_MS = 500;
+
 /** The server ended the stream, or could not be reached. */
 export class StreamEnded extends Error {
-  readonly code: status;
-
-  constructor({ code, details }: StatusObject) {
-    super(code === status.OK ? 'the server closed the stream without an answer' : details);
-    this.code = code === status.OK ? status.UNKNOWN : code;
+  constructor(
+    readonly code: status,
+    details: string,
+  ) {
+    super(details);
   }
 }
 
@@ -21,8 +23,8 @@ export class ReflectionStream {
     const path = `/grpc.reflection.${version}.ServerReflection/ServerReflectionInfo`;
     this.stream = client.makeBidiStreamRequest(path, encodeQuestion, decodeAnswer, metadata, { deadline });
     this.stream.on('data', (answer: Answer) => this.waiting.shift()?.resolve(answer));
-    this.stream.on('error', (error: StatusObject) => this.end(error));
-    this.stream.on('status', (final: StatusObject) => this.end(final));
+    this.stream.on('error', ({ code, details }: StatusObject) => this.end(code, details));
+    this.stream.on('end', () => this.end(status.UNKNOWN, 'it closed the stream without an answer'));
   }
 
   /** Answers come in the order of their questions, so several may be open at once. @throws StreamEnded */
@@ -34,13 +36,14 @@ export class ReflectionStream {
     });
   }
 
-  /** Ends politely: a cancelled stream shows up as an error in the server's log. */
+  /** A cancelled stream is an error in the server's log, so that is kept for a server that never hangs up. */
   close(): void {
     this.stream.end();
+    setTimeout(() => this.stream.cancel(), HANG_UP_MS).unref();
   }
 
-  private end(final: StatusObject): void {
-    this.ended ??= new StreamEnded(final);
+  private end(code: status, details: string): void {
+    this.ended ??= new StreamEnded(code, details);
     for (const question of this.waiting.splice(0)) question.reject(this.ended);
   }
 }
