@@ -1,0 +1,133 @@
+import type { DescMessage } from '@bufbuild/protobuf';
+import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
+import { InvalidError } from '#platform/errors';
+import type { Column } from '../mapping/columns';
+import { isNearMiss, listed } from '../mapping/names';
+import type { Scope } from '../mapping/scope';
+import type { Source } from '../mapping/source';
+import { fieldPaths, type Place, placeAt } from './field-types';
+
+export interface Assignment extends Place {
+  /** The path, dotted. */
+  field: string;
+  source: Source;
+}
+
+const NEAR_MISS_DEPTH = 3;
+
+/** Decides what fills each field of a request: `mapping` first, then columns by name, then `parameters`. */
+export class RequestMapping {
+  readonly assignments: Assignment[] = [];
+  readonly warnings: string[] = [];
+  /** The fields that `mapping` names, the ones it leaves unset included. */
+  private readonly mapped: string[] = [];
+
+  constructor(
+    private readonly scope: Scope,
+    private readonly request: DescMessage,
+  ) {
+    for (const [name, source] of Object.entries(scope.job.mapping)) this.assignMapped(name, source);
+    const unmatched = scope.columns.all.filter((column) => !this.assignColumn(column));
+    for (const name of Object.keys(scope.job.parameters)) this.assignParameter(name);
+
+    this.refuseNearMisses(unmatched.filter((column) => !scope.columns.isUsed(column)));
+    this.refuseUnrelatedInput();
+    this.refuseUnfilledRequired();
+  }
+
+  private assignMapped(name: string, text: string): void {
+    const place = this.placeNamed(name, 'mapping');
+    const source = this.scope.mapped(name, text);
+    this.mapped.push(place.field);
+    if (source) this.assign({ ...place, source });
+  }
+
+  /** Whether the column's name is that of a field. */
+  private assignColumn(column: Column): boolean {
+    const place = this.find(column.name);
+    if (!place) return false;
+    if (!this.isMapped(place.field)) this.assign({ ...place, source: this.scope.column(column) });
+    return true;
+  }
+
+  private assignParameter(name: string): void {
+    const place = this.placeNamed(name, 'parameters');
+    const source = this.scope.parameter(name);
+    const rival = this.assignments.find(({ field }) => field === place.field)?.source;
+    if (!rival || rival.isStatic) return this.assign({ ...place, source });
+    this.warnings.push(
+      `parameters.${name} is not sent, since ${rival.description} fills that field. ` +
+        `To send it, set mapping: {${place.field}: ""}.`,
+    );
+  }
+
+  private assign(assignment: Assignment): void {
+    const rival = this.assignments.find(({ field }) => overlap(field, assignment.field));
+    if (rival) {
+      throw new InvalidError(
+        `Both ${rival.source.description} and ${assignment.source.description} would fill the request field ` +
+          `${assignment.field}. Choose its source with mapping: {${assignment.field}: COLUMN}.`,
+      );
+    }
+    this.assignments.push(assignment);
+  }
+
+  private refuseNearMisses(columns: readonly Column[]): void {
+    const unset = fieldPaths(this.request.fields, NEAR_MISS_DEPTH).filter(
+      (field) => !this.isMapped(field) && !this.isFilled(field),
+    );
+    for (const { name } of columns) {
+      const field = unset.find((each) => isNearMiss(name, each));
+      if (!field) continue;
+      throw new InvalidError(
+        `Column "${name}" looks like the request field ${field}, which nothing fills. ` +
+          `Set mapping: {${field}: "${name}"} to send it, or mapping: {${field}: ""} to leave the field unset.`,
+      );
+    }
+  }
+
+  private refuseUnrelatedInput(): void {
+    const { columns } = this.scope;
+    const nothingToMatch = columns.all.length === 0 || this.request.fields.length === 0;
+    if (nothingToMatch || this.mapped.length > 0 || columns.all.some((column) => columns.isUsed(column))) return;
+    throw new InvalidError(
+      `No column matches a field of ${this.request.typeName}. The columns are: ${columns.list}. ` +
+        `The fields are: ${this.fieldList}. Connect them with mapping: {FIELD: COLUMN}.`,
+    );
+  }
+
+  private refuseUnfilledRequired(): void {
+    for (const { name, presence } of this.request.fields) {
+      if (presence !== FeatureSet_FieldPresence.LEGACY_REQUIRED || this.isFilled(name)) continue;
+      throw new InvalidError(`Nothing fills the required request field ${name}. Name it in mapping or parameters.`);
+    }
+  }
+
+  private find(name: string): Omit<Assignment, 'source'> | undefined {
+    const place = placeAt(this.request, name.split('.'));
+    return place && { ...place, field: place.path.join('.') };
+  }
+
+  private placeNamed(name: string, where: string): Omit<Assignment, 'source'> {
+    const place = this.find(name);
+    if (place) return place;
+    throw new InvalidError(`${where}: ${this.request.typeName} has no field "${name}". It has: ${this.fieldList}.`);
+  }
+
+  private isMapped(field: string): boolean {
+    return this.mapped.some((other) => overlap(field, other));
+  }
+
+  private isFilled(field: string): boolean {
+    return this.assignments.some((other) => overlap(field, other.field));
+  }
+
+  private get fieldList(): string {
+    return listed(fieldPaths(this.request.fields, 2));
+  }
+}
+
+/** Whether two dotted paths are the same field, or one lies inside the other. */
+function overlap(a: string, b: string): boolean {
+  return a === b || a.startsWith(`${b}.`) || b.startsWith(`${a}.`);
+}

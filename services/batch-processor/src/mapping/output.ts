@@ -1,0 +1,139 @@
+import { InvalidError } from '#platform/errors';
+import { type Cell, cellOf } from '#platform/rows/cell';
+import type { Answer } from '../targets/protocol';
+import type { Column } from './columns';
+import { listed } from './names';
+import { parseReplyPath, type ReplyPath, valueAt } from './reply-path';
+import type { Scope } from './scope';
+
+/** What is known of replies before there is one. */
+export interface ReplySchema {
+  /** The top-level fields. Undefined where only the replies themselves can tell. */
+  fields: readonly string[] | undefined;
+  /** The path as replies spell it, or undefined if no reply can have it. */
+  resolve(path: ReplyPath): ReplyPath | undefined;
+}
+
+export interface OutputPlan {
+  outputFields: string[];
+  openEnded: boolean;
+  unverifiedFields: string[];
+  cells(row: readonly Cell[], answer: Answer): Cell[];
+}
+
+interface Pick {
+  read(row: readonly Cell[], answer: Answer): Cell;
+  /** Nothing vouches that it will ever have a value. */
+  unverified?: boolean;
+}
+
+type OutputField = Pick & { name: string };
+
+export function planOutput(scope: Scope, schema: ReplySchema): OutputPlan {
+  const picker = new Picker(scope, schema);
+  const asked = scope.job.output?.fields ?? [];
+  const fields = asked.length > 0 ? asked.map((text) => picker.asked(text)) : picker.defaults();
+  if (asked.length > 0) refuseRepeats(fields);
+
+  const openEnded = asked.length === 0 && !schema.fields;
+  const picks: Pick[] = openEnded ? [...fields, picker.wholeReply()] : fields;
+  return {
+    outputFields: fields.map(({ name }) => name),
+    openEnded,
+    unverifiedFields: fields.filter(({ unverified }) => unverified).map(({ name }) => name),
+    cells: (row, answer) => picks.map((pick) => pick.read(row, answer)),
+  };
+}
+
+function refuseRepeats(fields: readonly OutputField[]): void {
+  const seen = new Set<string>();
+  for (const { name } of fields) {
+    if (seen.has(name)) throw new InvalidError(`output.fields has "${name}" twice. Rename one with "PATH as NAME".`);
+    seen.add(name);
+  }
+}
+
+const WHERE = 'output.fields';
+
+class Picker {
+  constructor(
+    private readonly scope: Scope,
+    private readonly schema: ReplySchema,
+  ) {}
+
+  defaults(): OutputField[] {
+    const fields = this.scope.columns.all.map((column) => ({ name: column.name, ...this.column(column) }));
+    const taken = new Set(fields.map(({ name }) => name));
+    for (const field of this.schema.fields ?? []) {
+      let name = field;
+      while (taken.has(name)) name = `reply.${name}`;
+      fields.push({ name, ...this.reply([field]) });
+    }
+    return fields;
+  }
+
+  asked(text: string): OutputField {
+    const renamed = this.scope.columns.named(text) ? null : /^(.*\S)\s+as\s+(\S.*)$/.exec(text);
+    const [, path = text, name = text] = renamed ?? [];
+    const pick = path === '_code' ? this.code() : (this.forced(path) ?? this.replyOrColumn(path));
+    if (pick) return { name, ...pick };
+    const replies = this.schema.fields?.length ? `The reply's fields are: ${listed(this.schema.fields)}. ` : '';
+    throw new InvalidError(
+      `${WHERE}: there is no field "${path}". ${replies}The columns are: ${this.scope.columns.list}.`,
+    );
+  }
+
+  wholeReply(): Pick {
+    return { read: (_, { fields = {} }) => this.scope.secrets.mask.cell(cellOf(fields)) };
+  }
+
+  private forced(text: string): Pick | undefined {
+    if (text.startsWith('input.')) {
+      const column = this.scope.columns.find(text.slice('input.'.length), WHERE);
+      return column && this.column(column);
+    }
+    const path = text.startsWith('reply.') ? this.resolve(text.slice('reply.'.length)) : undefined;
+    return path && this.reply(path);
+  }
+
+  private replyOrColumn(text: string): Pick | undefined {
+    // With no schema any path resolves, which would hide a misspelled `input.NAME`.
+    const path = text.startsWith('input.') && !this.schema.fields ? undefined : this.resolve(text);
+    const exact = this.scope.columns.named(text);
+    // A column spelled just so is a better guess than a reply field spelled some other way.
+    if (exact && path?.length === 1 && path[0] !== text) return this.column(exact);
+    const column = exact ?? this.scope.columns.find(text, WHERE);
+    return path ? this.reply(path, column) : column && this.column(column);
+  }
+
+  private resolve(text: string): ReplyPath | undefined {
+    return this.schema.resolve(parseReplyPath(text) ?? [text]);
+  }
+
+  private code(): Pick {
+    return { read: (_, answer) => answer.code };
+  }
+
+  private column(column: Column): Pick {
+    const { index } = this.scope.columns.use(column);
+    return { read: (row) => row[index] ?? null };
+  }
+
+  private reply(path: ReplyPath, namesake?: Column): Pick {
+    const { mask } = this.scope.secrets;
+    const schemaless = !this.schema.fields;
+    // JSON keys can have dots in them, as @odata.count does.
+    const asOneKey = [path.join('.')];
+    const fallback = namesake && this.column(namesake);
+    return {
+      unverified: schemaless && !fallback,
+      read(row, answer) {
+        let value = valueAt(answer.fields, path);
+        if (value === undefined && schemaless) value = valueAt(answer.fields, asOneKey);
+        // Under a schema, a field that a reply leaves unset is still the reply's.
+        const absent = value === undefined && (schemaless || !answer.fields);
+        return absent && fallback ? fallback.read(row, answer) : mask.cell(cellOf(value));
+      },
+    };
+  }
+}

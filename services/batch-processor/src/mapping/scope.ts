@@ -1,0 +1,98 @@
+import { Input, type Job } from '#contracts/job';
+import { InvalidError } from '#platform/errors';
+import { parseTemplate, variableValues } from '#platform/templates/template';
+import { MASK } from '../secrets/mask';
+import { namesCredential, Secrets } from '../secrets/secrets';
+import type { TargetSpec } from '../targets/target';
+import { type Readers, readersFor } from '../values/readers';
+import type { TypedColumn } from '../values/survey';
+import { type Column, Columns } from './columns';
+import { listed } from './names';
+import { type Piece, Source } from './source';
+
+/** Everything that a job's mapping and templates can name. It turns them into sources, and notes what they use. */
+export class Scope {
+  readonly job: Job;
+  readonly input: Input;
+  readonly columns: Columns;
+  readonly variables: ReadonlyMap<string, string>;
+  readonly secrets = new Secrets();
+  readonly typedColumns: TypedColumn[] = [];
+
+  constructor(private readonly spec: TargetSpec) {
+    this.job = spec.job;
+    this.input = spec.job.input ?? Input.create();
+    this.columns = new Columns(spec.columns, this.input.padShortRows);
+    this.variables = variableValues(spec.job.variables);
+  }
+
+  column(column: Column): Source {
+    return new Source(`column "${column.name}"`, [{ column: this.columns.use(column) }], this.secrets);
+  }
+
+  /** The source that `mapping` gives for a field. Undefined for "", which keeps columns away from the field. */
+  mapped(field: string, source: string): Source | undefined {
+    if (source === '') return undefined;
+    const where = `mapping.${field}`;
+    if (source.includes('{') && !this.columns.named(source)) return this.template(source, where);
+    const column =
+      this.columns.find(source, where) ??
+      (source.endsWith('*') ? this.columns.startingWith(source.slice(0, -1), where) : undefined);
+    if (column) return this.column(column);
+    throw new InvalidError(
+      `${where}: no column matches "${source}". The columns are: ${this.columns.list}. ` +
+        'A value that is the same for every row belongs in parameters.',
+    );
+  }
+
+  parameter(name: string): Source {
+    const template = this.job.parameters[name] ?? '';
+    const pieces = this.resolve(template, (variable) => {
+      const known = listed([...this.variables.keys()]);
+      throw new InvalidError(
+        `parameters.${name}: {${variable}} is not a variable. The variables are: ${known}. Write {{ for a brace.`,
+      );
+    });
+    return new Source(`parameter "${namesCredential(name) ? MASK : template}"`, pieces, this.secrets);
+  }
+
+  /** A template over variables, columns and parameters, tried in that order. `where` is its job key. */
+  template(template: string, where: string): Source {
+    const pieces = this.resolve(template, (name): readonly Piece[] => {
+      const isParameter = Object.hasOwn(this.job.parameters, name);
+      const column = isParameter ? this.columns.named(name) : this.columns.find(name, where);
+      if (column) return [{ column: this.columns.use(column) }];
+      if (isParameter) return this.parameter(name).pieces.map((p) => ('text' in p ? { value: p.text } : p));
+      throw new InvalidError(
+        `${where}: {${name}} is not a column, a parameter or a variable. The columns are: ${this.columns.list}. ` +
+          'Write {{ for a brace.',
+      );
+    });
+    return new Source(`template "${template}"`, pieces, this.secrets);
+  }
+
+  /** The readers for a source's values. Giving a `kind` has its column surveyed for how it spells them. */
+  readers(source: Source, kind?: TypedColumn['kind']): Readers {
+    const { column } = source;
+    if (!column) {
+      // 1.5 in a job file is one and a half, whichever way the input spells its numbers.
+      const isPlainNumber = source.isStatic && /^[-+]?\d*\.\d+$/.test(source.text([]));
+      return isPlainNumber ? readersFor({ ...this.input, decimalMark: '.' }) : readersFor(this.input);
+    }
+    if (kind && !this.typedColumns.some((typed) => typed.index === column.index && typed.kind === kind)) {
+      this.typedColumns.push({ ...column, kind });
+    }
+    const { conventions } = this.spec;
+    return readersFor(this.input, Object.hasOwn(conventions, column.name) ? conventions[column.name] : undefined);
+  }
+
+  private resolve(template: string, lookUp: (name: string) => readonly Piece[]): Piece[] {
+    return parseTemplate(template).flatMap((part): readonly Piece[] => {
+      // Reading it now reports a missing secret before any call.
+      if ('secret' in part) this.secrets.get(part.secret);
+      if (!('name' in part)) return [part];
+      const value = this.variables.get(part.name);
+      return value === undefined ? lookUp(part.name) : [{ value }];
+    });
+  }
+}

@@ -1,0 +1,18 @@
+import type { Scope } from '../mapping/scope';
+import type { Protocol } from './protocol';
+
+/** For a job that calls nothing: every row succeeds, with a reply that has no fields. */
+export function copyProtocol({ job }: Scope): Protocol<undefined> {
+  const hasMapping = Object.keys(job.mapping).length > 0;
+  return {
+    mapping: [],
+    warnings: hasMapping
+      ? ['mapping has no effect, since the job calls nothing. output.fields can rename columns.']
+      : [],
+    replies: { fields: [], resolve: () => undefined },
+    build: () => undefined,
+    describe: () => '(no call)',
+    send: () => Promise.resolve({ code: 'OK', fields: undefined }),
+    close: () => Promise.resolve(),
+  };
+}

@@ -1,0 +1,19 @@
+import { Scope } from '../mapping/scope';
+import { checkVariables } from '../mapping/variables';
+import { BoundTarget } from './bound-target';
+import { copyProtocol } from './copy-protocol';
+import type { Target, TargetSpec } from './target';
+
+/** Binds a job to the input's columns. @throws InvalidError if they do not fit. */
+export async function openTarget(spec: TargetSpec): Promise<Target> {
+  const { grpc } = spec.job;
+  checkVariables(spec.job);
+  const scope = new Scope(spec);
+
+  // Every worker thread pays for what it loads, so it loads only the protocol in use.
+  if (grpc) {
+    const { GrpcProtocol } = require('../grpc/grpc-protocol') as typeof import('../grpc/grpc-protocol');
+    return new BoundTarget(scope, new GrpcProtocol(scope, grpc, spec.descriptorSet));
+  }
+  return new BoundTarget(scope, copyProtocol(scope));
+}
