@@ -1,0 +1,14 @@
+import { InvalidError } from '#platform/errors';
+
+export function badInput(name: string, problem: string, cause?: unknown): InvalidError {
+  return new InvalidError(`${name}: ${problem}`, { cause });
+}
+
+export function badLine(name: string, line: number, problem: string, cause?: unknown): InvalidError {
+  return badInput(`${name}, line ${line}`, problem, cause);
+}
+
+/** Enough of a text to recognize it in a message. */
+export function excerpt(text: string): string {
+  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
+}

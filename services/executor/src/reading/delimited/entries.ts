@@ -1,0 +1,81 @@
+import type { Input } from '#contracts/job';
+import { badLine } from '../bad-input';
+import type { Entry } from '../grid/grid';
+import { firstLineOf } from '../grid/sample';
+import { checkColumnCount, MAX_RECORD_LENGTH, megabytes } from '../limits';
+import type { Line, Text } from '../text';
+import type { Dialect } from './dialect';
+import { lineSplitter } from './line-splitter';
+
+/** A record whose last value is quoted and goes on in the next line. */
+interface OpenRecord extends Entry {
+  cells: string[];
+  /** Where that value's quote opened. */
+  quoteLine: number;
+  length: number;
+}
+
+const QUOTING_ADVICE = 'A value that starts with a quote must end with one, and have any quote inside it doubled.';
+
+/** Joins lines into records. Going line by line keeps line numbers exact and lets line ends differ within a file. */
+export async function* entriesOf(text: Text, dialect: Dialect, settings: Input): AsyncIterable<Entry[]> {
+  const { name } = text;
+  const { comment = '#', headerLine } = settings;
+  const from = firstLineOf(settings);
+  const split = lineSplitter(dialect);
+  let open: OpenRecord | undefined;
+
+  function begin({ number: line, text, end }: Line): Entry | undefined {
+    if (line === 1 && dialect.declared) return undefined;
+    if (line < from) return { kind: text.trim() === '' ? 'blank' : 'row', line, text, cells: [] };
+
+    const { cells, state } = split(text);
+    if (comment && text.startsWith(comment) && line !== headerLine) {
+      return { kind: 'comment', line, text, cells, unfinished: state === 'open' };
+    }
+    if (state === 'malformed') {
+      const title = line <= 10 && !from ? ' If this line is above the header, set input.headerLine.' : '';
+      throw badLine(name, line, `there is text after a closing quote. ${QUOTING_ADVICE}${title}`);
+    }
+    checkColumnCount(name, line, cells.length);
+    if (state === 'whole') return { kind: isBlank(cells, text) ? 'blank' : 'row', line, text, cells };
+    cells[cells.length - 1] += end;
+    open = { kind: 'row', line, text, cells, quoteLine: line, length: text.length + end.length };
+    return undefined;
+  }
+
+  function resume(record: OpenRecord, { number, text, end }: Line): Entry | undefined {
+    if ((record.length += text.length + end.length) > MAX_RECORD_LENGTH) {
+      throw unclosed(record, `within ${megabytes(MAX_RECORD_LENGTH)}, the limit for a record`);
+    }
+    const { cells, state } = text.includes('"') ? split(`"${text}`) : { cells: [text], state: 'open' };
+    if (state === 'malformed') throw unclosed(record, `properly: line ${number} has text after a closing quote`);
+    checkColumnCount(name, record.line, record.cells.length + cells.length - 1);
+    record.cells[record.cells.length - 1] += cells.shift()!;
+    record.cells.push(...cells);
+    if (cells.length > 0) record.quoteLine = number;
+    if (state === 'open') record.cells[record.cells.length - 1] += end;
+    else open = undefined;
+    return open ? undefined : record;
+  }
+
+  const unclosed = ({ quoteLine }: OpenRecord, how: string) =>
+    badLine(name, quoteLine, `a quote opens here and is not closed ${how}. ${QUOTING_ADVICE}`);
+
+  for await (const lines of text.lines()) {
+    const entries: Entry[] = [];
+    for (const line of lines) {
+      const entry = open ? resume(open, line) : begin(line);
+      if (entry) entries.push(entry);
+    }
+    yield entries;
+  }
+  if (open) throw unclosed(open, 'before the end of the file');
+}
+
+/** Quotes around only some values, as in `""` or `"",,`, are how a writer says that an empty row is meant. */
+function isBlank(cells: string[], text: string): boolean {
+  if (cells.some((cell) => cell.trim() !== '')) return false;
+  const allQuoted = cells.length > 1 && cells.every((cell) => cell === '') && text.split('""').length > cells.length;
+  return allQuoted || !text.includes('"');
+}

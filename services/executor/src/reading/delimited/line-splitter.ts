@@ -1,0 +1,24 @@
+import { Parser, type ParseResult } from 'papaparse';
+import type { Dialect } from './dialect';
+
+export interface SplitLine {
+  cells: string[];
+  /** `open` ends inside a quoted value, and `malformed` has text after a closing quote. */
+  state: 'whole' | 'open' | 'malformed';
+}
+
+export function lineSplitter({ delimiter, spaced }: Dialect): (line: string) => SplitLine {
+  const parser = new Parser({ delimiter, newline: '\n' });
+  const parse = (line: string) => parser.parse(`${line}\n`, 0, true) as ParseResult<string[]>;
+  // Quoted values are matched along with the spaces, so that the spaces inside them are passed over.
+  const separator = delimiter.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const padding = new RegExp(`(?:^|(?<=${separator}) *)("[^"]*(?:""[^"]*)*"?)?`, 'g');
+
+  return (padded) => {
+    const line = spaced ? padded.replace(padding, '$1') : padded;
+    if (!line.includes('"')) return { cells: line.split(delimiter), state: 'whole' };
+    const { data, errors } = parse(line);
+    if (errors.length > 0) return { cells: line.split(delimiter), state: 'malformed' };
+    return data[0] ? { cells: data[0], state: 'whole' } : { cells: parse(`${line}"`).data[0]!, state: 'open' };
+  };
+}

@@ -1,0 +1,77 @@
+import { badLine, excerpt } from '../bad-input';
+import { captionCount, isValue, looksLikeData } from './likeness';
+import { commonest, extentOf, type SampleRow } from './sample';
+
+/** How far down a header is looked for. */
+const MAX_TITLE_ROWS = 50;
+
+/**
+ * Picks the row of column names. Rows above it are dropped, so that takes evidence, and a doubt is a refusal.
+ * @param rows not empty.
+ */
+export function findHeader(name: string, rows: SampleRow[]): SampleRow {
+  const first = rows[0]!;
+  const below = (row: SampleRow) => rows.slice(rows.indexOf(row) + 1);
+  const { spans, length } = tableShape(rows);
+  const top = rows.find(spans) ?? first;
+
+  // Export details can be as wide as the table. Then a blank line sets them apart.
+  const fresh = below(top)
+    .slice(0, MAX_TITLE_ROWS)
+    .find((row) => row.afterGap);
+  if (fresh && spans(fresh) && startsTable(fresh, below(fresh))) {
+    if (top.texts.length !== length || top.texts.some(isValue)) return fresh;
+    throw twoHeaders(name, top, fresh);
+  }
+
+  if (looksLikeData(top, below(top))) {
+    // The header is the first row after all, and the rows are too long.
+    if (top === rows[1] && filledCount(first) > 1 && !first.texts.some(isValue)) return first;
+    throw badLine(
+      name,
+      top.line,
+      `${describe(top)} looks like data, where column names are expected. Name the columns in input.fields` +
+        `${top === first ? '' : ` and set input.dataLine: ${top.line}`}, ` +
+        `or set input.headerLine: ${first.line} if line ${first.line} does hold the names.`,
+    );
+  }
+  if (top === first || top.afterGap || captionCount(top, below(top)) > 0) return top;
+  throw twoHeaders(name, first, top);
+}
+
+/** Measures the lower half of the sample, which is clear of titles. */
+function tableShape(rows: SampleRow[]): { length: number; spans: (row: SampleRow) => boolean } {
+  const body = rows.slice(Math.floor(rows.length / 2));
+  const extent = commonest(body.map(extentOf));
+  const length = commonest(body.map(({ texts }) => texts.length));
+  // A header's last names may be missing, but unlike a title it fills most of its cells.
+  const mostlyNamed = (row: SampleRow) =>
+    row.texts.length >= extent && filledCount(row) * 2 > extent && !row.texts.some(isValue);
+  return {
+    length,
+    spans: (row) => row.texts.length >= Math.min(length, 2) && (extentOf(row) >= extent || mostlyNamed(row)),
+  };
+}
+
+function startsTable(row: SampleRow, below: SampleRow[]): boolean {
+  return below[0]?.afterGap === false && !row.texts.some(isValue) && captionCount(row, below) > 0;
+}
+
+function twoHeaders(name: string, upper: SampleRow, lower: SampleRow): Error {
+  const oneColumn = upper.texts.length === 1 && lower.texts.length > 1;
+  return badLine(
+    name,
+    upper.line,
+    `the column names could be ${describe(upper)} here, or ${describe(lower)} on line ${lower.line}. ` +
+      `Set input.headerLine: ${upper.line} or input.headerLine: ${lower.line}.` +
+      (oneColumn ? ' If the file has one column, set input.delimiter to a character that it lacks.' : ''),
+  );
+}
+
+function filledCount({ texts }: SampleRow): number {
+  return texts.filter((text) => text !== '').length;
+}
+
+export function describe({ texts }: SampleRow): string {
+  return excerpt(texts.filter((text) => text !== '').join(', '));
+}

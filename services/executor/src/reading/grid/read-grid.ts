@@ -1,0 +1,73 @@
+import type { Input } from '#contracts/job';
+import { cellText, type Cell } from '#platform/rows/cell';
+import { paddableBatches } from '../limits';
+import type { SourceRecord, Table } from '../read-table';
+import { Skipped, type SkippedPart } from '../skipped';
+import { refuseRowLikeComment } from './comments';
+import { frameOf, type Frame } from './frame';
+import type { Entry, Grid } from './grid';
+import { sampleOf } from './sample';
+import { refuseTotals } from './totals';
+
+/** Finds the table from the grid's first rows, then streams it from the top. */
+export async function readGrid(grid: Grid, settings: Input): Promise<Table> {
+  const sample = await sampleOf(grid, settings);
+  // A header that starts with # explains whatever else is odd about the rows below it, so it is raised first.
+  if (settings.comment === undefined && sample.lastComment && sample.rows[0]) {
+    refuseRowLikeComment(grid.name, sample.lastComment, sample.rows[0].texts.length, true);
+  }
+  const frame = frameOf(grid.name, sample, settings);
+  const { fields, headerLine } = frame;
+  const skipped = new Skipped();
+  // In a worksheet every row is as long as it happens to be filled, so no separator trails.
+  if (grid.layout.format === 'DELIMITED') skipped.add('column', frame.emptyColumns);
+  return {
+    fields,
+    records: recordsOf(grid, frame, settings, skipped),
+    layout: () => ({ ...grid.layout, hasHeader: headerLine > 0, headerLine, skipped: skipped.inWords() }),
+  };
+}
+
+async function* recordsOf(grid: Grid, frame: Frame, settings: Input, skipped: Skipped): AsyncIterable<SourceRecord[]> {
+  const width = frame.fields.length;
+  const guessing = settings.comment === undefined;
+  const fit = grid.layout.format === 'XLSX' ? padded : withoutTrailingSeparators;
+  let count = 0;
+  let last: Entry | undefined;
+
+  for await (const entries of grid.entries()) {
+    const rows: Entry[] = [];
+    for (const entry of entries) {
+      if (entry.line === frame.headerLine) continue;
+      if (entry.kind === 'row' && entry.line >= frame.dataLine) rows.push(entry);
+      else skipped.add(partOf(entry, frame));
+      if (guessing && entry.kind === 'comment' && entry.line >= frame.dataLine) {
+        refuseRowLikeComment(grid.name, entry, width, frame.headerLine === 0 && count + rows.length === 0);
+      }
+    }
+    count += rows.length;
+    last = rows.at(-1) ?? last;
+    for (const batch of paddableBatches(rows, width)) {
+      yield batch.map(({ line, cells }) => ({ line, cells: cells.length === width ? cells : fit(cells, frame) }));
+    }
+  }
+  if (guessing && last && count > 2) refuseTotals(grid.name, last);
+}
+
+function partOf({ kind, line }: Entry, { headerLine }: Frame): SkippedPart {
+  if (kind !== 'row') return kind;
+  if (headerLine === 0) return 'beforeData';
+  return line < headerLine ? 'title' : 'units';
+}
+
+function withoutTrailingSeparators(cells: Cell[], { fields, spareCells }: Frame): Cell[] {
+  const extra = cells.slice(fields.length);
+  const trailing = extra.length <= spareCells && extra.every((cell) => cellText(cell).trim() === '');
+  return trailing ? cells.slice(0, fields.length) : cells;
+}
+
+/** A worksheet does not store empty cells, so none of its rows is short. */
+function padded(cells: Cell[], { fields }: Frame): Cell[] {
+  const extent = cells.findLastIndex((cell) => cellText(cell) !== '') + 1;
+  return Array.from({ length: Math.max(fields.length, extent) }, (_, i) => cells[i] ?? null);
+}

@@ -1,0 +1,62 @@
+import type { Layout } from '#contracts/dataset';
+import type { Input } from '#contracts/job';
+import type { Cell } from '#platform/rows/cell';
+import { badInput } from './bad-input';
+import { readDelimited } from './delimited/read-delimited';
+import { readJsonLines } from './json-lines';
+import { openSource, type Source, type SourceFile } from './source';
+import { openText, type Text } from './text';
+import { readWorkbook } from './xlsx/read-workbook';
+
+export type { SourceFile };
+
+export interface SourceRecord {
+  /** Where it starts, from 1. In a workbook, the row's number. */
+  line: number;
+  /** As the file has them, so there may be more or fewer than there are fields. */
+  cells: Cell[];
+}
+
+export interface Table {
+  /** Unique and not empty. */
+  fields: string[];
+  /** Batches of bounded size, none of them empty. Can be read once. */
+  records: AsyncIterable<SourceRecord[]>;
+  /** Final once `records` is exhausted. */
+  layout(): Layout;
+}
+
+/** How files start that people mistake for a readable one, as Latin-1. */
+const FOREIGN_FORMATS = {
+  '\xD0\xCF\x11\xE0': 'an .xls workbook, or one with a password',
+  'PAR1\x15': 'a Parquet file',
+  '%PDF-': 'a PDF document',
+  '<?xml': 'an XML document',
+  '<!DOCTYPE': 'a web page',
+  '<html': 'a web page',
+  '\x28\xB5\x2F\xFD': 'compressed with zstd',
+  '\xFD7zXZ': 'compressed with xz',
+  BZh91AY: 'compressed with bzip2',
+};
+
+/**
+ * Reads delimited text, JSON Lines or a workbook. The content tells which, since names often lie.
+ * @throws InvalidError, here or from `records`, with the line, the cause and the setting that settles it.
+ */
+export async function readTable(file: SourceFile, settings: Input): Promise<Table> {
+  const source = await openSource(file);
+  if (source.start.startsWith('PK\x03\x04')) return readWorkbook(source, settings);
+  refuseForeignFormat(source);
+  const text = openText(source, settings.encoding);
+  return isJson(text, settings) ? readJsonLines(text, settings) : readDelimited(text, settings);
+}
+
+function refuseForeignFormat({ name, start }: Source): void {
+  for (const [signature, format] of Object.entries(FOREIGN_FORMATS)) {
+    if (start.startsWith(signature)) throw badInput(name, `this is ${format}. Save it as .csv, .jsonl or .xlsx.`);
+  }
+}
+
+function isJson({ name, start }: Text, { delimiter }: Input): boolean {
+  return /\.(jsonl?|ndjson)(\.gz)?$/i.test(name) || (!delimiter && /^\s*(\[\s*)?\{\s*"/.test(start));
+}

@@ -1,0 +1,67 @@
+import type { FileHandle } from 'node:fs/promises';
+import { pipeline } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { badInput } from './bad-input';
+import { checkUnpackedSize } from './limits';
+
+export interface SourceFile {
+  /** For messages. Its ending is a hint to the format. */
+  name: string;
+  /** A regular file. It is read by position, more than once, and left open. */
+  handle: FileHandle;
+}
+
+/** A file's content, unpacked if it is gzipped. */
+export interface Source extends SourceFile {
+  /** Of the file as it is stored. */
+  size: number;
+  gzipped: boolean;
+  /** The first bytes of the content, as Latin-1. */
+  start: string;
+  /** Starts from the beginning each time. */
+  chunks(): AsyncIterable<Buffer>;
+}
+
+const CHUNK_BYTES = 64 * 1024;
+const START_BYTES = 256;
+
+export async function openSource({ name, handle }: SourceFile): Promise<Source> {
+  const { size } = await handle.stat();
+  const gzipped = (await startOf(storedChunks(handle))).startsWith('\x1F\x8B');
+  const chunks = () => (gzipped ? gunzip(name, size, storedChunks(handle)) : storedChunks(handle));
+  return { name, handle, size, gzipped, chunks, start: await startOf(chunks()) };
+}
+
+async function* storedChunks(handle: FileHandle): AsyncIterable<Buffer> {
+  for (let position = 0; ;) {
+    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, position);
+    if (bytesRead === 0) return;
+    position += bytesRead;
+    yield buffer.subarray(0, bytesRead);
+  }
+}
+
+async function* gunzip(name: string, size: number, packed: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  // An error destroys the last stream, and so reaches the loop.
+  const chunks: AsyncIterable<Buffer> = pipeline(packed, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+  let unpacked = 0;
+  try {
+    for await (const chunk of chunks) {
+      checkUnpackedSize(name, size, (unpacked += chunk.length));
+      yield chunk;
+    }
+  } catch (error) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    if (!String(code).startsWith('Z_')) throw error;
+    throw badInput(name, `the gzip data is damaged or cut short (${message}).`, error);
+  }
+}
+
+async function startOf(chunks: AsyncIterable<Buffer>): Promise<string> {
+  let start = '';
+  for await (const chunk of chunks) {
+    start += chunk.toString('latin1', 0, START_BYTES - start.length);
+    if (start.length === START_BYTES) break;
+  }
+  return start;
+}

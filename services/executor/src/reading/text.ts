@@ -1,0 +1,102 @@
+import { badInput, badLine } from './bad-input';
+import { checkRecordLength } from './limits';
+import type { Source } from './source';
+
+export interface Line {
+  /** From 1. CR, LF and CRLF each end a line. */
+  number: number;
+  text: string;
+  /** The line end as the file has it, which matters inside a quoted value. */
+  end: string;
+}
+
+export interface Text {
+  name: string;
+  gzipped: boolean;
+  encoding: string;
+  /** The first characters. */
+  start: string;
+  /** Starts from the beginning each time. */
+  lines(): AsyncIterable<Line[]>;
+}
+
+const LINE_END = /(\r\n|\r|\n)/;
+const BYTE_ORDER_MARKS = { '\xEF\xBB\xBF': 'utf-8', '\xFF\xFE': 'utf-16le', '\xFE\xFF': 'utf-16be' };
+
+export function openText(source: Source, label: string): Text {
+  const { name, gzipped } = source;
+  const encoding = encodingOf(source, label);
+  const start = new TextDecoder(encoding).decode(Buffer.from(source.start, 'latin1'), { stream: true });
+  // UTF-16 without its mark passes for valid UTF-8, with a NUL beside each letter.
+  if (start.slice(0, 2).includes('\0')) {
+    throw badLine(name, 1, `this is not ${encoding} text. Save it as UTF-8, or set input.encoding, such as utf-16le.`);
+  }
+  return { name, gzipped, encoding, start, lines: () => splitLines(name, decode(source, encoding)) };
+}
+
+function encodingOf({ name, start }: Source, label: string): string {
+  const marked = Object.entries(BYTE_ORDER_MARKS).find(([mark]) => start.startsWith(mark))?.[1];
+  try {
+    const { encoding } = new TextDecoder(label || 'utf-8');
+    return marked ?? encoding;
+  } catch (error) {
+    throw badInput(name, `input.encoding "${label}" is unknown. Use a label such as utf-8 or windows-1252.`, error);
+  }
+}
+
+async function* decode(source: Source, encoding: string): AsyncIterable<string> {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  let validBytes = 0;
+  try {
+    for await (const chunk of source.chunks()) {
+      yield decoder.decode(chunk, { stream: true });
+      validBytes += chunk.length;
+    }
+    yield decoder.decode();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
+    const problem = `the bytes are not valid ${encoding}. Set input.encoding to the file's, such as windows-1252.`;
+    throw badLine(source.name, await lineOfInvalidBytes(source, encoding, validBytes), problem, error);
+  }
+}
+
+/** A decoder does not say where it failed, so the file is decoded again, byte by byte past what is known to be valid. */
+async function lineOfInvalidBytes(source: Source, encoding: string, validBytes: number): Promise<number> {
+  async function* validText(): AsyncIterable<string> {
+    const decoder = new TextDecoder(encoding, { fatal: true });
+    let offset = 0;
+    for await (const chunk of source.chunks()) {
+      const step = (offset += chunk.length) <= validBytes ? chunk.length : 1;
+      for (let i = 0; i < chunk.length; i += step) {
+        try {
+          yield decoder.decode(chunk.subarray(i, i + step), { stream: true });
+        } catch {
+          return;
+        }
+      }
+    }
+  }
+  let line = 1;
+  for await (const lines of splitLines(source.name, validText())) line += lines.filter(({ end }) => end).length;
+  return line;
+}
+
+async function* splitLines(name: string, pieces: AsyncIterable<string>): AsyncIterable<Line[]> {
+  let number = 1;
+  let unfinished = '';
+  // A CR at the end of a piece may be the first half of a CRLF.
+  let heldReturn = '';
+  for await (const next of pieces) {
+    const piece = heldReturn + next;
+    heldReturn = piece.endsWith('\r') ? '\r' : '';
+    const parts = piece.slice(0, piece.length - heldReturn.length).split(LINE_END);
+    parts[0] = unfinished + parts[0];
+    checkRecordLength(name, number, parts[0].length);
+    unfinished = parts.pop()!;
+
+    const lines: Line[] = [];
+    for (let i = 0; i < parts.length; i += 2) lines.push({ number: number++, text: parts[i]!, end: parts[i + 1]! });
+    if (lines.length > 0) yield lines;
+  }
+  if (unfinished || heldReturn) yield [{ number, text: unfinished, end: heldReturn }];
+}

@@ -1,0 +1,35 @@
+import { cellText, type Cell } from '#platform/rows/cell';
+import { TOTALS_LABEL } from '../reading/grid/totals';
+import type { TableToWrite } from './write-table';
+
+/** What a reader takes as a clue to the file's separator, or to its format. */
+const DIALECT_CLUE = /["\r\n,;\t|^]|^ | {2}|^(\uFEFF|sep=|[[{<%])/i;
+
+/** Quotes a value only where it would otherwise be read back as something else. */
+export async function* delimitedText({ fields, header, rows }: TableToWrite, delimiter: string): AsyncIterable<string> {
+  if (fields.length === 0) return;
+  // With one column there is no real separator to outweigh a character that looks like one.
+  const special = fields.length === 1 ? /["\r\n,;\t|]/ : new RegExp(`["\r\n${delimiter}]`);
+  let needsQuotes = DIALECT_CLUE;
+
+  const lineOf = (cells: Cell[]): string => {
+    const texts = cells.map(cellText);
+    const values = texts.map((text) => (needsQuotes.test(text) ? quoted(text) : text));
+    if (passesForNoRow(values)) values[0] = quoted(texts[0] ?? '');
+    needsQuotes = special;
+    return `${values.join(delimiter)}\n`;
+  };
+
+  if (header) yield lineOf(fields);
+  for await (const batch of rows) yield batch.map(lineOf).join('');
+}
+
+/** Whether the line would be taken for a comment, a totals line or a blank one. */
+function passesForNoRow(values: string[]): boolean {
+  const first = values[0] ?? '';
+  return first.startsWith('#') || TOTALS_LABEL.test(first) || values.every((value) => value.trim() === '');
+}
+
+function quoted(text: string): string {
+  return `"${text.replaceAll('"', '""')}"`;
+}
