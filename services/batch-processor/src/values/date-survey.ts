@@ -1,0 +1,70 @@
+import { centuryDoubt, NEEDS_ZONE, orderDoubt } from './date-doubts';
+import type { DateFormat } from './date-format';
+import type { DateReadings } from './date-spellings';
+import { contradiction, refusal, type ColumnPlace, type Sighting } from './sighting';
+
+const ISO_DATE = /^\d{4}-\d\d-\d\d/;
+const ISO_INSTANT = /^\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|[+-]\d\d:\d\d)$/;
+
+interface Doubt extends Sighting {
+  complaint: string;
+}
+
+/** Finds whether the dates of one column start with the day or the month, and whether they lack a setting. */
+export class DateSurvey {
+  private dayFirstProof: Sighting | undefined;
+  private monthFirstProof: Sighting | undefined;
+  /** A value that either proof would settle. */
+  private orderDoubt: Doubt | undefined;
+  /** A value that only a setting can settle. */
+  private lastingDoubt: Doubt | undefined;
+
+  constructor(
+    private readonly place: ColumnPlace,
+    private readonly format: DateFormat,
+    /** Whether the values become instants, and the job names no zone for them. */
+    private readonly lacksZone: boolean,
+  ) {}
+
+  add(text: string, line: number): void {
+    if ((this.lacksZone ? ISO_INSTANT : ISO_DATE).test(text)) return;
+    const readings = this.format.readings(text);
+    if (!readings) return;
+
+    if (this.format.dayFirst === undefined) this.noteOrder(readings, { line, text });
+    const complaint = centuryDoubt(readings) ?? (this.lacksZone && readings.time?.offset === undefined && NEEDS_ZONE);
+    if (complaint) this.lastingDoubt ??= { line, text, complaint };
+  }
+
+  /**
+   * Whether the day comes first, if any value shows it.
+   *
+   * @throws InvalidError if the values disagree, or need a setting.
+   */
+  decide(): boolean | undefined {
+    const { dayFirstProof, monthFirstProof } = this;
+    if (dayFirstProof && monthFirstProof) {
+      throw contradiction(
+        this.place,
+        { ...dayFirstProof, shows: 'starts with its day' },
+        { ...monthFirstProof, shows: 'starts with its month' },
+        'input.dateFormat',
+      );
+    }
+    const isProven = dayFirstProof !== undefined || monthFirstProof !== undefined;
+    const doubt = (isProven ? undefined : this.orderDoubt) ?? this.lastingDoubt;
+    if (doubt) throw refusal(this.place, doubt, doubt.complaint);
+    return isProven ? dayFirstProof !== undefined : undefined;
+  }
+
+  private noteOrder(readings: DateReadings, sighting: Sighting): void {
+    const complaint = orderDoubt(readings);
+    if (complaint) {
+      if (!readings.dotted) this.orderDoubt ??= { ...sighting, complaint };
+    } else if (!readings.monthFirst) {
+      this.dayFirstProof ??= sighting;
+    } else if (!readings.dayFirst) {
+      this.monthFirstProof ??= sighting;
+    }
+  }
+}

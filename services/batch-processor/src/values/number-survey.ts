@@ -1,0 +1,85 @@
+import { numberReadings, type DecimalMark } from './number-spellings';
+import { contradiction, refusal, type ColumnPlace, type Sighting } from './sighting';
+
+const PLAIN_INTEGER = /^-?\d+$/;
+const PLAIN_DECIMAL = { '.': /^-?\d+\.\d+$/, ',': /^-?\d+,\d+$/ };
+
+/** What is known from outside a column whose own values do not show its decimal mark. */
+export interface NumberContext {
+  /** The mark that the other numeric columns show, if they agree. */
+  othersMark: DecimalMark | undefined;
+  /** Whether the file's format goes with decimal points. */
+  pointIsUsual: boolean;
+}
+
+/** Finds the decimal mark of one column. */
+export class NumberSurvey {
+  /** By mark, a value that only that decimal mark can read, such as 12,5 or 1.234.567 for the comma. */
+  private readonly proofs: Partial<Record<DecimalMark, Sighting>> = {};
+  /** By the mark in it, a value such as 1,234, where the mark may stand before decimals or between thousands. */
+  private readonly doubts: Partial<Record<DecimalMark, Sighting>> = {};
+  private sawPointZeros = false;
+  private sawOtherSpelling = false;
+
+  constructor(
+    private readonly place: ColumnPlace,
+    private readonly holdsIntegers: boolean,
+  ) {}
+
+  /** The decimal mark that the column's own values prove. */
+  get shownMark(): DecimalMark | undefined {
+    return this.proofs['.'] ? '.' : this.proofs[','] && ',';
+  }
+
+  add(text: string, line: number): void {
+    const { shownMark } = this;
+    if (shownMark && PLAIN_DECIMAL[shownMark].test(text)) return;
+    if (PLAIN_INTEGER.test(text)) {
+      this.sawOtherSpelling = true;
+      return;
+    }
+
+    const { '.': withPoint, ',': withComma } = numberReadings(text);
+    if (withPoint === withComma) return;
+    if (withPoint && withComma) {
+      this.doubts[withPoint.includes('.') ? '.' : ','] ??= { line, text };
+      if (withPoint.endsWith('.000')) this.sawPointZeros = true;
+      else this.sawOtherSpelling = true;
+    } else {
+      this.proofs[withPoint ? '.' : ','] ??= { line, text };
+    }
+  }
+
+  /** @throws InvalidError if the values disagree, or nothing settles them. */
+  decide({ othersMark, pointIsUsual }: NumberContext): DecimalMark | undefined {
+    const { '.': point, ',': comma } = this.proofs;
+    if (point && comma) {
+      const [needsPoint, needsComma] = ['needs "." as the decimal mark', 'needs "," as the decimal mark'];
+      throw contradiction(
+        this.place,
+        { ...point, shows: needsPoint },
+        { ...comma, shows: needsComma },
+        'input.decimalMark',
+      );
+    }
+    const doubt = this.doubts[','] ?? this.doubts['.'];
+    if (this.shownMark || !doubt) return this.shownMark;
+
+    // The format says that 1.234 has a decimal point and the neighbours say that it has not: neither outweighs.
+    const hintsClash = pointIsUsual && othersMark === ',' && this.doubts['.'] !== undefined;
+    if (othersMark && !hintsClash) return othersMark;
+    if (pointIsUsual && !hintsClash && this.suitsPoint()) return '.';
+
+    const readings = numberReadings(doubt.text);
+    throw refusal(
+      this.place,
+      doubt,
+      `could be ${readings['.']} or ${readings[',']}. Set input.decimalMark to "." or ","`,
+    );
+  }
+
+  private suitsPoint(): boolean {
+    // Among integers, 1,234 has thousands. So may 1.000, unless every value is padded like that.
+    return this.holdsIntegers ? !(this.sawPointZeros && this.sawOtherSpelling) : !this.doubts[','];
+  }
+}

@@ -1,0 +1,90 @@
+import type { Convention } from '#contracts/batch_processor';
+import type { Layout } from '#contracts/dataset';
+import type { Input } from '#contracts/job';
+import type { Row } from '#platform/rows/block';
+import { DateSurvey } from './date-survey';
+import { NumberSurvey } from './number-survey';
+import { settingsOf, type Settings } from './settings';
+import type { ColumnPlace } from './sighting';
+
+/** A column that becomes a number or a date. One column may appear with several kinds. */
+export interface TypedColumn {
+  index: number;
+  name: string;
+  kind: 'integer' | 'real' | 'date' | 'instant';
+}
+
+interface SurveyedColumn {
+  index: number;
+  name: string;
+  /** Each is left out where the column is not of that type, or the job's settings already settle it. */
+  numbers: NumberSurvey | undefined;
+  dates: DateSurvey | undefined;
+}
+
+/**
+ * Decides how each typed column spells its numbers and dates, from all of its values and before any call, so that
+ * every partition reads them alike. It keeps a few values for each column, however many rows it sees. A value that
+ * no convention can read is passed over: it will be a bad row, and says nothing about the others.
+ */
+export class Survey {
+  private readonly columns: SurveyedColumn[];
+  private readonly pointIsUsual: boolean;
+
+  /** @throws InvalidError if `decimalMark`, `dateFormat` or `timeZone` is wrong. */
+  constructor(columns: TypedColumn[], input: Input, layout: Layout, fileName: string) {
+    const settings = settingsOf(input);
+    const names = new Map(columns.map(({ index, name }) => [index, name]));
+    this.columns = [...names].map(([index, name]) => {
+      const kinds = new Set(columns.filter((column) => column.index === index).map(({ kind }) => kind));
+      return { index, name, ...surveysFor(kinds, { fileName, column: name }, settings) };
+    });
+    // Where the comma is the decimal mark, spreadsheets separate values with something else.
+    this.pointIsUsual = layout.format !== 'DELIMITED' || layout.delimiter === ',';
+  }
+
+  add({ cells, line }: Row): void {
+    for (const { index, numbers, dates } of this.columns) {
+      const cell = cells[index];
+      if (typeof cell === 'string') {
+        numbers?.add(cell, line);
+        dates?.add(cell, line);
+      } else if (typeof cell === 'number') {
+        dates?.add(String(cell), line);
+      }
+    }
+  }
+
+  /**
+   * The convention of every typed column, by name.
+   *
+   * @throws InvalidError if a column stays ambiguous, contradicts itself or needs a time zone.
+   */
+  decide(): Record<string, Convention> {
+    const shownMarks = new Set(this.columns.flatMap(({ numbers }) => numbers?.shownMark ?? []));
+    const othersMark = shownMarks.size === 1 ? [...shownMarks][0] : undefined;
+    return Object.fromEntries(
+      this.columns.map(({ name, numbers, dates }) => [
+        name,
+        {
+          decimalMark: numbers?.decide({ othersMark, pointIsUsual: this.pointIsUsual }) ?? '',
+          dayFirst: dates?.decide(),
+        },
+      ]),
+    );
+  }
+}
+
+function surveysFor(
+  kinds: Set<TypedColumn['kind']>,
+  place: ColumnPlace,
+  settings: Settings,
+): Pick<SurveyedColumn, 'numbers' | 'dates'> {
+  const needsMark = (kinds.has('integer') || kinds.has('real')) && !settings.decimalMark;
+  const needsOrder = (kinds.has('date') || kinds.has('instant')) && settings.dateFormat.dayFirst === undefined;
+  const needsZone = kinds.has('instant') && !settings.timeZone;
+  return {
+    numbers: needsMark ? new NumberSurvey(place, kinds.has('integer')) : undefined,
+    dates: needsOrder || needsZone ? new DateSurvey(place, settings.dateFormat, needsZone) : undefined,
+  };
+}
