@@ -1,9 +1,10 @@
 import { type DescEnum, type DescMessage, type JsonValue, ScalarType } from '@bufbuild/protobuf';
 import { type Cell, cellText } from '#platform/rows/cell';
 import { isBlank, parseJsonCell } from '../mapping/json-types';
-import { fold, listed, quoted } from '../mapping/names';
+import { fold, listed } from '../mapping/names';
 import { type Readers, ValueError } from '../values/readers';
 import type { TypedColumn } from '../values/survey';
+import { quoted } from '../values/value-error';
 import { isBase64 } from './base64';
 import { durationJson } from './duration';
 import type { FieldType } from './field-types';
@@ -50,7 +51,7 @@ function integerConverter(typeName: string, readers: Readers): Convert {
   return (cell) => {
     const value = readers.integer(cell);
     if (value >= min && value <= max) return toJson(value);
-    throw new ValueError(`${quoted(cellText(cell))} is outside the range of ${typeName}, ${min} to ${max}.`);
+    throw new ValueError(`${quoted(cell)} is outside the range of ${typeName}, ${min} to ${max}.`);
   };
 }
 
@@ -59,7 +60,7 @@ function realConverter(scalar: ScalarType, readers: Readers): Convert {
     const value = readers.real(cell);
     if (!Number.isFinite(value)) return String(value);
     if (scalar === ScalarType.DOUBLE || Number.isFinite(Math.fround(value))) return value;
-    throw new ValueError(`${quoted(cellText(cell))} is too large for a float.`);
+    throw new ValueError(`${quoted(cell)} is too large for a float.`);
   };
 }
 

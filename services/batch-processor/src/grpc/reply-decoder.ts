@@ -1,4 +1,11 @@
-import { type DescMessage, fromBinary, type JsonWriteOptions, type Registry, toJson } from '@bufbuild/protobuf';
+import {
+  createRegistry,
+  type DescMessage,
+  fromBinary,
+  type JsonWriteOptions,
+  type Registry,
+  toJson,
+} from '@bufbuild/protobuf';
 import { EmptySchema, hasCustomJsonRepresentation } from '@bufbuild/protobuf/wkt';
 import type { ReplySchema } from '../mapping/output';
 import type { ReplyPath } from '../mapping/reply-path';
@@ -23,8 +30,7 @@ export class ReplyDecoder implements ReplySchema {
     this.options = {
       alwaysEmitImplicit: true,
       useProtoFieldName: true,
-      // An Any of a type that the schema lacks keeps only its `@type`, and does not fail a call that has succeeded.
-      registry: { ...registry, getMessage: (typeName) => registry.getMessage(typeName) ?? EmptySchema },
+      registry: withEveryType(registry),
     };
   }
 
@@ -37,4 +43,10 @@ export class ReplyDecoder implements ReplySchema {
     const json = this.shortenFloats(toJson(this.reply, fromBinary(this.reply, bytes), this.options));
     return this.isSingleValue ? { value: json } : (json as Record<string, unknown>);
   }
+}
+
+/** With this, an Any of a type that the schema lacks keeps only its `@type`, and does not fail a call that succeeded. */
+function withEveryType(registry: Registry): Registry {
+  const getMessage = (typeName: string) => registry.getMessage(typeName) ?? { ...EmptySchema, typeName };
+  return Object.assign(createRegistry(registry), { getMessage });
 }

@@ -11,10 +11,9 @@ import { isWrapperDesc } from '@bufbuild/protobuf/wkt';
 import { messageOf } from '#platform/errors';
 import type { Cell } from '#platform/rows/cell';
 import { badField, BadValue, checkUpFront } from '../mapping/bad-value';
-import { quoted } from '../mapping/names';
 import type { Scope } from '../mapping/scope';
 import { MASK } from '../secrets/mask';
-import { ValueError } from '../values/readers';
+import { quoted, ValueError } from '../values/value-error';
 import { type Convert, converterFor } from './field-values';
 import type { Assignment } from './request-mapping';
 

@@ -1,7 +1,8 @@
 import { InvalidError } from '#platform/errors';
-import { type Cell, cellText } from '#platform/rows/cell';
+import type { Cell } from '#platform/rows/cell';
 import { RowError } from '../targets/target';
-import { fold, listed, quoted } from './names';
+import { quoted } from '../values/value-error';
+import { fold, listed } from './names';
 
 export interface Column {
   index: number;
@@ -53,7 +54,7 @@ export class Columns {
     if (cells.length === this.all.length) return cells;
     const counts = `The row has ${cells.length} ${cells.length === 1 ? 'value' : 'values'} for ${this.all.length} columns`;
     if (cells.length > this.all.length) {
-      const extra = listed(cells.slice(this.all.length).map((cell) => quoted(cellText(cell))));
+      const extra = listed(cells.slice(this.all.length).map(quoted));
       throw new RowError(
         'BAD_ROW',
         `${counts}. Left over: ${extra}. Put quotes around a value that holds the delimiter.`,

@@ -3,7 +3,7 @@ import type { Variable_Type } from '#contracts/job';
 import { type Cell, cellJson, cellText } from '#platform/rows/cell';
 import { type Readers, ValueError } from '../values/readers';
 import type { TypedColumn } from '../values/survey';
-import { quoted } from './names';
+import { quoted } from '../values/value-error';
 
 export const SURVEYED_AS: Partial<Record<Variable_Type, TypedColumn['kind']>> = {
   INTEGER: 'integer',

@@ -53,6 +53,12 @@ export class Secrets {
     return this.changes;
   }
 
+  /** Masks a credential that was derived from others, as if it were a secret itself. */
+  conceal(value: string): void {
+    this.mask.add(value);
+    everySecret.add(value);
+  }
+
   expire(): void {
     this.expired = true;
   }

@@ -6,7 +6,7 @@ import type { Target, TargetSpec } from './target';
 
 /** Binds a job to the input's columns. @throws InvalidError if they do not fit. */
 export async function openTarget(spec: TargetSpec): Promise<Target> {
-  const { grpc } = spec.job;
+  const { grpc, http } = spec.job;
   checkVariables(spec.job);
   const scope = new Scope(spec);
 
@@ -14,6 +14,10 @@ export async function openTarget(spec: TargetSpec): Promise<Target> {
   if (grpc) {
     const { GrpcProtocol } = require('../grpc/grpc-protocol') as typeof import('../grpc/grpc-protocol');
     return new BoundTarget(scope, new GrpcProtocol(scope, grpc, spec.descriptorSet));
+  }
+  if (http) {
+    const { HttpProtocol } = require('../http/http-protocol') as typeof import('../http/http-protocol');
+    return new BoundTarget(scope, new HttpProtocol(scope, http));
   }
   return new BoundTarget(scope, copyProtocol(scope));
 }

@@ -1,0 +1,47 @@
+import { brotliDecompressSync, unzipSync } from 'node:zlib';
+import { isLosslessNumber, parse } from 'lossless-json';
+import type { ReplySchema } from '../mapping/output';
+import { MAX_REPLY_BYTES } from '../targets/protocol';
+import type { Response } from './exchange';
+
+/** The field that holds a reply which is not a JSON object. */
+const BODY = 'body';
+
+export const HTTP_REPLIES: ReplySchema = {
+  fields: undefined,
+  resolve: (path) => (typeof path[0] === 'number' ? [BODY, ...path] : path),
+};
+
+const UTF8 = new TextDecoder();
+
+/** @throws Error if the body is too large, or is not packed or encoded as its headers say. */
+export function bodyText({ headers, body }: Response): string {
+  if (!body) throw new Error(`It is larger than ${MAX_REPLY_BYTES / 2 ** 20} MB.`);
+  if (body.length === 0) return '';
+  const charset = /charset="?(?!utf-?8)([\w-]+)/i.exec(String(headers['content-type']))?.[1];
+  return (charset ? new TextDecoder(charset) : UTF8).decode(unpacked(body, headers['content-encoding']));
+}
+
+function unpacked(body: Buffer, encoding: string | undefined): Buffer {
+  const limit = { maxOutputLength: MAX_REPLY_BYTES };
+  if (encoding === 'gzip' || encoding === 'deflate') return unzipSync(body, limit);
+  return encoding === 'br' ? brotliDecompressSync(body, limit) : body;
+}
+
+/** The reply's fields, with every number as it was written. @throws Error if it claims to be JSON and is not. */
+export function replyFields(response: Response): Record<string, unknown> {
+  const text = bodyText(response);
+  if (text.trim() === '') return {};
+  const claimsJson = /^application\/([\w.-]+\+)?json\s*(;|$)/i.test(String(response.headers['content-type']));
+  // Plenty of services send JSON under another content type.
+  if (!claimsJson && !/^\s*[[{]/.test(text)) return { [BODY]: text };
+  try {
+    const json = parse(text, null, { onDuplicateKey: ({ newValue }) => newValue });
+    const isObject = typeof json === 'object' && json !== null && !Array.isArray(json) && !isLosslessNumber(json);
+    return isObject ? (json as Record<string, unknown>) : { [BODY]: json };
+  } catch (error) {
+    // The parser's message quotes a few characters, which could be part of a secret.
+    if (claimsJson) throw new Error('It is not valid JSON.', { cause: error });
+    return { [BODY]: text };
+  }
+}

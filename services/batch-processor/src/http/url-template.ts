@@ -1,0 +1,145 @@
+import { unescape } from 'node:querystring';
+import type { HttpCall } from '#contracts/job';
+import { InvalidError } from '#platform/errors';
+import type { Cell } from '#platform/rows/cell';
+import { BadValue, checkUpFront } from '../mapping/bad-value';
+import type { Scope } from '../mapping/scope';
+import type { Piece, Source } from '../mapping/source';
+import { MASK } from '../secrets/mask';
+import { namesCredential, type Secrets } from '../secrets/secrets';
+import { quoted } from '../values/value-error';
+
+export interface Address {
+  origin: string;
+  /** With the query. */
+  path: string;
+  /** The Authorization header that `user:password@` in the URL stands for. */
+  basicAuth: string | undefined;
+}
+
+const THROUGH_HOST = /^https?:\/\/[^/?#]*(?=[/?#])/i;
+const DOT_SEGMENT = /\/(\.|%2e){1,2}(?=\/|$)/i;
+
+/** A job's URL and query. Whatever a cell holds, it stays one value in the place that the template gives it. */
+export class UrlTemplate {
+  readonly url: Source;
+  readonly query: [name: string, source: Source][];
+  /** The pieces up to the end of the host. They are not encoded, so that a variable can hold a whole base URL. */
+  private readonly head: readonly Piece[];
+  private readonly tail: readonly Piece[];
+  private readonly secrets: Secrets;
+  private parsedHead: (Address & { text: string }) | undefined;
+
+  constructor(scope: Scope, call: HttpCall) {
+    this.secrets = scope.secrets;
+    this.url = scope.template(call.url.trim(), 'http.url');
+    this.query = Object.entries(call.query).map(([name, text]) => [name, scope.template(text, `http.query.${name}`)]);
+    const headLength = this.measureHead();
+    this.head = this.url.pieces.slice(0, headLength);
+    this.tail = this.url.pieces.slice(headLength);
+    checkUpFront(() => this.address(scope.columns.all.map(() => 'x')));
+  }
+
+  get origin(): string {
+    return this.parseHead().origin;
+  }
+
+  /** @throws RowError */
+  address(cells: readonly Cell[]): Address {
+    const { origin, basicAuth, path: start } = this.parseHead();
+    let path = start;
+    for (const piece of this.tail) {
+      const text = this.url.textOf(piece, cells);
+      if (text === '' && !path.includes('?')) {
+        const what = 'column' in piece ? `Column "${piece.column.name}"` : 'A variable or parameter';
+        throw new BadValue(`${what} is empty, which would change the path of the URL.`);
+      }
+      path += 'text' in piece ? encodeLiteral(text) : encodeValue(text);
+    }
+    path = before('#', path);
+    // Encoding cannot help here: servers and proxies resolve %2E%2E just as they do "..".
+    if (DOT_SEGMENT.test(before('?', path))) {
+      throw new BadValue(
+        `The path ${quoted(before('?', path))} has a "." or ".." segment, which would lead elsewhere.`,
+      );
+    }
+    return { origin, basicAuth, path: this.withQuery(path, cells, (_, source) => encodeValue(source.text(cells))) };
+  }
+
+  describe(cells: readonly Cell[]): string {
+    const shown = this.url.pieces.map((piece, at) => {
+      if ('secret' in piece) return MASK;
+      const text = this.url.textOf(piece, cells);
+      return at < this.head.length || 'text' in piece ? text : encodeValue(text);
+    });
+    return this.withQuery(maskUrl(shown.join('')), cells, (name, source) => encodeValue(source.shown(name, cells)));
+  }
+
+  private measureHead(): number {
+    let text = '';
+    for (const [at, piece] of this.url.pieces.entries()) {
+      if (THROUGH_HOST.test(text)) return at;
+      if ('column' in piece) {
+        throw new InvalidError(
+          `http.url: column "${piece.column.name}" cannot choose the scheme, host or port. ` +
+            'Start with http:// or https://, the host and a "/".',
+        );
+      }
+      text += this.url.textOf(piece, []);
+    }
+    return this.url.pieces.length;
+  }
+
+  private parseHead(): Address {
+    // It can change between rows only if it holds a secret.
+    const text = this.head.map((piece) => this.url.textOf(piece, [])).join('');
+    if (this.parsedHead?.text === text) return this.parsedHead;
+
+    const base = THROUGH_HOST.exec(`${text}/`)?.[0] ?? '';
+    if (!URL.canParse(base) || base.includes('\\')) {
+      throw new BadValue(`http.url "${maskUrl(text)}" is not a URL such as https://example.com/customers/{id}.`);
+    }
+    const { origin, username, password } = new URL(base);
+    const rest = encodeLiteral(text.slice(base.length));
+    const basicAuth = username || password ? this.basicAuth(`${username}:${password}`) : undefined;
+    this.parsedHead = { text, origin, basicAuth, path: rest.startsWith('/') ? rest : `/${rest}` };
+    return this.parsedHead;
+  }
+
+  private basicAuth(login: string): string {
+    const encoded = Buffer.from(unescape(login)).toString('base64');
+    this.secrets.conceal(encoded);
+    return `Basic ${encoded}`;
+  }
+
+  private withQuery(url: string, cells: readonly Cell[], valueOf: (name: string, source: Source) => string): string {
+    let whole = url;
+    for (const [name, source] of this.query) {
+      if (!source.isStatic && source.text(cells) === '') continue;
+      whole += `${whole.includes('?') ? '&' : '?'}${encodeValue(name)}=${valueOf(name, source)}`;
+    }
+    return whole;
+  }
+}
+
+/** Hides the password of a URL or its template, and the query parameters that are credentials. */
+export function maskUrl(url: string): string {
+  return url
+    .replace(/^(\w+:\/\/[^/?#:]*:)[^/?#]*@/, `$1${MASK}@`)
+    .replaceAll(/(?<=[?&])([^=&]+)=[^&]*/g, (pair, name: string) => (namesCredential(name) ? `${name}=${MASK}` : pair));
+}
+
+function encodeValue(text: string): string {
+  // The round trip through bytes replaces half a surrogate pair, which would make the encoder throw.
+  return encodeURIComponent(/[\ud800-\udfff]/.test(text) ? Buffer.from(text).toString() : text);
+}
+
+/** The template's own text keeps its structure and its escapes, and loses only what no URL can hold. */
+function encodeLiteral(text: string): string {
+  return text.replaceAll(/[^!-~]+|["<>\\^`{|}]/g, encodeValue);
+}
+
+function before(mark: string, text: string): string {
+  const at = text.indexOf(mark);
+  return at < 0 ? text : text.slice(0, at);
+}
