@@ -5,8 +5,8 @@ import { calendarDate } from './moment';
 
 const ANY_MACHINE = { locale: 'en-US', numberingSystem: 'latn', zone: 'utc', setZone: true } as const;
 
-// Luxon would take most of these letters for literal text, and then match no value.
-const UNKNOWN_TOKEN = /(?![yMdEHhmsSaZz])[A-Za-z]/;
+// Luxon would take an unknown letter for literal text, a lone y for the year 25, and a lone S for milliseconds.
+const KNOWN_TOKENS = /^(?:yyyy|yy|SSS|[MdEHhmsaZ]|[^A-Za-z])*$/;
 
 /**
  * The dates that a job can read: the usual spellings, and those of its `input.dateFormat`. One pattern serves a whole
@@ -25,12 +25,12 @@ export class DateFormat {
     const tokens = pattern.replace(/'[^']*'/g, '');
     const order = [...new Set(tokens.match(/[yMd]/g))].join('');
     this.dayFirst = order.endsWith('y') ? order.startsWith('d') : undefined;
-    this.hasTime = /[HhZz]/.test(tokens);
-    this.hasOffset = /z/i.test(tokens);
+    this.hasTime = /[HhZ]/.test(tokens);
+    this.hasOffset = tokens.includes('Z');
     this.contradictsIso = order === 'ydM';
     if (pattern === '') return;
 
-    if (order.length < 3 || UNKNOWN_TOKEN.test(tokens) || !readsItself(pattern)) {
+    if (order.length < 3 || !KNOWN_TOKENS.test(tokens) || !readsItself(pattern)) {
       throw new InvalidError(
         `input.dateFormat: "${pattern}" is not a pattern like dd/MM/yyyy or M/d/yy h:mm a. It needs a year (yyyy), ` +
           `a month (MM) and a day (dd), and may have HH, mm, ss, SSS, a, ZZ and 'quoted text'.`,

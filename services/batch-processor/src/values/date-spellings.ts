@@ -29,7 +29,8 @@ const DAY = String.raw`(\d\d?)(?:st|nd|rd|th)?`;
 const MONTH_NAME = String.raw`([a-z]{3,9})`;
 const YEAR = String.raw`(\d{4}|\d\d)`;
 const GAP = '[ ,./-]{1,3}';
-const THEN_TIME = String.raw`(?:(?:T|:|,?\s+(?:at )?)(\d.*))?`;
+// Web server logs put a colon after the year. After two digits it belongs to a time: "Jan 31 10:00:00" has no year.
+const THEN_TIME = String.raw`(?:(?:T|(?<=\d{4}):|,?\s+(?:at )?)(\d.*))?`;
 
 const SPELLINGS: [RegExp, (parts: Parts) => DateReadings][] = [
   [spelling(String.raw`(\d{4})([/.-])(\d\d?)\2(\d\d?)`), ([year, , month, day]) => fixed(year, Number(month), day)],

@@ -14,7 +14,7 @@ export interface ColumnPlace {
 
 /** `complaint` is worded to follow the value. */
 export function refusal({ fileName, column }: ColumnPlace, { line, text }: Sighting, complaint: string): InvalidError {
-  return new InvalidError(`${fileName} line ${line}, column "${column}": ${quoted(text)} ${complaint}.`);
+  return new InvalidError(`${fileName}, line ${line}, column "${column}": ${quoted(text)} ${complaint}.`);
 }
 
 /** Refuses the later of two values that no one convention can read. Each comes with what it shows. */
