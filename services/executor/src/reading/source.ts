@@ -29,6 +29,8 @@ export async function openSource({ name, handle }: SourceFile): Promise<Source> 
   const { size } = await handle.stat();
   const gzipped = (await startOf(storedChunks(handle))).startsWith('\x1F\x8B');
   const chunks = () => (gzipped ? gunzip(name, size, storedChunks(handle)) : storedChunks(handle));
+  // Unpacking is far quicker than parsing, so damage and excess are found before any time goes into rows.
+  if (gzipped) for await (const _ of chunks());
   return { name, handle, size, gzipped, chunks, start: await startOf(chunks()) };
 }
 

@@ -1,6 +1,6 @@
 import type { Input } from '#contracts/job';
 import { badInput } from '../bad-input';
-import { firstLineOf, SAMPLE_LENGTH, SAMPLE_ROWS } from '../grid/sample';
+import { commonest, firstLineOf, SAMPLE_LENGTH, SAMPLE_ROWS } from '../grid/sample';
 import type { Line, Text } from '../text';
 import { guessDelimiter } from './guess-delimiter';
 
@@ -12,15 +12,15 @@ export interface Dialect {
   spaced: boolean;
 }
 
-const DECLARATION = /^("?)sep=(.)\1[,;\t]*$/i;
+const DECLARATION = /^sep=(.)[,;\t]*$/i;
 const QUOTED_VALUE = /(?<=(?:^|[,;\t|]) *)"[^"]*(?:""[^"]*)*"?/gm;
 
 export async function findDialect(text: Text, settings: Input): Promise<Dialect> {
-  const declared = DECLARATION.exec(text.start.split(/[\r\n]/, 1)[0]!)?.[2];
+  const declared = DECLARATION.exec(text.start.split(/[\r\n]/, 1)[0]!)?.[1];
   const lines = await firstLines(text, settings, Math.max(firstLineOf(settings), declared ? 2 : 1));
   // What stands between quotes says nothing about the separator.
   const outlines = lines
-    .map((line) => line.text)
+    .map((line) => line.text.slice(0, SAMPLE_LENGTH))
     .join('\n')
     .replace(QUOTED_VALUE, '""')
     .split('\n');
@@ -55,10 +55,14 @@ async function firstLines(text: Text, { comment = '#', headerLine }: Input, from
 }
 
 /**
- * A space that only some values start with is part of them. It belongs to the separator when every value after one
- * has it, column names included. Tabs are left alone, since nobody pads them.
+ * A space that only some values start with is part of them. It belongs to the separator when the column names have
+ * it too, and so do most values. Tabs are left alone, since nobody pads them.
  */
 function isSpaced(outlines: string[], delimiter: string): boolean {
-  const values = outlines.flatMap((line) => line.split(delimiter).slice(1)).filter((value) => value !== '');
-  return delimiter.trim() !== '' && values.length > 0 && values.every((value) => value.startsWith(' '));
+  const rows = outlines.map((line) => line.split(delimiter).slice(1)).filter((values) => values.length > 0);
+  const width = commonest(rows.map((values) => values.length));
+  const spacedShare = (values: string[]) =>
+    values.filter((value) => value.startsWith(' ')).length / values.filter((value) => value !== '').length;
+  const names = rows.find((values) => values.length === width) ?? [];
+  return delimiter.trim() !== '' && spacedShare(names) === 1 && spacedShare(rows.flat()) > 0.5;
 }

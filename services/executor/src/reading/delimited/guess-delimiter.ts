@@ -23,8 +23,8 @@ const DELIMITERS = [',', ';', '\t', '|'];
 /** @param knownWidth the number of columns, or 0 if only the file can tell. */
 export function guessDelimiter(opening: Opening, knownWidth: number): string {
   const { name, line, outlines } = opening;
-  const plausible = DELIMITERS.map((delimiter) => measure(outlines, delimiter)).filter(
-    ({ delimiter, reach }) => outlines[0]?.includes(delimiter) || reach * 2 >= outlines.length || reach > 10,
+  const plausible = DELIMITERS.filter((delimiter) => isPlausible(outlines, delimiter)).map((delimiter) =>
+    measure(outlines, delimiter),
   );
   const fitting = plausible.filter(({ width }) => width === knownWidth);
   const [best, next] = (fitting.length > 0 || knownWidth === 1 ? fitting : plausible).sort(byEvidence);
@@ -37,6 +37,14 @@ export function guessDelimiter(opening: Opening, knownWidth: number): string {
   if (best.delimiter === ',' && (next.delimiter === '\t' || next.width > best.width)) return next.delimiter;
   const [one, other] = [best, next].map(({ delimiter }) => JSON.stringify(delimiter));
   throw badLine(name, line, `both ${one} and ${other} could separate the values. Set input.delimiter to one of them.`);
+}
+
+/** A character that only turns up here and there is part of the values of a single column. */
+function isPlausible(outlines: string[], delimiter: string): boolean {
+  const holding = outlines.map((line) => line.includes(delimiter));
+  const count = holding.filter(Boolean).length;
+  const inAllBelowTitles = count > 1 && holding.slice(-count).every(Boolean);
+  return holding[0] || count * 2 >= holding.length || inAllBelowTitles;
 }
 
 function measure(outlines: string[], delimiter: string): Candidate {

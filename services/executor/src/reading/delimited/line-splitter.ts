@@ -1,4 +1,5 @@
 import { Parser, type ParseResult } from 'papaparse';
+import { MAX_COLUMNS } from '../limits';
 import type { Dialect } from './dialect';
 
 export interface SplitLine {
@@ -8,6 +9,8 @@ export interface SplitLine {
 }
 
 export function lineSplitter({ delimiter, spaced }: Dialect): (line: string) => SplitLine {
+  // One value past the limit is enough to refuse the line.
+  const splitPlainly = (line: string) => line.split(delimiter, MAX_COLUMNS + 1);
   const parser = new Parser({ delimiter, newline: '\n' });
   const parse = (line: string) => parser.parse(`${line}\n`, 0, true) as ParseResult<string[]>;
   // Quoted values are matched along with the spaces, so that the spaces inside them are passed over.
@@ -16,9 +19,9 @@ export function lineSplitter({ delimiter, spaced }: Dialect): (line: string) => 
 
   return (padded) => {
     const line = spaced ? padded.replace(padding, '$1') : padded;
-    if (!line.includes('"')) return { cells: line.split(delimiter), state: 'whole' };
+    if (!line.includes('"')) return { cells: splitPlainly(line), state: 'whole' };
     const { data, errors } = parse(line);
-    if (errors.length > 0) return { cells: line.split(delimiter), state: 'malformed' };
+    if (errors.length > 0) return { cells: splitPlainly(line), state: 'malformed' };
     return data[0] ? { cells: data[0], state: 'whole' } : { cells: parse(`${line}"`).data[0]!, state: 'open' };
   };
 }

@@ -2,9 +2,9 @@ import { badLine, excerpt } from '../bad-input';
 import type { Entry } from './grid';
 
 /** Refuses a `#` line that could just as well be a row of `width` values, such as `#12,Main Street`. */
-export function refuseRowLikeComment(name: string, comment: Entry, width: number, beforeRows: boolean): void {
+export function refuseRowLikeComment(name: string, comment: Entry, width: number, beforeRecords: boolean): void {
   const { line, text, cells, unfinished } = comment;
-  if (/^#( |$)/.test(text) && (beforeRows || width === 1)) return;
+  if (/^#( |$)/.test(text) && (beforeRecords || width === 1)) return;
   const hasTrailingSeparator = cells.length > width && cells.slice(width).every((cell) => cell === '');
   if (cells.length === width || hasTrailingSeparator || (unfinished && cells.length < width)) {
     throw badLine(

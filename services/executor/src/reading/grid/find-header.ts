@@ -6,11 +6,12 @@ import { commonest, extentOf, type SampleRow } from './sample';
 const MAX_TITLE_ROWS = 50;
 
 /**
- * Picks the row of column names. Rows above it are dropped, so that takes evidence, and a doubt is a refusal.
- * @param rows not empty.
+ * Picks the row of column names, unless there are no rows. Those above it are dropped, so that takes evidence, and a
+ * doubt is a refusal.
  */
-export function findHeader(name: string, rows: SampleRow[]): SampleRow {
-  const first = rows[0]!;
+export function findHeader(name: string, rows: SampleRow[]): SampleRow | undefined {
+  const [first] = rows;
+  if (!first) return undefined;
   const below = (row: SampleRow) => rows.slice(rows.indexOf(row) + 1);
   const { spans, length } = tableShape(rows);
   const top = rows.find(spans) ?? first;
@@ -25,8 +26,8 @@ export function findHeader(name: string, rows: SampleRow[]): SampleRow {
   }
 
   if (looksLikeData(top, below(top))) {
-    // The header is the first row after all, and the rows are too long.
-    if (top === rows[1] && filledCount(first) > 1 && !first.texts.some(isValue)) return first;
+    // The header is the first row after all, and it is this row that is too long.
+    if (top !== first && filledCount(first) > 1 && !first.texts.some(isValue)) return first;
     throw badLine(
       name,
       top.line,
@@ -35,7 +36,9 @@ export function findHeader(name: string, rows: SampleRow[]): SampleRow {
         `or set input.headerLine: ${first.line} if line ${first.line} does hold the names.`,
     );
   }
-  if (top === first || top.afterGap || captionCount(top, below(top)) > 0) return top;
+  if (top === first) return top;
+  const standsOut = top.afterGap || captionCount(top, below(top)) > 0;
+  if (standsOut && (filledCount(first) === 1 || !top.texts.some(isValue))) return top;
   throw twoHeaders(name, first, top);
 }
 

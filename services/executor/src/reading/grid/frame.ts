@@ -2,6 +2,7 @@ import type { Input } from '#contracts/job';
 import { badInput, badLine } from '../bad-input';
 import { uniqueNames } from '../field-names';
 import { describe, findHeader } from './find-header';
+import type { Grid } from './grid';
 import { captionCount, isValue } from './likeness';
 import { extentOf, type Sample, type SampleRow } from './sample';
 
@@ -12,18 +13,18 @@ export interface Frame {
   headerLine: number;
   /** No row starts above this line. */
   dataLine: number;
-  /** How many cells without a name or any value the header ends in. */
+  /** How many cells without a name or any value the header starts with. Only a worksheet has such a margin. */
+  margin: number;
+  /** How many such cells trailing separators add to the header. */
   emptyColumns: number;
   /** How many empty cells beyond the fields are only trailing separators. */
   spareCells: number;
 }
 
-export function frameOf(name: string, sample: Sample, settings: Input): Frame {
+export function frameOf({ name, layout }: Grid, sample: Sample, settings: Input): Frame {
   const logger = loggerHeading(name, sample);
-  const header = givenHeader(name, sample, settings) ?? (settings.fields.length > 0 ? undefined : guessHeader());
-  function guessHeader(): SampleRow | undefined {
-    return logger?.header ?? (sample.rows.length > 0 ? findHeader(name, sample.rows) : undefined);
-  }
+  const guess = () => logger?.header ?? findHeader(name, sample.rows);
+  const header = givenHeader(name, sample, settings) ?? (settings.fields.length > 0 ? undefined : guess());
 
   const headerLine = header?.line ?? 0;
   const loggerDataLine = logger && logger.header === header ? logger.dataLine : 0;
@@ -37,10 +38,19 @@ export function frameOf(name: string, sample: Sample, settings: Input): Frame {
     else refuseNamesAsRow(name, settings.fields, rows[0]);
   }
 
-  const names = settings.fields.length > 0 || !header ? settings.fields : usedNames(header, rows);
-  const emptyColumns = header && settings.fields.length === 0 ? header.texts.length - names.length : 0;
+  const place = { headerLine, dataLine, margin: 0, emptyColumns: 0 };
+  if (!header || settings.fields.length > 0) {
+    return { ...place, fields: uniqueNames(settings.fields), spareCells: trailingCells(rows, settings.fields.length) };
+  }
+
+  const names = usedNames(header, rows);
+  if (layout.format === 'XLSX') {
+    const margin = Math.min(...[header, ...rows].map(({ texts }) => Math.max(0, texts.findIndex(Boolean))));
+    return { ...place, fields: uniqueNames(names.slice(margin)), margin, spareCells: 0 };
+  }
+  const emptyColumns = header.texts.length - names.length;
   const spareCells = Math.max(emptyColumns, trailingCells(rows, names.length));
-  return { fields: uniqueNames(names), headerLine, dataLine, emptyColumns, spareCells };
+  return { ...place, fields: uniqueNames(names), emptyColumns, spareCells };
 }
 
 function givenHeader(name: string, { rows: [first] }: Sample, { headerLine }: Input): SampleRow | undefined {

@@ -6,21 +6,21 @@ import { Skipped, type SkippedPart } from '../skipped';
 import { refuseRowLikeComment } from './comments';
 import { frameOf, type Frame } from './frame';
 import type { Entry, Grid } from './grid';
-import { sampleOf } from './sample';
+import { commonest, sampleOf } from './sample';
 import { refuseTotals } from './totals';
 
 /** Finds the table from the grid's first rows, then streams it from the top. */
 export async function readGrid(grid: Grid, settings: Input): Promise<Table> {
   const sample = await sampleOf(grid, settings);
   // A header that starts with # explains whatever else is odd about the rows below it, so it is raised first.
-  if (settings.comment === undefined && sample.lastComment && sample.rows[0]) {
-    refuseRowLikeComment(grid.name, sample.lastComment, sample.rows[0].texts.length, true);
+  if (settings.comment === undefined && sample.lastComment) {
+    const width = commonest(sample.rows.map(({ texts }) => texts.length));
+    refuseRowLikeComment(grid.name, sample.lastComment, width, true);
   }
-  const frame = frameOf(grid.name, sample, settings);
+  const frame = frameOf(grid, sample, settings);
   const { fields, headerLine } = frame;
   const skipped = new Skipped();
-  // In a worksheet every row is as long as it happens to be filled, so no separator trails.
-  if (grid.layout.format === 'DELIMITED') skipped.add('column', frame.emptyColumns);
+  skipped.add('column', frame.emptyColumns);
   return {
     fields,
     records: recordsOf(grid, frame, settings, skipped),
@@ -41,14 +41,15 @@ async function* recordsOf(grid: Grid, frame: Frame, settings: Input, skipped: Sk
       if (entry.line === frame.headerLine) continue;
       if (entry.kind === 'row' && entry.line >= frame.dataLine) rows.push(entry);
       else skipped.add(partOf(entry, frame));
-      if (guessing && entry.kind === 'comment' && entry.line >= frame.dataLine) {
-        refuseRowLikeComment(grid.name, entry, width, frame.headerLine === 0 && count + rows.length === 0);
+      if (guessing && entry.kind === 'comment' && entry.line >= settings.dataLine) {
+        const beforeRecords = frame.headerLine ? entry.line < frame.headerLine : count + rows.length === 0;
+        refuseRowLikeComment(grid.name, entry, width, beforeRecords);
       }
     }
     count += rows.length;
     last = rows.at(-1) ?? last;
     for (const batch of paddableBatches(rows, width)) {
-      yield batch.map(({ line, cells }) => ({ line, cells: cells.length === width ? cells : fit(cells, frame) }));
+      yield batch.map(({ line, cells }) => ({ line, cells: fit(cells, frame) }));
     }
   }
   if (guessing && last && count > 2) refuseTotals(grid.name, last);
@@ -61,13 +62,14 @@ function partOf({ kind, line }: Entry, { headerLine }: Frame): SkippedPart {
 }
 
 function withoutTrailingSeparators(cells: Cell[], { fields, spareCells }: Frame): Cell[] {
+  if (cells.length <= fields.length) return cells;
   const extra = cells.slice(fields.length);
   const trailing = extra.length <= spareCells && extra.every((cell) => cellText(cell).trim() === '');
   return trailing ? cells.slice(0, fields.length) : cells;
 }
 
-/** A worksheet does not store empty cells, so none of its rows is short. */
-function padded(cells: Cell[], { fields }: Frame): Cell[] {
-  const extent = cells.findLastIndex((cell) => cellText(cell) !== '') + 1;
-  return Array.from({ length: Math.max(fields.length, extent) }, (_, i) => cells[i] ?? null);
+/** A worksheet does not store empty cells, so none of its rows is short. A value in the margin is an extra one. */
+function padded(cells: Cell[], { fields, margin }: Frame): Cell[] {
+  const outside = [...cells.slice(0, margin), ...cells.slice(margin + fields.length)];
+  return [...fields.map((_, i) => cells[margin + i] ?? null), ...outside.filter((cell) => cellText(cell) !== '')];
 }

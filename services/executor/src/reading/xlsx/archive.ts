@@ -1,6 +1,5 @@
-import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
-import type { Entry, Options, ZipFile } from 'yauzl';
+import type { Entry, ZipFile } from 'yauzl';
 import { messageOf, Refusal } from '#platform/errors';
 import { badInput } from '../bad-input';
 import { checkUnpackedSize, MAX_RECORD_LENGTH, megabytes } from '../limits';
@@ -23,14 +22,11 @@ export class Archive {
 
   static async open({ name, handle, size, gzipped }: Source): Promise<Archive> {
     if (gzipped) throw badInput(name, 'a workbook cannot be read through gzip. Unpack it first.');
-    const { fromFd } = await import('yauzl');
+    const { fromFdPromise } = await import('yauzl');
     try {
-      const zip = await promisify<number, Options, ZipFile>(fromFd)(handle.fd, { autoClose: false });
+      const zip = await fromFdPromise(handle.fd, { autoClose: false });
       const parts = new Map<string, Entry>();
-      await new Promise((resolve, reject) => {
-        zip.on('entry', (entry: Entry) => parts.set(entry.fileName.toLowerCase(), entry));
-        zip.on('end', resolve).on('error', reject);
-      });
+      for await (const entry of zip.eachEntry()) parts.set(entry.fileName.toLowerCase(), entry);
       // The declared sizes can be trusted: reading a part fails as soon as it outgrows its own.
       const unpacked = [...parts.values()].reduce((sum, part) => sum + part.uncompressedSize, 0);
       checkUnpackedSize(name, size, unpacked);
@@ -80,9 +76,7 @@ export class Archive {
   private async *textOf(path: string): AsyncIterable<string> {
     const part = this.parts.get(path.toLowerCase());
     if (!part) throw new Error(`${path} is missing`);
-    const chunks = await new Promise<AsyncIterable<Buffer>>((resolve, reject) =>
-      this.zip.openReadStream(part, (error, stream) => (error ? reject(error) : resolve(stream))),
-    );
+    const chunks: AsyncIterable<Buffer> = await this.zip.openReadStreamPromise(part);
     const decoder = new TextDecoder('utf-8', { fatal: true });
     let checksum = 0;
     for await (const chunk of chunks) {

@@ -1,0 +1,75 @@
+import { buffer } from 'node:stream/consumers';
+import fc from 'fast-check';
+import { read } from '../reading/fixtures/read';
+import { writeTable } from './write-table';
+
+const PIECES = [
+  ',',
+  ';',
+  '\t',
+  '|',
+  '^',
+  '"',
+  '\r',
+  '\n',
+  '\r\n',
+  ' ',
+  '#',
+  '# ',
+  '{',
+  '\uFEFF',
+  'sep=',
+  'a',
+  'é',
+  '😀',
+];
+const value = fc.oneof(
+  { weight: 8, arbitrary: fc.string({ unit: fc.constantFrom(...PIECES), maxLength: 4 }) },
+  { weight: 1, arbitrary: fc.constantFrom('Total', '') },
+);
+// Names are trimmed when they are read.
+const name = value.map((text) => text.trim()).filter((text) => text !== '');
+const table = fc.uniqueArray(name, { minLength: 1, maxLength: 4 }).chain((fields) =>
+  fc.record({
+    fields: fc.constant(fields),
+    rows: fc.array(fc.array(value, { minLength: fields.length, maxLength: fields.length }), { maxLength: 6 }),
+  }),
+);
+const chunkBytes = fc.integer({ min: 1, max: 40 });
+const RUNS = { seed: 4386, numRuns: 300 };
+
+function write(file, { fields, rows }, header) {
+  async function* batches() {
+    yield rows;
+  }
+  return buffer(writeTable(file, { fields, header, rows: batches() }));
+}
+
+test('delimited text reads back with no settings, wherever its chunks end', async () => {
+  const file = fc.constantFrom('out.csv', 'out.tsv', 'out.csv.gz');
+  const property = fc.asyncProperty(file, table, chunkBytes, async (name, written, chunkBytes) => {
+    expect(await read(await write(name, written, true), { name, chunkBytes })).toMatchObject(written);
+  });
+  await fc.assert(property, RUNS);
+});
+
+test('without a header it reads back given its fields', async () => {
+  const property = fc.asyncProperty(table, chunkBytes, async (written, chunkBytes) => {
+    const fields = written.fields.map((_, i) => `field${i}`);
+    const { rows } = await read(await write('out.csv', written, false), { fields, chunkBytes });
+    expect(rows).toEqual(written.rows);
+  });
+  await fc.assert(property, RUNS);
+});
+
+test('a file of rejects reads back', async () => {
+  const written = {
+    fields: ['id', 'amount', '_line', '_code', '_error'],
+    rows: [
+      ['#7', 'lots', '2', 'INVALID_ARGUMENT', 'amount: "lots" is no number'],
+      ['', '', '9', 'BAD_ROW', 'too short;\nsee line 9'],
+      ['Total', '5', '12', '404', ''],
+    ],
+  };
+  expect(await read(await write('rejects.csv', written, true))).toMatchObject(written);
+});
