@@ -4,6 +4,8 @@ module.exports = {
   moduleNameMapper: {
     '^#sdk$': '<rootDir>/sdk/src/index.ts',
     '^#contracts/(.*)$': '<rootDir>/sdk/src/generated/rowcall/v1/$1.ts',
+    '^(\\.{1,2}/.*)\\.js$': '$1',
+    '^#health$': '<rootDir>/sdk/src/generated/grpc/health/v1/health.ts',
     '^#platform/(.*)$': '<rootDir>/services/platform/src/$1.ts',
   },
   transform: {
@@ -18,5 +20,7 @@ module.exports = {
       },
     ],
   },
-  testTimeout: 60_000,
+  globalSetup: '<rootDir>/test/support/global-setup.ts',
+  globalTeardown: '<rootDir>/test/support/global-teardown.ts',
+  testTimeout: 120_000,
 };

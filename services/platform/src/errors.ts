@@ -1,4 +1,4 @@
-import { Status } from 'nice-grpc-common';
+import { ClientError, Status } from 'nice-grpc-common';
 
 /** An error raised on purpose. Its message is written for the user, and its code is the gRPC status they get. */
 export class Refusal extends Error {
@@ -32,6 +32,23 @@ export class PreconditionError extends Refusal {
 }
 
 export function messageOf(error: unknown): string {
+  if (error instanceof ClientError) return error.details;
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   return typeof error === 'object' && error !== null && 'message' in error ? String(error.message) : String(error);
+}
+
+/** Something that rowcall depends on is out of reach for now. Trying again may work. */
+export class UnavailableError extends Refusal {
+  constructor(message: string, options?: ErrorOptions) {
+    super(Status.UNAVAILABLE, message, options);
+  }
+}
+
+/** Whether the error, raised here or received from another service, has this gRPC status. */
+export function hasStatus(error: unknown, status: Status): boolean {
+  return codeOf(error) === status;
+}
+
+export function codeOf(error: unknown): unknown {
+  return typeof error === 'object' && error !== null && 'code' in error ? error.code : undefined;
 }

@@ -83,16 +83,20 @@ export interface ProcessRequest_Open {
   dryRun: boolean;
   /** How many calls to describe in `samples`. */
   samples: number;
+  /** The partitions of one try may share a connection. */
+  try: number;
 }
 
 /** Start no more calls; finish those in flight. */
 export interface ProcessRequest_Stop {
+  /** Rows that have been called may still be retried. */
+  finishRetries: boolean;
 }
 
 export interface ProcessResponse {
   /** A block of output rows, in the order they finished. */
   succeeded: Buffer;
-  /** A block of failed rows: the input's cells, then the line, the code and the error. */
+  /** A block of failed rows: the code and the error, then the input's cells. */
   failed: Buffer;
   /** Under a rate limit, this many more calls are waiting to start. */
   permitsWanted: number;
@@ -694,6 +698,7 @@ function createBaseProcessRequest_Open(): ProcessRequest_Open {
     failuresAllowed: 0,
     dryRun: false,
     samples: 0,
+    try: 0,
   };
 }
 
@@ -719,6 +724,9 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     }
     if (message.samples !== 0) {
       writer.uint32(56).uint32(message.samples);
+    }
+    if (message.try !== 0) {
+      writer.uint32(64).uint32(message.try);
     }
     return writer;
   },
@@ -792,6 +800,14 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
             message.samples = reader.uint32();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.try = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -818,16 +834,20 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     message.failuresAllowed = object.failuresAllowed ?? 0;
     message.dryRun = object.dryRun ?? false;
     message.samples = object.samples ?? 0;
+    message.try = object.try ?? 0;
     return message;
   },
 };
 
 function createBaseProcessRequest_Stop(): ProcessRequest_Stop {
-  return {};
+  return { finishRetries: false };
 }
 
 export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
-  encode(_: ProcessRequest_Stop, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+  encode(message: ProcessRequest_Stop, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.finishRetries !== false) {
+      writer.uint32(8).bool(message.finishRetries);
+    }
     return writer;
   },
 
@@ -844,6 +864,14 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.finishRetries = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -859,8 +887,9 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
   create(base?: DeepPartial<ProcessRequest_Stop>): ProcessRequest_Stop {
     return ProcessRequest_Stop.fromPartial(base ?? {});
   },
-  fromPartial(_: DeepPartial<ProcessRequest_Stop>): ProcessRequest_Stop {
+  fromPartial(object: DeepPartial<ProcessRequest_Stop>): ProcessRequest_Stop {
     const message = createBaseProcessRequest_Stop();
+    message.finishRetries = object.finishRetries ?? false;
     return message;
   },
 };

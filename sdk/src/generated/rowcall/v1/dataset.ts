@@ -143,7 +143,7 @@ export interface ReadRowsResponse {
 
 export interface DownloadRequest {
   dataset: string;
-  /** A file name whose ending picks the format, as in `output.file`. Default: that of the job's file, else CSV. */
+  /** A file name whose ending picks the format, as in `output.file`. Default: CSV. */
   fileName: string;
 }
 

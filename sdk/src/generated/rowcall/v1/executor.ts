@@ -28,6 +28,9 @@ export interface Plan {
   dryRun: boolean;
   /** Only rows up to this number are called. 0 means all. */
   lastRow: number;
+  /** The indexes of the partitions that have rows to call. */
+  openPartitions: number[];
+  columns: string[];
 }
 
 export interface Execution {
@@ -137,6 +140,8 @@ function createBasePlan(): Plan {
     skipped: [],
     dryRun: false,
     lastRow: 0,
+    openPartitions: [],
+    columns: [],
   };
 }
 
@@ -171,6 +176,16 @@ export const Plan: MessageFns<Plan> = {
     }
     if (message.lastRow !== 0) {
       writer.uint32(80).uint64(message.lastRow);
+    }
+    if (message.openPartitions.length !== 0) {
+      writer.uint32(90).fork();
+      for (const v of message.openPartitions) {
+        writer.uint32(v);
+      }
+      writer.join();
+    }
+    for (const v of message.columns) {
+      writer.uint32(98).string(v!);
     }
     return writer;
   },
@@ -268,6 +283,32 @@ export const Plan: MessageFns<Plan> = {
             message.lastRow = longToNumber(reader.uint64());
             continue;
           }
+          case 11: {
+            if (tag === 88) {
+              message.openPartitions.push(reader.uint32());
+
+              continue;
+            }
+
+            if (tag === 90) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.openPartitions.push(reader.uint32());
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 12: {
+            if (tag !== 98) {
+              break;
+            }
+
+            message.columns.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -297,6 +338,8 @@ export const Plan: MessageFns<Plan> = {
     message.skipped = object.skipped?.map((e) => e) || [];
     message.dryRun = object.dryRun ?? false;
     message.lastRow = object.lastRow ?? 0;
+    message.openPartitions = object.openPartitions?.map((e) => e) || [];
+    message.columns = object.columns?.map((e) => e) || [];
     return message;
   },
 };

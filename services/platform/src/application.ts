@@ -1,0 +1,43 @@
+import 'reflect-metadata';
+import { Module, type DynamicModule, type Type } from '@nestjs/common';
+import { DiscoveryModule, NestFactory } from '@nestjs/core';
+import { Config } from './config';
+import { GrpcServer } from './grpc/grpc-server';
+import { Peers } from './grpc/peers';
+import { Log } from './log';
+import { lockService } from './store/sole-server';
+
+@Module({ imports: [DiscoveryModule], providers: [Log, GrpcServer, Peers], exports: [Log, Peers] })
+class PlatformModule {}
+
+@Module({})
+class RootModule {}
+
+export interface Application {
+  address: string;
+  /** Lets calls in flight finish and commits them, then closes everything. */
+  close(): Promise<void>;
+}
+
+/** Starts the given service modules in this process, on one port. */
+export async function startApplication(config: Config, services: Type[]): Promise<Application> {
+  const { store, owner } = config;
+  const stateful = config.services.filter((service) => service !== 'batch-processor');
+  const unlocks: (() => void)[] = [];
+  if ('data' in store && !owner) for (const service of stateful) unlocks.push(await lockService(store.data, service));
+
+  const platform: DynamicModule = {
+    module: PlatformModule,
+    providers: [{ provide: Config, useValue: config }],
+    exports: [Config],
+  };
+  const root = { module: RootModule, imports: services.map((module) => ({ module, imports: [platform] })) };
+  const app = await NestFactory.createApplicationContext(root, { logger: false, abortOnError: false });
+  return {
+    address: app.get(GrpcServer).address,
+    async close() {
+      await app.close();
+      for (const unlock of unlocks) unlock();
+    },
+  };
+}

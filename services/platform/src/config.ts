@@ -1,0 +1,32 @@
+import { availableParallelism } from 'node:os';
+
+export const SERVICES = ['scheduler', 'executor', 'batch-processor'] as const;
+export type ServiceName = (typeof SERVICES)[number];
+
+/** Each thread costs some 50 MB, and few services can take what four of them send. */
+export const DEFAULT_THREADS = Math.min(availableParallelism(), 4);
+
+export type StoreLocation = { data: string } | { database: string };
+
+/** How one process runs. A class, so that it is its own injection token. */
+export abstract class Config {
+  abstract readonly services: readonly ServiceName[];
+  abstract readonly store: StoreLocation;
+  /** `host:port`, or `unix://path` for a command's private socket. */
+  abstract readonly listen: string;
+  /**
+   * Empty on a server, which shares its work with every other server on the store. A command has a random owner:
+   * it works only on runs that carry it, and nobody else touches those.
+   */
+  abstract readonly owner: string;
+  /** The folder that jobs' paths may not leave. With none, a server reads and writes no files. */
+  abstract readonly files?: string;
+  /** Where the other services are. Default: in this process. */
+  abstract readonly executor?: string;
+  abstract readonly batchProcessors?: readonly string[];
+  /** Partitions that this executor works on at once. */
+  abstract readonly maxPartitions: number;
+  /** Worker threads of this batch-processor. */
+  abstract readonly threads: number;
+  abstract readonly logLevel: string;
+}

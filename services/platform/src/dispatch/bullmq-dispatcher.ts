@@ -1,0 +1,75 @@
+import { createPostgresBackend, Queue as BullQueue, runMigrations, Worker } from 'bullmq';
+import { Client } from 'pg';
+import { messageOf, UnavailableError } from '../errors';
+import type { Log } from '../log';
+import { CONNECTION } from '../store/postgres-store';
+import { Dispatcher, type Perform, type Queue } from './dispatcher';
+
+const SCHEMA = 'rowcall_queues';
+
+/** Shares tasks among all the servers on one PostgreSQL database, and takes over those of a dead or frozen one. */
+export class BullMqDispatcher extends Dispatcher {
+  protected readonly sweepMs = 3000;
+
+  private constructor(
+    private readonly url: string,
+    log: Log,
+  ) {
+    super(log);
+  }
+
+  static async connect(url: string, log: Log): Promise<Dispatcher> {
+    const client = new Client({ ...CONNECTION, connectionString: url });
+    client.on('error', (error) => log.failure('queue connection lost', messageOf(error)));
+    try {
+      await client.connect();
+      await runMigrations(client, SCHEMA);
+    } catch (error) {
+      throw new UnavailableError(`Cannot open the database: ${messageOf(error)}`, { cause: error });
+    } finally {
+      await client.end();
+    }
+    return new BullMqDispatcher(url, log);
+  }
+
+  protected open(name: string, concurrency: number, perform: Perform): Queue {
+    const connection = { ...CONNECTION, connectionString: this.url, schema: SCHEMA, max: 1 };
+    const queue = new BullQueue(
+      name,
+      { connection, defaultJobOptions: { removeOnComplete: true, removeOnFail: true } },
+      createPostgresBackend,
+    );
+    const worker = new Worker(
+      name,
+      (job) => perform(job.name),
+      {
+        connection,
+        concurrency,
+        lockDuration: 6000,
+        lockRenewTime: 2000,
+        stalledInterval: 1000,
+        // Whether a task has crashed too often is for its own table to say.
+        maxStalledCount: 1_000_000,
+        runRetryDelay: 1000,
+      },
+      createPostgresBackend,
+    );
+    const complain = (error: unknown): void => this.log.failure('queue error', messageOf(error), { queue: name });
+    queue.on('error', complain);
+    worker.on('error', complain);
+    worker.on('completed', (job, outcome) => {
+      if (outcome === 'again') this.dispatch(name, [job.name]);
+    });
+
+    return {
+      async add(ids) {
+        if (ids.length > 0) await queue.addBulk(ids.map((id) => ({ name: id, data: {}, opts: { jobId: id } })));
+      },
+      waiting: () => queue.getWaitingCount(),
+      async close() {
+        await worker.close();
+        await queue.close();
+      },
+    };
+  }
+}

@@ -1,0 +1,15 @@
+import type { Provider } from '@nestjs/common';
+import { Config } from '../config';
+import { Log } from '../log';
+import { Dispatcher } from './dispatcher';
+import { PoolDispatcher } from './pool-dispatcher';
+
+export const provideDispatcher: Provider = {
+  provide: Dispatcher,
+  inject: [Config, Log],
+  async useFactory({ store, owner }: Config, log: Log): Promise<Dispatcher> {
+    if ('data' in store || owner) return new PoolDispatcher(log);
+    const { BullMqDispatcher } = await import('./bullmq-dispatcher.js');
+    return BullMqDispatcher.connect(store.database, log);
+  },
+};

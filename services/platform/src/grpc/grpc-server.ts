@@ -1,0 +1,54 @@
+import { Injectable, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
+import { DiscoveryService } from '@nestjs/core';
+import { createServer, type Server } from 'nice-grpc';
+import { HealthDefinition } from '#health';
+import { Config } from '../config';
+import { InvalidError, messageOf } from '../errors';
+import { Log } from '../log';
+import { Store } from '../store/store';
+import { CHANNEL_OPTIONS } from './channel-options';
+import { Implements } from './grpc-service';
+import { health } from './health';
+import { errorsToStatuses } from './status';
+
+/** Serves every `@GrpcService` of the application on one port. */
+@Injectable()
+export class GrpcServer implements OnModuleInit, BeforeApplicationShutdown {
+  /** Where it listens, with the real port if the configured one was 0. */
+  address = '';
+  private readonly server: Server;
+
+  constructor(
+    private readonly config: Config,
+    private readonly discovery: DiscoveryService,
+    log: Log,
+  ) {
+    this.server = createServer(CHANNEL_OPTIONS).use(errorsToStatuses(log));
+  }
+
+  async onModuleInit(): Promise<void> {
+    const names: string[] = [HealthDefinition.fullName];
+    for (const controller of this.discovery.getControllers()) {
+      const definition = this.discovery.getMetadataByDecorator(Implements, controller);
+      if (!definition) continue;
+      this.server.add(definition, controller.instance);
+      names.push(definition.fullName);
+    }
+    const providers = this.discovery.getProviders().map(({ instance }): unknown => instance);
+    const stores = providers.filter((provider) => provider instanceof Store);
+    this.server.add(HealthDefinition, health(names, stores));
+    // Nobody browses a command's private socket, and it starts sooner without.
+    if (!this.config.owner) (await import('./reflection.js')).addReflection(this.server, names);
+
+    const { listen } = this.config;
+    const port = await this.server.listen(listen).catch((error: unknown) => {
+      throw new InvalidError(`Cannot listen on ${listen}: ${messageOf(error)}`, { cause: error });
+    });
+    this.address = listen.replace(/:0$/, `:${port}`);
+  }
+
+  /** Tasks have drained by now. What is left are watchers, which reconnect. */
+  beforeApplicationShutdown(): void {
+    this.server.forceShutdown();
+  }
+}

@@ -1,0 +1,52 @@
+import type { Job, Tls } from '#contracts/job';
+
+export const MASK = '***';
+
+/** Whether a header, parameter or field of this name holds a credential, and so is not shown. */
+export function namesCredential(name: string): boolean {
+  return /(authorization|cookie|passw(or)?d|secret|token|(api|access|subscription)[-_ ]?key)(-bin)?$/i.test(name);
+}
+
+/** The job as it may be shown: literal credentials masked, and bulky content left out. */
+export function presentable(job: Job): Job {
+  const { input, grpc, http } = job;
+  return {
+    ...job,
+    input: input && { ...input, text: input.text && '' },
+    parameters: maskValues(job.parameters),
+    variables: Object.fromEntries(
+      Object.entries(job.variables).map(([name, it]) => [name, { ...it, value: maskValue(name, it.value) }]),
+    ),
+    grpc: grpc && { ...grpc, descriptorSet: undefined, metadata: maskValues(grpc.metadata), tls: maskKey(grpc.tls) },
+    http: http && {
+      ...http,
+      url: maskUrl(http.url),
+      headers: maskValues(http.headers),
+      query: maskValues(http.query),
+      tls: maskKey(http.tls),
+    },
+  };
+}
+
+export function maskUrl(url: string): string {
+  return url
+    .replace(/^(\w+:\/\/(?:\{[^}]*\}|[^/:@{])*:)([^/]*)@/, (_, start, password) => `${start}${mask(password)}@`)
+    .replaceAll(/([?&])([^=&]+)=([^&]*)/g, (_, mark, name, value) => `${mark}${name}=${maskValue(name, value)}`);
+}
+
+function maskValues(values: Record<string, string>): Record<string, string> {
+  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, maskValue(name, value)]));
+}
+
+function maskValue(name: string, value: string): string {
+  return namesCredential(name) ? mask(value) : value;
+}
+
+/** A placeholder, alone or after a scheme such as Bearer, gives nothing away. */
+function mask(value: string): string {
+  return /^(\w+ )?\{[\w: -]+\}$/.test(value) ? value : MASK;
+}
+
+function maskKey(tls: Tls | undefined): Tls | undefined {
+  return tls?.key.includes('-----BEGIN') ? { ...tls, key: MASK } : tls;
+}

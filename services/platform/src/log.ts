@@ -1,0 +1,33 @@
+import { Injectable } from '@nestjs/common';
+import { destination, pino, type Logger } from 'pino';
+import { Config } from './config';
+import { messageOf, Refusal } from './errors';
+
+/** Structured log lines on stderr. They hold ids and counts, never a row's content. */
+@Injectable()
+export class Log {
+  private readonly logger: Logger;
+
+  constructor(config: Config) {
+    this.logger = pino(
+      {
+        level: config.logLevel,
+        timestamp: pino.stdTimeFunctions.isoTime,
+        formatters: { level: (level) => ({ level }) },
+      },
+      destination({ fd: 2, sync: true }),
+    );
+  }
+
+  info(message: string, fields: object = {}): void {
+    this.logger.info(fields, message);
+  }
+
+  /** A refusal or an outage is a warning. Anything else is a bug, and gets its stack. */
+  failure(message: string, error: unknown, fields: object = {}): void {
+    const expected = error instanceof Refusal || !(error instanceof Error) || error.name === 'ClientError';
+    // Not the error itself: a failed query carries its parameters, which are users' rows.
+    if (expected) this.logger.warn({ ...fields, error: messageOf(error) }, message);
+    else this.logger.error({ ...fields, error: error.stack }, message);
+  }
+}

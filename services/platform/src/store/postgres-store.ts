@@ -1,0 +1,91 @@
+import { Status } from 'nice-grpc-common';
+import { DataSource } from 'typeorm';
+import { codeOf, messageOf, Refusal, UnavailableError } from '../errors';
+import { every } from '../waiting';
+import { schemaOptions, type Schema } from './schema';
+import { Store, type Work } from './store';
+
+const DISK_FULL = '53100';
+// Lost connections, shutdowns, exhausted slots, deadlocks, a read-only standby, and our own idle timeout.
+const PASSING_STATES = /^(08|57P|53300|40|25006|25P03)/;
+const LOST_CONNECTION =
+  /^(Connection terminated|Client has encountered|Client was closed|timeout exceeded|Query (read|runner))/;
+
+/** Settings for every connection to the cluster's database. */
+export const CONNECTION = {
+  connectionTimeoutMillis: 10_000,
+  keepAlive: true,
+  // A process that freezes inside a transaction must not keep its locks.
+  idle_in_transaction_session_timeout: 5000,
+};
+
+export class PostgresStore extends Store {
+  readonly forUpdate = { lock: { mode: 'pessimistic_write' } } as const;
+  private clockOffset = 0;
+  private stopClock?: () => Promise<void>;
+
+  static async open(url: string, schema: Schema): Promise<Store> {
+    const store = new PostgresStore(
+      new DataSource({
+        ...schemaOptions(schema),
+        type: 'postgres',
+        url,
+        applicationName: `rowcall ${schema.name}`,
+        parseInt8: true,
+        installExtensions: false,
+        poolSize: 4,
+        extra: CONNECTION,
+      }),
+    );
+    await store.source.initialize().catch((error: unknown) => {
+      throw new UnavailableError(`Cannot open the database: ${messageOf(error)}`, { cause: error });
+    });
+    await store.write(async (db) => {
+      await db.query(`SELECT pg_advisory_xact_lock(hashtext('rowcall migrations'))`);
+      await store.migrate(db, schema);
+    });
+    await store.setClock();
+    store.stopClock = every(
+      60_000,
+      () => store.setClock(),
+      () => store.noteOutage(),
+    );
+    return store;
+  }
+
+  async read<T>(work: Work<T>): Promise<T> {
+    try {
+      return await work(this.source.manager);
+    } catch (error) {
+      const code = String(codeOf(error));
+      const message = messageOf(error);
+      if (code === DISK_FULL) throw new Refusal(Status.RESOURCE_EXHAUSTED, `The store cannot be written: ${message}`);
+      if (!PASSING_STATES.test(code) && !/^E[A-Z_]+$/.test(code) && !LOST_CONNECTION.test(message)) throw error;
+      this.noteOutage();
+      throw new UnavailableError(`The database is out of reach: ${message}`, { cause: error });
+    }
+  }
+
+  write<T>(work: Work<T>): Promise<T> {
+    return this.read((db) => db.transaction(work));
+  }
+
+  now(): number {
+    return Date.now() + this.clockOffset;
+  }
+
+  override async onApplicationShutdown(): Promise<void> {
+    await this.stopClock?.();
+    await super.onApplicationShutdown();
+  }
+
+  private setClock(): Promise<void> {
+    return this.read(async (db) => {
+      const asked = Date.now();
+      const [{ now }] = await db.query<[{ now: Date }]>('SELECT clock_timestamp() AS now');
+      const answered = Date.now();
+      // The database read its clock at some moment in between. Move ours only as far as that proves necessary.
+      this.clockOffset = Math.min(Math.max(this.clockOffset, +now - answered), +now - asked);
+    });
+  }
+}

@@ -1,0 +1,73 @@
+import {
+  Column,
+  DefaultNamingStrategy,
+  type DataSourceOptions,
+  type MigrationInterface,
+  type QueryRunner,
+} from 'typeorm';
+
+type Entity = new () => object;
+
+/** The tables of one service. */
+export interface Schema {
+  name: string;
+  entities: Entity[];
+  migrations: (new () => SqlMigration)[];
+}
+
+class SnakeCaseColumns extends DefaultNamingStrategy {
+  override columnName(property: string): string {
+    return property.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  }
+}
+
+export function schemaOptions({ name, entities, migrations }: Schema) {
+  return {
+    entities,
+    migrations,
+    migrationsTableName: `rowcall_${name}_migrations`,
+    namingStrategy: new SnakeCaseColumns(),
+  } satisfies Partial<DataSourceOptions>;
+}
+
+/** A migration as one SQL script for both databases, written with PostgreSQL's type names. */
+export abstract class SqlMigration implements MigrationInterface {
+  protected abstract readonly sql: string;
+
+  async up(runner: QueryRunner): Promise<void> {
+    const sql = runner.dataSource.options.type === 'postgres' ? this.sql : this.sql.replaceAll(' bytea', ' blob');
+    for (const statement of sql.split(';')) if (statement.trim()) await runner.query(statement);
+  }
+
+  down(): Promise<void> {
+    return Promise.reject(new Error('Migrations only go forward. Restore a backup to go back.'));
+  }
+}
+
+/** The databases share no name for binary data. Tables come from migrations, so any type that TypeORM leaves alone will do. */
+export const BINARY = 'text';
+
+interface Codec<T> {
+  encode(message: T): { finish(): Uint8Array };
+  decode(bytes: Uint8Array): T;
+}
+
+/** A protobuf message in a binary column, where it stays readable as the contract grows. */
+export function MessageColumn<T>(codec: Codec<T>): PropertyDecorator {
+  return Column({
+    type: BINARY,
+    nullable: true,
+    transformer: {
+      to: (message: T | null | undefined) => message && Buffer.from(codec.encode(message).finish()),
+      from: (bytes: Buffer | null) => bytes && codec.decode(bytes),
+    },
+  });
+}
+
+/** Text from users or their services, which may hold the NUL character that PostgreSQL refuses. */
+export function FreeTextColumn(): PropertyDecorator {
+  return Column({
+    type: String,
+    transformer: { to: (text?: string) => text?.replaceAll('\0', '\uFFFD'), from: (text: string) => text },
+  });
+}

@@ -1,0 +1,59 @@
+import type { OnApplicationShutdown } from '@nestjs/common';
+import { MigrationExecutor, type DataSource, type EntityManager, type FindOneOptions } from 'typeorm';
+import { PreconditionError } from '../errors';
+import type { Schema } from './schema';
+
+/** How long a caller may be silent before its attached run stops. */
+export const LEASE_MS = 5000;
+
+export type Work<T> = (db: EntityManager) => Promise<T>;
+
+/**
+ * One service's tables, in SQLite or PostgreSQL. Work must not call the store again or wait for anything else.
+ * Both methods throw UnavailableError when trying again may help.
+ */
+export abstract class Store implements OnApplicationShutdown {
+  /** Find options that keep other transactions from changing the row until this one ends. */
+  abstract readonly forUpdate: Pick<FindOneOptions, 'lock'>;
+  private lastOutage = 0;
+
+  protected constructor(protected readonly source: DataSource) {}
+
+  abstract read<T>(work: Work<T>): Promise<T>;
+
+  /** Does the work in one transaction, which is durable once this resolves. */
+  abstract write<T>(work: Work<T>): Promise<T>;
+
+  /** Milliseconds since 1970, by the one clock that all users of the store share. */
+  abstract now(): number;
+
+  /** Returns the space of deleted rows to the file system, where the database does not do so by itself. */
+  async reclaimSpace(): Promise<void> {}
+
+  /** Nobody could renew a lease during an outage, so each gets a full term after one. */
+  hasExpired(leaseUntil: number | null): boolean {
+    return leaseUntil !== null && this.now() > Math.max(leaseUntil, this.lastOutage + LEASE_MS);
+  }
+
+  async onApplicationShutdown(): Promise<void> {
+    await this.source.destroy();
+  }
+
+  protected noteOutage(): void {
+    this.lastOutage = this.now();
+  }
+
+  /** The transaction must hold a lock that keeps other processes from migrating too. */
+  protected async migrate(db: EntityManager, schema: Schema): Promise<void> {
+    const migrations = new MigrationExecutor(this.source, db.queryRunner);
+    migrations.transaction = 'none';
+    const known = new Set(schema.migrations.map(({ name }) => name));
+    const newer = (await migrations.getExecutedMigrations()).find(({ name }) => !known.has(name));
+    if (newer) {
+      throw new PreconditionError(
+        `This store was written by a newer rowcall (it has ${newer.name}). Upgrade to open it.`,
+      );
+    }
+    await migrations.executePendingMigrations();
+  }
+}
