@@ -9,10 +9,10 @@ import {
 } from '@bufbuild/protobuf';
 import { isWrapperDesc } from '@bufbuild/protobuf/wkt';
 import { messageOf } from '#platform/errors';
+import { MASK } from '#platform/jobs/credentials';
 import type { Cell } from '#platform/rows/cell';
 import { badField, BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
-import { MASK } from '../secrets/mask';
 import { quoted, ValueError } from '../values/value-error';
 import { type Convert, converterFor } from './field-values';
 import type { Assignment } from './request-mapping';

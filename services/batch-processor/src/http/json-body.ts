@@ -1,13 +1,13 @@
 import type { Variable_Type } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { InvalidError } from '#platform/errors';
+import { MASK } from '#platform/jobs/credentials';
 import type { Cell } from '#platform/rows/cell';
 import { badField, checkUpFront } from '../mapping/bad-value';
 import type { Column } from '../mapping/columns';
 import { isBlank, SURVEYED_AS, typedJson } from '../mapping/json-types';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
-import { MASK } from '../secrets/mask';
 import { type Readers, ValueError } from '../values/readers';
 
 interface Leaf {

@@ -1,12 +1,12 @@
 import { unescape } from 'node:querystring';
 import type { HttpCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
+import { MASK, namesCredential } from '#platform/jobs/credentials';
 import type { Cell } from '#platform/rows/cell';
 import { BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
 import type { Piece, Source } from '../mapping/source';
-import { MASK } from '../secrets/mask';
-import { namesCredential, type Secrets } from '../secrets/secrets';
+import type { Secrets } from '../secrets/secrets';
 import { quoted } from '../values/value-error';
 
 export interface Address {

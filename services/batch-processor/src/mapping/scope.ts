@@ -1,8 +1,8 @@
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
+import { MASK, namesCredential } from '#platform/jobs/credentials';
 import { parseTemplate, variableValues } from '#platform/templates/template';
-import { MASK } from '../secrets/mask';
-import { namesCredential, Secrets } from '../secrets/secrets';
+import { Secrets } from '../secrets/secrets';
 import type { TargetSpec } from '../targets/target';
 import { type Readers, readersFor } from '../values/readers';
 import type { TypedColumn } from '../values/survey';

@@ -1,6 +1,6 @@
+import { MASK, namesCredential } from '#platform/jobs/credentials';
 import { type Cell, cellText } from '#platform/rows/cell';
-import { MASK } from '../secrets/mask';
-import { namesCredential, type Secrets } from '../secrets/secrets';
+import type { Secrets } from '../secrets/secrets';
 import type { Column } from './columns';
 
 /** A part of a template whose names are resolved. `value` came from a variable or a parameter. */

@@ -1,6 +1,5 @@
+import { MASK } from '#platform/jobs/credentials';
 import type { Cell } from '#platform/rows/cell';
-
-export const MASK = '***';
 
 const JSON_STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 

@@ -79,8 +79,3 @@ export class Secrets {
     return value;
   }
 }
-
-/** Whether a header, parameter or field of this name holds a credential, and so is not shown. */
-export function namesCredential(name: string): boolean {
-  return /(authorization|cookie|passw(or)?d|secret|token|(api|access|subscription)[-_ ]?key)(-bin)?$/i.test(name);
-}

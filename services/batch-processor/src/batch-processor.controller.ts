@@ -1,0 +1,28 @@
+import type { CallContext } from 'nice-grpc';
+import {
+  BatchProcessorServiceDefinition,
+  type BatchProcessorServiceImplementation,
+  type BindRequest,
+  type BindResponse,
+  type ProcessRequest,
+  type ProcessResponse,
+} from '#contracts/batch_processor';
+import { GrpcService } from '#platform/grpc/grpc-service';
+import { bind } from './binding/bind';
+import { ThreadPool } from './threads/thread-pool';
+
+@GrpcService(BatchProcessorServiceDefinition)
+export class BatchProcessorController implements BatchProcessorServiceImplementation {
+  constructor(private readonly threads: ThreadPool) {}
+
+  bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {
+    return bind(requests);
+  }
+
+  process(requests: AsyncIterable<ProcessRequest>, context: CallContext): AsyncIterable<ProcessResponse> {
+    const responses = this.threads.process(requests, context.signal);
+    // Tells the executor that its rows have reached a processor, should this one die of them.
+    context.sendHeader();
+    return responses;
+  }
+}

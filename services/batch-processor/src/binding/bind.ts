@@ -1,0 +1,48 @@
+import { Layout } from '#contracts/dataset';
+import type { BindRequest, BindResponse } from '#contracts/batch_processor';
+import { Input, type Job } from '#contracts/job';
+import { millis } from '#platform/durations';
+import { InvalidError } from '#platform/errors';
+import { decodeRow, splitBlock } from '#platform/rows/block';
+import { variableValues } from '#platform/templates/template';
+import { openTarget } from '../targets/open-target';
+import { CallError } from '../targets/target';
+import { Survey } from '../values/survey';
+
+/** Decides, once for a try, everything that its partitions must agree on. */
+export async function bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {
+  const stream = requests[Symbol.asyncIterator]();
+  const first = await stream.next();
+  const { job, input } = (!first.done && first.value.open) || {};
+  if (!job || !input) throw new InvalidError('The first message must be `open`, with a job and an input.');
+
+  let descriptorSet;
+  try {
+    descriptorSet = await schemaOf(job);
+  } catch (error) {
+    if (error instanceof CallError) return { fault: error.message };
+    throw error;
+  }
+  const target = await openTarget({ job, columns: input.fields, descriptorSet, conventions: {} });
+  await target.close();
+  const { typedColumns, ...shape } = target.shape;
+
+  const settings = job.input ?? Input.create();
+  const survey = new Survey(typedColumns, settings, input.layout ?? Layout.create(), input.name);
+  if (typedColumns.length > 0) {
+    for await (const { block = Buffer.of() } of { [Symbol.asyncIterator]: () => stream }) {
+      for (const row of splitBlock(block).map(decodeRow)) {
+        // The cells of a row with extra values have shifted, and are evidence for no column.
+        if (row.cells.length <= input.fields.length) survey.add(row);
+      }
+    }
+  }
+  return { binding: { ...shape, descriptorSet, conventions: survey.decide() } };
+}
+
+async function schemaOf({ grpc, variables, timeout }: Job): Promise<Buffer> {
+  if (!grpc) return Buffer.of();
+  if (grpc.descriptorSet) return grpc.descriptorSet;
+  const { reflect } = await import('../grpc/reflection.js');
+  return Buffer.from(await reflect(grpc, variableValues(variables), millis(timeout)));
+}

@@ -1,0 +1,73 @@
+import type { ProcessResponse } from '#contracts/batch_processor';
+import type { CallSample } from '#contracts/run';
+import { encodeRow, joinBlock, type EncodedRow, type Row } from '#platform/rows/block';
+import { encodeReject, type Failure } from '#platform/rows/reject';
+
+// Long enough to gather many fast results into one message, short enough not to delay a slow one's commit.
+const GATHER_MS = 20;
+const MESSAGE_CHARS = 1 << 20;
+
+/** Gathers what a partition has to say into `ProcessResponse` messages. */
+export class Results {
+  failures = 0;
+  samples = 0;
+  private pending = nothing();
+  private timer?: NodeJS.Timeout;
+  private immediate?: NodeJS.Immediate;
+
+  constructor(private readonly send: (response: ProcessResponse) => void) {}
+
+  succeed(row: Row): void {
+    this.add(this.pending.succeeded, encodeRow(row));
+  }
+
+  fail(row: Row, failure: Failure): void {
+    this.failures++;
+    this.add(this.pending.failed, encodeReject(row, failure));
+  }
+
+  sample(sample: CallSample): void {
+    this.samples++;
+    this.pending.samples.push(sample);
+  }
+
+  fault(reason: string): void {
+    this.pending.fault ||= reason;
+    this.hurry();
+  }
+
+  wantPermit(): void {
+    this.pending.permitsWanted++;
+    this.hurry();
+  }
+
+  /** Sends at the end of this turn of the event loop, because something waits for the answer. */
+  hurry(): void {
+    this.immediate ??= setImmediate(() => this.flush());
+  }
+
+  flush(): void {
+    clearTimeout(this.timer);
+    clearImmediate(this.immediate);
+    this.timer = this.immediate = undefined;
+    const { succeeded, failed, chars, ...rest } = this.pending;
+    this.pending = nothing();
+    if (chars > 0 || rest.permitsWanted > 0 || rest.fault) {
+      this.send({ ...rest, succeeded: joinBlock(succeeded), failed: joinBlock(failed) });
+    }
+  }
+
+  private add(rows: EncodedRow[], row: EncodedRow): void {
+    rows.push(row);
+    this.pending.chars += row.length;
+    if (this.pending.chars > MESSAGE_CHARS) this.flush();
+    else this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
+  }
+}
+
+function nothing() {
+  const succeeded: EncodedRow[] = [];
+  const failed: EncodedRow[] = [];
+  const samples: CallSample[] = [];
+  return { succeeded, failed, samples, chars: 0, permitsWanted: 0, fault: '' };
+}
