@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { read } from '../reading/fixtures/read';
-import { checkOutputName, writeTable } from './write-table';
+import { writeTable } from './write-table';
 
 async function* batches(rows, size) {
   for (let i = 0; i < rows.length; i += size) yield rows.slice(i, i + size);
@@ -43,7 +43,7 @@ test.each([
   ['out.parquet.gz', '.parquet files cannot be written'],
   ['out.xlsx.gz', 'compressed already'],
 ])('the name %s is refused', (name, advice) => {
-  expect(() => checkOutputName(name)).toThrow(advice);
+  expect(() => writeTable(name, { fields: [], header: true, rows: [] })).toThrow(advice);
 });
 
 describe.each(['out.csv', 'out.csv.gz', 'out.xlsx'])('%s', (name) => {

@@ -1,0 +1,76 @@
+import type { ProcessResponse } from '#contracts/batch_processor';
+import { splitBlock } from '#platform/rows/block';
+import { Bell } from '#platform/waiting';
+import type { Checkpoint } from './claims';
+import type { Window } from './window';
+
+const MAX_DELAY_MS = 1000;
+const MAX_BYTES = 2 << 20;
+
+/** Gathers results, and commits them early enough that calling goes on while it does. */
+export class Checkpointer {
+  private next = emptyCheckpoint(1);
+  private bytes = 0;
+  private overdue = false;
+  private timer?: NodeJS.Timeout;
+  private ended = false;
+  private readonly changed = new Bell();
+
+  constructor(
+    private readonly window: Window,
+    private readonly commitInterval: number,
+    private readonly failuresAllowed: number,
+  ) {}
+
+  /** Returns how many rows the response answers. */
+  add({ succeeded, failed, samples, fault }: ProcessResponse): number {
+    const before = this.rows;
+    this.next.succeeded = this.next.succeeded.concat(splitBlock(succeeded));
+    this.next.failed = this.next.failed.concat(splitBlock(failed));
+    this.next.samples.push(...samples);
+    this.next.fault ||= fault;
+    this.bytes += succeeded.length + failed.length;
+    if (this.rows > 0) this.timer ??= setTimeout(() => this.expire(), MAX_DELAY_MS);
+    const answered = this.rows - before;
+    this.changed.ring();
+    return answered;
+  }
+
+  /** No more results will be added. */
+  end(): void {
+    this.ended = true;
+    this.changed.ring();
+  }
+
+  /** Commits one checkpoint after another, and resolves after the last. */
+  async run(commit: (checkpoint: Checkpoint) => Promise<void>): Promise<void> {
+    for (;;) {
+      await this.changed.until(() => this.ended || this.isDue());
+      const checkpoint = this.next;
+      if (this.rows === 0 && !checkpoint.fault) return;
+      clearTimeout(this.timer);
+      [this.next, this.bytes, this.overdue, this.timer] = [emptyCheckpoint(checkpoint.number + 1), 0, false, undefined];
+      await commit(checkpoint);
+      this.window.release(checkpoint.succeeded.concat(checkpoint.failed));
+    }
+  }
+
+  private get rows(): number {
+    return this.next.succeeded.length + this.next.failed.length;
+  }
+
+  private isDue(): boolean {
+    const endsTheRun = this.next.fault !== '' || this.next.failed.length > this.failuresAllowed;
+    const enough = this.rows >= Math.min(this.commitInterval / 2, this.window.size) || this.bytes >= MAX_BYTES;
+    return endsTheRun || (this.rows > 0 && (enough || this.overdue));
+  }
+
+  private expire(): void {
+    this.overdue = true;
+    this.changed.ring();
+  }
+}
+
+function emptyCheckpoint(number: number): Checkpoint {
+  return { number, succeeded: [], failed: [], samples: [], fault: '' };
+}

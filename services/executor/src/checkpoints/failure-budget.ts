@@ -1,0 +1,15 @@
+import type { Job } from '#contracts/job';
+import type { Reject } from '#platform/rows/reject';
+
+/** How many rows of the whole run may be rejected. */
+export function failureBudget({ maxFailures = 0, maxFailurePercent }: Job, total: number): number {
+  if (maxFailurePercent === undefined) return maxFailures;
+  // Rounded first, or 0.57% of 10,000 rows would come to 56.
+  return Math.floor(Number(((maxFailurePercent * total) / 100).toFixed(6)));
+}
+
+export function overBudgetMessage({ line, code, message }: Reject, budget: number): string {
+  const limit =
+    budget === 0 ? '' : ` That is more than the ${budget} rejected ${budget === 1 ? 'row' : 'rows'} allowed.`;
+  return `Line ${line} failed with ${code}: ${message.replace(/[.\s]*$/, '.')}${limit}`;
+}

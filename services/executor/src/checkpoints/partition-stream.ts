@@ -1,0 +1,108 @@
+import type { BatchProcessorServiceClient, ProcessRequest, ProcessRequest_Open } from '#contracts/batch_processor';
+import type { Job } from '#contracts/job';
+import { joinBlock, type EncodedRow } from '#platform/rows/block';
+import { Mailbox } from '#platform/waiting';
+import { Checkpointer } from './checkpointer';
+import type { Checkpoint } from './claims';
+import type { Pacer } from './pacer';
+import { Window } from './window';
+
+export interface PartitionWork {
+  processor: BatchProcessorServiceClient;
+  open: ProcessRequest_Open & { job: Job };
+  rows: AsyncIterable<EncodedRow[]>;
+  pacer: Pacer;
+  commit: (checkpoint: Checkpoint) => Promise<void>;
+}
+
+/** The processor took the stream and then broke it off, perhaps because of a row. */
+export class ProcessorCrash extends Error {}
+
+/** One attempt at a partition: rows go down a `Process` stream, and results come back and are committed. */
+export class PartitionStream {
+  private readonly requests = new Mailbox<ProcessRequest>();
+  private readonly window: Window;
+  private readonly checkpointer: Checkpointer;
+  private readonly stopFeeding = new AbortController();
+  private readonly hangUp = new AbortController();
+  private unanswered = 0;
+  private allSent = false;
+
+  constructor(private readonly work: PartitionWork) {
+    const { job, failuresAllowed } = work.open;
+    this.window = new Window(job.commitInterval, job.concurrency);
+    this.checkpointer = new Checkpointer(this.window, job.commitInterval, failuresAllowed);
+    this.requests.push({ open: work.open });
+  }
+
+  /** Returns whether every row got a result. Whatever came back is committed first, also when this throws. */
+  async run(): Promise<boolean> {
+    const outcomes = await Promise.allSettled([
+      // Results that cannot be committed are not worth waiting for.
+      this.checkpointer
+        .run(this.work.commit)
+        .catch((error: unknown) => this.rethrowAfter(error, () => this.hangUp.abort())),
+      this.feed().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
+      this.pace().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
+      this.receive(),
+    ]);
+    for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
+    return this.isComplete();
+  }
+
+  /** Calls in flight finish and are committed, so none is repeated. */
+  stop({ finishRetries = false } = {}): void {
+    this.stopFeeding.abort();
+    this.requests.push({ stop: { finishRetries } });
+  }
+
+  private async feed(): Promise<void> {
+    const { signal } = this.stopFeeding;
+    for await (const batch of this.work.rows) {
+      for await (const rows of this.window.admit(batch, signal)) {
+        this.unanswered += rows.length;
+        this.requests.push({ block: joinBlock(rows) });
+      }
+      if (signal.aborted) return;
+    }
+    this.allSent = true;
+    this.endIfComplete();
+  }
+
+  private pace(): Promise<void> {
+    return this.work.pacer.run((permits) => this.requests.push({ permits }), this.hangUp.signal);
+  }
+
+  private async receive(): Promise<void> {
+    let accepted = false;
+    const options = { signal: this.hangUp.signal, onHeader: () => (accepted = true) };
+    try {
+      for await (const response of this.work.processor.process(this.requests, options)) {
+        this.unanswered -= this.checkpointer.add(response);
+        this.work.pacer.want(response.permitsWanted);
+        this.endIfComplete();
+      }
+    } catch (error) {
+      throw accepted ? new ProcessorCrash('The batch-processor broke off.', { cause: error }) : error;
+    } finally {
+      this.stopFeeding.abort();
+      this.hangUp.abort();
+      this.requests.end();
+      this.checkpointer.end();
+    }
+  }
+
+  private isComplete(): boolean {
+    return this.allSent && this.unanswered === 0;
+  }
+
+  /** Not before, because permits travel down the same stream. */
+  private endIfComplete(): void {
+    if (this.isComplete()) this.requests.end();
+  }
+
+  private rethrowAfter(error: unknown, reaction: () => void): never {
+    reaction();
+    throw error;
+  }
+}

@@ -1,0 +1,133 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Status } from 'nice-grpc';
+import { Config } from '#platform/config';
+import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
+import { hasStatus, messageOf } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { UNFINISHED } from '#platform/jobs/states';
+import { Log } from '#platform/log';
+import { decodeRow } from '#platform/rows/block';
+import { Store } from '#platform/store/store';
+import { onAbort, outlast } from '#platform/waiting';
+import { Datasets } from '../datasets/datasets';
+import type { RowSet } from '../datasets/row-set';
+import { ExecutionFeed } from '../executions/execution-feed';
+import { Superseded } from '../executions/executions';
+import { ExecutionRecord, PartitionRecord } from '../executions/records';
+import { PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
+import { JobFiles } from '../files/job-files';
+import { planPartitions } from '../partitioning/partition-plan';
+import { Claims, sampleLimit, type Checkpoint, type Claim, type Release } from './claims';
+import { Pacer } from './pacer';
+import { PartitionStream, ProcessorCrash } from './partition-stream';
+
+const MAX_CRASHES = 5;
+/** How long a partition keeps its worker while others wait for one. */
+const TURN_MS = 3000;
+
+/** Claims a partition, calls its rows that have no result, and gives it up again. */
+@Injectable()
+export class PartitionTask implements TaskKind, OnApplicationBootstrap {
+  readonly name = PARTITION_QUEUE;
+  readonly concurrency: number;
+
+  constructor(
+    private readonly claims: Claims,
+    private readonly datasets: Datasets,
+    private readonly jobFiles: JobFiles,
+    private readonly feed: ExecutionFeed,
+    private readonly peers: Peers,
+    private readonly dispatcher: Dispatcher,
+    private readonly store: Store,
+    private readonly config: Config,
+    private readonly log: Log,
+  ) {
+    this.concurrency = config.maxPartitions;
+  }
+
+  onApplicationBootstrap(): void {
+    this.dispatcher.serve(this);
+  }
+
+  async unfinished(): Promise<string[]> {
+    const partitions = await this.store.read((db) =>
+      db
+        .createQueryBuilder(ExecutionRecord, 'e')
+        .innerJoin(PartitionRecord, 'p', 'p.execution = e.id')
+        .select(['e.id AS id', 'e.try AS try', 'p.position AS position'])
+        .where('e.state IN (:...states) AND e.owner = :owner', { states: UNFINISHED, owner: this.config.owner })
+        .getRawMany<PartitionRef>(),
+    );
+    return partitions.map((partition) => taskId(partition, partition.position));
+  }
+
+  async perform(task: string, context: TaskContext): Promise<'again' | void> {
+    const claim = await this.claims.claim(parseTaskId(task));
+    if (!claim) return;
+    const release = (how: Release, failure?: string): Promise<boolean> =>
+      outlast(() => this.claims.release(claim, how, failure), context.signal);
+    try {
+      const done = claim.execution.state === 'RUNNING' && (await this.callRows(claim, context));
+      if (await release(done ? 'done' : 'unfinished')) return 'again';
+    } catch (error) {
+      if (error instanceof Superseded) return this.log.info('partition was taken over', { task });
+      // These wait for the next sweep, so that an outage is not met with a tight loop.
+      if (error instanceof ProcessorCrash) await release('crashed');
+      else if (hasStatus(error, Status.UNAVAILABLE)) await release('unfinished');
+      else await release('unfinished', messageOf(error));
+      throw error;
+    }
+  }
+
+  /** Returns whether every row now has a result. */
+  private async callRows(claim: Claim, { signal, othersWaiting }: TaskContext): Promise<boolean> {
+    const { plan, execution } = claim;
+    const { first, last } = planPartitions(execution.total, plan.job.partition).range(
+      plan.openPartitions[claim.position]!,
+    );
+    const range = { first, last: Math.min(last, plan.lastRow || last) };
+    const done = await this.datasets.rowSet([plan.outputDataset, plan.rejectsDataset], range);
+    if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, done));
+
+    const stream = new PartitionStream({
+      processor: this.peers.nextBatchProcessor(),
+      open: {
+        job: await this.jobFiles.withCertificates(plan.job),
+        columns: plan.columns,
+        binding: plan.binding,
+        executionId: claim.id,
+        try: claim.try,
+        failuresAllowed: Math.max(0, claim.budget - execution.rejected),
+        dryRun: plan.dryRun,
+        samples: sampleLimit(plan),
+      },
+      rows: this.datasets.rowsExcept(plan.inputDataset, done),
+      pacer: new Pacer(this.store, claim.id, plan.job),
+      commit: (checkpoint) => this.commit(claim, checkpoint, signal),
+    });
+
+    using _shutdown = onAbort(signal, () => stream.stop());
+    using _feed = this.feed.subscribe(execution, (now) => {
+      if (now.state !== 'RUNNING' || now.try !== claim.try) stream.stop();
+    });
+    const giveWay = async (): Promise<void> => {
+      if (await othersWaiting().catch(() => false)) stream.stop({ finishRetries: true });
+    };
+    using _turn = setInterval(() => void giveWay(), TURN_MS);
+    return await stream.run();
+  }
+
+  /** Results are kept through an outage of the store, so that it repeats no call. */
+  private async commit(claim: Claim, checkpoint: Checkpoint, signal: AbortSignal): Promise<void> {
+    if (!(await outlast(() => this.claims.checkpoint(claim, checkpoint), signal))) throw new Superseded();
+  }
+
+  private async describeCrashes({ plan, crashes }: Claim, done: RowSet): Promise<string> {
+    let lines: number[] = [];
+    for await (const rows of this.datasets.rowsExcept(plan.inputDataset, done)) {
+      lines = rows.slice(0, 20).map((row) => decodeRow(row).line);
+      if (lines.length > 0) break;
+    }
+    return `A worker died ${crashes} times in a row on the same rows, which start with those at lines ${lines.join(', ')}.`;
+  }
+}

@@ -1,0 +1,47 @@
+import type { EntityManager } from 'typeorm';
+import { joinBlock, rowNumber, type EncodedRow } from '#platform/rows/block';
+import { BlockRecord } from './records';
+
+const BLOCKS_PER_INSERT = 200;
+
+export function inRowOrder(rows: EncodedRow[]): EncodedRow[] {
+  return rows
+    .map((row) => ({ row, number: rowNumber(row) }))
+    .sort((a, b) => a.number - b.number)
+    .map(({ row }) => row);
+}
+
+/** Stores each list of rows, which must be in order, as one block. Inserting a block again does nothing. */
+export async function insertBlocks(db: EntityManager, dataset: string, blocks: EncodedRow[][]): Promise<void> {
+  const records = blocks.filter((rows) => rows.length > 0).map((rows) => blockOf(dataset, rows));
+  for (let start = 0; start < records.length; start += BLOCKS_PER_INSERT) {
+    const values = records.slice(start, start + BLOCKS_PER_INSERT);
+    await db.createQueryBuilder().insert().into(BlockRecord).values(values).orIgnore().updateEntity(false).execute();
+  }
+}
+
+function blockOf(dataset: string, rows: EncodedRow[]): BlockRecord {
+  const spans: BlockRecord['spans'] = [];
+  for (const number of rows.map(rowNumber)) {
+    const latest = spans.at(-1);
+    if (latest?.[1] === number - 1) latest[1] = number;
+    else spans.push([number, number]);
+  }
+  const data = joinBlock(rows);
+  return { dataset, firstRow: rowNumber(rows[0]!), rowCount: rows.length, size: data.length, spans, data };
+}
+
+/**
+ * Turns pages of blocks, in the order of their first rows, into rows in order. Blocks overlap where a slow row was
+ * committed after its neighbours, so rows are held back until no later block can start before them.
+ */
+export async function* mergeBlocks(pages: AsyncIterable<EncodedRow[][]>): AsyncGenerator<EncodedRow[]> {
+  let held: EncodedRow[] = [];
+  for await (const blocks of pages) {
+    const settled = rowNumber(blocks.at(-1)![0]!);
+    const rows = inRowOrder(held.concat(...blocks));
+    held = rows.splice(rows.findLastIndex((row) => rowNumber(row) <= settled) + 1);
+    yield rows;
+  }
+  if (held.length > 0) yield held;
+}

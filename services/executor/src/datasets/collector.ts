@@ -1,0 +1,50 @@
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Log } from '#platform/log';
+import { Store } from '#platform/store/store';
+import { every } from '#platform/waiting';
+import { Datasets } from './datasets';
+
+const INTERVAL_MS = 10 * 60_000;
+/** An upload or a plan has this long to become part of a run. */
+const GRACE_MS = 24 * 60 * 60_000;
+
+const UNUSED = `
+  SELECT id FROM rowcall_datasets WHERE touched_at < $1
+  EXCEPT SELECT source_dataset FROM rowcall_executions
+  EXCEPT SELECT input_dataset FROM rowcall_executions
+  EXCEPT SELECT output_dataset FROM rowcall_executions
+  EXCEPT SELECT rejects_dataset FROM rowcall_executions`;
+
+/** Deletes the datasets that no execution refers to: unused uploads, replaced inputs, and what a crash left. */
+@Injectable()
+export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
+  private readonly shutdown = new AbortController();
+  private stop?: () => Promise<void>;
+
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly store: Store,
+    private readonly log: Log,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    this.stop = every(
+      INTERVAL_MS,
+      () => this.collect(),
+      (error) => this.log.failure('collecting datasets failed', error),
+    );
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    this.shutdown.abort();
+    await this.stop?.();
+  }
+
+  private async collect(): Promise<void> {
+    const sql = UNUSED.replace('$1', String(Math.floor(this.store.now() - GRACE_MS)));
+    const unused = await this.store.read((db) => db.query<{ id: string }[]>(sql));
+    for (const { id } of unused)
+      if (!this.shutdown.signal.aborted) await this.datasets.delete(id, this.shutdown.signal);
+    if (unused.length > 0) await this.store.reclaimSpace();
+  }
+}

@@ -1,0 +1,105 @@
+import { Status, type CallContext } from 'nice-grpc';
+import {
+  DatasetServiceDefinition,
+  type DatasetRow,
+  type DatasetServiceImplementation,
+  type DownloadRequest,
+  type DownloadResponse,
+  type GetDatasetRequest,
+  type GetDatasetResponse,
+  type InspectRequest,
+  type InspectResponse,
+  type ReadRowsRequest,
+  type ReadRowsResponse,
+  type UploadRequest,
+  type UploadResponse,
+} from '#contracts/dataset';
+import { Input } from '#contracts/job';
+import { InvalidError, Refusal } from '#platform/errors';
+import { GrpcService } from '#platform/grpc/grpc-service';
+import type { Row } from '#platform/rows/block';
+import { objectJson } from '#platform/rows/cell';
+import { writeTable } from '../writing/write-table';
+import { Datasets } from './datasets';
+import { Snapshots } from './snapshots';
+import { Tables } from './tables';
+
+// Well under the 4 MB that clients accept by default.
+const MESSAGE_BYTES = 1 << 20;
+
+@GrpcService(DatasetServiceDefinition)
+export class DatasetController implements DatasetServiceImplementation {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly snapshots: Snapshots,
+    private readonly tables: Tables,
+  ) {}
+
+  async upload(requests: AsyncIterable<UploadRequest>, { signal }: CallContext): Promise<UploadResponse> {
+    const parts = requests[Symbol.asyncIterator]();
+    const first = await parts.next();
+    const open = first.done ? undefined : first.value.open;
+    if (!open?.name) throw new InvalidError('An upload starts with `open`, which names the file.');
+    const dataset = await this.snapshots.ofBytes(open.name, chunksOf(parts), open.settings ?? Input.create(), signal);
+    return { dataset: await this.datasets.describe(dataset) };
+  }
+
+  async getDataset({ dataset }: GetDatasetRequest): Promise<GetDatasetResponse> {
+    const record = await this.datasets.get(dataset);
+    const { fields } = await this.tables.view(record);
+    return { dataset: await this.datasets.describe({ ...record, fields }) };
+  }
+
+  async inspect({ dataset, rows }: InspectRequest): Promise<InspectResponse> {
+    const record = await this.datasets.get(dataset);
+    const { fields, rowOf } = await this.tables.view(record);
+    const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0 };
+    for await (const batch of this.datasets.rows(dataset)) {
+      for (const row of batch.map(rowOf)) {
+        if (found.firstRows.length < Math.min(rows || 5, 100)) found.firstRows.push(datasetRow(fields, row));
+        if (row.cells.length !== fields.length && found.raggedRows++ === 0) found.firstRaggedLine = row.line;
+      }
+    }
+    return { ...found, dataset: await this.datasets.describe({ ...record, fields }) };
+  }
+
+  async *readRows({ dataset }: ReadRowsRequest): AsyncGenerator<ReadRowsResponse> {
+    const { fields, rowOf } = await this.tables.view(await this.datasets.get(dataset));
+    let rows: DatasetRow[] = [];
+    let chars = 0;
+    for await (const batch of this.datasets.rows(dataset)) {
+      for (const row of batch.map((encoded) => datasetRow(fields, rowOf(encoded)))) {
+        rows.push(row);
+        if ((chars += row.json.length) < MESSAGE_BYTES / 4) continue;
+        yield { rows };
+        [rows, chars] = [[], 0];
+      }
+    }
+    if (rows.length > 0) yield { rows };
+  }
+
+  async *download({ dataset, fileName }: DownloadRequest): AsyncGenerator<DownloadResponse> {
+    for await (const bytes of writeTable(fileName, await this.tables.toWrite(dataset))) {
+      for (let start = 0; start < bytes.length; start += MESSAGE_BYTES) {
+        yield { chunk: Buffer.from(bytes.subarray(start, start + MESSAGE_BYTES)) };
+      }
+    }
+  }
+}
+
+/** A cancelled stream can look like one that ended, so only the closing message says that a file is whole. */
+async function* chunksOf(parts: AsyncIterator<UploadRequest>): AsyncGenerator<Buffer> {
+  let size = 0;
+  for await (const { chunk, close } of { [Symbol.asyncIterator]: () => parts }) {
+    if (close?.size === size) return;
+    if (close) throw new Refusal(Status.DATA_LOSS, `${close.size} bytes were sent, but ${size} arrived.`);
+    if (!chunk) throw new InvalidError('An upload is one `open`, then chunks, then `close`.');
+    size += chunk.length;
+    yield chunk;
+  }
+  throw new Refusal(Status.DATA_LOSS, 'The upload ended without its closing message.');
+}
+
+function datasetRow(fields: string[], { line, cells }: Row): DatasetRow {
+  return { line, json: objectJson(fields, cells) };
+}

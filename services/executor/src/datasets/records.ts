@@ -1,0 +1,36 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import { Layout } from '#contracts/dataset';
+import { Input } from '#contracts/job';
+import { BINARY, FreeTextColumn, MessageColumn } from '#platform/store/schema';
+
+@Entity('rowcall_datasets')
+export class DatasetRecord {
+  @PrimaryColumn() id!: string;
+  /** The rows of `rejects` are encoded as `Reject`s, and its fields are the input's. */
+  @Column({ type: String }) kind!: 'input' | 'output' | 'rejects';
+  @FreeTextColumn() name!: string;
+  @Column('simple-json') fields!: string[];
+  /** Whether a file made from it has a header row. */
+  @Column() header!: boolean;
+  /** See `Binding.openEnded`. */
+  @Column() openEnded!: boolean;
+  /** Of an input's fields and rows. */
+  @Column() digest!: string;
+  /** When it was last wanted. 0 once it is being deleted. */
+  @Column() touchedAt!: number;
+  @MessageColumn(Layout) layout!: Layout | null;
+  /** What an input was read with. */
+  @MessageColumn(Input) settings!: Input | null;
+}
+
+/** Rows in the order of their numbers. A result block never reaches across a partition's border. */
+@Entity('rowcall_blocks')
+export class BlockRecord {
+  @PrimaryColumn() dataset!: string;
+  @PrimaryColumn() firstRow!: number;
+  @Column() rowCount!: number;
+  @Column() size!: number;
+  /** Which rows it holds, so that a restart learns what is done without reading any. */
+  @Column('simple-json') spans!: [first: number, last: number][];
+  @Column({ type: BINARY }) data!: Buffer;
+}

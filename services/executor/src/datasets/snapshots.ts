@@ -1,0 +1,100 @@
+import { Injectable } from '@nestjs/common';
+import { createHash, type Hash } from 'node:crypto';
+import { open, unlink, type FileHandle } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
+import { Input } from '#contracts/job';
+import { InvalidError } from '#platform/errors';
+import { newId } from '#platform/ids';
+import { encodeRow, type EncodedRow } from '#platform/rows/block';
+import { ServerFiles } from '../files/server-files';
+import { readTable, type SourceFile, type Table } from '../reading/read-table';
+import { Datasets } from './datasets';
+import type { DatasetRecord } from './records';
+
+const BLOCK_CHARS = 128 << 10;
+const BLOCKS_PER_TRANSACTION = 8;
+
+/** Parses an input into a dataset, once and before any call, so that no later edit to the file can reach a run. */
+@Injectable()
+export class Snapshots {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly files: ServerFiles,
+  ) {}
+
+  async ofInput(input: Input, signal: AbortSignal): Promise<DatasetRecord> {
+    if (input.dataset !== undefined) return this.ofUpload(input.dataset, input);
+    if (input.text !== undefined) return this.ofBytes('input.text', [Buffer.from(input.text)], input, signal);
+    if (!input.file) throw new InvalidError('The job has no input. Give input.file, input.text or input.dataset.');
+    await using handle = await this.files.open(input.file);
+    if ((await handle.stat()).isFile()) return await this.ofFile({ name: input.file, handle }, input, signal);
+    return await this.ofBytes(input.file, handle.createReadStream({ autoClose: false }), input, signal);
+  }
+
+  /** Readers go through a file more than once, so a stream is put into one first. */
+  async ofBytes(
+    name: string,
+    chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+    settings: Input,
+    signal: AbortSignal,
+  ): Promise<DatasetRecord> {
+    await using handle = await namelessFile();
+    for await (const chunk of chunks) await handle.appendFile(chunk);
+    return await this.ofFile({ name, handle }, settings, signal);
+  }
+
+  private async ofFile(file: SourceFile, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
+    const table = await readTable(file, input);
+    const { fields } = table;
+    const digest = createHash('sha256').update(JSON.stringify(fields));
+    const shape = { kind: 'input', name: file.name, fields, header: true, settings: readingSettings(input) } as const;
+    const { id } = await this.datasets.create(shape, pagesOf(table, digest, signal));
+    const layout = table.layout();
+    return this.datasets.update(id, { layout, header: layout.hasHeader, digest: digest.digest('hex') });
+  }
+
+  private async ofUpload(id: string, input: Input): Promise<DatasetRecord> {
+    const upload = await this.datasets.update(id);
+    if (upload.kind !== 'input') throw new InvalidError(`input.dataset: "${id}" is a run's result, not an upload.`);
+    const settings = readingSettings(input);
+    if ([Input.create(), upload.settings].some((allowed) => isDeepStrictEqual(settings, allowed))) return upload;
+    throw new InvalidError(`${upload.name} was read with other settings than the job's. Give them to the upload.`);
+  }
+}
+
+function readingSettings({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet }: Input): Input {
+  return Input.create({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet });
+}
+
+async function* pagesOf(table: Table, digest: Hash, signal: AbortSignal): AsyncGenerator<EncodedRow[][]> {
+  let page: EncodedRow[][] = [];
+  let block: EncodedRow[] = [];
+  let chars = 0;
+  let number = 0;
+  for await (const records of table.records) {
+    signal.throwIfAborted();
+    const rows = records.map(({ line, cells }) => encodeRow({ number: ++number, line, cells }));
+    digest.update(rows.join(''));
+    for (const row of rows) {
+      block.push(row);
+      if ((chars += row.length) < BLOCK_CHARS) continue;
+      page.push(block);
+      const full = page.length === BLOCKS_PER_TRANSACTION || row.length > BLOCK_CHARS;
+      [block, chars] = [[], 0];
+      if (!full) continue;
+      yield page;
+      page = [];
+    }
+  }
+  yield [...page, block];
+}
+
+/** It is unlinked at once, so that not even kill -9 leaves it behind. */
+async function namelessFile(): Promise<FileHandle> {
+  const path = join(tmpdir(), `rowcall-${newId()}`);
+  const handle = await open(path, 'wx+', 0o600);
+  await unlink(path);
+  return handle;
+}

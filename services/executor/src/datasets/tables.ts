@@ -1,0 +1,81 @@
+import { Injectable } from '@nestjs/common';
+import { parse } from 'lossless-json';
+import { decodeRow, type EncodedRow, type Row } from '#platform/rows/block';
+import { cellOf, cellText, type Cell } from '#platform/rows/cell';
+import { decodeReject } from '#platform/rows/reject';
+import type { TableToWrite } from '../writing/write-table';
+import { Datasets } from './datasets';
+import type { DatasetRecord } from './records';
+
+export const REJECT_FIELDS = ['_line', '_code', '_error'];
+
+/** A dataset as users see it: every row has one cell for each field. */
+export interface View {
+  fields: string[];
+  header: boolean;
+  rowOf: (encoded: EncodedRow) => Row;
+}
+
+@Injectable()
+export class Tables {
+  constructor(private readonly datasets: Datasets) {}
+
+  async view(dataset: DatasetRecord): Promise<View> {
+    const { kind, fields, header, openEnded } = dataset;
+    if (kind === 'rejects') return rejectsView(fields);
+    if (!openEnded) return { fields, header, rowOf: decodeRow };
+
+    // Keys come in the order of the rows, not of the calls, so the columns do not depend on timing.
+    const keys = new Set<string>();
+    for await (const rows of this.datasets.rows(dataset.id)) {
+      for (const row of rows) for (const key of replyOf(decodeRow(row).cells).keys()) keys.add(key);
+    }
+    return {
+      fields: [...fields, ...[...keys].map((key) => freeName(key, 'reply', fields))],
+      header,
+      rowOf(encoded) {
+        const row = decodeRow(encoded);
+        const reply = replyOf(row.cells);
+        return { ...row, cells: [...row.cells.slice(0, -1), ...[...keys].map((key) => cellOf(reply.get(key)))] };
+      },
+    };
+  }
+
+  async toWrite(id: string): Promise<TableToWrite> {
+    const { fields, header, rowOf } = await this.view(await this.datasets.get(id));
+    const batches = this.datasets.rows(id);
+    async function* rows(): AsyncGenerator<Cell[][]> {
+      for await (const batch of batches) yield batch.map((row) => rowOf(row).cells);
+    }
+    return { fields, header, rows: rows() };
+  }
+}
+
+/** The input's columns as a rejects file names them. */
+export function rejectColumns(columns: string[]): string[] {
+  return columns.map((column) => freeName(column, 'input', REJECT_FIELDS));
+}
+
+/** A ragged row cut or padded to the columns. Its error quotes any extra values. */
+export function fitCells(cells: Cell[], columns: string[]): Cell[] {
+  return columns.map((_, i) => cells[i] ?? null);
+}
+
+function rejectsView(columns: string[]): View {
+  return {
+    fields: [...rejectColumns(columns), ...REJECT_FIELDS],
+    header: true,
+    rowOf(encoded) {
+      const { number, line, cells, code, message } = decodeReject(encoded);
+      return { number, line, cells: [...fitCells(cells, columns), line, code, message] };
+    },
+  };
+}
+
+function replyOf(cells: Cell[]): Map<string, unknown> {
+  return new Map(Object.entries(parse(cellText(cells.at(-1)) || '{}') as object));
+}
+
+function freeName(name: string, prefix: string, taken: string[]): string {
+  return taken.includes(name) ? freeName(`${prefix}.${name}`, prefix, taken) : name;
+}

@@ -1,0 +1,39 @@
+import type { RejectReason } from '#contracts/run';
+import { decodeRow, type EncodedRow } from '#platform/rows/block';
+import { decodeReject } from '#platform/rows/reject';
+
+const REASONS_SHOWN = 10;
+const REASONS_COUNTED = 1000;
+
+/** The commonest reasons first. Errors that differ only in quoted text or in words with digits are one reason. */
+export async function groupRejects(rejects: AsyncIterable<EncodedRow[]>): Promise<RejectReason[]> {
+  const reasons = new Map<string, RejectReason>();
+  for await (const batch of rejects) {
+    for (const { code, message, line } of batch.map(decodeReject)) {
+      // Free text can make every error different. Beyond some, the code alone groups them.
+      const pattern = `${code} ${message.replaceAll(/(?<!column )"(?:[^"\\]|\\.)*"(?!:)|\S*[\d@]\S*/g, '_')}`;
+      const key = reasons.has(pattern) || reasons.size < REASONS_COUNTED ? pattern : code;
+      const reason = reasons.get(key) ?? { code, error: message, firstLine: line, rows: 0 };
+      reason.rows++;
+      reasons.set(key, reason);
+    }
+  }
+  return [...reasons.values()].sort((a, b) => b.rows - a.rows).slice(0, REASONS_SHOWN);
+}
+
+/** Those of the suspect fields that are null in every row. Stops reading as soon as there are none. */
+export async function neverFilled(
+  output: AsyncIterable<EncodedRow[]>,
+  fields: string[],
+  suspects: string[],
+): Promise<string[]> {
+  let empty = suspects;
+  if (empty.length === 0) return [];
+  for await (const batch of output) {
+    for (const { cells } of batch.map(decodeRow)) {
+      empty = empty.filter((field) => cells[fields.indexOf(field)] === null);
+      if (empty.length === 0) return [];
+    }
+  }
+  return empty;
+}

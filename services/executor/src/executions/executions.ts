@@ -1,0 +1,149 @@
+import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
+import { isDeepStrictEqual } from 'node:util';
+import type { EntityManager } from 'typeorm';
+import type { Job } from '#contracts/job';
+import type { Binding } from '#contracts/batch_processor';
+import type { Plan } from '#contracts/executor';
+import type { RowCounts } from '#contracts/run';
+import { Config } from '#platform/config';
+import { Dispatcher } from '#platform/dispatch/dispatcher';
+import { InvalidError, NotFoundError } from '#platform/errors';
+import { CALLER_GONE, hasEnded } from '#platform/jobs/states';
+import { Store, type Work } from '#platform/store/store';
+import { ExecutionFeed } from './execution-feed';
+import { beginEnding, ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
+import { DELIVERY_QUEUE, PARTITION_QUEUE, taskId } from './task-ids';
+
+export type FullPlan = Plan & { job: Job; binding: Binding; rows: RowCounts };
+
+/** Thrown inside a change to roll it back: what it was meant for has ended, or has another owner now. */
+export class Superseded extends Error {}
+
+type Edit = (execution: ExecutionRecord, db: EntityManager) => unknown;
+
+/** The only writer of executions. Every change is one transaction, after which whatever it made ready is dispatched. */
+@Injectable()
+export class Executions {
+  private readonly plans = new LRUCache<string, FullPlan>({ max: 100 });
+
+  constructor(
+    private readonly store: Store,
+    private readonly dispatcher: Dispatcher,
+    private readonly feed: ExecutionFeed,
+    private readonly config: Config,
+  ) {}
+
+  find(id: string): Promise<ExecutionRecord | null> {
+    return this.store.read((db) => db.findOneBy(ExecutionRecord, { id }));
+  }
+
+  async get(id: string): Promise<ExecutionRecord> {
+    const execution = await this.find(id);
+    if (!execution) throw new NotFoundError(`There is no execution "${id}".`);
+    return execution;
+  }
+
+  async planOf(ref: TryRef): Promise<FullPlan> {
+    const cached = this.plans.get(taskId(ref));
+    if (cached) return cached;
+    const { plan } = await this.store.read((db) => db.findOneByOrFail(PlanRecord, { execution: ref.id }));
+    this.plans.set(taskId(ref), fullPlan(plan));
+    return fullPlan(plan);
+  }
+
+  /** Replaces the stored execution with a new try, unless it is at that try already. */
+  async begin(fresh: ExecutionRecord, plan: Plan): Promise<ExecutionRecord> {
+    const { id } = fresh;
+    return this.commit(async (db) => {
+      await db
+        .createQueryBuilder()
+        .insert()
+        .into(ExecutionRecord)
+        .values({ ...fresh, try: 0 })
+        .orIgnore()
+        .execute();
+      const before = await db.findOneOrFail(ExecutionRecord, { where: { id }, ...this.store.forUpdate });
+      if (before.try >= fresh.try) return [before, before];
+      await db.delete(PartitionRecord, { execution: id });
+      await db.upsert(PlanRecord, { execution: id, plan }, ['execution']);
+      const { version, deliveries, nextPermitAt } = before;
+      return [before, { ...fresh, version, deliveries, nextPermitAt }];
+    });
+  }
+
+  /**
+   * Edits a try that is still going, under its lock. Returns undefined, having changed nothing, if it is superseded.
+   * `unlocked` runs first in the same transaction, for large writes that should not keep others waiting.
+   */
+  async change(ref: TryRef, edit: Edit, unlocked?: Work<void>): Promise<ExecutionRecord | undefined> {
+    try {
+      return await this.commit(async (db) => {
+        await unlocked?.(db);
+        const before = await db.findOne(ExecutionRecord, { where: { id: ref.id }, ...this.store.forUpdate });
+        if (before?.try !== ref.try || hasEnded(before)) throw new Superseded();
+        const execution = { ...before };
+        await edit(execution, db);
+        return [before, execution];
+      });
+    } catch (error) {
+      if (error instanceof Superseded) return undefined;
+      throw error;
+    }
+  }
+
+  /** A command is its own run's caller, so while it works that caller is there. */
+  hasLostCaller({ leaseUntil }: ExecutionRecord): boolean {
+    return !this.config.owner && this.store.hasExpired(leaseUntil);
+  }
+
+  private async commit(work: Work<[before: ExecutionRecord, after: ExecutionRecord]>): Promise<ExecutionRecord> {
+    const { before, after, ready } = await this.store.write(async (db) => {
+      const [before, after] = await work(db);
+      if (after === before) return { before, after, ready: [] };
+      if (this.hasLostCaller(after)) beginEnding(after, 'STOPPED', CALLER_GONE);
+      const ready = await advance(before, after, db);
+      after.version++;
+      const keys = Object.keys(after) as (keyof ExecutionRecord)[];
+      const changes = keys.filter((key) => !isDeepStrictEqual(after[key], before[key])).map((key) => [key, after[key]]);
+      await db.update(ExecutionRecord, { id: after.id }, Object.fromEntries(changes));
+      return { before, after, ready };
+    });
+
+    this.feed.publish(after);
+    if (after.owner !== this.config.owner || hasEnded(after)) return after;
+    const tasks = ready.map((position) => taskId(after, position));
+    this.dispatcher.dispatch(PARTITION_QUEUE, tasks);
+    const justIdle = after.activePartitions === 0 && (before.activePartitions > 0 || before.try !== after.try);
+    if (justIdle) this.dispatcher.dispatch(DELIVERY_QUEUE, [taskId(after)]);
+    return after;
+  }
+}
+
+/** Keeps the right partitions active, and returns the positions of those it has added. */
+async function advance(before: ExecutionRecord, execution: ExecutionRecord, db: EntityManager): Promise<number[]> {
+  const { id, state } = execution;
+  if (state !== 'RUNNING') {
+    if (state === before.state) return [];
+    const dropped = await db.delete(PartitionRecord, {
+      execution: id,
+      ...(!hasEnded(execution) && { claimed: false }),
+    });
+    execution.activePartitions -= dropped.affected ?? 0;
+    return [];
+  }
+  const ready: number[] = [];
+  while (execution.activePartitions < execution.maxParallel && execution.nextPartition < execution.openPartitions) {
+    execution.activePartitions++;
+    ready.push(execution.nextPartition++);
+  }
+  const unclaimed = { execution: id, claimed: false, attempt: 0, checkpoints: 0, crashes: 0 };
+  const records = ready.map((position) => ({ ...unclaimed, position }));
+  if (records.length > 0) await db.insert(PartitionRecord, records);
+  return ready;
+}
+
+export function fullPlan(plan: Plan | undefined): FullPlan {
+  if (!plan?.job || !plan.binding || !plan.rows) throw new InvalidError('The plan is not one that Prepare returned.');
+  return plan as FullPlan;
+}

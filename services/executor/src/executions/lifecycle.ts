@@ -1,0 +1,108 @@
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { LessThan } from 'typeorm';
+import type { RenewLeaseRequest, StartExecutionRequest, StopExecutionRequest } from '#contracts/executor';
+import { Report } from '#contracts/run';
+import { Config } from '#platform/config';
+import { hasEnded } from '#platform/jobs/states';
+import { Log } from '#platform/log';
+import { Store } from '#platform/store/store';
+import { Bell, every, onAbort } from '#platform/waiting';
+import { planPartitions } from '../partitioning/partition-plan';
+import { ExecutionFeed } from './execution-feed';
+import { Executions, fullPlan } from './executions';
+import { beginEnding, ExecutionRecord } from './records';
+
+/** Starts, watches and stops executions on the scheduler's behalf. */
+@Injectable()
+export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
+  private stopSweeping?: () => Promise<void>;
+
+  constructor(
+    private readonly executions: Executions,
+    private readonly feed: ExecutionFeed,
+    private readonly store: Store,
+    private readonly config: Config,
+    private readonly log: Log,
+  ) {}
+
+  start(request: StartExecutionRequest): Promise<ExecutionRecord> {
+    const plan = fullPlan(request.plan);
+    const { job, binding, rows, skipped, sourceDataset, inputDataset, outputDataset, rejectsDataset } = plan;
+    const execution: ExecutionRecord = {
+      id: request.id,
+      try: request.try,
+      owner: this.config.owner,
+      version: 0,
+      state: 'RUNNING',
+      ending: null,
+      message: '',
+      leaseUntil: request.leaseUntil?.getTime() ?? null,
+      ...rows,
+      partitions: planPartitions(rows.total, job.partition).count,
+      openPartitions: plan.openPartitions.length,
+      nextPartition: 0,
+      activePartitions: 0,
+      maxParallel: job.maxParallelPartitions,
+      nextPermitAt: 0,
+      deliveries: 0,
+      sourceDataset,
+      inputDataset,
+      outputDataset,
+      rejectsDataset,
+      report: Report.create({ mapping: binding.mapping, warnings: binding.warnings, skipped }),
+    };
+    return this.executions.begin(execution, plan);
+  }
+
+  /** A slow reader skips to the latest state. */
+  async *watch(id: string, signal: AbortSignal): AsyncGenerator<ExecutionRecord> {
+    let latest = await this.executions.get(id);
+    const changed = new Bell();
+    using _abort = onAbort(signal, () => changed.ring());
+    using _feed = this.feed.subscribe(latest, (execution) => {
+      latest = execution;
+      changed.ring();
+    });
+    for (;;) {
+      const shown = latest;
+      yield shown;
+      if (hasEnded(shown)) return;
+      await changed.until(() => latest !== shown || signal.aborted);
+      signal.throwIfAborted();
+    }
+  }
+
+  async stop({ reason, abandoned, ...ref }: StopExecutionRequest): Promise<void> {
+    await this.executions.change(ref, (execution) => {
+      beginEnding(execution, 'STOPPED', reason);
+      if (abandoned) execution.state = execution.ending ?? 'STOPPED';
+    });
+  }
+
+  async renewLease({ id, try: tryNumber, leaseUntil }: RenewLeaseRequest): Promise<void> {
+    const until = leaseUntil?.getTime() ?? 0;
+    const where = { id, try: tryNumber, leaseUntil: LessThan(until) };
+    await this.store.write((db) => db.update(ExecutionRecord, where, { leaseUntil: until }));
+  }
+
+  onApplicationBootstrap(): void {
+    if (this.config.owner) return;
+    this.stopSweeping = every(
+      1000,
+      () => this.stopUnattended(),
+      (error) => this.log.failure('sweep failed', error),
+    );
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    await this.stopSweeping?.();
+  }
+
+  /** Every change checks the lease. This is for a try that makes none, such as one that waits out a backoff. */
+  private async stopUnattended(): Promise<void> {
+    const where = { state: 'RUNNING', owner: '', leaseUntil: LessThan(Math.floor(this.store.now())) } as const;
+    for (const execution of await this.store.read((db) => db.findBy(ExecutionRecord, where))) {
+      await this.executions.change(execution, () => {});
+    }
+  }
+}

@@ -1,0 +1,79 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import { Plan, type Execution } from '#contracts/executor';
+import { Report, type Run_State } from '#contracts/run';
+import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
+
+/** One try of an execution. Whatever names an earlier try can change nothing. */
+export interface TryRef {
+  id: string;
+  try: number;
+}
+
+@Entity('rowcall_executions')
+export class ExecutionRecord implements TryRef {
+  @PrimaryColumn() id!: string;
+  @Column() try!: number;
+  /** See `Config.owner`. */
+  @Column() owner!: string;
+  /** Grows with every change that watchers care about. */
+  @Column() version!: number;
+  @Column({ type: String }) state!: Run_State;
+  /** What a STOPPING execution will become. */
+  @Column({ type: String, nullable: true }) ending!: 'FAILED' | 'STOPPED' | null;
+  @FreeTextColumn() message!: string;
+  @Column({ type: Number, nullable: true }) leaseUntil!: number | null;
+
+  @Column() total!: number;
+  @Column() succeeded!: number;
+  @Column() rejected!: number;
+
+  @Column() partitions!: number;
+  /** The length of the plan's list of partitions with rows to call, and how far down that list this try has come. */
+  @Column() openPartitions!: number;
+  @Column() nextPartition!: number;
+  @Column() activePartitions!: number;
+  @Column() maxParallel!: number;
+  /** Under a rate limit, the first moment that no partition has reserved. */
+  @Column('double precision') nextPermitAt!: number;
+  /** How often delivery has been claimed, over all tries. Only the latest claimant may deliver. */
+  @Column() deliveries!: number;
+
+  @Column() sourceDataset!: string;
+  @Column() inputDataset!: string;
+  @Column() outputDataset!: string;
+  @Column() rejectsDataset!: string;
+  @MessageColumn(Report) report!: Report;
+}
+
+/** Apart from its execution, because it is large and every checkpoint rewrites that row. */
+@Entity('rowcall_plans')
+export class PlanRecord {
+  @PrimaryColumn() execution!: string;
+  @MessageColumn(Plan) plan!: Plan;
+}
+
+/** A partition that is waiting for a worker or has one. Its row goes when it is done. */
+@Entity('rowcall_partitions')
+export class PartitionRecord {
+  @PrimaryColumn() execution!: string;
+  /** In the plan's `openPartitions`. */
+  @PrimaryColumn() position!: number;
+  @Column() claimed!: boolean;
+  /** Grows with each claim. A checkpoint that carries an older one is refused. */
+  @Column() attempt!: number;
+  /** Of this attempt. It tells whether a checkpoint whose answer was lost got through. */
+  @Column() checkpoints!: number;
+  /** Attempts in a row that ended abruptly with nothing committed. */
+  @Column() crashes!: number;
+}
+
+export function toExecution(record: ExecutionRecord): Execution {
+  const { id, state, message, total, succeeded, rejected, partitions, outputDataset, rejectsDataset, report } = record;
+  const rows = { total, succeeded, rejected };
+  return { id, try: record.try, state, message, rows, partitions, outputDataset, rejectsDataset, report };
+}
+
+/** The first reason to end is the one that stands. */
+export function beginEnding(execution: ExecutionRecord, ending: 'FAILED' | 'STOPPED', message: string): void {
+  if (execution.state === 'RUNNING') Object.assign(execution, { state: 'STOPPING', ending, message });
+}

@@ -1,0 +1,47 @@
+import type { CallContext } from 'nice-grpc';
+import type * as contract from '#contracts/executor';
+import { ExecutorServiceDefinition } from '#contracts/executor';
+import { GrpcService } from '#platform/grpc/grpc-service';
+import { Executions } from './executions/executions';
+import { Lifecycle } from './executions/lifecycle';
+import { toExecution } from './executions/records';
+import { Planner } from './planning/planner';
+
+@GrpcService(ExecutorServiceDefinition)
+export class ExecutorController implements contract.ExecutorServiceImplementation {
+  constructor(
+    private readonly planner: Planner,
+    private readonly lifecycle: Lifecycle,
+    private readonly executions: Executions,
+  ) {}
+
+  prepare(request: contract.PrepareRequest, { signal }: CallContext) {
+    return this.planner.prepare(request, signal);
+  }
+
+  async prepareRedrive(request: contract.PrepareRedriveRequest, { signal }: CallContext) {
+    return { plan: await this.planner.prepareRedrive(request, signal) };
+  }
+
+  async startExecution(request: contract.StartExecutionRequest) {
+    return { execution: toExecution(await this.lifecycle.start(request)) };
+  }
+
+  async getExecution({ id }: contract.GetExecutionRequest) {
+    return { execution: toExecution(await this.executions.get(id)) };
+  }
+
+  async *watchExecution({ id }: contract.WatchExecutionRequest, { signal }: CallContext) {
+    for await (const execution of this.lifecycle.watch(id, signal)) yield { execution: toExecution(execution) };
+  }
+
+  async stopExecution(request: contract.StopExecutionRequest) {
+    await this.lifecycle.stop(request);
+    return {};
+  }
+
+  async renewLease(request: contract.RenewLeaseRequest) {
+    await this.lifecycle.renewLease(request);
+    return {};
+  }
+}

@@ -1,0 +1,47 @@
+import { Module } from '@nestjs/common';
+import { provideDispatcher } from '#platform/dispatch/provide-dispatcher';
+import { provideStore } from '#platform/store/open-store';
+import { Claims } from './checkpoints/claims';
+import { PartitionTask } from './checkpoints/partition-task';
+import { Collector } from './datasets/collector';
+import { DatasetController } from './datasets/dataset.controller';
+import { Datasets } from './datasets/datasets';
+import { Snapshots } from './datasets/snapshots';
+import { Tables } from './datasets/tables';
+import { DeliveryTask } from './delivery/delivery-task';
+import { ExecutionFeed } from './executions/execution-feed';
+import { Executions } from './executions/executions';
+import { Lifecycle } from './executions/lifecycle';
+import { ExecutorController } from './executor.controller';
+import { JobFiles } from './files/job-files';
+import { ServerFiles } from './files/server-files';
+import { Binder } from './planning/binder';
+import { Corrections } from './planning/corrections';
+import { EditedInput } from './planning/edited-input';
+import { Planner } from './planning/planner';
+import { EXECUTOR_SCHEMA } from './schema';
+
+@Module({
+  controllers: [ExecutorController, DatasetController],
+  providers: [
+    provideStore(EXECUTOR_SCHEMA),
+    provideDispatcher,
+    ServerFiles,
+    JobFiles,
+    Datasets,
+    Snapshots,
+    Tables,
+    Collector,
+    Planner,
+    Binder,
+    EditedInput,
+    Corrections,
+    Executions,
+    ExecutionFeed,
+    Lifecycle,
+    Claims,
+    PartitionTask,
+    DeliveryTask,
+  ],
+})
+export class ExecutorModule {}

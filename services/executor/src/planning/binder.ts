@@ -1,0 +1,39 @@
+import { Injectable } from '@nestjs/common';
+import { Binding, type BindRequest } from '#contracts/batch_processor';
+import type { Job } from '#contracts/job';
+import { Peers } from '#platform/grpc/peers';
+import { joinBlock } from '#platform/rows/block';
+import { Datasets } from '../datasets/datasets';
+import type { DatasetRecord } from '../datasets/records';
+import { JobFiles } from '../files/job-files';
+
+/** The job's service could not be asked. Nothing is wrong with the job as far as anyone knows. */
+export class ServiceFault extends Error {}
+
+/** Has a batch-processor check a job against its input and its service. */
+@Injectable()
+export class Binder {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly jobFiles: JobFiles,
+    private readonly peers: Peers,
+  ) {}
+
+  /** @throws ServiceFault */
+  async bind(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Binding> {
+    // An empty file has no columns that could fit or not.
+    if (input.fields.length === 0) return Binding.create();
+    const open = {
+      job: await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job)),
+      input: await this.datasets.describe(input),
+    };
+    const pages = this.datasets.blocks(input.id);
+    async function* requests(): AsyncGenerator<BindRequest> {
+      yield { open };
+      for await (const blocks of pages) for (const rows of blocks) yield { block: joinBlock(rows) };
+    }
+    const { binding, fault } = await this.peers.nextBatchProcessor().bind(requests(), { signal });
+    if (!binding) throw new ServiceFault(fault);
+    return binding;
+  }
+}

@@ -1,0 +1,65 @@
+import { Injectable } from '@nestjs/common';
+import { isDeepStrictEqual } from 'node:util';
+import { PreconditionError } from '#platform/errors';
+import type { EncodedRow } from '#platform/rows/block';
+import { decodeReject, encodeReject } from '#platform/rows/reject';
+import { Datasets } from '../datasets/datasets';
+import type { DatasetRecord } from '../datasets/records';
+import type { ExecutionRecord } from '../executions/records';
+import { RowCursor, sameCells } from './row-cursor';
+
+const WAY_OUT = 'Undo that, or start over with --fresh.';
+
+/** Lets a run go on over an input that was edited between tries. */
+@Injectable()
+export class EditedInput {
+  constructor(private readonly datasets: Datasets) {}
+
+  /** @throws PreconditionError unless every row that has succeeded is unchanged and in its place. */
+  async check(earlier: ExecutionRecord, edited: DatasetRecord): Promise<void> {
+    const { fields } = await this.datasets.get(earlier.sourceDataset);
+    if (!isDeepStrictEqual(fields, edited.fields)) {
+      throw new PreconditionError(
+        `The columns of ${edited.name} were ${fields.join(', ')} and are now ${edited.fields.join(', ')}. ${WAY_OUT}`,
+      );
+    }
+
+    const succeeded = await this.datasets.rowSet([earlier.outputDataset], { first: 1, last: earlier.total });
+    const asRead = this.cursor(earlier.sourceDataset);
+    const asCalled = this.cursor(earlier.inputDataset);
+    const asEdited = this.cursor(edited.id);
+    for (let number = 1; number <= earlier.total; number++) {
+      if (!succeeded.has(number)) continue;
+      const [was, now] = [await asRead.seek(number), await asEdited.seek(number)];
+      // A row that a redrive corrected may since have been corrected in the file too.
+      if (sameCells(was?.cells, now?.cells) || sameCells((await asCalled.seek(number))?.cells, now?.cells)) continue;
+      const what = now ? `line ${now.line} is not the row` : `it ends before line ${was?.line}, a row`;
+      throw new PreconditionError(`${edited.name} has changed: ${what} that already succeeded there. ${WAY_OUT}`);
+    }
+
+    const total = await this.datasets.count(edited.id);
+    if (earlier.partitions > 1 && total !== earlier.total) {
+      throw new PreconditionError(
+        `${edited.name} had ${earlier.total} rows and now has ${total}, which its partitions do not fit. ${WAY_OUT}`,
+      );
+    }
+  }
+
+  /** The earlier rejects whose rows are unchanged, at their new lines. An edited row gets another chance. */
+  async *standingRejects(earlier: ExecutionRecord, edited: DatasetRecord): AsyncGenerator<EncodedRow[][]> {
+    const asRead = this.cursor(earlier.sourceDataset);
+    const asEdited = this.cursor(edited.id);
+    for await (const rejects of this.datasets.rows(earlier.rejectsDataset)) {
+      const standing: EncodedRow[][] = [];
+      for (const reject of rejects.map(decodeReject)) {
+        const [was, now] = [await asRead.seek(reject.number), await asEdited.seek(reject.number)];
+        if (now && sameCells(was?.cells, now.cells)) standing.push([encodeReject(now, reject)]);
+      }
+      yield standing;
+    }
+  }
+
+  private cursor(dataset: string): RowCursor {
+    return new RowCursor(this.datasets.rows(dataset));
+  }
+}

@@ -1,0 +1,60 @@
+import { Retry, type Job } from '#contracts/job';
+import { durationOf, millis } from '#platform/durations';
+import { InvalidError } from '#platform/errors';
+
+const SECOND = 1000;
+const DAY = 86_400 * SECOND;
+
+/** The job with every default filled in. @throws InvalidError for a value that no input or service could make right. */
+export function withDefaults(job: Job): Job {
+  checkChoices(job);
+  const retry = job.retry ?? Retry.create();
+  const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || 'GET' };
+  return {
+    ...job,
+    http,
+    concurrency: count('concurrency', job.concurrency, 1, 10_000),
+    maxParallelPartitions: count('maxParallelPartitions', job.maxParallelPartitions, 16, 1000),
+    commitInterval: count('commitInterval', job.commitInterval, 1000, 1_000_000),
+    timeout: duration('timeout', job.timeout, 30 * SECOND),
+    ratePeriod: duration('ratePeriod', job.ratePeriod, SECOND),
+    idempotent: job.idempotent ?? (http?.method === 'GET' || http?.method === 'HEAD'),
+    retry: {
+      ...retry,
+      attempts: retry.attempts || 5,
+      backoff: duration('retry.backoff', retry.backoff, SECOND / 2),
+      maxBackoff: duration('retry.maxBackoff', retry.maxBackoff, 30 * SECOND),
+      maxThrottleWait: duration('retry.maxThrottleWait', retry.maxThrottleWait, 600 * SECOND),
+    },
+  };
+}
+
+function checkChoices({ input, grpc, http, partition, maxFailures, maxFailurePercent }: Job): void {
+  atMostOne({ 'input.file': input?.file, 'input.text': input?.text, 'input.dataset': input?.dataset });
+  atMostOne({ grpc, http });
+  atMostOne({ maxFailures, maxFailurePercent });
+  atMostOne({ ...partition });
+  if (partition?.fixedSize === 0 || partition?.fixedCount === 0) {
+    throw new InvalidError('partition.fixedSize and partition.fixedCount must be at least 1.');
+  }
+  if (maxFailurePercent !== undefined && !(maxFailurePercent >= 0 && maxFailurePercent <= 100)) {
+    throw new InvalidError(`maxFailurePercent is ${maxFailurePercent}, and must be from 0 to 100.`);
+  }
+}
+
+function atMostOne(choices: Record<string, unknown>): void {
+  const given = Object.keys(choices).filter((key) => choices[key] !== undefined);
+  if (given.length > 1) throw new InvalidError(`Give only one of ${given.join(' and ')}.`);
+}
+
+function count(key: string, value: number, fallback: number, limit: number): number {
+  if (value > limit) throw new InvalidError(`${key} is ${value}, and the limit is ${limit}.`);
+  return value || fallback;
+}
+
+function duration(key: string, value: Job['timeout'], fallback: number): Job['timeout'] {
+  if (!value) return durationOf(fallback);
+  if (millis(value) <= 0 || millis(value) > 7 * DAY)
+    throw new InvalidError(`${key} must be above zero and at most 7d.`);
+  return value;
+}

@@ -1,0 +1,198 @@
+import { Injectable } from '@nestjs/common';
+import { isDeepStrictEqual } from 'node:util';
+import type { Binding } from '#contracts/batch_processor';
+import type { Plan, PrepareRedriveRequest, PrepareRequest, PrepareResponse } from '#contracts/executor';
+import { Input, Job } from '#contracts/job';
+import { PreconditionError } from '#platform/errors';
+import { Datasets, type DatasetShape } from '../datasets/datasets';
+import type { DatasetRecord } from '../datasets/records';
+import { Snapshots } from '../datasets/snapshots';
+import { Tables } from '../datasets/tables';
+import { Executions } from '../executions/executions';
+import type { ExecutionRecord } from '../executions/records';
+import { JobFiles } from '../files/job-files';
+import { planPartitions } from '../partitioning/partition-plan';
+import { Binder, ServiceFault } from './binder';
+import { Corrections } from './corrections';
+import { EditedInput } from './edited-input';
+import { describeChange, describeChanges } from './job-changes';
+import { withDefaults } from './job-defaults';
+import { reshapeOutput } from './reshape-output';
+
+type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDataset'> & {
+  job: Job;
+  binding: Binding;
+  input: DatasetRecord;
+  dryRun?: boolean;
+  limit?: number;
+};
+
+/**
+ * Makes the plan for a try. Whatever must differ from the try before is built as a new dataset beside the old one,
+ * so that starting is a single switch and a plan that is never started has changed nothing.
+ */
+@Injectable()
+export class Planner {
+  constructor(
+    private readonly executions: Executions,
+    private readonly datasets: Datasets,
+    private readonly tables: Tables,
+    private readonly snapshots: Snapshots,
+    private readonly jobFiles: JobFiles,
+    private readonly binder: Binder,
+    private readonly editedInput: EditedInput,
+    private readonly corrections: Corrections,
+  ) {}
+
+  async prepare(request: PrepareRequest, signal: AbortSignal): Promise<PrepareResponse> {
+    const located = await this.jobFiles.withPaths(withDefaults(request.job ?? Job.create()), request.runId);
+    const input = located.input ?? Input.create();
+    const source = await this.snapshots.ofInput(input, signal);
+    const job = { ...located, input: { ...input, text: undefined } };
+    const totalRows = await this.datasets.count(source.id);
+    let plan;
+    try {
+      planPartitions(totalRows, job.partition);
+      const earlier = await this.executions.find(request.executionId);
+      const ingredients =
+        (earlier && (await this.goOn(earlier, job, source, request, signal))) ??
+        (await this.start(job, source, signal));
+      plan = await this.plan({ ...ingredients, dryRun: request.dryRun, limit: request.limit });
+      return { plan, totalRows };
+    } catch (error) {
+      if (error instanceof ServiceFault) return { fault: error.message, totalRows };
+      throw error;
+    } finally {
+      if (plan?.sourceDataset !== source.id && input.dataset === undefined) await this.datasets.delete(source.id);
+    }
+  }
+
+  async prepareRedrive({ executionId, corrections }: PrepareRedriveRequest, signal: AbortSignal): Promise<Plan> {
+    const earlier = await this.executions.get(executionId);
+    const { job, binding } = await this.executions.planOf(earlier);
+    await this.jobFiles.checkOutputs(job);
+    const input = corrections
+      ? await this.corrections.apply(earlier, await this.snapshots.ofInput(corrections, signal))
+      : await this.datasets.get(earlier.inputDataset);
+    // Corrected rows may be the first to show how a column spells its numbers or dates.
+    const known = job.grpc
+      ? { ...job, grpc: { ...job.grpc, proto: undefined, descriptorSet: binding.descriptorSet } }
+      : job;
+    const rebound = corrections ? await this.binder.bind(known, input, signal) : binding;
+    const rejects = await this.datasets.create(rejectsShape(input));
+    return this.plan({ ...earlier, job, binding: rebound, input, rejectsDataset: rejects.id });
+  }
+
+  private async start(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Ingredients> {
+    const binding = await this.binder.bind(job, input, signal);
+    const output = await this.datasets.create(outputShape(job, binding, input));
+    const rejects = await this.datasets.create(rejectsShape(input));
+    return { job, binding, input, sourceDataset: input.id, outputDataset: output.id, rejectsDataset: rejects.id };
+  }
+
+  /** Undefined where starting over loses nothing. @throws PreconditionError if too much has changed. */
+  private async goOn(
+    earlier: ExecutionRecord,
+    submitted: Job,
+    source: DatasetRecord,
+    { acceptChanges }: PrepareRequest,
+    signal: AbortSignal,
+  ): Promise<Ingredients | undefined> {
+    const before = await this.executions.planOf(earlier);
+    const changes = describeChanges(before.job, submitted);
+    const edited = source.digest !== (await this.datasets.get(earlier.sourceDataset)).digest;
+    const callsNothing = !before.job.grpc && !before.job.http;
+    if (callsNothing && (edited || changes.length > 0)) return undefined;
+    const committed = earlier.succeeded > 0;
+    if (!committed && changes.length > 0) return undefined;
+    if (!acceptChanges) refuseChanges(changes);
+    if (edited && committed) await this.editedInput.check(earlier, source);
+
+    const job = committed ? { ...submitted, partition: before.job.partition } : submitted;
+    const input = edited ? source : await this.datasets.get(earlier.inputDataset);
+    const binding = await this.binder.bind(job, input, signal);
+    const [was, now] = [before.binding.outputFields, binding.outputFields];
+    if (committed && !acceptChanges && !isDeepStrictEqual(was, now))
+      refuseChanges([describeChange('the output', was, now)]);
+
+    const rejects =
+      edited && (await this.datasets.create(rejectsShape(input), this.editedInput.standingRejects(earlier, source)));
+    return {
+      job,
+      binding,
+      input,
+      sourceDataset: edited ? source.id : earlier.sourceDataset,
+      outputDataset: await this.outputIn(outputShape(job, binding, input), earlier.outputDataset),
+      rejectsDataset: rejects ? rejects.id : earlier.rejectsDataset,
+    };
+  }
+
+  /** The earlier output, or a copy of it if it has another shape. */
+  private async outputIn(shape: DatasetShape, id: string): Promise<string> {
+    const output = await this.datasets.get(id);
+    if (isDeepStrictEqual({ ...output }, { ...output, ...shape })) return id;
+    const pages = reshapeOutput(this.datasets.blocks(id), await this.tables.view(output), shape);
+    return (await this.datasets.create(shape, pages)).id;
+  }
+
+  private async plan(ingredients: Ingredients): Promise<Plan> {
+    const {
+      job,
+      binding,
+      input,
+      sourceDataset,
+      outputDataset,
+      rejectsDataset,
+      dryRun = false,
+      limit = 0,
+    } = ingredients;
+    const total = await this.datasets.count(input.id);
+    const done = await this.datasets.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
+
+    let lastRow = 0;
+    let taken = 0;
+    for (const row of limit > 0 ? done.missing() : []) {
+      lastRow = row;
+      if (++taken === limit) break;
+    }
+    const partitions = planPartitions(total, job.partition);
+    const openPartitions = Array.from({ length: partitions.count }, (_, index) => index).filter((index) => {
+      const [firstOpen = Infinity] = done.missing(partitions.range(index));
+      return firstOpen <= (lastRow || total);
+    });
+
+    return {
+      job: { ...job, grpc: job.grpc && { ...job.grpc, descriptorSet: undefined } },
+      binding,
+      columns: input.fields,
+      sourceDataset,
+      inputDataset: input.id,
+      outputDataset,
+      rejectsDataset,
+      rows: {
+        total,
+        succeeded: await this.datasets.count(outputDataset),
+        rejected: await this.datasets.count(rejectsDataset),
+      },
+      skipped: input.layout?.skipped ?? [],
+      dryRun,
+      lastRow,
+      openPartitions,
+    };
+  }
+}
+
+function refuseChanges(changes: string[]): void {
+  if (changes.length === 0) return;
+  throw new PreconditionError(
+    `The job has changed since its calls began: ${changes.join('; ')}. Go on anyway with --continue, or start over with --fresh.`,
+  );
+}
+
+function outputShape({ output }: Job, { outputFields, openEnded }: Binding, input: DatasetRecord): DatasetShape {
+  return { kind: 'output', name: 'output', fields: outputFields, openEnded, header: output?.header ?? input.header };
+}
+
+function rejectsShape({ fields }: DatasetRecord): DatasetShape {
+  return { kind: 'rejects', name: 'rejects', fields, header: true };
+}

@@ -1,0 +1,73 @@
+import { SqlMigration, type Schema } from '#platform/store/schema';
+import { BlockRecord, DatasetRecord } from './datasets/records';
+import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
+
+class CreateExecutor1798600000000 extends SqlMigration {
+  protected readonly sql = `
+    CREATE TABLE rowcall_datasets (
+      id text PRIMARY KEY,
+      kind text NOT NULL,
+      name text NOT NULL,
+      fields text NOT NULL,
+      header boolean NOT NULL,
+      open_ended boolean NOT NULL,
+      digest text NOT NULL,
+      touched_at bigint NOT NULL,
+      layout bytea,
+      settings bytea
+    );
+    CREATE TABLE rowcall_blocks (
+      dataset text NOT NULL,
+      first_row bigint NOT NULL,
+      row_count integer NOT NULL,
+      size integer NOT NULL,
+      spans text NOT NULL,
+      data bytea NOT NULL,
+      PRIMARY KEY (dataset, first_row)
+    );
+    CREATE TABLE rowcall_executions (
+      id text PRIMARY KEY,
+      try integer NOT NULL,
+      owner text NOT NULL,
+      version bigint NOT NULL,
+      state text NOT NULL,
+      ending text,
+      message text NOT NULL,
+      lease_until bigint,
+      total bigint NOT NULL,
+      succeeded bigint NOT NULL,
+      rejected bigint NOT NULL,
+      partitions integer NOT NULL,
+      open_partitions integer NOT NULL,
+      next_partition integer NOT NULL,
+      active_partitions integer NOT NULL,
+      max_parallel integer NOT NULL,
+      next_permit_at double precision NOT NULL,
+      deliveries integer NOT NULL,
+      source_dataset text NOT NULL,
+      input_dataset text NOT NULL,
+      output_dataset text NOT NULL,
+      rejects_dataset text NOT NULL,
+      report bytea
+    );
+    CREATE INDEX rowcall_executions_unfinished ON rowcall_executions (state, owner);
+    CREATE TABLE rowcall_plans (
+      execution text PRIMARY KEY,
+      plan bytea NOT NULL
+    );
+    CREATE TABLE rowcall_partitions (
+      execution text NOT NULL,
+      position integer NOT NULL,
+      claimed boolean NOT NULL,
+      attempt integer NOT NULL,
+      checkpoints integer NOT NULL,
+      crashes integer NOT NULL,
+      PRIMARY KEY (execution, position)
+    )`;
+}
+
+export const EXECUTOR_SCHEMA: Schema = {
+  name: 'executor',
+  entities: [DatasetRecord, BlockRecord, ExecutionRecord, PlanRecord, PartitionRecord],
+  migrations: [CreateExecutor1798600000000],
+};
