@@ -1,1 +1,12 @@
-export {};
+export { connect, RowcallClient, type ListOptions, type RunOptions, type StartOptions } from './client';
+export type { ConnectOptions } from './connection';
+export { BatchProcessorError } from './errors';
+export type { JobSpec } from './job-spec';
+export { RunHandle, type Rejected, type Row, type Run, type WaitOptions } from './run-handle';
+export type { InputSource } from './upload';
+
+export { Status } from 'nice-grpc';
+export { DatasetServiceDefinition, type Dataset, type Layout } from './generated/rowcall/v1/dataset';
+export * from './generated/rowcall/v1/job';
+export type { CallSample, RejectReason, Report, Result_Code, RowCounts, Run_State } from './generated/rowcall/v1/run';
+export { SchedulerServiceDefinition, type Submission } from './generated/rowcall/v1/scheduler';

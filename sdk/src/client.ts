@@ -1,0 +1,126 @@
+import { randomUUID } from 'node:crypto';
+import { Connection, type ConnectOptions } from './connection';
+import type { Dataset, DatasetServiceClient } from './generated/rowcall/v1/dataset';
+import { Input, type Job } from './generated/rowcall/v1/job';
+import type {
+  CheckJobResponse,
+  ListRunsRequest,
+  SchedulerServiceClient,
+  Submission,
+} from './generated/rowcall/v1/scheduler';
+import { toJob, type JobSpec } from './job-spec';
+import { RunHandle, type Run, type WaitOptions } from './run-handle';
+import { upload, type InputSource, type UploadOptions } from './upload';
+
+export interface StartOptions extends Partial<Submission> {
+  /** Rows from this process, uploaded and read with the settings in `job.input`. (`job.input.file` is the server's.) */
+  input?: InputSource;
+  /** See `upload`. */
+  inputName?: string;
+  /** Aborts the upload and the submission. */
+  signal?: AbortSignal;
+}
+
+export type RunOptions = StartOptions & WaitOptions;
+
+export interface ListOptions extends Partial<Pick<ListRunsRequest, 'name' | 'state' | 'pageSize'>> {
+  signal?: AbortSignal;
+}
+
+/** Connects lazily. The default address is that of a plain `rowcall serve`. */
+export function connect(address = '127.0.0.1:4386', options: ConnectOptions = {}): RowcallClient {
+  return new RowcallClient(address, options);
+}
+
+export class RowcallClient {
+  private readonly connection: Connection;
+
+  constructor(
+    readonly address: string,
+    options: ConnectOptions = {},
+  ) {
+    this.connection = new Connection(address, options);
+  }
+
+  /** The generated client, for whatever this class does not wrap. */
+  get scheduler(): SchedulerServiceClient {
+    return this.connection.scheduler;
+  }
+
+  get datasets(): DatasetServiceClient {
+    return this.connection.datasets;
+  }
+
+  /**
+   * Runs a job and waits. How it went is in `result`. If this process dies, the run stops.
+   * @throws BatchProcessorError if the job or its input is invalid. Nothing was called then.
+   * @throws AbortError if the signal aborts before there is a run.
+   */
+  async run(job: JobSpec, options: RunOptions = {}): Promise<Run> {
+    return (await this.submit(job, options, true)).attend(options);
+  }
+
+  /**
+   * Starts a run that goes on by itself.
+   * @throws BatchProcessorError if the job or its input is invalid.
+   */
+  start(job: JobSpec, options: StartOptions = {}): Promise<RunHandle> {
+    return this.submit(job, options, false);
+  }
+
+  /** A handle for a run that was started anywhere, at any time. */
+  handle(id: string): RunHandle {
+    return new RunHandle(this.connection, id);
+  }
+
+  /** Checks a job against its input and its service. @throws BatchProcessorError with what is wrong. */
+  async check(
+    spec: JobSpec,
+    options: Pick<StartOptions, 'input' | 'inputName' | 'signal'> = {},
+  ): Promise<CheckJobResponse> {
+    const job = await this.withInput(spec, options);
+    return this.connection.call(() => this.scheduler.checkJob({ job }, { signal: options.signal }), options.signal);
+  }
+
+  /** Newest first, fetching pages as they are needed. */
+  async *runs({ signal, ...filter }: ListOptions = {}): AsyncGenerator<Run> {
+    let pageToken = '';
+    do {
+      const page = await this.connection.call(
+        () => this.scheduler.listRuns({ ...filter, pageToken }, { signal }),
+        signal,
+      );
+      yield* page.runs as Run[];
+      pageToken = page.nextPageToken;
+    } while (pageToken);
+  }
+
+  /** Reads rows into the store, for any number of jobs to name as `input.dataset`. */
+  upload(source: InputSource, options: UploadOptions = {}): Promise<Dataset> {
+    return upload(this.connection, source, options);
+  }
+
+  async close(): Promise<void> {
+    this.connection.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+
+  private async submit(spec: JobSpec, options: StartOptions, attached: boolean): Promise<RunHandle> {
+    const { signal } = options;
+    const job = await this.withInput(spec, options);
+    // With a request id, a submission whose answer was lost can be sent again.
+    const request = { job, attached, options: { ...options, requestId: options.requestId || randomUUID() } };
+    const run = (await this.connection.call(() => this.scheduler.startRun(request, { signal }), signal)).run as Run;
+    return new RunHandle(this.connection, run.id, run);
+  }
+
+  private async withInput(spec: JobSpec, { input, inputName, signal }: StartOptions): Promise<Job> {
+    const job = toJob(spec);
+    if (input === undefined) return job;
+    const { id } = await this.upload(input, { name: inputName, settings: job.input, signal });
+    return { ...job, input: Input.create({ ...job.input, file: undefined, text: undefined, dataset: id }) };
+  }
+}

@@ -1,0 +1,98 @@
+import { ChannelCredentials, createChannel, createClientFactory, Metadata, type Channel } from 'nice-grpc';
+import { setTimeout } from 'node:timers/promises';
+import { isUnavailable, translateErrors } from './errors';
+import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
+import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
+
+export interface ConnectOptions {
+  /** An API token. With neither this nor `user`, the server takes you for the user `service` with no password. */
+  token?: string;
+  user?: string;
+  password?: string;
+  /** `{}` trusts the system's roots; `ca` is PEM text. Default: no TLS. */
+  tls?: { ca?: string };
+  /** How long to keep trying a server that went away, in milliseconds. Default one minute. */
+  reconnectTimeout?: number;
+}
+
+const RETRY_MS = 200;
+// A server that has never answered is more likely a wrong address than a restart.
+const FIRST_CONTACT_MS = 3000;
+
+/** The generated clients on one channel. */
+export class Connection {
+  readonly scheduler: SchedulerServiceClient;
+  readonly datasets: DatasetServiceClient;
+  private readonly channel: Channel;
+  private readonly reconnectTimeout: number;
+  private hasAnswered = false;
+
+  constructor(address: string, { token, user, password = '', tls, reconnectTimeout = 60_000 }: ConnectOptions) {
+    const roots = tls?.ca === undefined ? null : Buffer.from(tls.ca);
+    this.channel = createChannel(
+      address,
+      tls ? ChannelCredentials.createSsl(roots) : ChannelCredentials.createInsecure(),
+      {
+        'grpc.max_receive_message_length': -1,
+        'grpc.initial_reconnect_backoff_ms': 100,
+        'grpc.max_reconnect_backoff_ms': 1000,
+        'grpc.keepalive_time_ms': 10_000,
+        'grpc.keepalive_timeout_ms': 10_000,
+        ...(address.startsWith('unix:') && { 'grpc.enable_http_proxy': 0 }),
+      },
+    );
+    const basic = user && `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
+    const authorization = token ? `Bearer ${token}` : basic;
+    const defaults = {
+      '*': { metadata: Metadata(authorization ? { authorization } : {}), onHeader: () => (this.hasAnswered = true) },
+    };
+    const factory = createClientFactory().use(translateErrors(address));
+    this.scheduler = factory.create(SchedulerServiceDefinition, this.channel, defaults);
+    this.datasets = factory.create(DatasetServiceDefinition, this.channel, defaults);
+    this.reconnectTimeout = reconnectTimeout;
+  }
+
+  /** Repeats a call, which must be safe to repeat, while the server is unavailable. */
+  async call<T>(attempt: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const outage = this.outage(signal);
+    for (;;) {
+      try {
+        return await attempt();
+      } catch (error) {
+        await outage.waitOut(error);
+      }
+    }
+  }
+
+  /** Opens a stream again whenever it breaks because the server is unavailable. */
+  async *follow<T>(open: () => AsyncIterable<T>, signal?: AbortSignal): AsyncGenerator<T> {
+    let outage = this.outage(signal);
+    for (;;) {
+      try {
+        for await (const message of open()) {
+          outage = this.outage(signal);
+          yield message;
+        }
+        return;
+      } catch (error) {
+        await outage.waitOut(error);
+      }
+    }
+  }
+
+  close(): void {
+    this.channel.close();
+  }
+
+  private outage(signal?: AbortSignal): { waitOut(error: unknown): Promise<void> } {
+    let since: number | undefined;
+    return {
+      waitOut: async (error) => {
+        since ??= Date.now();
+        const patience = this.hasAnswered ? this.reconnectTimeout : Math.min(this.reconnectTimeout, FIRST_CONTACT_MS);
+        if (!isUnavailable(error) || Date.now() - since >= patience) throw error;
+        await setTimeout(RETRY_MS, undefined, { signal });
+      },
+    };
+  }
+}

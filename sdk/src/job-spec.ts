@@ -1,0 +1,32 @@
+import { Status } from 'nice-grpc';
+import { BatchProcessorError } from './errors';
+import { Job } from './generated/rowcall/v1/job';
+
+/** A job with the keys of a job file, any of which may be left out. Durations are `{ seconds: 30 }`. */
+export type JobSpec = Parameters<typeof Job.fromPartial>[0];
+
+/** @throws BatchProcessorError for anything that the message has no place for, which would be dropped in silence. */
+export function toJob(spec: JobSpec): Job {
+  const job = Job.fromPartial(spec);
+  checkKept(spec, job, '');
+  return job;
+}
+
+function checkKept(given: unknown, kept: unknown, path: string): void {
+  if (given === undefined || given === null || given instanceof Uint8Array) return;
+  if (typeof kept === 'object' && typeof given !== 'object') {
+    throw new BatchProcessorError(
+      Status.INVALID_ARGUMENT,
+      `${path} must be an object such as ${JSON.stringify(kept)}.`,
+    );
+  }
+  if (typeof given !== 'object' || typeof kept !== 'object' || kept === null) return;
+  for (const [key, value] of Object.entries(given)) {
+    const here = path ? `${path}.${key}` : key;
+    if (value !== undefined && !(key in kept)) {
+      const known = Object.keys(kept).join(', ');
+      throw new BatchProcessorError(Status.INVALID_ARGUMENT, `${here} is not a job key. The keys there are: ${known}.`);
+    }
+    checkKept(value, (kept as Record<string, unknown>)[key], here);
+  }
+}
