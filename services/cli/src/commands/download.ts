@@ -1,0 +1,67 @@
+import { Option, type Command } from 'commander';
+import { stringify } from 'lossless-json';
+import { resolve } from 'node:path';
+import { pipeline } from 'node:stream/promises';
+import type { Run } from '#sdk';
+import { codeOf, PreconditionError } from '#platform/errors';
+import { checkWritable } from '#platform/files/whole-file';
+import { clientCommand, openClient } from '../connecting/open-client';
+import { download } from '../jobs/remote-job';
+
+type Part = 'output' | 'rejects';
+
+interface DownloadFlags {
+  output?: string;
+  format?: string;
+  partial?: boolean;
+  json?: boolean;
+}
+
+export function downloadCommand(part: Part): Command {
+  const format = new Option('--format <format>', "default: that of the job's file if it is text, else csv");
+  const command = clientCommand(part)
+    .description(part === 'output' ? "print a run's output" : "print a run's rejected rows, with line, code and error")
+    .argument('<run>', "the run's id, or the start of it")
+    .addOption(format.choices(['csv', 'tsv', 'jsonl']).conflicts('json'))
+    .addOption(
+      new Option('--output <file>', 'write a file, whose ending picks the format').conflicts(['format', 'json']),
+    )
+    .action((id: string, flags: DownloadFlags) => fetchPart(part, id, flags, command));
+  if (part === 'output') command.option('--partial', 'print what an unfinished run has so far');
+  return command;
+}
+
+async function fetchPart(part: Part, id: string, flags: DownloadFlags, command: Command): Promise<void> {
+  const { output, partial = false } = flags;
+  await using client = await openClient(command, 'look');
+  const found = await client.scheduler.getRun({ id });
+  const run = found.run as Run;
+  if (part === 'output' && run.state !== 'COMPLETED' && !partial) {
+    throw new PreconditionError(`Run ${run.id} is ${run.state}. Add --partial for the rows that it has so far.`);
+  }
+  const handle = client.handle(run.id);
+  if (output) {
+    await checkWritable(resolve(output), { input: run.inputName });
+    return await download(handle, part, resolve(output), partial);
+  }
+
+  const format = flags.format ?? /\.(tsv|jsonl|ndjson)(\.gz)?$/i.exec(found.job?.[part]?.file ?? '')?.[1] ?? 'csv';
+  const content = flags.json
+    ? asOneObject(part === 'output' ? handle.rows({ partial }) : handle.rejects())
+    : handle.download(part, `${part}.${format}`, { partial });
+  await pipeline<AsyncIterable<string | Uint8Array>, NodeJS.WritableStream>(content, process.stdout, {
+    end: false,
+  }).catch((error: unknown) => {
+    if (codeOf(error) !== 'EPIPE') throw error;
+  });
+}
+
+async function* asOneObject(rows: AsyncIterable<unknown>): AsyncGenerator<string> {
+  let separator = '';
+  yield '{"rows":[';
+  for await (const row of rows) {
+    yield `${separator}${stringify(row)}`;
+    separator = ',';
+  }
+  yield ']}\n';
+}

@@ -1,0 +1,62 @@
+import type { Command } from 'commander';
+import { InspectResponse } from '#contracts/dataset';
+import type { Input, Layout } from '#sdk';
+import { clientCommand, openClient } from '../connecting/open-client';
+import { aligned, indented, number } from '../display/format';
+import { printJson } from '../display/json';
+import { print } from '../display/terminal';
+import { commaList, wholeNumber } from '../flags';
+
+const FORMATS = { UNSPECIFIED: '', DELIMITED: 'delimited text', JSON_LINES: 'JSON Lines', XLSX: 'Excel workbook' };
+
+export function inspectCommand(): Command {
+  return clientCommand('inspect')
+    .summary('show how a data file is read')
+    .description("Shows how a data file is read. The options for reading are those of a job's input.")
+    .argument('<file>', 'a delimited text, JSON Lines or .xlsx file')
+    .option('--rows <n>', 'how many rows to show', wholeNumber(1, 100), 5)
+    .optionsGroup('Reading:')
+    .option('--fields <a,b,c>', 'name the columns of a file that has no header row', commaList)
+    .option('--delimiter <character>', 'the character between values')
+    .option('--comment <prefix>', 'skip lines that start with this; "" skips none')
+    .option('--encoding <name>', 'such as windows-1252')
+    .option('--header-line <n>', 'the line that holds the column names', wholeNumber(1))
+    .option('--data-line <n>', 'the first line of data', wholeNumber(1))
+    .option('--sheet <name>', 'the sheet of a workbook')
+    .action(inspect);
+}
+
+async function inspect(
+  file: string,
+  flags: Partial<Input> & { rows: number; json?: boolean },
+  command: Command,
+): Promise<void> {
+  await using client = await openClient(command, 'scratch');
+  const { id, fields, rows, layout } = await client.upload(file, { settings: flags });
+  const inspected = await client.datasets.inspect({ dataset: id, rows: flags.rows });
+  if (flags.json) return printJson('InspectResponse', InspectResponse, inspected);
+
+  const { firstRows, raggedRows, firstRaggedLine } = inspected;
+  const ragged = `${number(raggedRows)} with too many or too few values, the first at line ${firstRaggedLine}`;
+  print(
+    ...aligned([
+      ['Format', describeFormat(layout!)],
+      ['Header', layout!.headerLine ? `line ${layout!.headerLine}` : 'no line of its own'],
+      ['Fields', fields.map((field) => JSON.stringify(field)).join(', ')],
+      ['Rows', raggedRows > 0 ? `${number(rows)} (${ragged})` : number(rows)],
+      ...layout!.skipped.map((part) => ['Skipped', part]),
+    ]),
+    ...(firstRows.length > 0 ? ['First rows'] : []),
+    ...indented(aligned(firstRows.map(({ line, json }) => [`line ${line}`, json]))),
+  );
+}
+
+function describeFormat({ format, delimiter, encoding, gzipped }: Layout): string {
+  const parts = [
+    FORMATS[format],
+    delimiter && `delimiter ${JSON.stringify(delimiter)}`,
+    encoding,
+    gzipped && 'gzipped',
+  ];
+  return parts.filter(Boolean).join(', ');
+}

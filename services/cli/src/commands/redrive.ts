@@ -1,0 +1,56 @@
+import type { Command } from 'commander';
+import { resolve } from 'node:path';
+import { escapeTemplate } from '#platform/templates/template';
+import { clientCommand, isRemote, openClient } from '../connecting/open-client';
+import { say } from '../display/terminal';
+import { EXIT_CODES_HELP } from '../exit-codes';
+import { Attendant, connectionFlags } from '../jobs/attend';
+import { checkLocalFiles, collectFiles } from '../jobs/remote-job';
+
+interface RedriveFlags {
+  input?: string;
+  output?: string;
+  rejects?: string;
+}
+
+export function redriveCommand(): Command {
+  return clientCommand('redrive')
+    .summary("call a run's rejected rows again")
+    .description(
+      'Calls the rejected rows of a run again, with any that it has not got to, and rewrites its output in input order.',
+    )
+    .argument('<run>', "the run's id, or the start of it")
+    .argument('[corrections]', 'its rejects file, with rows corrected')
+    .option('--input <file>', 'the same as giving corrections')
+    .option('--output <file>', 'also write the output here')
+    .option('--rejects <file>', 'also write the remaining rejects here')
+    .addHelpText('after', EXIT_CODES_HELP)
+    .action(redrive);
+}
+
+async function redrive(
+  id: string,
+  corrections: string | undefined,
+  flags: RedriveFlags,
+  command: Command,
+): Promise<void> {
+  const attendant = new Attendant(command);
+  const { signal, onProgress } = attendant;
+  const [output, rejects] = [flags.output, flags.rejects].map((file) => file && escapeTemplate(resolve(file)));
+  await checkLocalFiles({ output, rejects });
+
+  await using client = await openClient(command, 'work');
+  const handle = client.handle(id);
+  const run = await handle.redrive({ corrections: corrections ?? flags.input, signal, onProgress });
+  const written = await collectFiles(handle, run, { output, rejects }, true);
+  if (!isRemote(command)) {
+    const { job } = await client.scheduler.getRun({ id });
+    written.push(
+      ...(await collectFiles(handle, run, { output: job?.output?.file, rejects: job?.rejects?.file }, false)),
+    );
+  }
+  attendant.conclude(run, written, 'redrive it again, with no corrections');
+  if (isRemote(command) && !output && run.result === 'COMPLETED') {
+    say(`Fetch the new output with "rowcall output ${run.id}${connectionFlags(command)} --output FILE".`);
+  }
+}

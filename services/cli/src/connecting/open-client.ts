@@ -1,0 +1,69 @@
+import { Command } from 'commander';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { connect, RowcallClient } from '#sdk';
+import type { Application } from '#platform/application';
+import { DEFAULT_THREADS, SERVICES } from '#platform/config';
+import { newId } from '#platform/ids';
+import { chosen, setting } from '../flags';
+import { addStoreFlags, storeLocation } from './store-flags';
+
+/** What a command needs when it runs the services itself. */
+export type Purpose =
+  /** To run jobs. */
+  | 'work'
+  /** To look at runs or control them. */
+  | 'look'
+  /** To try something out and leave no trace. */
+  | 'scratch';
+
+/** A command that talks to rowcall: on a server, or in this process on a store. */
+export function clientCommand(name: string): Command {
+  const command = new Command(name).optionsGroup('Connection:');
+  return addStoreFlags(command)
+    .addOption(setting('--server <host:port>', 'use a running server'))
+    .optionsGroup('Options:')
+    .option('--json', 'print one JSON object on stdout');
+}
+
+export function isRemote(command: Command): boolean {
+  return target(command) === 'server';
+}
+
+export async function openClient(command: Command, purpose: Purpose): Promise<RowcallClient> {
+  const choice = target(command);
+  if (choice === 'server') return connect(command.opts<{ server: string }>().server);
+
+  // Only its owner can enter this folder, which is what makes the socket private.
+  const folder = mkdtempSync(join(tmpdir(), 'rowcall-'));
+  process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const store = storeLocation(command, choice);
+  const nothingToSee = purpose === 'look' && 'data' in store && !existsSync(store.data);
+  const { startServices } = await import('./services.js');
+  const application = await startServices({
+    services: SERVICES.filter((service) => service !== 'batch-processor' || purpose !== 'look'),
+    store: purpose === 'scratch' || nothingToSee ? { data: folder } : store,
+    listen: `unix://${join(folder, 'socket')}`,
+    owner: newId(),
+    maxPartitions: Infinity,
+    threads: DEFAULT_THREADS,
+    logLevel: process.env.ROWCALL_LOG_LEVEL ?? 'error',
+  });
+  return new EmbeddedClient(application);
+}
+
+function target(command: Command): 'data' | 'database' | 'server' {
+  return chosen(command, ['data', 'database', 'server']);
+}
+
+class EmbeddedClient extends RowcallClient {
+  constructor(private readonly application: Application) {
+    super(application.address);
+  }
+
+  override async close(): Promise<void> {
+    await super.close();
+    await this.application.close();
+  }
+}

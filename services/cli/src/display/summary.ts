@@ -1,0 +1,84 @@
+import type { Report, Run } from '#sdk';
+import { aligned, counted, duration, indented, number } from './format';
+
+/** What a try is about to do. */
+export function opening({ id, name, inputName, tries, dryRun, rows, partitions, report }: Run): string[] {
+  const size = `${counted(rows.total, 'row')} of ${inputName}${partitions > 1 ? ` in ${partitions} partitions` : ''}`;
+  const done = rows.succeeded + rows.rejected;
+  let first = `Run ${id} of ${name}: ${size}.`;
+  if (dryRun) first = `Dry run of ${name}: ${size}.`;
+  if (tries > 1) first = `Continuing run ${id} of ${name}: ${size}, ${number(done)} done already.`;
+  return [first, ...mapping(report), ...warnings(report.warnings)];
+}
+
+export function mapping(report: Report): string[] {
+  return indented(aligned(report.mapping.map(({ field, source }) => [field, `← ${source}`])));
+}
+
+export function warnings(texts: string[]): string[] {
+  return texts.map((text) => `Warning: ${text}`);
+}
+
+export function skipped({ skipped }: Pick<Report, 'skipped'>): string[] {
+  return skipped.length > 0 ? [`Skipped: ${skipped.join('; ')}.`] : [];
+}
+
+export function samples({ samples }: Report): string[] {
+  return samples.flatMap(({ line, request, reply }) => [
+    `Line ${line}:`,
+    ...indented([`→ ${request}`, ...(reply ? [`← ${reply}`] : [])]),
+  ]);
+}
+
+/** How the run stands, with its counts and the reasons for its rejects. */
+export function outcome(run: Run): string[] {
+  const { result, state, message, startedAt, endedAt, report, dryRun } = run;
+  const headline = result === 'UNSPECIFIED' ? state : result;
+  const took = result === state && startedAt && endedAt ? ` in ${duration(+endedAt - +startedAt)}` : '';
+  const reasons = report.reasons.map(({ rows, code, error, firstLine }) => {
+    return [`${number(rows)} ×`, code, `${error} (${rows > 1 ? 'first at ' : ''}line ${firstLine})`];
+  });
+  return [
+    ...skipped(report),
+    `${dryRun ? 'Dry run ' : ''}${headline}${took}: ${counts(run)}.`,
+    ...indented(aligned(reasons)),
+    ...(message ? [message] : []),
+  ];
+}
+
+function counts({ rows: { total, succeeded, rejected }, dryRun }: Run): string {
+  const left = total - succeeded - rejected;
+  return [
+    `${number(succeeded)} of ${counted(total, 'row')} ${dryRun ? 'would be called' : 'succeeded'}`,
+    ...(rejected > 0 ? [`${number(rejected)} ${dryRun ? 'would be ' : ''}rejected`] : []),
+    ...(left > 0 ? [`${number(left)} not processed`] : []),
+  ].join(', ');
+}
+
+/** What to do next. `flags` are those that find the run again, and `again` says how to submit it again. */
+export function advice({ id, result, message, rows, dryRun }: Run, flags: string, again: string): string[] {
+  if (dryRun) return ['Nothing was called or written.'];
+  const command = (name: string): string => `rowcall ${name} ${id}${flags}`;
+  const rejects =
+    rows.rejected > 0
+      ? [`See the rejected rows with "${command('rejects')}", and call them again with "${command('redrive')}".`]
+      : [];
+  switch (result) {
+    case 'COMPLETED':
+      return rejects;
+    case 'ALREADY_COMPLETE':
+      return [`Nothing was called. "${command('output')}" prints its output.`];
+    case 'FAILED': {
+      const fix = message.startsWith('Line ') ? 'Correct that row or raise maxFailures' : 'Fix the cause';
+      return [`${fix}, then ${again}. Rows that are done are not called again.`, ...rejects];
+    }
+    case 'STOPPED':
+      return [`To go on, ${again}.`];
+    case 'ALREADY_RUNNING':
+      return [`Look at it with "${command('show')}", or stop it with "${command('cancel')}".`];
+    case 'UNKNOWN':
+      return [`When rowcall can be reached again, "${command('show')}" tells how the run ended.`];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,42 @@
+import { Status } from 'nice-grpc-common';
+import { BatchProcessorError, type Result_Code } from '#sdk';
+import { messageOf, Refusal } from '#platform/errors';
+import { say } from './display/terminal';
+
+export const EXIT_INVALID = 2;
+
+export const EXIT_CODES: Record<Result_Code, number> = {
+  UNSPECIFIED: 0,
+  COMPLETED: 0,
+  ALREADY_COMPLETE: 0,
+  FAILED: 1,
+  STOPPED: 3,
+  ALREADY_RUNNING: 4,
+  RESTART_FAILED: 5,
+  UNKNOWN: 6,
+};
+
+export const EXIT_CODES_HELP = `
+Exit codes:
+  0  COMPLETED or ALREADY_COMPLETE
+  1  FAILED; run it again to go on
+  2  the job, the flags or the input are invalid; nothing was called
+  3  STOPPED; run it again to go on
+  4  ALREADY_RUNNING
+  5  RESTART_FAILED; the message says what changed
+  6  UNKNOWN; the outcome could not be recorded or learned`;
+
+const OUTCOME_UNKNOWN = [Status.UNAVAILABLE, Status.RESOURCE_EXHAUSTED, Status.INTERNAL, Status.UNKNOWN];
+
+/** Tells the user what went wrong, and returns the exit code. Only a bug gets a stack trace. */
+export function reportError(error: unknown, json: boolean): number {
+  const deliberate = error instanceof Refusal || error instanceof BatchProcessorError;
+  const aborted = error instanceof Error && error.name === 'AbortError';
+  const message = aborted ? 'Stopped before any call.' : messageOf(error);
+  say(deliberate || aborted || !(error instanceof Error) ? `rowcall: ${message}` : String(error.stack));
+
+  const invalid = deliberate && !OUTCOME_UNKNOWN.includes(error.code);
+  const result = aborted ? 'STOPPED' : 'UNKNOWN';
+  if (json) console.log(JSON.stringify(invalid ? { error: message } : { result, message }));
+  return invalid ? EXIT_INVALID : EXIT_CODES[result];
+}

@@ -1,0 +1,34 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+
+/** An option that its `ROWCALL_` environment variable can also set. */
+export function setting(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.env(`ROWCALL_${option.name().toUpperCase().replaceAll('-', '_')}`);
+}
+
+export function wholeNumber(least: number, most = 2 ** 32 - 1): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+  };
+}
+
+export function commaList(text: string): string[] {
+  return text.split(',').map((item) => item.trim());
+}
+
+export function keyValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  const at = text.indexOf('=');
+  if (at < 1) throw new InvalidArgumentError('Write it as name=value.');
+  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+}
+
+/** Of options that exclude each other, the one to use. A flag beats the environment, which beats a default. */
+export function chosen<Name extends string>(command: Command, names: Name[]): Name {
+  for (const source of ['cli', 'env']) {
+    const given = names.filter((name) => command.getOptionValueSource(name) === source && command.getOptionValue(name));
+    if (given.length > 1) command.error(`error: give only one of ${given.map((name) => `--${name}`).join(' and ')}`);
+    if (given[0]) return given[0];
+  }
+  return names[0]!;
+}

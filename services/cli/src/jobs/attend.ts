@@ -1,0 +1,60 @@
+import type { Command } from 'commander';
+import { Run as RunMessage } from '#contracts/run';
+import type { Run, WaitOptions } from '#sdk';
+import { maskUrl } from '#platform/jobs/credentials';
+import { printJson } from '../display/json';
+import { Progress } from '../display/progress';
+import { advice, opening, outcome, samples, warnings } from '../display/summary';
+import { say } from '../display/terminal';
+import { EXIT_CODES } from '../exit-codes';
+
+// Under npm, one Ctrl-C arrives twice: from the terminal, and passed on by npm.
+const ECHO_MS = 50;
+
+/** Keeps the user company while a try runs: shows its progress, takes Ctrl-C, and says how it ended. */
+export class Attendant implements WaitOptions {
+  private readonly interrupted = new AbortController();
+  private readonly progress = new Progress(process.stderr);
+  private interruptedAt = 0;
+  private opened?: Run;
+  readonly signal: AbortSignal = this.interrupted.signal;
+
+  constructor(private readonly command: Command) {
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => this.interrupt());
+  }
+
+  readonly onProgress = (run: Run): void => {
+    if (!this.opened) say(...opening((this.opened = run)));
+    this.progress.update(run.rows);
+    if (run.result !== 'UNSPECIFIED') this.progress.clear();
+  };
+
+  /** `written` are the files that the try has delivered, and `again` says how to submit it again. */
+  conclude(run: Run, written: string[], again: string): void {
+    const late = run.report.warnings.slice(this.opened?.report.warnings.length);
+    const details = this.opened ? [...samples(run.report), ...warnings(late)] : [];
+    const files = written.map((file) => `Wrote ${file}`);
+    say(...details, ...outcome(run), ...files, ...advice(run, connectionFlags(this.command), again));
+    if (this.command.opts().json) printJson('Run', RunMessage, run);
+    process.exitCode = EXIT_CODES[run.result];
+  }
+
+  private interrupt(): void {
+    if (this.signal.aborted) {
+      if (performance.now() - this.interruptedAt > ECHO_MS) process.exit(EXIT_CODES.STOPPED);
+      return;
+    }
+    this.interruptedAt = performance.now();
+    this.progress.clear();
+    say('Stopping: calls in flight will finish and be saved. Press Ctrl-C again to exit at once.');
+    this.interrupted.abort();
+  }
+}
+
+/** The flags that another command needs in order to find the same runs. */
+export function connectionFlags(command: Command): string {
+  return ['data', 'database', 'server']
+    .filter((name) => command.getOptionValueSource(name) === 'cli')
+    .map((name) => ` --${name} ${maskUrl(String(command.getOptionValue(name)))}`)
+    .join('');
+}

@@ -1,0 +1,91 @@
+import { Option, type Command } from 'commander';
+import { basename, dirname, extname, resolve } from 'node:path';
+import { Job, Variable } from '#sdk';
+import { InvalidError } from '#platform/errors';
+import { escapeTemplate } from '#platform/templates/template';
+import { keyValue, wholeNumber } from '../flags';
+import { anchorPaths } from './anchor-paths';
+
+export interface JobFlags {
+  input?: string;
+  output?: string;
+  rejects?: string;
+  grpc?: string;
+  proto?: string;
+  http?: string;
+  httpMethod?: string;
+  concurrency?: number;
+  partitions?: number;
+  maxFailures?: number;
+  var?: Record<string, string>;
+}
+
+export function addJobFlags(command: Command): Command {
+  return command
+    .argument('[file]', 'a job file, YAML or JSON')
+    .optionsGroup('The job (each overrides the file):')
+    .option('--input <file>', 'the rows')
+    .option('--output <file>', 'where results go: .csv, .tsv, .jsonl or .xlsx')
+    .option('--rejects <file>', 'where rejected rows go')
+    .option('--grpc <host:port/package.Service/Method>', 'the gRPC method to call')
+    .option('--proto <file>', 'its .proto file, if the server has no reflection')
+    .addOption(new Option('--http <url>', 'the URL to call, with {column} for values').conflicts('grpc'))
+    .option('--http-method <method>', 'GET by default; POST sends the row as JSON')
+    .option('--concurrency <n>', 'calls in flight in each partition', wholeNumber(1))
+    .option('--partitions <n>', 'split the rows into this many partitions', wholeNumber(1))
+    .option('--max-failures <n>', 'rows that may be rejected', wholeNumber(0))
+    .option('--var <name=value>', 'set a variable; may be repeated', keyValue)
+    .optionsGroup('Options:');
+}
+
+/** The job that a file and flags describe, with absolute paths. */
+export async function jobOf(file: string | undefined, flags: JobFlags): Promise<Job> {
+  if (file === undefined && flags.input === undefined) throw new InvalidError('Give a job file, or --input.');
+  let job = Job.create();
+  if (file !== undefined) {
+    const { loadJobFile } = await import('../job-file/load-job-file.js');
+    job = await loadJobFile(file);
+    job.name ||= basename(file, extname(file));
+  }
+  job.variables = withValues(job.variables, flags.var ?? {});
+  return withFlags(await anchorPaths(job, dirname(resolve(file ?? 'job'))), flags);
+}
+
+function withValues(variables: Job['variables'], values: Record<string, string>): Job['variables'] {
+  const changed = Object.entries(values).map(([name, value]) => {
+    if (variables[name]?.readOnly) throw new InvalidError(`--var ${name}: that variable is read-only.`);
+    return [name, Variable.create({ ...variables[name], value })];
+  });
+  return { ...variables, ...Object.fromEntries(changed) };
+}
+
+function withFlags(job: Job, flags: JobFlags): Job {
+  const { input, output, rejects, proto, concurrency, partitions, maxFailures } = flags;
+  const path = (file: string): string => escapeTemplate(resolve(file));
+  const result = Job.create({
+    ...job,
+    ...(input && { input: { ...job.input, file: path(input), text: undefined, dataset: undefined } }),
+    ...(output && { output: { ...job.output, file: path(output) } }),
+    ...(rejects && { rejects: { file: path(rejects) } }),
+    ...(flags.grpc && { grpc: { ...job.grpc, ...splitTarget(flags.grpc) }, http: undefined }),
+    ...(flags.http && { http: { ...job.http, url: flags.http }, grpc: undefined }),
+    ...(concurrency && { concurrency }),
+    ...(partitions && { partition: { fixedCount: partitions } }),
+    ...(maxFailures !== undefined && { maxFailures, maxFailurePercent: undefined }),
+  });
+  if (proto) {
+    if (!result.grpc) throw new InvalidError('--proto needs --grpc.');
+    Object.assign(result.grpc, { proto: resolve(proto), descriptorSet: undefined });
+  }
+  if (flags.httpMethod) {
+    if (!result.http) throw new InvalidError('--http-method needs --http.');
+    result.http.method = flags.httpMethod;
+  }
+  return result;
+}
+
+function splitTarget(target: string): { address: string; method: string } {
+  const [, address, method] = /^(.+)\/([^/:]+\/[^/]+)$/.exec(target) ?? [];
+  if (address && method) return { address, method };
+  throw new InvalidError(`--grpc is "${target}". Write it as host:port/package.Service/Method.`);
+}

@@ -1,0 +1,50 @@
+import { Command, CommanderError } from 'commander';
+import { cancelCommand } from './commands/cancel';
+import { checkCommand } from './commands/check';
+import { downloadCommand } from './commands/download';
+import { inspectCommand } from './commands/inspect';
+import { redriveCommand } from './commands/redrive';
+import { runCommand } from './commands/run';
+import { runsCommand } from './commands/runs';
+import { serveCommand } from './commands/serve';
+import { showCommand } from './commands/show';
+import { EXIT_INVALID, reportError } from './exit-codes';
+
+const { version } = require('../../../package.json') as { version: string };
+
+const program = new Command('rowcall')
+  .description('Calls a service for every row of a file, and accounts for every row.')
+  .version(version)
+  .exitOverride()
+  .showHelpAfterError('Add --help to see how it is used.');
+
+for (const command of [
+  runCommand(),
+  checkCommand(),
+  inspectCommand(),
+  runsCommand(),
+  showCommand(),
+  downloadCommand('output'),
+  downloadCommand('rejects'),
+  redriveCommand(),
+  cancelCommand(),
+  serveCommand(),
+]) {
+  program.addCommand(command.copyInheritedSettings(program));
+}
+
+// A reader that has seen enough, such as `head`, is no reason to abandon a run.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on('error', (error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EPIPE') process.exitCode = 1;
+  });
+}
+
+void program
+  .parseAsync()
+  .catch((error: unknown) => {
+    if (error instanceof CommanderError) process.exitCode = error.exitCode && EXIT_INVALID;
+    else process.exitCode = reportError(error, process.argv.includes('--json'));
+  })
+  // A store that failed to open, or a connection that hangs, must not keep the command alive.
+  .then(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));
