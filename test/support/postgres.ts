@@ -1,0 +1,64 @@
+import { execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { Client } from 'pg';
+import { freePort } from './ports';
+
+const DEBIAN = '/usr/lib/postgresql';
+
+/** The folder of PostgreSQL's server programs, if this machine has them. */
+export function postgresPrograms() {
+  const versions = existsSync(DEBIAN) ? readdirSync(DEBIAN).sort((a, b) => Number(b) - Number(a)) : [];
+  const folders = [...versions.map((version) => join(DEBIAN, version, 'bin')), ...process.env.PATH.split(delimiter)];
+  return folders.find((folder) => existsSync(join(folder, 'initdb')));
+}
+
+/** A throwaway PostgreSQL on a free loopback port, with its files in a new folder under `parent`. */
+export async function startPostgres({ parent = tmpdir(), fsync = false } = {}) {
+  const folder = mkdtempSync(join(parent, 'rowcall-pg-'));
+  // PostgreSQL refuses to run as root.
+  const idOf = (flag) => Number(execFileSync('id', [flag, 'nobody']));
+  const user = process.getuid() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : {};
+  if (user.uid) chownSync(folder, user.uid, user.gid);
+  const run = (program, ...args) =>
+    execFileSync(join(postgresPrograms(), program), ['-D', join(folder, 'data'), ...args], {
+      ...user,
+      cwd: folder,
+      stdio: 'pipe',
+    });
+
+  const port = await freePort();
+  const settings = `-p ${port} -h 127.0.0.1 -k '' -c max_connections=400 -c fsync=${fsync ? 'on' : 'off'}`;
+  const start = () => run('pg_ctl', 'start', '-w', '-l', join(folder, 'log'), '-o', settings);
+  const stop = (mode = 'fast') => run('pg_ctl', 'stop', '-w', '-m', mode);
+  run('initdb', '-U', 'rowcall', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync');
+  start();
+  return {
+    url: `postgres://rowcall@127.0.0.1:${port}/postgres`,
+    start,
+    stop,
+    remove() {
+      if (existsSync(join(folder, 'data', 'postmaster.pid'))) stop('immediate');
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}
+
+/** The URL of a new, empty database, by default on the server that all test files share. */
+export async function createDatabase(server = process.env.TEST_POSTGRES_URL) {
+  const name = `test_${randomUUID().replaceAll('-', '')}`;
+  await query(server, `CREATE DATABASE ${name}`);
+  return server.replace(/postgres$/, name);
+}
+
+export async function query(url, sql, values = []) {
+  const client = new Client(url);
+  await client.connect();
+  try {
+    return (await client.query(sql, values)).rows;
+  } finally {
+    await client.end();
+  }
+}

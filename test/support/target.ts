@@ -1,0 +1,62 @@
+import { Server, ServerCredentials } from '@grpc/grpc-js';
+import { loadSync } from '@grpc/proto-loader';
+import { ReflectionService } from '@grpc/reflection';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+
+export const TARGET_PROTO = join(__dirname, 'target.proto');
+const METHOD = 'test.v1.Target/Score';
+
+export function scoreOf({ id, amount }) {
+  return { score: amount * 2, tier: Number(id) % 3 === 0 ? 'gold' : 'plain', flagged: Number(id) % 2 === 0 };
+}
+
+/** A CSV file of rows with ids from 1, so that row `id` is at line `id + 1`. */
+export function customers(count) {
+  const rows = Array.from({ length: count }, (_, i) => `${i + 1},"Shop ${i + 1}, Ltd",${i % 50}\n`);
+  return `id,name,amount\n${rows.join('')}`;
+}
+
+/** What a complete run over `customers(count)` writes by default. */
+export function scoredCustomers(count) {
+  const rows = Array.from({ length: count }, (_, i) => {
+    const { score, tier, flagged } = scoreOf({ id: i + 1, amount: i % 50 });
+    return `${i + 1},"Shop ${i + 1}, Ltd",${i % 50},${score},${tier},${flagged}\n`;
+  });
+  return `id,name,amount,score,tier,flagged\n${rows.join('')}`;
+}
+
+/**
+ * A real gRPC service that logs its calls. `before(call)` runs ahead of each reply, and can be replaced at any time:
+ * it may wait, or throw `{ code, details }` to refuse.
+ */
+export async function startTarget({ before = () => {}, port = 0, reflection = true, credentials } = {}) {
+  const definition = loadSync(TARGET_PROTO, { keepCase: true, longs: String, defaults: true });
+  const server = new Server();
+  const target = { before, calls: [], inFlight: 0, mostInFlight: 0 };
+
+  async function answer({ request, metadata }) {
+    const headers = metadata.getMap();
+    const call = { id: Number(request.id), key: headers['idempotency-key'], request, headers, at: performance.now() };
+    target.calls.push(call);
+    target.mostInFlight = Math.max(target.mostInFlight, ++target.inFlight);
+    try {
+      await target.before(call);
+      return scoreOf(request);
+    } finally {
+      target.inFlight--;
+    }
+  }
+
+  server.addService(definition['test.v1.Target'], {
+    Score: (call, respond) => answer(call).then((reply) => respond(null, reply), respond),
+  });
+  if (reflection) new ReflectionService(definition).addToServer(server);
+  const bound = await promisify(server.bindAsync.bind(server))(
+    `127.0.0.1:${port}`,
+    credentials ?? ServerCredentials.createInsecure(),
+  );
+  const address = `127.0.0.1:${bound}`;
+  const stop = () => server.forceShutdown();
+  return Object.assign(target, { port: bound, grpc: { address, method: METHOD }, stop, [Symbol.dispose]: stop });
+}
