@@ -5,6 +5,7 @@ import { GrpcService } from '#platform/grpc/grpc-service';
 import { Executions } from './executions/executions';
 import { Lifecycle } from './executions/lifecycle';
 import { toExecution } from './executions/records';
+import { Releaser } from './executions/releaser';
 import { Planner } from './planning/planner';
 
 @GrpcService(ExecutorServiceDefinition)
@@ -13,6 +14,7 @@ export class ExecutorController implements contract.ExecutorServiceImplementatio
     private readonly planner: Planner,
     private readonly lifecycle: Lifecycle,
     private readonly executions: Executions,
+    private readonly releaser: Releaser,
   ) {}
 
   prepare(request: contract.PrepareRequest, { signal }: CallContext) {
@@ -42,6 +44,11 @@ export class ExecutorController implements contract.ExecutorServiceImplementatio
 
   async renewLease(request: contract.RenewLeaseRequest) {
     await this.lifecycle.renewLease(request);
+    return {};
+  }
+
+  async release({ id, inputOnly }: contract.ReleaseRequest) {
+    await (inputOnly ? this.releaser.releaseInput(id) : this.releaser.release(id));
     return {};
   }
 }

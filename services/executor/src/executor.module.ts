@@ -12,6 +12,7 @@ import { DeliveryTask } from './delivery/delivery-task';
 import { ExecutionFeed } from './executions/execution-feed';
 import { Executions } from './executions/executions';
 import { Lifecycle } from './executions/lifecycle';
+import { Releaser } from './executions/releaser';
 import { ExecutorController } from './executor.controller';
 import { JobFiles } from './files/job-files';
 import { ServerFiles } from './files/server-files';
@@ -39,6 +40,7 @@ import { EXECUTOR_SCHEMA } from './schema';
     Executions,
     ExecutionFeed,
     Lifecycle,
+    Releaser,
     Claims,
     PartitionTask,
     DeliveryTask,

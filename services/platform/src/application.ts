@@ -5,9 +5,10 @@ import { Config } from './config';
 import { GrpcServer } from './grpc/grpc-server';
 import { Peers } from './grpc/peers';
 import { Log } from './log';
+import { Metrics } from './metrics';
 import { lockService } from './store/sole-server';
 
-@Module({ imports: [DiscoveryModule], providers: [Log, GrpcServer, Peers], exports: [Log, Peers] })
+@Module({ imports: [DiscoveryModule], providers: [Log, Metrics, GrpcServer, Peers], exports: [Log, Metrics, Peers] })
 class PlatformModule {}
 
 @Module({})

@@ -97,7 +97,7 @@ export class Partition {
       return this.results.succeed({ ...row, cells: [] });
     }
 
-    const outcome = await caller.call(call, idempotencyKey(open.executionId, row));
+    const outcome = await caller.call(this.results.timed(call), idempotencyKey(open.executionId, row));
     if (outcome.kind === 'abandoned') return;
     if (sampled) {
       const reply = outcome.kind === 'succeeded' ? outcome.reply.describe() : outcome.message;

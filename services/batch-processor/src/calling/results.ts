@@ -2,6 +2,7 @@ import type { ProcessResponse } from '#contracts/batch_processor';
 import type { CallSample } from '#contracts/run';
 import { encodeRow, joinBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import { encodeReject, type Failure } from '#platform/rows/reject';
+import type { Call } from '../targets/target';
 
 // Long enough to gather many fast results into one message, short enough not to delay a slow one's commit.
 const GATHER_MS = 20;
@@ -31,6 +32,24 @@ export class Results {
     this.pending.samples.push(sample);
   }
 
+  /** The same call, with every attempt at it timed. */
+  timed(call: Call): Call {
+    let attempts = 0;
+    return {
+      ...call,
+      send: async (key) => {
+        const started = performance.now();
+        try {
+          return await call.send(key);
+        } finally {
+          this.pending.callSeconds.push((performance.now() - started) / 1000);
+          if (attempts++ > 0) this.pending.retries++;
+          this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
+        }
+      },
+    };
+  }
+
   fault(reason: string): void {
     this.pending.fault ||= reason;
     this.hurry();
@@ -52,7 +71,7 @@ export class Results {
     this.timer = this.immediate = undefined;
     const { succeeded, failed, chars, ...rest } = this.pending;
     this.pending = nothing();
-    if (chars > 0 || rest.permitsWanted > 0 || rest.fault) {
+    if (chars > 0 || rest.permitsWanted > 0 || rest.callSeconds.length > 0 || rest.fault) {
       this.send({ ...rest, succeeded: joinBlock(succeeded), failed: joinBlock(failed) });
     }
   }
@@ -69,5 +88,6 @@ function nothing() {
   const succeeded: EncodedRow[] = [];
   const failed: EncodedRow[] = [];
   const samples: CallSample[] = [];
-  return { succeeded, failed, samples, chars: 0, permitsWanted: 0, fault: '' };
+  const callSeconds: number[] = [];
+  return { succeeded, failed, samples, callSeconds, retries: 0, chars: 0, permitsWanted: 0, fault: '' };
 }

@@ -1,5 +1,4 @@
-import { readFileSync } from 'node:fs';
-import { InvalidError, messageOf } from '#platform/errors';
+import { secretValue } from '#platform/templates/secret';
 import { Mask } from './mask';
 
 const everySecret = new Mask();
@@ -9,31 +8,11 @@ export function redact(text: string): string {
   return everySecret.text(text);
 }
 
-/** The present value of `{secret:NAME}`. @throws InvalidError if there is none. */
+/** Reads a secret, and from then on redacts it. @throws InvalidError if it has no value. */
 export function readSecret(name: string): string {
-  if (!/^\w+$/.test(name)) {
-    throw new InvalidError(`{secret:${name}} is not a valid name. Use letters, digits and underscores.`);
-  }
-  const variable = `ROWCALL_SECRET_${name}`;
-  const value = process.env[variable] || readSecretFile(`${variable}_FILE`);
-  if (!value) {
-    throw new InvalidError(
-      `{secret:${name}} has no value. Set ${variable}, or set ${variable}_FILE to a file that holds it.`,
-    );
-  }
+  const value = secretValue(name);
   everySecret.add(value);
   return value;
-}
-
-function readSecretFile(variable: string): string | undefined {
-  const path = process.env[variable];
-  if (!path) return undefined;
-  try {
-    // Editors and `echo` end a file with a line break, which is no part of a token.
-    return readFileSync(path, 'utf8').replace(/[\r\n]+$/, '');
-  } catch (error) {
-    throw new InvalidError(`The file that ${variable} names cannot be read: ${messageOf(error)}`, { cause: error });
-  }
 }
 
 /** The secrets of one job, read once and then again when the service refuses them. */

@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { In, type EntityManager } from 'typeorm';
 import type { CallSample } from '#contracts/run';
+import { Metrics } from '#platform/metrics';
 import { rowNumber, type EncodedRow } from '#platform/rows/block';
 import { decodeReject } from '#platform/rows/reject';
 import { inRowOrder, insertBlocks } from '../datasets/blocks';
@@ -41,7 +42,10 @@ export function sampleLimit({ dryRun, lastRow }: FullPlan): number {
 /** The transactions in a partition's life. Each carries the attempt, so that an owner that was replaced changes nothing. */
 @Injectable()
 export class Claims {
-  constructor(private readonly executions: Executions) {}
+  constructor(
+    private readonly executions: Executions,
+    private readonly metrics: Metrics,
+  ) {}
 
   /** Takes the partition from whoever had it. Undefined if it is done, or its try has ended. */
   async claim(ref: PartitionRef): Promise<Claim | undefined> {
@@ -53,6 +57,7 @@ export class Claims {
       await db.update(PartitionRecord, keyOf(ref), changes);
     });
     if (!execution) return undefined;
+    if (before.claimed) this.metrics.takeovers.inc();
     const plan = await this.executions.planOf(ref);
     // A dry run lists every bad row, and is judged at its end.
     const budget = plan.dryRun ? execution.total : failureBudget(plan.job, execution.total);
@@ -65,6 +70,7 @@ export class Claims {
     const succeeded = inRowOrder(checkpoint.succeeded);
     const failed = inRowOrder(checkpoint.failed);
     let repeated = false;
+    let rejected = 0;
 
     const insertResults = async (db: EntityManager): Promise<void> => {
       await insertBlocks(db, outputDataset, [succeeded]);
@@ -84,11 +90,15 @@ export class Claims {
       }
       if (checkpoint.fault) beginEnding(execution, 'FAILED', checkpoint.fault);
       execution.succeeded += succeeded.length;
-      execution.rejected += failed.length - unaffordable.length;
+      rejected = failed.length - unaffordable.length;
+      execution.rejected += rejected;
       const samples = [...execution.report.samples, ...checkpoint.samples].sort((a, b) => a.line - b.line);
       execution.report = { ...execution.report, samples: samples.slice(0, sampleLimit(claim.plan)) };
     };
-    return (await this.executions.change(claim, account, insertResults)) !== undefined || repeated;
+    if (!(await this.executions.change(claim, account, insertResults))) return repeated;
+    this.metrics.rows.inc({ outcome: 'succeeded' }, succeeded.length);
+    this.metrics.rows.inc({ outcome: 'rejected' }, rejected);
+    return true;
   }
 
   /** Gives the partition up, failing the try if there is a reason to. Returns whether it needs another attempt. */

@@ -1,5 +1,6 @@
 import type { BatchProcessorServiceClient, ProcessRequest, ProcessRequest_Open } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
+import type { Metrics } from '#platform/metrics';
 import { joinBlock, type EncodedRow } from '#platform/rows/block';
 import { Mailbox } from '#platform/waiting';
 import { Checkpointer } from './checkpointer';
@@ -12,6 +13,7 @@ export interface PartitionWork {
   open: ProcessRequest_Open & { job: Job };
   rows: AsyncIterable<EncodedRow[]>;
   pacer: Pacer;
+  metrics: Metrics;
   commit: (checkpoint: Checkpoint) => Promise<void>;
 }
 
@@ -80,6 +82,8 @@ export class PartitionStream {
       for await (const response of this.work.processor.process(this.requests, options)) {
         this.unanswered -= this.checkpointer.add(response);
         this.work.pacer.want(response.permitsWanted);
+        this.work.metrics.retries.inc(response.retries);
+        for (const seconds of response.callSeconds) this.work.metrics.callSeconds.observe(seconds);
         this.endIfComplete();
       }
     } catch (error) {

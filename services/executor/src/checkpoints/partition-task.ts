@@ -6,6 +6,7 @@ import { hasStatus, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { UNFINISHED } from '#platform/jobs/states';
 import { Log } from '#platform/log';
+import { Metrics } from '#platform/metrics';
 import { decodeRow } from '#platform/rows/block';
 import { Store } from '#platform/store/store';
 import { onAbort, outlast } from '#platform/waiting';
@@ -41,6 +42,7 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
     private readonly store: Store,
     private readonly config: Config,
     private readonly log: Log,
+    private readonly metrics: Metrics,
   ) {
     this.concurrency = config.maxPartitions;
   }
@@ -103,6 +105,7 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
       },
       rows: this.datasets.rowsExcept(plan.inputDataset, done),
       pacer: new Pacer(this.store, claim.id, plan.job),
+      metrics: this.metrics,
       commit: (checkpoint) => this.commit(claim, checkpoint, signal),
     });
 

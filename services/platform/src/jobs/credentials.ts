@@ -9,10 +9,16 @@ export function namesCredential(name: string): boolean {
 
 /** The job as it may be shown: literal credentials masked, and bulky content left out. */
 export function presentable(job: Job): Job {
-  const { input, grpc, http } = job;
+  const { input, grpc, http, notify } = job;
   return {
     ...job,
     input: input && { ...input, text: input.text && '' },
+    // A webhook's path is often its password.
+    notify: notify && {
+      ...notify,
+      url: maskUrl(notify.url).replace(/^(\w+:\/\/[^/]+\/).+/, `$1${MASK}`),
+      headers: maskValues(notify.headers),
+    },
     parameters: maskValues(job.parameters),
     variables: Object.fromEntries(
       Object.entries(job.variables).map(([name, it]) => [name, { ...it, value: maskValue(name, it.value) }]),

@@ -103,6 +103,9 @@ export interface ProcessResponse {
   /** The service is at fault, not a row. Rows with no result stay unprocessed. */
   fault: string;
   samples: CallSample[];
+  /** For metrics: how long each attempt took, and how many were not the first for their row. */
+  callSeconds: number[];
+  retries: number;
 }
 
 function createBaseBindRequest(): BindRequest {
@@ -895,7 +898,15 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
 };
 
 function createBaseProcessResponse(): ProcessResponse {
-  return { succeeded: Buffer.alloc(0), failed: Buffer.alloc(0), permitsWanted: 0, fault: "", samples: [] };
+  return {
+    succeeded: Buffer.alloc(0),
+    failed: Buffer.alloc(0),
+    permitsWanted: 0,
+    fault: "",
+    samples: [],
+    callSeconds: [],
+    retries: 0,
+  };
 }
 
 export const ProcessResponse: MessageFns<ProcessResponse> = {
@@ -914,6 +925,16 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     }
     for (const v of message.samples) {
       CallSample.encode(v!, writer.uint32(42).fork()).join();
+    }
+    if (message.callSeconds.length !== 0) {
+      writer.uint32(50).fork();
+      for (const v of message.callSeconds) {
+        writer.float(v);
+      }
+      writer.join();
+    }
+    if (message.retries !== 0) {
+      writer.uint32(56).uint32(message.retries);
     }
     return writer;
   },
@@ -971,6 +992,32 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.samples.push(CallSample.decode(reader, reader.uint32()));
             continue;
           }
+          case 6: {
+            if (tag === 53) {
+              message.callSeconds.push(reader.float());
+
+              continue;
+            }
+
+            if (tag === 50) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.callSeconds.push(reader.float());
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.retries = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -993,6 +1040,8 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     message.permitsWanted = object.permitsWanted ?? 0;
     message.fault = object.fault ?? "";
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];
+    message.callSeconds = object.callSeconds?.map((e) => e) || [];
+    message.retries = object.retries ?? 0;
     return message;
   },
 };

@@ -128,6 +128,15 @@ export interface RenewLeaseRequest {
 export interface RenewLeaseResponse {
 }
 
+export interface ReleaseRequest {
+  id: string;
+  /** Keep the results. The execution can then have no further try. */
+  inputOnly: boolean;
+}
+
+export interface ReleaseResponse {
+}
+
 function createBasePlan(): Plan {
   return {
     job: undefined,
@@ -1453,6 +1462,116 @@ export const RenewLeaseResponse: MessageFns<RenewLeaseResponse> = {
   },
 };
 
+function createBaseReleaseRequest(): ReleaseRequest {
+  return { id: "", inputOnly: false };
+}
+
+export const ReleaseRequest: MessageFns<ReleaseRequest> = {
+  encode(message: ReleaseRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.inputOnly !== false) {
+      writer.uint32(16).bool(message.inputOnly);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReleaseRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReleaseRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.inputOnly = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReleaseRequest>): ReleaseRequest {
+    return ReleaseRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReleaseRequest>): ReleaseRequest {
+    const message = createBaseReleaseRequest();
+    message.id = object.id ?? "";
+    message.inputOnly = object.inputOnly ?? false;
+    return message;
+  },
+};
+
+function createBaseReleaseResponse(): ReleaseResponse {
+  return {};
+}
+
+export const ReleaseResponse: MessageFns<ReleaseResponse> = {
+  encode(_: ReleaseResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReleaseResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReleaseResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReleaseResponse>): ReleaseResponse {
+    return ReleaseResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<ReleaseResponse>): ReleaseResponse {
+    const message = createBaseReleaseResponse();
+    return message;
+  },
+};
+
 /**
  * Executes one job: snapshots its input, plans partitions, commits checkpoints and delivers outputs.
  * Called by the scheduler. Every call is safe to repeat.
@@ -1532,6 +1651,15 @@ export const ExecutorServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Deletes an execution with its datasets, or only its input. FAILED_PRECONDITION: it has not ended. */
+    release: {
+      name: "Release",
+      requestType: ReleaseRequest as typeof ReleaseRequest,
+      requestStream: false,
+      responseType: ReleaseResponse as typeof ReleaseResponse,
+      responseStream: false,
+      options: {},
+    },
   },
 } as const;
 
@@ -1575,6 +1703,8 @@ export interface ExecutorServiceImplementation<CallContextExt = {}> {
     request: RenewLeaseRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<RenewLeaseResponse>>;
+  /** Deletes an execution with its datasets, or only its input. FAILED_PRECONDITION: it has not ended. */
+  release(request: ReleaseRequest, context: CallContext & CallContextExt): Promise<DeepPartial<ReleaseResponse>>;
 }
 
 export interface ExecutorServiceClient<CallOptionsExt = {}> {
@@ -1617,6 +1747,8 @@ export interface ExecutorServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<RenewLeaseRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<RenewLeaseResponse>;
+  /** Deletes an execution with its datasets, or only its input. FAILED_PRECONDITION: it has not ended. */
+  release(request: DeepPartial<ReleaseRequest>, options?: CallOptions & CallOptionsExt): Promise<ReleaseResponse>;
 }
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;

@@ -37,6 +37,10 @@ export interface Job {
   rejects:
     | Rejects
     | undefined;
+  /** Who is told when a try ends. */
+  notify:
+    | Notify
+    | undefined;
   /** How rows are split for parallel work. Default: sequential. */
   partition:
     | Partitioning
@@ -292,6 +296,79 @@ export interface Rejects {
   file: string;
 }
 
+/** A run's summary, posted as JSON at least once. */
+export interface Notify {
+  /** Template; may hold `{secret:NAME}`, or be one. */
+  url: string;
+  /** Default: FAILED and REJECTS. */
+  on: Notify_Event[];
+  /** Templates like `url`. */
+  headers: { [key: string]: string };
+}
+
+export const Notify_Event = {
+  UNSPECIFIED: "UNSPECIFIED",
+  FAILED: "FAILED",
+  /** REJECTS - It completed, with rejected rows. */
+  REJECTS: "REJECTS",
+  COMPLETED: "COMPLETED",
+  STOPPED: "STOPPED",
+} as const;
+
+export type Notify_Event = typeof Notify_Event[keyof typeof Notify_Event];
+
+export namespace Notify_Event {
+  export type UNSPECIFIED = typeof Notify_Event.UNSPECIFIED;
+  export type FAILED = typeof Notify_Event.FAILED;
+  export type REJECTS = typeof Notify_Event.REJECTS;
+  export type COMPLETED = typeof Notify_Event.COMPLETED;
+  export type STOPPED = typeof Notify_Event.STOPPED;
+}
+
+export function notify_EventFromJSON(object: any): Notify_Event {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return Notify_Event.UNSPECIFIED;
+    case 1:
+    case "FAILED":
+      return Notify_Event.FAILED;
+    case 2:
+    case "REJECTS":
+      return Notify_Event.REJECTS;
+    case 3:
+    case "COMPLETED":
+      return Notify_Event.COMPLETED;
+    case 4:
+    case "STOPPED":
+      return Notify_Event.STOPPED;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Notify_Event");
+  }
+}
+
+export function notify_EventToNumber(object: Notify_Event): number {
+  switch (object) {
+    case Notify_Event.UNSPECIFIED:
+      return 0;
+    case Notify_Event.FAILED:
+      return 1;
+    case Notify_Event.REJECTS:
+      return 2;
+    case Notify_Event.COMPLETED:
+      return 3;
+    case Notify_Event.STOPPED:
+      return 4;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Notify_Event");
+  }
+}
+
+export interface Notify_HeadersEntry {
+  key: string;
+  value: string;
+}
+
 export interface Partitioning {
   /** One partition, called in file order. */
   sequential?:
@@ -339,6 +416,7 @@ function createBaseJob(): Job {
     variables: {},
     output: undefined,
     rejects: undefined,
+    notify: undefined,
     partition: undefined,
     concurrency: 0,
     adaptive: false,
@@ -383,6 +461,9 @@ export const Job: MessageFns<Job> = {
     }
     if (message.rejects !== undefined) {
       Rejects.encode(message.rejects, writer.uint32(170).fork()).join();
+    }
+    if (message.notify !== undefined) {
+      Notify.encode(message.notify, writer.uint32(178).fork()).join();
     }
     if (message.partition !== undefined) {
       Partitioning.encode(message.partition, writer.uint32(242).fork()).join();
@@ -518,6 +599,14 @@ export const Job: MessageFns<Job> = {
             }
 
             message.rejects = Rejects.decode(reader, reader.uint32());
+            continue;
+          }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.notify = Notify.decode(reader, reader.uint32());
             continue;
           }
           case 30: {
@@ -677,6 +766,9 @@ export const Job: MessageFns<Job> = {
       : undefined;
     message.rejects = (object.rejects !== undefined && object.rejects !== null)
       ? Rejects.fromPartial(object.rejects)
+      : undefined;
+    message.notify = (object.notify !== undefined && object.notify !== null)
+      ? Notify.fromPartial(object.notify)
       : undefined;
     message.partition = (object.partition !== undefined && object.partition !== null)
       ? Partitioning.fromPartial(object.partition)
@@ -1981,6 +2073,177 @@ export const Rejects: MessageFns<Rejects> = {
   fromPartial(object: DeepPartial<Rejects>): Rejects {
     const message = createBaseRejects();
     message.file = object.file ?? "";
+    return message;
+  },
+};
+
+function createBaseNotify(): Notify {
+  return { url: "", on: [], headers: {} };
+}
+
+export const Notify: MessageFns<Notify> = {
+  encode(message: Notify, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.url !== "") {
+      writer.uint32(10).string(message.url);
+    }
+    if (message.on.length !== 0) {
+      writer.uint32(18).fork();
+      for (const v of message.on) {
+        writer.int32(notify_EventToNumber(v));
+      }
+      writer.join();
+    }
+    globalThis.Object.entries(message.headers).forEach(([key, value]: [string, string]) => {
+      Notify_HeadersEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Notify {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNotify();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.url = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag === 16) {
+              message.on.push(notify_EventFromJSON(reader.int32()));
+
+              continue;
+            }
+
+            if (tag === 18) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.on.push(notify_EventFromJSON(reader.int32()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = Notify_HeadersEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.headers[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Notify>): Notify {
+    return Notify.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Notify>): Notify {
+    const message = createBaseNotify();
+    message.url = object.url ?? "";
+    message.on = object.on?.map((e) => e) || [];
+    message.headers = (globalThis.Object.entries(object.headers ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    return message;
+  },
+};
+
+function createBaseNotify_HeadersEntry(): Notify_HeadersEntry {
+  return { key: "", value: "" };
+}
+
+export const Notify_HeadersEntry: MessageFns<Notify_HeadersEntry> = {
+  encode(message: Notify_HeadersEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Notify_HeadersEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNotify_HeadersEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Notify_HeadersEntry>): Notify_HeadersEntry {
+    return Notify_HeadersEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Notify_HeadersEntry>): Notify_HeadersEntry {
+    const message = createBaseNotify_HeadersEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };
