@@ -7,7 +7,7 @@ import { decodeRow, splitBlock } from '#platform/rows/block';
 import { variableValues } from '#platform/templates/template';
 import { openTarget } from '../targets/open-target';
 import { CallError } from '../targets/target';
-import { Survey } from '../values/survey';
+import { Survey } from '#platform/values/survey';
 
 /** Decides, once for a try, everything that its partitions must agree on. */
 export async function bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {

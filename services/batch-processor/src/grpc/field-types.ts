@@ -1,6 +1,6 @@
 import { type DescEnum, type DescField, type DescMessage, ScalarType } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation, isWrapperDesc } from '@bufbuild/protobuf/wkt';
-import { fold } from '../mapping/names';
+import { fold } from '#platform/names/names';
 import type { ReplyPath } from '../mapping/reply-path';
 
 /** What a place in a message holds, as protobuf's JSON mapping sees it. */

@@ -1,10 +1,10 @@
 import { type DescEnum, type DescMessage, type JsonValue, ScalarType } from '@bufbuild/protobuf';
 import { type Cell, cellText } from '#platform/rows/cell';
 import { isBlank, parseJsonCell } from '../mapping/json-types';
-import { fold, listed } from '../mapping/names';
-import { type Readers, ValueError } from '../values/readers';
-import type { TypedColumn } from '../values/survey';
-import { quoted } from '../values/value-error';
+import { fold, listed } from '#platform/names/names';
+import { type Readers, ValueError } from '#platform/values/readers';
+import type { TypedColumn } from '#platform/values/survey';
+import { quoted } from '#platform/values/value-error';
 import { isBase64 } from './base64';
 import { durationJson } from './duration';
 import type { FieldType } from './field-types';

@@ -13,7 +13,7 @@ import { MASK } from '#platform/jobs/credentials';
 import type { Cell } from '#platform/rows/cell';
 import { badField, BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
-import { quoted, ValueError } from '../values/value-error';
+import { quoted, ValueError } from '#platform/values/value-error';
 import { type Convert, converterFor } from './field-values';
 import type { Assignment } from './request-mapping';
 

@@ -2,7 +2,7 @@ import type { DescMessage } from '@bufbuild/protobuf';
 import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
 import { InvalidError } from '#platform/errors';
 import type { Column } from '../mapping/columns';
-import { isNearMiss, listed } from '../mapping/names';
+import { isNearMiss, listed } from '#platform/names/names';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
 import { fieldPaths, type Place, placeAt } from './field-types';

@@ -8,7 +8,7 @@ import type { Column } from '../mapping/columns';
 import { isBlank, SURVEYED_AS, typedJson } from '../mapping/json-types';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
-import { type Readers, ValueError } from '../values/readers';
+import { type Readers, ValueError } from '#platform/values/readers';
 
 interface Leaf {
   field: string;

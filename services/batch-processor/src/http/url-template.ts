@@ -7,7 +7,7 @@ import { BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
 import type { Piece, Source } from '../mapping/source';
 import type { Secrets } from '../secrets/secrets';
-import { quoted } from '../values/value-error';
+import { quoted } from '#platform/values/value-error';
 
 export interface Address {
   origin: string;

@@ -1,8 +1,8 @@
 import { InvalidError } from '#platform/errors';
 import type { Cell } from '#platform/rows/cell';
 import { RowError } from '../targets/target';
-import { quoted } from '../values/value-error';
-import { fold, listed } from './names';
+import { quoted } from '#platform/values/value-error';
+import { fold, listed } from '#platform/names/names';
 
 export interface Column {
   index: number;

@@ -1,9 +1,9 @@
 import { parse, stringify } from 'lossless-json';
 import type { Variable_Type } from '#contracts/job';
 import { type Cell, cellJson, cellText } from '#platform/rows/cell';
-import { type Readers, ValueError } from '../values/readers';
-import type { TypedColumn } from '../values/survey';
-import { quoted } from '../values/value-error';
+import { type Readers, ValueError } from '#platform/values/readers';
+import type { TypedColumn } from '#platform/values/survey';
+import { quoted } from '#platform/values/value-error';
 
 export const SURVEYED_AS: Partial<Record<Variable_Type, TypedColumn['kind']>> = {
   INTEGER: 'integer',

@@ -2,7 +2,7 @@ import { InvalidError } from '#platform/errors';
 import { type Cell, cellOf } from '#platform/rows/cell';
 import type { Answer } from '../targets/protocol';
 import type { Column } from './columns';
-import { listed } from './names';
+import { listed } from '#platform/names/names';
 import { parseReplyPath, type ReplyPath, valueAt } from './reply-path';
 import type { Scope } from './scope';
 

@@ -4,10 +4,10 @@ import { MASK, namesCredential } from '#platform/jobs/credentials';
 import { parseTemplate, variableValues } from '#platform/templates/template';
 import { Secrets } from '../secrets/secrets';
 import type { TargetSpec } from '../targets/target';
-import { type Readers, readersFor } from '../values/readers';
-import type { TypedColumn } from '../values/survey';
+import { type Readers, readersFor } from '#platform/values/readers';
+import type { TypedColumn } from '#platform/values/survey';
 import { type Column, Columns } from './columns';
-import { listed } from './names';
+import { listed } from '#platform/names/names';
 import { type Piece, Source } from './source';
 
 /** Everything that a job's mapping and templates can name. It turns them into sources, and notes what they use. */

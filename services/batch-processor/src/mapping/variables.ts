@@ -1,6 +1,6 @@
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { readersFor, ValueError } from '../values/readers';
+import { readersFor, ValueError } from '#platform/values/readers';
 import { isBlank, typedJson } from './json-types';
 
 /** Refuses a variable whose value is not of its type. One with no value fits any type. */

@@ -2,7 +2,7 @@ import type { Binding, Convention } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import type { Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
-import type { TypedColumn } from '../values/survey';
+import type { TypedColumn } from '#platform/values/survey';
 
 /** A job's service, bound to the input's columns. It makes single calls, and knows nothing of retries or limits. */
 export interface Target {

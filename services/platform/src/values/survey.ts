@@ -1,7 +1,7 @@
 import type { Convention } from '#contracts/batch_processor';
 import type { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
-import type { Row } from '#platform/rows/block';
+import type { Row } from '../rows/block';
 import { DateSurvey } from './date-survey';
 import { NumberSurvey } from './number-survey';
 import { settingsOf, type Settings } from './settings';

@@ -1,6 +1,6 @@
 import type { Convention } from '#contracts/batch_processor';
 import type { Input } from '#contracts/job';
-import type { Cell } from '#platform/rows/cell';
+import type { Cell } from '../rows/cell';
 import { readBoolean } from './booleans';
 import { DateReaders } from './date-readers';
 import type { CalendarDate } from './moment';

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { DateTime } from 'luxon';
 import { Layout } from '#contracts/dataset';
 import { Input } from '#contracts/job';
-import { InvalidError } from '#platform/errors';
+import { InvalidError } from '../errors';
 import { readersFor, ValueError } from './readers';
 import { Survey } from './survey';
 

@@ -1,5 +1,5 @@
 import type { Input } from '#contracts/job';
-import { InvalidError } from '#platform/errors';
+import { InvalidError } from '../errors';
 import { DateFormat } from './date-format';
 import type { DecimalMark } from './number-spellings';
 import { TimeZone } from './time-zone';

@@ -1,4 +1,4 @@
-import { cellText, type Cell } from '#platform/rows/cell';
+import { cellText, type Cell } from '../rows/cell';
 import { quoted, ValueError } from './value-error';
 
 // A spreadsheet saves its booleans in the language of its menus.

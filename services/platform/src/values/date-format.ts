@@ -1,5 +1,5 @@
 import { DateTime, type TokenParser } from 'luxon';
-import { InvalidError } from '#platform/errors';
+import { InvalidError } from '../errors';
 import { compactDateReadings, dateReadings, type DateReadings } from './date-spellings';
 import { calendarDate } from './moment';
 

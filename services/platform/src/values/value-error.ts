@@ -1,4 +1,4 @@
-import { cellText, type Cell } from '#platform/rows/cell';
+import { cellText, type Cell } from '../rows/cell';
 
 const LONGEST_QUOTE = 60;
 

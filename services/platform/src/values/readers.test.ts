@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { DateTime } from 'luxon';
 import { Input } from '#contracts/job';
-import { InvalidError } from '#platform/errors';
+import { InvalidError } from '../errors';
 import { readersFor, ValueError } from './readers';
 
 const readers = (settings = {}, convention?) => readersFor(Input.fromPartial(settings), convention);

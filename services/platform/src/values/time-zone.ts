@@ -1,5 +1,5 @@
 import { FixedOffsetZone, IANAZone, type Zone } from 'luxon';
-import { InvalidError } from '#platform/errors';
+import { InvalidError } from '../errors';
 import { DAY_MS } from './moment';
 
 const CACHED_DAYS = 50_000;

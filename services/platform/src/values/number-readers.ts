@@ -1,4 +1,4 @@
-import { cellText, type Cell } from '#platform/rows/cell';
+import { cellText, type Cell } from '../rows/cell';
 import { numberReadings, type DecimalMark } from './number-spellings';
 import { quoted, ValueError } from './value-error';
 

@@ -1,4 +1,4 @@
-import { cellText, type Cell } from '#platform/rows/cell';
+import { cellText, type Cell } from '../rows/cell';
 import { centuryDoubt, NEEDS_ZONE, orderDoubt } from './date-doubts';
 import type { DateFormat } from './date-format';
 import { wallClockMs, type CalendarDate, type Moment } from './moment';

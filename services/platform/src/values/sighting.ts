@@ -1,4 +1,4 @@
-import { InvalidError } from '#platform/errors';
+import { InvalidError } from '../errors';
 import { quoted } from './value-error';
 
 /** The first value of some sort in a column, kept so that a refusal can point at it. */
