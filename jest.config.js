@@ -1,8 +1,9 @@
 module.exports = {
-  testMatch: ['<rootDir>/{services,sdk,test}/**/*.test.ts'],
+  testMatch: ['<rootDir>/{services,sdk,test}/**/*.test.ts', '<rootDir>/examples/**/*.test.js'],
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/sdk/dist'],
   moduleNameMapper: {
     '^#sdk$': '<rootDir>/sdk/src/index.ts',
+    '^rowcall/testing$': '<rootDir>/services/cli/src/testing.ts',
     '^#contracts/(.*)$': '<rootDir>/sdk/src/generated/rowcall/v1/$1.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
     '^#health$': '<rootDir>/sdk/src/generated/grpc/health/v1/health.ts',
