@@ -4,6 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Duration } from "../../google/protobuf/duration";
+import { Trigger } from "./trigger";
 
 /**
  * What to do for every row of an input. A job file is this message in protobuf's JSON mapping.
@@ -74,7 +75,11 @@ export interface Job {
     | number
     | undefined;
   /** A percentage of all rows. */
-  maxFailurePercent?: number | undefined;
+  maxFailurePercent?:
+    | number
+    | undefined;
+  /** What starts the job by itself, once it is stored as a definition. Running it directly ignores them. */
+  triggers: Trigger[];
 }
 
 export interface Job_ParametersEntry {
@@ -430,6 +435,7 @@ function createBaseJob(): Job {
     accept: [],
     maxFailures: undefined,
     maxFailurePercent: undefined,
+    triggers: [],
   };
 }
 
@@ -503,6 +509,9 @@ export const Job: MessageFns<Job> = {
     }
     if (message.maxFailurePercent !== undefined) {
       writer.uint32(377).double(message.maxFailurePercent);
+    }
+    for (const v of message.triggers) {
+      Trigger.encode(v!, writer.uint32(482).fork()).join();
     }
     return writer;
   },
@@ -713,6 +722,14 @@ export const Job: MessageFns<Job> = {
             message.maxFailurePercent = reader.double();
             continue;
           }
+          case 60: {
+            if (tag !== 482) {
+              break;
+            }
+
+            message.triggers.push(Trigger.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -789,6 +806,7 @@ export const Job: MessageFns<Job> = {
     message.accept = object.accept?.map((e) => e) || [];
     message.maxFailures = object.maxFailures ?? undefined;
     message.maxFailurePercent = object.maxFailurePercent ?? undefined;
+    message.triggers = object.triggers?.map((e) => Trigger.fromPartial(e)) || [];
     return message;
   },
 };
