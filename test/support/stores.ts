@@ -7,3 +7,8 @@ export function onBothStores(declare) {
   describe('on SQLite', () => declare(async () => ['--data', 'store']));
   describeWithPostgres('on PostgreSQL', () => declare(async () => ['--database', await createDatabase()]));
 }
+
+/** The options of `startRowcall` for the store that these flags name. */
+export function storeOptions([flag, value]) {
+  return flag === '--database' ? { database: value } : {};
+}

@@ -35,9 +35,14 @@ export class Workspace {
 
   /** Starts the command. `stdout` and `stderr` grow as it runs, and `ended` adds its exit `code` and any `json`. */
   start(...args) {
+    return this.spawn(process.execPath, ROWCALL, ...args);
+  }
+
+  /** Like `start`, for any program. */
+  spawn(program, ...args) {
     const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ROWCALL_'));
     const env = { ...Object.fromEntries(inherited), TMPDIR: this.folder, ...this.env };
-    const child = spawn(process.execPath, [ROWCALL, ...args.flat()], { cwd: this.folder, env });
+    const child = spawn(program, args.flat(), { cwd: this.folder, env });
     const command = { child, stdout: '', stderr: '' };
     for (const name of ['stdout', 'stderr'])
       child[name].setEncoding('utf8').on('data', (text) => (command[name] += text));
@@ -54,13 +59,13 @@ export class Workspace {
   }
 
   /** Starts a server, on a free port unless the flags name one, and waits until it listens at `address`. */
-  async serve(...args) {
-    const server = this.start('serve', '--port', '0', ...args);
-    server.address = await until('the server listens', () => {
-      if (server.child.exitCode !== null) throw new Error(`The server ended: ${server.stderr}`);
-      return /listening on (\S+)/.exec(server.stdout)?.[1];
-    });
-    return server;
+  serve(...args) {
+    return listening(this.start('serve', '--port', '0', ...args));
+  }
+
+  /** Like `serve`, for one service through its own entry point. */
+  serveAlone(service, ...args) {
+    return listening(this.spawn(process.execPath, join(ROOT, 'dist', service, 'src/main.js'), '--port', '0', ...args));
   }
 
   async close() {
@@ -72,4 +77,12 @@ export class Workspace {
   [Symbol.asyncDispose]() {
     return this.close();
   }
+}
+
+async function listening(server) {
+  server.address = await until('the server listens', () => {
+    if (server.child.exitCode !== null) throw new Error(`The server ended: ${server.stderr}`);
+    return /listening on (\S+)/.exec(server.stdout)?.[1];
+  });
+  return server;
 }
