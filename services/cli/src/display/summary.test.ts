@@ -1,0 +1,34 @@
+import { Run } from '#contracts/run';
+import { advice, opening, outcome } from './summary';
+
+function run(fields) {
+  const rows = { total: 1000, succeeded: 900, rejected: 3 };
+  return Run.create({ id: 'abc', name: 'score', inputName: 'in.csv', tries: 1, rows, report: {}, ...fields });
+}
+
+test('a later try says how much is done already', () => {
+  expect(opening(run({ tries: 2, partitions: 4 }))).toEqual([
+    'Continuing run abc of score: 1,000 rows of in.csv in 4 partitions, 903 done already.',
+  ]);
+});
+
+test('the outcome accounts for every row, and gives the reasons for rejects', () => {
+  const reasons = [{ rows: 3, code: 'NOT_FOUND', error: 'no such shop', firstLine: 7 }];
+  const times = { startedAt: new Date(0), endedAt: new Date(2500) };
+
+  expect(outcome(run({ state: 'STOPPED', result: 'STOPPED', report: { reasons }, ...times }))).toEqual([
+    'STOPPED in 2.5 s: 900 of 1,000 rows succeeded, 3 rejected, 97 not processed.',
+    '  3 ×  NOT_FOUND  no such shop (first at line 7)',
+  ]);
+});
+
+test.each([
+  ['COMPLETED', 'rowcall redrive abc --data store'],
+  ['ALREADY_COMPLETE', 'rowcall output abc --data store'],
+  ['FAILED', 'then run it again'],
+  ['STOPPED', 'To go on, run it again'],
+  ['ALREADY_RUNNING', 'rowcall cancel abc --data store'],
+  ['UNKNOWN', 'rowcall show abc --data store'],
+])('after %s, the advice has "%s"', (result, next) => {
+  expect(advice(run({ result }), ' --data store', 'run it again').join('\n')).toContain(next);
+});
