@@ -1,0 +1,15 @@
+# The programs that the manual's examples name.
+
+rowcall() {
+  node "$CHECKOUT/services/cli/bin/rowcall.js" "$@"
+}
+
+# npm has no grpcurl, so buf curl makes its calls: grpcurl -plaintext [-d DATA] ADDRESS list|METHOD
+grpcurl() {
+  local curl=("$CHECKOUT/node_modules/.bin/buf" curl --protocol grpc --http2-prior-knowledge)
+  case "$1 $2 $3" in
+    '-plaintext -d '*) "${curl[@]}" --data "$3" "http://$4/$5" ;;
+    '-plaintext '*' list') "${curl[@]}" --list-services "http://$2" ;;
+    *) return 64 ;;
+  esac
+}
