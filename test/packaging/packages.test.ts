@@ -1,0 +1,95 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { startRowcall } from 'rowcall/testing';
+import scorer from '../../examples/scorer/server';
+import { ROOT, Workspace } from '../support/workspace';
+import { install, link } from './install';
+
+let project, packed, service, address;
+
+beforeAll(async () => {
+  project = new Workspace();
+  project.write('package.json', { name: 'consumer' });
+  packed = [install(project, '.'), install(project, 'sdk')];
+  link(project.folder, ['@grpc/grpc-js', '@grpc/proto-loader', '@grpc/reflection', '@types/node']);
+  cpSync(join(ROOT, 'examples'), project.folder, { recursive: true });
+  service = await scorer.start();
+  address = `127.0.0.1:${service.port}`;
+});
+afterAll(() => Promise.all([service.stop(), project.close()]));
+
+const node = (...args) => project.spawn(process.execPath, ...args).ended;
+
+test('each tarball has its licence and README, and no tests', () => {
+  for (const paths of packed) {
+    expect(paths).toEqual(expect.arrayContaining(['LICENSE', 'README.md']));
+    expect(paths.filter((path) => /\.test\.|fixtures|tsbuildinfo/.test(path))).toEqual([]);
+  }
+});
+
+test('the command runs a job from a .proto file into a workbook', async () => {
+  const { bin } = JSON.parse(project.read('node_modules/rowcall/package.json'));
+  const job = ['scorer/job.yaml', '--var', `address=${address}`, '--proto', 'scorer/scorer.proto'];
+
+  const ended = await project.spawn(
+    project.path(`node_modules/rowcall/${bin.rowcall}`),
+    'run',
+    job,
+    '--output',
+    'out.xlsx',
+  ).ended;
+
+  expect(ended).toMatchObject({ code: 0, stderr: expect.stringContaining('200 of 200 rows succeeded') });
+  expect(project.has('out.xlsx')).toBe(true);
+});
+
+test('the SDK example runs as an ES module', async () => {
+  await using rowcall = await startRowcall();
+
+  const ended = await node('sdk/gold-customers.mjs', rowcall.address, address);
+
+  expect(ended).toMatchObject({ code: 0, stdout: expect.stringMatching(/^[1-9]\d* of 200 customers are gold/) });
+});
+
+test("the jest example passes under jest's own defaults", async () => {
+  const ended = await node(join(ROOT, 'node_modules/jest/bin/jest.js'), '--runInBand');
+
+  expect(ended).toMatchObject({ code: 0, stderr: expect.stringContaining('2 passed') });
+});
+
+test.each([
+  ['commonjs', (name, from) => `const { ${name} } = require('${from}'); console.log(typeof ${name});`],
+  ['module', (name, from) => `import { ${name} } from '${from}'; console.log(typeof ${name});`],
+])('every entry point loads as %s', async (type, load) => {
+  const program =
+    load('connect', '@rowcall/sdk') + load('RunHandle', 'rowcall') + load('startRowcall', 'rowcall/testing');
+
+  expect(await node(`--input-type=${type}`, '--eval', program)).toMatchObject({ stdout: 'function\n'.repeat(3) });
+});
+
+test('the types check from ES modules and CommonJS', async () => {
+  const program = `
+    import { connect, type Run } from '@rowcall/sdk';
+    import { startRowcall } from 'rowcall/testing';
+
+    export const run: Promise<Run> = connect().run({ partition: { fixedCount: 2 } }, { input: [{ id: 1 }] });
+    // @ts-expect-error
+    connect().run({ concurrency: 'many' });
+    // @ts-expect-error
+    startRowcall().then((client) => client.run({ concurrency: 'many' }));`;
+  const files = ['typed.mts', 'typed.cts'];
+  for (const file of files) project.write(file, program);
+  project.write('tsconfig.json', {
+    files,
+    compilerOptions: {
+      module: 'nodenext',
+      target: 'es2022',
+      lib: ['es2022'],
+      types: ['node'],
+      strict: true,
+      noEmit: true,
+    },
+  });
+
+  expect(await node(join(ROOT, 'node_modules/typescript/bin/tsc'))).toMatchObject({ code: 0, stdout: '' });
+});
