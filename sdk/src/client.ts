@@ -8,6 +8,7 @@ import type {
   SchedulerServiceClient,
   Submission,
 } from './generated/rowcall/v1/scheduler';
+import type { UserServiceClient } from './generated/rowcall/v1/user';
 import { toJob, type JobSpec } from './job-spec';
 import { RunHandle, type Run, type WaitOptions } from './run-handle';
 import { upload, type InputSource, type UploadOptions } from './upload';
@@ -45,6 +46,10 @@ export class RowcallClient {
   /** The generated client, for whatever this class does not wrap. */
   get scheduler(): SchedulerServiceClient {
     return this.connection.scheduler;
+  }
+
+  get users(): UserServiceClient {
+    return this.connection.users;
   }
 
   get datasets(): DatasetServiceClient {

@@ -3,6 +3,7 @@ import { setTimeout } from 'node:timers/promises';
 import { isUnavailable, translateErrors } from './errors';
 import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
+import { UserServiceDefinition, type UserServiceClient } from './generated/rowcall/v1/user';
 
 export interface ConnectOptions {
   /** An API token. With neither this nor `user`, the server takes you for the user `service` with no password. */
@@ -11,6 +12,8 @@ export interface ConnectOptions {
   password?: string;
   /** `{}` trusts the system's roots; `ca` is PEM text. Default: no TLS. */
   tls?: { ca?: string };
+  /** More metadata, read anew for each call. A W3C `traceparent` in it is passed on to the job's service. */
+  metadata?: () => Record<string, string>;
   /** How long to keep trying a server that went away, in milliseconds. Default one minute. */
   reconnectTimeout?: number;
 }
@@ -23,11 +26,15 @@ const FIRST_CONTACT_MS = 3000;
 export class Connection {
   readonly scheduler: SchedulerServiceClient;
   readonly datasets: DatasetServiceClient;
+  readonly users: UserServiceClient;
   private readonly channel: Channel;
   private readonly reconnectTimeout: number;
   private hasAnswered = false;
 
-  constructor(address: string, { token, user, password = '', tls, reconnectTimeout = 60_000 }: ConnectOptions) {
+  constructor(
+    address: string,
+    { token, user, password = '', tls, metadata, reconnectTimeout = 60_000 }: ConnectOptions,
+  ) {
     const roots = tls?.ca === undefined ? null : Buffer.from(tls.ca);
     this.channel = createChannel(
       address,
@@ -43,12 +50,20 @@ export class Connection {
     );
     const basic = user && `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
     const authorization = token ? `Bearer ${token}` : basic;
-    const defaults = {
-      '*': { metadata: Metadata(authorization ? { authorization } : {}), onHeader: () => (this.hasAnswered = true) },
-    };
-    const factory = createClientFactory().use(translateErrors(address));
-    this.scheduler = factory.create(SchedulerServiceDefinition, this.channel, defaults);
-    this.datasets = factory.create(DatasetServiceDefinition, this.channel, defaults);
+    const onHeader = (): void => void (this.hasAnswered = true);
+    const factory = createClientFactory()
+      .use(translateErrors(address))
+      .use((call, options) => {
+        const headers = {
+          ...(authorization && { authorization }),
+          ...metadata?.(),
+          ...Object.fromEntries(options.metadata ?? []),
+        };
+        return call.next(call.request, { onHeader, ...options, metadata: Metadata(headers) });
+      });
+    this.scheduler = factory.create(SchedulerServiceDefinition, this.channel);
+    this.datasets = factory.create(DatasetServiceDefinition, this.channel);
+    this.users = factory.create(UserServiceDefinition, this.channel);
     this.reconnectTimeout = reconnectTimeout;
   }
 

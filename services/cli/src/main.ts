@@ -8,6 +8,7 @@ import { runCommand } from './commands/run';
 import { runsCommand } from './commands/runs';
 import { serveCommand } from './commands/serve';
 import { showCommand } from './commands/show';
+import { usersCommand } from './commands/users';
 import { EXIT_INVALID, reportError } from './exit-codes';
 
 const { version } = require('../../../package.json') as { version: string };
@@ -29,6 +30,7 @@ for (const command of [
   redriveCommand(),
   cancelCommand(),
   serveCommand(),
+  usersCommand(),
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
 }

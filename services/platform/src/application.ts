@@ -1,14 +1,21 @@
 import 'reflect-metadata';
 import { Module, type DynamicModule, type Type } from '@nestjs/common';
 import { DiscoveryModule, NestFactory } from '@nestjs/core';
+import { AccessModule } from './access/access.module';
+import { Authenticator } from './access/authenticator';
 import { Config } from './config';
 import { GrpcServer } from './grpc/grpc-server';
 import { Peers } from './grpc/peers';
+import { HttpServer } from './http/http-server';
 import { Log } from './log';
 import { Metrics } from './metrics';
 import { lockService } from './store/sole-server';
 
-@Module({ imports: [DiscoveryModule], providers: [Log, Metrics, GrpcServer, Peers], exports: [Log, Metrics, Peers] })
+@Module({
+  imports: [DiscoveryModule],
+  providers: [Log, Metrics, Authenticator, GrpcServer, HttpServer, Peers],
+  exports: [Log, Metrics, Peers],
+})
 class PlatformModule {}
 
 @Module({})
@@ -16,8 +23,9 @@ class RootModule {}
 
 export interface Application {
   address: string;
+  httpUrl?: string;
   /** Lets calls in flight finish and commits them, then closes everything. */
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 /** Starts the given service modules in this process, on one port. */
@@ -32,10 +40,14 @@ export async function startApplication(config: Config, services: Type[]): Promis
     providers: [{ provide: Config, useValue: config }],
     exports: [Config],
   };
-  const root = { module: RootModule, imports: services.map((module) => ({ module, imports: [platform] })) };
+  // A command needs users only to manage them, for which it starts no service.
+  const needsUsers = owner ? services.length === 0 : stateful.length > 0;
+  const modules = needsUsers ? [AccessModule, ...services] : services;
+  const root = { module: RootModule, imports: modules.map((module) => ({ module, imports: [platform] })) };
   const app = await NestFactory.createApplicationContext(root, { logger: false, abortOnError: false });
   return {
     address: app.get(GrpcServer).address,
+    httpUrl: app.get(HttpServer).url,
     async close() {
       await app.close();
       for (const unlock of unlocks) unlock();

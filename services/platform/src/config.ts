@@ -24,6 +24,16 @@ export abstract class Config {
   /** Where the other services are. Default: in this process. */
   abstract readonly executor?: string;
   abstract readonly batchProcessors?: readonly string[];
+  /** What services show each other. */
+  abstract readonly clusterToken: string;
+  /** Whether only this machine can reach the server, which is what lets an empty password in. */
+  abstract readonly loopbackOnly: boolean;
+  /** PEM text. With it, every port and every connection to another server uses TLS. */
+  abstract readonly tls?: { cert: string; key: string; ca?: string };
+  /** Unless it is `required`, a port that is taken is no reason not to start. */
+  abstract readonly http?: { host: string; port: number; required: boolean };
+  /** How long ended runs are kept. With none, this process prunes nothing. */
+  abstract readonly retentionMs?: number;
   /** Partitions that this executor works on at once. */
   abstract readonly maxPartitions: number;
   /** Worker threads of this batch-processor. */

@@ -23,6 +23,10 @@ export class Log {
     this.logger.info(fields, message);
   }
 
+  error(message: string, fields: object): void {
+    this.logger.error(fields, message);
+  }
+
   /** A refusal or an outage is a warning. Anything else is a bug, and gets its stack. */
   failure(message: string, error: unknown, fields: object = {}): void {
     const expected = error instanceof Refusal || !(error instanceof Error) || error.name === 'ClientError';

@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
 
+type GaugeSource = () => Promise<[label: string, value: number][]>;
+
 /** This process's Prometheus metrics. */
 @Injectable()
 export class Metrics {
@@ -33,18 +35,28 @@ export class Metrics {
     registers: this.registers,
   });
 
-  /** A gauge with one label, whose values are read when it is scraped. While they cannot be, it has none. */
-  gauge(name: string, help: string, label: string, read: () => Promise<[label: string, value: number][]>): void {
+  readonly queueDepth = this.gauge('rowcall_queue_depth', 'Tasks that are waiting for a worker.', 'queue');
+
+  readonly lastSuccess = this.gauge(
+    'rowcall_job_last_success_timestamp_seconds',
+    'When a run of each stored job last completed.',
+    'name',
+  );
+
+  /** A gauge with one label, whose values are read when it is scraped. A source that fails adds none. */
+  private gauge(name: string, help: string, label: string): { readFrom(source: GaugeSource): void } {
+    const sources: GaugeSource[] = [];
     const gauge = new Gauge({
       name,
       help,
       labelNames: [label],
       registers: this.registers,
       async collect() {
-        const values = await read().catch(() => []);
+        const values = await Promise.all(sources.map((read) => read().catch(() => [])));
         gauge.reset();
-        for (const [key, value] of values) gauge.set({ [label]: key }, value);
+        for (const [key, value] of values.flat()) gauge.set({ [label]: key }, value);
       },
     });
+    return { readFrom: (source) => void sources.push(source) };
   }
 }

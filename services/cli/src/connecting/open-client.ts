@@ -4,10 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect, RowcallClient } from '#sdk';
 import type { Application } from '#platform/application';
-import { DEFAULT_THREADS, SERVICES } from '#platform/config';
+import { DEFAULT_THREADS, SERVICES, type ServiceName } from '#platform/config';
 import { newId } from '#platform/ids';
 import { chosen, setting } from '../flags';
-import { addStoreFlags, storeLocation } from './store-flags';
+import { connectOptions } from './credentials';
+import { addStoreFlags, DEFAULT_RETENTION, retentionMs, storeLocation } from './store-flags';
 
 /** What a command needs when it runs the services itself. */
 export type Purpose =
@@ -15,8 +16,17 @@ export type Purpose =
   | 'work'
   /** To look at runs or control them. */
   | 'look'
+  /** To manage users. */
+  | 'users'
   /** To try something out and leave no trace. */
   | 'scratch';
+
+const NEEDED: Record<Purpose, readonly ServiceName[]> = {
+  work: SERVICES,
+  scratch: SERVICES,
+  look: ['scheduler', 'executor'],
+  users: [],
+};
 
 /** A command that talks to rowcall: on a server, or in this process on a store. */
 export function clientCommand(name: string): Command {
@@ -33,7 +43,7 @@ export function isRemote(command: Command): boolean {
 
 export async function openClient(command: Command, purpose: Purpose): Promise<RowcallClient> {
   const choice = target(command);
-  if (choice === 'server') return connect(command.opts<{ server: string }>().server);
+  if (choice === 'server') return connect(command.opts<{ server: string }>().server, connectOptions());
 
   // Only its owner can enter this folder, which is what makes the socket private.
   const folder = mkdtempSync(join(tmpdir(), 'rowcall-'));
@@ -42,10 +52,13 @@ export async function openClient(command: Command, purpose: Purpose): Promise<Ro
   const nothingToSee = purpose === 'look' && 'data' in store && !existsSync(store.data);
   const { startServices } = await import('./services.js');
   const application = await startServices({
-    services: SERVICES.filter((service) => service !== 'batch-processor' || purpose !== 'look'),
+    services: NEEDED[purpose],
     store: purpose === 'scratch' || nothingToSee ? { data: folder } : store,
     listen: `unix://${join(folder, 'socket')}`,
     owner: newId(),
+    clusterToken: newId(),
+    loopbackOnly: true,
+    retentionMs: purpose === 'work' ? retentionMs(process.env.ROWCALL_RETENTION ?? DEFAULT_RETENTION) : undefined,
     maxPartitions: Infinity,
     threads: DEFAULT_THREADS,
     logLevel: process.env.ROWCALL_LOG_LEVEL ?? 'error',
@@ -59,7 +72,7 @@ function target(command: Command): 'data' | 'database' | 'server' {
 
 class EmbeddedClient extends RowcallClient {
   constructor(private readonly application: Application) {
-    super(application.address);
+    super(application.address, { metadata: connectOptions().metadata });
   }
 
   override async close(): Promise<void> {

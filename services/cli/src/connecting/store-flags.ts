@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import type { StoreLocation } from '#platform/config';
 import { InvalidError } from '#platform/errors';
 import { setting } from '../flags';
+import { parseDuration } from '../job-file/durations';
 
 export function addStoreFlags(command: Command): Command {
   return command
@@ -15,4 +16,12 @@ export function storeLocation(command: Command, choice: 'data' | 'database'): St
   if (choice === 'data') return { data: resolve(data) };
   if (/^postgres(ql)?:\/\//.test(database)) return { database };
   throw new InvalidError('--database must be a URL such as postgres://user:password@host/name.');
+}
+
+export const DEFAULT_RETENTION = '30d';
+
+export function retentionMs(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined || ms <= 0) throw new InvalidError(`The retention is "${text}". Write it like 30d or 12h.`);
+  return ms;
 }

@@ -1,7 +1,9 @@
 import { Injectable, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { DiscoveryService } from '@nestjs/core';
-import { createServer, type Server } from 'nice-grpc';
+import { createServer, ServerCredentials, type Server } from 'nice-grpc';
 import { HealthDefinition } from '#health';
+import { Authenticator } from '../access/authenticator';
+import { gate } from '../access/gate';
 import { Config } from '../config';
 import { InvalidError, messageOf } from '../errors';
 import { Log } from '../log';
@@ -21,27 +23,31 @@ export class GrpcServer implements OnModuleInit, BeforeApplicationShutdown {
   constructor(
     private readonly config: Config,
     private readonly discovery: DiscoveryService,
+    private readonly authenticator: Authenticator,
     log: Log,
   ) {
     this.server = createServer(CHANNEL_OPTIONS).use(errorsToStatuses(log));
   }
 
   async onModuleInit(): Promise<void> {
+    const guarded = this.server.with(gate(this.authenticator));
     const names: string[] = [HealthDefinition.fullName];
     for (const controller of this.discovery.getControllers()) {
       const definition = this.discovery.getMetadataByDecorator(Implements, controller);
       if (!definition) continue;
-      this.server.add(definition, controller.instance);
+      guarded.add(definition, controller.instance);
       names.push(definition.fullName);
     }
     const providers = this.discovery.getProviders().map(({ instance }): unknown => instance);
     const stores = providers.filter((provider) => provider instanceof Store);
     this.server.add(HealthDefinition, health(names, stores));
     // Nobody browses a command's private socket, and it starts sooner without.
-    if (!this.config.owner) (await import('./reflection.js')).addReflection(this.server, names);
+    if (!this.config.owner) (await import('./reflection.js')).addReflection(guarded, names);
 
-    const { listen } = this.config;
-    const port = await this.server.listen(listen).catch((error: unknown) => {
+    const { listen, tls } = this.config;
+    const identity = tls && { cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) };
+    const credentials = identity && ServerCredentials.createSsl(null, [identity]);
+    const port = await this.server.listen(listen, credentials).catch((error: unknown) => {
       throw new InvalidError(`Cannot listen on ${listen}: ${messageOf(error)}`, { cause: error });
     });
     this.address = listen.replace(/:0$/, `:${port}`);

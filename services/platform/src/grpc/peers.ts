@@ -1,6 +1,13 @@
 import { Channel, ChannelCredentials, connectivityState } from '@grpc/grpc-js';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
-import { createClient, type Client, type CompatServiceDefinition } from 'nice-grpc';
+import {
+  createClient,
+  Metadata,
+  type Client,
+  type CompatServiceDefinition,
+  type DefaultCallOptions,
+  type NormalizedServiceDefinition,
+} from 'nice-grpc';
 import { BatchProcessorServiceDefinition, type BatchProcessorServiceClient } from '#contracts/batch_processor';
 import { DatasetServiceDefinition, type DatasetServiceClient } from '#contracts/dataset';
 import { ExecutorServiceDefinition, type ExecutorServiceClient } from '#contracts/executor';
@@ -48,16 +55,36 @@ export class Peers implements OnApplicationShutdown {
     address = this.server.address,
   ): Client<Service> {
     const key = `${address}/${service.fullName}`;
-    if (!this.clients.has(key)) this.clients.set(key, createClient(service, this.channel(address)));
+    const metadata = Metadata({ authorization: `Bearer ${this.config.clusterToken}` });
+    if (!this.clients.has(key))
+      this.clients.set(
+        key,
+        createClient(service, this.channel(address), { '*': { metadata } } as DefaultCallOptions<
+          NormalizedServiceDefinition<Service>
+        >),
+      );
     return this.clients.get(key) as Client<Service>;
   }
 
   private channel(address: string): Channel {
     let channel = this.channels.get(address);
     if (!channel) {
-      channel = new Channel(address, ChannelCredentials.createInsecure(), { ...CHANNEL_OPTIONS, ...ROUND_ROBIN });
+      channel = new Channel(this.target(address), this.credentials(address), { ...CHANNEL_OPTIONS, ...ROUND_ROBIN });
       this.channels.set(address, channel);
     }
     return channel;
+  }
+
+  /** A wildcard can be listened on, but not everywhere connected to. */
+  private target(address: string): string {
+    return address.replace(/^0\.0\.0\.0:/, '127.0.0.1:').replace(/^\[::]:/, '[::1]:');
+  }
+
+  private credentials(address: string): ChannelCredentials {
+    const { tls } = this.config;
+    if (!tls) return ChannelCredentials.createInsecure();
+    // Our certificate names us as others reach us. What answers on our own port needs no proof.
+    const rejectUnauthorized = address !== this.server.address;
+    return ChannelCredentials.createSsl(tls.ca ? Buffer.from(tls.ca) : null, null, null, { rejectUnauthorized });
   }
 }

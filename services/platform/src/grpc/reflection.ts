@@ -8,6 +8,9 @@ export function addReflection(server: Pick<Server, 'add'>, services: string[]): 
   const reflection = ServerReflection(descriptorSet(), services);
   for (const version of ['v1', 'v1alpha']) {
     const path = `/grpc.reflection.${version}.ServerReflection/ServerReflectionInfo`;
-    server.add({ serverReflectionInfo: { ...method, path, options: {} } }, reflection);
+    server.add(
+      { serverReflectionInfo: { ...method, path, options: { idempotencyLevel: 'NO_SIDE_EFFECTS' } } },
+      reflection,
+    );
   }
 }

@@ -91,7 +91,7 @@ export interface ListRunsResponse {
 
 export interface WatchRunRequest {
   id: string;
-  /** Keeps renewing the lease of an attached run for as long as this call is open. */
+  /** Keeps renewing the lease of an attached run for as long as this call is open. Needs an operator. */
   hold: boolean;
 }
 
@@ -1365,7 +1365,7 @@ export const SchedulerServiceDefinition = {
       requestStream: false,
       responseType: GetRunResponse as typeof GetRunResponse,
       responseStream: false,
-      options: {},
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
     /** Lists runs, newest first. INVALID_ARGUMENT: the page token is not one that this RPC gave. */
     listRuns: {
@@ -1374,7 +1374,7 @@ export const SchedulerServiceDefinition = {
       requestStream: false,
       responseType: ListRunsResponse as typeof ListRunsResponse,
       responseStream: false,
-      options: {},
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
     /** Streams a run now and whenever it changes, until it has ended. */
     watchRun: {
@@ -1383,7 +1383,7 @@ export const SchedulerServiceDefinition = {
       requestStream: false,
       responseType: WatchRunResponse as typeof WatchRunResponse,
       responseStream: true,
-      options: {},
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
     /** Asks a run to stop once its calls in flight are committed, and returns at once. Does nothing to an ended run. */
     cancelRun: {

@@ -1,0 +1,24 @@
+import { readFileSync } from 'node:fs';
+import type { ConnectOptions } from '#sdk';
+import { fileError } from '#platform/files/file-error';
+
+/** How to reach a server, from the environment: flags would show in the list of processes. */
+export function connectOptions(env = process.env): ConnectOptions {
+  const ca = env.ROWCALL_TLS_CA ? readText(env.ROWCALL_TLS_CA) : undefined;
+  const { TRACEPARENT: traceparent, TRACESTATE: tracestate } = env;
+  return {
+    token: env.ROWCALL_TOKEN,
+    user: env.ROWCALL_USER,
+    password: env.ROWCALL_PASSWORD,
+    tls: ca || /^(1|true|yes)$/i.test(env.ROWCALL_TLS ?? '') ? { ca } : undefined,
+    metadata: () => ({ ...(traceparent && { traceparent }), ...(tracestate && { tracestate }) }),
+  };
+}
+
+export function readText(path: string): string {
+  try {
+    return readFileSync(path, 'utf8');
+  } catch (error) {
+    throw fileError('read', path, error);
+  }
+}

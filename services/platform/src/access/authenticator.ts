@@ -1,0 +1,80 @@
+import { Injectable } from '@nestjs/common';
+import { DiscoveryService } from '@nestjs/core';
+import { LRUCache } from 'lru-cache';
+import { Status } from 'nice-grpc';
+import { hash } from 'node:crypto';
+import { hostname } from 'node:os';
+import type { User_Role } from '#contracts/user';
+import { Config } from '../config';
+import { Refusal } from '../errors';
+import { Log } from '../log';
+import { LoginThrottle } from './login-throttle';
+import { isPassword, sameSecret } from './passwords';
+import { Users } from './users';
+
+export interface Caller {
+  name: string;
+  role: User_Role;
+  /** Whether it is one of rowcall's own services. */
+  inCluster?: boolean;
+}
+
+/** Tells who is behind an `authorization` header. */
+@Injectable()
+export class Authenticator {
+  private readonly throttle = new LoginThrottle();
+  /** Hashing a password is slow on purpose, and a client sends its password with every call. */
+  private readonly verified = new LRUCache<string, true>({ max: 10_000 });
+  private knownUsers?: Users;
+
+  constructor(
+    private readonly config: Config,
+    private readonly discovery: DiscoveryService,
+    private readonly log: Log,
+  ) {}
+
+  /** `from` is the caller's network address. @throws Refusal UNAUTHENTICATED */
+  async authenticate(authorization: string | undefined, from: string): Promise<Caller> {
+    const { owner, clusterToken } = this.config;
+    // Only the user who started a command can reach its socket.
+    if (owner) return { name: `${process.env.USER ?? 'command'}@${hostname()}`, role: 'OPERATOR', inCluster: true };
+    const [, scheme = '', credentials = ''] = /^(\w+) +(.*)$/.exec(authorization ?? '') ?? [];
+    const bearer = scheme.toLowerCase() === 'bearer';
+    if (bearer && sameSecret(credentials, clusterToken)) return { name: 'rowcall', role: 'OPERATOR', inCluster: true };
+
+    let caller;
+    if (bearer) caller = await this.byToken(credentials, from);
+    else if (scheme.toLowerCase() === 'basic')
+      caller = await this.byPassword(Buffer.from(credentials, 'base64').toString(), from);
+    else if (!authorization) caller = await this.byPassword('service:', from);
+    if (caller) return { name: caller.name, role: caller.role };
+
+    if (!authorization) throw new Refusal(Status.UNAUTHENTICATED, 'This server needs a token, or a user and password.');
+    this.log.info('login failed', { from });
+    throw new Refusal(Status.UNAUTHENTICATED, 'The token, user or password is wrong.');
+  }
+
+  private async byToken(token: string, from: string): Promise<Caller | undefined> {
+    const user = await this.users?.withToken(token);
+    // A token cannot be guessed, so the right one need not queue behind wrong ones.
+    if (!user) await this.throttle.attempt(from, async () => false);
+    return user ?? undefined;
+  }
+
+  private async byPassword(pair: string, from: string): Promise<Caller | undefined> {
+    const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(pair) ?? [];
+    const user = (await this.users?.find(name)) ?? undefined;
+    if (password === '') return this.config.loopbackOnly && user?.passwordHash === '' ? user : undefined;
+    const key = hash('sha256', JSON.stringify([from, pair, user?.passwordHash]));
+    const check = async (): Promise<boolean> =>
+      this.verified.has(key) || isPassword(password, user?.passwordHash ?? null);
+    if (!this.verified.has(key) && !(await this.throttle.attempt(from, check))) return undefined;
+    this.verified.set(key, true);
+    return user;
+  }
+
+  /** A batch-processor on its own has no store, and so knows no users. */
+  private get users(): Users | undefined {
+    return (this.knownUsers ??= this.discovery.getProviders().find(({ token }) => token === Users)?.instance);
+  }
+}
