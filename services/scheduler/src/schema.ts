@@ -1,5 +1,6 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
-import { RequestRecord, RunRecord } from './runs/records';
+import { NotificationRecord } from './notifications/notification';
+import { PrunedRecord, RequestRecord, RunRecord } from './runs/records';
 
 class CreateScheduler1798600000000 extends SqlMigration {
   protected readonly sql = `
@@ -19,6 +20,9 @@ class CreateScheduler1798600000000 extends SqlMigration {
       created_at bigint NOT NULL,
       started_at bigint NOT NULL,
       ended_at bigint,
+      started_by text NOT NULL,
+      cancelled_by text NOT NULL,
+      notify bytea,
       execution bytea,
       job bytea,
       plan bytea
@@ -27,6 +31,21 @@ class CreateScheduler1798600000000 extends SqlMigration {
     CREATE INDEX rowcall_runs_by_name ON rowcall_runs (name, created_at, id);
     CREATE INDEX rowcall_runs_by_state ON rowcall_runs (state, created_at, id);
     CREATE INDEX rowcall_runs_by_lineage ON rowcall_runs (lineage, created_at);
+    CREATE INDEX rowcall_runs_by_end ON rowcall_runs (ended_at);
+    CREATE TABLE rowcall_pruned (
+      identity text PRIMARY KEY,
+      run text NOT NULL,
+      state text NOT NULL
+    );
+    CREATE TABLE rowcall_notifications (
+      id text PRIMARY KEY,
+      run text NOT NULL,
+      from_command boolean NOT NULL,
+      attempts integer NOT NULL,
+      due_at bigint NOT NULL,
+      body text NOT NULL,
+      notify bytea NOT NULL
+    );
     CREATE TABLE rowcall_requests (
       id text PRIMARY KEY,
       run text NOT NULL
@@ -36,6 +55,6 @@ class CreateScheduler1798600000000 extends SqlMigration {
 
 export const SCHEDULER_SCHEMA: Schema = {
   name: 'scheduler',
-  entities: [RunRecord, RequestRecord],
+  entities: [RunRecord, RequestRecord, PrunedRecord, NotificationRecord],
   migrations: [CreateScheduler1798600000000],
 };

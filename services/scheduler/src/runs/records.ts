@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Execution, Plan } from '#contracts/executor';
-import { Job } from '#contracts/job';
+import { Job, Notify } from '#contracts/job';
 import { Report, RowCounts, type Result_Code, type Run, type Run_State } from '#contracts/run';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
@@ -26,6 +26,9 @@ export class RunRecord {
   @Column() createdAt!: number;
   @Column() startedAt!: number;
   @Column({ type: Number, nullable: true }) endedAt!: number | null;
+  @FreeTextColumn() startedBy!: string;
+  @FreeTextColumn() cancelledBy!: string;
+  @MessageColumn(Notify) notify!: Notify | null;
 
   /** As the executor last described it. */
   @MessageColumn(Execution) execution!: Execution | null;
@@ -40,6 +43,14 @@ export class RunRecord {
 export class RequestRecord {
   @PrimaryColumn() id!: string;
   @Column() run!: string;
+}
+
+/** All that is kept of a pruned run that had an identifier, so that it never runs again unasked. */
+@Entity('rowcall_pruned')
+export class PrunedRecord {
+  @PrimaryColumn() identity!: string;
+  @Column() run!: string;
+  @Column({ type: String }) state!: Run_State;
 }
 
 /** A job on its own is a workflow whose one node is called "job". */

@@ -4,8 +4,9 @@ import type { ListRunsRequest } from '#contracts/scheduler';
 import { codeOf, InvalidError, NotFoundError } from '#platform/errors';
 import { UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
+import { queueNotification } from '../notifications/notification';
 import { digest } from './identity';
-import { RequestRecord, RunRecord } from './records';
+import { PrunedRecord, RequestRecord, RunRecord } from './records';
 
 const UNIQUE_VIOLATIONS: unknown[] = ['23505', 'SQLITE_CONSTRAINT_UNIQUE', 'SQLITE_CONSTRAINT_PRIMARYKEY'];
 
@@ -30,6 +31,10 @@ export class Runs {
 
   latest(where: FindOptionsWhere<RunRecord>): Promise<RunRecord | null> {
     return this.store.read((db) => db.findOne(RunRecord, { where, order: { createdAt: 'DESC' } }));
+  }
+
+  pruned(identity: string): Promise<PrunedRecord | null> {
+    return this.store.read((db) => db.findOneBy(PrunedRecord, { identity }));
   }
 
   async startedBy(requestId: string): Promise<RunRecord | null> {
@@ -86,8 +91,10 @@ export class Runs {
   /** Changes a run that is still in the same try and has not ended, and returns it as it then is. */
   update({ id, tries }: RunRecord, changes: Partial<RunRecord>): Promise<RunRecord> {
     return this.store.write(async (db) => {
-      await db.update(RunRecord, { id, tries, state: In(UNFINISHED) }, changes);
-      return db.findOneByOrFail(RunRecord, { id });
+      const { affected } = await db.update(RunRecord, { id, tries, state: In(UNFINISHED) }, changes);
+      const run = await db.findOneByOrFail(RunRecord, { id });
+      if (affected) await queueNotification(db, run);
+      return run;
     });
   }
 
@@ -100,6 +107,7 @@ export class Runs {
       await this.store.write(async (db) => {
         if (requestId) await db.insert(RequestRecord, { id: digest(requestId), run: run.id });
         await write(db);
+        await queueNotification(db, run);
       });
       return true;
     } catch (error) {

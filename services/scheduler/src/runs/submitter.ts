@@ -3,7 +3,7 @@ import { Status } from 'nice-grpc';
 import { basename } from 'node:path';
 import { Execution, type PrepareResponse } from '#contracts/executor';
 import type { Job } from '#contracts/job';
-import type { Result_Code, Run } from '#contracts/run';
+import { Run, type Result_Code } from '#contracts/run';
 import type { RedriveRunRequest, Submission } from '#contracts/scheduler';
 import { Config } from '#platform/config';
 import { hasStatus, messageOf, PreconditionError } from '#platform/errors';
@@ -13,16 +13,22 @@ import { presentable } from '#platform/jobs/credentials';
 import { hasEnded } from '#platform/jobs/states';
 import { Log } from '#platform/log';
 import { LEASE_MS, Store } from '#platform/store/store';
+import { notifyOf } from '../notifications/notification';
 import { identityOf, lineageOf, successorIdentity } from './identity';
-import { executionId, toRun, type RunRecord } from './records';
+import { executionId, toRun, type PrunedRecord, type RunRecord } from './records';
 import { RunTask } from './run-task';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
 
-interface Request {
-  requestId: string;
+export interface Asker {
+  /** Who is recorded as having started the try. */
+  caller: string;
   attached: boolean;
   signal: AbortSignal;
+}
+
+interface Request extends Asker {
+  requestId: string;
 }
 
 /** Undefined: something changed while we looked, so look again. */
@@ -41,15 +47,16 @@ export class Submitter {
     private readonly log: Log,
   ) {}
 
-  async submit(submitted: Job, options: Submission, attached: boolean, signal: AbortSignal): Promise<Run> {
+  async submit(submitted: Job, options: Submission, asker: Asker): Promise<Run> {
     const inputName = await this.inputName(submitted);
     const job = { ...submitted, name: submitted.name || basename(inputName) };
-    const request = { requestId: options.requestId, attached, signal };
+    const request = { ...asker, requestId: options.requestId };
     return this.once(request, () => this.trySubmit(job, inputName, options, request));
   }
 
-  redrive({ id, corrections, requestId, attached }: RedriveRunRequest, signal: AbortSignal): Promise<Run> {
-    const request = { requestId, attached, signal };
+  redrive({ id, corrections, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {
+    const { signal } = asker;
+    const request = { ...asker, requestId };
     return this.once(request, async () => {
       const run = await this.tracker.current(await this.runs.get(id));
       if (!hasEnded(run)) return this.alreadyRunning(run, request);
@@ -82,6 +89,9 @@ export class Submitter {
     if (earlier?.state === 'COMPLETED' && runIdentifier && !fresh) {
       return answer(earlier, 'ALREADY_COMPLETE', `The run identifier "${runIdentifier}" has completed before.`);
     }
+    const pruned = !earlier && runIdentifier && !fresh && keys.identity && (await this.runs.pruned(keys.identity));
+    if (pruned) return answerForPruned(pruned, job.name, runIdentifier);
+    const notify = notifyOf(job);
     const continued = earlier?.state === 'COMPLETED' || fresh ? null : earlier;
     const id = continued?.id ?? newId();
 
@@ -96,7 +106,7 @@ export class Submitter {
 
     const created = { ...keys, id, name: job.name, runIdentifier, inputName, dryRun, createdAt: this.store.now() };
     const run = continued ?? { ...created, tries: 0, execution: null };
-    const next = this.nextTry({ ...run, job: presentable(job) }, prepared, request);
+    const next = this.nextTry({ ...run, job: presentable(job), notify }, prepared, request);
     const { requestId } = request;
     const stored = continued
       ? await this.runs.retry(next, requestId)
@@ -126,9 +136,12 @@ export class Submitter {
 
   /** A try whose service could not be reached has failed before it began. */
   private nextTry(
-    run: Omit<RunRecord, 'owner' | 'state' | 'message' | 'leaseUntil' | 'startedAt' | 'endedAt' | 'plan'>,
+    run: Omit<
+      RunRecord,
+      'owner' | 'state' | 'message' | 'leaseUntil' | 'startedAt' | 'endedAt' | 'startedBy' | 'cancelledBy' | 'plan'
+    >,
     { plan, fault = '', totalRows }: PrepareResponse,
-    { attached }: Request,
+    { attached, caller }: Request,
   ): RunRecord {
     const now = this.store.now();
     const { owner } = this.config;
@@ -140,6 +153,8 @@ export class Submitter {
       message: fault,
       leaseUntil: attached || owner ? now + LEASE_MS : null,
       startedAt: now,
+      startedBy: caller,
+      cancelledBy: '',
       endedAt: plan ? null : now,
       execution: run.execution ?? Execution.create({ rows: { total: totalRows } }),
       plan: plan ?? null,
@@ -161,4 +176,15 @@ export class Submitter {
 
 function answer(run: RunRecord, result: Result_Code, message: string): Run {
   return toRun(run, { result, message });
+}
+
+function answerForPruned({ run: id, state }: PrunedRecord, name: string, runIdentifier: string): Run {
+  const [result, message] =
+    state === 'COMPLETED'
+      ? (['ALREADY_COMPLETE', 'It completed so long ago that its results have been pruned.'] as const)
+      : ([
+          'RESTART_FAILED',
+          `It ended ${state} so long ago that its progress has been pruned. Start over with --fresh.`,
+        ] as const);
+  return Run.create({ id, name, runIdentifier, state, result, message, rows: {}, report: {} });
 }

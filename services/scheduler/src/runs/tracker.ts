@@ -7,6 +7,7 @@ import { Peers } from '#platform/grpc/peers';
 import { CALLER_GONE, hasEnded } from '#platform/jobs/states';
 import { LEASE_MS, Store } from '#platform/store/store';
 import { every, pause } from '#platform/waiting';
+import { NotifyTask } from '../notifications/notify-task';
 import { executionId, type RunRecord } from './records';
 import { Runs } from './runs';
 
@@ -17,6 +18,7 @@ const RENEW_MS = 1000;
 export class Tracker {
   constructor(
     private readonly runs: Runs,
+    private readonly notifications: NotifyTask,
     private readonly peers: Peers,
     private readonly store: Store,
     private readonly config: Config,
@@ -25,6 +27,7 @@ export class Tracker {
   /** Has the executor start the try that was just stored, if it has not yet. */
   async launch(run: RunRecord): Promise<RunRecord> {
     const { plan, leaseUntil } = run;
+    if (hasEnded(run)) this.notifications.announce(run);
     if (plan && !hasEnded(run)) {
       const lease = leaseUntil === null ? undefined : new Date(leaseUntil);
       const { execution } = await this.peers.executor.startExecution({ ...refOf(run), plan, leaseUntil: lease });
@@ -75,10 +78,10 @@ export class Tracker {
     }
   }
 
-  async cancel(run: RunRecord, reason: string): Promise<RunRecord> {
+  async cancel(run: RunRecord, reason: string, cancelledBy: string): Promise<RunRecord> {
     const now = await this.current(run);
     if (hasEnded(now)) return now;
-    const stopping = await this.runs.update(run, { state: 'STOPPING', message: reason });
+    const stopping = await this.runs.update(run, { state: 'STOPPING', message: reason, cancelledBy });
     await this.peers.executor.stopExecution({ ...refOf(run), reason });
     return this.current(stopping);
   }
@@ -113,11 +116,16 @@ export class Tracker {
   private async absorb(run: RunRecord, execution: Execution | undefined): Promise<RunRecord> {
     if (execution?.try !== run.tries) return run;
     const news = { execution, state: execution.state, message: execution.message };
-    return hasEnded(execution) ? this.end(run, news) : { ...run, ...news };
+    if (!hasEnded(execution)) return { ...run, ...news };
+    const nothingLeftToCall = run.dryRun || (execution.state === 'COMPLETED' && !execution.rows?.rejected);
+    if (nothingLeftToCall) await this.peers.executor.release({ id: execution.id, inputOnly: true });
+    return this.end(run, news);
   }
 
-  private end(run: RunRecord, how: Partial<RunRecord>): Promise<RunRecord> {
-    return this.runs.update(run, { ...how, plan: null, endedAt: this.store.now() });
+  private async end(run: RunRecord, how: Partial<RunRecord>): Promise<RunRecord> {
+    const ended = await this.runs.update(run, { ...how, plan: null, endedAt: this.store.now() });
+    this.notifications.announce(ended);
+    return ended;
   }
 }
 

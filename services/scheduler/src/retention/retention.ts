@@ -1,0 +1,74 @@
+import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { LessThan, Not } from 'typeorm';
+import { Config } from '#platform/config';
+import { Peers } from '#platform/grpc/peers';
+import { Log } from '#platform/log';
+import { Store } from '#platform/store/store';
+import { every } from '#platform/waiting';
+import { NotificationRecord } from '../notifications/notification';
+import { executionId, PrunedRecord, RequestRecord, RunRecord } from '../runs/records';
+
+const RUNS_AT_A_TIME = 100;
+
+/** Deletes the runs that ended longer ago than the retention. */
+@Injectable()
+export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
+  private closing = false;
+  private stop?: () => Promise<void>;
+
+  constructor(
+    private readonly store: Store,
+    private readonly peers: Peers,
+    private readonly config: Config,
+    private readonly log: Log,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const { retentionMs } = this.config;
+    if (retentionMs === undefined) return;
+    this.stop = every(
+      Math.min(Math.max(retentionMs / 4, 250), 60_000),
+      () => this.pruneAll(Math.floor(this.store.now() - retentionMs)),
+      (error) => this.log.failure('pruning failed', error),
+    );
+  }
+
+  async onModuleDestroy(): Promise<void> {
+    this.closing = true;
+    await this.stop?.();
+  }
+
+  private async pruneAll(before: number): Promise<void> {
+    // A command looks after the history of commands, and leaves a server's to that server's setting.
+    const where = { endedAt: LessThan(before), ...(this.config.owner && { owner: Not('') }) };
+    for (;;) {
+      const runs = await this.store.read((db) => db.find(RunRecord, { where, take: RUNS_AT_A_TIME }));
+      for (const run of runs) if (!this.closing) await this.prune(run);
+      if (this.closing || runs.length < RUNS_AT_A_TIME) return;
+    }
+  }
+
+  /** The run's own row goes last, so that a crash on the way leaves something to come back to. */
+  private async prune(run: RunRecord): Promise<void> {
+    const { id } = run;
+    if (!(await this.retire(run))) return;
+    await this.peers.executor.release({ id: executionId(id) });
+    await this.store.write(async (db) => {
+      await db.delete(RequestRecord, { run: id });
+      await db.delete(NotificationRecord, { run: id });
+      await db.delete(RunRecord, { id });
+    });
+    await this.store.reclaimSpace();
+    this.log.info('run pruned', { run: id });
+  }
+
+  /** Makes sure that nothing continues the run from now on. False if something just has. */
+  private retire({ id, tries, identity, runIdentifier, state }: RunRecord): Promise<boolean> {
+    return this.store.write(async (db) => {
+      const retired = { tries: tries + 1, identity: null, lineage: '', execution: null };
+      if (!(await db.update(RunRecord, { id, tries }, retired)).affected) return false;
+      if (runIdentifier && identity) await db.upsert(PrunedRecord, { identity, run: id, state }, ['identity']);
+      return true;
+    });
+  }
+}
