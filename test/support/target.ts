@@ -49,7 +49,7 @@ export async function startTarget({ before = () => {}, port = 0, reflection = tr
   }
 
   server.addService(definition['test.v1.Target'], {
-    Score: (call, respond) => answer(call).then((reply) => respond(null, reply), respond),
+    Score: (call, respond) => void answer(call).then((reply) => respond(null, reply), respond),
   });
   if (reflection) new ReflectionService(definition).addToServer(server);
   const bound = await promisify(server.bindAsync.bind(server))(
