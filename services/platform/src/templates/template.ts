@@ -1,4 +1,7 @@
 import { InvalidError } from '../errors';
+import { ValueError } from '../values/value-error';
+import { formatDate } from './date-pattern';
+import { applyReplacements } from './replacements';
 
 export type TemplatePart = { text: string } | { name: string } | { secret: string };
 
@@ -46,12 +49,39 @@ export function expandTemplate(template: string, values: ReadonlyMap<string, str
     .map((part) => {
       if ('text' in part) return part.text;
       if ('secret' in part) throw new InvalidError(`${where} cannot hold a secret, since its value is stored.`);
-      const value = values.get(part.name);
+      const value = variableValue(part.name, values, where);
       if (value !== undefined) return value;
       const known = values.size > 0 ? `There are: ${[...values.keys()].join(', ')}.` : 'The job has no variables.';
       throw new InvalidError(`${where}: {${part.name}} is not a variable. ${known} Write {{ for a brace.`);
     })
     .join('');
+}
+
+const COMPOSITE = /^(.+?)(?::(.*?))?(?:\s*=>\s*(.+))?$/;
+
+/**
+ * The value of a part's name: `day`, `day:yyyy-MM-dd`, `day => rules`, or a pattern and then rules. Undefined if it
+ * starts with no variable, which leaves the caller free to try it as a column, whose name may hold a colon.
+ */
+export function variableValue(
+  placeholder: string,
+  values: ReadonlyMap<string, string>,
+  where = 'A template',
+): string | undefined {
+  if (values.has(placeholder)) return values.get(placeholder);
+  const [, name = '', pattern, rulesName] = COMPOSITE.exec(placeholder) ?? [];
+  const value = values.get(name);
+  if (value === undefined) return undefined;
+  try {
+    const text = pattern === undefined ? value : formatDate(value, pattern);
+    if (rulesName === undefined) return text;
+    const rules = values.get(rulesName.trim());
+    if (rules === undefined) throw new ValueError(`there is no variable "${rulesName}" to hold the replacements`);
+    return applyReplacements(text, rules);
+  } catch (error) {
+    if (!(error instanceof ValueError)) throw error;
+    throw new InvalidError(`${where}: {${placeholder}}: ${error.message}.`, { cause: error });
+  }
 }
 
 export function variableValues(variables: Record<string, { value: string }>): Map<string, string> {
