@@ -1,0 +1,89 @@
+import { unescape } from 'node:querystring';
+import { InvalidError, UnavailableError } from '#platform/errors';
+import { MASK } from '#platform/jobs/credentials';
+import { secretValue } from '#platform/templates/secret';
+import { escapeTemplate, expandTemplate, parseTemplate } from '#platform/templates/template';
+import type { Access, Complain, Database, Owner } from './database';
+
+export interface DatabaseAddress {
+  /** A postgres:// URL or a SQLite file. A template, which may hold `{secret:NAME}`. */
+  database: string;
+  /** The job's key or the flag that gave it, which stands for it in messages. */
+  where: string;
+  variables: ReadonlyMap<string, string>;
+  /** The real path of a SQLite file. It throws for one that a job may not use. */
+  locate: (path: string) => string;
+}
+
+const STORE_TABLES = ['rowcall_executor_migrations', 'rowcall_scheduler_migrations'];
+
+/** The path in a `database` setting, if it names a SQLite file. */
+export function sqlitePath(database: string): string | undefined {
+  if (database.startsWith('sqlite:')) return database.replace(/^sqlite:(\/\/)?/, '') || undefined;
+  return !database.includes('://') && /\.(db|sqlite3?)$/i.test(database) ? database : undefined;
+}
+
+/** The signal ends the connection. An owner first ends that of an earlier one. @throws Replaced if there is a later one. */
+export async function connect(
+  address: DatabaseAddress,
+  access: Access,
+  signal: AbortSignal,
+  owner?: Owner,
+): Promise<Database> {
+  signal.throwIfAborted();
+  const { location, hidden } = expand(address);
+  const complain: Complain = (problem, passing) => {
+    const shown = hidden.reduce((text, secret) => text.replaceAll(secret, MASK), problem);
+    return new (passing ? UnavailableError : InvalidError)(`${address.where}: ${shown}`);
+  };
+
+  let db: Database;
+  const path = sqlitePath(location);
+  if (path) {
+    const { SqliteDatabase } = await import('./sqlite/sqlite-database.js');
+    db = SqliteDatabase.open(() => address.locate(path), access, complain, signal);
+  } else if (/^postgres(ql)?:\/\//.test(location)) {
+    const { PostgresDatabase } = await import('./postgres/postgres-database.js');
+    db = await PostgresDatabase.open(location, complain, signal);
+  } else {
+    throw complain('give a postgres:// URL, or a SQLite file as sqlite:PATH or ending in .db, .sqlite or .sqlite3.');
+  }
+
+  try {
+    if (owner) await db.claim(owner);
+    // A store is known by its content, since one database can have any number of addresses.
+    for (const table of STORE_TABLES) {
+      if (await db.describe(table)) throw complain("this is rowcall's own store. Use another database.");
+    }
+    return db;
+  } catch (error) {
+    await db[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
+function expand({ database, variables, where }: DatabaseAddress): { location: string; hidden: string[] } {
+  const secrets: string[] = [];
+  let location = '';
+  for (const part of parts(database, where)) {
+    if ('secret' in part) {
+      const value = secretValue(part.secret);
+      secrets.push(value);
+      // As a password it may hold any character, the ones that structure a URL included.
+      location += /^\w+:\/\/[^/@]*:$/.test(location) ? encodeURIComponent(value) : value;
+    } else {
+      location += expandTemplate('text' in part ? escapeTemplate(part.text) : `{${part.name}}`, variables, where);
+    }
+  }
+  const passwords = [/^\w+:\/\/[^:/]*:(.+)@/, /[?&]password=([^&]+)/].flatMap((it) => it.exec(location)?.[1] ?? []);
+  return { location, hidden: [...secrets, ...passwords, ...passwords.map((password) => unescape(password))] };
+}
+
+function parts(database: string, where: string): ReturnType<typeof parseTemplate> {
+  try {
+    return parseTemplate(database);
+  } catch {
+    // The parser's own message quotes the template, password and all.
+    throw new InvalidError(`${where} has a { that is never closed. Write {{ for a brace.`);
+  }
+}

@@ -1,0 +1,85 @@
+import { quote, type ColumnKind, type ForeignKey, type TableColumn, type TableSchema } from '../database';
+import type { Connection } from './connection';
+
+const KINDS: Record<string, ColumnKind> = {
+  smallint: 'integer',
+  integer: 'integer',
+  bigint: 'integer',
+  real: 'real',
+  'double precision': 'real',
+  numeric: 'decimal',
+  boolean: 'boolean',
+  date: 'date',
+  'timestamp without time zone': 'timestamp',
+  'timestamp with time zone': 'instant',
+  json: 'json',
+  jsonb: 'json',
+};
+const CATEGORIES: Record<string, ColumnKind> = { S: 'text', A: 'array' };
+
+const COLUMNS = `
+  WITH RECURSIVE typed AS (
+    SELECT attnum, atttypid AS type FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+    UNION ALL
+    SELECT attnum, typbasetype FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd'
+  )
+  SELECT attname AS name, format_type(type, -1) AS type, typcategory AS category, attnotnull AS "notNull",
+    attgenerated <> '' OR attidentity = 'a' AS generated,
+    CASE WHEN attidentity = '' THEN pg_get_expr(adbin, adrelid)
+      ELSE format('nextval(%L)', pg_get_serial_sequence(attrelid::regclass::text, attname)) END AS fallback
+  FROM typed
+  JOIN pg_type ON pg_type.oid = type AND typtype <> 'd'
+  JOIN pg_attribute a ON attrelid = $1 AND a.attnum = typed.attnum
+  LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = a.attnum
+  ORDER BY a.attnum`;
+
+const UNIQUE_KEYS = `
+  SELECT ${columnNames('indrelid', '(indkey::int2[])[0:indnkeyatts - 1]')} AS columns FROM pg_index
+  WHERE indrelid = $1 AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL AND indexprs IS NULL`;
+
+const FOREIGN_KEYS = `
+  SELECT ${tableName('conrelid')} AS child, ${columnNames('conrelid', 'conkey')} AS "childColumns",
+    ${tableName('confrelid')} AS parent, ${columnNames('confrelid', 'confkey')} AS "parentColumns"
+  FROM pg_constraint WHERE contype = 'f' AND conparentid = 0`;
+
+/** What comes before the first dot is the schema. */
+export function quoteTable(name: string): string {
+  const dot = name.indexOf('.');
+  return dot < 0 ? quote(name) : `${quote(name.slice(0, dot))}.${quote(name.slice(dot + 1))}`;
+}
+
+export async function describe(connection: Connection, table: string): Promise<TableSchema | undefined> {
+  // Reading pg_class sees a table that another transaction has just committed, which a cached name lookup may miss.
+  const [found] = await connection.query<{ oid: number; name: string }>(
+    `SELECT found.oid, ${tableName('found.oid')} AS name
+     FROM pg_class found JOIN pg_namespace space ON space.oid = relnamespace
+     WHERE nspname || '.' || relname = $1 OR (relname = $1 AND nspname = ANY (current_schemas(false)))
+     ORDER BY array_position(current_schemas(false), nspname)`,
+    [table],
+  );
+  if (!found) return undefined;
+  const columns = await connection.query<TableColumn & { category: string }>(COLUMNS, [found.oid]);
+  const keys = await connection.query<{ columns: string[] }>(UNIQUE_KEYS, [found.oid]);
+  return {
+    name: found.name,
+    columns: columns.map(({ category, ...column }) => ({
+      ...column,
+      kind: KINDS[column.type] ?? CATEGORIES[category] ?? 'other',
+    })),
+    uniqueKeys: keys.map((key) => key.columns),
+  };
+}
+
+export function foreignKeys(connection: Connection): Promise<ForeignKey[]> {
+  return connection.query(FOREIGN_KEYS);
+}
+
+function tableName(oid: string): string {
+  return `(SELECT n.nspname || '.' || c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace
+    WHERE c.oid = ${oid})`;
+}
+
+function columnNames(table: string, numbers: string): string {
+  return `ARRAY(SELECT attname::text FROM unnest(${numbers}) WITH ORDINALITY AS listed (number, place)
+    JOIN pg_attribute ON attrelid = ${table} AND attnum = number ORDER BY place)`;
+}

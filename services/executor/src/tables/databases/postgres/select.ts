@@ -1,0 +1,52 @@
+import { types, type CustomTypesConfig } from 'pg';
+import type { Cell } from '#platform/rows/cell';
+import { exactNumber, type Selection } from '../database';
+import type { Connection } from './connection';
+
+const ROWS_PER_FETCH = 2000;
+const {
+  BOOL,
+  INT2,
+  INT4,
+  INT8,
+  FLOAT4,
+  FLOAT8,
+  NUMERIC,
+  JSON: JSON_TEXT,
+  JSONB,
+  TIMESTAMP,
+  TIMESTAMPTZ,
+} = types.builtins;
+
+const CELLS = new Map<number, (text: string) => Cell>([
+  ...[INT2, INT4, INT8, FLOAT4, FLOAT8, NUMERIC].map((type) => [type, exactNumber] as const),
+  ...[JSON_TEXT, JSONB].map((type) => [type, jsonCell] as const),
+  ...[TIMESTAMP, TIMESTAMPTZ].map((type) => [type, isoTime] as const),
+  [BOOL, (text) => text === 't'],
+]);
+// The driver's own parsers round numbers, and read times in the machine's zone.
+const EXACT = { getTypeParser: (type: number) => CELLS.get(type) ?? String } as CustomTypesConfig;
+
+export async function select(connection: Connection, sql: string, values: string[]): Promise<Selection> {
+  await connection.query(`
+    BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
+    SET LOCAL DateStyle = ISO; SET LOCAL TimeZone = UTC; SET LOCAL IntervalStyle = iso_8601;
+    SET LOCAL extra_float_digits = 3; SET LOCAL bytea_output = hex; SET LOCAL cursor_tuple_fraction = 1`);
+  // The extended protocol takes one statement, so none can follow that ends the read-only transaction.
+  await connection.run({ text: `DECLARE input NO SCROLL CURSOR FOR ${sql}`, values, queryMode: 'extended' });
+  const fetch = () => connection.run({ text: `FETCH ${ROWS_PER_FETCH} FROM input`, rowMode: 'array', types: EXACT });
+  const first = await fetch();
+  async function* rows(): AsyncGenerator<Cell[][]> {
+    for (let page = first; page.rows.length > 0; page = await fetch()) yield page.rows as Cell[][];
+  }
+  return { fields: first.fields.map(({ name }) => name), rows: rows() };
+}
+
+/** A line break in JSON can only be white space, and would split a line of JSON Lines. */
+function jsonCell(text: string): Cell {
+  return { json: text.replaceAll(/[\r\n]+/g, ' ') };
+}
+
+function isoTime(text: string): string {
+  return text.replace(' ', 'T').replace(/\+00$/, 'Z');
+}

@@ -1,0 +1,65 @@
+import { InvalidError } from '#platform/errors';
+import { BOOKS, requireLoaded } from '../batches/books';
+import { connect } from '../databases/connect';
+import type { Database } from '../databases/database';
+import { readEntry } from './ledger';
+import type { Conventions, Destination, Load } from './load';
+import { designTable } from './new-table';
+import { Placement } from './placement';
+import { rowConverter } from './row-converter';
+import { sourcesOf } from './sources';
+import { surveyValues } from './survey-values';
+
+/**
+ * Finds what would stop a load, and changes nothing. Fields and rows are checked as far as they are known.
+ * Returns the conventions of each destination whose rows were given.
+ *
+ * @throws InvalidError if the job does not fit the database, UnavailableError if that is out of reach, and
+ * PreconditionError if this is a redrive of a batch that was rolled back.
+ */
+export async function checkLoad(load: Load, signal: AbortSignal): Promise<(Conventions | undefined)[]> {
+  checkSettings(load);
+  await using db = await connect(load.address, 'check', signal);
+  const entry = (await db.describe(BOOKS.loads)) && (await readEntry(db, load.id));
+  if (entry?.ebatch && entry.round < load.round) await requireLoaded(db, entry.ebatch, '');
+
+  const found: (Conventions | undefined)[] = [];
+  for (const destination of load.destinations) {
+    const { placement } = await place(db, load, destination);
+    const conventions = placement && (await surveyValues(load, placement));
+    if (placement && conventions) rowConverter(load, placement, conventions);
+    found.push(destination.rows && conventions);
+  }
+  return found;
+}
+
+export function checkSettings({ destinations, ebatch }: Load): void {
+  for (const { where, table, key, onConflict } of destinations) {
+    if (table === '' || table.includes('\0') || /(^|\.)rowcall_/i.test(table)) {
+      throw new InvalidError(`${where}.table needs a name, and those that start with rowcall_ are taken.`);
+    }
+    if ((onConflict === 'SKIP' || onConflict === 'UPDATE') && key.length === 0) {
+      throw new InvalidError(`${where}.onConflict needs ${where}.key, the columns that tell one row from another.`);
+    }
+    if (onConflict === 'UPDATE' && ebatch) {
+      throw new InvalidError(
+        `${where}.onConflict: UPDATE needs ebatch off, since a rollback could not restore the old values. ` +
+          'Set ebatch: {eddFile: ""}.',
+      );
+    }
+  }
+}
+
+/** Fits a destination to its table, or to the one it would get. With neither a table nor fields, there is no fit. */
+export async function place(
+  db: Database,
+  load: Load,
+  destination: Destination,
+): Promise<{ placement?: Placement; isNew: boolean }> {
+  const existing = await db.describe(destination.table);
+  const hasFields = destination.fields.length > 0;
+  if (!existing && !hasFields) return { isNew: true };
+  const sources = hasFields ? sourcesOf(destination, load.address.variables) : [];
+  const schema = existing ?? (await designTable(load, destination, sources, db.dialect));
+  return { placement: new Placement(load, destination, schema, sources, db.dialect), isNew: !existing };
+}

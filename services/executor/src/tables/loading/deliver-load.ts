@@ -1,0 +1,102 @@
+import { countLoad, openBatch, openBooks, requireLoaded } from '../batches/books';
+import { connect } from '../databases/connect';
+import { Replaced, type Database } from '../databases/database';
+import { parentsFirst } from '../databases/parents-first';
+import { checkSettings, place } from './check-load';
+import { readEntry, writeEntry, type Entry } from './ledger';
+import type { Load, Outcome, RefusedRow } from './load';
+import { createTable } from './new-table';
+import { Pass, type Feed } from './pass';
+import { rowConverter } from './row-converter';
+import { RowNumbers } from './row-numbers';
+import { surveyValues } from './survey-values';
+
+export interface Delivery {
+  /** Greater for each owner of the load, through all its tries and rounds. */
+  attempt: number;
+  /** How many source rows the database may refuse. */
+  allowance: number;
+  /** Called just before the commit, which it prevents by throwing. */
+  approve: () => Promise<void>;
+  signal: AbortSignal;
+}
+
+/**
+ * Loads the rows that the tables lack, in one transaction. For a round that is committed already, it loads nothing
+ * and returns the same outcome, so after any failure the same call is safe.
+ *
+ * @throws what `checkLoad` does, and Replaced if a later attempt has the load.
+ */
+export async function deliverLoad(load: Load, { attempt, allowance, approve, signal }: Delivery): Promise<Outcome> {
+  checkSettings(load);
+  await using db = await connect(load.address, 'create', signal, { id: load.id, attempt });
+  await openBooks(db);
+  await db.begin();
+  await db.lock(`load ${load.id}`);
+  const entry = await readEntry(db, load.id);
+  if (entry && entry.round > load.round) throw new Replaced();
+  if (entry?.round === load.round) return entry.outcome;
+
+  const ebatch = await batchOf(db, load, entry);
+  const feeds = await prepare(db, load);
+  const pass = await writeRows(db, feeds, entry?.delivered ?? new RowNumbers(), allowance, ebatch);
+  if (pass.isOverAllowance) {
+    await db.query('ROLLBACK');
+    return { committed: false, ebatch: undefined, tables: [], rejects: pass.rejects };
+  }
+
+  const outcome = { committed: true, ebatch, tables: pass.tables, rejects: pass.rejects };
+  const tables = [...new Set([...(entry?.tables ?? []), ...feeds.map(({ placement }) => placement.schema.name)])];
+  await writeEntry(db, load, { round: load.round, ebatch, tables, delivered: pass.delivered, outcome });
+  const rows = pass.tables.reduce((sum, table) => sum + table.rows, 0);
+  if (ebatch) await countLoad(db, ebatch, rows);
+  await approve();
+  await db.query('COMMIT');
+  return outcome;
+}
+
+/** A redrive adds to the batch of its first round. The batch stays locked, so a rollback waits for the load. */
+async function batchOf(db: Database, load: Load, entry: Entry | undefined): Promise<number | undefined> {
+  if (!entry?.ebatch) return load.ebatch && openBatch(db, load.ebatch);
+  await requireLoaded(db, entry.ebatch, db.dialect.forUpdate);
+  return entry.ebatch;
+}
+
+async function prepare(db: Database, load: Load): Promise<Feed[]> {
+  const destinations = load.destinations.filter(({ fields }) => fields.length > 0);
+  // Of two loads that miss the same table, the second waits here and then finds it.
+  for (const table of destinations.map((it) => it.table).sort()) {
+    if (!(await db.describe(table))) await db.lock(`table ${table}`);
+  }
+  const feeds: Feed[] = [];
+  for (const destination of destinations) {
+    let { placement, isNew } = await place(db, load, destination);
+    if (placement && isNew) {
+      await createTable(db, placement.schema);
+      ({ placement } = await place(db, load, destination));
+    }
+    if (!placement) continue;
+    const conventions = destination.conventions ?? (await surveyValues(load, placement));
+    feeds.push({ placement, convert: rowConverter(load, placement, conventions) });
+  }
+  if (feeds.length < 2) return feeds;
+  return parentsFirst(feeds, ({ placement }) => placement.schema.name, await db.foreignKeys());
+}
+
+/** A source row is loaded whole or not at all. If only some of its rows were refused, all is written again without it. */
+async function writeRows(
+  db: Database,
+  feeds: Feed[],
+  delivered: RowNumbers,
+  allowance: number,
+  ebatch: number | undefined,
+): Promise<Pass> {
+  await db.query('SAVEPOINT pass');
+  for (let rejects: RefusedRow[] = []; ;) {
+    const pass = new Pass(db, { delivered, rejects }, allowance, ebatch);
+    await pass.run(feeds);
+    if (pass.isOverAllowance || !pass.isTorn) return pass;
+    await db.query('ROLLBACK TO pass');
+    rejects = pass.rejects;
+  }
+}

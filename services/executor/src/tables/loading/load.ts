@@ -1,0 +1,55 @@
+import type { Convention } from '#contracts/batch_processor';
+import type { Layout } from '#contracts/dataset';
+import type { Input } from '#contracts/job';
+import type { Row } from '#platform/rows/block';
+import type { Failure } from '#platform/rows/reject';
+import type { Ebatch } from '../batches/ebatch';
+import type { DatabaseAddress } from '../databases/connect';
+
+/** What one job of one run puts into one database. */
+export interface Load {
+  /** The same for every try and redrive. */
+  id: string;
+  /** How often it has been redriven. Each round is delivered at most once. */
+  round: number;
+  runId: string;
+  address: DatabaseAddress;
+  /** Undefined if ebatch is off. */
+  ebatch: Ebatch | undefined;
+  destinations: Destination[];
+  /** How values are read, and the input's name for messages. */
+  source: { name: string; input: Input; layout: Layout };
+}
+
+export interface Destination {
+  /** Its key in the job: `output` or `routes.NAME`. */
+  where: string;
+  table: string;
+  key: string[];
+  onConflict: 'UNSPECIFIED' | 'REJECT' | 'SKIP' | 'UPDATE';
+  /** Table column to its source, as in `Job.mapping`. */
+  mapping?: Record<string, string>;
+  /** Table column to a value for every row, as in `Job.parameters`. */
+  parameters?: Record<string, string>;
+  /** Empty while they are not known, as before a script has run. */
+  fields: string[];
+  /** Can be read many times. Rows that came from one source row share its number. Absent before the calls. */
+  rows?: () => AsyncIterable<Row[]>;
+  /** What `checkLoad` found in these same rows, which saves reading them once more. */
+  conventions?: Conventions;
+}
+
+export type Conventions = Record<string, Convention>;
+
+/** A source row that is in none of the tables, and why. */
+export type RefusedRow = Pick<Row, 'number' | 'line'> & Failure;
+
+export interface Outcome {
+  /** False if more rows were refused than allowed. Then nothing has changed, and there may be more such rows. */
+  committed: boolean;
+  ebatch: number | undefined;
+  /** For this round. `skipped` counts the rows that `onConflict: SKIP` passed over. */
+  tables: { table: string; rows: number; skipped: number }[];
+  /** In input order. */
+  rejects: RefusedRow[];
+}

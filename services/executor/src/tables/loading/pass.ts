@@ -1,0 +1,130 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Row } from '#platform/rows/block';
+import type { Cell } from '#platform/rows/cell';
+import type { Failure } from '#platform/rows/reject';
+import { ValueError } from '#platform/values/value-error';
+import type { Database, Value, Writer } from '../databases/database';
+import type { Outcome, RefusedRow } from './load';
+import type { Placement } from './placement';
+import { RowNumbers } from './row-numbers';
+
+const CHUNK_ROWS = 10_000;
+const CHUNK_CHARS = 4 << 20;
+const ROWS_PER_TURN = 500;
+
+/** A destination that is ready for its rows. */
+export interface Feed {
+  placement: Placement;
+  convert: (cells: Cell[]) => Value[];
+}
+
+class Chunk {
+  readonly rows: unknown[] = [];
+  readonly numbers: number[] = [];
+  readonly lines: number[] = [];
+  chars = 0;
+}
+
+/** One try at writing every row that is neither delivered nor known to be refused. */
+export class Pass {
+  readonly tables: Outcome['tables'] = [];
+  /** Those of earlier rounds too. */
+  readonly delivered: RowNumbers;
+  private readonly refused = new Map<number, RefusedRow>();
+  /** The source rows that have become more than one row. */
+  private readonly multiple = new RowNumbers();
+
+  constructor(
+    private readonly db: Database,
+    private readonly earlier: { delivered: RowNumbers; rejects: RefusedRow[] },
+    private readonly allowance: number,
+    private readonly ebatch: number | undefined,
+  ) {
+    this.delivered = earlier.delivered.copy();
+  }
+
+  get rejects(): RefusedRow[] {
+    return [...this.earlier.rejects, ...this.refused.values()].sort((a, b) => a.number - b.number);
+  }
+
+  get isOverAllowance(): boolean {
+    return this.earlier.rejects.length + this.refused.size > this.allowance;
+  }
+
+  /** Whether a refused source row may have left some of its rows behind. */
+  get isTorn(): boolean {
+    return [...this.refused.keys()].some((number) => this.multiple.has(number));
+  }
+
+  async run(feeds: Feed[]): Promise<void> {
+    for (const feed of feeds) if (!this.isOverAllowance) await this.write(feed);
+    for (const number of this.refused.keys()) this.delivered.delete(number);
+  }
+
+  private async write(feed: Feed): Promise<void> {
+    const { schema, assignments, ebatch, conflictClause, destination } = feed.placement;
+    const columns = [...assignments.map(({ column }) => column), ...(ebatch ? [ebatch] : [])];
+    const writer = this.db.writer({ table: schema.name, columns, onConflict: conflictClause });
+    const counts = { table: destination.table, rows: 0, skipped: 0 };
+    this.tables.push(counts);
+
+    const send = async ({ rows, numbers, lines }: Chunk): Promise<void> => {
+      const written = await writer.write(rows);
+      counts.rows += written.rows;
+      counts.skipped += rows.length - written.rows - written.refused.length;
+      for (const { index, ...failure } of written.refused) {
+        this.refuse({ number: numbers[index]!, line: lines[index]! }, failure, feed);
+      }
+    };
+    // The next chunk is encoded while the database works on this one.
+    let sending = Promise.resolve();
+    for await (const chunk of this.chunks(feed, writer)) {
+      await sending;
+      if (this.isOverAllowance) return;
+      sending = send(chunk);
+      // Its failure is met at the next await, and is not unhandled meanwhile.
+      sending.catch(() => {});
+    }
+    await sending;
+  }
+
+  private async *chunks(feed: Feed, writer: Writer): AsyncGenerator<Chunk> {
+    const excluded = new Set(this.earlier.rejects.map(({ number }) => number));
+    const stamp = feed.placement.ebatch && String(this.ebatch);
+    let chunk = new Chunk();
+    let seen = 0;
+    for await (const rows of feed.placement.destination.rows?.() ?? []) {
+      for (const row of rows) {
+        // The chunk under way needs the event loop for each of its steps.
+        if (++seen % ROWS_PER_TURN === 0) await setImmediate();
+        if (this.earlier.delivered.has(row.number) || excluded.has(row.number)) continue;
+        (this.delivered.has(row.number) ? this.multiple : this.delivered).add(row.number);
+        try {
+          const values = feed.convert(row.cells);
+          if (stamp) values.push(stamp);
+          chunk.rows.push(writer.encode(values));
+          chunk.numbers.push(row.number);
+          chunk.lines.push(row.line);
+          for (const value of values) chunk.chars += value?.length ?? 0;
+        } catch (error) {
+          if (!(error instanceof ValueError)) throw error;
+          this.refuse(row, { code: 'BAD_VALUE', message: `${error.message}.` }, feed);
+        }
+        if (chunk.rows.length < CHUNK_ROWS && chunk.chars < CHUNK_CHARS) continue;
+        yield chunk;
+        chunk = new Chunk();
+      }
+      if (this.isOverAllowance) return;
+    }
+    if (chunk.rows.length > 0) yield chunk;
+  }
+
+  private refuse(
+    { number, line }: Pick<Row, 'number' | 'line'>,
+    { code, message }: Failure,
+    { placement }: Feed,
+  ): void {
+    if (this.refused.has(number)) return;
+    this.refused.set(number, { number, line, code, message: `Table ${placement.destination.table}: ${message}` });
+  }
+}

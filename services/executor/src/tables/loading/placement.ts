@@ -1,0 +1,123 @@
+import { InvalidError } from '#platform/errors';
+import { isNearMiss, listed } from '#platform/names/names';
+import { ebatchColumn } from '../batches/ebatch';
+import { quote, quoteAll, type Dialect, type TableColumn, type TableSchema } from '../databases/database';
+import type { Destination, Load } from './load';
+import { indexOfName, type Source } from './sources';
+
+export interface Assignment {
+  column: TableColumn;
+  source: Source;
+}
+
+/** How the rows of a destination fit its table. Making one checks every rule that needs no rows. */
+export class Placement {
+  readonly assignments: Assignment[] = [];
+  /** Undefined if ebatch is off. */
+  readonly ebatch: TableColumn | undefined;
+  private readonly key: string[];
+
+  /** @throws InvalidError */
+  constructor(
+    load: Load,
+    readonly destination: Destination,
+    readonly schema: TableSchema,
+    sources: Source[],
+    private readonly dialect: Dialect,
+  ) {
+    this.ebatch = load.ebatch && this.findEbatch();
+    this.key = destination.key.map((name) => this.columnNamed(name, `${destination.where}.key`).name);
+    this.requireUniqueKey();
+    if (destination.fields.length === 0) return;
+    for (const source of sources) this.assign(source, sources);
+    this.requireFilled();
+  }
+
+  get conflictClause(): string {
+    const { onConflict } = this.destination;
+    if (onConflict !== 'SKIP' && onConflict !== 'UPDATE') return '';
+    const changes = this.assignments
+      .filter(({ column }) => onConflict === 'UPDATE' && !this.key.includes(column.name))
+      .map(({ column }) => `${quote(column.name)} = excluded.${quote(column.name)}`);
+    return `ON CONFLICT (${quoteAll(this.key)}) DO ${changes.length > 0 ? `UPDATE SET ${changes.join(', ')}` : 'NOTHING'}`;
+  }
+
+  private findEbatch(): TableColumn {
+    const column = ebatchColumn(this.schema);
+    if (column) return column;
+    throw this.refusal(
+      `has no ebatch column. Add it with: ALTER TABLE ${this.tableSql} ADD COLUMN ebatch ${this.dialect.types.integer}; ` +
+        'or turn ebatch off with ebatch: {eddFile: ""}.',
+    );
+  }
+
+  private requireUniqueKey(): void {
+    const { key } = this;
+    const isKey = (columns: string[]): boolean =>
+      columns.length === key.length && columns.every((it) => key.includes(it));
+    if (key.length === 0 || this.schema.uniqueKeys.some(isKey)) return;
+    const index = quote(`${this.destination.table}_key`);
+    throw this.refusal(
+      `does not keep its key unique. Make it so with: CREATE UNIQUE INDEX ${index} ON ${this.tableSql} (${quoteAll(key)});`,
+    );
+  }
+
+  private assign(source: Source, all: Source[]): void {
+    const column = source.setting ? this.columnNamed(source.column, source.setting) : this.find(source.column);
+    const name = source.setting ?? `"${source.column}"`;
+    const wayOut = source.setting ? 'Remove that setting.' : `Leave it out with ${this.destination.where}.fields.`;
+    if (!column) {
+      if (all.some(({ setting, uses }) => setting && uses.includes(source.field!.index))) return;
+      const guess = this.names.find((it) => isNearMiss(it, source.column)) ?? 'COLUMN';
+      throw this.refusal(
+        `has no place for ${name}. Its columns are: ${listed(this.names)}. ` +
+          `${wayOut} Or give it a place with mapping: {${guess}: ${name}}.`,
+      );
+    }
+    if (column.generated) throw this.refusal(`generates "${column.name}" itself, so ${name} cannot fill it. ${wayOut}`);
+    if (column === this.ebatch)
+      throw this.refusal(`gets the batch's number in ebatch, so ${name} cannot fill it. ${wayOut}`);
+    const rival = this.assignments.find((it) => it.column === column)?.source;
+    if (rival) {
+      throw this.refusal(
+        `would get "${column.name}" from both ${rival.setting ?? `"${rival.column}"`} and ${name}. ${wayOut}`,
+      );
+    }
+    this.assignments.push({ column, source });
+  }
+
+  private requireFilled(): void {
+    for (const column of this.schema.columns) {
+      if (column === this.ebatch || column.generated || this.assignments.some((it) => it.column === column)) continue;
+      if (this.key.includes(column.name) || (column.notNull && !column.fallback)) {
+        throw this.refusal(
+          `needs a value for "${column.name}", and nothing fills it. The rows have: ${listed(this.destination.fields)}.`,
+        );
+      }
+    }
+  }
+
+  private find(name: string): TableColumn | undefined {
+    return this.schema.columns[indexOfName(this.names, name, `${this.destination.where}.table`) ?? -1];
+  }
+
+  private columnNamed(name: string, where: string): TableColumn {
+    const column = this.find(name);
+    if (column) return column;
+    throw new InvalidError(
+      `${where}: table "${this.destination.table}" has no column "${name}". It has: ${listed(this.names)}.`,
+    );
+  }
+
+  private get names(): string[] {
+    return this.schema.columns.map(({ name }) => name);
+  }
+
+  private get tableSql(): string {
+    return this.dialect.quoteTable(this.destination.table);
+  }
+
+  private refusal(problem: string): InvalidError {
+    return new InvalidError(`${this.destination.where}.table: "${this.destination.table}" ${problem}`);
+  }
+}

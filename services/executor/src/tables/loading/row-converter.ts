@@ -1,0 +1,42 @@
+import { InvalidError } from '#platform/errors';
+import type { Cell } from '#platform/rows/cell';
+import { ValueError } from '#platform/values/value-error';
+import type { Value } from '../databases/database';
+import { converterFor } from './converters';
+import type { Conventions, Load } from './load';
+import type { Placement } from './placement';
+
+/**
+ * Turns a row's cells into a value for each assigned column. The result throws ValueError, naming the column.
+ * @throws InvalidError if a value that is the same for every row does not fit its column.
+ */
+export function rowConverter(
+  { source: { input } }: Load,
+  placement: Placement,
+  conventions: Conventions,
+): (cells: Cell[]) => Value[] {
+  const columns = placement.assignments.map(({ column, source }) => {
+    const { field, uses, read } = source;
+    // 1.5 in a job file is one and a half, whichever way the input spells its numbers.
+    const isPlainNumber = uses.length === 0 && /^[-+]?\d*\.\d+$/.test(read([]) as string);
+    const convention = field && Object.hasOwn(conventions, field.name) ? conventions[field.name] : undefined;
+    const convert = converterFor(column.kind, isPlainNumber ? { ...input, decimalMark: '.' } : input, convention);
+    try {
+      if (uses.length === 0) convert(read([]));
+    } catch (error) {
+      throw error instanceof ValueError ? new InvalidError(`${source.setting}: ${error.message}.`) : error;
+    }
+    return { name: column.name, read, convert };
+  });
+  return (cells) => {
+    const values: Value[] = [];
+    try {
+      for (const { read, convert } of columns) values.push(convert(read(cells)));
+      return values;
+    } catch (error) {
+      throw error instanceof ValueError
+        ? new ValueError(`Column "${columns[values.length]!.name}": ${error.message}`)
+        : error;
+    }
+  };
+}

@@ -1,0 +1,29 @@
+import { Survey, type TypedColumn } from '#platform/values/survey';
+import type { ColumnKind } from '../databases/database';
+import type { Conventions, Load } from './load';
+import type { Placement } from './placement';
+
+const SURVEYED_AS: Partial<Record<ColumnKind, TypedColumn['kind']>> = {
+  integer: 'integer',
+  real: 'real',
+  decimal: 'real',
+  date: 'date',
+  timestamp: 'date',
+  instant: 'instant',
+};
+
+/** Decides how the fields that fill typed columns are spelled. @throws InvalidError if one stays ambiguous. */
+export async function surveyValues({ source }: Load, { assignments, destination }: Placement): Promise<Conventions> {
+  const typed = assignments.flatMap(({ column, source: { field } }) => {
+    const kind = SURVEYED_AS[column.kind];
+    return field && kind ? [{ ...field, kind }] : [];
+  });
+  const survey = new Survey(typed, source.input, source.layout, source.name);
+  if (typed.length > 0 && destination.rows) {
+    for await (const rows of destination.rows()) {
+      // The cells of a row with extra values have shifted, and are evidence for no column.
+      for (const row of rows) if (row.cells.length <= destination.fields.length) survey.add(row);
+    }
+  }
+  return survey.decide();
+}
