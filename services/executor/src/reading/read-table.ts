@@ -45,9 +45,19 @@ const FOREIGN_FORMATS = {
  */
 export async function readTable(file: SourceFile, settings: Input): Promise<Table> {
   const source = await openSource(file);
-  if (source.start.startsWith('PK\x03\x04')) return readWorkbook(source, settings);
+  return isWorkbook(source) ? readWorkbook(source, settings) : readText(textOf(source, settings), settings);
+}
+
+export function isWorkbook({ start }: Source): boolean {
+  return start.startsWith('PK\x03\x04');
+}
+
+export function textOf(source: Source, { encoding }: Input): Text {
   refuseForeignFormat(source);
-  const text = openText(source, settings.encoding);
+  return openText(source, encoding);
+}
+
+export function readText(text: Text, settings: Input): Promise<Table> {
   return isJson(text, settings) ? readJsonLines(text, settings) : readDelimited(text, settings);
 }
 

@@ -18,7 +18,11 @@ export interface Text {
   start: string;
   /** Starts from the beginning each time. */
   lines(): AsyncIterable<Line[]>;
+  /** For a file that is still being written: told where a record starts that does not end, in place of an error. */
+  onUnfinished?: (line: number) => void;
 }
+
+type Bytes = Pick<Source, 'name' | 'chunks'>;
 
 const LINE_END = /(\r\n|\r|\n)/;
 const BYTE_ORDER_MARKS = { '\xEF\xBB\xBF': 'utf-8', '\xFF\xFE': 'utf-16le', '\xFE\xFF': 'utf-16be' };
@@ -31,7 +35,12 @@ export function openText(source: Source, label: string): Text {
   if (start.slice(0, 2).includes('\0')) {
     throw badLine(name, 1, `this is not ${encoding} text. Save it as UTF-8, or set input.encoding, such as utf-16le.`);
   }
-  return { name, gzipped, encoding, start, lines: () => splitLines(name, decode(source, encoding)) };
+  return { name, gzipped, encoding, start, lines: () => linesOf(source, encoding, 1) };
+}
+
+/** The lines of a file, or of a part of it that starts with line number `first`. */
+export function linesOf(source: Bytes, encoding: string, first: number): AsyncIterable<Line[]> {
+  return splitLines(source.name, decode(source, encoding, first), first);
 }
 
 function encodingOf({ name, start }: Source, label: string): string {
@@ -44,7 +53,7 @@ function encodingOf({ name, start }: Source, label: string): string {
   }
 }
 
-async function* decode(source: Source, encoding: string): AsyncIterable<string> {
+async function* decode(source: Bytes, encoding: string, first: number): AsyncIterable<string> {
   const decoder = new TextDecoder(encoding, { fatal: true });
   let validBytes = 0;
   try {
@@ -56,12 +65,12 @@ async function* decode(source: Source, encoding: string): AsyncIterable<string> 
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
     const problem = `the bytes are not valid ${encoding}. Set input.encoding to the file's, such as windows-1252.`;
-    throw badLine(source.name, await lineOfInvalidBytes(source, encoding, validBytes), problem, error);
+    throw badLine(source.name, first - 1 + (await lineOfInvalidBytes(source, encoding, validBytes)), problem, error);
   }
 }
 
 /** A decoder does not say where it failed, so the file is decoded again, byte by byte past what is known to be valid. */
-async function lineOfInvalidBytes(source: Source, encoding: string, validBytes: number): Promise<number> {
+async function lineOfInvalidBytes(source: Bytes, encoding: string, validBytes: number): Promise<number> {
   async function* validText(): AsyncIterable<string> {
     const decoder = new TextDecoder(encoding, { fatal: true });
     let offset = 0;
@@ -81,8 +90,8 @@ async function lineOfInvalidBytes(source: Source, encoding: string, validBytes: 
   return line;
 }
 
-async function* splitLines(name: string, pieces: AsyncIterable<string>): AsyncIterable<Line[]> {
-  let number = 1;
+async function* splitLines(name: string, pieces: AsyncIterable<string>, first = 1): AsyncIterable<Line[]> {
+  let number = first;
   let unfinished = '';
   // A CR at the end of a piece may be the first half of a CRLF.
   let heldReturn = '';

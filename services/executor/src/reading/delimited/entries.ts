@@ -70,7 +70,8 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
     }
     yield entries;
   }
-  if (open) throw unclosed(open, 'before the end of the file');
+  if (open && text.onUnfinished) text.onUnfinished(open.line);
+  else if (open) throw unclosed(open, 'before the end of the file');
 }
 
 /** Quotes around only some values, as in `""` or `"",,`, are how a writer says that an empty row is meant. */
