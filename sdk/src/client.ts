@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { Connection, type ConnectOptions } from './connection';
+import { Definitions } from './definitions';
 import type { Dataset, DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { Input, type Job } from './generated/rowcall/v1/job';
 import type {
@@ -46,6 +47,11 @@ export class RowcallClient {
   /** The generated client, for whatever this class does not wrap. */
   get scheduler(): SchedulerServiceClient {
     return this.connection.scheduler;
+  }
+
+  /** Stored jobs and their triggers. */
+  get definitions(): Definitions {
+    return new Definitions(this.connection);
   }
 
   get users(): UserServiceClient {

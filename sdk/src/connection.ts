@@ -2,6 +2,7 @@ import { ChannelCredentials, createChannel, createClientFactory, Metadata, type 
 import { setTimeout } from 'node:timers/promises';
 import { isUnavailable, translateErrors } from './errors';
 import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
+import { DefinitionServiceDefinition, type DefinitionServiceClient } from './generated/rowcall/v1/definition';
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
 import { UserServiceDefinition, type UserServiceClient } from './generated/rowcall/v1/user';
 
@@ -26,6 +27,7 @@ const FIRST_CONTACT_MS = 3000;
 export class Connection {
   readonly scheduler: SchedulerServiceClient;
   readonly datasets: DatasetServiceClient;
+  readonly definitions: DefinitionServiceClient;
   readonly users: UserServiceClient;
   private readonly channel: Channel;
   private readonly reconnectTimeout: number;
@@ -63,6 +65,7 @@ export class Connection {
       });
     this.scheduler = factory.create(SchedulerServiceDefinition, this.channel);
     this.datasets = factory.create(DatasetServiceDefinition, this.channel);
+    this.definitions = factory.create(DefinitionServiceDefinition, this.channel);
     this.users = factory.create(UserServiceDefinition, this.channel);
     this.reconnectTimeout = reconnectTimeout;
   }

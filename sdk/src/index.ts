@@ -1,5 +1,6 @@
 export { connect, RowcallClient, type ListOptions, type RunOptions, type StartOptions } from './client';
 export type { ConnectOptions } from './connection';
+export type { Definitions } from './definitions';
 export { BatchProcessorError } from './errors';
 export type { JobSpec } from './job-spec';
 export { RunHandle, type Rejected, type Row, type Run, type WaitOptions } from './run-handle';
@@ -7,6 +8,14 @@ export type { InputSource } from './upload';
 
 export { Status } from 'nice-grpc';
 export { DatasetServiceDefinition, type Dataset, type Layout } from './generated/rowcall/v1/dataset';
+export {
+  DefinitionServiceDefinition,
+  type Definition,
+  type Firing,
+  type TriggerStatus,
+  type WatchedFile,
+} from './generated/rowcall/v1/definition';
 export * from './generated/rowcall/v1/job';
 export type { CallSample, RejectReason, Report, Result_Code, RowCounts, Run_State } from './generated/rowcall/v1/run';
 export { SchedulerServiceDefinition, type Submission } from './generated/rowcall/v1/scheduler';
+export type { CronTrigger, FolderTrigger, Trigger } from './generated/rowcall/v1/trigger';

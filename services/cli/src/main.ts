@@ -1,13 +1,16 @@
 import { Command, CommanderError } from 'commander';
+import { applyCommand } from './commands/apply';
 import { cancelCommand } from './commands/cancel';
 import { checkCommand } from './commands/check';
 import { downloadCommand } from './commands/download';
 import { inspectCommand } from './commands/inspect';
 import { redriveCommand } from './commands/redrive';
+import { reloadCommand } from './commands/reload';
 import { runCommand } from './commands/run';
 import { runsCommand } from './commands/runs';
 import { serveCommand } from './commands/serve';
 import { showCommand } from './commands/show';
+import { definitionsCommand, triggersCommand } from './commands/triggers';
 import { usersCommand } from './commands/users';
 import { EXIT_INVALID, reportError } from './exit-codes';
 
@@ -29,6 +32,10 @@ for (const command of [
   downloadCommand('rejects'),
   redriveCommand(),
   cancelCommand(),
+  applyCommand(),
+  definitionsCommand(),
+  triggersCommand(),
+  reloadCommand(),
   serveCommand(),
   usersCommand(),
 ]) {

@@ -21,9 +21,11 @@ import { Corrections } from './planning/corrections';
 import { EditedInput } from './planning/edited-input';
 import { Planner } from './planning/planner';
 import { EXECUTOR_SCHEMA } from './schema';
+import { FolderController } from './watching/folder.controller';
+import { Increments } from './watching/increments';
 
 @Module({
-  controllers: [ExecutorController, DatasetController],
+  controllers: [ExecutorController, DatasetController, FolderController],
   providers: [
     provideStore(EXECUTOR_SCHEMA),
     provideDispatcher,
@@ -33,6 +35,7 @@ import { EXECUTOR_SCHEMA } from './schema';
     Snapshots,
     Tables,
     Collector,
+    Increments,
     Planner,
     Binder,
     EditedInput,

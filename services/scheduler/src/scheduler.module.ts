@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { provideDispatcher } from '#platform/dispatch/provide-dispatcher';
 import { provideStore } from '#platform/store/open-store';
+import { DefinitionController } from './definitions/definition.controller';
 import { NotifyTask } from './notifications/notify-task';
 import { Retention } from './retention/retention';
 import { RunTask } from './runs/run-task';
@@ -9,9 +10,10 @@ import { Submitter } from './runs/submitter';
 import { Tracker } from './runs/tracker';
 import { SchedulerController } from './scheduler.controller';
 import { SCHEDULER_SCHEMA } from './schema';
+import { TRIGGER_PROVIDERS } from './triggers/providers';
 
 @Module({
-  controllers: [SchedulerController],
+  controllers: [SchedulerController, DefinitionController],
   providers: [
     provideStore(SCHEDULER_SCHEMA),
     provideDispatcher,
@@ -21,6 +23,7 @@ import { SCHEDULER_SCHEMA } from './schema';
     RunTask,
     NotifyTask,
     Retention,
+    ...TRIGGER_PROVIDERS,
   ],
 })
 export class SchedulerModule {}

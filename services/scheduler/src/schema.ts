@@ -1,6 +1,9 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
+import { DefinitionRecord } from './definitions/records';
 import { NotificationRecord } from './notifications/notification';
 import { PrunedRecord, RequestRecord, RunRecord } from './runs/records';
+import { CreateTriggers1798600100000 } from './triggers/migration';
+import { FileRecord, FiringRecord, TriggerRecord } from './triggers/records';
 
 class CreateScheduler1798600000000 extends SqlMigration {
   protected readonly sql = `
@@ -55,6 +58,15 @@ class CreateScheduler1798600000000 extends SqlMigration {
 
 export const SCHEDULER_SCHEMA: Schema = {
   name: 'scheduler',
-  entities: [RunRecord, RequestRecord, PrunedRecord, NotificationRecord],
-  migrations: [CreateScheduler1798600000000],
+  entities: [
+    RunRecord,
+    RequestRecord,
+    PrunedRecord,
+    NotificationRecord,
+    DefinitionRecord,
+    TriggerRecord,
+    FiringRecord,
+    FileRecord,
+  ],
+  migrations: [CreateScheduler1798600000000, CreateTriggers1798600100000],
 };

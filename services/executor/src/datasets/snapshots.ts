@@ -46,10 +46,13 @@ export class Snapshots {
   }
 
   private async ofFile(file: SourceFile, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
-    const table = await readTable(file, input);
+    return this.ofTable(file.name, await readTable(file, input), input, signal);
+  }
+
+  async ofTable(name: string, table: Table, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
     const { fields } = table;
     const digest = createHash('sha256').update(JSON.stringify(fields));
-    const shape = { kind: 'input', name: file.name, fields, header: true, settings: readingSettings(input) } as const;
+    const shape = { kind: 'input', name, fields, header: true, settings: readingSettings(input) } as const;
     const { id } = await this.datasets.create(shape, pagesOf(table, digest, signal));
     const layout = table.layout();
     return this.datasets.update(id, { layout, header: layout.hasHeader, digest: digest.digest('hex') });

@@ -11,6 +11,7 @@ import {
 import { BatchProcessorServiceDefinition, type BatchProcessorServiceClient } from '#contracts/batch_processor';
 import { DatasetServiceDefinition, type DatasetServiceClient } from '#contracts/dataset';
 import { ExecutorServiceDefinition, type ExecutorServiceClient } from '#contracts/executor';
+import { FolderServiceDefinition, type FolderServiceClient } from '#contracts/folder';
 import { Config } from '../config';
 import { CHANNEL_OPTIONS } from './channel-options';
 import { GrpcServer } from './grpc-server';
@@ -36,6 +37,10 @@ export class Peers implements OnApplicationShutdown {
 
   get datasets(): DatasetServiceClient {
     return this.client(DatasetServiceDefinition, this.config.executor);
+  }
+
+  get folders(): FolderServiceClient {
+    return this.client(FolderServiceDefinition, this.config.executor);
   }
 
   /** Takes the batch-processors in turn, passing over those known to be down. */

@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import type { Connection } from './connection';
+import type {
+  Definition,
+  DefinitionServiceClient,
+  Firing,
+  Firing_State,
+  TriggerStatus,
+  WatchedFile,
+  WatchedFile_State,
+} from './generated/rowcall/v1/definition';
+import { toJob, type JobSpec } from './job-spec';
+
+/**
+ * Stored jobs and their triggers. A `trigger` is a name such as `nightly/0`, or a definition's name for all of its
+ * triggers. Every method throws BatchProcessorError with NOT_FOUND for a name that is unknown.
+ */
+export class Definitions {
+  constructor(private readonly connection: Connection) {}
+
+  /** The generated client, for whatever this class does not wrap. */
+  get service(): DefinitionServiceClient {
+    return this.connection.definitions;
+  }
+
+  /**
+   * Stores a job under its name, in place of any earlier one. Its paths are the server's.
+   * @throws BatchProcessorError if a trigger is invalid, or would overwrite or pick up the job's output.
+   */
+  async apply(job: JobSpec): Promise<TriggerStatus[]> {
+    const definition = { job: toJob(job) };
+    return (await this.connection.call(() => this.service.applyDefinition({ definition }))).triggers;
+  }
+
+  /** With its credentials masked. */
+  async get(name: string): Promise<Definition> {
+    return (await this.connection.call(() => this.service.getDefinition({ name }))).definition!;
+  }
+
+  /** By name. */
+  async *list(): AsyncGenerator<Definition> {
+    for await (const page of this.pages((pageToken) => this.service.listDefinitions({ pageToken }))) {
+      yield* page.definitions;
+    }
+  }
+
+  /** Also forgets which files its triggers took. */
+  async delete(name: string): Promise<void> {
+    await this.service.deleteDefinition({ name });
+  }
+
+  async triggers(trigger?: string): Promise<TriggerStatus[]> {
+    return (await this.connection.call(() => this.service.listTriggers({ trigger }))).triggers;
+  }
+
+  /** Newest first. */
+  async *firings(filter: { trigger?: string; state?: Firing_State; pageSize?: number } = {}): AsyncGenerator<Firing> {
+    for await (const page of this.pages((pageToken) => this.service.listFirings({ ...filter, pageToken }))) {
+      yield* page.firings;
+    }
+  }
+
+  /** The files in watched folders, by path. */
+  async *files(
+    filter: { trigger?: string; states?: WatchedFile_State[]; pageSize?: number } = {},
+  ): AsyncGenerator<WatchedFile> {
+    for await (const page of this.pages((pageToken) => this.service.listWatchedFiles({ ...filter, pageToken }))) {
+      yield* page.files;
+    }
+  }
+
+  async setEnabled(trigger: string, enabled: boolean): Promise<TriggerStatus[]> {
+    return (await this.connection.call(() => this.service.setTriggerEnabled({ trigger, enabled }))).triggers;
+  }
+
+  /** Returns at once, with a firing for each schedule. A folder makes its firings once it has been read. */
+  async fire(trigger: string): Promise<Firing[]> {
+    const request = { trigger, requestId: randomUUID() };
+    return (await this.connection.call(() => this.service.fireTrigger(request))).firings;
+  }
+
+  /**
+   * Has a watched file taken again from its top, even if it is held. It is not sent again after an outage, since
+   * that could take the file twice.
+   * @throws BatchProcessorError with FAILED_PRECONDITION while rows of it are being processed.
+   */
+  async reload(file: string, trigger?: string): Promise<WatchedFile> {
+    return (await this.service.reloadFile({ file, trigger })).file!;
+  }
+
+  private async *pages<Page extends { nextPageToken: string }>(
+    fetch: (pageToken: string) => Promise<Page>,
+  ): AsyncGenerator<Page> {
+    let token = '';
+    do {
+      const page = await this.connection.call(() => fetch(token));
+      yield page;
+      token = page.nextPageToken;
+    } while (token);
+  }
+}

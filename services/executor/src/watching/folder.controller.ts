@@ -1,0 +1,40 @@
+import type { CallContext } from 'nice-grpc';
+import type * as contract from '#contracts/folder';
+import { FolderServiceDefinition } from '#contracts/folder';
+import { InvalidError } from '#platform/errors';
+import { GrpcService } from '#platform/grpc/grpc-service';
+import { ServerFiles } from '../files/server-files';
+import { Increments } from './increments';
+import { listFolder, matcher } from './list-folder';
+
+@GrpcService(FolderServiceDefinition)
+export class FolderController implements contract.FolderServiceImplementation {
+  constructor(
+    private readonly files: ServerFiles,
+    private readonly increments: Increments,
+  ) {}
+
+  async locateFolder({ path, pattern, outputs }: contract.LocateFolderRequest) {
+    const folder = this.files.locate(path);
+    const output = outputs.map((file) => this.files.locate(file)).find(matcher(folder, pattern));
+    if (output) {
+      throw new InvalidError(
+        `The trigger on ${folder} would pick up the job's own output, such as ${output}. ` +
+          'Write that to another folder, or narrow the pattern.',
+      );
+    }
+    return { path: folder };
+  }
+
+  async listFolder({ path, pattern }: contract.ListFolderRequest) {
+    return { files: await listFolder(this.files.locate(path), pattern) };
+  }
+
+  recognize(request: contract.RecognizeRequest) {
+    return this.increments.recognize(request);
+  }
+
+  takeRows(request: contract.TakeRowsRequest, { signal }: CallContext) {
+    return this.increments.take(request, signal);
+  }
+}

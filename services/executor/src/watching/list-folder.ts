@@ -1,0 +1,33 @@
+import { readdir, stat } from 'node:fs/promises';
+import { join, relative, sep } from 'node:path';
+import picomatch from 'picomatch';
+import type { ListFolderResponse_File } from '#contracts/folder';
+import { fileError } from '#platform/files/file-error';
+
+/** Whether a trigger takes a path. A wildcard matches no hidden file, and so none of our own drafts. */
+export function matcher(folder: string, pattern: string): (path: string) => boolean {
+  const matches = picomatch(pattern || '*', { nocase: true });
+  return (path) => {
+    const steps = relative(folder, path).split(sep);
+    return steps[0] !== '..' && matches(steps.join('/'));
+  };
+}
+
+/** Oldest first, so that a backlog is taken in the order in which it was written. */
+export async function listFolder(folder: string, pattern: string): Promise<ListFolderResponse_File[]> {
+  const names = await readdir(folder, { recursive: /\/|\*\*/.test(pattern) }).catch((error: unknown) => {
+    throw fileError('read', folder, error);
+  });
+  const paths = names.map((name) => join(folder, name)).filter(matcher(folder, pattern));
+  const found = await Promise.all(
+    paths.sort().map(async (path) => {
+      // It may be gone by now, or be a link to nothing.
+      const stats = await stat(path).catch(() => undefined);
+      return stats?.isFile() ? [{ path, stats }] : [];
+    }),
+  );
+  return found
+    .flat()
+    .sort((a, b) => a.stats.mtimeMs - b.stats.mtimeMs)
+    .map(({ path, stats }) => ({ path, version: `${stats.size}/${stats.mtimeMs}/${stats.ctimeMs}` }));
+}

@@ -1,0 +1,63 @@
+import type { FolderServiceClient } from '#contracts/folder';
+import type { FolderTrigger, Trigger } from '#contracts/trigger';
+import { InvalidError } from '#platform/errors';
+import { expandTemplate, variableValues } from '#platform/templates/template';
+import { Schedule } from '../triggers/schedule';
+import { timingOf } from '../triggers/sightings';
+import { firingVariables } from '../triggers/variables';
+import type { Contents } from './contents';
+
+/** The triggers with their folders' real paths. @throws InvalidError for one that could not work as meant. */
+export async function checkTriggers(contents: Contents, folders: FolderServiceClient, now: number): Promise<Trigger[]> {
+  const checked: Trigger[] = [];
+  for (const [index, { cron, folder }] of contents.triggers.entries()) {
+    const where = `triggers[${index}]`;
+    if (cron && !folder) {
+      if (!contents.hasInput) throw new InvalidError(`${where}: a schedule brings no rows, so the job needs an input.`);
+      const times = new Schedule(cron, `${where}.cron`).upcoming(now, 2);
+      // A time may stand in for the run's id, provided that it is written finely enough to differ.
+      const [first, second] = times.map((time, i) => outputsOf(contents, `${i}`, time));
+      refuseOverwriting(contents, first!, second!);
+      checked.push({ cron });
+    } else if (folder && !cron) {
+      const path = await locate(contents, folder, where, folders, now);
+      if (checked.some((other) => other.folder?.path === path)) {
+        throw new InvalidError(`${where}: ${path} is watched twice. Use one pattern, such as "*.{csv,tsv}".`);
+      }
+      checked.push({ folder: { ...folder, path } });
+    } else {
+      throw new InvalidError(`${where} must have either cron or folder.`);
+    }
+  }
+  return checked;
+}
+
+async function locate(
+  contents: Contents,
+  folder: FolderTrigger,
+  where: string,
+  folders: FolderServiceClient,
+  now: number,
+): Promise<string> {
+  if (!folder.path) throw new InvalidError(`${where}.folder needs a path.`);
+  timingOf(folder, `${where}.folder`);
+  const { path } = await folders.locateFolder({ path: folder.path });
+  // Several files can be taken at the same moment.
+  const outputs = outputsOf(contents, '0', now, path);
+  refuseOverwriting(contents, outputs, outputsOf(contents, '1', now, path));
+  await folders.locateFolder({ path, pattern: folder.pattern, outputs });
+  return path;
+}
+
+/** The files that a firing would write. */
+function outputsOf({ outputs, variables }: Contents, runDigit: string, scheduledAt: number, folder?: string): string[] {
+  const firing = { scheduledAt, lastSuccessAt: null, path: `${folder}/example.csv` };
+  const values = variableValues({ ...variables, ...firingVariables(firing, folder) });
+  values.set('runId', runDigit.repeat(16)).set('batch', '1');
+  return outputs.map(([key, template]) => expandTemplate(template, values, key));
+}
+
+function refuseOverwriting({ outputs }: Contents, first: string[], second: string[]): void {
+  const [key] = outputs.find((_, i) => first[i] === second[i]) ?? [];
+  if (key) throw new InvalidError(`${key}: each firing would overwrite the file of the last. Put {runId} in its name.`);
+}

@@ -1,0 +1,66 @@
+import type * as contract from '#contracts/definition';
+import { DefinitionServiceDefinition } from '#contracts/definition';
+import { GrpcService } from '#platform/grpc/grpc-service';
+import { FiringTask } from '../triggers/firing-task';
+import { Firings } from '../triggers/firings';
+import { Triggers } from '../triggers/triggers';
+import { WatchedFiles } from '../triggers/watched-files';
+import { contentsOf } from './contents';
+import { Definitions } from './definitions';
+
+@GrpcService(DefinitionServiceDefinition)
+export class DefinitionController implements contract.DefinitionServiceImplementation {
+  constructor(
+    private readonly definitions: Definitions,
+    private readonly triggers: Triggers,
+    private readonly firings: Firings,
+    private readonly files: WatchedFiles,
+    private readonly task: FiringTask,
+  ) {}
+
+  async applyDefinition({ definition = {} }: contract.ApplyDefinitionRequest) {
+    const name = await this.definitions.apply(definition);
+    return { name, ...(await this.listTriggers({ trigger: name })) };
+  }
+
+  async getDefinition({ name }: contract.GetDefinitionRequest) {
+    return { definition: (await this.definitions.get(name)).masked };
+  }
+
+  async listDefinitions(request: contract.ListDefinitionsRequest) {
+    const { items, nextPageToken } = await this.definitions.page(request);
+    return { definitions: items.map(({ definition }) => contentsOf(definition).masked), nextPageToken };
+  }
+
+  async deleteDefinition({ name }: contract.DeleteDefinitionRequest) {
+    await this.definitions.delete(name);
+    return {};
+  }
+
+  async listTriggers({ trigger }: contract.ListTriggersRequest) {
+    return { triggers: (await this.triggers.matching(trigger)).map((record) => this.triggers.statusOf(record)) };
+  }
+
+  async listFirings(request: contract.ListFiringsRequest) {
+    return this.firings.page(await this.triggers.matching(request.trigger), request);
+  }
+
+  async listWatchedFiles(request: contract.ListWatchedFilesRequest) {
+    return this.files.page(await this.triggers.matching(request.trigger), request);
+  }
+
+  async setTriggerEnabled({ trigger, enabled }: contract.SetTriggerEnabledRequest) {
+    await this.triggers.setEnabled(await this.triggers.named(trigger), enabled);
+    return this.listTriggers({ trigger });
+  }
+
+  async fireTrigger({ trigger, requestId }: contract.FireTriggerRequest) {
+    const firings = await this.triggers.fire(await this.triggers.named(trigger), requestId);
+    await this.task.wake();
+    return { firings };
+  }
+
+  async reloadFile({ file, trigger }: contract.ReloadFileRequest) {
+    return { file: await this.files.reload(await this.triggers.matching(trigger), file) };
+  }
+}

@@ -1,0 +1,55 @@
+import { Injectable } from '@nestjs/common';
+import type { Definition } from '#contracts/definition';
+import { InvalidError, NotFoundError } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { Store } from '#platform/store/store';
+import { forgetTriggers, replaceTriggers } from '../triggers/replace-triggers';
+import { checkTriggers } from './check-triggers';
+import { contentsOf, type Contents } from './contents';
+import { pageOf, type Page, type PageRequest } from './paging';
+import { DefinitionRecord } from './records';
+
+/** A slash would make a trigger's name ambiguous. */
+const NAME = /^[^/\p{Cc}]{1,200}$/u;
+
+/** The table of definitions. */
+@Injectable()
+export class Definitions {
+  constructor(
+    private readonly store: Store,
+    private readonly peers: Peers,
+  ) {}
+
+  /** Returns its name. */
+  async apply(definition: Definition): Promise<string> {
+    const contents = contentsOf(definition);
+    const { name } = contents;
+    if (!NAME.test(name)) throw new InvalidError('A definition needs a name of up to 200 characters, with no slash.');
+    const triggers = await checkTriggers(contents, this.peers.folders, this.store.now());
+    await this.store.write(async (db) => {
+      await db.upsert(DefinitionRecord, { name, definition }, ['name']);
+      await replaceTriggers(db, name, triggers, this.store.now());
+    });
+    return name;
+  }
+
+  async get(name: string): Promise<Contents> {
+    const record = NAME.test(name) && (await this.store.read((db) => db.findOneBy(DefinitionRecord, { name })));
+    if (!record) throw new NotFoundError(`There is no definition "${name}".`);
+    return contentsOf(record.definition);
+  }
+
+  page(request: PageRequest): Promise<Page<DefinitionRecord>> {
+    return this.store.read((db) =>
+      pageOf(db.createQueryBuilder(DefinitionRecord, 'stored'), { name: 'string' }, 'ASC', request),
+    );
+  }
+
+  async delete(name: string): Promise<void> {
+    await this.get(name);
+    await this.store.write(async (db) => {
+      await db.delete(DefinitionRecord, { name });
+      await forgetTriggers(db, name);
+    });
+  }
+}

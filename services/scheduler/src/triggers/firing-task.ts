@@ -1,0 +1,134 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Status } from 'nice-grpc';
+import { Job } from '#contracts/job';
+import type { Run } from '#contracts/run';
+import { Submission } from '#contracts/scheduler';
+import { Config } from '#platform/config';
+import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
+import { hasStatus, messageOf } from '#platform/errors';
+import { Log } from '#platform/log';
+import { Store } from '#platform/store/store';
+import { Definitions } from '../definitions/definitions';
+import { toRun } from '../runs/records';
+import { Runs } from '../runs/runs';
+import { Submitter } from '../runs/submitter';
+import { Tracker } from '../runs/tracker';
+import { Firings } from './firings';
+import { nameOf, type FiringRecord, type TriggerRecord } from './records';
+import { firingVariables } from './variables';
+
+const FIRST_DELAY_MS = 1000;
+const LONGEST_DELAY_MS = 5 * 60_000;
+/** With these, it is certain that no run started, and that asking again would change nothing. */
+const REFUSALS = [Status.INVALID_ARGUMENT, Status.NOT_FOUND, Status.FAILED_PRECONDITION];
+/** How the executor words a run that failed for its rows. Any other failure may pass by itself. */
+const BAD_ROWS = /^Line \d+ failed|of the rows \w+ rejected/;
+
+/**
+ * Starts the run of a firing and records how it went. The run identifier and the request id follow from the firing's
+ * row, so however often and wherever this is repeated, there is one run.
+ */
+@Injectable()
+export class FiringTask implements TaskKind, OnApplicationBootstrap {
+  readonly name = 'firings';
+  // A task here mostly waits, and each trigger has its own limit.
+  readonly concurrency = 1000;
+
+  constructor(
+    private readonly firings: Firings,
+    private readonly definitions: Definitions,
+    private readonly submitter: Submitter,
+    private readonly tracker: Tracker,
+    private readonly runs: Runs,
+    private readonly dispatcher: Dispatcher,
+    private readonly store: Store,
+    private readonly config: Config,
+    private readonly log: Log,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    if (this.config.owner === '') this.dispatcher.serve(this);
+  }
+
+  /** Saves new firings the wait for the next sweep. */
+  async wake(): Promise<void> {
+    this.dispatcher.dispatch(this.name, await this.unfinished());
+  }
+
+  unfinished(): Promise<string[]> {
+    return this.firings.ready();
+  }
+
+  async perform(id: string, { signal }: TaskContext): Promise<void> {
+    const begun = await this.firings.begin(id);
+    if (!begun) return;
+    const { firing, trigger } = begun;
+    const contents = await this.definitions.get(trigger.definition);
+    const job = contents.toRun(firingVariables(firing, trigger.spec.folder?.path), firing.dataset);
+    if (firing.identity) Object.assign(job, identityOf(firing.identity));
+
+    const started = await this.submit(firing, trigger, job, signal);
+    if (started) await this.conclude(firing, job, await this.follow(firing, started, signal));
+    await this.wake();
+  }
+
+  private async submit(
+    firing: FiringRecord,
+    trigger: TriggerRecord,
+    job: Job,
+    signal: AbortSignal,
+  ): Promise<Run | undefined> {
+    const runIdentifier = `firing-${firing.id}`;
+    // Whoever applied a changed definition meant it for the rows that are still to come.
+    const options = Submission.create({
+      runIdentifier,
+      requestId: `${runIdentifier}/${firing.failures}`,
+      acceptChanges: true,
+    });
+    try {
+      return await this.submitter.submit(job, options, {
+        attached: false,
+        signal,
+        caller: `trigger ${nameOf(trigger)}`,
+      });
+    } catch (error) {
+      signal.throwIfAborted();
+      this.log.failure('firing could not start', error, { trigger: nameOf(trigger), firing: firing.id });
+      const outcome = REFUSALS.some((status) => hasStatus(error, status))
+        ? ({ state: 'FAILED', failures: firing.failures + 1 } as const)
+        : ({ state: 'WAITING', ...this.putOff(firing) } as const);
+      await this.firings.update(firing, { ...outcome, message: messageOf(error) });
+      return undefined;
+    }
+  }
+
+  private async follow(firing: FiringRecord, run: Run, signal: AbortSignal): Promise<Run> {
+    if (run.result !== 'UNSPECIFIED' && run.result !== 'ALREADY_RUNNING') return run;
+    await this.firings.update(firing, { run: run.id });
+    let record = await this.runs.get(run.id);
+    for await (record of this.tracker.watch(record, false, signal));
+    return toRun(record);
+  }
+
+  private async conclude(firing: FiringRecord, job: Job, { id, state, result, message, rows }: Run): Promise<void> {
+    if (state === 'COMPLETED') return this.firings.complete(firing, id);
+    // A schedule fires again by itself. A file's rows have only this firing.
+    const retried = firing.fileId !== null && result === 'FAILED' && !BAD_ROWS.test(message);
+    await this.firings.update(firing, {
+      state: 'FAILED',
+      run: id,
+      message,
+      failures: firing.failures + 1,
+      ...(retried && this.putOff(firing)),
+      ...(rows?.succeeded && { identity: Job.create(identityOf(job)) }),
+    });
+  }
+
+  private putOff({ delays }: FiringRecord): Partial<FiringRecord> {
+    return { delays: delays + 1, retryAt: this.store.now() + Math.min(FIRST_DELAY_MS * 2 ** delays, LONGEST_DELAY_MS) };
+  }
+}
+
+function identityOf({ parameters, variables }: Job): Partial<Job> {
+  return { parameters, variables };
+}

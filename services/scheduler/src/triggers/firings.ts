@@ -1,0 +1,109 @@
+import { Injectable } from '@nestjs/common';
+import { In, IsNull, LessThan, LessThanOrEqual, Or } from 'typeorm';
+import type { Firing, Firing_State, ListFiringsRequest, ListFiringsResponse } from '#contracts/definition';
+import type { Trigger } from '#contracts/trigger';
+import { Store } from '#platform/store/store';
+import { pageOf } from '../definitions/paging';
+import { FileRecord, FiringRecord, nameOf, TriggerRecord } from './records';
+import { revise } from './revisions';
+
+export const OPEN: Firing_State[] = ['WAITING', 'RUNNING'];
+
+/** A folder that receives a thousand files must not start a thousand runs. */
+const FILES_AT_ONCE = 8;
+
+/** The table of firings. */
+@Injectable()
+export class Firings {
+  constructor(private readonly store: Store) {}
+
+  get(id: string): Promise<FiringRecord | null> {
+    return this.store.read((db) => db.findOneBy(FiringRecord, { id }));
+  }
+
+  async page(triggers: TriggerRecord[], request: ListFiringsRequest): Promise<ListFiringsResponse> {
+    const { state } = request;
+    const byId = new Map(triggers.map((trigger) => [trigger.id, trigger]));
+    const where = { triggerId: In([...byId.keys()]), ...(state !== 'UNSPECIFIED' && { state }) };
+    const { items, nextPageToken } = await this.store.read((db) => {
+      const query = db.createQueryBuilder(FiringRecord, 'firing').where(where);
+      return pageOf(query, { scheduledAt: 'number', id: 'string' }, 'DESC', request);
+    });
+    return { firings: items.map((firing) => toFiring(firing, byId.get(firing.triggerId)!)), nextPageToken };
+  }
+
+  /** The ids of those that run, and of those whose turn it is. */
+  ready(): Promise<string[]> {
+    const now = this.store.now();
+    return this.store.read(async (db) => {
+      const firings = await db.find(FiringRecord, {
+        select: { id: true, triggerId: true, state: true, retryAt: true },
+        where: [{ state: In(OPEN) }, { state: 'FAILED', retryAt: LessThanOrEqual(now) }],
+        order: { scheduledAt: 'ASC', id: 'ASC' },
+      });
+      if (firings.length === 0) return [];
+      const isDue = ({ retryAt }: FiringRecord) => (retryAt ?? 0) <= now;
+      const triggers = await db.findBy(TriggerRecord, { id: In([...new Set(firings.map((it) => it.triggerId))]) });
+      return triggers.flatMap(({ id, spec }) => {
+        // A schedule's firing keeps its place while it is put off. A file must block no other.
+        const own = firings.filter((firing) => firing.triggerId === id && (spec.cron || isDue(firing)));
+        const running = own.filter(({ state }) => state === 'RUNNING');
+        const next = own.filter(({ state }) => state !== 'RUNNING').slice(0, Math.max(0, slots(spec) - running.length));
+        return [...running, ...next.filter(isDue)].map((firing) => firing.id);
+      });
+    });
+  }
+
+  /** Marks it as running, or finds that it was. Undefined if there is nothing to do for it now. */
+  begin(id: string): Promise<{ firing: FiringRecord; trigger: TriggerRecord } | undefined> {
+    return this.store.write(async (db) => {
+      const firing = await db.findOne(FiringRecord, { where: { id }, ...this.store.forUpdate });
+      const trigger = firing && (await db.findOneBy(TriggerRecord, { id: firing.triggerId }));
+      if (!trigger) return undefined;
+      const due = firing.retryAt === null ? OPEN.includes(firing.state) : firing.retryAt <= this.store.now();
+      if (!due) return undefined;
+      const lastSuccessAt = firing.lastSuccessAt ?? trigger.lastSuccessAt ?? 0;
+      const changes = { state: 'RUNNING', message: '', retryAt: null, lastSuccessAt } as const;
+      await db.update(FiringRecord, { id }, changes);
+      return { firing: { ...firing, ...changes }, trigger };
+    });
+  }
+
+  /** Changes a firing that is still running the same submission. */
+  update({ id, failures }: FiringRecord, changes: Partial<FiringRecord>): Promise<unknown> {
+    return this.store.write((db) => db.update(FiringRecord, { id, failures, state: 'RUNNING' }, changes));
+  }
+
+  complete({ id, triggerId, failures, fileId, scheduledAt }: FiringRecord, run: string): Promise<void> {
+    return this.store.write(async (db) => {
+      // Rows that were read again were read only as far as the first time, and the file may have more.
+      if (fileId && failures > 0 && (await revise(db, { id: triggerId }))) {
+        await db.update(FileRecord, { id: fileId }, { version: '' });
+      }
+      const lastSuccessAt = Or(IsNull(), LessThan(scheduledAt));
+      await db.update(TriggerRecord, { id: triggerId, lastSuccessAt }, { lastSuccessAt: scheduledAt });
+      const done = { state: 'COMPLETED', run, startCursor: null, identity: null } as const;
+      await db.update(FiringRecord, { id, failures, state: 'RUNNING' }, done);
+    });
+  }
+}
+
+function slots({ cron }: Trigger): number {
+  if (!cron) return FILES_AT_ONCE;
+  return cron.overlap === 'ALLOW' ? Infinity : 1;
+}
+
+export function toFiring(firing: FiringRecord, trigger: TriggerRecord): Firing {
+  const { id, state, message, run, path, rowCount, scheduledAt, retryAt } = firing;
+  return {
+    id,
+    trigger: nameOf(trigger),
+    state,
+    message,
+    scheduledTime: new Date(scheduledAt),
+    run,
+    file: path,
+    rows: rowCount,
+    retryTime: retryAt === null ? undefined : new Date(retryAt),
+  };
+}

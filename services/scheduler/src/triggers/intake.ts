@@ -1,0 +1,181 @@
+import { Injectable } from '@nestjs/common';
+import { Status } from 'nice-grpc';
+import type { WatchedFile_State } from '#contracts/definition';
+import type { Reading, RecognizeResponse_Relation as Relation, TakeRowsResponse } from '#contracts/folder';
+import { hasStatus, messageOf } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { newId } from '#platform/ids';
+import { Store } from '#platform/store/store';
+import { Runs } from '../runs/runs';
+import { Firings, OPEN } from './firings';
+import { FileRecord, newFiring, type FiringRecord } from './records';
+import { WatchedFiles } from './watched-files';
+
+/** A file that has changed and settled. */
+export interface Arrival {
+  triggerId: string;
+  reading: Reading;
+  version: string;
+  /** All the paths in the folder. */
+  listed: ReadonlySet<string>;
+  /** Content that left its path before this time has not moved here: it has come a second time. */
+  movedSince: number;
+  signal: AbortSignal;
+}
+
+/** What to store about an arrival, all of it or nothing. */
+export interface Decision {
+  /** What is at the path now. */
+  file: FileRecord;
+  firing?: FiringRecord;
+  /** A failed firing as it was found, where `firing` is its next try. */
+  replaces?: FiringRecord;
+}
+
+/** Undefined: not yet, since the rows before these have not ended. */
+type Answer = Promise<Decision | undefined>;
+
+/** Decides what a changed file is, by its content, and has its new rows read. It stores nothing. */
+@Injectable()
+export class Intake {
+  constructor(
+    private readonly files: WatchedFiles,
+    private readonly firings: Firings,
+    private readonly runs: Runs,
+    private readonly peers: Peers,
+    private readonly store: Store,
+  ) {}
+
+  async decide(arrival: Arrival): Answer {
+    const { triggerId, reading, version } = arrival;
+    const { path } = reading;
+    const known = await this.files.lastAt(triggerId, path);
+    const blank = Object.assign(new FileRecord(), { id: newId(), triggerId, path, version });
+    const own = known ? { ...known, version, goneAt: null, lastLineWaits: false } : blank;
+    try {
+      return own.endCursor ? await this.revisit(arrival, own, blank) : await this.meet(arrival, own);
+    } catch (error) {
+      if (hasStatus(error, Status.FAILED_PRECONDITION)) return left(own, 'HELD', messageOf(error));
+      if (hasStatus(error, Status.INVALID_ARGUMENT)) return left(own, 'FAILED', messageOf(error));
+      throw error;
+    }
+  }
+
+  /** Rows have been taken from this path before. */
+  private async revisit(arrival: Arrival, own: FileRecord, blank: FileRecord): Answer {
+    const latest = await this.firings.get(own.firingId!);
+    if (latest && OPEN.includes(latest.state)) return undefined;
+    const [relation] = (await this.recognize(arrival, [own])).relations;
+    if (relation === 'UNRELATED') return this.meet(arrival, blank);
+    if (latest?.state === 'FAILED') return this.takeAgain(arrival, own, latest, relation!);
+    if (relation === 'CONTINUES') return this.take(arrival, own);
+    if (relation === 'BEGINNING') return left(own, 'WAITING', 'It is only a beginning of what was taken from it.');
+    return left(own, 'HELD', 'Rows that were taken from it have been changed.');
+  }
+
+  /** Nothing has been taken from this path, but its content may be known from another. */
+  private async meet(arrival: Arrival, file: FileRecord): Answer {
+    if (file.released) return this.take(arrival, file);
+    const { fingerprint } = await this.recognize(arrival, []);
+    const others = fingerprint ? await this.files.startingAlike(file.triggerId, fingerprint) : [];
+    const { relations } = others.length > 0 ? await this.recognize(arrival, others) : { relations: [] };
+    const related = (...wanted: Relation[]) => others.filter((_, i) => wanted.includes(relations[i]!));
+
+    for (const other of [...related('CONTINUES'), ...related('SAME_START', 'EDITED')]) {
+      if (other.path === file.path || !(await this.hasJustLeft(arrival, other))) continue;
+      // The move is stored by itself, and the next look goes on from there.
+      return { file: { ...other, path: file.path, version: '', goneAt: null } };
+    }
+    const [original] = related('CONTINUES', 'SAME_START');
+    if (original) return left(file, 'HELD', `It repeats rows that were taken from ${original.path}.`);
+    const [longer] = related('BEGINNING');
+    if (longer) return left(file, 'WAITING', `It is only a beginning of what was taken from ${longer.path}.`);
+
+    const decision = await this.take(arrival, file);
+    // It may have been replaced between the two readings, and what was read then has not been compared.
+    return decision.file.fingerprint === fingerprint ? decision : undefined;
+  }
+
+  private async hasJustLeft(arrival: Arrival, other: FileRecord): Promise<boolean> {
+    if (other.goneAt !== null) return other.goneAt >= arrival.movedSince;
+    if (!arrival.listed.has(other.path)) return true;
+    try {
+      const there = { ...arrival, reading: { ...arrival.reading, path: other.path } };
+      const [relation] = (await this.recognize(there, [other])).relations;
+      // A rotated log leaves a new file in its place, or an emptied one.
+      return relation === 'UNRELATED' || relation === 'BEGINNING';
+    } catch (error) {
+      if (hasStatus(error, Status.INVALID_ARGUMENT)) return false;
+      throw error;
+    }
+  }
+
+  private async take(arrival: Arrival, file: FileRecord): Promise<Decision> {
+    const { triggerId, reading, signal } = arrival;
+    const taken = await this.peers.folders.takeRows({ file: reading, cursor: file.endCursor ?? undefined }, { signal });
+    const { dataset, rows } = taken;
+    if (rows === 0) return { file: { ...file, ...statusAfter(taken, reading) } };
+    const firing = newFiring({
+      id: newId(),
+      triggerId,
+      scheduledAt: this.store.now(),
+      fileId: file.id,
+      path: file.path,
+      dataset,
+      rowCount: rows,
+      rowLimit: rows,
+      startCursor: file.endCursor,
+    });
+    return { file: advanced({ ...file, firingId: firing.id }, taken, reading), firing };
+  }
+
+  /** Reads the rows of a failed firing anew, so that a correction in the file reaches the same run. */
+  private async takeAgain(
+    { reading, signal }: Arrival,
+    file: FileRecord,
+    failed: FiringRecord,
+    relation: Relation,
+  ): Answer {
+    if (failed.retryAt !== null && relation === 'CONTINUES') return undefined;
+    const again = { ...failed, state: 'WAITING', retryAt: null } as const;
+    if (await this.wentOnByHand(failed)) return { file: { ...file, version: '' }, firing: again, replaces: failed };
+
+    const { startCursor, rowLimit, path } = failed;
+    const request = { file: reading, cursor: startCursor ?? undefined, maxRows: rowLimit, name: path };
+    const taken = await this.peers.folders.takeRows(request, { signal });
+    if (taken.rows === 0) return { file: { ...file, ...statusAfter(taken, reading) } };
+    return {
+      file: advanced({ ...file, rowCount: file.rowCount - failed.rowCount }, taken, reading),
+      firing: { ...again, dataset: taken.dataset, rowCount: taken.rows },
+      replaces: failed,
+    };
+  }
+
+  /** After a redrive, it is the rows as first read that have been processed. */
+  private async wentOnByHand({ run }: FiringRecord): Promise<boolean> {
+    const record = run ? await this.runs.latest({ id: run }) : null;
+    return record !== null && record.state !== 'FAILED' && record.state !== 'STOPPED';
+  }
+
+  private recognize({ reading, signal }: Arrival, files: FileRecord[]) {
+    return this.peers.folders.recognize({ file: reading, cursors: files.map((file) => file.endCursor!) }, { signal });
+  }
+}
+
+function left(file: FileRecord, state: WatchedFile_State, message: string): Decision {
+  return { file: { ...file, state, message } };
+}
+
+function advanced(file: FileRecord, taken: TakeRowsResponse, reading: Reading): FileRecord {
+  const { cursor: endCursor, fingerprint, rows } = taken;
+  const rowCount = file.rowCount + rows;
+  return { ...file, ...statusAfter(taken, reading), endCursor, fingerprint, rowCount, released: false };
+}
+
+function statusAfter({ unfinishedLine: line }: TakeRowsResponse, { lastLine }: Reading) {
+  if (line === 0) return { state: 'TAKEN', message: '', lastLineWaits: false } as const;
+  const message = lastLine
+    ? `The record at line ${line} has a quote that is never closed.`
+    : `The record at line ${line} has no end yet, and may be half-written.`;
+  return { state: 'WAITING', message, lastLineWaits: !lastLine } as const;
+}

@@ -1,0 +1,19 @@
+import { Definitions } from '../definitions/definitions';
+import { FiringTask } from './firing-task';
+import { Firings } from './firings';
+import { FolderScanner } from './folder-scanner';
+import { Intake } from './intake';
+import { TriggerLoop } from './trigger-loop';
+import { Triggers } from './triggers';
+import { WatchedFiles } from './watched-files';
+
+export const TRIGGER_PROVIDERS = [
+  Definitions,
+  Triggers,
+  Firings,
+  WatchedFiles,
+  Intake,
+  FolderScanner,
+  FiringTask,
+  TriggerLoop,
+];

@@ -1,0 +1,85 @@
+import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Firing_State, WatchedFile_State } from '#contracts/definition';
+import { Job } from '#contracts/job';
+import { Trigger } from '#contracts/trigger';
+import { BINARY, FreeTextColumn, MessageColumn } from '#platform/store/schema';
+
+@Entity('rowcall_triggers')
+export class TriggerRecord {
+  /** The same each time its definition is applied. */
+  @PrimaryColumn() id!: string;
+  @Column() definition!: string;
+  /** Its place in `triggers`. Null once it is no longer there: the row stays, with what it took, in case it returns. */
+  @Column({ type: Number, nullable: true }) place!: number | null;
+  @MessageColumn(Trigger) spec!: Trigger;
+  @Column() enabled!: boolean;
+  /** Grows with each change to it or its files. A change is refused if it was decided at an older one. */
+  @Column() revision!: number;
+  /** A schedule's next time. For a folder, when it was fired by hand, until that is done. */
+  @Column({ type: Number, nullable: true }) dueAt!: number | null;
+  @Column({ type: Number, nullable: true }) lastSuccessAt!: number | null;
+  @FreeTextColumn() problem!: string;
+}
+
+export function nameOf({ definition, place }: TriggerRecord): string {
+  return place === null ? definition : `${definition}/${place}`;
+}
+
+@Entity('rowcall_firings')
+export class FiringRecord {
+  @PrimaryColumn() id!: string;
+  @Column() triggerId!: string;
+  @Column() scheduledAt!: number;
+  @Column({ type: String }) state!: Firing_State;
+  @FreeTextColumn() message: string = '';
+  /** How many submissions are known to have failed. The request id changes with it, and only with it. */
+  @Column({ type: Number }) failures = 0;
+  /** How often it has been put off, which lengthens the next wait. */
+  @Column({ type: Number }) delays = 0;
+  @Column({ type: Number, nullable: true }) retryAt: number | null = null;
+  @Column({ type: String }) run = '';
+  /** The trigger's when this first started, or 0. It is part of the run's identity, so it must not move. */
+  @Column({ type: Number, nullable: true }) lastSuccessAt: number | null = null;
+  /** The parameters and variables under which rows have succeeded. With others, a new run would call those again. */
+  @MessageColumn(Job) identity: Job | null = null;
+
+  /** The rest is for a folder. */
+  @Column({ type: String, nullable: true }) fileId: string | null = null;
+  @Column({ type: String }) path = '';
+  @Column({ type: String }) dataset = '';
+  @Column({ type: Number }) rowCount = 0;
+  /** Where its rows start and how many there were at first, so that they can be read again after a correction. */
+  @Column({ type: BINARY, nullable: true }) startCursor: Buffer | null = null;
+  @Column({ type: Number }) rowLimit = 0;
+}
+
+export function newFiring(
+  firing: Pick<FiringRecord, 'id' | 'triggerId' | 'scheduledAt'> & Partial<FiringRecord>,
+): FiringRecord {
+  return Object.assign(new FiringRecord(), { state: 'WAITING' }, firing);
+}
+
+/** The content of a file, which keeps its row when it is renamed and gets a new one when it is replaced. */
+@Entity('rowcall_watched_files')
+export class FileRecord {
+  @PrimaryColumn() id!: string;
+  @Column() triggerId!: string;
+  @Column() path!: string;
+  /** When it was no longer at that path. */
+  @Column({ type: Number, nullable: true }) goneAt: number | null = null;
+  /** The version that has been dealt with. Empty asks for another look. */
+  @Column({ type: String }) version = '';
+  @Column({ type: String }) state: WatchedFile_State = 'WAITING';
+  @FreeTextColumn() message: string = '';
+  /** Whether to look again once it has been still for `settleLastLine`. */
+  @Column({ type: Boolean }) lastLineWaits = false;
+  /** Whether it is to be taken even if it repeats another file. */
+  @Column({ type: Boolean }) released = false;
+
+  /** Null until rows have been taken. */
+  @Column({ type: BINARY, nullable: true }) endCursor: Buffer | null = null;
+  @Column({ type: String }) fingerprint = '';
+  @Column({ type: Number }) rowCount = 0;
+  /** The one that took its latest rows. */
+  @Column({ type: String, nullable: true }) firingId: string | null = null;
+}

@@ -1,0 +1,18 @@
+import { Variable, type Job } from '#contracts/job';
+import { fileVariables } from '#platform/templates/file-variables';
+import type { FiringRecord } from './records';
+
+/** What a firing tells its run. Before the first success it is 1970, so that "since then" means everything. */
+export function firingVariables(
+  { scheduledAt, lastSuccessAt, path }: Pick<FiringRecord, 'scheduledAt' | 'lastSuccessAt' | 'path'>,
+  folder?: string,
+): Job['variables'] {
+  const time = (ms: number) =>
+    Variable.create({ type: 'DATE_TIME', value: new Date(ms).toISOString().replace('.000Z', 'Z') });
+  const aboutFile = folder === undefined ? [] : [...fileVariables(path, {}, folder)];
+  return {
+    scheduledTime: time(scheduledAt),
+    lastSuccessTime: time(lastSuccessAt ?? 0),
+    ...Object.fromEntries(aboutFile.map(([name, value]) => [name, Variable.create({ type: 'STRING', value })])),
+  };
+}
