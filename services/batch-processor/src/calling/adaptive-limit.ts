@@ -1,56 +1,77 @@
-/** How an attempt ended, as far as the service's load is concerned. */
-export type Load = 'served' | 'overloaded' | 'unknown';
+import { onAbort } from '#platform/waiting';
+import { CapacityEstimate, type Load } from './capacity-estimate';
 
-const CUT = 0.9;
-// Probing beyond the service's capacity costs a throttled call, so it is done no more often than this.
-const SUCCESSES_PER_PROBE = 40;
-const SLOW = 2;
+export interface Clock {
+  now(): number;
+  /** Returns the function that cancels it. */
+  after(ms: number, work: () => void): () => void;
+}
 
-/** Finds how many calls a service can take at once: more while it keeps up, fewer when it throttles or slows. */
+const REAL_CLOCK: Clock = {
+  now: () => performance.now(),
+  after(ms, work) {
+    const timer = setTimeout(work, ms);
+    return () => clearTimeout(timer);
+  },
+};
+
+export type Release = (load: Load, latency: number) => void;
+
+/**
+ * Keeps as many calls in flight as the service is thought to take. That need not be a whole number: 2.25 is two
+ * lanes that are always busy, and a spare one that is busy a quarter of the time.
+ */
 export class AdaptiveLimit {
-  private limit = 1;
-  private active = 0;
-  private readonly waiting: (() => void)[] = [];
-  private startingUp = true;
-  private successes = 0;
-  private latencySum = 0;
-  private bestLatency = Infinity;
-  private lastCut = -Infinity;
+  private readonly estimate = new CapacityEstimate();
+  private readonly waiting = new Set<(release: Release) => void>();
+  private readonly busy = { whole: 0, spare: 0 };
+  private spareStartedAt = -Infinity;
+  private cancelWake?: () => void;
 
-  constructor(private readonly now: () => number = () => performance.now()) {}
+  constructor(private readonly clock = REAL_CLOCK) {}
 
-  /** Waits for room. Call the result when the attempt has ended. */
-  async acquire(): Promise<(load: Load, latency: number) => void> {
-    if (this.active < this.limit) this.active++;
-    else await new Promise<void>((resolve) => this.waiting.push(resolve));
-    const started = this.now();
-    return (load, latency) => {
-      // Calls that began before the last cut say nothing about the present limit.
-      if (started > this.lastCut) this.learn(load, latency);
-      this.active--;
-      for (const start of this.waiting.splice(0, this.limit - this.active)) {
-        this.active++;
-        start();
-      }
+  /** Waits for a lane, to be released when the attempt has ended. Undefined if the signal aborts first. */
+  async acquire(halt: AbortSignal): Promise<Release | undefined> {
+    let start!: (release?: Release) => void;
+    const turn = new Promise<Release | undefined>((resolve) => this.waiting.add((start = resolve)));
+    using _ = onAbort(halt, () => this.waiting.delete(start) && start());
+    this.admit();
+    return await turn;
+  }
+
+  private admit(): void {
+    this.cancelWake?.();
+    for (const start of this.waiting) {
+      const lane = this.freeLane();
+      if (!lane) return;
+      this.waiting.delete(start);
+      start(this.occupy(lane));
+    }
+  }
+
+  private freeLane(): 'whole' | 'spare' | undefined {
+    const { calls, latency } = this.estimate;
+    if (this.busy.whole + this.busy.spare >= calls) return undefined;
+    if (this.busy.whole < Math.floor(calls)) return 'whole';
+    const rest = this.spareStartedAt + latency / (calls % 1) - this.clock.now();
+    if (rest <= 0) return 'spare';
+    this.cancelWake = this.clock.after(Math.min(rest, 1000), () => this.admit());
+    return undefined;
+  }
+
+  private occupy(lane: 'whole' | 'spare'): Release {
+    const { cuts } = this.estimate;
+    if (lane === 'spare') this.spareStartedAt = this.clock.now();
+    this.busy[lane]++;
+    const vacate = (): void => {
+      this.busy[lane]--;
+      this.admit();
     };
-  }
-
-  private learn(load: Load, latency: number): void {
-    if (load === 'overloaded') return this.cut();
-    if (load === 'unknown') return;
-    this.latencySum += latency;
-    if (++this.successes < Math.max(this.limit, this.startingUp ? 0 : SUCCESSES_PER_PROBE)) return;
-    const mean = this.latencySum / this.successes;
-    this.bestLatency = Math.min(this.bestLatency * 1.01, mean);
-    if (mean > SLOW * this.bestLatency) return this.cut();
-    if (this.waiting.length > 0) this.limit += this.startingUp ? Math.ceil(this.limit / 2) : 1;
-    this.successes = this.latencySum = 0;
-  }
-
-  private cut(): void {
-    this.limit = Math.max(1, Math.floor(this.limit * CUT));
-    this.startingUp = false;
-    this.lastCut = this.now();
-    this.successes = this.latencySum = 0;
+    return (load, latency) => {
+      this.estimate.learn({ load, latency, stale: cuts !== this.estimate.cuts, wanted: this.waiting.size > 0 });
+      // A refusal comes back at once, and a call that took its place at once would be refused too.
+      if (load === 'throttled') this.clock.after(Math.max(0, this.estimate.latency - latency), vacate);
+      else vacate();
+    };
   }
 }

@@ -1,7 +1,8 @@
 import { millis } from '#platform/durations';
 import type { Failure } from '#platform/rows/reject';
 import { pause } from '#platform/waiting';
-import { CallError, type Call, type Reply } from '../targets/target';
+import { CallError, type Call, type CallErrorKind, type Reply } from '../targets/target';
+import type { Load } from './capacity-estimate';
 import type { Permits } from './permits';
 import type { Service } from './service';
 
@@ -14,6 +15,15 @@ export type Outcome =
   | { kind: 'abandoned' };
 
 const RETRIED_BY_DEFAULT = ['UNAVAILABLE', 'RESOURCE_EXHAUSTED', 'CANCELLED', '429', '502', '503'];
+
+const LOADS: Record<CallErrorKind, Load> = {
+  refused: 'served',
+  throttled: 'throttled',
+  unavailable: 'failing',
+  timeout: 'failing',
+  unauthenticated: 'unknown',
+  misconfigured: 'unknown',
+};
 
 /** What one row has spent so far. */
 interface Spent {
@@ -45,7 +55,7 @@ export class Caller {
 
   private async attempt(call: Call, key: string): Promise<Reply | CallError | undefined> {
     const { job, limit } = this.service;
-    const release = limit && (await limit.acquire());
+    const release = limit && (await limit.acquire(this.halt));
     if (job.rateLimit > 0 && !this.halt.aborted) await this.permits.acquire();
     if (this.halt.aborted) {
       release?.('unknown', 0);
@@ -58,7 +68,7 @@ export class Caller {
       return reply;
     } catch (error) {
       if (!(error instanceof CallError)) throw error;
-      release?.(error.kind === 'refused' ? 'served' : 'overloaded', performance.now() - started);
+      release?.(LOADS[error.kind], performance.now() - started);
       return error;
     }
   }
