@@ -5,13 +5,13 @@ import { decodeReject } from '#platform/rows/reject';
 const REASONS_SHOWN = 10;
 const REASONS_COUNTED = 1000;
 
-/** The commonest reasons first. Errors that differ only in quoted text or in words with digits are one reason. */
+/** The commonest reasons first. Errors that differ only in the values they mention are one reason. */
 export async function groupRejects(rejects: AsyncIterable<EncodedRow[]>): Promise<RejectReason[]> {
   const reasons = new Map<string, RejectReason>();
   for await (const batch of rejects) {
     for (const { code, message, line } of batch.map(decodeReject)) {
       // Free text can make every error different. Beyond some, the code alone groups them.
-      const pattern = `${code} ${message.replaceAll(/(?<!column )"(?:[^"\\]|\\.)*"(?!:)|\S*[\d@]\S*/g, '_')}`;
+      const pattern = `${code} ${withoutValues(message)}`;
       const key = reasons.has(pattern) || reasons.size < REASONS_COUNTED ? pattern : code;
       const reason = reasons.get(key) ?? { code, error: message, firstLine: line, rows: 0 };
       reason.rows++;
@@ -19,6 +19,13 @@ export async function groupRejects(rejects: AsyncIterable<EncodedRow[]>): Promis
     }
   }
   return [...reasons.values()].sort((a, b) => b.rows - a.rows).slice(0, REASONS_SHOWN);
+}
+
+function withoutValues(message: string): string {
+  // Quotes name a column, or in a JSON body hold the reason itself. Anywhere else they hold a value.
+  const [prose = '', ...body] = message.split(/(?=\{\s*")/);
+  const unquoted = prose.replaceAll(/(column )?"(?:[^"\\]|\\.)*"/g, (quoted, column) => (column ? quoted : '_'));
+  return [unquoted, ...body].join('').replaceAll(/[^\s",]+/g, (word) => (/[\d@]/.test(word) ? '_' : word));
 }
 
 /** Those of the suspect fields that are null in every row. Stops reading as soon as there are none. */
