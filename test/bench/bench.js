@@ -1,0 +1,125 @@
+const { randomUUID } = require('node:crypto');
+const { once } = require('node:events');
+const { mkdtempSync, rmSync, writeFileSync } = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
+const { connect } = require('#sdk');
+const { digestOf, writeCustomers } = require('./files');
+const { Processes } = require('./processes');
+const { createDatabase, startPostgres } = require('./postgres');
+
+const ROWCALL = join(__dirname, '../../services/cli/bin/rowcall.js');
+
+/** What a scenario works with: a temporary folder, processes and stores that end with it, and the table of results. */
+class Bench {
+  folder = mkdtempSync(join(tmpdir(), 'rowcall-bench-'));
+  #processes = new Processes(this.folder, { ROWCALL_CLUSTER_TOKEN: randomUUID() });
+  #clients = [];
+  #postgres;
+
+  constructor({ name, runs, scale, database }) {
+    Object.assign(this, { name, runs, scale });
+    this.stores = database ? ['SQLite', 'PostgreSQL'] : ['SQLite'];
+  }
+
+  scaled(size) {
+    return Math.max(1, Math.round(size * this.scale));
+  }
+
+  /** Writes in.csv. */
+  input(rows) {
+    return writeCustomers(join(this.folder, 'in.csv'), rows);
+  }
+
+  /** Starts the service to call, with the options of target.js. `calls()` returns its log and clears it. */
+  async target(options = {}) {
+    const child = this.#processes.start([join(__dirname, 'target.js'), JSON.stringify(options)]);
+    const address = await child.listening();
+    return {
+      address,
+      job: options.http
+        ? { http: { url: `http://${address}/score`, method: 'POST' }, output: { fields: ['id', 'score', 'tier'] } }
+        : { grpc: { address, method: 'test.v1.Target/Score' }, output: { fields: ['id', 'score', 'tier'] } },
+      calls: async () => (child.process.send('calls'), (await once(child.process, 'message'))[0]),
+    };
+  }
+
+  /** The flag and the location of an empty store. */
+  async newStore(kind) {
+    if (kind === 'SQLite') return ['--data', mkdtempSync(join(this.folder, 'store-'))];
+    this.#postgres ??= await startPostgres({ fsync: true });
+    return ['--database', await createDatabase(this.#postgres.url)];
+  }
+
+  /** Times a whole `rowcall run` over in.csv, on an empty store. */
+  async rowcall(job, store) {
+    const whole = { input: { file: 'in.csv' }, ...job, output: { ...job.output, file: 'out.csv' } };
+    writeFileSync(join(this.folder, 'job.json'), JSON.stringify(whole));
+    return this.#time([ROWCALL, 'run', 'job.json', ...(await this.newStore(store))]);
+  }
+
+  /** Times one of scripts/, which reads in.csv and writes out.csv. */
+  script(name, ...args) {
+    return this.#time([join(__dirname, 'scripts', `${name}.js`), ...args]);
+  }
+
+  /** Starts `rowcall serve`, and returns a client for it and the way to stop it. */
+  async serve(...flags) {
+    const child = this.#processes.start([ROWCALL, 'serve', '--port', '0', '--log-level', 'error', ...flags]);
+    const client = connect(await child.listening());
+    this.#clients.push(client);
+    return { client, stop: child.stop };
+  }
+
+  /** A contender for each store. */
+  onEachStore(measure) {
+    return Object.fromEntries(this.stores.map((store) => [`rowcall on ${store}`, () => measure(store)]));
+  }
+
+  /**
+   * Runs the contenders in turns, so that a change in the machine's mood reaches them all. Each returns `seconds`,
+   * and an `output` that must equal the others'. Returns each one's median run, with its name as `what`.
+   */
+  async compare(contenders) {
+    const samples = [];
+    for (let run = 0; run < this.runs; run++) {
+      for (const [what, measure] of Object.entries(contenders)) samples.push({ what, ...(await measure()) });
+    }
+    const odd = samples.find(({ output }) => output !== samples[0].output);
+    if (odd) throw new Error(`The output of ${odd.what} differs from that of ${samples[0].what}.`);
+    return Object.keys(contenders).map((name) => {
+      const own = samples.filter(({ what }) => what === name).sort((a, b) => a.seconds - b.seconds);
+      return { ...own[own.length >> 1], megabytes: Math.max(...own.map(({ megabytes }) => megabytes)) };
+    });
+  }
+
+  report({ what, seconds, megabytes }, { rows, result = '' }) {
+    const time = seconds < 1 ? `${(seconds * 1000).toFixed(1)} ms` : `${seconds.toFixed(2)} s`;
+    const speed = rows ? Math.round(rows / seconds).toLocaleString('en') : '';
+    const memory = megabytes ? `${Math.round(megabytes)} MB` : '';
+    console.log(`| ${[this.name, what, time, speed, memory, result].join(' | ')} |`);
+  }
+
+  /** Reports each result's speed as a multiple of the first one's. */
+  reportBeside([baseline, ...others], rows) {
+    this.report(baseline, { rows, result: `${rows.toLocaleString('en')} rows` });
+    for (const other of others) {
+      this.report(other, { rows, result: `${(baseline.seconds / other.seconds).toFixed(2)} × ${baseline.what}` });
+    }
+  }
+
+  async close() {
+    await Promise.all(this.#clients.map((client) => client.close()));
+    await this.#processes.stopAll();
+    this.#postgres?.remove();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  async #time(args) {
+    const file = join(this.folder, 'out.csv');
+    rmSync(file, { force: true });
+    return { ...(await this.#processes.measure(args)), output: await digestOf(file) };
+  }
+}
+
+module.exports = { Bench };

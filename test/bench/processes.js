@@ -1,0 +1,51 @@
+const { spawn } = require('node:child_process');
+const { once } = require('node:events');
+const { createInterface } = require('node:readline');
+const { text } = require('node:stream/consumers');
+
+/** Node processes that run in one folder. */
+class Processes {
+  #stops = [];
+
+  constructor(folder, variables) {
+    const inherited = Object.entries(process.env).filter(([name]) => !name.startsWith('ROWCALL_'));
+    this.options = { cwd: folder, env: { ...Object.fromEntries(inherited), ...variables } };
+  }
+
+  /** Starts a server. `listening()` waits for the address that it prints. */
+  start(args) {
+    const { child, stop } = this.#spawn(args, ['ignore', 'pipe', 'inherit', 'ipc']);
+    async function listening() {
+      for await (const line of createInterface({ input: child.stdout })) {
+        const address = /listening on (\S+)/.exec(line)?.[1];
+        if (address) return address;
+      }
+      throw new Error(`${args.join(' ')} did not start.`);
+    }
+    return { process: child, listening, stop };
+  }
+
+  /** Runs a command to its end, and returns its time and its peak resident memory, threads included. */
+  async measure(args) {
+    const started = performance.now();
+    const preload = ['--require', require.resolve('./peak-memory')];
+    const { child, closed } = this.#spawn([...preload, ...args], ['ignore', 'ignore', 'pipe', 'pipe']);
+    const [[code], stderr, kilobytes] = await Promise.all([closed, text(child.stderr), text(child.stdio[3])]);
+    if (code !== 0) throw new Error(`${args.join(' ')} ended with ${code}:\n${stderr}`);
+    return { seconds: (performance.now() - started) / 1000, megabytes: Number(kilobytes) / 1024 };
+  }
+
+  stopAll() {
+    return Promise.all(this.#stops.map((stop) => stop()));
+  }
+
+  #spawn(args, stdio) {
+    const child = spawn(process.execPath, args, { ...this.options, stdio });
+    const closed = once(child, 'exit');
+    const stop = () => (child.kill('SIGKILL'), closed);
+    this.#stops.push(stop);
+    return { child, closed, stop };
+  }
+}
+
+module.exports = { Processes };
