@@ -1,18 +1,18 @@
 const { randomUUID } = require('node:crypto');
-const { once } = require('node:events');
+const events = require('node:events');
 const { mkdtempSync, rmSync, writeFileSync } = require('node:fs');
 const { tmpdir } = require('node:os');
-const { join } = require('node:path');
+const path = require('node:path');
 const { connect } = require('#sdk');
 const { digestOf, writeCustomers } = require('./files');
 const { Processes } = require('./processes');
 const { createDatabase, startPostgres } = require('./postgres');
 
-const ROWCALL = join(__dirname, '../../services/cli/bin/rowcall.js');
+const ROWCALL = path.join(__dirname, '../../services/cli/bin/rowcall.js');
 
 /** What a scenario works with: a temporary folder, processes and stores that end with it, and the table of results. */
 class Bench {
-  folder = mkdtempSync(join(tmpdir(), 'rowcall-bench-'));
+  folder = mkdtempSync(path.join(tmpdir(), 'rowcall-bench-'));
   #processes = new Processes(this.folder, { ROWCALL_CLUSTER_TOKEN: randomUUID() });
   #clients = [];
   #postgres;
@@ -28,25 +28,25 @@ class Bench {
 
   /** Writes in.csv. */
   input(rows) {
-    return writeCustomers(join(this.folder, 'in.csv'), rows);
+    return writeCustomers(path.join(this.folder, 'in.csv'), rows);
   }
 
   /** Starts the service to call, with the options of target.js. `calls()` returns its log and clears it. */
   async target(options = {}) {
-    const child = this.#processes.start([join(__dirname, 'target.js'), JSON.stringify(options)]);
+    const child = this.#processes.start([path.join(__dirname, 'target.js'), JSON.stringify(options)]);
     const address = await child.listening();
     return {
       address,
       job: options.http
         ? { http: { url: `http://${address}/score`, method: 'POST' }, output: { fields: ['id', 'score', 'tier'] } }
         : { grpc: { address, method: 'test.v1.Target/Score' }, output: { fields: ['id', 'score', 'tier'] } },
-      calls: async () => (child.process.send('calls'), (await once(child.process, 'message'))[0]),
+      calls: async () => (child.process.send('calls'), (await events.once(child.process, 'message'))[0]),
     };
   }
 
   /** The flag and the location of an empty store. */
   async newStore(kind) {
-    if (kind === 'SQLite') return ['--data', mkdtempSync(join(this.folder, 'store-'))];
+    if (kind === 'SQLite') return ['--data', mkdtempSync(path.join(this.folder, 'store-'))];
     this.#postgres ??= await startPostgres({ fsync: true });
     return ['--database', await createDatabase(this.#postgres.url)];
   }
@@ -54,13 +54,13 @@ class Bench {
   /** Times a whole `rowcall run` over in.csv, on an empty store. */
   async rowcall(job, store) {
     const whole = { input: { file: 'in.csv' }, ...job, output: { ...job.output, file: 'out.csv' } };
-    writeFileSync(join(this.folder, 'job.json'), JSON.stringify(whole));
+    writeFileSync(path.join(this.folder, 'job.json'), JSON.stringify(whole));
     return this.#time([ROWCALL, 'run', 'job.json', ...(await this.newStore(store))]);
   }
 
   /** Times one of scripts/, which reads in.csv and writes out.csv. */
   script(name, ...args) {
-    return this.#time([join(__dirname, 'scripts', `${name}.js`), ...args]);
+    return this.#time([path.join(__dirname, 'scripts', `${name}.js`), ...args]);
   }
 
   /** Starts `rowcall serve`, and returns a client for it and the way to stop it. */
@@ -116,7 +116,7 @@ class Bench {
   }
 
   async #time(args) {
-    const file = join(this.folder, 'out.csv');
+    const file = path.join(this.folder, 'out.csv');
     rmSync(file, { force: true });
     return { ...(await this.#processes.measure(args)), output: await digestOf(file) };
   }

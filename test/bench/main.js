@@ -1,10 +1,10 @@
 const { readdirSync } = require('node:fs');
 const { availableParallelism, cpus, totalmem, type } = require('node:os');
-const { basename, join } = require('node:path');
+const path = require('node:path');
 const { parseArgs } = require('node:util');
 const { Bench } = require('./bench');
 
-const SCENARIOS = readdirSync(join(__dirname, 'scenarios')).map((file) => basename(file, '.js'));
+const SCENARIOS = readdirSync(path.join(__dirname, 'scenarios')).map((file) => path.basename(file, '.js'));
 const USAGE = `Usage: node test/bench/main.js [scenario...] [--runs N] [--scale FACTOR] [--database]
 
   --runs N        report the median of N runs (3)

@@ -1,5 +1,5 @@
 const { spawn } = require('node:child_process');
-const { once } = require('node:events');
+const events = require('node:events');
 const { createInterface } = require('node:readline');
 const { text } = require('node:stream/consumers');
 
@@ -41,7 +41,7 @@ class Processes {
 
   #spawn(args, stdio) {
     const child = spawn(process.execPath, args, { ...this.options, stdio });
-    const closed = once(child, 'exit');
+    const closed = events.once(child, 'exit');
     const stop = () => (child.kill('SIGKILL'), closed);
     this.#stops.push(stop);
     return { child, closed, stop };

@@ -1,4 +1,4 @@
-const { join } = require('node:path');
+const path = require('node:path');
 const { timed } = require('../figures');
 const { digest } = require('../files');
 
@@ -14,7 +14,7 @@ module.exports = async (bench) => {
     const flags = [...(await bench.newStore('PostgreSQL')), '--max-partitions', String(PARTITIONS_PER_PROCESS)];
     const servers = await Promise.all(Array.from({ length }, () => bench.serve(...flags, '--threads', '1')));
     const { client } = servers[0];
-    const { seconds, value: run } = await timed(() => client.run(job, { input: join(bench.folder, 'in.csv') }));
+    const { seconds, value: run } = await timed(() => client.run(job, { input: path.join(bench.folder, 'in.csv') }));
     const output = await digest(client.handle(run.id).download('output', 'out.csv'));
     await Promise.all(servers.map(({ stop }) => stop()));
     return { seconds, output };

@@ -1,5 +1,5 @@
 const Database = require('better-sqlite3');
-const { join } = require('node:path');
+const path = require('node:path');
 const { timed } = require('../figures');
 const { query } = require('../postgres');
 
@@ -40,7 +40,7 @@ async function copyRun(sql, copies) {
 
 function inSqlite(folder) {
   return (sql) => {
-    const database = new Database(join(folder, 'scheduler.db'));
+    const database = new Database(path.join(folder, 'scheduler.db'));
     const statement = database.prepare(sql);
     const rows = statement.reader ? statement.all() : statement.run();
     database.close();

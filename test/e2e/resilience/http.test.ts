@@ -66,7 +66,11 @@ describe('accept makes an error a success with an empty reply, and _code tells t
   });
 
   test('gRPC', async () => {
-    using target = await startTarget({ before: ({ id }) => id === 2 && Promise.reject({ code: status.NOT_FOUND }) });
+    using target = await startTarget({
+      before({ id }) {
+        if (id === 2) throw { code: status.NOT_FOUND };
+      },
+    });
     const run = await server.run(2, { grpc: target.grpc, accept: ['NOT_FOUND'], output });
 
     expect(await server.rows(run)).toEqual([

@@ -25,14 +25,14 @@ describe('on SQLite', () => {
 
   test('adaptive stays near a limit that it was not told', async () => {
     let serving = 0;
-    using target = await startTarget({
-      async before() {
-        if (serving === 6) throw { code: status.RESOURCE_EXHAUSTED };
-        serving++;
-        await setTimeout(10);
-        serving--;
-      },
-    });
+    using target = await startTarget();
+    // oxlint-disable-next-line typescript/no-misused-promises -- the target awaits it
+    target.before = async () => {
+      if (serving === 6) throw { code: status.RESOURCE_EXHAUSTED };
+      serving++;
+      await setTimeout(10);
+      serving--;
+    };
     const output = { file: 'adaptive.csv' };
     await server.run(600, { grpc: target.grpc, concurrency: 64, adaptive: true, output });
 

@@ -12,7 +12,11 @@ const gaps = ({ calls }) => calls.slice(1).map(({ at }, i) => at - calls[i].at +
 
 /** A gRPC service that answers its first calls with an error. */
 async function failingAtFirst(times, error) {
-  const target = await startTarget({ before: () => target.calls.length <= times && Promise.reject(error) });
+  const target = await startTarget({
+    before() {
+      if (target.calls.length <= times) throw error;
+    },
+  });
   return target;
 }
 
@@ -132,7 +136,9 @@ describe('timeouts', () => {
   });
 
   test.concurrent('a gRPC call that timed out is rejected', async () => {
-    using target = await startTarget({ before: never });
+    using target = await startTarget();
+    // oxlint-disable-next-line typescript/no-misused-promises -- the target awaits it
+    target.before = never;
     const run = await server.run(1, { grpc: target.grpc, timeout, maxFailures: 1 });
     expect(await server.rejects(run)).toMatchObject([{ _code: 'DEADLINE_EXCEEDED' }]);
     expect(idsCalled(target)).toEqual([1]);
