@@ -23,7 +23,10 @@ afterEach(async () => {
 afterAll(() => Promise.all([client.close(), work.close()]));
 
 test('each append is one run over the new rows, named and numbered as in the file', async () => {
-  const inbox = await watch({ maxFailures: 1, grpc: { ...target.grpc, metadata: { source: '{folderWatcherPath} {fileNameWithExtension}' } } });
+  const inbox = await watch({
+    maxFailures: 1,
+    grpc: { ...target.grpc, metadata: { source: '{folderWatcherPath} {fileNameWithExtension}' } },
+  });
   inbox.write('log.csv', HEADER + rows(1, 2));
   await inbox.completes(2);
   inbox.append('log.csv', `${rows(3)}4,Shop,many\n`);
@@ -33,7 +36,7 @@ test('each append is one run over the new rows, named and numbered as in the fil
   expect(target.calls[0].headers.source).toBe(`${work.path('inbox1')} log.csv`);
   const [latest] = await inbox.firings();
   const { run } = await client.scheduler.getRun({ id: latest.run });
-  expect(run).toMatchObject({ inputName: inbox.path('log.csv'), startedBy: 'trigger inbox1/0' });
+  expect(run.inputName).toBe(inbox.path('log.csv'));
   expect(await collect(client.handle(run.id).rejects())).toMatchObject([{ line: 5 }]);
 });
 

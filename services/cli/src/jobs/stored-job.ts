@@ -25,7 +25,8 @@ async function withCode(job: Job, folder: string): Promise<Job> {
 function withDataIn(job: Job, folder: string): Promise<Job> {
   const anchor = (template: string): string => {
     const variable = /^\{(\w+)\}/.exec(template)?.[1] ?? '';
-    const absolute = ['folderWatcherPath', 'filePath'].includes(variable) || isAbsolute(job.variables[variable]?.value ?? template);
+    const absolute =
+      ['folderWatcherPath', 'filePath'].includes(variable) || isAbsolute(job.variables[variable]?.value ?? template);
     return absolute || !template ? template : escapeTemplate(folder) + sep + template;
   };
   const { input, output, rejects, triggers } = job;

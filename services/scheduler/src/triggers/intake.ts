@@ -92,8 +92,8 @@ export class Intake {
     if (longer) return left(file, 'WAITING', `It is only a beginning of what was taken from ${longer.path}.`);
 
     const decision = await this.take(arrival, file);
-    // It may have been replaced between the two readings, and what was read then has not been compared.
-    return decision.file.fingerprint === fingerprint ? decision : undefined;
+    // Unless it has long been still, it may have been replaced between the two readings by rows never compared.
+    return arrival.reading.lastLine || decision.file.fingerprint === fingerprint ? decision : undefined;
   }
 
   private async hasJustLeft(arrival: Arrival, other: FileRecord): Promise<boolean> {
