@@ -37,7 +37,7 @@ test('each append is one run over the new rows, named and numbered as in the fil
   const [latest] = await inbox.firings();
   const { run } = await client.scheduler.getRun({ id: latest.run });
   expect(run.inputName).toBe(inbox.path('log.csv'));
-  expect(await collect(client.handle(run.id).rejects())).toMatchObject([{ line: 5 }]);
+  expect(await collect(client.handle(run.id).rejects())).toMatchObject([{ _line: 5 }]);
 });
 
 test('a half-written last line waits where it can be seen', async () => {
