@@ -8,7 +8,7 @@ onBothStores((newStore) => {
     await using setup = await scoring(60, { partition: { fixedCount: 3 }, concurrency: 2 });
     const { work, job } = setup;
     const store = await newStore();
-    work.env.ROWCALL_CLUSTER_TOKEN = 'a token that only this test uses';
+    work.env.ROWCALL_CLUSTER_TOKEN = 'a-token-that-only-this-test-uses';
 
     const processor = await work.serveAlone('batch-processor');
     const executor = await work.serveAlone('executor', store, '--files', '.', '--batch-processor', processor.address);
