@@ -10,6 +10,7 @@ import type {
   Submission,
 } from './generated/rowcall/v1/scheduler';
 import type { UserServiceClient } from './generated/rowcall/v1/user';
+import type { ScriptServiceClient } from './generated/rowcall/v1/script';
 import { toJob, type JobSpec } from './job-spec';
 import { RunHandle, type Run, type WaitOptions } from './run-handle';
 import { upload, type InputSource, type UploadOptions } from './upload';
@@ -60,6 +61,10 @@ export class RowcallClient {
 
   get datasets(): DatasetServiceClient {
     return this.connection.datasets;
+  }
+
+  get scripts(): ScriptServiceClient {
+    return this.connection.scripts;
   }
 
   /**

@@ -4,6 +4,7 @@ import { isUnavailable, translateErrors } from './errors';
 import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { DefinitionServiceDefinition, type DefinitionServiceClient } from './generated/rowcall/v1/definition';
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
+import { ScriptServiceDefinition, type ScriptServiceClient } from './generated/rowcall/v1/script';
 import { UserServiceDefinition, type UserServiceClient } from './generated/rowcall/v1/user';
 
 export interface ConnectOptions {
@@ -28,6 +29,7 @@ export class Connection {
   readonly scheduler: SchedulerServiceClient;
   readonly datasets: DatasetServiceClient;
   readonly definitions: DefinitionServiceClient;
+  readonly scripts: ScriptServiceClient;
   readonly users: UserServiceClient;
   private readonly channel: Channel;
   private readonly reconnectTimeout: number;
@@ -66,6 +68,7 @@ export class Connection {
     this.scheduler = factory.create(SchedulerServiceDefinition, this.channel);
     this.datasets = factory.create(DatasetServiceDefinition, this.channel);
     this.definitions = factory.create(DefinitionServiceDefinition, this.channel);
+    this.scripts = factory.create(ScriptServiceDefinition, this.channel);
     this.users = factory.create(UserServiceDefinition, this.channel);
     this.reconnectTimeout = reconnectTimeout;
   }

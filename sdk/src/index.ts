@@ -3,7 +3,7 @@ export type { ConnectOptions } from './connection';
 export type { Definitions } from './definitions';
 export { BatchProcessorError } from './errors';
 export type { JobSpec } from './job-spec';
-export { RunHandle, type Rejected, type Row, type Run, type WaitOptions } from './run-handle';
+export { RunHandle, type Part, type Rejected, type Row, type Run, type WaitOptions } from './run-handle';
 export type { InputSource } from './upload';
 
 export { Status } from 'nice-grpc';
@@ -19,3 +19,4 @@ export * from './generated/rowcall/v1/job';
 export type { CallSample, RejectReason, Report, Result_Code, RowCounts, Run_State } from './generated/rowcall/v1/run';
 export { SchedulerServiceDefinition, type Submission } from './generated/rowcall/v1/scheduler';
 export type { CronTrigger, FolderTrigger, Trigger } from './generated/rowcall/v1/trigger';
+export { ScriptServiceDefinition, type CheckScriptResponse } from './generated/rowcall/v1/script';

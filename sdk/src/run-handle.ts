@@ -23,7 +23,17 @@ export interface WaitOptions {
 interface ReadOptions {
   /** Read what an unfinished run has so far, where that would be an error. */
   partial?: boolean;
+  /** One of a script's named routes. Default: the main output. */
+  route?: string;
   signal?: AbortSignal;
+}
+
+/** What one committed batch of a script sent down a route. */
+export interface Part {
+  /** Its place in input order, from 1. */
+  batch: number;
+  /** The bytes of a file, whose format follows from the ending of `fileName`. */
+  download(fileName?: string): AsyncGenerator<Uint8Array>;
 }
 
 /** One run. Any number of handles may point at it, from any process. */
@@ -78,9 +88,17 @@ export class RunHandle {
       ...options,
       partial: options.partial || what === 'rejects',
     });
-    if (!dataset) return;
+    if (dataset) yield* this.bytes(dataset, fileName, options.signal);
+  }
+
+  /** A script's output, batch by batch. Other runs have no parts. */
+  async *parts(options: ReadOptions = {}): AsyncGenerator<Part> {
     const { signal } = options;
-    for await (const { chunk } of this.connection.datasets.download({ dataset, fileName }, { signal })) yield chunk;
+    const dataset = await this.dataset('outputDataset', options);
+    if (!dataset) return;
+    for await (const part of this.connection.datasets.listParts({ dataset }, { signal })) {
+      yield { batch: part.batch, download: (fileName = '') => this.bytes(part.dataset, fileName, signal) };
+    }
   }
 
   /** Calls the rejected rows again and waits. `corrections` is the rejects, edited: rows are matched by `_line`. */
@@ -136,12 +154,27 @@ export class RunHandle {
     }
   }
 
-  private async dataset(which: 'outputDataset' | 'rejectsDataset', { partial, signal }: ReadOptions): Promise<string> {
+  private async *bytes(dataset: string, fileName: string, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
+    for await (const { chunk } of this.connection.datasets.download({ dataset, fileName }, { signal })) yield chunk;
+  }
+
+  private async dataset(
+    which: 'outputDataset' | 'rejectsDataset',
+    { partial, route, signal }: ReadOptions,
+  ): Promise<string> {
     const run = await this.describe({ signal });
-    if (partial || run.state === 'COMPLETED') return run[which];
+    if (partial || run.state === 'COMPLETED')
+      return route && which === 'outputDataset' ? routeDataset(run, route) : run[which];
     const message = `Run ${run.id} is ${run.state}, so its output is not whole. Ask for what it has so far with partial.`;
     throw new BatchProcessorError(Status.FAILED_PRECONDITION, message);
   }
+}
+
+function routeDataset({ id, report }: Run, route: string): string {
+  const found = report.routes.find(({ name }) => name === route);
+  if (found) return found.dataset;
+  const names = report.routes.flatMap(({ name }) => name || []).join(', ') || '(none)';
+  throw new BatchProcessorError(Status.NOT_FOUND, `Run ${id} has no route "${route}". Its routes are: ${names}.`);
 }
 
 function parseNumber(text: string): number | bigint {

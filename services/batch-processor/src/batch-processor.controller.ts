@@ -4,19 +4,31 @@ import {
   type BatchProcessorServiceImplementation,
   type BindRequest,
   type BindResponse,
+  type CompileRequest,
+  type CompileResponse,
   type ProcessRequest,
   type ProcessResponse,
 } from '#contracts/batch_processor';
+import { CheckScriptRequest } from '#contracts/script';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { bind } from './binding/bind';
+import { checkScript } from './scripts/bind-script';
+import { Compiler } from './scripts/compiling/compiler';
 import { ThreadPool } from './threads/thread-pool';
 
 @GrpcService(BatchProcessorServiceDefinition)
 export class BatchProcessorController implements BatchProcessorServiceImplementation {
-  constructor(private readonly threads: ThreadPool) {}
+  constructor(
+    private readonly threads: ThreadPool,
+    private readonly compiler: Compiler,
+  ) {}
 
   bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {
-    return bind(requests);
+    return bind(requests, this.compiler);
+  }
+
+  async compile({ check }: CompileRequest): Promise<CompileResponse> {
+    return { check: await checkScript(this.compiler, check ?? CheckScriptRequest.create()) };
   }
 
   process(requests: AsyncIterable<ProcessRequest>, context: CallContext): AsyncIterable<ProcessResponse> {

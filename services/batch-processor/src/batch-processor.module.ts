@@ -1,6 +1,7 @@
 import { Module } from '@nestjs/common';
 import { BatchProcessorController } from './batch-processor.controller';
+import { Compiler } from './scripts/compiling/compiler';
 import { ThreadPool } from './threads/thread-pool';
 
-@Module({ controllers: [BatchProcessorController], providers: [ThreadPool] })
+@Module({ controllers: [BatchProcessorController], providers: [ThreadPool, Compiler] })
 export class BatchProcessorModule {}

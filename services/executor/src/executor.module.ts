@@ -9,6 +9,7 @@ import { Datasets } from './datasets/datasets';
 import { Snapshots } from './datasets/snapshots';
 import { Tables } from './datasets/tables';
 import { DeliveryTask } from './delivery/delivery-task';
+import { Destinations } from './delivery/destinations';
 import { ExecutionFeed } from './executions/execution-feed';
 import { Executions } from './executions/executions';
 import { Lifecycle } from './executions/lifecycle';
@@ -20,12 +21,17 @@ import { Binder } from './planning/binder';
 import { Corrections } from './planning/corrections';
 import { EditedInput } from './planning/edited-input';
 import { Planner } from './planning/planner';
+import { RedrivenOutput } from './planning/redriven-output';
 import { EXECUTOR_SCHEMA } from './schema';
+import { Batches } from './scripts/batches';
+import { RouteViews } from './scripts/route-views';
+import { ScriptFindings } from './scripts/script-findings';
+import { ScriptController } from './scripts/script.controller';
 import { FolderController } from './watching/folder.controller';
 import { Increments } from './watching/increments';
 
 @Module({
-  controllers: [ExecutorController, DatasetController, FolderController],
+  controllers: [ExecutorController, DatasetController, FolderController, ScriptController],
   providers: [
     provideStore(EXECUTOR_SCHEMA),
     provideDispatcher,
@@ -40,6 +46,7 @@ import { Increments } from './watching/increments';
     Binder,
     EditedInput,
     Corrections,
+    RedrivenOutput,
     Executions,
     ExecutionFeed,
     Lifecycle,
@@ -47,6 +54,10 @@ import { Increments } from './watching/increments';
     Claims,
     PartitionTask,
     DeliveryTask,
+    Destinations,
+    Batches,
+    RouteViews,
+    ScriptFindings,
   ],
 })
 export class ExecutorModule {}

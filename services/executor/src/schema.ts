@@ -1,5 +1,5 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
-import { BlockRecord, DatasetRecord } from './datasets/records';
+import { BatchRecord, BlockRecord, DatasetRecord } from './datasets/records';
 import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
 
 class CreateExecutor1798600000000 extends SqlMigration {
@@ -11,6 +11,7 @@ class CreateExecutor1798600000000 extends SqlMigration {
       fields text NOT NULL,
       header boolean NOT NULL,
       open_ended boolean NOT NULL,
+      routes text NOT NULL,
       digest text NOT NULL,
       touched_at bigint NOT NULL,
       layout bytea,
@@ -25,6 +26,17 @@ class CreateExecutor1798600000000 extends SqlMigration {
       data bytea NOT NULL,
       PRIMARY KEY (dataset, first_row)
     );
+    CREATE TABLE rowcall_script_batches (
+      dataset text NOT NULL,
+      first_row bigint NOT NULL,
+      last_row bigint NOT NULL,
+      status text NOT NULL,
+      routes text NOT NULL,
+      reason text NOT NULL,
+      state text NOT NULL,
+      drained text NOT NULL,
+      PRIMARY KEY (dataset, first_row)
+    );
     CREATE TABLE rowcall_executions (
       id text PRIMARY KEY,
       try integer NOT NULL,
@@ -37,6 +49,7 @@ class CreateExecutor1798600000000 extends SqlMigration {
       total bigint NOT NULL,
       succeeded bigint NOT NULL,
       rejected bigint NOT NULL,
+      cancelled bigint NOT NULL,
       partitions integer NOT NULL,
       open_partitions integer NOT NULL,
       next_partition integer NOT NULL,
@@ -68,6 +81,6 @@ class CreateExecutor1798600000000 extends SqlMigration {
 
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
-  entities: [DatasetRecord, BlockRecord, ExecutionRecord, PlanRecord, PartitionRecord],
+  entities: [DatasetRecord, BlockRecord, BatchRecord, ExecutionRecord, PlanRecord, PartitionRecord],
   migrations: [CreateExecutor1798600000000],
 };

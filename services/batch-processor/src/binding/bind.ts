@@ -3,18 +3,21 @@ import type { BindRequest, BindResponse } from '#contracts/batch_processor';
 import { Input, type Job } from '#contracts/job';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
-import { decodeRow, splitBlock } from '#platform/rows/block';
+import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
 import { variableValues } from '#platform/templates/template';
+import { bindScript } from '../scripts/bind-script';
+import type { Compiler } from '../scripts/compiling/compiler';
 import { openTarget } from '../targets/open-target';
 import { CallError } from '../targets/target';
 import { Survey } from '#platform/values/survey';
 
 /** Decides, once for a try, everything that its partitions must agree on. */
-export async function bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {
+export async function bind(requests: AsyncIterable<BindRequest>, compiler: Compiler): Promise<BindResponse> {
   const stream = requests[Symbol.asyncIterator]();
   const first = await stream.next();
   const { job, input } = (!first.done && first.value.open) || {};
   if (!job || !input) throw new InvalidError('The first message must be `open`, with a job and an input.');
+  if (job.script) return { binding: await bindScript(compiler, job, input, rowsOf(stream)) };
 
   let descriptorSet;
   try {
@@ -30,14 +33,20 @@ export async function bind(requests: AsyncIterable<BindRequest>): Promise<BindRe
   const settings = job.input ?? Input.create();
   const survey = new Survey(typedColumns, settings, input.layout ?? Layout.create(), input.name);
   if (typedColumns.length > 0) {
-    for await (const { block = Buffer.of() } of { [Symbol.asyncIterator]: () => stream }) {
-      for (const row of splitBlock(block).map(decodeRow)) {
+    for await (const rows of rowsOf(stream)) {
+      for (const row of rows) {
         // The cells of a row with extra values have shifted, and are evidence for no column.
         if (row.cells.length <= input.fields.length) survey.add(row);
       }
     }
   }
-  return { binding: { ...shape, descriptorSet, conventions: survey.decide() } };
+  return { binding: { ...shape, descriptorSet, modules: [], conventions: survey.decide() } };
+}
+
+async function* rowsOf(stream: AsyncIterator<BindRequest>): AsyncGenerator<Row[]> {
+  for await (const { block = Buffer.of() } of { [Symbol.asyncIterator]: () => stream }) {
+    yield splitBlock(block).map(decodeRow);
+  }
 }
 
 async function schemaOf({ grpc, variables, timeout }: Job): Promise<Buffer> {

@@ -4,8 +4,8 @@ import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#cont
 import { messageOf, Refusal } from '#platform/errors';
 import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
 import type { Failure } from '#platform/rows/reject';
-import { Bell } from '#platform/waiting';
 import { RowError } from '../targets/target';
+import type { PartitionWorker } from '../threads/messages';
 import { Caller } from './caller';
 import { Permits } from './permits';
 import { Results } from './results';
@@ -15,30 +15,29 @@ import { shareService, type Service } from './service';
 const TIMEOUTS_OF_AN_OUTAGE = 10;
 
 /** Calls the service for the rows of one `Process` stream, `concurrency` at a time and starting in their order. */
-export class Partition {
+export class Partition implements PartitionWorker {
   private readonly rows = new RowQueue();
   private readonly halt = new AbortController();
-  private readonly opened = new Bell();
   private readonly results: Results;
   private readonly permits: Permits;
-  private open?: ProcessRequest_Open;
   private calling = 0;
   /** Rows that timed out since the last success. Whether they or the service are at fault is not yet known. */
   private suspects: { row: Row; failure: Failure }[] = [];
 
-  constructor(send: (response: ProcessResponse) => void) {
+  constructor(
+    private readonly open: ProcessRequest_Open,
+    send: (response: ProcessResponse) => void,
+  ) {
     setMaxListeners(0, this.halt.signal);
     this.results = new Results(send);
     this.permits = new Permits(() => this.results.wantPermit(), this.halt.signal);
   }
 
-  receive({ open, block, permits, stop }: ProcessRequest): void {
-    if (open) this.open = open;
+  receive({ block, permits, stop }: ProcessRequest): void {
     if (block) this.rows.add(splitBlock(block));
     if (permits) this.permits.grant(permits);
     if (stop?.finishRetries) this.rows.close();
     else if (stop) this.stop();
-    this.opened.ring();
   }
 
   endInput(): void {
@@ -48,14 +47,12 @@ export class Partition {
   stop(): void {
     this.halt.abort();
     this.rows.close();
-    this.opened.ring();
   }
 
   /** Resolves once every call has ended and every result is sent. */
   async run(): Promise<void> {
-    await this.opened.until(() => this.open !== undefined || this.halt.signal.aborted);
     try {
-      if (this.open) await this.callAll(this.open);
+      await this.callAll(this.open);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.results.fault(messageOf(error));

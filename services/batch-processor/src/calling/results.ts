@@ -72,7 +72,7 @@ export class Results {
     const { succeeded, failed, chars, ...rest } = this.pending;
     this.pending = nothing();
     if (chars > 0 || rest.permitsWanted > 0 || rest.callSeconds.length > 0 || rest.fault) {
-      this.send({ ...rest, succeeded: joinBlock(succeeded), failed: joinBlock(failed) });
+      this.send({ ...rest, succeeded: joinBlock(succeeded), failed: joinBlock(failed), log: [] });
     }
   }
 

@@ -23,7 +23,7 @@ export interface TargetSpec {
   conventions: Record<string, Convention>;
 }
 
-export interface Shape extends Omit<Binding, 'descriptorSet' | 'conventions'> {
+export interface Shape extends Omit<Binding, 'descriptorSet' | 'conventions' | 'modules'> {
   /** The columns that become numbers or dates, and so need a convention. */
   typedColumns: TypedColumn[];
 }

@@ -1,20 +1,27 @@
 import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
 import { join } from 'node:path';
 import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
-import type { ProcessRequest, ProcessResponse } from '#contracts/batch_processor';
+import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { Config } from '#platform/config';
-import { UnavailableError } from '#platform/errors';
+import { InvalidError, UnavailableError } from '#platform/errors';
 import { Log } from '#platform/log';
 import { Bell, Mailbox, onAbort } from '#platform/waiting';
-import type { FromThread, ToThread } from './messages';
+import type { Assignment, FromThread, ToThread } from './messages';
 
 interface Thread {
   worker: Worker;
   /** One for each partition that it is working on. */
   ports: Set<MessagePort>;
+  /** Whose partitions those are: a script's execution, or "" for all jobs that make calls. */
+  tenant: string;
+  /** A script that was abandoned may still be blocking it. */
+  retired: boolean;
 }
 
-/** Spreads partitions over worker threads, so that the thread that serves gRPC only passes bytes along. */
+/**
+ * Spreads partitions over worker threads, so that the thread that serves gRPC only passes bytes along. A script
+ * blocks its thread, so it shares one only with other partitions of its own run.
+ */
 @Injectable()
 export class ThreadPool implements OnModuleInit, OnModuleDestroy {
   private readonly threads = new Set<Thread>();
@@ -33,7 +40,7 @@ export class ThreadPool implements OnModuleInit, OnModuleDestroy {
 
   process(requests: AsyncIterable<ProcessRequest>, signal: AbortSignal): AsyncIterable<ProcessResponse> {
     if (this.closing) throw new UnavailableError('This batch-processor is shutting down.');
-    return this.relay(this.leastBusy(), requests, signal);
+    return this.relay(requests, signal);
   }
 
   /** Partitions end early but cleanly, so whoever takes them over repeats no call. */
@@ -45,37 +52,54 @@ export class ThreadPool implements OnModuleInit, OnModuleDestroy {
     await Promise.all([...this.threads].map(({ worker }) => worker.terminate()));
   }
 
-  private async *relay(
-    thread: Thread,
-    requests: AsyncIterable<ProcessRequest>,
-    signal: AbortSignal,
-  ): AsyncGenerator<ProcessResponse> {
+  private async *relay(requests: AsyncIterable<ProcessRequest>, signal: AbortSignal): AsyncGenerator<ProcessResponse> {
+    const stream = requests[Symbol.asyncIterator]();
+    const first = await stream.next();
+    const open = first.done ? undefined : first.value.open;
+    if (!open) throw new InvalidError('The first message must be `open`.');
+    if (this.closing) throw new UnavailableError('This batch-processor is shutting down.');
+
+    const thread = this.threadFor(open);
     const { port1: port, port2 } = new MessageChannel();
-    thread.worker.postMessage(port2, [port2]);
+    thread.worker.postMessage({ open, port: port2 } satisfies Assignment, [port2]);
     thread.ports.add(port);
 
     const responses = new Mailbox<ProcessResponse>();
     port.on('message', (message: FromThread) => (message === 'end' ? responses.end() : responses.push(message)));
     port.on('close', () => responses.end(new UnavailableError('A worker thread died.')));
     using _ = onAbort(signal, () => responses.end(signal.reason));
-    void forward(requests, port).catch((error: unknown) => responses.end(error));
+    void forward({ [Symbol.asyncIterator]: () => stream }, port).catch((error: unknown) => responses.end(error));
     try {
       yield* responses;
     } finally {
       port.close();
       thread.ports.delete(port);
+      thread.retired ||= thread.tenant !== '' && signal.aborted;
+      this.dismissIfSpare(thread);
       this.partitionEnded.ring();
     }
   }
 
-  private leastBusy(): Thread {
-    const [best] = [...this.threads].toSorted((a, b) => a.ports.size - b.ports.size);
-    return best && (best.ports.size === 0 || this.threads.size >= this.config.threads) ? best : this.spawn();
+  private threadFor({ job, executionId }: ProcessRequest_Open): Thread {
+    const tenant = job?.script ? executionId : '';
+    const usable = [...this.threads].filter(({ retired }) => !retired);
+    const own = usable.filter((thread) => thread.tenant === tenant).sort((a, b) => a.ports.size - b.ports.size);
+    const idle = [...own, ...usable].find(({ ports }) => ports.size === 0);
+    const thread = idle ?? (own.length >= this.config.threads ? own[0]! : this.spawn());
+    thread.tenant = tenant;
+    return thread;
+  }
+
+  private dismissIfSpare(thread: Thread): void {
+    const idle = [...this.threads].filter(({ ports }) => ports.size === 0);
+    if (thread.ports.size > 0 || !(thread.retired || idle.length > this.config.threads)) return;
+    this.threads.delete(thread);
+    void thread.worker.terminate();
   }
 
   private spawn(): Thread {
     const worker = new Worker(join(__dirname, 'thread.js'), { resourceLimits: { maxYoungGenerationSizeMb: 24 } });
-    const thread = { worker, ports: new Set<MessagePort>() };
+    const thread = { worker, ports: new Set<MessagePort>(), tenant: '', retired: false };
     worker.on('error', (error) => this.log.failure('worker thread died', error));
     worker.on('exit', () => this.threads.delete(thread));
     this.threads.add(thread);

@@ -14,6 +14,7 @@ interface DownloadFlags {
   output?: string;
   format?: string;
   partial?: boolean;
+  route?: string;
   json?: boolean;
 }
 
@@ -27,12 +28,14 @@ export function downloadCommand(part: Part): Command {
       new Option('--output <file>', 'write a file, whose ending picks the format').conflicts(['format', 'json']),
     )
     .action((id: string, flags: DownloadFlags) => fetchPart(part, id, flags, command));
-  if (part === 'output') command.option('--partial', 'print what an unfinished run has so far');
-  return command;
+  if (part === 'rejects') return command;
+  return command
+    .option('--route <name>', "one of a script's named routes, in place of its main output")
+    .option('--partial', 'print what an unfinished run has so far');
 }
 
 async function fetchPart(part: Part, id: string, flags: DownloadFlags, command: Command): Promise<void> {
-  const { output, partial = false } = flags;
+  const { output, partial, route } = flags;
   await using client = await openClient(command, 'look');
   const found = await client.scheduler.getRun({ id });
   const run = found.run as Run;
@@ -42,13 +45,14 @@ async function fetchPart(part: Part, id: string, flags: DownloadFlags, command: 
   const handle = client.handle(run.id);
   if (output) {
     await checkWritable(resolve(output), { input: run.inputName });
-    return await download(handle, part, resolve(output), partial);
+    return await download(handle, part, resolve(output), { partial, route });
   }
 
-  const format = flags.format ?? /\.(tsv|jsonl|ndjson)(\.gz)?$/i.exec(found.job?.[part]?.file ?? '')?.[1] ?? 'csv';
+  const file = (route ? found.job?.routes[route] : found.job?.[part])?.file ?? '';
+  const format = flags.format ?? /\.(tsv|jsonl|ndjson)(\.gz)?$/i.exec(file)?.[1] ?? 'csv';
   const content = flags.json
-    ? asOneObject(part === 'output' ? handle.rows({ partial }) : handle.rejects())
-    : handle.download(part, `${part}.${format}`, { partial });
+    ? asOneObject(part === 'output' ? handle.rows({ partial, route }) : handle.rejects())
+    : handle.download(part, `${part}.${format}`, { partial, route });
   await pipeline<AsyncIterable<string | Uint8Array>, NodeJS.WritableStream>(content, process.stdout, {
     end: false,
   }).catch((error: unknown) => {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { resolve } from 'node:path';
+import { Job } from '#sdk';
 import { escapeTemplate } from '#platform/templates/template';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { say } from '../display/terminal';
@@ -37,17 +38,16 @@ async function redrive(
   const attendant = new Attendant(command);
   const { signal, onProgress } = attendant;
   const [output, rejects] = [flags.output, flags.rejects].map((file) => file && escapeTemplate(resolve(file)));
-  await checkLocalFiles({ output, rejects });
+  const copies = Job.create({ output: { file: output }, rejects: { file: rejects } });
+  await checkLocalFiles(copies);
 
   await using client = await openClient(command, 'work');
   const handle = client.handle(id);
   const run = await handle.redrive({ corrections: corrections ?? flags.input, signal, onProgress });
-  const written = await collectFiles(handle, run, { output, rejects }, true);
+  const written = await collectFiles(handle, run, copies, true);
   if (!isRemote(command)) {
     const { job } = await client.scheduler.getRun({ id });
-    written.push(
-      ...(await collectFiles(handle, run, { output: job?.output?.file, rejects: job?.rejects?.file }, false)),
-    );
+    if (job) written.push(...(await collectFiles(handle, run, job, false)));
   }
   attendant.conclude(run, written, 'redrive it again, with no corrections');
   if (isRemote(command) && !output && run.result === 'COMPLETED') {

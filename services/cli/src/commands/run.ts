@@ -26,7 +26,8 @@ const EXAMPLES = `
 Examples:
   rowcall run job.yaml
   rowcall run --input in.csv --grpc localhost:50051/shop.v1.Scorer/Score --output out.csv
-  rowcall run --input in.csv --http 'http://localhost:8080/customers/{id}' --output out.csv`;
+  rowcall run --input in.csv --http 'http://localhost:8080/customers/{id}' --output out.csv
+  rowcall run --input in.csv --script clean.ts --output out.csv --route suspect=suspect.csv`;
 
 const REJECTS_LISTED = 100;
 
@@ -72,8 +73,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     : await client.run(job, { ...options, onProgress });
   if (!ended) return;
   if (ended.dryRun) await listRejects(client, ended);
-  const files = { output: local.output?.file, rejects: local.rejects?.file };
-  const written = await collectFiles(client.handle(ended.id), ended, files, remote);
+  const written = await collectFiles(client.handle(ended.id), ended, local, remote);
   const without = [fresh && '--fresh', limit && '--limit'].filter(Boolean).join(' and ');
   attendant.conclude(ended, written, `run the same command again${without && ` without ${without}`}`);
 }

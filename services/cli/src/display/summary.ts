@@ -39,24 +39,37 @@ export function outcome(run: Run): string[] {
     return [`${number(rows)} ×`, code, `${error} (${rows > 1 ? 'first at ' : ''}line ${firstLine})`];
   });
   return [
+    ...log(report),
     ...skipped(report),
     `${dryRun ? 'Dry run ' : ''}${headline}${took}: ${counts(run)}.`,
+    ...(endedAt ? routed(report) : []),
     ...indented(aligned(reasons)),
     ...(message ? [message] : []),
   ];
 }
 
-function counts({ rows: { total, succeeded, rejected }, dryRun }: Run): string {
+function log({ log }: Report): string[] {
+  const lines = log.map(({ line, text }) => (line > 0 ? `line ${line}: ${text}` : text));
+  return lines.length > 0 ? ['Log:', ...indented(lines)] : [];
+}
+
+function routed({ routes }: Report): string[] {
+  const sizes = routes.map(({ name, rows }) => `${number(rows)} to ${name || 'the output'}`);
+  return sizes.length > 0 ? indented([`Routed ${sizes.join(', ')}.`]) : [];
+}
+
+function counts({ rows: { total, succeeded, rejected }, dryRun, report }: Run): string {
   const left = total - succeeded - rejected;
+  const tried = report.routes.length > 0 ? 'would succeed' : 'would be called';
   return [
-    `${number(succeeded)} of ${counted(total, 'row')} ${dryRun ? 'would be called' : 'succeeded'}`,
+    `${number(succeeded)} of ${counted(total, 'row')} ${dryRun ? tried : 'succeeded'}`,
     ...(rejected > 0 ? [`${number(rejected)} ${dryRun ? 'would be ' : ''}rejected`] : []),
     ...(left > 0 ? [`${number(left)} not processed`] : []),
   ].join(', ');
 }
 
 /** What to do next. `flags` are those that find the run again, and `again` says how to submit it again. */
-export function advice({ id, result, message, rows, dryRun }: Run, flags: string, again: string): string[] {
+export function advice({ id, result, message, rows, dryRun, report }: Run, flags: string, again: string): string[] {
   if (dryRun) return ['Nothing was called or written.'];
   const command = (name: string): string => `rowcall ${name} ${id}${flags}`;
   const rejects =
@@ -69,8 +82,12 @@ export function advice({ id, result, message, rows, dryRun }: Run, flags: string
     case 'ALREADY_COMPLETE':
       return [`Nothing was called. "${command('output')}" prints its output.`];
     case 'FAILED': {
+      if (message.startsWith('The script cancelled')) {
+        return [`Correct the input or the script, or set script.onCancelBatch, then ${again}.`, ...rejects];
+      }
       const fix = message.startsWith('Line ') ? 'Correct that row or raise maxFailures' : 'Fix the cause';
-      return [`${fix}, then ${again}. Rows that are done are not called again.`, ...rejects];
+      const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';
+      return [`${fix}, then ${again}.${kept}`, ...rejects];
     }
     case 'STOPPED':
       return [`To go on, ${again}.`];

@@ -1,7 +1,8 @@
 import { Option, type Command } from 'commander';
 import { basename, dirname, extname, resolve } from 'node:path';
-import { Job, Variable } from '#sdk';
+import { Job, Output, Script, Variable } from '#sdk';
 import { InvalidError } from '#platform/errors';
+import { captureScript } from '#platform/scripts/capture';
 import { escapeTemplate } from '#platform/templates/template';
 import { keyValue, wholeNumber } from '../flags';
 import { anchorPaths } from './anchor-paths';
@@ -14,6 +15,8 @@ export interface JobFlags {
   proto?: string;
   http?: string;
   httpMethod?: string;
+  script?: string;
+  route?: Record<string, string>;
   concurrency?: number;
   partitions?: number;
   maxFailures?: number;
@@ -31,6 +34,8 @@ export function addJobFlags(command: Command): Command {
     .option('--proto <file>', 'its .proto file, if the server has no reflection')
     .addOption(new Option('--http <url>', 'the URL to call, with {column} for values').conflicts('grpc'))
     .option('--http-method <method>', 'GET by default; POST sends the row as JSON')
+    .addOption(new Option('--script <file>', 'the TypeScript to run for each row').conflicts(['grpc', 'http']))
+    .option('--route <name=file>', "where a script's named route goes; may be repeated", keyValue)
     .option('--concurrency <n>', 'calls in flight in each partition', wholeNumber(1))
     .option('--partitions <n>', 'split the rows into this many partitions', wholeNumber(1))
     .option('--max-failures <n>', 'rows that may be rejected', wholeNumber(0))
@@ -48,7 +53,16 @@ export async function jobOf(file: string | undefined, flags: JobFlags): Promise<
     job.name ||= basename(file, extname(file));
   }
   job.variables = withValues(job.variables, flags.var ?? {});
+  if (flags.script) {
+    const script = await scriptAt(flags.script, job.script);
+    job = { ...job, script, grpc: undefined, http: undefined };
+  }
   return withFlags(await anchorPaths(job, dirname(resolve(file ?? 'job'))), flags);
+}
+
+/** The script in this file with its imports, and otherwise with the given settings. */
+export function scriptAt(file: string, settings?: Script): Promise<Script> {
+  return captureScript({ ...Script.create(settings), file, source: undefined, files: {} }, (path) => resolve(path));
 }
 
 function withValues(variables: Job['variables'], values: Record<string, string>): Job['variables'] {
@@ -67,12 +81,15 @@ function withFlags(job: Job, flags: JobFlags): Job {
     ...(input && { input: { ...job.input, file: path(input), text: undefined, dataset: undefined } }),
     ...(output && { output: { ...job.output, file: path(output) } }),
     ...(rejects && { rejects: { file: path(rejects) } }),
-    ...(flags.grpc && { grpc: { ...job.grpc, ...splitTarget(flags.grpc) }, http: undefined }),
-    ...(flags.http && { http: { ...job.http, url: flags.http }, grpc: undefined }),
+    ...(flags.grpc && { grpc: { ...job.grpc, ...splitTarget(flags.grpc) }, http: undefined, script: undefined }),
+    ...(flags.http && { http: { ...job.http, url: flags.http }, grpc: undefined, script: undefined }),
     ...(concurrency && { concurrency }),
     ...(partitions && { partition: { fixedCount: partitions } }),
     ...(maxFailures !== undefined && { maxFailures, maxFailurePercent: undefined }),
   });
+  for (const [name, file] of Object.entries(flags.route ?? {})) {
+    result.routes[name] = Output.create({ ...job.routes[name], file: file && path(file) });
+  }
   if (proto) {
     if (!result.grpc) throw new InvalidError('--proto needs --grpc.');
     Object.assign(result.grpc, { proto: resolve(proto), descriptorSet: undefined });

@@ -3,62 +3,68 @@ import type { Job, Run, RunHandle } from '#sdk';
 import { messageOf, UnavailableError } from '#platform/errors';
 import { fileError } from '#platform/files/file-error';
 import { outputFormat } from '#platform/files/output-format';
-import { checkWritable, writeWholeFile } from '#platform/files/whole-file';
+import { writeWholeFile } from '#platform/files/whole-file';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
+import { checkOutputFiles, outputsOf, withOutputFiles } from '#platform/jobs/outputs';
+import { batchFile, isPerBatch } from '#platform/scripts/batch-files';
 import { pathOf } from './anchor-paths';
 
-export interface LocalFiles {
-  output?: string;
-  rejects?: string;
-}
+/** The parts of a job that name the files it writes. */
+export type LocalFiles = Pick<Job, 'output' | 'routes' | 'rejects'>;
 
 /** The job as a server can run it, with none of this machine's paths, and the input to upload for it. */
 export async function forServer(job: Job): Promise<{ job: Job; input?: string }> {
   const input = job.input?.file && pathOf(job.input.file);
-  await checkLocalFiles({ output: job.output?.file, rejects: job.rejects?.file }, input);
+  await checkLocalFiles(job, input);
   let { grpc } = job;
   if (grpc?.proto) {
     const { compileProto } = await import('#platform/protos/compile');
     const descriptorSet = Buffer.from(compileProto(grpc.proto, grpc.importPaths));
     grpc = { ...grpc, proto: undefined, importPaths: [], descriptorSet };
   }
-  const portable = { ...job, grpc, output: job.output && { ...job.output, file: '' }, rejects: undefined };
+  const portable = { ...withOutputFiles(job, () => ''), grpc, rejects: undefined };
   const read = (path: string): Promise<string> =>
     readFile(path, 'utf8').catch((error: unknown) => Promise.reject(fileError('read', path, error)));
   return { job: await replaceCertificateFiles(portable, read), input };
 }
 
-export async function checkLocalFiles(files: LocalFiles, input?: string): Promise<void> {
-  const [output, rejects] = [files.output, files.rejects].map((file) => file && pathOf(file));
-  for (const file of [output, rejects]) if (file) outputFormat(file);
-  if (output) await checkWritable(output, { input });
-  if (rejects) await checkWritable(rejects, { input, output });
+export function checkLocalFiles(files: LocalFiles, input?: string): Promise<void> {
+  const locate = (file: string): string => {
+    outputFormat(pathOf(file));
+    return pathOf(file);
+  };
+  return checkOutputFiles(files, locate, input);
 }
 
 /** The files that a try has delivered, having downloaded them first if it ran on a server. */
 export async function collectFiles(handle: RunHandle, run: Run, files: LocalFiles, remote: boolean): Promise<string[]> {
   if (run.dryRun || run.result !== run.state || !run.rejectsDataset) return [];
-  const [output, rejects] = [files.output, files.rejects].map((file) => file && pathOf(file, run.id));
-  const complete = run.state === 'COMPLETED';
+  const rejects = files.rejects?.file && pathOf(files.rejects.file, run.id);
+  const outputs = outputsOf(files)
+    .filter(({ output }) => output.file && run.state === 'COMPLETED')
+    .map(({ route, output }) => ({ route, path: pathOf(output.file, run.id) }));
   try {
     if (remote && rejects) await download(handle, 'rejects', rejects);
-    if (remote && output && complete) await download(handle, 'output', output);
+    for (const { route, path } of remote ? outputs : []) await download(handle, 'output', path, { route });
   } catch (error) {
     // Running it again would call every row again.
     throw new UnavailableError(
       `${messageOf(error)} The run is ${run.state}: fetch its rows with "rowcall output ${run.id}".`,
     );
   }
-  return [complete && output, run.rows.rejected > 0 && rejects].filter(
-    (file) => typeof file === 'string' && file !== '',
-  ) as string[];
+  return [...outputs.map(({ path }) => path), ...(rejects && run.rows.rejected > 0 ? [rejects] : [])];
 }
 
+/** With `{batch}` in the path, each batch of a script gets a file. */
 export async function download(
   handle: RunHandle,
   what: 'output' | 'rejects',
   path: string,
-  partial = false,
+  options: { route?: string; partial?: boolean } = {},
 ): Promise<void> {
-  await writeWholeFile(await realpath(path).catch(() => path), handle.download(what, path, { partial }));
+  const write = async (file: string, bytes: AsyncIterable<Uint8Array>): Promise<void> =>
+    writeWholeFile(await realpath(file).catch(() => file), bytes);
+  const perBatch = what === 'output' && isPerBatch(path) && (await handle.describe()).report.routes.length > 0;
+  if (!perBatch) return write(path, handle.download(what, path, options));
+  for await (const part of handle.parts(options)) await write(batchFile(path, part.batch), part.download(path));
 }

@@ -1,15 +1,20 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
-import { splitBlock } from '#platform/rows/block';
+import type { Job } from '#contracts/job';
+import { splitBlock, type EncodedRow } from '#platform/rows/block';
 import { Bell } from '#platform/waiting';
-import type { Checkpoint } from './claims';
-import type { Window } from './window';
+import type { Ledger } from './ledger';
+import type { Checkpoint } from './record-results';
+import { Window } from './window';
 
 const MAX_DELAY_MS = 1000;
 const MAX_BYTES = 2 << 20;
 
-/** Gathers results, and commits them early enough that calling goes on while it does. */
-export class Checkpointer {
-  private next = emptyCheckpoint(1);
+/** Gathers the results of calls, and commits them early enough that calling goes on while it does. */
+export class Checkpointer implements Ledger {
+  readonly resume = {};
+  private readonly window: Window;
+  private readonly commitInterval: number;
+  private next = emptyCheckpoint();
   private bytes = 0;
   private overdue = false;
   private timer?: NodeJS.Timeout;
@@ -17,12 +22,18 @@ export class Checkpointer {
   private readonly changed = new Bell();
 
   constructor(
-    private readonly window: Window,
-    private readonly commitInterval: number,
+    { commitInterval, concurrency }: Job,
     private readonly failuresAllowed: number,
-  ) {}
+    private readonly commit: (checkpoint: Checkpoint) => Promise<void>,
+  ) {
+    this.window = new Window(commitInterval, concurrency);
+    this.commitInterval = commitInterval;
+  }
 
-  /** Returns how many rows the response answers. */
+  admit(rows: EncodedRow[], signal: AbortSignal): AsyncIterable<EncodedRow[]> {
+    return this.window.admit(rows, signal);
+  }
+
   add({ succeeded, failed, samples, fault }: ProcessResponse): number {
     const before = this.rows;
     this.next.succeeded = this.next.succeeded.concat(splitBlock(succeeded));
@@ -36,21 +47,19 @@ export class Checkpointer {
     return answered;
   }
 
-  /** No more results will be added. */
   end(): void {
     this.ended = true;
     this.changed.ring();
   }
 
-  /** Commits one checkpoint after another, and resolves after the last. */
-  async run(commit: (checkpoint: Checkpoint) => Promise<void>): Promise<void> {
+  async run(): Promise<void> {
     for (;;) {
       await this.changed.until(() => this.ended || this.isDue());
       const checkpoint = this.next;
       if (this.rows === 0 && !checkpoint.fault) return;
       clearTimeout(this.timer);
-      [this.next, this.bytes, this.overdue, this.timer] = [emptyCheckpoint(checkpoint.number + 1), 0, false, undefined];
-      await commit(checkpoint);
+      [this.next, this.bytes, this.overdue, this.timer] = [emptyCheckpoint(), 0, false, undefined];
+      await this.commit(checkpoint);
       this.window.release(checkpoint.succeeded.concat(checkpoint.failed));
     }
   }
@@ -71,6 +80,6 @@ export class Checkpointer {
   }
 }
 
-function emptyCheckpoint(number: number): Checkpoint {
-  return { number, succeeded: [], failed: [], samples: [], fault: '' };
+function emptyCheckpoint(): Checkpoint {
+  return { succeeded: [], failed: [], samples: [], fault: '' };
 }

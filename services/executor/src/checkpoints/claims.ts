@@ -1,15 +1,12 @@
 import { Injectable } from '@nestjs/common';
-import { In, type EntityManager } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import type { CallSample } from '#contracts/run';
 import { Metrics } from '#platform/metrics';
-import { rowNumber, type EncodedRow } from '#platform/rows/block';
-import { decodeReject } from '#platform/rows/reject';
-import { inRowOrder, insertBlocks } from '../datasets/blocks';
-import { BlockRecord } from '../datasets/records';
-import { Executions, Superseded, type FullPlan } from '../executions/executions';
+import type { Work } from '#platform/store/store';
+import { Executions, Superseded, type Edit, type FullPlan } from '../executions/executions';
 import { beginEnding, PartitionRecord, type ExecutionRecord } from '../executions/records';
 import type { PartitionRef } from '../executions/task-ids';
-import { failureBudget, overBudgetMessage } from './failure-budget';
+import { failureBudget } from './failure-budget';
 
 /** The right to work on a partition, until somebody else claims it. */
 export interface Claim extends PartitionRef {
@@ -22,14 +19,11 @@ export interface Claim extends PartitionRef {
   budget: number;
 }
 
-export interface Checkpoint {
-  /** Counts from 1 in each attempt. */
-  number: number;
-  succeeded: EncodedRow[];
-  failed: EncodedRow[];
-  samples: CallSample[];
-  fault: string;
-}
+/**
+ * Makes one checkpoint of an attempt, exactly once and also through an outage of the store. `unlocked` runs first in
+ * the same transaction. @throws Superseded if the claim is lost.
+ */
+export type Commit = (edit: Edit, unlocked?: Work<void>) => Promise<void>;
 
 /** How an attempt ended: with every row done, with rows left, or because the processor died under it. */
 export type Release = 'done' | 'unfinished' | 'crashed';
@@ -37,6 +31,11 @@ export type Release = 'done' | 'unfinished' | 'crashed';
 export function sampleLimit({ dryRun, lastRow }: FullPlan): number {
   if (dryRun) return 3;
   return lastRow > 0 ? 20 : 0;
+}
+
+export function addSamples(execution: ExecutionRecord, added: CallSample[], plan: FullPlan): void {
+  const samples = [...execution.report.samples, ...added].sort((a, b) => a.line - b.line);
+  execution.report = { ...execution.report, samples: samples.slice(0, sampleLimit(plan)) };
 }
 
 /** The transactions in a partition's life. Each carries the attempt, so that an owner that was replaced changes nothing. */
@@ -64,40 +63,23 @@ export class Claims {
     return { ...ref, attempt: before.attempt + 1, crashes: before.crashes, execution, plan, budget };
   }
 
-  /** Commits results, counts and the charge to the budget together. Safe to repeat. False if the claim is lost. */
-  async checkpoint(claim: Claim, checkpoint: Checkpoint): Promise<boolean> {
-    const { outputDataset, rejectsDataset } = claim.plan;
-    const succeeded = inRowOrder(checkpoint.succeeded);
-    const failed = inRowOrder(checkpoint.failed);
+  /** Makes the attempt's checkpoint of this number, counted from 1. Safe to repeat. False if the claim is lost. */
+  async checkpoint(claim: Claim, number: number, edit: Edit, unlocked?: Work<void>): Promise<boolean> {
     let repeated = false;
-    let rejected = 0;
-
-    const insertResults = async (db: EntityManager): Promise<void> => {
-      await insertBlocks(db, outputDataset, [succeeded]);
-      // One block each, so that any of them can be taken back.
-      const rejects = failed.map((row) => [row]);
-      await insertBlocks(db, rejectsDataset, rejects);
-    };
-    const account = async (execution: ExecutionRecord, db: EntityManager): Promise<void> => {
-      repeated = (await heldPartition(db, claim)).checkpoints === checkpoint.number;
+    let before!: ExecutionRecord;
+    const fenced: Edit = async (execution, db) => {
+      repeated = (await heldPartition(db, claim)).checkpoints === number;
       if (repeated) throw new Superseded();
-      await db.update(PartitionRecord, keyOf(claim), { checkpoints: checkpoint.number, crashes: 0 });
-
-      const unaffordable = failed.slice(Math.max(0, claim.budget - execution.rejected));
-      if (unaffordable[0]) {
-        beginEnding(execution, 'FAILED', overBudgetMessage(decodeReject(unaffordable[0]), claim.budget));
-        await db.delete(BlockRecord, { dataset: rejectsDataset, firstRow: In(unaffordable.map(rowNumber)) });
-      }
-      if (checkpoint.fault) beginEnding(execution, 'FAILED', checkpoint.fault);
-      execution.succeeded += succeeded.length;
-      rejected = failed.length - unaffordable.length;
-      execution.rejected += rejected;
-      const samples = [...execution.report.samples, ...checkpoint.samples].sort((a, b) => a.line - b.line);
-      execution.report = { ...execution.report, samples: samples.slice(0, sampleLimit(claim.plan)) };
+      await db.update(PartitionRecord, keyOf(claim), { checkpoints: number, crashes: 0 });
+      before = { ...execution };
+      await edit(execution, db);
     };
-    if (!(await this.executions.change(claim, account, insertResults))) return repeated;
-    this.metrics.rows.inc({ outcome: 'succeeded' }, succeeded.length);
-    this.metrics.rows.inc({ outcome: 'rejected' }, rejected);
+    const after = await this.executions.change(claim, fenced, unlocked);
+    if (!after) return repeated;
+    // A cancelled batch takes rows back, which a counter cannot.
+    for (const outcome of ['succeeded', 'rejected'] as const) {
+      this.metrics.rows.inc({ outcome }, Math.max(0, after[outcome] - before[outcome]));
+    }
     return true;
   }
 

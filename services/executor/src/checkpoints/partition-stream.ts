@@ -1,20 +1,17 @@
 import type { BatchProcessorServiceClient, ProcessRequest, ProcessRequest_Open } from '#contracts/batch_processor';
-import type { Job } from '#contracts/job';
 import type { Metrics } from '#platform/metrics';
 import { joinBlock, type EncodedRow } from '#platform/rows/block';
 import { Mailbox } from '#platform/waiting';
-import { Checkpointer } from './checkpointer';
-import type { Checkpoint } from './claims';
+import type { Ledger } from './ledger';
 import type { Pacer } from './pacer';
-import { Window } from './window';
 
 export interface PartitionWork {
   processor: BatchProcessorServiceClient;
-  open: ProcessRequest_Open & { job: Job };
+  open: ProcessRequest_Open;
   rows: AsyncIterable<EncodedRow[]>;
   pacer: Pacer;
   metrics: Metrics;
-  commit: (checkpoint: Checkpoint) => Promise<void>;
+  ledger: Ledger;
 }
 
 /** The processor took the stream and then broke it off, perhaps because of a row. */
@@ -23,27 +20,20 @@ export class ProcessorCrash extends Error {}
 /** One attempt at a partition: rows go down a `Process` stream, and results come back and are committed. */
 export class PartitionStream {
   private readonly requests = new Mailbox<ProcessRequest>();
-  private readonly window: Window;
-  private readonly checkpointer: Checkpointer;
   private readonly stopFeeding = new AbortController();
   private readonly hangUp = new AbortController();
   private unanswered = 0;
   private allSent = false;
 
   constructor(private readonly work: PartitionWork) {
-    const { job, failuresAllowed } = work.open;
-    this.window = new Window(job.commitInterval, job.concurrency);
-    this.checkpointer = new Checkpointer(this.window, job.commitInterval, failuresAllowed);
-    this.requests.push({ open: work.open });
+    this.requests.push({ open: { ...work.open, ...work.ledger.resume } });
   }
 
   /** Returns whether every row got a result. Whatever came back is committed first, also when this throws. */
   async run(): Promise<boolean> {
     const outcomes = await Promise.allSettled([
       // Results that cannot be committed are not worth waiting for.
-      this.checkpointer
-        .run(this.work.commit)
-        .catch((error: unknown) => this.rethrowAfter(error, () => this.hangUp.abort())),
+      this.work.ledger.run().catch((error: unknown) => this.rethrowAfter(error, () => this.hangUp.abort())),
       this.feed().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
       this.pace().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
       this.receive(),
@@ -61,7 +51,7 @@ export class PartitionStream {
   private async feed(): Promise<void> {
     const { signal } = this.stopFeeding;
     for await (const batch of this.work.rows) {
-      for await (const rows of this.window.admit(batch, signal)) {
+      for await (const rows of this.work.ledger.admit(batch, signal)) {
         this.unanswered += rows.length;
         this.requests.push({ block: joinBlock(rows) });
       }
@@ -80,7 +70,7 @@ export class PartitionStream {
     const options = { signal: this.hangUp.signal, onHeader: () => (accepted = true) };
     try {
       for await (const response of this.work.processor.process(this.requests, options)) {
-        this.unanswered -= this.checkpointer.add(response);
+        this.unanswered -= this.work.ledger.add(response);
         this.work.pacer.want(response.permitsWanted);
         this.work.metrics.retries.inc(response.retries);
         for (const seconds of response.callSeconds) this.work.metrics.callSeconds.observe(seconds);
@@ -92,7 +82,7 @@ export class PartitionStream {
       this.stopFeeding.abort();
       this.hangUp.abort();
       this.requests.end();
-      this.checkpointer.end();
+      this.work.ledger.end();
     }
   }
 

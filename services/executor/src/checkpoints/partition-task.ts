@@ -11,16 +11,21 @@ import { decodeRow } from '#platform/rows/block';
 import { Store } from '#platform/store/store';
 import { onAbort, outlast } from '#platform/waiting';
 import { Datasets } from '../datasets/datasets';
-import type { RowSet } from '../datasets/row-set';
+import type { RowRange, RowSet } from '../datasets/row-set';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Superseded } from '../executions/executions';
-import { ExecutionRecord, PartitionRecord } from '../executions/records';
+import { ExecutionRecord, failuresOf, PartitionRecord } from '../executions/records';
 import { PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
 import { JobFiles } from '../files/job-files';
 import { planPartitions } from '../partitioning/partition-plan';
-import { Claims, sampleLimit, type Checkpoint, type Claim, type Release } from './claims';
+import { Batches } from '../scripts/batches';
+import { ScriptLedger } from '../scripts/script-ledger';
+import { Checkpointer } from './checkpointer';
+import { Claims, sampleLimit, type Claim, type Commit, type Release } from './claims';
+import type { Ledger } from './ledger';
 import { Pacer } from './pacer';
 import { PartitionStream, ProcessorCrash } from './partition-stream';
+import { recordResults } from './record-results';
 
 const MAX_CRASHES = 5;
 /** How long a partition keeps its worker while others wait for one. */
@@ -35,6 +40,7 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
   constructor(
     private readonly claims: Claims,
     private readonly datasets: Datasets,
+    private readonly batches: Batches,
     private readonly jobFiles: JobFiles,
     private readonly feed: ExecutionFeed,
     private readonly peers: Peers,
@@ -88,6 +94,7 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
       plan.openPartitions[claim.position]!,
     );
     const range = { first, last: Math.min(last, plan.lastRow || last) };
+    const ledger = await this.openLedger(claim, { first, last }, signal);
     const done = await this.datasets.rowSet([plan.outputDataset, plan.rejectsDataset], range);
     if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, done));
 
@@ -99,14 +106,15 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
         binding: plan.binding,
         executionId: claim.id,
         try: claim.try,
-        failuresAllowed: Math.max(0, claim.budget - execution.rejected),
+        failuresAllowed: failuresAllowed(claim),
+        lastRow: last,
         dryRun: plan.dryRun,
         samples: sampleLimit(plan),
       },
       rows: this.datasets.rowsExcept(plan.inputDataset, done),
       pacer: new Pacer(this.store, claim.id, plan.job),
       metrics: this.metrics,
-      commit: (checkpoint) => this.commit(claim, checkpoint, signal),
+      ledger,
     });
 
     using _shutdown = onAbort(signal, () => stream.stop());
@@ -120,9 +128,16 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
     return await stream.run();
   }
 
-  /** Results are kept through an outage of the store, so that it repeats no call. */
-  private async commit(claim: Claim, checkpoint: Checkpoint, signal: AbortSignal): Promise<void> {
-    if (!(await outlast(() => this.claims.checkpoint(claim, checkpoint), signal))) throw new Superseded();
+  private async openLedger(claim: Claim, partition: RowRange, signal: AbortSignal): Promise<Ledger> {
+    let checkpoints = 0;
+    // Results are kept through an outage of the store, so that it repeats no call.
+    const commit: Commit = async (edit, unlocked) => {
+      const number = ++checkpoints;
+      if (!(await outlast(() => this.claims.checkpoint(claim, number, edit, unlocked), signal))) throw new Superseded();
+    };
+    const { job } = claim.plan;
+    if (job.script) return new ScriptLedger(claim, commit, this.datasets, this.batches).recover(partition);
+    return new Checkpointer(job, failuresAllowed(claim), (checkpoint) => recordResults(claim, checkpoint, commit));
   }
 
   private async describeCrashes({ plan, crashes }: Claim, done: RowSet): Promise<string> {
@@ -133,4 +148,8 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
     }
     return `A worker died ${crashes} times in a row on the same rows, which start with those at lines ${lines.join(', ')}.`;
   }
+}
+
+function failuresAllowed({ budget, execution }: Claim): number {
+  return Math.max(0, budget - failuresOf(execution));
 }

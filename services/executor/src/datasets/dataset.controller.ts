@@ -9,6 +9,8 @@ import {
   type GetDatasetResponse,
   type InspectRequest,
   type InspectResponse,
+  type ListPartsRequest,
+  type ListPartsResponse,
   type ReadRowsRequest,
   type ReadRowsResponse,
   type UploadRequest,
@@ -19,8 +21,10 @@ import { InvalidError, Refusal } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import type { Row } from '#platform/rows/block';
 import { objectJson } from '#platform/rows/cell';
+import { RouteViews } from '../scripts/route-views';
 import { writeTable } from '../writing/write-table';
 import { Datasets } from './datasets';
+import { parseRouteId } from './route-ids';
 import { Snapshots } from './snapshots';
 import { Tables } from './tables';
 
@@ -33,6 +37,7 @@ export class DatasetController implements DatasetServiceImplementation {
     private readonly datasets: Datasets,
     private readonly snapshots: Snapshots,
     private readonly tables: Tables,
+    private readonly routes: RouteViews,
   ) {}
 
   async upload(requests: AsyncIterable<UploadRequest>, { signal }: CallContext): Promise<UploadResponse> {
@@ -45,30 +50,28 @@ export class DatasetController implements DatasetServiceImplementation {
   }
 
   async getDataset({ dataset }: GetDatasetRequest): Promise<GetDatasetResponse> {
-    const record = await this.datasets.get(dataset);
-    const { fields } = await this.tables.view(record);
-    return { dataset: await this.datasets.describe({ ...record, fields }) };
+    return { dataset: (await this.tables.open(dataset)).dataset };
   }
 
   async inspect({ dataset, rows }: InspectRequest): Promise<InspectResponse> {
-    const record = await this.datasets.get(dataset);
-    const { fields, rowOf } = await this.tables.view(record);
+    const table = await this.tables.open(dataset);
+    const { fields } = table.dataset;
     const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0 };
-    for await (const batch of this.datasets.rows(dataset)) {
-      for (const row of batch.map(rowOf)) {
+    for await (const batch of table.rows) {
+      for (const row of batch) {
         if (found.firstRows.length < Math.min(rows || 5, 100)) found.firstRows.push(datasetRow(fields, row));
         if (row.cells.length !== fields.length && found.raggedRows++ === 0) found.firstRaggedLine = row.line;
       }
     }
-    return { ...found, dataset: await this.datasets.describe({ ...record, fields }) };
+    return { ...found, dataset: table.dataset };
   }
 
   async *readRows({ dataset }: ReadRowsRequest): AsyncGenerator<ReadRowsResponse> {
-    const { fields, rowOf } = await this.tables.view(await this.datasets.get(dataset));
+    const table = await this.tables.open(dataset);
     let rows: DatasetRow[] = [];
     let chars = 0;
-    for await (const batch of this.datasets.rows(dataset)) {
-      for (const row of batch.map((encoded) => datasetRow(fields, rowOf(encoded)))) {
+    for await (const batch of table.rows) {
+      for (const row of batch.map((it) => datasetRow(table.dataset.fields, it))) {
         rows.push(row);
         if ((chars += row.json.length) < MESSAGE_BYTES / 4) continue;
         yield { rows };
@@ -84,6 +87,11 @@ export class DatasetController implements DatasetServiceImplementation {
         yield { chunk: Buffer.from(bytes.subarray(start, start + MESSAGE_BYTES)) };
       }
     }
+  }
+
+  async *listParts({ dataset }: ListPartsRequest): AsyncGenerator<ListPartsResponse> {
+    await this.tables.open(dataset);
+    yield* this.routes.parts(parseRouteId(dataset));
   }
 }
 

@@ -6,10 +6,9 @@ import { newId } from '#platform/ids';
 import { rowNumber, splitBlock, type EncodedRow } from '#platform/rows/block';
 import { Store } from '#platform/store/store';
 import { insertBlocks, mergeBlocks } from './blocks';
-import { BlockRecord, DatasetRecord } from './records';
-import { RowSet, type RowRange } from './row-set';
+import { BatchRecord, BlockRecord, DatasetRecord } from './records';
+import { ALL_ROWS, RowSet, type RowRange } from './row-set';
 
-const ALL_ROWS: RowRange = { first: 1, last: Number.MAX_SAFE_INTEGER };
 const PAGE_BYTES = 512 << 10;
 const PAGE_BLOCKS = 500;
 
@@ -22,7 +21,7 @@ export class Datasets {
 
   /** Makes a dataset and fills it with pages of blocks. If they fail, nothing is left. */
   async create(shape: DatasetShape, pages: AsyncIterable<EncodedRow[][]> | never[] = []): Promise<DatasetRecord> {
-    const defaults = { openEnded: false, digest: '', layout: null, settings: null };
+    const defaults = { openEnded: false, routes: [], digest: '', layout: null, settings: null };
     const record = { ...defaults, ...shape, id: newId(), touchedAt: this.store.now() };
     await this.store.write((db) => db.insert(DatasetRecord, record));
     try {
@@ -102,6 +101,7 @@ export class Datasets {
       if (signal?.aborted) return;
       await this.store.write((db) => db.delete(BlockRecord, { dataset: id, firstRow: Between(first, last) }));
     }
+    await this.store.write((db) => db.delete(BatchRecord, { dataset: id }));
     await this.store.write((db) => db.delete(DatasetRecord, { id }));
   }
 

@@ -1,4 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { ScriptBatch, ScriptBatch_Route, ScriptBatch_Status } from '#contracts/batch_processor';
 import { Layout } from '#contracts/dataset';
 import { Input } from '#contracts/job';
 import { BINARY, FreeTextColumn, MessageColumn } from '#platform/store/schema';
@@ -6,14 +7,16 @@ import { BINARY, FreeTextColumn, MessageColumn } from '#platform/store/schema';
 @Entity('rowcall_datasets')
 export class DatasetRecord {
   @PrimaryColumn() id!: string;
-  /** The rows of `rejects` are encoded as `Reject`s, and its fields are the input's. */
-  @Column({ type: String }) kind!: 'input' | 'output' | 'rejects';
+  /** The rows of `rejects` are encoded as `Reject`s, and its fields are the input's. Those of `routed` are a script's results. */
+  @Column({ type: String }) kind!: 'input' | 'output' | 'routed' | 'rejects';
   @FreeTextColumn() name!: string;
   @Column('simple-json') fields!: string[];
   /** Whether a file made from it has a header row. */
   @Column() header!: boolean;
   /** See `Binding.openEnded`. */
   @Column() openEnded!: boolean;
+  /** Of a script's results: how each route is shown. With no fields, it has all that were routed. */
+  @Column('simple-json') routes!: { name: string; fields: string[]; header: boolean }[];
   /** Of an input's fields and rows. */
   @Column() digest!: string;
   /** When it was last wanted. 0 once it is being deleted. */
@@ -33,4 +36,17 @@ export class BlockRecord {
   /** Which rows it holds, so that a restart learns what is done without reading any. */
   @Column('simple-json') spans!: [first: number, last: number][];
   @Column({ type: BINARY }) data!: Buffer;
+}
+
+/** A batch of a script's results, written in the same transactions as their blocks. */
+@Entity('rowcall_script_batches')
+export class BatchRecord implements ScriptBatch {
+  @PrimaryColumn() dataset!: string;
+  @PrimaryColumn() firstRow!: number;
+  @Column() lastRow!: number;
+  @Column({ type: String }) status!: ScriptBatch_Status;
+  @Column('simple-json') routes!: ScriptBatch_Route[];
+  @FreeTextColumn() reason!: string;
+  @Column() state!: string;
+  @Column() drained!: string;
 }

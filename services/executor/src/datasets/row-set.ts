@@ -4,6 +4,8 @@ export interface RowRange {
   last: number;
 }
 
+export const ALL_ROWS: RowRange = { first: 1, last: Number.MAX_SAFE_INTEGER };
+
 /** A set of the rows in a range, at one bit each. */
 export class RowSet {
   private readonly bits: Uint8Array;
@@ -22,6 +24,11 @@ export class RowSet {
   has(row: number): boolean {
     const at = row - this.range.first;
     return ((this.bits[at >>> 3] ?? 0) & (1 << (at & 7))) !== 0;
+  }
+
+  hasAny({ first, last }: RowRange): boolean {
+    for (let row = first; row <= last; row++) if (this.has(row)) return true;
+    return false;
   }
 
   /** The rows of the range that are not in the set, in order. */

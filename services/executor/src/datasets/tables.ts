@@ -1,11 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { parse } from 'lossless-json';
+import type { Dataset } from '#contracts/dataset';
+import { NotFoundError } from '#platform/errors';
 import { decodeRow, type EncodedRow, type Row } from '#platform/rows/block';
 import { cellOf, cellText, type Cell } from '#platform/rows/cell';
 import { decodeReject } from '#platform/rows/reject';
+import { RouteViews } from '../scripts/route-views';
 import type { TableToWrite } from '../writing/write-table';
 import { Datasets } from './datasets';
 import type { DatasetRecord } from './records';
+import { parseRouteId } from './route-ids';
 
 export const REJECT_FIELDS = ['_line', '_code', '_error'];
 
@@ -16,10 +20,35 @@ export interface View {
   rowOf: (encoded: EncodedRow) => Row;
 }
 
+/** What a dataset id stands for: a stored dataset, or one route of a script's results. */
+export interface Table {
+  dataset: Dataset;
+  header: boolean;
+  /** In input order. They are read only as they are asked for. */
+  rows: AsyncIterable<Row[]>;
+}
+
 @Injectable()
 export class Tables {
-  constructor(private readonly datasets: Datasets) {}
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly routes: RouteViews,
+  ) {}
 
+  async open(id: string): Promise<Table> {
+    const ref = parseRouteId(id);
+    const record = await this.datasets.get(ref.dataset);
+    if (record.kind === 'routed') {
+      const { fields, header, count, rows } = await this.routes.view(record, ref);
+      return { dataset: { id, name: ref.route || record.name, fields, rows: count, layout: undefined }, header, rows };
+    }
+    if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
+    const { fields, header, rowOf } = await this.view(record);
+    const dataset = await this.datasets.describe({ ...record, fields });
+    return { dataset, header, rows: mapPages(this.datasets.rows(id), rowOf) };
+  }
+
+  /** Not for a script's results, in which a stored row holds any number of routed ones. */
   async view(dataset: DatasetRecord): Promise<View> {
     const { kind, fields, header, openEnded } = dataset;
     if (kind === 'rejects') return rejectsView(fields);
@@ -42,13 +71,13 @@ export class Tables {
   }
 
   async toWrite(id: string): Promise<TableToWrite> {
-    const { fields, header, rowOf } = await this.view(await this.datasets.get(id));
-    const batches = this.datasets.rows(id);
-    async function* rows(): AsyncGenerator<Cell[][]> {
-      for await (const batch of batches) yield batch.map((row) => rowOf(row).cells);
-    }
-    return { fields, header, rows: rows() };
+    const { dataset, header, rows } = await this.open(id);
+    return { fields: dataset.fields, header, rows: mapPages(rows, ({ cells }) => cells) };
   }
+}
+
+async function* mapPages<From, To>(pages: AsyncIterable<From[]>, convert: (row: From) => To): AsyncGenerator<To[]> {
+  for await (const page of pages) if (page.length > 0) yield page.map(convert);
 }
 
 /** The input's columns as a rejects file names them. */

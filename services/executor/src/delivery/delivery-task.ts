@@ -15,10 +15,12 @@ import { Datasets } from '../datasets/datasets';
 import { Tables } from '../datasets/tables';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
-import { ExecutionRecord } from '../executions/records';
+import { ExecutionRecord, failuresOf } from '../executions/records';
 import { DELIVERY_QUEUE, parseTaskId, taskId } from '../executions/task-ids';
 import { ServerFiles } from '../files/server-files';
+import { ScriptFindings } from '../scripts/script-findings';
 import { writeTable } from '../writing/write-table';
+import { Destinations, type Destination } from './destinations';
 import { groupRejects, neverFilled } from './findings';
 
 interface Verdict {
@@ -36,6 +38,8 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     private readonly executions: Executions,
     private readonly datasets: Datasets,
     private readonly tables: Tables,
+    private readonly destinations: Destinations,
+    private readonly scriptFindings: ScriptFindings,
     private readonly files: ServerFiles,
     private readonly feed: ExecutionFeed,
     private readonly dispatcher: Dispatcher,
@@ -57,8 +61,8 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     const claimed = await this.executions.change(parseTaskId(task), (execution) => execution.deliveries++);
     if (!claimed) return;
     const plan = await this.executions.planOf(claimed);
-    const report = await this.report(claimed, plan);
-    let verdict = judge(claimed, plan);
+    const report = await this.scriptFindings.addTo(await this.report(claimed, plan), plan);
+    let verdict = judge(claimed, plan, await this.scriptFindings.objection(plan));
 
     const stopped = new AbortController();
     using _ = this.feed.subscribe(claimed, ({ state }) => state !== claimed.state && stopped.abort());
@@ -82,18 +86,22 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     { state }: Verdict,
     signal: AbortSignal,
   ): Promise<void> {
-    const { output, rejects } = plan.job;
+    const file = plan.job.rejects?.file;
+    const rejects = file ? [{ dataset: plan.rejectsDataset, file }] : [];
+    const outputs: Destination[] = [];
+    for await (const destination of this.destinations.of(plan)) outputs.push(destination);
     // With its draft gone, a frozen predecessor that wakes has nothing to rename.
-    for (const file of [output?.file, rejects?.file]) {
-      for (let earlier = 1; file && earlier < claimed.deliveries; earlier++) {
+    for (const { file } of [...outputs, ...rejects]) {
+      for (let earlier = 1; earlier < claimed.deliveries; earlier++) {
         await rm(draftPath(file, draftTag(claimed.id, earlier)), { force: true });
       }
     }
-    if (rejects?.file) await this.write(claimed, plan.rejectsDataset, rejects.file, signal);
-    if (output?.file && state === 'COMPLETED') await this.write(claimed, plan.outputDataset, output.file, signal);
+    for (const destination of [...rejects, ...(state === 'COMPLETED' ? outputs : [])]) {
+      await this.write(claimed, destination, signal);
+    }
   }
 
-  private async write(claimed: ExecutionRecord, dataset: string, file: string, signal: AbortSignal): Promise<void> {
+  private async write(claimed: ExecutionRecord, { dataset, file }: Destination, signal: AbortSignal): Promise<void> {
     const chunks = writeTable(file, await this.tables.toWrite(dataset));
     async function* bytes(): AsyncGenerator<Uint8Array> {
       for await (const chunk of chunks) {
@@ -123,12 +131,15 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
   }
 }
 
-function judge({ ending, message, total, succeeded, rejected }: ExecutionRecord, plan: FullPlan): Verdict {
+function judge(execution: ExecutionRecord, plan: FullPlan, objection: string | undefined): Verdict {
+  const { ending, message, total, succeeded, rejected } = execution;
   if (ending) return { state: ending, message };
+  if (objection) return { state: 'FAILED', message: objection };
+  const failures = failuresOf(execution);
   const budget = failureBudget(plan.job, total);
-  if (rejected > budget) {
+  if (failures > budget) {
     const verb = plan.dryRun ? 'would be' : 'are';
-    return { state: 'FAILED', message: `${rejected} of the rows ${verb} rejected, and the job allows ${budget}.` };
+    return { state: 'FAILED', message: `${failures} of the rows ${verb} rejected, and the job allows ${budget}.` };
   }
   if (succeeded + rejected === total) return { state: 'COMPLETED', message: '' };
   if (plan.lastRow > 0) return { state: 'STOPPED', message: 'It reached its limit.' };

@@ -20,7 +20,7 @@ export type FullPlan = Plan & { job: Job; binding: Binding; rows: RowCounts };
 /** Thrown inside a change to roll it back: what it was meant for has ended, or has another owner now. */
 export class Superseded extends Error {}
 
-type Edit = (execution: ExecutionRecord, db: EntityManager) => unknown;
+export type Edit = (execution: ExecutionRecord, db: EntityManager) => unknown;
 
 /** The only writer of executions. Every change is one transaction, after which whatever it made ready is dispatched. */
 @Injectable()

@@ -38,6 +38,7 @@ export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
       message: '',
       leaseUntil: request.leaseUntil?.getTime() ?? null,
       ...rows,
+      cancelled: plan.cancelledRows,
       partitions: planPartitions(rows.total, job.partition).count,
       openPartitions: plan.openPartitions.length,
       nextPartition: 0,
@@ -49,7 +50,13 @@ export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
       inputDataset,
       outputDataset,
       rejectsDataset,
-      report: Report.create({ mapping: binding.mapping, warnings: binding.warnings, skipped }),
+      report: Report.create({
+        mapping: binding.mapping,
+        warnings: binding.warnings,
+        skipped,
+        routes: plan.routes,
+        log: plan.log,
+      }),
     };
     return this.executions.begin(execution, plan);
   }

@@ -26,6 +26,8 @@ export class ExecutionRecord implements TryRef {
   @Column() total!: number;
   @Column() succeeded!: number;
   @Column() rejected!: number;
+  /** Those of the rejected rows whose batch a script cancelled. */
+  @Column() cancelled!: number;
 
   @Column() partitions!: number;
   /** The length of the plan's list of partitions with rows to call, and how far down that list this try has come. */
@@ -71,6 +73,11 @@ export function toExecution(record: ExecutionRecord): Execution {
   const { id, state, message, total, succeeded, rejected, partitions, outputDataset, rejectsDataset, report } = record;
   const rows = { total, succeeded, rejected };
   return { id, try: record.try, state, message, rows, partitions, outputDataset, rejectsDataset, report };
+}
+
+/** The rejected rows that count against the failure budget. */
+export function failuresOf({ rejected, cancelled }: ExecutionRecord): number {
+  return rejected - cancelled;
 }
 
 /** The first reason to end is the one that stands. */

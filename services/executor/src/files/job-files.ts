@@ -1,8 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { Input, Output, type Job } from '#contracts/job';
+import { Input, Output, type Job, type Script } from '#contracts/job';
 import { outputFormat } from '#platform/files/output-format';
-import { checkWritable } from '#platform/files/whole-file';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
+import { checkOutputFiles, withOutputFiles } from '#platform/jobs/outputs';
+import { BATCH_PLACEHOLDER } from '#platform/scripts/batch-files';
+import { captureScript } from '#platform/scripts/capture';
 import { expandTemplate, variableValues } from '#platform/templates/template';
 import { ServerFiles } from './server-files';
 
@@ -11,31 +13,35 @@ import { ServerFiles } from './server-files';
 export class JobFiles {
   constructor(private readonly files: ServerFiles) {}
 
-  /** Expands the job's paths, and makes sure that its outputs can be written. */
+  /** Expands the job's paths, captures its script, and makes sure that its outputs can be written. */
   async withPaths(job: Job, runId: string): Promise<Job> {
     const variables = variableValues(job.variables);
     const input = job.input ?? Input.create();
     const inputFile = input.file && expandTemplate(input.file, variables, 'input.file');
     variables.set('runId', runId);
-    const locate = (path: string | undefined, where: string): string => {
+    const outputVariables = job.script ? new Map([['batch', BATCH_PLACEHOLDER], ...variables]) : variables;
+    const locate = (path: string | undefined, where: string, values = outputVariables): string => {
       if (!path) return '';
-      const expanded = expandTemplate(path, variables, where);
+      const expanded = expandTemplate(path, values, where);
       outputFormat(expanded);
       return this.files.locate(expanded);
     };
     const located = {
-      ...job,
+      ...withOutputFiles({ ...job, output: job.output ?? Output.create() }, locate),
+      script: job.script && (await this.capture(job.script)),
       input: { ...input, file: inputFile },
-      output: { ...(job.output ?? Output.create()), file: locate(job.output?.file, 'output.file') },
-      rejects: { file: locate(job.rejects?.file, 'rejects.file') },
+      rejects: { file: locate(job.rejects?.file, 'rejects.file', variables) },
     };
     await this.checkOutputs(located, inputFile && this.files.locate(inputFile));
     return located;
   }
 
-  async checkOutputs({ output, rejects }: Job, input?: string): Promise<void> {
-    if (output?.file) await checkWritable(this.files.locate(output.file), { input });
-    if (rejects?.file) await checkWritable(this.files.locate(rejects.file), { input, output: output?.file });
+  async checkOutputs(job: Job, input?: string): Promise<void> {
+    await checkOutputFiles(job, (file) => this.files.locate(file), input);
+  }
+
+  capture(script: Script): Promise<Script> {
+    return captureScript(script, (path) => this.files.locate(path));
   }
 
   async withSchema(job: Job): Promise<Job> {

@@ -1,15 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Job } from '#contracts/job';
 import { presentable } from '#platform/jobs/credentials';
+import { outputsOf } from '#platform/jobs/outputs';
 
 /** Where calls go and what they carry. Credentials are not among them, since those may rotate. */
-function whatIsCalled({ grpc, http, mapping, parameters, output, input }: Job): Record<string, unknown> {
+function whatIsCalled(job: Job): Record<string, unknown> {
+  const { grpc, http, mapping, parameters, output, input } = job;
   return {
     'grpc.address': grpc?.address,
     'grpc.method': grpc?.method,
     'http.url': http?.url,
     'http.method': http?.method,
     'http.query': http?.query,
+    script: whatIsRun(job),
     mapping,
     parameters,
     'output.fields': output?.fields,
@@ -18,6 +21,15 @@ function whatIsCalled({ grpc, http, mapping, parameters, output, input }: Job): 
     'input.dateFormat': input?.dateFormat,
     'input.timeZone': input?.timeZone,
   };
+}
+
+/** A script's results also depend on where its batches begin, and cannot be reshaped afterwards. */
+function whatIsRun(job: Job): unknown {
+  if (!job.script) return undefined;
+  const { file, files, recordTypes, recordTypeColumn } = job.script;
+  const outputs = outputsOf(job).map(({ route, output }) => [route, output.fields, output.header]);
+  const { fixedSize, fixedCount } = job.partition ?? {};
+  return { file, files, recordTypes, recordTypeColumn, outputs, fixedSize, fixedCount, pad: job.input?.padShortRows };
 }
 
 /** One line for each change that would make the rest of a run unlike its start. */

@@ -8,11 +8,16 @@ const DAY = 86_400 * SECOND;
 /** The job with every default filled in. @throws InvalidError for a value that no input or service could make right. */
 export function withDefaults(job: Job): Job {
   checkChoices(job);
+  checkRoutes(job);
   const retry = job.retry ?? Retry.create();
   const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || 'GET' };
   return {
     ...job,
     http,
+    script: job.script && {
+      ...job.script,
+      threadBuffer: count('script.threadBuffer', job.script.threadBuffer, 10_000, 1_000_000),
+    },
     concurrency: count('concurrency', job.concurrency, 1, 10_000),
     maxParallelPartitions: count('maxParallelPartitions', job.maxParallelPartitions, 16, 1000),
     commitInterval: count('commitInterval', job.commitInterval, 1000, 1_000_000),
@@ -29,9 +34,12 @@ export function withDefaults(job: Job): Job {
   };
 }
 
-function checkChoices({ input, grpc, http, partition, maxFailures, maxFailurePercent }: Job): void {
+function checkChoices({ input, grpc, http, script, partition, maxFailures, maxFailurePercent }: Job): void {
   atMostOne({ 'input.file': input?.file, 'input.text': input?.text, 'input.dataset': input?.dataset });
-  atMostOne({ grpc, http });
+  atMostOne({ grpc, http, script });
+  atMostOne({ ...script?.onCancelBatch });
+  if (script?.onCancelBatch?.failAfter === 0)
+    throw new InvalidError('script.onCancelBatch.failAfter must be at least 1.');
   atMostOne({ maxFailures, maxFailurePercent });
   atMostOne({ ...partition });
   if (partition?.fixedSize === 0 || partition?.fixedCount === 0) {
@@ -39,6 +47,15 @@ function checkChoices({ input, grpc, http, partition, maxFailures, maxFailurePer
   }
   if (maxFailurePercent !== undefined && !(maxFailurePercent >= 0 && maxFailurePercent <= 100)) {
     throw new InvalidError(`maxFailurePercent is ${maxFailurePercent}, and must be from 0 to 100.`);
+  }
+}
+
+function checkRoutes({ script, routes }: Job): void {
+  for (const name of Object.keys(routes)) {
+    if (!script) throw new InvalidError(`routes.${name}: only a script has routes.`);
+    if (!/^[\p{L}\p{N}_-]+$/u.test(name)) {
+      throw new InvalidError(`routes: "${name}" is not a name of letters, digits, hyphens and underscores.`);
+    }
   }
 }
 

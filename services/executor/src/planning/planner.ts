@@ -3,20 +3,25 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Binding } from '#contracts/batch_processor';
 import type { Plan, PrepareRedriveRequest, PrepareRequest, PrepareResponse } from '#contracts/executor';
 import { Input, Job } from '#contracts/job';
+import { RouteReport, type LogLine } from '#contracts/run';
 import { PreconditionError } from '#platform/errors';
+import { outputsOf } from '#platform/jobs/outputs';
 import { Datasets, type DatasetShape } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
+import { routeId } from '../datasets/route-ids';
 import { Snapshots } from '../datasets/snapshots';
 import { Tables } from '../datasets/tables';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { JobFiles } from '../files/job-files';
 import { planPartitions } from '../partitioning/partition-plan';
+import { Batches } from '../scripts/batches';
 import { Binder, ServiceFault } from './binder';
 import { Corrections } from './corrections';
 import { EditedInput } from './edited-input';
 import { describeChange, describeChanges } from './job-changes';
 import { withDefaults } from './job-defaults';
+import { RedrivenOutput } from './redriven-output';
 import { reshapeOutput } from './reshape-output';
 
 type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDataset'> & {
@@ -25,6 +30,7 @@ type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDatase
   input: DatasetRecord;
   dryRun?: boolean;
   limit?: number;
+  log?: LogLine[];
 };
 
 /**
@@ -42,6 +48,8 @@ export class Planner {
     private readonly binder: Binder,
     private readonly editedInput: EditedInput,
     private readonly corrections: Corrections,
+    private readonly redrivenOutput: RedrivenOutput,
+    private readonly batches: Batches,
   ) {}
 
   async prepare(request: PrepareRequest, signal: AbortSignal): Promise<PrepareResponse> {
@@ -69,7 +77,8 @@ export class Planner {
 
   async prepareRedrive({ executionId, corrections }: PrepareRedriveRequest, signal: AbortSignal): Promise<Plan> {
     const earlier = await this.executions.get(executionId);
-    const { job, binding } = await this.executions.planOf(earlier);
+    const before = await this.executions.planOf(earlier);
+    const { job, binding } = before;
     await this.jobFiles.checkOutputs(job);
     const input = corrections
       ? await this.corrections.apply(earlier, await this.snapshots.ofInput(corrections, signal))
@@ -80,7 +89,8 @@ export class Planner {
       : job;
     const rebound = corrections ? await this.binder.bind(known, input, signal) : binding;
     const rejects = await this.datasets.create(rejectsShape(input));
-    return this.plan({ ...earlier, job, binding: rebound, input, rejectsDataset: rejects.id });
+    const outputDataset = await this.redrivenOutput.of(before);
+    return this.plan({ ...earlier, job, binding: rebound, input, outputDataset, rejectsDataset: rejects.id });
   }
 
   private async start(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Ingredients> {
@@ -124,6 +134,7 @@ export class Planner {
       sourceDataset: edited ? source.id : earlier.sourceDataset,
       outputDataset: await this.outputIn(outputShape(job, binding, input), earlier.outputDataset),
       rejectsDataset: rejects ? rejects.id : earlier.rejectsDataset,
+      log: earlier.report.log,
     };
   }
 
@@ -145,9 +156,11 @@ export class Planner {
       rejectsDataset,
       dryRun = false,
       limit = 0,
+      log = [],
     } = ingredients;
     const total = await this.datasets.count(input.id);
     const done = await this.datasets.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
+    const { routes } = await this.datasets.get(outputDataset);
 
     let lastRow = 0;
     let taken = 0;
@@ -174,6 +187,11 @@ export class Planner {
         succeeded: await this.datasets.count(outputDataset),
         rejected: await this.datasets.count(rejectsDataset),
       },
+      cancelledRows: await this.batches.cancelledRows(outputDataset, rejectsDataset),
+      routes: routes.map(({ name }) =>
+        RouteReport.create({ name, dataset: routeId({ dataset: outputDataset, route: name }) }),
+      ),
+      log,
       skipped: input.layout?.skipped ?? [],
       dryRun,
       lastRow,
@@ -189,8 +207,13 @@ function refuseChanges(changes: string[]): void {
   );
 }
 
-function outputShape({ output }: Job, { outputFields, openEnded }: Binding, input: DatasetRecord): DatasetShape {
-  return { kind: 'output', name: 'output', fields: outputFields, openEnded, header: output?.header ?? input.header };
+function outputShape(job: Job, { outputFields, openEnded }: Binding, input: DatasetRecord): DatasetShape {
+  const shape = { name: 'output', fields: outputFields, openEnded, header: job.output?.header ?? input.header };
+  if (!job.script) return { ...shape, kind: 'output' };
+  const routes = outputsOf(job).map(({ route, output }) => {
+    return { name: route, fields: output.fields, header: output.header ?? input.header };
+  });
+  return { ...shape, kind: 'routed', routes };
 }
 
 function rejectsShape({ fields }: DatasetRecord): DatasetShape {

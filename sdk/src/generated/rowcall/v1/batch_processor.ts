@@ -6,7 +6,16 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Dataset } from "./dataset";
 import { Job } from "./job";
-import { CallSample, FieldSource } from "./run";
+import { CallSample, FieldSource, LogLine } from "./run";
+import { CheckScriptRequest, CheckScriptResponse } from "./script";
+
+export interface CompileRequest {
+  check: CheckScriptRequest | undefined;
+}
+
+export interface CompileResponse {
+  check: CheckScriptResponse | undefined;
+}
 
 /** One `open`, then every block of the input, from which number and date conventions are decided. */
 export interface BindRequest {
@@ -41,11 +50,107 @@ export interface Binding {
   /** The output fields that only a reply can fill, where no schema vouches for them. */
   unverifiedFields: string[];
   warnings: string[];
+  /** A script as JavaScript, its main file first. */
+  modules: ScriptModule[];
 }
 
 export interface Binding_ConventionsEntry {
   key: string;
   value: Convention | undefined;
+}
+
+/** One file of a script, as a CommonJS module. */
+export interface ScriptModule {
+  path: string;
+  code: string;
+  sourceMap: string;
+  /** What it requires, to the path of that module. */
+  imports: { [key: string]: string };
+  /** Its top-level variables, which are frozen once it has loaded. */
+  variables: string[];
+}
+
+export interface ScriptModule_ImportsEntry {
+  key: string;
+  value: string;
+}
+
+/**
+ * Consecutive rows that share a script's state. A partition is one batch, unless the script ends it early.
+ *
+ * The result of a row is `[number, line, routed, ...]`, where each routed row is the array `[route, cell, ...]`:
+ * an index into `routes`, then cells in the order of that route's `fields`.
+ */
+export interface ScriptBatch {
+  firstRow: number;
+  /** Of an open batch, the last row consumed. */
+  lastRow: number;
+  status: ScriptBatch_Status;
+  routes: ScriptBatch_Route[];
+  /** Of an open batch, `ctx.state` as it is after `last_row`. */
+  state: string;
+  /** Of a committed batch, what `drain` routed, as a further result for `last_row`. Empty if that was nothing. */
+  drained: string;
+  reason: string;
+}
+
+export const ScriptBatch_Status = {
+  UNSPECIFIED: "UNSPECIFIED",
+  OPEN: "OPEN",
+  COMMITTED: "COMMITTED",
+  /** CANCELLED - Whatever results its rows had are void, and they are rejected with `reason`. */
+  CANCELLED: "CANCELLED",
+} as const;
+
+export type ScriptBatch_Status = typeof ScriptBatch_Status[keyof typeof ScriptBatch_Status];
+
+export namespace ScriptBatch_Status {
+  export type UNSPECIFIED = typeof ScriptBatch_Status.UNSPECIFIED;
+  export type OPEN = typeof ScriptBatch_Status.OPEN;
+  export type COMMITTED = typeof ScriptBatch_Status.COMMITTED;
+  export type CANCELLED = typeof ScriptBatch_Status.CANCELLED;
+}
+
+export function scriptBatch_StatusFromJSON(object: any): ScriptBatch_Status {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return ScriptBatch_Status.UNSPECIFIED;
+    case 1:
+    case "OPEN":
+      return ScriptBatch_Status.OPEN;
+    case 2:
+    case "COMMITTED":
+      return ScriptBatch_Status.COMMITTED;
+    case 3:
+    case "CANCELLED":
+      return ScriptBatch_Status.CANCELLED;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum ScriptBatch_Status");
+  }
+}
+
+export function scriptBatch_StatusToNumber(object: ScriptBatch_Status): number {
+  switch (object) {
+    case ScriptBatch_Status.UNSPECIFIED:
+      return 0;
+    case ScriptBatch_Status.OPEN:
+      return 1;
+    case ScriptBatch_Status.COMMITTED:
+      return 2;
+    case ScriptBatch_Status.CANCELLED:
+      return 3;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum ScriptBatch_Status");
+  }
+}
+
+/** What the batch has sent down one route so far. */
+export interface ScriptBatch_Route {
+  name: string;
+  /** In the order they first appeared. */
+  fields: string[];
+  rows: number;
 }
 
 /** How one column spells its numbers or dates. */
@@ -85,6 +190,10 @@ export interface ProcessRequest_Open {
   samples: number;
   /** The partitions of one try may share a connection. */
   try: number;
+  /** The partition's last row, which ends a script's last batch. */
+  lastRow: number;
+  /** The open batch that a script goes on with. */
+  batch?: ScriptBatch | undefined;
 }
 
 /** Start no more calls; finish those in flight. */
@@ -106,7 +215,124 @@ export interface ProcessResponse {
   /** For metrics: how long each attempt took, and how many were not the first for their row. */
   callSeconds: number[];
   retries: number;
+  /** From a script: the batch of these rows, as it stands after them. All of it is committed, or none. */
+  batch?: ScriptBatch | undefined;
+  log: LogLine[];
 }
+
+function createBaseCompileRequest(): CompileRequest {
+  return { check: undefined };
+}
+
+export const CompileRequest: MessageFns<CompileRequest> = {
+  encode(message: CompileRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.check !== undefined) {
+      CheckScriptRequest.encode(message.check, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CompileRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCompileRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.check = CheckScriptRequest.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CompileRequest>): CompileRequest {
+    return CompileRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CompileRequest>): CompileRequest {
+    const message = createBaseCompileRequest();
+    message.check = (object.check !== undefined && object.check !== null)
+      ? CheckScriptRequest.fromPartial(object.check)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseCompileResponse(): CompileResponse {
+  return { check: undefined };
+}
+
+export const CompileResponse: MessageFns<CompileResponse> = {
+  encode(message: CompileResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.check !== undefined) {
+      CheckScriptResponse.encode(message.check, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CompileResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCompileResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.check = CheckScriptResponse.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CompileResponse>): CompileResponse {
+    return CompileResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CompileResponse>): CompileResponse {
+    const message = createBaseCompileResponse();
+    message.check = (object.check !== undefined && object.check !== null)
+      ? CheckScriptResponse.fromPartial(object.check)
+      : undefined;
+    return message;
+  },
+};
 
 function createBaseBindRequest(): BindRequest {
   return { open: undefined, block: undefined };
@@ -324,6 +550,7 @@ function createBaseBinding(): Binding {
     openEnded: false,
     unverifiedFields: [],
     warnings: [],
+    modules: [],
   };
 }
 
@@ -349,6 +576,9 @@ export const Binding: MessageFns<Binding> = {
     }
     for (const v of message.warnings) {
       writer.uint32(58).string(v!);
+    }
+    for (const v of message.modules) {
+      ScriptModule.encode(v!, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -425,6 +655,14 @@ export const Binding: MessageFns<Binding> = {
             message.warnings.push(reader.string());
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.modules.push(ScriptModule.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -457,6 +695,7 @@ export const Binding: MessageFns<Binding> = {
     message.openEnded = object.openEnded ?? false;
     message.unverifiedFields = object.unverifiedFields?.map((e) => e) || [];
     message.warnings = object.warnings?.map((e) => e) || [];
+    message.modules = object.modules?.map((e) => ScriptModule.fromPartial(e)) || [];
     return message;
   },
 };
@@ -526,6 +765,401 @@ export const Binding_ConventionsEntry: MessageFns<Binding_ConventionsEntry> = {
     message.value = (object.value !== undefined && object.value !== null)
       ? Convention.fromPartial(object.value)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseScriptModule(): ScriptModule {
+  return { path: "", code: "", sourceMap: "", imports: {}, variables: [] };
+}
+
+export const ScriptModule: MessageFns<ScriptModule> = {
+  encode(message: ScriptModule, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    if (message.code !== "") {
+      writer.uint32(18).string(message.code);
+    }
+    if (message.sourceMap !== "") {
+      writer.uint32(26).string(message.sourceMap);
+    }
+    globalThis.Object.entries(message.imports).forEach(([key, value]: [string, string]) => {
+      ScriptModule_ImportsEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
+    for (const v of message.variables) {
+      writer.uint32(42).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ScriptModule {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScriptModule();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.code = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.sourceMap = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = ScriptModule_ImportsEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.imports[entry4.key] = entry4.value;
+            }
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.variables.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ScriptModule>): ScriptModule {
+    return ScriptModule.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ScriptModule>): ScriptModule {
+    const message = createBaseScriptModule();
+    message.path = object.path ?? "";
+    message.code = object.code ?? "";
+    message.sourceMap = object.sourceMap ?? "";
+    message.imports = (globalThis.Object.entries(object.imports ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.variables = object.variables?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseScriptModule_ImportsEntry(): ScriptModule_ImportsEntry {
+  return { key: "", value: "" };
+}
+
+export const ScriptModule_ImportsEntry: MessageFns<ScriptModule_ImportsEntry> = {
+  encode(message: ScriptModule_ImportsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ScriptModule_ImportsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScriptModule_ImportsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ScriptModule_ImportsEntry>): ScriptModule_ImportsEntry {
+    return ScriptModule_ImportsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ScriptModule_ImportsEntry>): ScriptModule_ImportsEntry {
+    const message = createBaseScriptModule_ImportsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseScriptBatch(): ScriptBatch {
+  return {
+    firstRow: 0,
+    lastRow: 0,
+    status: ScriptBatch_Status.UNSPECIFIED,
+    routes: [],
+    state: "",
+    drained: "",
+    reason: "",
+  };
+}
+
+export const ScriptBatch: MessageFns<ScriptBatch> = {
+  encode(message: ScriptBatch, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.firstRow !== 0) {
+      writer.uint32(8).uint64(message.firstRow);
+    }
+    if (message.lastRow !== 0) {
+      writer.uint32(16).uint64(message.lastRow);
+    }
+    if (message.status !== ScriptBatch_Status.UNSPECIFIED) {
+      writer.uint32(24).int32(scriptBatch_StatusToNumber(message.status));
+    }
+    for (const v of message.routes) {
+      ScriptBatch_Route.encode(v!, writer.uint32(34).fork()).join();
+    }
+    if (message.state !== "") {
+      writer.uint32(42).string(message.state);
+    }
+    if (message.drained !== "") {
+      writer.uint32(50).string(message.drained);
+    }
+    if (message.reason !== "") {
+      writer.uint32(58).string(message.reason);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ScriptBatch {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScriptBatch();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.firstRow = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.lastRow = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.status = scriptBatch_StatusFromJSON(reader.int32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.routes.push(ScriptBatch_Route.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.state = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.drained = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.reason = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ScriptBatch>): ScriptBatch {
+    return ScriptBatch.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ScriptBatch>): ScriptBatch {
+    const message = createBaseScriptBatch();
+    message.firstRow = object.firstRow ?? 0;
+    message.lastRow = object.lastRow ?? 0;
+    message.status = object.status ?? ScriptBatch_Status.UNSPECIFIED;
+    message.routes = object.routes?.map((e) => ScriptBatch_Route.fromPartial(e)) || [];
+    message.state = object.state ?? "";
+    message.drained = object.drained ?? "";
+    message.reason = object.reason ?? "";
+    return message;
+  },
+};
+
+function createBaseScriptBatch_Route(): ScriptBatch_Route {
+  return { name: "", fields: [], rows: 0 };
+}
+
+export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
+  encode(message: ScriptBatch_Route, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    for (const v of message.fields) {
+      writer.uint32(18).string(v!);
+    }
+    if (message.rows !== 0) {
+      writer.uint32(24).uint64(message.rows);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ScriptBatch_Route {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScriptBatch_Route();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.fields.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.rows = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ScriptBatch_Route>): ScriptBatch_Route {
+    return ScriptBatch_Route.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ScriptBatch_Route>): ScriptBatch_Route {
+    const message = createBaseScriptBatch_Route();
+    message.name = object.name ?? "";
+    message.fields = object.fields?.map((e) => e) || [];
+    message.rows = object.rows ?? 0;
     return message;
   },
 };
@@ -702,6 +1336,8 @@ function createBaseProcessRequest_Open(): ProcessRequest_Open {
     dryRun: false,
     samples: 0,
     try: 0,
+    lastRow: 0,
+    batch: undefined,
   };
 }
 
@@ -730,6 +1366,12 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     }
     if (message.try !== 0) {
       writer.uint32(64).uint32(message.try);
+    }
+    if (message.lastRow !== 0) {
+      writer.uint32(72).uint64(message.lastRow);
+    }
+    if (message.batch !== undefined) {
+      ScriptBatch.encode(message.batch, writer.uint32(82).fork()).join();
     }
     return writer;
   },
@@ -811,6 +1453,22 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
             message.try = reader.uint32();
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.lastRow = longToNumber(reader.uint64());
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.batch = ScriptBatch.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -838,6 +1496,10 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     message.dryRun = object.dryRun ?? false;
     message.samples = object.samples ?? 0;
     message.try = object.try ?? 0;
+    message.lastRow = object.lastRow ?? 0;
+    message.batch = (object.batch !== undefined && object.batch !== null)
+      ? ScriptBatch.fromPartial(object.batch)
+      : undefined;
     return message;
   },
 };
@@ -906,6 +1568,8 @@ function createBaseProcessResponse(): ProcessResponse {
     samples: [],
     callSeconds: [],
     retries: 0,
+    batch: undefined,
+    log: [],
   };
 }
 
@@ -935,6 +1599,12 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     }
     if (message.retries !== 0) {
       writer.uint32(56).uint32(message.retries);
+    }
+    if (message.batch !== undefined) {
+      ScriptBatch.encode(message.batch, writer.uint32(66).fork()).join();
+    }
+    for (const v of message.log) {
+      LogLine.encode(v!, writer.uint32(74).fork()).join();
     }
     return writer;
   },
@@ -1018,6 +1688,22 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.retries = reader.uint32();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.batch = ScriptBatch.decode(reader, reader.uint32());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.log.push(LogLine.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1042,12 +1728,17 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];
     message.callSeconds = object.callSeconds?.map((e) => e) || [];
     message.retries = object.retries ?? 0;
+    message.batch = (object.batch !== undefined && object.batch !== null)
+      ? ScriptBatch.fromPartial(object.batch)
+      : undefined;
+    message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     return message;
   },
 };
 
 /**
- * Rows in, results out: the only service that calls users' services. It keeps no state. Called by the executor.
+ * Rows in, results out: the only service that calls users' services or runs their code. It keeps no state.
+ * Called by the executor.
  *
  * A block is UTF-8 text with one row on each line, as the JSON array `[number, line, cell, ...]`.
  */
@@ -1080,6 +1771,15 @@ export const BatchProcessorServiceDefinition = {
       responseStream: true,
       options: {},
     },
+    /** Answers `ScriptService.CheckScript` for a script whose `files` are filled in. */
+    compile: {
+      name: "Compile",
+      requestType: CompileRequest as typeof CompileRequest,
+      requestStream: false,
+      responseType: CompileResponse as typeof CompileResponse,
+      responseStream: false,
+      options: {},
+    },
   },
 } as const;
 
@@ -1097,6 +1797,8 @@ export interface BatchProcessorServiceImplementation<CallContextExt = {}> {
     request: AsyncIterable<ProcessRequest>,
     context: CallContext & CallContextExt,
   ): ServerStreamingMethodResult<DeepPartial<ProcessResponse>>;
+  /** Answers `ScriptService.CheckScript` for a script whose `files` are filled in. */
+  compile(request: CompileRequest, context: CallContext & CallContextExt): Promise<DeepPartial<CompileResponse>>;
 }
 
 export interface BatchProcessorServiceClient<CallOptionsExt = {}> {
@@ -1113,6 +1815,8 @@ export interface BatchProcessorServiceClient<CallOptionsExt = {}> {
     request: AsyncIterable<DeepPartial<ProcessRequest>>,
     options?: CallOptions & CallOptionsExt,
   ): AsyncIterable<ProcessResponse>;
+  /** Answers `ScriptService.CheckScript` for a script whose `files` are filled in. */
+  compile(request: DeepPartial<CompileRequest>, options?: CallOptions & CallOptionsExt): Promise<CompileResponse>;
 }
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;

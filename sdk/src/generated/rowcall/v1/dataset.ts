@@ -151,6 +151,16 @@ export interface DownloadResponse {
   chunk: Buffer;
 }
 
+export interface ListPartsRequest {
+  dataset: string;
+}
+
+export interface ListPartsResponse {
+  /** The value of `{batch}`: the batch's place in input order, from 1. Cancelled batches leave gaps. */
+  batch: number;
+  dataset: string;
+}
+
 function createBaseDataset(): Dataset {
   return { id: "", name: "", fields: [], rows: 0, layout: undefined };
 }
@@ -1226,6 +1236,128 @@ export const DownloadResponse: MessageFns<DownloadResponse> = {
   },
 };
 
+function createBaseListPartsRequest(): ListPartsRequest {
+  return { dataset: "" };
+}
+
+export const ListPartsRequest: MessageFns<ListPartsRequest> = {
+  encode(message: ListPartsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.dataset !== "") {
+      writer.uint32(10).string(message.dataset);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListPartsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListPartsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.dataset = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListPartsRequest>): ListPartsRequest {
+    return ListPartsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListPartsRequest>): ListPartsRequest {
+    const message = createBaseListPartsRequest();
+    message.dataset = object.dataset ?? "";
+    return message;
+  },
+};
+
+function createBaseListPartsResponse(): ListPartsResponse {
+  return { batch: 0, dataset: "" };
+}
+
+export const ListPartsResponse: MessageFns<ListPartsResponse> = {
+  encode(message: ListPartsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.batch !== 0) {
+      writer.uint32(8).uint64(message.batch);
+    }
+    if (message.dataset !== "") {
+      writer.uint32(18).string(message.dataset);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListPartsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListPartsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.batch = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.dataset = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListPartsResponse>): ListPartsResponse {
+    return ListPartsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListPartsResponse>): ListPartsResponse {
+    const message = createBaseListPartsResponse();
+    message.batch = object.batch ?? 0;
+    message.dataset = object.dataset ?? "";
+    return message;
+  },
+};
+
 /** Moves rows in and out of the store. Served by the executor. */
 export type DatasetServiceDefinition = typeof DatasetServiceDefinition;
 export const DatasetServiceDefinition = {
@@ -1253,7 +1385,7 @@ export const DatasetServiceDefinition = {
       requestStream: false,
       responseType: GetDatasetResponse as typeof GetDatasetResponse,
       responseStream: false,
-      options: {},
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
     /** Describes a dataset, shows its first rows and counts its ragged ones. NOT_FOUND: there is no such dataset. */
     inspect: {
@@ -1262,7 +1394,7 @@ export const DatasetServiceDefinition = {
       requestStream: false,
       responseType: InspectResponse as typeof InspectResponse,
       responseStream: false,
-      options: {},
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
     /** Streams a dataset's rows in input order. NOT_FOUND: there is no such dataset. */
     readRows: {
@@ -1271,7 +1403,7 @@ export const DatasetServiceDefinition = {
       requestStream: false,
       responseType: ReadRowsResponse as typeof ReadRowsResponse,
       responseStream: true,
-      options: {},
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
     /**
      * Streams a dataset as the bytes of a file.
@@ -1283,7 +1415,19 @@ export const DatasetServiceDefinition = {
       requestStream: false,
       responseType: DownloadResponse as typeof DownloadResponse,
       responseStream: true,
-      options: {},
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
+    },
+    /**
+     * Lists the part that each committed batch has in a script's output or route. Other datasets have no parts.
+     * NOT_FOUND: there is no such dataset.
+     */
+    listParts: {
+      name: "ListParts",
+      requestType: ListPartsRequest as typeof ListPartsRequest,
+      requestStream: false,
+      responseType: ListPartsResponse as typeof ListPartsResponse,
+      responseStream: true,
+      options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
   },
 } as const;
@@ -1319,6 +1463,14 @@ export interface DatasetServiceImplementation<CallContextExt = {}> {
     request: DownloadRequest,
     context: CallContext & CallContextExt,
   ): ServerStreamingMethodResult<DeepPartial<DownloadResponse>>;
+  /**
+   * Lists the part that each committed batch has in a script's output or route. Other datasets have no parts.
+   * NOT_FOUND: there is no such dataset.
+   */
+  listParts(
+    request: ListPartsRequest,
+    context: CallContext & CallContextExt,
+  ): ServerStreamingMethodResult<DeepPartial<ListPartsResponse>>;
 }
 
 export interface DatasetServiceClient<CallOptionsExt = {}> {
@@ -1352,6 +1504,14 @@ export interface DatasetServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<DownloadRequest>,
     options?: CallOptions & CallOptionsExt,
   ): AsyncIterable<DownloadResponse>;
+  /**
+   * Lists the part that each committed batch has in a script's output or route. Other datasets have no parts.
+   * NOT_FOUND: there is no such dataset.
+   */
+  listParts(
+    request: DeepPartial<ListPartsRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): AsyncIterable<ListPartsResponse>;
 }
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;

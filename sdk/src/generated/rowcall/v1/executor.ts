@@ -7,7 +7,7 @@ import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Timestamp } from "../../google/protobuf/timestamp";
 import { Binding } from "./batch_processor";
 import { Input, Job } from "./job";
-import { Report, RowCounts, Run_State, run_StateFromJSON, run_StateToNumber } from "./run";
+import { LogLine, Report, RouteReport, RowCounts, Run_State, run_StateFromJSON, run_StateToNumber } from "./run";
 
 /** Everything that a try needs in order to start. */
 export interface Plan {
@@ -31,6 +31,11 @@ export interface Plan {
   /** The indexes of the partitions that have rows to call. */
   openPartitions: number[];
   columns: string[];
+  /** How many of the rejected rows belong to cancelled batches. */
+  cancelledRows: number;
+  /** What earlier tries logged for the results that are kept. */
+  log: LogLine[];
+  routes: RouteReport[];
 }
 
 export interface Execution {
@@ -151,6 +156,9 @@ function createBasePlan(): Plan {
     lastRow: 0,
     openPartitions: [],
     columns: [],
+    cancelledRows: 0,
+    log: [],
+    routes: [],
   };
 }
 
@@ -195,6 +203,15 @@ export const Plan: MessageFns<Plan> = {
     }
     for (const v of message.columns) {
       writer.uint32(98).string(v!);
+    }
+    if (message.cancelledRows !== 0) {
+      writer.uint32(104).uint64(message.cancelledRows);
+    }
+    for (const v of message.log) {
+      LogLine.encode(v!, writer.uint32(114).fork()).join();
+    }
+    for (const v of message.routes) {
+      RouteReport.encode(v!, writer.uint32(122).fork()).join();
     }
     return writer;
   },
@@ -318,6 +335,30 @@ export const Plan: MessageFns<Plan> = {
             message.columns.push(reader.string());
             continue;
           }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.cancelledRows = longToNumber(reader.uint64());
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.log.push(LogLine.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.routes.push(RouteReport.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -349,6 +390,9 @@ export const Plan: MessageFns<Plan> = {
     message.lastRow = object.lastRow ?? 0;
     message.openPartitions = object.openPartitions?.map((e) => e) || [];
     message.columns = object.columns?.map((e) => e) || [];
+    message.cancelledRows = object.cancelledRows ?? 0;
+    message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
+    message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];
     return message;
   },
 };

@@ -18,8 +18,9 @@ export interface Job {
   /** Where the rows come from. Required. */
   input: Input | undefined;
   grpc?: GrpcCall | undefined;
-  http?:
-    | HttpCall
+  http?: HttpCall | undefined;
+  script?:
+    | Script
     | undefined;
   /** Request field to a value sent with every row, converted like a cell. Templates; may hold `{secret:NAME}`. */
   parameters: { [key: string]: string };
@@ -42,6 +43,8 @@ export interface Job {
   notify:
     | Notify
     | undefined;
+  /** A script's named outputs. It may use no others. One with no file is only kept with the run. */
+  routes: { [key: string]: Output };
   /** How rows are split for parallel work. Default: sequential. */
   partition:
     | Partitioning
@@ -54,7 +57,7 @@ export interface Job {
   maxParallelPartitions: number;
   /** A crash repeats at most this many calls, plus `concurrency - 1`, in each active partition. Default 1000. */
   commitInterval: number;
-  /** For one call. Default 30s. */
+  /** For one call, or one call of a script's hook. Default 30s. */
   timeout: Duration | undefined;
   retry:
     | Retry
@@ -95,6 +98,11 @@ export interface Job_MappingEntry {
 export interface Job_VariablesEntry {
   key: string;
   value: Variable | undefined;
+}
+
+export interface Job_RoutesEntry {
+  key: string;
+  value: Output | undefined;
 }
 
 /** A table of rows, and the settings that settle how it is read. An ordinary file needs none of them. */
@@ -195,6 +203,64 @@ export interface HttpCall_QueryEntry {
   value: string;
 }
 
+/** TypeScript that is handed each row, in a sandbox with no files, network or environment. */
+export interface Script {
+  file?:
+    | string
+    | undefined;
+  /** The code itself. It imports from the job file's folder, or over the API from the `--files` folder. */
+  source?:
+    | string
+    | undefined;
+  /** Path to content, for `file` and all that it imports. Default: they are read when the run starts. */
+  files: { [key: string]: string };
+  /** By name. Each row is converted to one of them, or rejected. Conflicts with `input.types`. */
+  recordTypes: { [key: string]: RecordType };
+  /** The column that tells record types apart. Required if there are several. */
+  recordTypeColumn: string;
+  onCancelBatch:
+    | Script_OnCancelBatch
+    | undefined;
+  /** The rows of a partition that may be on their way through the script, not yet committed. Default 10000. */
+  threadBuffer: number;
+}
+
+/** What a batch that the script cancels means for the run. Default: the run fails. */
+export interface Script_OnCancelBatch {
+  /** The run fails once this many neighbouring batches are cancelled. */
+  failAfter?: number | undefined;
+  continue?: Script_OnCancelBatch_Continue | undefined;
+}
+
+export interface Script_OnCancelBatch_Continue {
+}
+
+export interface Script_FilesEntry {
+  key: string;
+  value: string;
+}
+
+export interface Script_RecordTypesEntry {
+  key: string;
+  value: RecordType | undefined;
+}
+
+export interface RecordType {
+  /** The value of `record_type_column` in rows of this type. Default: the type's name. */
+  when: string;
+  /** Names the values of such a row by position. Default: the input's columns. */
+  columns: string[];
+  /** Column to type. Other columns stay as they are. */
+  fields: { [key: string]: Variable_Type };
+  /** The typed fields that may be empty, and are then null. */
+  nullable: string[];
+}
+
+export interface RecordType_FieldsEntry {
+  key: string;
+  value: Variable_Type;
+}
+
 /** Each value is a PEM file, PEM text or `{secret:NAME}`. */
 export interface Tls {
   /** The roots to trust. Default: the system's. */
@@ -285,11 +351,15 @@ export function variable_TypeToNumber(object: Variable_Type): number {
 }
 
 export interface Output {
-  /** .csv, .tsv, .jsonl or .xlsx, with .gz if wanted. Template, `{runId}` included. Default: no file is written. */
+  /**
+   * .csv, .tsv, .jsonl or .xlsx, with .gz if wanted. Template, `{runId}` included. Default: no file is written.
+   * With `{batch}` in its name, each batch of a script gets a file of its own.
+   */
   file: string;
   /**
    * Each is a path into the reply, else a column; `input.NAME` and `reply.NAME` force the choice, `_code` is the
    * call's status, and `PATH as NAME` renames. Default: the input's columns, then the reply's fields.
+   * For a script, each is a key of the routed rows. Default: all their keys, in the order they first appear.
    */
   fields: string[];
   /** Whether there is a header row. Default: when the input has one. */
@@ -416,12 +486,14 @@ function createBaseJob(): Job {
     input: undefined,
     grpc: undefined,
     http: undefined,
+    script: undefined,
     parameters: {},
     mapping: {},
     variables: {},
     output: undefined,
     rejects: undefined,
     notify: undefined,
+    routes: {},
     partition: undefined,
     concurrency: 0,
     adaptive: false,
@@ -453,6 +525,9 @@ export const Job: MessageFns<Job> = {
     if (message.http !== undefined) {
       HttpCall.encode(message.http, writer.uint32(34).fork()).join();
     }
+    if (message.script !== undefined) {
+      Script.encode(message.script, writer.uint32(42).fork()).join();
+    }
     globalThis.Object.entries(message.parameters).forEach(([key, value]: [string, string]) => {
       Job_ParametersEntry.encode({ key: key as any, value }, writer.uint32(82).fork()).join();
     });
@@ -471,6 +546,9 @@ export const Job: MessageFns<Job> = {
     if (message.notify !== undefined) {
       Notify.encode(message.notify, writer.uint32(178).fork()).join();
     }
+    globalThis.Object.entries(message.routes).forEach(([key, value]: [string, Output]) => {
+      Job_RoutesEntry.encode({ key: key as any, value }, writer.uint32(186).fork()).join();
+    });
     if (message.partition !== undefined) {
       Partitioning.encode(message.partition, writer.uint32(242).fork()).join();
     }
@@ -561,6 +639,14 @@ export const Job: MessageFns<Job> = {
             message.http = HttpCall.decode(reader, reader.uint32());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.script = Script.decode(reader, reader.uint32());
+            continue;
+          }
           case 10: {
             if (tag !== 82) {
               break;
@@ -616,6 +702,17 @@ export const Job: MessageFns<Job> = {
             }
 
             message.notify = Notify.decode(reader, reader.uint32());
+            continue;
+          }
+          case 23: {
+            if (tag !== 186) {
+              break;
+            }
+
+            const entry23 = Job_RoutesEntry.decode(reader, reader.uint32());
+            if (entry23.value !== undefined) {
+              message.routes[entry23.key] = entry23.value;
+            }
             continue;
           }
           case 30: {
@@ -751,6 +848,9 @@ export const Job: MessageFns<Job> = {
     message.input = (object.input !== undefined && object.input !== null) ? Input.fromPartial(object.input) : undefined;
     message.grpc = (object.grpc !== undefined && object.grpc !== null) ? GrpcCall.fromPartial(object.grpc) : undefined;
     message.http = (object.http !== undefined && object.http !== null) ? HttpCall.fromPartial(object.http) : undefined;
+    message.script = (object.script !== undefined && object.script !== null)
+      ? Script.fromPartial(object.script)
+      : undefined;
     message.parameters = (globalThis.Object.entries(object.parameters ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
         if (value !== undefined) {
@@ -787,6 +887,15 @@ export const Job: MessageFns<Job> = {
     message.notify = (object.notify !== undefined && object.notify !== null)
       ? Notify.fromPartial(object.notify)
       : undefined;
+    message.routes = (globalThis.Object.entries(object.routes ?? {}) as [string, Output][]).reduce(
+      (acc: { [key: string]: Output }, [key, value]: [string, Output]) => {
+        if (value !== undefined) {
+          acc[key] = Output.fromPartial(value);
+        }
+        return acc;
+      },
+      {},
+    );
     message.partition = (object.partition !== undefined && object.partition !== null)
       ? Partitioning.fromPartial(object.partition)
       : undefined;
@@ -1009,6 +1118,75 @@ export const Job_VariablesEntry: MessageFns<Job_VariablesEntry> = {
     message.key = object.key ?? "";
     message.value = (object.value !== undefined && object.value !== null)
       ? Variable.fromPartial(object.value)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseJob_RoutesEntry(): Job_RoutesEntry {
+  return { key: "", value: undefined };
+}
+
+export const Job_RoutesEntry: MessageFns<Job_RoutesEntry> = {
+  encode(message: Job_RoutesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      Output.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Job_RoutesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseJob_RoutesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = Output.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Job_RoutesEntry>): Job_RoutesEntry {
+    return Job_RoutesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Job_RoutesEntry>): Job_RoutesEntry {
+    const message = createBaseJob_RoutesEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? Output.fromPartial(object.value)
       : undefined;
     return message;
   },
@@ -1799,6 +1977,582 @@ export const HttpCall_QueryEntry: MessageFns<HttpCall_QueryEntry> = {
     const message = createBaseHttpCall_QueryEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseScript(): Script {
+  return {
+    file: undefined,
+    source: undefined,
+    files: {},
+    recordTypes: {},
+    recordTypeColumn: "",
+    onCancelBatch: undefined,
+    threadBuffer: 0,
+  };
+}
+
+export const Script: MessageFns<Script> = {
+  encode(message: Script, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.file !== undefined) {
+      writer.uint32(10).string(message.file);
+    }
+    if (message.source !== undefined) {
+      writer.uint32(18).string(message.source);
+    }
+    globalThis.Object.entries(message.files).forEach(([key, value]: [string, string]) => {
+      Script_FilesEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    globalThis.Object.entries(message.recordTypes).forEach(([key, value]: [string, RecordType]) => {
+      Script_RecordTypesEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
+    if (message.recordTypeColumn !== "") {
+      writer.uint32(42).string(message.recordTypeColumn);
+    }
+    if (message.onCancelBatch !== undefined) {
+      Script_OnCancelBatch.encode(message.onCancelBatch, writer.uint32(50).fork()).join();
+    }
+    if (message.threadBuffer !== 0) {
+      writer.uint32(56).uint32(message.threadBuffer);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Script {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScript();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.file = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.source = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = Script_FilesEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.files[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = Script_RecordTypesEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.recordTypes[entry4.key] = entry4.value;
+            }
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.recordTypeColumn = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.onCancelBatch = Script_OnCancelBatch.decode(reader, reader.uint32());
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.threadBuffer = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Script>): Script {
+    return Script.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Script>): Script {
+    const message = createBaseScript();
+    message.file = object.file ?? undefined;
+    message.source = object.source ?? undefined;
+    message.files = (globalThis.Object.entries(object.files ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.recordTypes = (globalThis.Object.entries(object.recordTypes ?? {}) as [string, RecordType][]).reduce(
+      (acc: { [key: string]: RecordType }, [key, value]: [string, RecordType]) => {
+        if (value !== undefined) {
+          acc[key] = RecordType.fromPartial(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.recordTypeColumn = object.recordTypeColumn ?? "";
+    message.onCancelBatch = (object.onCancelBatch !== undefined && object.onCancelBatch !== null)
+      ? Script_OnCancelBatch.fromPartial(object.onCancelBatch)
+      : undefined;
+    message.threadBuffer = object.threadBuffer ?? 0;
+    return message;
+  },
+};
+
+function createBaseScript_OnCancelBatch(): Script_OnCancelBatch {
+  return { failAfter: undefined, continue: undefined };
+}
+
+export const Script_OnCancelBatch: MessageFns<Script_OnCancelBatch> = {
+  encode(message: Script_OnCancelBatch, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.failAfter !== undefined) {
+      writer.uint32(8).uint32(message.failAfter);
+    }
+    if (message.continue !== undefined) {
+      Script_OnCancelBatch_Continue.encode(message.continue, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Script_OnCancelBatch {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScript_OnCancelBatch();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.failAfter = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.continue = Script_OnCancelBatch_Continue.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Script_OnCancelBatch>): Script_OnCancelBatch {
+    return Script_OnCancelBatch.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Script_OnCancelBatch>): Script_OnCancelBatch {
+    const message = createBaseScript_OnCancelBatch();
+    message.failAfter = object.failAfter ?? undefined;
+    message.continue = (object.continue !== undefined && object.continue !== null)
+      ? Script_OnCancelBatch_Continue.fromPartial(object.continue)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseScript_OnCancelBatch_Continue(): Script_OnCancelBatch_Continue {
+  return {};
+}
+
+export const Script_OnCancelBatch_Continue: MessageFns<Script_OnCancelBatch_Continue> = {
+  encode(_: Script_OnCancelBatch_Continue, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Script_OnCancelBatch_Continue {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScript_OnCancelBatch_Continue();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Script_OnCancelBatch_Continue>): Script_OnCancelBatch_Continue {
+    return Script_OnCancelBatch_Continue.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<Script_OnCancelBatch_Continue>): Script_OnCancelBatch_Continue {
+    const message = createBaseScript_OnCancelBatch_Continue();
+    return message;
+  },
+};
+
+function createBaseScript_FilesEntry(): Script_FilesEntry {
+  return { key: "", value: "" };
+}
+
+export const Script_FilesEntry: MessageFns<Script_FilesEntry> = {
+  encode(message: Script_FilesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Script_FilesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScript_FilesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Script_FilesEntry>): Script_FilesEntry {
+    return Script_FilesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Script_FilesEntry>): Script_FilesEntry {
+    const message = createBaseScript_FilesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseScript_RecordTypesEntry(): Script_RecordTypesEntry {
+  return { key: "", value: undefined };
+}
+
+export const Script_RecordTypesEntry: MessageFns<Script_RecordTypesEntry> = {
+  encode(message: Script_RecordTypesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      RecordType.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Script_RecordTypesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseScript_RecordTypesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = RecordType.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Script_RecordTypesEntry>): Script_RecordTypesEntry {
+    return Script_RecordTypesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Script_RecordTypesEntry>): Script_RecordTypesEntry {
+    const message = createBaseScript_RecordTypesEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? RecordType.fromPartial(object.value)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseRecordType(): RecordType {
+  return { when: "", columns: [], fields: {}, nullable: [] };
+}
+
+export const RecordType: MessageFns<RecordType> = {
+  encode(message: RecordType, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.when !== "") {
+      writer.uint32(10).string(message.when);
+    }
+    for (const v of message.columns) {
+      writer.uint32(18).string(v!);
+    }
+    globalThis.Object.entries(message.fields).forEach(([key, value]: [string, Variable_Type]) => {
+      RecordType_FieldsEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
+    });
+    for (const v of message.nullable) {
+      writer.uint32(34).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RecordType {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRecordType();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.when = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.columns.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            const entry3 = RecordType_FieldsEntry.decode(reader, reader.uint32());
+            if (entry3.value !== undefined) {
+              message.fields[entry3.key] = entry3.value;
+            }
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.nullable.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RecordType>): RecordType {
+    return RecordType.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RecordType>): RecordType {
+    const message = createBaseRecordType();
+    message.when = object.when ?? "";
+    message.columns = object.columns?.map((e) => e) || [];
+    message.fields = (globalThis.Object.entries(object.fields ?? {}) as [string, Variable_Type][]).reduce(
+      (acc: { [key: string]: Variable_Type }, [key, value]: [string, Variable_Type]) => {
+        if (value !== undefined) {
+          acc[key] = value as Variable_Type;
+        }
+        return acc;
+      },
+      {},
+    );
+    message.nullable = object.nullable?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseRecordType_FieldsEntry(): RecordType_FieldsEntry {
+  return { key: "", value: Variable_Type.UNSPECIFIED };
+}
+
+export const RecordType_FieldsEntry: MessageFns<RecordType_FieldsEntry> = {
+  encode(message: RecordType_FieldsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== Variable_Type.UNSPECIFIED) {
+      writer.uint32(16).int32(variable_TypeToNumber(message.value));
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RecordType_FieldsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRecordType_FieldsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = variable_TypeFromJSON(reader.int32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RecordType_FieldsEntry>): RecordType_FieldsEntry {
+    return RecordType_FieldsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RecordType_FieldsEntry>): RecordType_FieldsEntry {
+    const message = createBaseRecordType_FieldsEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? Variable_Type.UNSPECIFIED;
     return message;
   },
 };

@@ -209,6 +209,25 @@ export interface Report {
   reasons: RejectReason[];
   /** The first calls of a dry run or a limited one. */
   samples: CallSample[];
+  /** A script's outputs, the main one first. */
+  routes: RouteReport[];
+  /** The first lines that a script gave to `ctx.log`. */
+  log: LogLine[];
+}
+
+export interface RouteReport {
+  /** "" is the main output. */
+  name: string;
+  /** Its rows so far, for `DatasetService`. */
+  dataset: string;
+  /** Filled in when a try ends. */
+  rows: number;
+}
+
+export interface LogLine {
+  /** The source line of the row that was being consumed, else 0. */
+  line: number;
+  text: string;
 }
 
 export interface FieldSource {
@@ -624,7 +643,7 @@ export const RowCounts: MessageFns<RowCounts> = {
 };
 
 function createBaseReport(): Report {
-  return { mapping: [], skipped: [], warnings: [], reasons: [], samples: [] };
+  return { mapping: [], skipped: [], warnings: [], reasons: [], samples: [], routes: [], log: [] };
 }
 
 export const Report: MessageFns<Report> = {
@@ -643,6 +662,12 @@ export const Report: MessageFns<Report> = {
     }
     for (const v of message.samples) {
       CallSample.encode(v!, writer.uint32(42).fork()).join();
+    }
+    for (const v of message.routes) {
+      RouteReport.encode(v!, writer.uint32(50).fork()).join();
+    }
+    for (const v of message.log) {
+      LogLine.encode(v!, writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -700,6 +725,22 @@ export const Report: MessageFns<Report> = {
             message.samples.push(CallSample.decode(reader, reader.uint32()));
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.routes.push(RouteReport.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.log.push(LogLine.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -722,6 +763,154 @@ export const Report: MessageFns<Report> = {
     message.warnings = object.warnings?.map((e) => e) || [];
     message.reasons = object.reasons?.map((e) => RejectReason.fromPartial(e)) || [];
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];
+    message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];
+    message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseRouteReport(): RouteReport {
+  return { name: "", dataset: "", rows: 0 };
+}
+
+export const RouteReport: MessageFns<RouteReport> = {
+  encode(message: RouteReport, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.dataset !== "") {
+      writer.uint32(18).string(message.dataset);
+    }
+    if (message.rows !== 0) {
+      writer.uint32(24).uint64(message.rows);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RouteReport {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRouteReport();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.dataset = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.rows = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RouteReport>): RouteReport {
+    return RouteReport.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RouteReport>): RouteReport {
+    const message = createBaseRouteReport();
+    message.name = object.name ?? "";
+    message.dataset = object.dataset ?? "";
+    message.rows = object.rows ?? 0;
+    return message;
+  },
+};
+
+function createBaseLogLine(): LogLine {
+  return { line: 0, text: "" };
+}
+
+export const LogLine: MessageFns<LogLine> = {
+  encode(message: LogLine, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.line !== 0) {
+      writer.uint32(8).uint64(message.line);
+    }
+    if (message.text !== "") {
+      writer.uint32(18).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LogLine {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLogLine();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.line = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LogLine>): LogLine {
+    return LogLine.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LogLine>): LogLine {
+    const message = createBaseLogLine();
+    message.line = object.line ?? 0;
+    message.text = object.text ?? "";
     return message;
   },
 };

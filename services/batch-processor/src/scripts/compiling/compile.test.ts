@@ -1,0 +1,96 @@
+import { Job } from '#contracts/job';
+import { declareRows, declareValues } from '../declarations';
+import { RecordTypes } from '../record-types';
+import { compile } from './compile';
+
+const IMPORT = "import type { Context, Row } from 'rowcall/script';\n";
+
+function check(code, { files = {}, job = {}, routes } = {}) {
+  const full = Job.create(job);
+  const declarations = declareRows(new RecordTypes(full, ['kind', 'amount']), true) + declareValues(full);
+  return compile({ main: 'main.ts', files: { 'main.ts': IMPORT + code, ...files }, declarations, routes }).check;
+}
+
+const consuming = (body, before = '') => `${before}\nexport function consume(row: Row, ctx: Context) { ${body} }`;
+const messages = (...args) => check(...args).problems.map(({ message }) => message);
+
+test('a misspelled column is shown with its place and a marked line', () => {
+  expect(check('export function consume(row: Row) {\n  return row.amont;\n}').problems).toEqual([
+    {
+      position: { file: 'main.ts', line: 3, column: 14 },
+      message: "Property 'amont' does not exist on type 'Row'. Did you mean 'amount'?",
+      excerpt: '  return row.amont;\n             ^^^^^',
+    },
+  ]);
+});
+
+test('a problem in an imported file names that file', () => {
+  const files = { '../lib/rates.ts': 'export const rate: number = "high";' };
+  const { problems } = check(consuming('ctx.route({ rate })', "import { rate } from '../lib/rates.js';"), { files });
+  expect(problems.map(({ position }) => position)).toEqual([{ file: '../lib/rates.ts', line: 1, column: 14 }]);
+});
+
+test('record types narrow by their column, and parameters are known by name', () => {
+  const recordTypes = { Call: { fields: { amount: 'REAL' } }, Trailer: { when: 'T', columns: ['kind', 'count'] } };
+  const job = { script: { recordTypes, recordTypeColumn: 'kind' }, parameters: { region: 'EU' } };
+  expect(
+    messages(consuming("if (row.kind === 'Call') ctx.log(row.amount * 2, ctx.parameters.region)"), { job }),
+  ).toEqual([]);
+  expect(messages(consuming('ctx.log(row.amount, ctx.parameters.regio)'), { job })).toEqual([
+    expect.stringContaining("'amount' does not exist"),
+    expect.stringContaining("'regio' does not exist"),
+  ]);
+});
+
+test('the outline and the routes are returned', () => {
+  const code = consuming(
+    "ctx.route(row, big(row) ? 'a' : 'b'); ctx.route(row)",
+    'const LIMIT = 1, big = (row: Row) => +row.amount > LIMIT;',
+  );
+  const { outline, routes, computedRoutes } = check(code);
+  expect(outline.map(({ kind, name, position }) => `${kind} ${name} ${position.line}`)).toEqual([
+    'VARIABLE LIMIT 2',
+    'FUNCTION big 2',
+    'HOOK consume 3',
+  ]);
+  expect([routes, computedRoutes]).toEqual([['', 'a', 'b'], false]);
+  expect(check('export const consume = (row, ctx) => ctx.route(row, row.kind);').computedRoutes).toBe(true);
+});
+
+test.each([
+  [consuming("ctx.route(row, 'odd')"), 'Rows routed to "odd" would go nowhere'],
+  [consuming("ctx.log(row['Unit price'], row[row.kind])"), "'Unit price' does not exist"],
+  [consuming('console.log(row)'), 'Use ctx.log'],
+  [consuming('ctx.log(process.env)'), 'no files, network or environment'],
+  [consuming('ctx.log(fs)', "import fs from 'fs';"), /import only other script files|no files, network/],
+  ['export async function consume() {}', 'must be a plain function'],
+  ['export function consume() {}\nexport function endbatch() {}', 'Did you mean "endBatch"?'],
+  ['export function consume() {}\nfunction drain() {}', 'Export "drain"'],
+  ['export const limit = 1;', 'exports no hook'],
+])('refuses %j', (code, advice) => {
+  expect(messages(code, { routes: ['even'] })).toEqual([
+    expect.stringMatching(advice instanceof RegExp ? advice : advice.replaceAll(/[?.]/g, '\\$&')),
+  ]);
+});
+
+test.each([
+  ['let n = 0;', 'n++'],
+  ['let n = 0;', '[n] = [1]'],
+  ['const seen = new Set();', 'seen.add(row.kind)'],
+  ['const sums = { all: [0] };', 'sums.all[0] += 1'],
+  ['const last = {};', 'Object.assign(last, row)'],
+  ['const rows = []; function keep(row) { rows.push(row); }', 'keep(row)'],
+  ["import { count } from './counter';", 'count()'],
+])('refuses state outside the hooks: %s %s', (before, body) => {
+  const files = { 'counter.ts': 'let n = 0;\nexport const count = () => ++n;' };
+  expect(messages(consuming(body, before), { files })).toEqual([expect.stringContaining('Keep it in ctx.state')]);
+});
+
+test.each([
+  ['const RATES = new Map(); for (const it of [1, 2]) RATES.set(it, it);', 'ctx.log(RATES.get(1))'],
+  ['const ALL = []; function fill() { ALL.push(1); } fill();', 'ctx.log([...ALL].sort())'],
+  ['const n = 1;', 'let n = 0; n++'],
+  ['const money = { add: (a, b) => a + b };', 'ctx.state.sum = money.add(1, 2)'],
+])('allows constants: %s %s', (before, body) => {
+  expect(messages(consuming(body, before))).toEqual([]);
+});

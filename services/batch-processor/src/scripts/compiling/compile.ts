@@ -1,0 +1,99 @@
+import ts from 'typescript';
+import type { ScriptModule } from '#contracts/batch_processor';
+import type { CheckScriptResponse, ScriptProblem } from '#contracts/script';
+import { listed } from '#platform/names/names';
+import { relativeImports } from '#platform/scripts/imports';
+import { exportedHooks } from './exported-hooks';
+import { moduleStateProblems } from './module-state';
+import { outlineOf } from './outline';
+import { problemAt, problemWith } from './positions';
+import { createProgram, resolveImport, type Sources } from './program';
+import { routeUses, type RouteUse } from './route-uses';
+import { variableNames } from './syntax';
+
+export interface Compilation extends Sources {
+  /** The named routes that the script may use. Default: any. */
+  routes?: string[];
+}
+
+export interface Compiled {
+  check: CheckScriptResponse;
+  /** None if there are problems. */
+  modules: ScriptModule[];
+}
+
+/** The compiler's advice for these is to install or configure something, which cannot help in a sandbox. */
+const BETTER_ADVICE: [RegExp, string][] = [
+  [/^Cannot find name 'console'.*/s, 'A script has no console. Use ctx.log.'],
+  [/^(Cannot find name '[^']+'\.) Do you need.*/s, '$1 A script has no files, network or environment.'],
+  [/^(Cannot find module '[^']+').*/s, '$1. A script can import only other script files, by a relative path.'],
+];
+
+/** Runs the compilation test, and turns a script that passes it into JavaScript. */
+export function compile(compilation: Compilation): Compiled {
+  const program = createProgram(compilation);
+  const checker = program.getTypeChecker();
+  const main = program.getSourceFile(compilation.main)!;
+  const files = [main, ...program.getSourceFiles().filter((file) => file !== main && !file.isDeclarationFile)];
+
+  const { hooks, problems: hookProblems } = exportedHooks(checker, main);
+  const uses = files.flatMap((file) => routeUses(checker, file));
+  let problems = files.flatMap((file) => program.getSyntacticDiagnostics(file).map((it) => problemOf(it, file)));
+  // After a syntax error, most other complaints are its echoes.
+  if (problems.length === 0) {
+    problems = [
+      ...files.flatMap((file) =>
+        program
+          .getSemanticDiagnostics(file)
+          .filter(matters)
+          .map((it) => problemOf(it, file)),
+      ),
+      ...hookProblems,
+      ...moduleStateProblems(checker, hooks),
+      ...unknownRoutes(uses, compilation.routes),
+    ];
+  }
+  return {
+    check: {
+      problems,
+      outline: files.flatMap((file) => outlineOf(file, hooks)),
+      routes: [...new Set(uses.flatMap(({ route }) => route ?? []))].sort(),
+      computedRoutes: uses.some(({ route }) => route === undefined),
+    },
+    modules: problems.length > 0 ? [] : files.map((file) => emit(program, file, compilation)),
+  };
+}
+
+/**
+ * A short script need not spell out its types, so the 7000s, about implicit `any`, are let through. Turning that
+ * option off instead would make `[]` an array of `never`, and would miss the slip in `row['Unit prize']`.
+ */
+function matters({ code, messageText }: ts.Diagnostic): boolean {
+  if (code < 7000 || code > 7999) return true;
+  return /Property '.*' does not exist on type 'Row'/.test(ts.flattenDiagnosticMessageText(messageText, ' '));
+}
+
+function problemOf({ start = 0, length = 1, messageText }: ts.Diagnostic, file: ts.SourceFile): ScriptProblem {
+  const text = ts.flattenDiagnosticMessageText(messageText, '\n');
+  const message = BETTER_ADVICE.reduce((message, [pattern, better]) => message.replace(pattern, better), text);
+  return problemAt(file, start, length, message);
+}
+
+function unknownRoutes(uses: RouteUse[], known: string[] | undefined): ScriptProblem[] {
+  return uses.flatMap(({ route, node }) => {
+    if (!known || !route || known.includes(route)) return [];
+    const wayOut = `Add it under routes, or with --route ${route}=FILE. The job's routes are: ${listed(known)}.`;
+    return problemWith(node, `Rows routed to "${route}" would go nowhere. ${wayOut}`);
+  });
+}
+
+function emit(program: ts.Program, file: ts.SourceFile, { files }: Sources): ScriptModule {
+  const path = file.fileName;
+  const module: ScriptModule = { path, code: '', sourceMap: '', imports: {}, variables: [] };
+  program.emit(file, (name, text) => (module[name.endsWith('.map') ? 'sourceMap' : 'code'] = text));
+  for (const specifier of relativeImports(file.text)) {
+    module.imports[specifier] = resolveImport(files, path, specifier) ?? '';
+  }
+  module.variables = file.statements.flatMap(variableNames).map(({ text }) => text);
+  return module;
+}

@@ -1,0 +1,131 @@
+import type { QuickJSContext, QuickJSHandle, VmCallResult } from 'quickjs-emscripten-core';
+import type { ScriptModule } from '#contracts/batch_processor';
+import { messageOf } from '#platform/errors';
+import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#platform/scripts/log';
+import type { Hook } from '../hooks';
+import { MEMORY_MB, newEngine } from './engine';
+import { guest, type Guest, type GuestReport, type GuestSettings } from './guest';
+import { answerGuest } from './host-functions';
+import { moduleLoader } from './module-loader';
+import { SourceLines } from './source-lines';
+import { stateCodec } from './state-codec';
+
+/** Short enough for a slow script to show progress, to hear a stop and to let the thread's other partitions in. */
+const TURN_MS = 250;
+/** For the work at the border, which the job's timeout is not meant for. */
+const GRACE_MS = 1000;
+const SAVING_MS = 60_000;
+
+export type SandboxSettings = Pick<GuestSettings, 'shapes' | 'routes' | 'parameters' | 'variables'>;
+
+/** The script cannot go on, and no single row is to blame. */
+export class ScriptFault extends Error {
+  /** What the script did before, if it could still tell. */
+  report?: GuestReport;
+}
+
+/** One loaded script. Every method blocks the thread, for no longer than the timeout, and may throw ScriptFault. */
+export class Sandbox {
+  readonly lines: SourceLines;
+  private vm!: QuickJSContext;
+  private guest!: QuickJSHandle;
+  private deadline = Infinity;
+
+  private constructor(
+    modules: ScriptModule[],
+    private readonly timeoutMs: number,
+  ) {
+    this.lines = new SourceLines(modules);
+  }
+
+  static async load(modules: ScriptModule[], settings: SandboxSettings, timeoutMs: number): Promise<Sandbox> {
+    const sandbox = new Sandbox(modules, timeoutMs);
+    sandbox.vm = await newEngine(() => performance.now() > sandbox.deadline);
+    const limits = { turnMs: TURN_MS, maxLogLines: MAX_LOG_LINES, maxLogLineLength: MAX_LOG_LINE_LENGTH };
+    sandbox.install(modules, { ...settings, ...limits, main: modules[0]!.path });
+    return sandbox;
+  }
+
+  call(hook: Exclude<Hook, 'consume'>): GuestReport {
+    return this.reporting(() => this.invoke(hook, 'call', hook));
+  }
+
+  /** Consumes at least the first of the records. It stops early after its turn, and where the batch ends. */
+  consume(records: unknown[]): GuestReport {
+    return this.reporting(() => this.invoke('consume', 'consume', JSON.stringify(records)));
+  }
+
+  save(): string {
+    return this.invoke('saving its state', 'save', '', SAVING_MS);
+  }
+
+  restore(state: string): void {
+    this.invoke('restoring its state', 'restore', state, SAVING_MS);
+  }
+
+  private install(modules: ScriptModule[], settings: GuestSettings): void {
+    const { vm } = this;
+    const evaluate = (code: string, path: string) =>
+      this.guarded('loading', () => vm.evalCode(code, path, { type: 'global', strict: true }));
+    const parts = [
+      `JSON.parse(${JSON.stringify(JSON.stringify(settings))})`,
+      `(${String(moduleLoader)})()`,
+      `(${String(stateCodec)})()`,
+    ];
+    const start = evaluate(`(askHost) => (${String(guest)})(${parts.join()}, askHost)`, '<rowcall>');
+    const askHost = vm.newFunction('askHost', (request) => vm.newString(answerGuest(vm.getString(request))));
+    this.guest = this.guarded('loading', () => vm.callFunction(start, vm.undefined, askHost));
+
+    for (const { path, imports, code, variables } of modules) {
+      // An exported variable lives on `exports` and has no name of its own.
+      const values = variables.map((name) => `typeof ${name} === 'undefined' ? null : ${name}`);
+      // The code starts on the first line, so that its source map still fits.
+      const body = evaluate(`(function (exports, require) { ${code}\nreturn [${values.join()}]; })`, path);
+      const description = vm.newString(JSON.stringify({ path, imports }));
+      this.guarded('loading', () => vm.callMethod(this.guest, 'define', [description, body]));
+    }
+    this.invoke('loading', 'load');
+  }
+
+  private reporting(work: () => void): GuestReport {
+    const report = () => JSON.parse(this.invoke('routing', 'report', '', SAVING_MS)) as GuestReport;
+    try {
+      work();
+    } catch (fault) {
+      try {
+        if (fault instanceof ScriptFault) fault.report = report();
+      } catch {
+        // With its memory used up, it may have no last words.
+      }
+      throw fault;
+    }
+    return report();
+  }
+
+  private invoke(activity: string, method: keyof Guest, text = '', limitMs = this.timeoutMs + GRACE_MS): string {
+    const { vm } = this;
+    const call = () => vm.newString(text).consume((argument) => vm.callMethod(this.guest, method, [argument]));
+    return this.guarded(activity, call, limitMs).consume((result) => vm.getString(result));
+  }
+
+  private guarded(activity: string, work: () => VmCallResult<QuickJSHandle>, limitMs = SAVING_MS): QuickJSHandle {
+    this.deadline = performance.now() + limitMs;
+    let thrown: unknown;
+    let late = false;
+    try {
+      const result = work();
+      if (!result.error) return result.value;
+      late = performance.now() > this.deadline;
+      this.deadline = performance.now() + GRACE_MS;
+      thrown = this.vm.dump(result.error);
+    } catch (trap) {
+      thrown = trap;
+    }
+    const { name = 'Error', stack } = (thrown ?? {}) as Partial<Error>;
+    let what = `failed in ${activity}: ${name}: ${messageOf(thrown)}`;
+    if (late) what = `did not finish ${activity} within its timeout of ${this.timeoutMs / 1000} s`;
+    else if (!thrown || /^out of memory|out of bounds/.test(messageOf(thrown)))
+      what = `used up its ${MEMORY_MB} MB of memory in ${activity}`;
+    throw new ScriptFault(this.lines.place(`The script ${what}`, stack));
+  }
+}

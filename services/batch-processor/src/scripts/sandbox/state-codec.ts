@@ -1,0 +1,73 @@
+export interface StateCodec {
+  /** @throws TypeError naming a value that cannot be saved. */
+  encode: (state: unknown) => string;
+  decode: (text: string) => unknown;
+}
+
+/**
+ * Saves `ctx.state` as JSON in which whatever JSON would lose is an array that starts with a tag. An object that
+ * appears twice stays one object.
+ *
+ * This function runs inside the sandbox, from its source text, so it can use nothing outside itself.
+ */
+export function stateCodec(): StateCodec {
+  function pack(value: unknown, seen: Map<unknown, number>, key: unknown): unknown {
+    if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
+    if (Object.is(value, -0)) return ['number', '-0'];
+    if (typeof value === 'number') return Number.isFinite(value) ? value : ['number', String(value)];
+    if (typeof value === 'bigint') return ['bigint', String(value)];
+    if (value === undefined) return ['undefined'];
+    if (seen.has(value)) return ['again', seen.get(value)];
+    seen.set(value, seen.size);
+
+    const items = (tag: string, values: Iterable<unknown>) => [tag, Array.from(values, (it) => pack(it, seen, key))];
+    const pairs = (tag: string, entries: Iterable<[unknown, unknown]>) => {
+      const flat = [];
+      for (const [name, it] of entries) flat.push(pack(name, seen, key), pack(it, seen, name));
+      return [tag, flat];
+    };
+    const prototype = Object.getPrototypeOf(value) as object | null;
+    if (prototype === Object.prototype) return pairs('object', Object.entries(value));
+    if (prototype === null) return pairs('dictionary', Object.entries(value));
+    if (prototype === Array.prototype) return items('array', value as unknown[]);
+    if (prototype === Map.prototype) return pairs('map', value as Map<unknown, unknown>);
+    if (prototype === Set.prototype) return items('set', value as Set<unknown>);
+    if (prototype === Date.prototype) return ['date', String((value as Date).getTime())];
+    throw new TypeError(
+      `ctx.state cannot be saved: "${String(key)}" holds a ${prototype.constructor.name}. ` +
+        'Use plain objects, arrays, Maps, Sets and Dates.',
+    );
+  }
+
+  function unpack(packed: unknown, seen: unknown[]): unknown {
+    if (!Array.isArray(packed)) return packed;
+    const [tag, content] = packed as [string, never];
+    if (tag === 'undefined') return undefined;
+    if (tag === 'number') return Number(content);
+    if (tag === 'bigint') return BigInt(content);
+    if (tag === 'again') return seen[content];
+    if (tag === 'date') return seen[seen.push(new Date(Number(content))) - 1];
+
+    const items: unknown[] = content;
+    const fill = <T>(container: T, add: (container: T, next: () => unknown) => unknown): T => {
+      seen.push(container);
+      let at = 0;
+      const next = () => unpack(items[at++], seen);
+      while (at < items.length) add(container, next);
+      return container;
+    };
+    if (tag === 'array') return fill<unknown[]>([], (array, next) => array.push(next()));
+    if (tag === 'set') return fill(new Set(), (set, next) => set.add(next()));
+    if (tag === 'map') return fill(new Map(), (map, next) => map.set(next(), next()));
+    // Assigning would not do for a key named __proto__.
+    const plain = { writable: true, enumerable: true, configurable: true };
+    return fill<object>(tag === 'object' ? {} : Object.create(null), (object, next) =>
+      Object.defineProperty(object, next() as string, { ...plain, value: next() }),
+    );
+  }
+
+  return {
+    encode: (state) => JSON.stringify(pack(state, new Map(), 'state')),
+    decode: (text) => unpack(JSON.parse(text), []),
+  };
+}

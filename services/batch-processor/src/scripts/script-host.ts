@@ -1,0 +1,95 @@
+import type { ProcessRequest_Open } from '#contracts/batch_processor';
+import type { LogLine } from '#contracts/run';
+import { millis } from '#platform/durations';
+import { InvalidError } from '#platform/errors';
+import type { Row } from '#platform/rows/block';
+import { RowError } from '../targets/target';
+import type { Hook } from './hooks';
+import { parametersOf, variablesOf } from './job-values';
+import { oneLine, outcomesOf, type Outcome, type Routed } from './outcomes';
+import { RecordTypes } from './record-types';
+import type { GuestReport } from './sandbox/guest';
+import { Sandbox, ScriptFault } from './sandbox/sandbox';
+
+/** What one turn of the script came to. */
+export interface Turn {
+  endHinted: boolean;
+  cancelled: string | undefined;
+}
+
+/** A job's script in its sandbox, spoken to in rows. Every method may throw ScriptFault. */
+export class ScriptHost {
+  /** What the script has logged, for the caller to take out. */
+  readonly log: LogLine[] = [];
+
+  private constructor(
+    private readonly sandbox: Sandbox,
+    private readonly types: RecordTypes,
+  ) {}
+
+  static async start({ job, binding, columns }: ProcessRequest_Open): Promise<ScriptHost> {
+    if (!job || !binding) throw new InvalidError('`open` needs a job and a binding.');
+    const types = new RecordTypes(job, columns, binding.conventions);
+    const settings = {
+      shapes: types.shapes.map(({ fields }) => fields.map(({ name }) => name)),
+      routes: Object.keys(job.routes),
+      parameters: parametersOf(job),
+      variables: variablesOf(job),
+    };
+    return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types);
+  }
+
+  call(hook: Exclude<Hook, 'consume'>): Turn & { routed: Routed[] } {
+    const report = this.watching([], () => this.sandbox.call(hook));
+    const [routed] = outcomesOf([...report.events, 0], this.sandbox.lines);
+    return { ...this.turnOf(report, []), routed: routed as Routed[] };
+  }
+
+  /** Has an outcome for each of the first rows, and at least one. */
+  consume(rows: Row[]): Turn & { outcomes: Outcome[] } {
+    const records: unknown[] = [];
+    const unfit = new Map<number, RowError>();
+    rows.forEach(({ cells }, index) => {
+      try {
+        for (const value of this.types.convert(cells)) records.push(value);
+      } catch (error) {
+        if (!(error instanceof RowError)) throw error;
+        unfit.set(index, error);
+        records.push(-1);
+      }
+    });
+    const report = this.watching(rows, () => this.sandbox.consume(records));
+    const outcomes = outcomesOf(report.events, this.sandbox.lines);
+    for (const [index, error] of unfit) if (index < outcomes.length) outcomes[index] = error;
+    return { ...this.turnOf(report, rows), outcomes };
+  }
+
+  save(): string {
+    return this.sandbox.save();
+  }
+
+  restore(state: string): void {
+    this.sandbox.restore(state);
+  }
+
+  private turnOf(report: GuestReport, rows: Row[]): Turn {
+    const { endHinted, cancelled } = report;
+    this.log.push(...this.linesOf(report, rows));
+    return { endHinted, cancelled: cancelled && oneLine(cancelled) };
+  }
+
+  private linesOf({ log }: GuestReport, rows: Row[]): LogLine[] {
+    return log.map(([row, text]) => ({ line: rows[row]?.line ?? 0, text }));
+  }
+
+  private watching(rows: Row[], work: () => GuestReport): GuestReport {
+    try {
+      return work();
+    } catch (fault) {
+      if (!(fault instanceof ScriptFault) || !fault.report) throw fault;
+      this.log.push(...this.linesOf(fault.report, rows));
+      const row = rows[fault.report.row];
+      throw row ? new ScriptFault(`${fault.message}, at line ${row.line} of the input`) : fault;
+    }
+  }
+}

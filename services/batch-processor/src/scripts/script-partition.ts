@@ -1,0 +1,93 @@
+import { setImmediate } from 'node:timers/promises';
+import { ProcessResponse, type ProcessRequest, type ProcessRequest_Open } from '#contracts/batch_processor';
+import type { LogLine } from '#contracts/run';
+import { Refusal } from '#platform/errors';
+import { decodeRow, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
+import { MAX_LOG_LINES } from '#platform/scripts/log';
+import { Bell } from '#platform/waiting';
+import type { PartitionWorker } from '../threads/messages';
+import { BatchRunner } from './batch-runner';
+import { ScriptFault } from './sandbox/sandbox';
+import { ScriptHost } from './script-host';
+
+const FIRST_STEP_ROWS = 256;
+const STEP_CHARS = 1 << 20;
+
+/** Runs a script over the rows of one `Process` stream. */
+export class ScriptPartition implements PartitionWorker {
+  private waiting: EncodedRow[] = [];
+  private ended = false;
+  private readonly changed = new Bell();
+  private script?: ScriptHost;
+  private logged = 0;
+
+  constructor(
+    private readonly open: ProcessRequest_Open,
+    private readonly send: (response: ProcessResponse) => void,
+  ) {}
+
+  receive({ block, stop }: ProcessRequest): void {
+    if (block && !this.ended) this.waiting = this.waiting.concat(splitBlock(block));
+    if (stop) this.stop();
+    this.changed.ring();
+  }
+
+  endInput(): void {
+    this.ended = true;
+    this.changed.ring();
+  }
+
+  stop(): void {
+    this.waiting = [];
+    this.endInput();
+  }
+
+  async run(): Promise<void> {
+    try {
+      if (await this.hasRows()) await this.consumeAll();
+    } catch (error) {
+      if (!(error instanceof ScriptFault || error instanceof Refusal)) throw error;
+      this.send(ProcessResponse.create({ fault: error.message.replace(/\.?$/, '.'), log: this.takeLog() }));
+    }
+  }
+
+  private async consumeAll(): Promise<void> {
+    this.script = await ScriptHost.start(this.open);
+    const runner = new BatchRunner(this.script, this.open);
+    // With half the buffer in a step, the script works on while the other half is being committed.
+    const most = Math.ceil((this.open.job?.script?.threadBuffer ?? 0) / 2);
+    let size = FIRST_STEP_ROWS;
+    while (!runner.finished && (await this.hasRows())) {
+      const rows = this.peek(Math.min(size, most));
+      const step = runner.step(rows);
+      this.send({ ...step, log: this.takeLog() });
+      const answered = step.batch.lastRow - rows[0]!.number + 1;
+      this.waiting.splice(0, answered);
+      // What is handed over and not consumed is wasted work, so short batches and slow scripts get short steps.
+      size = 2 * (answered < rows.length ? answered : Math.min(size, most));
+      await setImmediate();
+    }
+  }
+
+  private async hasRows(): Promise<boolean> {
+    await this.changed.until(() => this.waiting.length > 0 || this.ended);
+    return this.waiting.length > 0;
+  }
+
+  private peek(count: number): Row[] {
+    const rows: Row[] = [];
+    let chars = 0;
+    for (const row of this.waiting) {
+      rows.push(decodeRow(row));
+      if (rows.length >= count || (chars += row.length) > STEP_CHARS) break;
+    }
+    return rows;
+  }
+
+  /** No more than could fit in the run's log, and one line to show that it is full. */
+  private takeLog(): LogLine[] {
+    const lines = (this.script?.log.splice(0) ?? []).slice(0, MAX_LOG_LINES + 1 - this.logged);
+    this.logged += lines.length;
+    return lines;
+  }
+}

@@ -1,0 +1,27 @@
+import { Injectable } from '@nestjs/common';
+import { outputsOf } from '#platform/jobs/outputs';
+import { batchFile, isPerBatch } from '#platform/scripts/batch-files';
+import { routeId } from '../datasets/route-ids';
+import type { FullPlan } from '../executions/executions';
+import { RouteViews } from '../scripts/route-views';
+
+export interface Destination {
+  dataset: string;
+  file: string;
+}
+
+/** Lists the files that a complete run is delivered to. */
+@Injectable()
+export class Destinations {
+  constructor(private readonly routes: RouteViews) {}
+
+  async *of({ job, outputDataset }: FullPlan): AsyncGenerator<Destination> {
+    for (const { route, output } of outputsOf(job)) {
+      const { file } = output;
+      const ref = { dataset: outputDataset, route };
+      if (job.script && isPerBatch(file)) {
+        for await (const { batch, dataset } of this.routes.parts(ref)) yield { dataset, file: batchFile(file, batch) };
+      } else if (file) yield { dataset: routeId(ref), file };
+    }
+  }
+}

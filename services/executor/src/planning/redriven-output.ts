@@ -1,0 +1,38 @@
+import { Injectable } from '@nestjs/common';
+import type { EncodedRow } from '#platform/rows/block';
+import { Datasets } from '../datasets/datasets';
+import type { RowRange } from '../datasets/row-set';
+import type { FullPlan } from '../executions/executions';
+import { planPartitions } from '../partitioning/partition-plan';
+import { Batches } from '../scripts/batches';
+
+/** Decides which results survive a redrive. */
+@Injectable()
+export class RedrivenOutput {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly batches: Batches,
+  ) {}
+
+  /**
+   * The result of a call stands by itself. A script's depends on the rows before it, and a corrected row may even
+   * end a batch somewhere else, so every partition with a rejected row is run again from its start.
+   */
+  async of({ job, rows, outputDataset, rejectsDataset }: FullPlan): Promise<string> {
+    const output = await this.datasets.get(outputDataset);
+    if (output.kind !== 'routed') return output.id;
+
+    const partitions = planPartitions(rows.total, job.partition);
+    const rejected = await this.datasets.rowSet([rejectsDataset], { first: 1, last: rows.total });
+    const clean = Array.from({ length: partitions.count }, (_, index) => partitions.range(index)).filter(
+      (range) => !rejected.hasAny(range),
+    );
+    const copy = await this.datasets.create(output, this.blocksIn(output.id, clean));
+    for (const range of clean) await this.batches.copy(output.id, copy.id, range);
+    return copy.id;
+  }
+
+  private async *blocksIn(dataset: string, ranges: RowRange[]): AsyncGenerator<EncodedRow[][]> {
+    for (const range of ranges) yield* this.datasets.blocks(dataset, range);
+  }
+}

@@ -1,0 +1,118 @@
+import { Injectable } from '@nestjs/common';
+import { NotFoundError } from '#platform/errors';
+import { rowNumber, type EncodedRow, type Row } from '#platform/rows/block';
+import type { Cell } from '#platform/rows/cell';
+import { mergeBlocks } from '../datasets/blocks';
+import { Datasets } from '../datasets/datasets';
+import type { DatasetRecord } from '../datasets/records';
+import { routeId, type RouteRef } from '../datasets/route-ids';
+import { ALL_ROWS, type RowRange } from '../datasets/row-set';
+import { Batches, type BatchSummary } from './batches';
+
+/** Rows that are passed on together, where results are not what fills a page. */
+const PAGE_ROWS = 5000;
+
+export interface RouteView {
+  fields: string[];
+  header: boolean;
+  count: number;
+  /** Those of the fields that the job asks for and no row has. */
+  unfilled: string[];
+  rows: AsyncIterable<Row[]>;
+}
+
+/** Shows each route of a script's results as a table of its own. See `ScriptBatch` for how they are stored. */
+@Injectable()
+export class RouteViews {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly batches: Batches,
+  ) {}
+
+  async view(results: DatasetRecord, ref: RouteRef): Promise<RouteView> {
+    const shape = results.routes.find(({ name }) => name === ref.route);
+    if (!shape) throw new NotFoundError(`There is no dataset "${routeId(ref)}".`);
+    const starts = ref.firstRow === undefined ? ALL_ROWS : { first: ref.firstRow, last: ref.firstRow };
+
+    const keys = new Set<string>();
+    let [count, last] = [0, 0];
+    for await (const batch of this.batches.of(results.id, starts)) {
+      const route = batch.routes.find(({ name }) => name === ref.route);
+      for (const key of route?.fields ?? []) keys.add(key);
+      count += route?.rows ?? 0;
+      if (route) last = batch.lastRow;
+    }
+    const picks =
+      shape.fields.length > 0
+        ? shape.fields.map((text) => pickOf(text, keys))
+        : [...keys].map((key) => pickOf(key, keys));
+    const sources = picks.map(({ key }) => key);
+    return {
+      fields: picks.map(({ name }) => name),
+      header: shape.header,
+      count,
+      unfilled: count > 0 ? sources.filter((key) => !keys.has(key)) : [],
+      rows: this.rows(ref, { first: starts.first, last }, sources),
+    };
+  }
+
+  /** The part of each committed batch, with its number for `{batch}`. */
+  async *parts(ref: RouteRef): AsyncGenerator<{ batch: number; dataset: string }> {
+    let batch = 0;
+    for await (const { firstRow, status } of this.batches.of(ref.dataset)) {
+      batch++;
+      if (status === 'COMMITTED') yield { batch, dataset: routeId({ ...ref, firstRow }) };
+    }
+  }
+
+  /** Walks the batches and their results side by side. */
+  private async *rows({ dataset, route }: RouteRef, range: RowRange, keys: string[]): AsyncGenerator<Row[]> {
+    const pages = mergeBlocks(this.datasets.blocks(dataset, range));
+    let [page, at]: [EncodedRow[], number] = [[], 0];
+    const rows: Row[] = [];
+    for await (const batch of this.batches.of(dataset, range)) {
+      const reader = readerFor(batch, route, keys);
+      if (!reader) continue;
+      for (;;) {
+        if (at === page.length) {
+          yield rows.splice(0);
+          const next = await pages.next();
+          if (next.done) break;
+          [page, at] = [next.value, 0];
+        }
+        const number = rowNumber(page[at]!);
+        if (number > batch.lastRow) break;
+        if (number >= batch.firstRow) reader.read(page[at]!, rows);
+        at++;
+      }
+      if (batch.status === 'COMMITTED') reader.read((await this.batches.get(dataset, batch.firstRow)).drained, rows);
+      if (rows.length >= PAGE_ROWS) yield rows.splice(0);
+    }
+    yield rows;
+  }
+}
+
+function pickOf(text: string, keys: Set<string>): { key: string; name: string } {
+  const [, key = text, name = text] = (keys.has(text) ? null : /^(.*\S)\s+as\s+(\S.*)$/.exec(text)) ?? [];
+  return { key, name };
+}
+
+/** Takes a route's rows out of one batch's results. Undefined if the batch has none. */
+function readerFor({ routes }: BatchSummary, route: string, keys: string[]) {
+  const index = routes.findIndex(({ name }) => name === route);
+  if (index < 0) return undefined;
+  const places = keys.map((key) => routes[index]!.fields.indexOf(key) + 1 || -1);
+  const mark = `,[${index}`;
+  return {
+    read(result: EncodedRow, into: Row[]): void {
+      // Most results hold nothing for a side route, and need not be parsed to know it.
+      if (!result.includes(mark)) return;
+      const parsed = JSON.parse(result) as [number, number, ...Cell[][]];
+      for (let i = 2; i < parsed.length; i++) {
+        const routed = parsed[i] as Cell[];
+        if (routed[0] !== index) continue;
+        into.push({ number: parsed[0], line: parsed[1], cells: places.map((place) => routed[place] ?? null) });
+      }
+    },
+  };
+}

@@ -1,0 +1,37 @@
+import { Injectable } from '@nestjs/common';
+import type { Report } from '#contracts/run';
+import { Datasets } from '../datasets/datasets';
+import type { FullPlan } from '../executions/executions';
+import { Batches } from './batches';
+import { cancelLimit, cancelMessage, firstToReach } from './cancel-policy';
+import { RouteViews } from './route-views';
+
+/** What the batches of a try add to its end. A job with no script has none, and gets nothing from here. */
+@Injectable()
+export class ScriptFindings {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly batches: Batches,
+    private readonly views: RouteViews,
+  ) {}
+
+  /** The report with the size of each route. */
+  async addTo(report: Report, { outputDataset }: FullPlan): Promise<Report> {
+    const { routes, warnings } = structuredClone(report);
+    for (const route of routes) {
+      const results = await this.datasets.get(outputDataset);
+      const { count, unfilled } = await this.views.view(results, { dataset: outputDataset, route: route.name });
+      route.rows = count;
+      const where = route.name ? `"${route.name}"` : 'the output';
+      warnings.push(...unfilled.map((field) => `No row routed to ${where} had the field "${field}".`));
+    }
+    return { ...report, routes, warnings };
+  }
+
+  /** Why cancelled batches keep the run from completing. Those of earlier tries count too. */
+  async objection({ job, outputDataset }: FullPlan): Promise<string | undefined> {
+    const limit = cancelLimit(job);
+    const batch = await firstToReach(this.batches.of(outputDataset), limit);
+    return batch && cancelMessage(batch, limit);
+  }
+}
