@@ -39,6 +39,7 @@ onBothStores((newStore) => {
     [{ input, output: { file: 'out.csv' }, triggers: [yearly] }, 'Put {runId} in its name'],
     [{ output: { file: '{scheduledTime}.csv' }, triggers: [{ folder: { path: 'in' } }] }, 'would overwrite'],
     [{ output: { file: 'in/{runId}.csv' }, triggers: [{ folder: { path: 'in' } }] }, "pick up the job's own output"],
+    [{ input, routes: { odd: { file: 'odd.csv' } }, triggers: [yearly] }, 'routes.odd.file'],
     [{ triggers: [{ folder: { path: '..' } }] }, 'outside'],
     [{ triggers: [{ folder: { path: 'in' } }, { folder: { path: './in' } }] }, 'watched twice'],
     [{ triggers: [yearly] }, 'needs an input'],
@@ -89,6 +90,18 @@ onBothStores((newStore) => {
     await client.definitions.fire('remote');
     await until('it has completed', async () => (await firings('remote', 'COMPLETED')).length > 0);
     expect(target.calls).toHaveLength(2);
+  });
+
+  test('a script is stored with its job', async () => {
+    await using laptop = new Workspace();
+    laptop.write('tag.ts', 'export function consume(row: any, ctx: any) { ctx.route({ tagged: row.id }); }');
+    const output = { file: 'tags-{runId}.csv' };
+    laptop.write('tag.json', { input, script: { file: 'tag.ts' }, output, triggers: [yearly] });
+    expect(await laptop.rowcall('apply', 'tag.json', '--server', client.address)).toMatchObject({ code: 0 });
+    await laptop.close();
+    await client.definitions.fire('tag');
+    const { run } = await until('it has completed', async () => (await firings('tag', 'COMPLETED'))[0]);
+    expect(work.read(`tags-${run}.csv`)).toBe('tagged\n1\n');
   });
 });
 

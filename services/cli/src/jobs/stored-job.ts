@@ -1,6 +1,7 @@
 import { basename, dirname, extname, isAbsolute, resolve, sep } from 'node:path';
 import { Job } from '#sdk';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
+import { withOutputFiles } from '#platform/jobs/outputs';
 import { escapeTemplate } from '#platform/templates/template';
 import { anchorPaths } from './anchor-paths';
 import { forServer } from './remote-job';
@@ -16,9 +17,9 @@ export async function storedJob(file: string, remote: boolean): Promise<Job> {
 
 /** The job carries its code along, so that it goes on working when those files change or move. */
 async function withCode(job: Job, folder: string): Promise<Job> {
-  const code = Job.create({ grpc: job.grpc && { ...job.grpc, tls: undefined } });
-  const { grpc } = (await forServer(await anchorPaths(code, folder))).job;
-  return { ...job, grpc: grpc && { ...grpc, tls: job.grpc?.tls } };
+  const code = Job.create({ script: job.script, grpc: job.grpc && { ...job.grpc, tls: undefined } });
+  const { grpc, script } = (await forServer(await anchorPaths(code, folder))).job;
+  return { ...job, script, grpc: grpc && { ...grpc, tls: job.grpc?.tls } };
 }
 
 /** Unlike a run's paths, these stay templates: some of their variables get a value only at each firing. */
@@ -29,11 +30,10 @@ function withDataIn(job: Job, folder: string): Promise<Job> {
       ['folderWatcherPath', 'filePath'].includes(variable) || isAbsolute(job.variables[variable]?.value ?? template);
     return absolute || !template ? template : escapeTemplate(folder) + sep + template;
   };
-  const { input, output, rejects, triggers } = job;
+  const { input, rejects, triggers } = job;
   const anchored = {
-    ...job,
+    ...withOutputFiles(job, anchor),
     input: input && { ...input, file: input.file && anchor(input.file) },
-    output: output && { ...output, file: anchor(output.file) },
     rejects: rejects && { file: anchor(rejects.file) },
     triggers: triggers.map(({ cron, folder: watched }) => ({
       cron,

@@ -3,6 +3,7 @@ import { Input, Job } from '#contracts/job';
 import type { Trigger } from '#contracts/trigger';
 import { InvalidError } from '#platform/errors';
 import { presentable } from '#platform/jobs/credentials';
+import { outputsOf } from '#platform/jobs/outputs';
 
 /** What triggers need to know about a definition, whatever its kind. */
 export interface Contents {
@@ -23,12 +24,11 @@ export interface Contents {
 
 export function contentsOf({ job }: Definition): Contents {
   if (!job) throw new InvalidError('The definition has no job.');
-  const { name, triggers, variables, input, output, rejects } = job;
+  const { name, triggers, variables, input, rejects } = job;
   const settings = Input.create({ ...input, ...NO_SOURCE });
-  const outputs: Contents['outputs'] = [
-    ['output.file', output?.file ?? ''],
-    ['rejects.file', rejects?.file ?? ''],
-  ];
+  const outputs: Contents['outputs'] = [['rejects.file', rejects?.file ?? '']];
+  for (const { route, output } of outputsOf(job))
+    outputs.push([route ? `routes.${route}.file` : 'output.file', output.file]);
   return {
     name,
     triggers,
