@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { NotFoundError } from '#platform/errors';
 import { rowNumber, type EncodedRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
+import { parseOwnJson } from '#platform/rows/own-json';
 import { mergeBlocks } from '../datasets/blocks';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -107,7 +108,7 @@ function readerFor({ routes }: BatchSummary, route: string, keys: string[]) {
     read(result: EncodedRow, into: Row[]): void {
       // Most results hold nothing for a side route, and need not be parsed to know it.
       if (!result.includes(mark)) return;
-      const parsed = JSON.parse(result) as [number, number, ...Cell[][]];
+      const parsed = parseOwnJson(result) as [number, number, ...Cell[][]];
       for (let i = 2; i < parsed.length; i++) {
         const routed = parsed[i] as Cell[];
         if (routed[0] !== index) continue;

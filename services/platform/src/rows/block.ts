@@ -1,4 +1,5 @@
 import type { Cell } from './cell';
+import { parseOwnJson } from './own-json';
 
 export interface Row {
   /** Its place among the input's rows, from 1. */
@@ -20,7 +21,7 @@ export function encodeRow({ number, line, cells }: Row): EncodedRow {
 }
 
 export function decodeRow(encoded: EncodedRow): Row {
-  const values = JSON.parse(encoded) as [number, number, ...Cell[]];
+  const values = parseOwnJson(encoded) as [number, number, ...Cell[]];
   return { number: values[0], line: values[1], cells: values.slice(2) };
 }
 

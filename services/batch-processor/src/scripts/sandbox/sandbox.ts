@@ -1,6 +1,7 @@
 import type { QuickJSContext, QuickJSHandle, VmCallResult } from 'quickjs-emscripten-core';
 import type { ScriptModule } from '#contracts/batch_processor';
 import { messageOf } from '#platform/errors';
+import { parseOwnJson } from '#platform/rows/own-json';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#platform/scripts/log';
 import type { Hook } from '../hooks';
 import { MEMORY_MB, newEngine } from './engine';
@@ -88,7 +89,7 @@ export class Sandbox {
   }
 
   private reporting(work: () => void): GuestReport {
-    const report = () => JSON.parse(this.invoke('routing', 'report', '', SAVING_MS)) as GuestReport;
+    const report = () => parseOwnJson(this.invoke('routing', 'report', '', SAVING_MS)) as GuestReport;
     try {
       work();
     } catch (fault) {
