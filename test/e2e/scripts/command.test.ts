@@ -43,7 +43,7 @@ test("the manual's script runs from flags alone, and its routes can be fetched",
   const { json } = await work.rowcall('run', flags, '--route', 'suspect=suspect.jsonl', '--route', 'totals=', '--json');
   expect(work.read('out.csv')).toBe('id,amount,checked\n1,5,true\n3,20000,true\n');
   expect(work.read('suspect.jsonl')).toBe('{"id":"3","amount":"20000"}\n');
-  expect((await work.rowcall('output', json.id, '--route', 'totals', server)).stdout).toMatch(/total"?\n20005\n$/);
+  expect((await work.rowcall('output', json.id, '--route', 'totals', server)).stdout).toBe('total\n20005\n');
   expect((await work.rowcall('output', json.id, '--route', 'total', server)).stderr).toContain('suspect, totals');
 });
 

@@ -15,7 +15,9 @@ export async function* delimitedText({ fields, header, rows }: TableToWrite, del
   const lineOf = (cells: Cell[]): string => {
     const texts = cells.map(cellText);
     const values = texts.map((text) => (needsQuotes.test(text) ? quoted(text) : text));
-    if (passesForNoRow(values)) values[0] = quoted(texts[0] ?? '');
+    // Only a row with figures can pass for a line of totals.
+    const likeTotals = cells !== fields && TOTALS_LABEL.test(values[0] ?? '');
+    if (likeTotals || passesForNoRow(values)) values[0] = quoted(texts[0] ?? '');
     needsQuotes = special;
     return `${values.join(delimiter)}\n`;
   };
@@ -24,10 +26,10 @@ export async function* delimitedText({ fields, header, rows }: TableToWrite, del
   for await (const batch of rows) yield batch.map(lineOf).join('');
 }
 
-/** Whether the line would be taken for a comment, a totals line or a blank one. */
+/** Whether the line would be taken for a comment or a blank one. */
 function passesForNoRow(values: string[]): boolean {
   const first = values[0] ?? '';
-  return first.startsWith('#') || TOTALS_LABEL.test(first) || values.every((value) => value.trim() === '');
+  return first.startsWith('#') || values.every((value) => value.trim() === '');
 }
 
 function quoted(text: string): string {
