@@ -20,6 +20,8 @@ export interface ConnectOptions {
   reconnectTimeout?: number;
 }
 
+// `connectivityState.READY`, which nice-grpc does not export.
+const CONNECTED = 2;
 const RETRY_MS = 200;
 // A server that has never answered is more likely a wrong address than a restart.
 const FIRST_CONTACT_MS = 3000;
@@ -110,6 +112,8 @@ export class Connection {
     return {
       waitOut: async (error) => {
         since ??= Date.now();
+        // A server that reports an outage behind it, such as its database's, sends no header.
+        this.hasAnswered ||= this.channel.getConnectivityState(false) === CONNECTED;
         const patience = this.hasAnswered ? this.reconnectTimeout : Math.min(this.reconnectTimeout, FIRST_CONTACT_MS);
         if (!isUnavailable(error) || Date.now() - since >= patience) throw error;
         await setTimeout(RETRY_MS, undefined, { signal });
