@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { connect } from '#sdk';
 import { createDatabase } from '../support/postgres';
 import { customers, startTarget } from '../support/target';
@@ -43,6 +44,10 @@ export function holdCalls(target, matches) {
   const released = new Promise((resolve) => (release = resolve));
   target.before = (call) => matches(call) && held.push(call) && released;
   return { held, release };
+}
+
+export function slowCalls(target, millisecondsOf) {
+  target.before = (call) => setTimeout(millisecondsOf(call));
 }
 
 export function portOf({ address }) {

@@ -1,8 +1,7 @@
-import { setTimeout } from 'node:timers/promises';
 import { describeWithPostgres } from '../support/stores';
 import { scoredCustomers } from '../support/target';
 import { until } from '../support/until';
-import { holdCalls, startCluster } from './cluster';
+import { holdCalls, slowCalls, startCluster } from './cluster';
 
 /** Starts a server whose calls carry its name, since a secret is read by the process that makes the call. */
 function serveAs(cluster, name, ...flags) {
@@ -48,8 +47,8 @@ describeWithPostgres('a cluster', () => {
     await using cluster = await startCluster();
     const { target } = cluster;
     const client = cluster.connect(await cluster.serve('--max-partitions', '2'));
-    target.before = ({ request }) => request.region === 'huge' && setTimeout(100);
-    const hugeJob = cluster.job(20_000, { partition: { fixedCount: 4 }, parameters: { region: 'huge' }, output: {} });
+    slowCalls(target, () => 100);
+    const hugeJob = cluster.job(20_000, { partition: { fixedCount: 4 }, output: {} });
     const huge = await client.start(hugeJob);
     await cluster.called(4);
 

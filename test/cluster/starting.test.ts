@@ -5,6 +5,7 @@ import { query } from '../support/postgres';
 import { describeWithPostgres, onBothStores } from '../support/stores';
 import { scoredCustomers } from '../support/target';
 import { kill, startCluster } from './cluster';
+import { startProxy } from './proxy';
 
 describeWithPostgres('servers', () => {
   test.concurrent('start at the same moment on an empty database', async () => {
@@ -32,6 +33,25 @@ describeWithPostgres('servers', () => {
 
     expect(await running).toMatchObject({ result: 'COMPLETED' });
     expect(cluster.workspace.read('out.csv')).toBe(scoredCustomers(10));
+  });
+
+  test.concurrent('get over losing the database while their queues connect', async () => {
+    await using cluster = await startCluster();
+    const url = new URL(cluster.storeFlags[1]);
+    using proxy = await startProxy(Number(url.port));
+    url.port = String(proxy.port);
+    // Only a queue's connection sets a search path, and the first thing that it asks for is the server's version.
+    let [connecting, cuts] = [false, 0];
+    proxy.onRequest = (chunk) => {
+      connecting ||= chunk.includes('-c search_path');
+      if (connecting && chunk.includes('server_version') && cuts++ === 0) proxy.cut();
+    };
+    const server = await cluster.serve('--database', url.href);
+
+    const run = await cluster.connect(server).start(cluster.job(10));
+
+    expect(await run.result()).toMatchObject({ result: 'COMPLETED' });
+    expect(cuts).toBeGreaterThan(0);
   });
 });
 

@@ -1,10 +1,9 @@
 import { readdirSync, rmSync } from 'node:fs';
-import { setTimeout } from 'node:timers/promises';
 import { startPostgres } from '../support/postgres';
 import { describeWithPostgres } from '../support/stores';
 import { scoredCustomers } from '../support/target';
 import { until } from '../support/until';
-import { holdCalls, kill, startCluster } from './cluster';
+import { holdCalls, kill, slowCalls, startCluster } from './cluster';
 import { startProxy } from './proxy';
 
 const SMALL_WINDOW = { commitInterval: 4, concurrency: 2 };
@@ -94,7 +93,7 @@ describeWithPostgres('a run goes on', () => {
     const { owner, run, release } = await runHalfway(cluster);
 
     const ended = kill(owner, 'SIGTERM');
-    cluster.target.before = () => setTimeout(100);
+    slowCalls(cluster.target, () => 100);
     release();
 
     expect(await ended).toMatchObject({ code: 0 });

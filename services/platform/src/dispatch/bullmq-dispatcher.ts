@@ -4,8 +4,20 @@ import { messageOf, UnavailableError } from '../errors';
 import type { Log } from '../log';
 import { CONNECTION } from '../store/postgres-store';
 import { Dispatcher, type Perform, type Queue } from './dispatcher';
+import { Reopening } from './reopening';
 
 const SCHEMA = 'rowcall_queues';
+const QUEUE_OPTIONS = { defaultJobOptions: { removeOnComplete: true, removeOnFail: true } };
+const WORKER_OPTIONS = {
+  // A worker that runs after its first connection has failed spins, and blocks the event loop.
+  autorun: false,
+  lockDuration: 6000,
+  lockRenewTime: 2000,
+  stalledInterval: 1000,
+  // Whether a task has crashed too often is for its own table to say.
+  maxStalledCount: 1_000_000,
+  runRetryDelay: 1000,
+};
 
 /** Shares tasks among all the servers on one PostgreSQL database, and takes over those of a dead or frozen one. */
 export class BullMqDispatcher extends Dispatcher {
@@ -34,38 +46,30 @@ export class BullMqDispatcher extends Dispatcher {
 
   protected open(name: string, concurrency: number, perform: Perform): Queue {
     const connection = { ...CONNECTION, connectionString: this.url, schema: SCHEMA, max: 1 };
-    const queue = new BullQueue(
-      name,
-      { connection, defaultJobOptions: { removeOnComplete: true, removeOnFail: true } },
-      createPostgresBackend,
-    );
-    const worker = new Worker(
-      name,
-      (job) => perform(job.name),
-      {
-        connection,
-        concurrency,
-        lockDuration: 6000,
-        lockRenewTime: 2000,
-        stalledInterval: 1000,
-        // Whether a task has crashed too often is for its own table to say.
-        maxStalledCount: 1_000_000,
-        runRetryDelay: 1000,
-      },
-      createPostgresBackend,
-    );
     const complain = (error: unknown): void => this.log.failure('queue error', messageOf(error), { queue: name });
-    queue.on('error', complain);
-    worker.on('error', complain);
-    worker.on('completed', (job, outcome) => {
-      if (outcome === 'again') this.dispatch(name, [job.name]);
+    const queue = new Reopening(() =>
+      new BullQueue(name, { ...QUEUE_OPTIONS, connection }, createPostgresBackend).on('error', complain),
+    );
+    const worker = new Reopening(() => {
+      const options = { ...WORKER_OPTIONS, connection, concurrency };
+      const fresh = new Worker(name, (job) => perform(job.name), options, createPostgresBackend);
+      fresh.on('error', complain).on('completed', (job, outcome) => {
+        if (outcome === 'again') this.dispatch(name, [job.name]);
+      });
+      fresh
+        .waitUntilReady()
+        .then(() => fresh.run())
+        .catch(complain);
+      return fresh;
     });
 
     return {
       async add(ids) {
-        if (ids.length > 0) await queue.addBulk(ids.map((id) => ({ name: id, data: {}, opts: { jobId: id } })));
+        // Every sweep comes by here, with ids or without.
+        const [ready] = await Promise.all([queue.ready(), worker.ready()]);
+        if (ids.length > 0) await ready.addBulk(ids.map((id) => ({ name: id, data: {}, opts: { jobId: id } })));
       },
-      waiting: () => queue.getWaitingCount(),
+      waiting: async () => (await queue.ready()).getWaitingCount(),
       async close() {
         await worker.close();
         await queue.close();

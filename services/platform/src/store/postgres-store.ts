@@ -1,4 +1,5 @@
 import { Status } from 'nice-grpc-common';
+import { Client, type ClientConfig } from 'pg';
 import { DataSource } from 'typeorm';
 import { codeOf, messageOf, Refusal, UnavailableError } from '../errors';
 import { every } from '../waiting';
@@ -11,10 +12,21 @@ const PASSING_STATES = /^(08|57P|53300|40|25006|25P03)/;
 const LOST_CONNECTION =
   /^(Connection terminated|Client has encountered|Client was closed|timeout exceeded|Query (read|runner))/;
 
+/** A lost connection fails its queries. It is also an event, which ends the process if a pool has lent it out unheard. */
+class PooledClient extends Client {
+  constructor(config?: ClientConfig) {
+    super(config);
+    this.on('error', () => {});
+  }
+}
+
 /** Settings for every connection to the cluster's database. */
 export const CONNECTION = {
+  Client: PooledClient,
   connectionTimeoutMillis: 10_000,
   keepAlive: true,
+  // The system's default would wait two hours on a database host that has vanished.
+  keepAliveInitialDelayMillis: 10_000,
   // A process that freezes inside a transaction must not keep its locks.
   idle_in_transaction_session_timeout: 5000,
 };
