@@ -24,6 +24,8 @@ class Servers {
   private busy;
   private client;
   private trial;
+  private reportExit;
+  private readonly unprovokedExit = new Promise((_, reject) => (this.reportExit = reject));
 
   static async start(openStore, roles) {
     const servers = new Servers();
@@ -36,7 +38,11 @@ class Servers {
     }
   }
 
-  async run(workload, trial) {
+  run(workload, trial) {
+    return Promise.race([this.submit(workload, trial), this.unprovokedExit]);
+  }
+
+  private async submit(workload, trial) {
     this.trial = trial;
     this.balancer.onRequest = (chunk) => chunk.includes(workload.input.slice(0, 40)) && trial.reach('upload');
     const { id } = await this.client.upload(Buffer.from(workload.input));
@@ -88,6 +94,10 @@ class Servers {
 
   private async boot(node) {
     node.server = await this.workspace.serve(node.flags);
+    void node.server.ended.then(({ code, stderr }) => {
+      // A signal of ours leaves no code, or 0.
+      if (code) this.reportExit(new Error(`A server ended by itself: ${stderr.slice(-2000)}`));
+    });
     node.proxy.upstream = Number(node.server.address.split(':')[1]);
   }
 

@@ -16,13 +16,7 @@ export async function prepare(folder, trial) {
   const latencies = IDS.map(() => random.between(10, 80));
 
   const files = new OutputFolder(folder, () => trial.reach('delivery'));
-  const target = await startTarget({
-    async before({ id }) {
-      trial.reach('processing');
-      await setTimeout(latencies[id - 1] * (trial.troubled ? 15 : 1));
-      if (refused.has(id)) throw { code: status.INVALID_ARGUMENT, details: `no shop ${id}` };
-    },
-  });
+  const target = await startSlowService(trial, latencies, refused);
   const definition = (input) => ({
     name: trial.name,
     input,
@@ -55,6 +49,16 @@ export async function prepare(folder, trial) {
       target.stop();
     },
   };
+}
+
+async function startSlowService(trial, latencies, refused) {
+  return Object.assign(await startTarget(), {
+    async before({ id }) {
+      trial.reach('processing');
+      await setTimeout(latencies[id - 1] * (trial.troubled ? 15 : 1));
+      if (refused.has(id)) throw { code: status.INVALID_ARGUMENT, details: `no shop ${id}` };
+    },
+  });
 }
 
 function expectedFiles(refused) {
