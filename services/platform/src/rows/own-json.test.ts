@@ -14,5 +14,6 @@ test('reads back whatever JSON.stringify writes', () => {
 
 test('throws on text that was cut short', () => {
   const text = JSON.stringify([1, 'a"b', { json: [null] }]);
-  for (let length = 0; length < text.length; length++) expect(() => parseOwnJson(text.slice(0, length))).toThrow();
+  for (let length = 0; length < text.length; length++)
+    expect(() => parseOwnJson(text.slice(0, length))).toThrow(/JSON/);
 });
