@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { Connection, type ConnectOptions } from './connection';
 import { Definitions } from './definitions';
+import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOptions, type Selector } from './control';
 import type { Dataset, DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { Input, type Job } from './generated/rowcall/v1/job';
 import type {
@@ -11,8 +12,9 @@ import type {
 } from './generated/rowcall/v1/scheduler';
 import type { UserServiceClient } from './generated/rowcall/v1/user';
 import type { ScriptServiceClient } from './generated/rowcall/v1/script';
-import { toJob, type JobSpec } from './job-spec';
-import { RunHandle, type Run, type WaitOptions } from './run-handle';
+import { toJob, toWorkflow, type JobSpec, type WorkflowSpec } from './job-spec';
+import type { Run } from './run';
+import { RunHandle, type WaitOptions } from './run-handle';
 import { upload, type InputSource, type UploadOptions } from './upload';
 
 export interface StartOptions extends Partial<Submission> {
@@ -26,7 +28,9 @@ export interface StartOptions extends Partial<Submission> {
 
 export type RunOptions = StartOptions & WaitOptions;
 
-export interface ListOptions extends Partial<Pick<ListRunsRequest, 'name' | 'state' | 'pageSize'>> {
+export interface ListOptions extends Partial<
+  Pick<ListRunsRequest, 'name' | 'state' | 'correlationId' | 'parent' | 'pageSize'>
+> {
   signal?: AbortSignal;
 }
 
@@ -68,11 +72,11 @@ export class RowcallClient {
   }
 
   /**
-   * Runs a job and waits. How it went is in `result`. If this process dies, the run stops.
+   * Runs a job or a workflow and waits. How it went is in `result`. If this process dies, the run stops.
    * @throws BatchProcessorError if the job or its input is invalid. Nothing was called then.
    * @throws AbortError if the signal aborts before there is a run.
    */
-  async run(job: JobSpec, options: RunOptions = {}): Promise<Run> {
+  async run(job: JobSpec | WorkflowSpec, options: RunOptions = {}): Promise<Run> {
     return (await this.submit(job, options, true)).attend(options);
   }
 
@@ -80,7 +84,7 @@ export class RowcallClient {
    * Starts a run that goes on by itself.
    * @throws BatchProcessorError if the job or its input is invalid.
    */
-  start(job: JobSpec, options: StartOptions = {}): Promise<RunHandle> {
+  start(job: JobSpec | WorkflowSpec, options: StartOptions = {}): Promise<RunHandle> {
     return this.submit(job, options, false);
   }
 
@@ -111,6 +115,19 @@ export class RowcallClient {
     } while (pageToken);
   }
 
+  /** Resolves once the runs' calls in flight are committed. Like the next two, it returns the runs it selected. */
+  pause(runs: Selector, options: PauseOptions = {}): Promise<Run[]> {
+    return pauseRuns(this.connection, runs, options);
+  }
+
+  resume(runs: Selector): Promise<Run[]> {
+    return resumeRuns(this.connection, runs);
+  }
+
+  cancel(runs: Selector, options: CancelOptions = {}): Promise<Run[]> {
+    return cancelRuns(this.connection, runs, options);
+  }
+
   /** Reads rows into the store, for any number of jobs to name as `input.dataset`. */
   upload(source: InputSource, options: UploadOptions = {}): Promise<Dataset> {
     return upload(this.connection, source, options);
@@ -124,11 +141,11 @@ export class RowcallClient {
     return this.close();
   }
 
-  private async submit(spec: JobSpec, options: StartOptions, attached: boolean): Promise<RunHandle> {
+  private async submit(spec: JobSpec | WorkflowSpec, options: StartOptions, attached: boolean): Promise<RunHandle> {
     const { signal } = options;
-    const job = await this.withInput(spec, options);
+    const work = 'nodes' in spec ? { workflow: toWorkflow(spec) } : { job: await this.withInput(spec, options) };
     // With a request id, a submission whose answer was lost can be sent again.
-    const request = { job, attached, options: { ...options, requestId: options.requestId || randomUUID() } };
+    const request = { ...work, attached, options: { ...options, requestId: options.requestId || randomUUID() } };
     const run = (await this.connection.call(() => this.scheduler.startRun(request, { signal }), signal)).run as Run;
     return new RunHandle(this.connection, run.id, run);
   }

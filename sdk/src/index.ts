@@ -2,8 +2,10 @@ export { connect, RowcallClient, type ListOptions, type RunOptions, type StartOp
 export type { ConnectOptions } from './connection';
 export type { Definitions } from './definitions';
 export { BatchProcessorError } from './errors';
-export type { JobSpec } from './job-spec';
-export { RunHandle, type Part, type Rejected, type Row, type Run, type WaitOptions } from './run-handle';
+export { RunHandle, type Part, type Rejected, type Row, type WaitOptions } from './run-handle';
+export type { CancelOptions, PauseOptions, Selector } from './control';
+export type { JobSpec, WorkflowSpec } from './job-spec';
+export type { Run } from './run';
 export type { InputSource } from './upload';
 
 export { Status } from 'nice-grpc';
@@ -16,7 +18,16 @@ export {
   type WatchedFile,
 } from './generated/rowcall/v1/definition';
 export * from './generated/rowcall/v1/job';
-export type { CallSample, RejectReason, Report, Result_Code, RowCounts, Run_State } from './generated/rowcall/v1/run';
+export { Node, Workflow } from './generated/rowcall/v1/workflow';
+export type {
+  CallSample,
+  NodeRun,
+  RejectReason,
+  Report,
+  Result_Code,
+  RowCounts,
+  Run_State,
+} from './generated/rowcall/v1/run';
 export { SchedulerServiceDefinition, type Submission } from './generated/rowcall/v1/scheduler';
 export type { CronTrigger, FolderTrigger, Trigger } from './generated/rowcall/v1/trigger';
 export { ScriptServiceDefinition, type CheckScriptResponse } from './generated/rowcall/v1/script';

@@ -1,9 +1,19 @@
 import { Status } from 'nice-grpc';
 import { BatchProcessorError } from './errors';
 import { Job } from './generated/rowcall/v1/job';
+import { Workflow } from './generated/rowcall/v1/workflow';
 
 /** A job with the keys of a job file, any of which may be left out. Durations are `{ seconds: 30 }`. */
 export type JobSpec = Parameters<typeof Job.fromPartial>[0];
+
+/** Likewise, with the keys of a workflow file. */
+export type WorkflowSpec = Parameters<typeof Workflow.fromPartial>[0] & { nodes: unknown[] };
+
+export function toWorkflow(spec: WorkflowSpec): Workflow {
+  const workflow = Workflow.fromPartial(spec);
+  checkKept(spec, workflow, '');
+  return workflow;
+}
 
 /** @throws BatchProcessorError for anything that the message has no place for, which would be dropped in silence. */
 export function toJob(spec: JobSpec): Job {

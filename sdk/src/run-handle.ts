@@ -2,12 +2,11 @@ import { isInteger, parse } from 'lossless-json';
 import { Status } from 'nice-grpc';
 import { randomUUID } from 'node:crypto';
 import type { Connection } from './connection';
+import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOptions } from './control';
 import { BatchProcessorError, isUnavailable } from './errors';
-import { Run as RunMessage, type Report, type RowCounts } from './generated/rowcall/v1/run';
+import { Run as RunMessage } from './generated/rowcall/v1/run';
+import type { Run } from './run';
 import { upload, type InputSource } from './upload';
-
-/** A run, with the parts that the server always fills in. */
-export type Run = RunMessage & { rows: RowCounts; report: Report };
 
 /** Values are as in protobuf's JSON mapping, so a 64-bit field is a string. Other integers beyond 2^53 are bigints. */
 export type Row = Record<string, unknown>;
@@ -68,8 +67,26 @@ export class RunHandle {
   }
 
   /** Asks the run to stop once its calls in flight are committed. Does nothing if it has ended. */
-  async cancel(): Promise<Run> {
-    return (await this.connection.call(() => this.connection.scheduler.cancelRun({ id: this.id }))).run as Run;
+  async cancel(options: CancelOptions = {}): Promise<Run> {
+    return (await cancelRuns(this.connection, { id: this.id }, options))[0]!;
+  }
+
+  /** Resolves once the run's calls in flight are committed. Whoever waits for its result goes on waiting. */
+  async pause(options: PauseOptions = {}): Promise<Run> {
+    return (await pauseRuns(this.connection, { id: this.id }, options))[0]!;
+  }
+
+  async resume(): Promise<Run> {
+    return (await resumeRuns(this.connection, { id: this.id }))[0]!;
+  }
+
+  /** The run of one of a workflow's nodes. @throws BatchProcessorError NOT_FOUND if that node has not started. */
+  async node(name: string): Promise<RunHandle> {
+    const started = (await this.describe()).nodes.filter(({ run }) => run);
+    const node = started.find((candidate) => candidate.name === name);
+    if (node) return new RunHandle(this.connection, node.run);
+    const known = started.length > 0 ? ` These have: ${started.map((each) => each.name).join(', ')}.` : '';
+    throw new BatchProcessorError(Status.NOT_FOUND, `No node "${name}" of run ${this.id} has started.${known}`);
   }
 
   /** The output in input order. @throws BatchProcessorError FAILED_PRECONDITION unless the run has completed. */

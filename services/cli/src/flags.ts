@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
+import { parseDuration } from './job-file/durations';
 
 /** An option that its `ROWCALL_` environment variable can also set. */
 export function setting(flags: string, description: string): Option {
@@ -31,4 +32,15 @@ export function chosen<Name extends string>(command: Command, names: Name[]): Na
     if (given[0]) return given[0];
   }
   return names[0]!;
+}
+
+export function durationMs(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined || ms <= 0) throw new InvalidArgumentError('Write it like 90s, 10m, 12h or 30d.');
+  return ms;
+}
+
+/** A switch that comes from the environment is text, and "false" must not turn it on. */
+export function isYes(text = ''): boolean {
+  return /^(1|true|yes)$/i.test(text);
 }

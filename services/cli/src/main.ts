@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { applyCommand } from './commands/apply';
-import { cancelCommand } from './commands/cancel';
 import { checkCommand } from './commands/check';
+import { cancelCommand, pauseCommand, resumeCommand } from './commands/control';
 import { downloadCommand } from './commands/download';
 import { inspectCommand } from './commands/inspect';
 import { redriveCommand } from './commands/redrive';
@@ -31,6 +31,8 @@ for (const command of [
   downloadCommand('output'),
   downloadCommand('rejects'),
   redriveCommand(),
+  pauseCommand(),
+  resumeCommand(),
   cancelCommand(),
   applyCommand(),
   definitionsCommand(),

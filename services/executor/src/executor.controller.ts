@@ -7,11 +7,13 @@ import { Lifecycle } from './executions/lifecycle';
 import { toExecution } from './executions/records';
 import { Releaser } from './executions/releaser';
 import { Planner } from './planning/planner';
+import { Validator } from './planning/validator';
 
 @GrpcService(ExecutorServiceDefinition)
 export class ExecutorController implements contract.ExecutorServiceImplementation {
   constructor(
     private readonly planner: Planner,
+    private readonly validator: Validator,
     private readonly lifecycle: Lifecycle,
     private readonly executions: Executions,
     private readonly releaser: Releaser,
@@ -19,6 +21,10 @@ export class ExecutorController implements contract.ExecutorServiceImplementatio
 
   prepare(request: contract.PrepareRequest, { signal }: CallContext) {
     return this.planner.prepare(request, signal);
+  }
+
+  validate(request: contract.ValidateRequest, { signal }: CallContext) {
+    return this.validator.validate(request, signal);
   }
 
   async prepareRedrive(request: contract.PrepareRedriveRequest, { signal }: CallContext) {

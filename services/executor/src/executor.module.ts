@@ -22,6 +22,7 @@ import { Corrections } from './planning/corrections';
 import { EditedInput } from './planning/edited-input';
 import { Planner } from './planning/planner';
 import { RedrivenOutput } from './planning/redriven-output';
+import { Validator } from './planning/validator';
 import { EXECUTOR_SCHEMA } from './schema';
 import { Batches } from './scripts/batches';
 import { RouteViews } from './scripts/route-views';
@@ -43,6 +44,7 @@ import { Increments } from './watching/increments';
     Collector,
     Increments,
     Planner,
+    Validator,
     Binder,
     EditedInput,
     Corrections,

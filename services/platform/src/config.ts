@@ -34,6 +34,10 @@ export abstract class Config {
   abstract readonly http?: { host: string; port: number; required: boolean };
   /** How long ended runs are kept. With none, this process prunes nothing. */
   abstract readonly retentionMs?: number;
+  /** For workflows that do not say. */
+  abstract readonly deactivate?: boolean;
+  /** For pauses that do not say: the run stops unless it is resumed within the product of the two. */
+  abstract readonly pause?: { retries?: number; timeoutMs?: number };
   /** Partitions that this executor works on at once. */
   abstract readonly maxPartitions: number;
   /** Worker threads of this batch-processor. */

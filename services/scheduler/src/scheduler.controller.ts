@@ -2,23 +2,31 @@ import type { CallContext } from 'nice-grpc';
 import { Job } from '#contracts/job';
 import type * as contract from '#contracts/scheduler';
 import { SchedulerServiceDefinition, Submission } from '#contracts/scheduler';
+import { Workflow } from '#contracts/workflow';
 import { requireOperator, type Authenticated } from '#platform/access/gate';
 import { PreconditionError } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { Peers } from '#platform/grpc/peers';
 import { CALLER_GONE } from '#platform/jobs/states';
+import { mapJobs } from '#platform/jobs/map-jobs';
+import { Control } from './control/control';
 import { notifyOf } from './notifications/notification';
 import { toRun } from './runs/records';
 import { Runs } from './runs/runs';
 import { Submitter } from './runs/submitter';
 import { withTraceContext } from './runs/trace';
 import { Tracker } from './runs/tracker';
+import { cancelling } from './runs/transitions';
+import { GraphPlanner } from './workflows/graph-planner';
+import { mermaid } from './workflows/mermaid';
 
 @GrpcService(SchedulerServiceDefinition)
 export class SchedulerController implements contract.SchedulerServiceImplementation<Authenticated> {
   constructor(
     private readonly submitter: Submitter,
     private readonly tracker: Tracker,
+    private readonly control: Control,
+    private readonly planner: GraphPlanner,
     private readonly runs: Runs,
     private readonly peers: Peers,
   ) {}
@@ -30,20 +38,27 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     try {
       for await (record of this.tracker.watch(record, true, context.signal));
     } finally {
-      if (context.signal.aborted) await this.tracker.cancel(record, CALLER_GONE, context.caller.name);
+      if (context.signal.aborted) await this.tracker.apply(record, cancelling(CALLER_GONE), 'descendants');
     }
     return { run: toRun(record) };
   }
 
-  async startRun({ job, options, attached }: contract.StartRunRequest, { signal, caller, metadata }: Authenticated) {
-    const traced = withTraceContext(job ?? Job.create(), metadata);
-    return {
-      run: await this.submitter.submit(traced, options ?? Submission.create(), {
-        attached,
-        signal,
-        caller: caller.name,
-      }),
-    };
+  async startRun(request: contract.StartRunRequest, { signal, caller, metadata }: Authenticated) {
+    const { job = Job.create(), workflow, options = Submission.create(), attached } = request;
+    const asker = { attached, signal, caller: caller.name };
+    const run = workflow
+      ? await this.submitter.submitWorkflow(
+          mapJobs(workflow, (each) => withTraceContext(each, metadata)),
+          options,
+          asker,
+        )
+      : await this.submitter.submit(withTraceContext(job, metadata), options, asker);
+    return { run };
+  }
+
+  async checkWorkflow({ workflow, options }: contract.CheckWorkflowRequest, { signal }: CallContext) {
+    const { steps } = await this.planner.plan(workflow ?? Workflow.create(), options ?? Submission.create(), signal);
+    return { mermaid: mermaid(steps) };
   }
 
   async checkJob({ job }: contract.CheckJobRequest, { signal }: CallContext) {
@@ -69,12 +84,16 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     for await (const record of this.tracker.watch(await this.runs.get(id), hold, signal)) yield { run: toRun(record) };
   }
 
-  async cancelRun({ id }: contract.CancelRunRequest, { caller }: Authenticated) {
-    return {
-      run: toRun(
-        await this.tracker.cancel(await this.runs.get(id), `It was cancelled by ${caller.name}.`, caller.name),
-      ),
-    };
+  async pauseRuns(request: contract.PauseRunsRequest, { caller, signal }: Authenticated) {
+    return { runs: (await this.control.pause(request, caller.name, signal)).map((run) => toRun(run)) };
+  }
+
+  async resumeRuns({ runs }: contract.ResumeRunsRequest) {
+    return { runs: (await this.control.resume(runs)).map((run) => toRun(run)) };
+  }
+
+  async cancelRuns(request: contract.CancelRunsRequest, { caller }: Authenticated) {
+    return { runs: (await this.control.cancel(request, caller.name)).map((run) => toRun(run)) };
   }
 
   async redriveRun(request: contract.RedriveRunRequest, { signal, caller }: Authenticated) {

@@ -2,15 +2,20 @@ import { Module } from '@nestjs/common';
 import { provideDispatcher } from '#platform/dispatch/provide-dispatcher';
 import { provideStore } from '#platform/store/open-store';
 import { DefinitionController } from './definitions/definition.controller';
+import { Control } from './control/control';
 import { NotifyTask } from './notifications/notify-task';
 import { Retention } from './retention/retention';
 import { RunTask } from './runs/run-task';
 import { Runs } from './runs/runs';
 import { Submitter } from './runs/submitter';
 import { Tracker } from './runs/tracker';
+import { Tries } from './runs/tries';
 import { SchedulerController } from './scheduler.controller';
 import { SCHEDULER_SCHEMA } from './schema';
 import { TRIGGER_PROVIDERS } from './triggers/providers';
+import { Driver } from './workflows/driver';
+import { GraphPlanner } from './workflows/graph-planner';
+import { NodeStarter } from './workflows/node-starter';
 
 @Module({
   controllers: [SchedulerController, DefinitionController],
@@ -20,7 +25,12 @@ import { TRIGGER_PROVIDERS } from './triggers/providers';
     Runs,
     Submitter,
     Tracker,
+    Tries,
     RunTask,
+    GraphPlanner,
+    NodeStarter,
+    Driver,
+    Control,
     NotifyTask,
     Retention,
     ...TRIGGER_PROVIDERS,

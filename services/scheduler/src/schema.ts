@@ -1,7 +1,7 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
 import { DefinitionRecord } from './definitions/records';
 import { NotificationRecord } from './notifications/notification';
-import { PrunedRecord, RequestRecord, RunRecord } from './runs/records';
+import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './runs/records';
 import { CreateTriggers1798600100000 } from './triggers/migration';
 import { FileRecord, FiringRecord, TriggerRecord } from './triggers/records';
 
@@ -14,27 +14,41 @@ class CreateScheduler1798600000000 extends SqlMigration {
       name text NOT NULL,
       run_identifier text NOT NULL,
       input_name text NOT NULL,
+      correlation_id text NOT NULL,
       dry_run boolean NOT NULL,
+      parent text NOT NULL,
+      node text NOT NULL,
+      parent_try integer NOT NULL,
       tries integer NOT NULL,
       owner text NOT NULL,
       state text NOT NULL,
+      result text,
       message text NOT NULL,
       lease_until bigint,
       created_at bigint NOT NULL,
       started_at bigint NOT NULL,
       ended_at bigint,
       started_by text NOT NULL,
+      paused_by text NOT NULL,
+      paused_until bigint,
       cancelled_by text NOT NULL,
+      cancelled_nodes text NOT NULL,
       notify bytea,
       execution bytea,
+      progress bytea,
       job bytea,
       plan bytea
     );
-    CREATE INDEX rowcall_runs_newest ON rowcall_runs (created_at, id);
+    CREATE INDEX rowcall_runs_by_parent ON rowcall_runs (parent, created_at, id);
+    CREATE INDEX rowcall_runs_by_correlation ON rowcall_runs (correlation_id, created_at, id);
     CREATE INDEX rowcall_runs_by_name ON rowcall_runs (name, created_at, id);
     CREATE INDEX rowcall_runs_by_state ON rowcall_runs (state, created_at, id);
     CREATE INDEX rowcall_runs_by_lineage ON rowcall_runs (lineage, created_at);
-    CREATE INDEX rowcall_runs_by_end ON rowcall_runs (ended_at);
+    CREATE INDEX rowcall_runs_by_end ON rowcall_runs (parent, ended_at);
+    CREATE TABLE rowcall_graphs (
+      run text PRIMARY KEY,
+      graph bytea NOT NULL
+    );
     CREATE TABLE rowcall_pruned (
       identity text PRIMARY KEY,
       run text NOT NULL,
@@ -60,6 +74,7 @@ export const SCHEDULER_SCHEMA: Schema = {
   name: 'scheduler',
   entities: [
     RunRecord,
+    GraphRecord,
     RequestRecord,
     PrunedRecord,
     NotificationRecord,

@@ -69,7 +69,7 @@ onBothStores((newStore) => {
 
   test.each([
     ['NOT_FOUND', 'GetRun of no run', () => rowcall.scheduler.getRun({ id: 'nope' })],
-    ['NOT_FOUND', 'CancelRun of no run', () => rowcall.scheduler.cancelRun({ id: 'nope' })],
+    ['NOT_FOUND', 'CancelRuns of no run', () => rowcall.scheduler.cancelRuns({ runs: { id: 'nope' } })],
     ['NOT_FOUND', 'WatchRun of no run', () => collect(rowcall.scheduler.watchRun({ id: 'nope' }))],
     ['NOT_FOUND', 'ReadRows of no dataset', () => collect(rowcall.datasets.readRows({ dataset: 'nope' }))],
     ['INVALID_ARGUMENT', 'a made-up page token', () => rowcall.scheduler.listRuns({ pageToken: 'nope' })],

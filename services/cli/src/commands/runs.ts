@@ -10,6 +10,8 @@ import { wholeNumber } from '../flags';
 interface RunsFlags {
   name?: string;
   state?: Run_State;
+  correlationId?: string;
+  parent?: string;
   limit: number;
   page?: string;
   json?: boolean;
@@ -21,14 +23,16 @@ export function runsCommand(): Command {
     .description('list runs, newest first')
     .option('--name <name>', 'only runs of this job')
     .addOption(new Option('--state <state>', 'only runs in this state').choices(states))
+    .option('--correlation-id <id>', 'only runs with this correlation id')
+    .option('--parent <run>', "only this workflow's nodes, or the workflows that this run's rows invoked")
     .option('--limit <n>', 'how many to list', wholeNumber(1, 1000), 20)
     .option('--page <token>', 'go on where an earlier listing ended')
     .action(listRuns);
 }
 
-async function listRuns({ name, state, limit, page, json }: RunsFlags, command: Command): Promise<void> {
+async function listRuns({ limit, page, json, ...filter }: RunsFlags, command: Command): Promise<void> {
   await using client = await openClient(command, 'look');
-  const listed = await client.scheduler.listRuns({ name, state, pageSize: limit, pageToken: page });
+  const listed = await client.scheduler.listRuns({ ...filter, pageSize: limit, pageToken: page });
   if (json) return printJson('ListRunsResponse', ListRunsResponse, listed);
   if (listed.runs.length === 0) return say('There are no runs.');
   const lines = listed.runs.map(({ id, name, state, rows, createdAt, runIdentifier }) => {

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
 import { Job, type Run } from '#sdk';
+import { messageJson } from '#platform/descriptors';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { aligned, indented, moment } from '../display/format';
-import { messageJson, printJson } from '../display/json';
+import { printJson } from '../display/json';
 import { outcome, warnings } from '../display/summary';
 import { print } from '../display/terminal';
 

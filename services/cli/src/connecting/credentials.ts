@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { ConnectOptions } from '#sdk';
 import { fileError } from '#platform/files/file-error';
+import { isYes } from '../flags';
 
 /** How to reach a server, from the environment: flags would show in the list of processes. */
 export function connectOptions(env = process.env): ConnectOptions {
@@ -10,7 +11,7 @@ export function connectOptions(env = process.env): ConnectOptions {
     token: env.ROWCALL_TOKEN,
     user: env.ROWCALL_USER,
     password: env.ROWCALL_PASSWORD,
-    tls: ca || /^(1|true|yes)$/i.test(env.ROWCALL_TLS ?? '') ? { ca } : undefined,
+    tls: ca || isYes(env.ROWCALL_TLS) ? { ca } : undefined,
     metadata: () => ({ ...(traceparent && { traceparent }), ...(tracestate && { tracestate }) }),
   };
 }

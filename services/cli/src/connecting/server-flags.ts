@@ -6,7 +6,7 @@ import { resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { DEFAULT_THREADS, SERVICES, type Config, type ServiceName } from '#platform/config';
 import { InvalidError, messageOf } from '#platform/errors';
-import { chosen, commaList, setting, wholeNumber } from '../flags';
+import { chosen, commaList, durationMs, isYes, setting, wholeNumber } from '../flags';
 import { readText } from './credentials';
 import { addStoreFlags, DEFAULT_RETENTION, retentionMs, storeLocation } from './store-flags';
 
@@ -19,6 +19,9 @@ interface ServerFlags {
   files?: string;
   retention: string;
   logLevel: string;
+  deactivate?: string;
+  pauseRetries?: number;
+  pauseTimeout?: number;
   only?: ServiceName[];
   executor?: string;
   batchProcessor?: string[];
@@ -43,6 +46,13 @@ export function addServerFlags(command: Command): Command {
       setting('--log-level <level>', 'what to log on stderr')
         .default('info')
         .choices(['info', 'warn', 'error', 'silent']),
+    ],
+    'Defaults for requests:': [
+      setting('--deactivate [yes]', "free a workflow node's rows once no other node needs them").preset('yes'),
+      setting('--pause-retries <n>', 'with --pause-timeout: a run stops unless resumed within their product').argParser(
+        wholeNumber(1),
+      ),
+      setting('--pause-timeout <duration>', 'see --pause-retries').argParser(durationMs),
     ],
     'Cluster:': [
       setting('--only <services>', `run only some of ${SERVICES.join(', ')}`).argParser(serviceList),
@@ -86,6 +96,8 @@ export function serverConfig(command: Command): Config {
     listen: `${isIPv6(host) ? `[${host}]` : host}:${port}`,
     http: { host, port: httpPort ?? (port === 0 ? 0 : HTTP_PORT), required: httpPort !== undefined },
     retentionMs: retentionMs(flags.retention),
+    deactivate: isYes(flags.deactivate),
+    pause: { retries: flags.pauseRetries, timeoutMs: flags.pauseTimeout },
     owner: '',
     files,
     maxPartitions,
@@ -115,14 +127,8 @@ function cluster({ only: services = [...SERVICES], executor, batchProcessor, clu
   };
 }
 
-function exposure({
-  host,
-  tlsCert,
-  tlsKey,
-  tlsCa,
-  behindTlsProxy = '',
-}: ServerFlags): Pick<Config, 'tls' | 'loopbackOnly'> {
-  const proxied = /^(1|true|yes)$/i.test(behindTlsProxy);
+function exposure({ host, tlsCert, tlsKey, tlsCa, behindTlsProxy }: ServerFlags): Pick<Config, 'tls' | 'loopbackOnly'> {
+  const proxied = isYes(behindTlsProxy);
   const loopback = /^(localhost|127(\.\d+){3}|::1)$/.test(host);
   // A proxy forwards strangers to a loopback address too.
   const loopbackOnly = loopback && !proxied;

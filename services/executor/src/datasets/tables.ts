@@ -40,7 +40,11 @@ export class Tables {
     const record = await this.datasets.get(ref.dataset);
     if (record.kind === 'routed') {
       const { fields, header, count, rows } = await this.routes.view(record, ref);
-      return { dataset: { id, name: ref.route || record.name, fields, rows: count, layout: undefined }, header, rows };
+      return {
+        dataset: { id, name: ref.route || record.name, fields, rows: count, layout: record.layout ?? undefined },
+        header,
+        rows,
+      };
     }
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
     const { fields, header, rowOf } = await this.view(record);

@@ -26,16 +26,23 @@ export class Corrections {
     const bySourceLine = await this.read(file, rejectColumns(input.fields));
 
     const byRow = new Map<number, Cell[]>();
+    const matched = new Set<number>();
     for await (const rejects of this.datasets.rows(execution.rejectsDataset)) {
       for (const { number, line, cells } of rejects.map(decodeReject)) {
         const correction = bySourceLine.get(String(line));
-        bySourceLine.delete(String(line));
+        if (correction && matched.has(line)) {
+          throw new InvalidError(
+            `${file.name}, line ${correction.line}: several rejected rows come from line ${line}.`,
+          );
+        }
+        if (correction) matched.add(line);
         // The rejects file had to cut a ragged row to size. Left like that, it has not been corrected.
         if (correction && !sameCells(correction.cells, fitCells(cells, input.fields)))
           byRow.set(number, correction.cells);
       }
     }
     for (const [sourceLine, { line }] of bySourceLine) {
+      if (matched.has(Number(sourceLine))) continue;
       throw new InvalidError(
         `${file.name}, line ${line}: _line is "${sourceLine}", where this run has no rejected row.`,
       );

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { isDeepStrictEqual } from 'node:util';
 import type { Binding } from '#contracts/batch_processor';
+import { Layout } from '#contracts/dataset';
 import type { Plan, PrepareRedriveRequest, PrepareRequest, PrepareResponse } from '#contracts/executor';
 import { Input, Job } from '#contracts/job';
 import { RouteReport, type LogLine } from '#contracts/run';
-import { PreconditionError } from '#platform/errors';
+import { describeChange, describeChanges, refuseChanges } from '#platform/jobs/changes';
 import { outputsOf } from '#platform/jobs/outputs';
+import { concatenate } from '../datasets/concatenate';
 import { Datasets, type DatasetShape } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { routeId } from '../datasets/route-ids';
@@ -19,7 +21,6 @@ import { Batches } from '../scripts/batches';
 import { Binder, ServiceFault } from './binder';
 import { Corrections } from './corrections';
 import { EditedInput } from './edited-input';
-import { describeChange, describeChanges } from './job-changes';
 import { withDefaults } from './job-defaults';
 import { RedrivenOutput } from './redriven-output';
 import { reshapeOutput } from './reshape-output';
@@ -30,6 +31,7 @@ type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDatase
   input: DatasetRecord;
   dryRun?: boolean;
   limit?: number;
+  lastRow?: number;
   log?: LogLine[];
 };
 
@@ -55,7 +57,10 @@ export class Planner {
   async prepare(request: PrepareRequest, signal: AbortSignal): Promise<PrepareResponse> {
     const located = await this.jobFiles.withPaths(withDefaults(request.job ?? Job.create()), request.runId);
     const input = located.input ?? Input.create();
-    const source = await this.snapshots.ofInput(input, signal);
+    const source =
+      request.from.length > 0
+        ? await this.snapshots.ofTable(request.fromName, await concatenate(this.tables, request.from), input, signal)
+        : await this.snapshots.ofInput(input, signal);
     const job = { ...located, input: { ...input, text: undefined } };
     const totalRows = await this.datasets.count(source.id);
     let plan;
@@ -75,11 +80,18 @@ export class Planner {
     }
   }
 
-  async prepareRedrive({ executionId, corrections }: PrepareRedriveRequest, signal: AbortSignal): Promise<Plan> {
+  async prepareRedrive(
+    { executionId, corrections, resume }: PrepareRedriveRequest,
+    signal: AbortSignal,
+  ): Promise<Plan> {
     const earlier = await this.executions.get(executionId);
     const before = await this.executions.planOf(earlier);
     const { job, binding } = before;
     await this.jobFiles.checkOutputs(job);
+    if (resume) {
+      const input = await this.datasets.get(earlier.inputDataset);
+      return this.plan({ ...before, input, log: earlier.report.log });
+    }
     const input = corrections
       ? await this.corrections.apply(earlier, await this.snapshots.ofInput(corrections, signal))
       : await this.datasets.get(earlier.inputDataset);
@@ -162,7 +174,7 @@ export class Planner {
     const done = await this.datasets.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
     const { routes } = await this.datasets.get(outputDataset);
 
-    let lastRow = 0;
+    let { lastRow = 0 } = ingredients;
     let taken = 0;
     for (const row of limit > 0 ? done.missing() : []) {
       lastRow = row;
@@ -200,15 +212,10 @@ export class Planner {
   }
 }
 
-function refuseChanges(changes: string[]): void {
-  if (changes.length === 0) return;
-  throw new PreconditionError(
-    `The job has changed since its calls began: ${changes.join('; ')}. Go on anyway with --continue, or start over with --fresh.`,
-  );
-}
-
 function outputShape(job: Job, { outputFields, openEnded }: Binding, input: DatasetRecord): DatasetShape {
-  const shape = { name: 'output', fields: outputFields, openEnded, header: job.output?.header ?? input.header };
+  // A later node reads numbers by the dialect of the file that they came from.
+  const layout = Layout.create({ format: input.layout?.format, delimiter: input.layout?.delimiter });
+  const shape = { name: 'output', fields: outputFields, openEnded, layout, header: job.output?.header ?? input.header };
   if (!job.script) return { ...shape, kind: 'output' };
   const routes = outputsOf(job).map(({ route, output }) => {
     return { name: route, fields: output.fields, header: output.header ?? input.header };

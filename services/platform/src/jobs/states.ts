@@ -1,6 +1,6 @@
 import type { Run_State } from '#contracts/run';
 
-export const UNFINISHED: Run_State[] = ['RUNNING', 'STOPPING'];
+export const UNFINISHED: Run_State[] = ['RUNNING', 'STOPPING', 'PAUSING', 'PAUSED'];
 
 export const CALLER_GONE = 'Its caller went away.';
 

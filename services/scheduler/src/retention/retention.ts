@@ -2,11 +2,12 @@ import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@
 import { LessThan, Not } from 'typeorm';
 import { Config } from '#platform/config';
 import { Peers } from '#platform/grpc/peers';
+import { hasEnded } from '#platform/jobs/states';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
 import { every } from '#platform/waiting';
 import { NotificationRecord } from '../notifications/notification';
-import { executionId, PrunedRecord, RequestRecord, RunRecord } from '../runs/records';
+import { executionId, GraphRecord, PrunedRecord, RequestRecord, RunRecord } from '../runs/records';
 
 const RUNS_AT_A_TIME = 100;
 
@@ -40,34 +41,45 @@ export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
 
   private async pruneAll(before: number): Promise<void> {
     // A command looks after the history of commands, and leaves a server's to that server's setting.
-    const where = { endedAt: LessThan(before), ...(this.config.owner && { owner: Not('') }) };
+    const where = { parent: '', endedAt: LessThan(before), ...(this.config.owner && { owner: Not('') }) };
     for (;;) {
       const runs = await this.store.read((db) => db.find(RunRecord, { where, take: RUNS_AT_A_TIME }));
-      for (const run of runs) if (!this.closing) await this.prune(run);
-      if (this.closing || runs.length < RUNS_AT_A_TIME) return;
+      let pruned = 0;
+      for (const run of runs) if (await this.prune(run)) pruned++;
+      if (pruned < RUNS_AT_A_TIME) return;
     }
   }
 
-  /** The run's own row goes last, so that a crash on the way leaves something to come back to. */
-  private async prune(run: RunRecord): Promise<void> {
+  /** Its children go first and its own row last, so that a crash on the way leaves something to come back to. */
+  private async prune(run: RunRecord): Promise<boolean> {
     const { id } = run;
-    if (!(await this.retire(run))) return;
+    if (this.closing || !(await this.retire(run))) return false;
+    for (;;) {
+      const children = await this.store.read((db) =>
+        db.find(RunRecord, { where: { parent: id }, take: RUNS_AT_A_TIME }),
+      );
+      if (children.length === 0) break;
+      for (const child of children) if (!hasEnded(child) || !(await this.prune(child))) return false;
+    }
     await this.peers.executor.release({ id: executionId(id) });
     await this.store.write(async (db) => {
+      await db.delete(GraphRecord, { run: id });
       await db.delete(RequestRecord, { run: id });
       await db.delete(NotificationRecord, { run: id });
       await db.delete(RunRecord, { id });
     });
     await this.store.reclaimSpace();
     this.log.info('run pruned', { run: id });
+    return true;
   }
 
   /** Makes sure that nothing continues the run from now on. False if something just has. */
-  private retire({ id, tries, identity, runIdentifier, state }: RunRecord): Promise<boolean> {
+  private retire({ id, tries, identity, runIdentifier, parent, state }: RunRecord): Promise<boolean> {
     return this.store.write(async (db) => {
       const retired = { tries: tries + 1, identity: null, lineage: '', execution: null };
       if (!(await db.update(RunRecord, { id, tries }, retired)).affected) return false;
-      if (runIdentifier && identity) await db.upsert(PrunedRecord, { identity, run: id, state }, ['identity']);
+      if (runIdentifier && identity && !parent)
+        await db.upsert(PrunedRecord, { identity, run: id, state }, ['identity']);
       return true;
     });
   }

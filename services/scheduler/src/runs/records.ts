@@ -1,7 +1,9 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Execution, Plan } from '#contracts/executor';
 import { Job, Notify } from '#contracts/job';
-import { Report, RowCounts, type Result_Code, type Run, type Run_State } from '#contracts/run';
+import { Progress, Report, RowCounts, type Result_Code, type Run, type Run_State } from '#contracts/run';
+import { Graph } from '#contracts/workflow';
+import { hasEnded } from '#platform/jobs/states';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
 @Entity('rowcall_runs')
@@ -14,12 +16,20 @@ export class RunRecord {
   @FreeTextColumn() name!: string;
   @FreeTextColumn() runIdentifier!: string;
   @FreeTextColumn() inputName!: string;
+  @FreeTextColumn() correlationId!: string;
   @Column() dryRun!: boolean;
+  /** The workflow that this is a node of, or the run that invoked this for a row. Empty at the top. */
+  @Column() parent!: string;
+  @FreeTextColumn() node!: string;
+  /** Which try of its workflow started this try. 0 if none did. */
+  @Column() parentTry!: number;
 
   @Column() tries!: number;
   /** See `Config.owner`. */
   @Column() owner!: string;
   @Column({ type: String }) state!: Run_State;
+  /** Where the state alone does not tell it. */
+  @Column({ type: String, nullable: true }) result!: Result_Code | null;
   @FreeTextColumn() message!: string;
   /** Null for a detached run. */
   @Column({ type: Number, nullable: true }) leaseUntil!: number | null;
@@ -27,15 +37,29 @@ export class RunRecord {
   @Column() startedAt!: number;
   @Column({ type: Number, nullable: true }) endedAt!: number | null;
   @FreeTextColumn() startedBy!: string;
+  @FreeTextColumn() pausedBy!: string;
+  /** When a pause turns into a stop. */
+  @Column({ type: Number, nullable: true }) pausedUntil!: number | null;
   @FreeTextColumn() cancelledBy!: string;
+  /** The nodes that must not start in this try, nor any that depend on them. */
+  @Column('simple-json') cancelledNodes!: string[];
   @MessageColumn(Notify) notify!: Notify | null;
 
   /** As the executor last described it. */
   @MessageColumn(Execution) execution!: Execution | null;
+  /** Only a workflow has this. Its `execution` holds nothing but the sum of its nodes' rows. */
+  @MessageColumn(Progress) progress!: Progress | null;
   /** For display only: its credentials are masked. */
   @MessageColumn(Job) job!: Job;
   /** Kept until the executor has started this try, so that a crash in between loses nothing. */
   @MessageColumn(Plan) plan!: Plan | null;
+}
+
+/** What a workflow's latest try runs. Apart from the run, because it is large and never changes. */
+@Entity('rowcall_graphs')
+export class GraphRecord {
+  @PrimaryColumn() run!: string;
+  @MessageColumn(Graph) graph!: Graph;
 }
 
 /** Which run a `request_id` started. */
@@ -53,7 +77,13 @@ export class PrunedRecord {
   @Column({ type: String }) state!: Run_State;
 }
 
-/** A job on its own is a workflow whose one node is called "job". */
+export const RUN_QUEUE = 'runs';
+
+export function runTaskId({ id, tries }: Pick<RunRecord, 'id' | 'tries'>): string {
+  return `${id}/${tries}`;
+}
+
+/** Every job, a workflow's node too, has a run of its own with one execution. */
 export function executionId(runId: string): string {
   return `${runId}/job`;
 }
@@ -63,7 +93,7 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
   const { id, name, runIdentifier, inputName, dryRun, tries, state, message, execution } = record;
   return {
     id,
-    result: state === 'RUNNING' || state === 'STOPPING' ? 'UNSPECIFIED' : state,
+    result: hasEnded(record) ? (record.result ?? (state as Result_Code)) : 'UNSPECIFIED',
     rows: execution?.rows ?? RowCounts.create(),
     partitions: execution?.partitions ?? 0,
     state,
@@ -73,6 +103,13 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
     inputName,
     tries,
     dryRun,
+    correlationId: record.correlationId,
+    parent: record.parent,
+    node: record.node,
+    nodes: record.progress?.nodes ?? [],
+    startedBy: record.startedBy,
+    pausedBy: record.pausedBy,
+    cancelledBy: record.cancelledBy,
     createdAt: new Date(record.createdAt),
     startedAt: new Date(record.startedAt),
     endedAt: record.endedAt === null ? undefined : new Date(record.endedAt),

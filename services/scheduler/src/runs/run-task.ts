@@ -3,20 +3,22 @@ import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
 import { hasEnded } from '#platform/jobs/states';
 import { Log } from '#platform/log';
-import type { RunRecord } from './records';
+import { Driver } from '../workflows/driver';
+import { RUN_QUEUE, runTaskId, type RunRecord } from './records';
 import { Runs } from './runs';
-import { Tracker } from './tracker';
+import { isExecuting, Tracker } from './tracker';
 
-/** Sees a run through to its end, whether or not any client is watching. */
+/** Sees a try through to its end or its pause, whether or not any client is watching. */
 @Injectable()
 export class RunTask implements TaskKind, OnApplicationBootstrap {
-  readonly name = 'runs';
-  // A task here only waits.
-  readonly concurrency = 10_000;
+  readonly name = RUN_QUEUE;
+  // A task here only waits, so a run that waits for others keeps none of them from starting.
+  readonly concurrency = 100_000;
 
   constructor(
     private readonly runs: Runs,
     private readonly tracker: Tracker,
+    private readonly driver: Driver,
     private readonly dispatcher: Dispatcher,
     private readonly config: Config,
     private readonly log: Log,
@@ -26,24 +28,26 @@ export class RunTask implements TaskKind, OnApplicationBootstrap {
     this.dispatcher.serve(this);
   }
 
-  follow(run: RunRecord): void {
-    this.dispatcher.dispatch(this.name, [taskId(run)]);
-  }
-
   async unfinished(): Promise<string[]> {
-    return (await this.runs.unfinishedIds(this.config.owner)).map(taskId);
+    return (await this.runs.needingAttention(this.config.owner)).map(runTaskId);
   }
 
-  async perform(task: string, { signal }: TaskContext): Promise<void> {
-    const run = await this.runs.get(task.split('/')[0]!);
-    if (taskId(run) !== task) return;
-    for await (const now of this.tracker.watch(await this.tracker.launch(run), false, signal)) {
-      if (hasEnded(now))
-        this.log.info('run ended', { run: now.id, job: now.name, state: now.state, ...now.execution?.rows });
-    }
+  async perform(task: string, { signal }: TaskContext): Promise<'again' | void> {
+    const stored = await this.runs.get(task.split('/')[0]!);
+    if (runTaskId(stored) !== task) return;
+    const run = stored.progress ? await this.driver.drive(stored, signal) : await this.execute(stored, signal);
+    if (runTaskId(run) !== task) return this.tracker.follow(run);
+    if (hasEnded(run))
+      this.log.info('run ended', { run: run.id, job: run.name, state: run.state, ...run.execution?.rows });
+    // It was resumed before its pause was over.
+    else if (run.state === 'RUNNING') return 'again';
   }
-}
 
-function taskId({ id, tries }: Pick<RunRecord, 'id' | 'tries'>): string {
-  return `${id}/${tries}`;
+  private async execute(stored: RunRecord, signal: AbortSignal): Promise<RunRecord> {
+    let run = await this.tracker.launch(stored);
+    if (run.tries !== stored.tries) return run;
+    if (!isExecuting(run)) return this.tracker.current(run);
+    for await (run of this.tracker.watchExecution(run, signal));
+    return run;
+  }
 }

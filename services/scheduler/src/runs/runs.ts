@@ -1,18 +1,24 @@
 import { Injectable } from '@nestjs/common';
-import { In, Like, type EntityManager, type FindOptionsWhere } from 'typeorm';
+import { In, IsNull, LessThan, Like, Not, type EntityManager, type FindOptionsWhere } from 'typeorm';
+import { Execution } from '#contracts/executor';
 import type { ListRunsRequest } from '#contracts/scheduler';
+import type { Graph } from '#contracts/workflow';
 import { codeOf, InvalidError, NotFoundError } from '#platform/errors';
-import { UNFINISHED } from '#platform/jobs/states';
+import { hasEnded, UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
 import { queueNotification } from '../notifications/notification';
 import { digest } from './identity';
-import { PrunedRecord, RequestRecord, RunRecord } from './records';
+import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './records';
+import type { Transition } from './transitions';
 
 const UNIQUE_VIOLATIONS: unknown[] = ['23505', 'SQLITE_CONSTRAINT_UNIQUE', 'SQLITE_CONSTRAINT_PRIMARYKEY'];
 
+/** How far a change spreads: to a workflow's nodes, and from there to the workflows that their rows invoke. */
+export type Reach = 'itself' | 'nodes' | 'descendants';
+
 class LostRace extends Error {}
 
-/** The table of runs. */
+/** The table of runs. A run is locked before its children, always. */
 @Injectable()
 export class Runs {
   constructor(private readonly store: Store) {}
@@ -33,6 +39,10 @@ export class Runs {
     return this.store.read((db) => db.findOne(RunRecord, { where, order: { createdAt: 'DESC' } }));
   }
 
+  unfinished(where: FindOptionsWhere<RunRecord>): Promise<RunRecord[]> {
+    return this.store.read((db) => db.findBy(RunRecord, { ...where, state: In(UNFINISHED) }));
+  }
+
   pruned(identity: string): Promise<PrunedRecord | null> {
     return this.store.read((db) => db.findOneBy(PrunedRecord, { identity }));
   }
@@ -43,24 +53,43 @@ export class Runs {
     return request ? this.get(request.run) : null;
   }
 
-  async unfinishedIds(owner: string): Promise<Pick<RunRecord, 'id' | 'tries'>[]> {
-    const where = { state: In(UNFINISHED), owner };
+  async graphOf(run: string): Promise<Graph> {
+    return (await this.store.read((db) => db.findOneByOrFail(GraphRecord, { run }))).graph;
+  }
+
+  /** The runs of a workflow's nodes, by node. */
+  async nodesOf(parent: string): Promise<Map<string, RunRecord>> {
+    const runs = await this.store.read((db) => db.findBy(RunRecord, { parent }));
+    return new Map(runs.map((run) => [run.node, run]));
+  }
+
+  /** The runs that need a task. A paused one does only once it has waited too long or lost its caller. */
+  needingAttention(owner: string): Promise<Pick<RunRecord, 'id' | 'tries'>[]> {
+    const past = LessThan(Math.floor(this.store.now()));
+    const where: FindOptionsWhere<RunRecord>[] = [
+      { owner, state: In(UNFINISHED.filter((state) => state !== 'PAUSED')) },
+      { owner, state: 'PAUSED', pausedUntil: past },
+      { owner, state: 'PAUSED', leaseUntil: past },
+    ];
     return this.store.read((db) => db.find(RunRecord, { select: { id: true, tries: true }, where }));
   }
 
-  async page({
-    pageSize,
-    pageToken,
-    name,
-    state,
-  }: ListRunsRequest): Promise<{ runs: RunRecord[]; nextPageToken: string }> {
+  async page(request: ListRunsRequest): Promise<{ runs: RunRecord[]; nextPageToken: string }> {
+    const { pageSize, pageToken, name, state, correlationId, parent } = request;
     const size = Math.min(pageSize || 50, 1000);
     const [, createdAt, id] = /^(\d{1,15})-([0-9a-f]+)$/.exec(pageToken) ?? [];
     if (pageToken && !id) throw new InvalidError(`"${pageToken}" is not a page token.`);
+    const filter = {
+      dryRun: false,
+      ...((parent || !name) && { parent }),
+      ...(name && { name }),
+      ...(correlationId && { correlationId }),
+      ...(state !== 'UNSPECIFIED' && { state }),
+    };
     const runs = await this.store.read((db) => {
       const query = db
         .createQueryBuilder(RunRecord, 'run')
-        .where({ dryRun: false, ...(name && { name }), ...(state !== 'UNSPECIFIED' && { state }) })
+        .where(filter)
         .orderBy({ 'run.createdAt': 'DESC', 'run.id': 'DESC' })
         .limit(size + 1);
       if (id) query.andWhere('(run.createdAt, run.id) < (:createdAt, :id)', { createdAt: Number(createdAt), id });
@@ -70,43 +99,26 @@ export class Runs {
     return { runs: runs.slice(0, size), nextPageToken: last ? `${last.createdAt}-${last.id}` : '' };
   }
 
-  /** Stores a new run, which takes its identity from the one it replaces. False if another submission came first. */
-  create(run: RunRecord, requestId: string, replaced?: RunRecord | null): Promise<boolean> {
-    return this.claim(run, requestId, async (db) => {
-      if (replaced?.identity === run.identity && run.identity !== null) {
-        const where = { id: replaced.id, tries: replaced.tries, identity: run.identity };
-        if (!(await db.update(RunRecord, where, { identity: null })).affected) throw new LostRace();
-      }
-      await db.insert(RunRecord, run);
-    });
-  }
-
-  /** Stores the next try of a run. False if another submission came first. */
-  retry(run: RunRecord, requestId: string): Promise<boolean> {
-    return this.claim(run, requestId, async (db) => {
-      if (!(await db.update(RunRecord, { id: run.id, tries: run.tries - 1 }, run)).affected) throw new LostRace();
-    });
-  }
-
-  /** Changes a run that is still in the same try and has not ended, and returns it as it then is. */
-  update({ id, tries }: RunRecord, changes: Partial<RunRecord>): Promise<RunRecord> {
-    return this.store.write(async (db) => {
-      const { affected } = await db.update(RunRecord, { id, tries, state: In(UNFINISHED) }, changes);
-      const run = await db.findOneByOrFail(RunRecord, { id });
-      if (affected) await queueNotification(db, run);
-      return run;
-    });
-  }
-
-  private async claim(
+  /** Stores a run's next try. A new run takes its identity from the one it replaces. False if it has lost a race. */
+  async claim(
     run: RunRecord,
-    requestId: string,
-    write: (db: EntityManager) => Promise<void>,
+    { requestId, graph, replaced }: { requestId: string; graph?: Graph; replaced?: RunRecord | null },
   ): Promise<boolean> {
+    const { id, identity, tries } = run;
     try {
       await this.store.write(async (db) => {
-        if (requestId) await db.insert(RequestRecord, { id: digest(requestId), run: run.id });
-        await write(db);
+        const change = async (where: FindOptionsWhere<RunRecord>, changes: Partial<RunRecord>): Promise<void> => {
+          if (!(await db.update(RunRecord, where, changes)).affected) throw new LostRace();
+        };
+        if (run.parentTry > 0 && !(await this.isWanted(db, run))) throw new LostRace();
+        if (requestId) await db.insert(RequestRecord, { id: digest(requestId), run: id });
+        if (tries > 1) await change({ id, tries: tries - 1 }, run);
+        else {
+          if (identity && replaced?.identity === identity)
+            await change({ identity, id: replaced.id, tries: replaced.tries }, { identity: null });
+          await db.insert(RunRecord, run);
+        }
+        if (graph) await db.upsert(GraphRecord, { run: id, graph }, ['run']);
         await queueNotification(db, run);
       });
       return true;
@@ -114,5 +126,45 @@ export class Runs {
       if (error instanceof LostRace || UNIQUE_VIOLATIONS.includes(codeOf(error))) return false;
       throw error;
     }
+  }
+
+  /** Changes a run that is still in the same try and has not ended, and returns it as it then is. */
+  async update({ id, tries }: RunRecord, transition: Transition): Promise<RunRecord> {
+    return (await this.spread(id, (run) => (run.tries === tries ? transition(run) : undefined), 'itself'))[0]!;
+  }
+
+  /** Changes a run and those below it that have not ended, in one transaction. Returns them all, the run first. */
+  spread(id: string, transition: Transition, reach: Reach): Promise<RunRecord[]> {
+    const { forUpdate } = this.store;
+    return this.store.write(async (db) => {
+      const runs = [await db.findOneOrFail(RunRecord, { where: { id }, ...forUpdate })];
+      // The loop also visits what it adds.
+      for (const run of runs) {
+        if (hasEnded(run)) continue;
+        const changes = transition(run);
+        if (changes) {
+          await db.update(RunRecord, { id: run.id }, changes);
+          await queueNotification(db, Object.assign(run, changes));
+        }
+        if (reach === 'descendants' || (reach === 'nodes' && run.progress)) {
+          runs.push(...(await db.find(RunRecord, { where: { parent: run.id, state: In(UNFINISHED) }, ...forUpdate })));
+        }
+      }
+      return runs;
+    });
+  }
+
+  /** Notes that an ended run's rows are about to be freed. */
+  async forgetDatasets(run: RunRecord): Promise<RunRecord> {
+    const report = { ...run.execution?.report, routes: [] };
+    const execution = Execution.create({ ...run.execution, outputDataset: '', rejectsDataset: '', report });
+    await this.store.write((db) => db.update(RunRecord, { id: run.id, endedAt: Not(IsNull()) }, { execution }));
+    return { ...run, execution };
+  }
+
+  /** Under the workflow's lock, so that no node starts after a pause or a cancel has gone through. */
+  private async isWanted(db: EntityManager, { parent, parentTry, node }: RunRecord): Promise<boolean> {
+    const workflow = await db.findOne(RunRecord, { where: { id: parent }, ...this.store.forUpdate });
+    return workflow?.state === 'RUNNING' && workflow.tries === parentTry && !workflow.cancelledNodes.includes(node);
   }
 }

@@ -1,34 +1,30 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { basename } from 'node:path';
-import { Execution, type PrepareResponse } from '#contracts/executor';
-import type { Job } from '#contracts/job';
+import { Job } from '#contracts/job';
 import { Run, type Result_Code } from '#contracts/run';
 import type { RedriveRunRequest, Submission } from '#contracts/scheduler';
-import { Config } from '#platform/config';
-import { hasStatus, messageOf, PreconditionError } from '#platform/errors';
+import type { Workflow } from '#contracts/workflow';
+import { hasStatus, InvalidError, messageOf, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { newId } from '#platform/ids';
-import { presentable } from '#platform/jobs/credentials';
 import { hasEnded } from '#platform/jobs/states';
-import { Log } from '#platform/log';
-import { LEASE_MS, Store } from '#platform/store/store';
 import { notifyOf } from '../notifications/notification';
+import { GraphPlanner } from '../workflows/graph-planner';
+import { refuseChangesToFinishedNodes, refuseRedriveOfUsedOutput } from '../workflows/restart-checks';
 import { identityOf, lineageOf, successorIdentity } from './identity';
 import { executionId, toRun, type PrunedRecord, type RunRecord } from './records';
-import { RunTask } from './run-task';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
+import { Tries, type Asker, type Preparation, type Request } from './tries';
 
-export interface Asker {
-  /** Who is recorded as having started the try. */
-  caller: string;
-  attached: boolean;
-  signal: AbortSignal;
-}
-
-interface Request extends Asker {
-  requestId: string;
+/** A job or a workflow, as far as a run's identity and start are concerned. */
+interface Work {
+  /** Of a workflow, only its name, variables and `notify`. */
+  job: Job;
+  inputName: string;
+  /** @throws a refusal with FAILED_PRECONDITION if the run, which has had a try, cannot go on. */
+  prepare(run: RunRecord): Promise<Preparation>;
 }
 
 /** Undefined: something changed while we looked, so look again. */
@@ -39,38 +35,67 @@ type Answer = Promise<Run | undefined>;
 export class Submitter {
   constructor(
     private readonly runs: Runs,
+    private readonly tries: Tries,
     private readonly tracker: Tracker,
-    private readonly task: RunTask,
+    private readonly planner: GraphPlanner,
     private readonly peers: Peers,
-    private readonly store: Store,
-    private readonly config: Config,
-    private readonly log: Log,
   ) {}
 
   async submit(submitted: Job, options: Submission, asker: Asker): Promise<Run> {
+    const { acceptChanges, dryRun, limit, node, teach } = options;
+    if (node || teach) throw new InvalidError('Only a workflow has nodes to choose from and a Training mode.');
     const inputName = await this.inputName(submitted);
     const job = { ...submitted, name: submitted.name || basename(inputName) };
-    const request = { ...asker, requestId: options.requestId };
-    return this.once(request, () => this.trySubmit(job, inputName, options, request));
+    const prepare = ({ id }: RunRecord): Promise<Preparation> =>
+      this.peers.executor.prepare(
+        { executionId: executionId(id), runId: id, job, acceptChanges, dryRun, limit },
+        { signal: asker.signal },
+      );
+    return this.submitWork({ job, inputName, prepare }, options, asker);
+  }
+
+  submitWorkflow(workflow: Workflow, options: Submission, asker: Asker): Promise<Run> {
+    const { name, variables, notify } = workflow;
+    const prepare = async ({ id, tries }: RunRecord): Promise<Preparation> => {
+      const graph = await this.planner.plan(workflow, options, asker.signal);
+      if (tries > 0 && !options.acceptChanges) {
+        refuseChangesToFinishedNodes(await this.runs.graphOf(id), graph, await this.runs.nodesOf(id));
+      }
+      return { graph };
+    };
+    // Training it, or running a part of it, is not the same run as running it all.
+    const inputName = `${options.node ? `node ${options.node}` : 'all nodes'}${options.teach ? ', in Training mode' : ''}`;
+    const job = Job.create({ name: name || 'workflow', variables, notify });
+    return this.submitWork({ job, inputName, prepare }, options, asker);
   }
 
   redrive({ id, corrections, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {
-    const { signal } = asker;
     const request = { ...asker, requestId };
     return this.once(request, async () => {
       const run = await this.tracker.current(await this.runs.get(id));
+      if (run.progress) throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
       if (!hasEnded(run)) return this.alreadyRunning(run, request);
-      if (run.dryRun || !run.execution?.rejectsDataset) throw new PreconditionError(`Run ${run.id} has made no calls.`);
-      if (run.state === 'COMPLETED' && !run.execution.rows?.rejected) {
+      if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected)
         return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');
-      }
-      const { plan } = await this.peers.executor.prepareRedrive(
+      if (run.node)
+        refuseRedriveOfUsedOutput(run, await this.runs.get(run.parent), await this.runs.nodesOf(run.parent));
+      if (run.dryRun || !run.execution?.rejectsDataset)
+        throw new PreconditionError(`Run ${run.id} has no rows to call again.`);
+
+      const prepared = await this.peers.executor.prepareRedrive(
         { executionId: executionId(run.id), corrections },
-        { signal },
+        { signal: asker.signal },
       );
-      const next = this.nextTry(run, { plan, totalRows: 0 }, request);
-      return (await this.runs.retry(next, requestId)) ? this.launch(next) : undefined;
+      // This try is the caller's, not the workflow's.
+      const started = await this.tries.begin({ ...run, parentTry: 0 }, undefined, prepared, request);
+      return started && toRun(started);
     });
+  }
+
+  private submitWork(work: Work, options: Submission, asker: Asker): Promise<Run> {
+    notifyOf(work.job);
+    const request = { ...asker, requestId: options.requestId };
+    return this.once(request, () => this.trySubmit(work, options, request));
   }
 
   private async once({ requestId, signal }: Request, attempt: () => Answer): Promise<Run> {
@@ -82,36 +107,45 @@ export class Submitter {
     }
   }
 
-  private async trySubmit(job: Job, inputName: string, options: Submission, request: Request): Answer {
-    const { runIdentifier, fresh, acceptChanges, dryRun, limit } = options;
+  private async trySubmit(work: Work, options: Submission, request: Request): Answer {
+    const { job, inputName } = work;
+    const { runIdentifier, correlationId, fresh, dryRun } = options;
     const { earlier, ...keys } = await this.identify(job, inputName, options);
     if (earlier && !hasEnded(earlier)) return this.alreadyRunning(earlier, request);
-    if (earlier?.state === 'COMPLETED' && runIdentifier && !fresh) {
-      return answer(earlier, 'ALREADY_COMPLETE', `The run identifier "${runIdentifier}" has completed before.`);
+    if (runIdentifier && !fresh) {
+      if (earlier?.state === 'COMPLETED')
+        return answer(earlier, 'ALREADY_COMPLETE', `The run identifier "${runIdentifier}" has completed before.`);
+      const pruned = !earlier && keys.identity && (await this.runs.pruned(keys.identity));
+      if (pruned) return answerForPruned(pruned, job.name, runIdentifier);
     }
-    const pruned = !earlier && runIdentifier && !fresh && keys.identity && (await this.runs.pruned(keys.identity));
-    if (pruned) return answerForPruned(pruned, job.name, runIdentifier);
-    const notify = notifyOf(job);
-    const continued = earlier?.state === 'COMPLETED' || fresh ? null : earlier;
-    const id = continued?.id ?? newId();
 
+    const continued = earlier?.state === 'COMPLETED' || fresh ? null : earlier;
+    const run =
+      continued ??
+      this.tries.newRun({
+        ...keys,
+        id: newId(),
+        name: job.name,
+        runIdentifier,
+        inputName,
+        dryRun,
+        parent: request.parent ?? '',
+      });
     let prepared;
     try {
-      const preparation = { executionId: executionId(id), runId: id, job, acceptChanges, dryRun, limit };
-      prepared = await this.peers.executor.prepare(preparation, { signal: request.signal });
+      prepared = await work.prepare(run);
     } catch (error) {
       if (!continued || !hasStatus(error, Status.FAILED_PRECONDITION)) throw error;
       return answer(continued, 'RESTART_FAILED', messageOf(error));
     }
-
-    const created = { ...keys, id, name: job.name, runIdentifier, inputName, dryRun, createdAt: this.store.now() };
-    const run = continued ?? { ...created, tries: 0, execution: null };
-    const next = this.nextTry({ ...run, job: presentable(job), notify }, prepared, request);
-    const { requestId } = request;
-    const stored = continued
-      ? await this.runs.retry(next, requestId)
-      : await this.runs.create(next, requestId, earlier);
-    return stored ? this.launch(next) : undefined;
+    const started = await this.tries.begin(
+      { ...run, correlationId: correlationId || run.correlationId },
+      job,
+      prepared,
+      request,
+      earlier,
+    );
+    return started && toRun(started);
   }
 
   /** The keys that a new run would get, and the run that this submission may be a repeat of. */
@@ -131,41 +165,7 @@ export class Submitter {
   private async alreadyRunning(run: RunRecord, { requestId, signal }: Request): Answer {
     // It may be this very request, sent twice.
     if ((await this.runs.startedBy(requestId)) || (await this.tracker.turnsOutAbandoned(run, signal))) return undefined;
-    return answer(run, 'ALREADY_RUNNING', 'It is running now.');
-  }
-
-  /** A try whose service could not be reached has failed before it began. */
-  private nextTry(
-    run: Omit<
-      RunRecord,
-      'owner' | 'state' | 'message' | 'leaseUntil' | 'startedAt' | 'endedAt' | 'startedBy' | 'cancelledBy' | 'plan'
-    >,
-    { plan, fault = '', totalRows }: PrepareResponse,
-    { attached, caller }: Request,
-  ): RunRecord {
-    const now = this.store.now();
-    const { owner } = this.config;
-    return {
-      ...run,
-      tries: run.tries + 1,
-      owner,
-      state: plan ? 'RUNNING' : 'FAILED',
-      message: fault,
-      leaseUntil: attached || owner ? now + LEASE_MS : null,
-      startedAt: now,
-      startedBy: caller,
-      cancelledBy: '',
-      endedAt: plan ? null : now,
-      execution: run.execution ?? Execution.create({ rows: { total: totalRows } }),
-      plan: plan ?? null,
-    };
-  }
-
-  private async launch(run: RunRecord): Promise<Run> {
-    this.log.info('run started', { run: run.id, job: run.name, try: run.tries });
-    const launched = await this.tracker.launch(run);
-    this.task.follow(launched);
-    return toRun(launched);
+    return answer(run, 'ALREADY_RUNNING', run.state === 'PAUSED' ? 'It is paused.' : 'It is running now.');
   }
 
   private async inputName({ input }: Job): Promise<string> {

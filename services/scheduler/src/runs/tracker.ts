@@ -1,50 +1,105 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
-import type { Execution } from '#contracts/executor';
+import { isDeepStrictEqual } from 'node:util';
+import { Execution } from '#contracts/executor';
 import { Config } from '#platform/config';
-import { hasStatus } from '#platform/errors';
+import { Dispatcher } from '#platform/dispatch/dispatcher';
+import { hasStatus, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { CALLER_GONE, hasEnded } from '#platform/jobs/states';
 import { LEASE_MS, Store } from '#platform/store/store';
 import { every, pause } from '#platform/waiting';
 import { NotifyTask } from '../notifications/notify-task';
-import { executionId, type RunRecord } from './records';
-import { Runs } from './runs';
+import { Board } from '../workflows/board';
+import { executionId, RUN_QUEUE, runTaskId, type RunRecord } from './records';
+import { Runs, type Reach } from './runs';
+import { cancelling, isPaused, PAUSE_REASON, type Transition } from './transitions';
 
 const RENEW_MS = 1000;
+const POLL_MS = 100;
 
-/** Keeps a run in step with its execution. Every step is safe to repeat, by any scheduler. */
+/** Keeps a run in step with its execution, or with the runs of its nodes. Every step is safe to repeat, by any scheduler. */
 @Injectable()
 export class Tracker {
   constructor(
     private readonly runs: Runs,
     private readonly notifications: NotifyTask,
+    private readonly dispatcher: Dispatcher,
     private readonly peers: Peers,
     private readonly store: Store,
     private readonly config: Config,
   ) {}
 
-  /** Has the executor start the try that was just stored, if it has not yet. */
+  /** Has a task see the run through, if it is this process's to work on. */
+  follow(run: RunRecord): void {
+    if (run.owner === this.config.owner && !hasEnded(run)) this.dispatcher.dispatch(RUN_QUEUE, [runTaskId(run)]);
+  }
+
+  /** Has the executor do what the run's record says: start, go on after a pause, or stop. Only its owner may call this. */
   async launch(run: RunRecord): Promise<RunRecord> {
-    const { plan, leaseUntil } = run;
     if (hasEnded(run)) this.notifications.announce(run);
-    if (plan && !hasEnded(run)) {
+    if (hasEnded(run) || run.progress) return run;
+    if (run.state === 'RUNNING' && isPausedAt(run.execution, run.tries)) run = await this.planResumption(run);
+    const { plan, leaseUntil } = run;
+    if (plan) {
       const lease = leaseUntil === null ? undefined : new Date(leaseUntil);
       const { execution } = await this.peers.executor.startExecution({ ...refOf(run), plan, leaseUntil: lease });
-      run = await this.runs.update(run, { plan: null, execution });
+      run = await this.runs.update(run, () => ({ plan: null, execution }));
     }
-    // It may have been cancelled while there was no execution to stop.
-    if (run.state === 'STOPPING') await this.peers.executor.stopExecution({ ...refOf(run), reason: run.message });
+    // It may have been paused or cancelled while there was no execution to stop.
+    await this.enforce(run);
     return run;
   }
 
-  /** The run as it is now. This is also where a command that was killed is found out. */
+  /** Applies a pause, a resume or a cancel. Returns the runs that it reached, the given one first. */
+  async apply({ id }: RunRecord, transition: Transition, reach: Reach): Promise<RunRecord[]> {
+    const reached = await this.runs.spread(id, transition, reach);
+    for (const run of reached) {
+      await this.enforce(run);
+      this.follow(run);
+    }
+    return reached;
+  }
+
+  /** The run as it is now. This is also where one that has lost its caller, or was paused for too long, is found out. */
   async current(run: RunRecord): Promise<RunRecord> {
     if (hasEnded(run)) return run;
-    const abandoned = run.owner !== '' && run.owner !== this.config.owner && this.store.hasExpired(run.leaseUntil);
+    const lostCaller = (run.owner === '' || run.owner !== this.config.owner) && this.store.hasExpired(run.leaseUntil);
+    const overdue = isPaused(run) && (run.pausedUntil ?? Infinity) < this.store.now();
+    if ((lostCaller || overdue) && run.state !== 'STOPPING') {
+      run = (
+        await this.apply(run, cancelling(lostCaller ? CALLER_GONE : 'It was not resumed in time.'), 'descendants')
+      )[0]!;
+    }
+    // The command that owned it is gone, and nobody else may finish its work.
+    const abandoned = lostCaller && run.owner !== '';
+    if (run.progress) {
+      if (!abandoned) return run;
+      for (const node of await this.runs.unfinished({ parent: run.id })) await this.current(node);
+      return (await this.conclude(run)) ?? run;
+    }
     if (abandoned) await this.peers.executor.stopExecution({ ...refOf(run), reason: CALLER_GONE, abandoned });
     const now = await this.absorb(run, await this.executionOf(run));
-    return abandoned && !hasEnded(now) ? this.end(run, { state: 'STOPPED', message: CALLER_GONE }) : now;
+    return abandoned ? this.settle(now, () => ({ state: 'STOPPED' })) : now;
+  }
+
+  /** Ends or pauses a workflow if the stored runs of its nodes say that it has come to that. */
+  async conclude(workflow: RunRecord): Promise<RunRecord | undefined> {
+    const board = new Board(await this.runs.graphOf(workflow.id), workflow, await this.runs.nodesOf(workflow.id));
+    const verdict = board.verdict();
+    if (!verdict) return undefined;
+    const outcome = {
+      ...verdict,
+      progress: { nodes: board.nodes() },
+      execution: Execution.create({ rows: board.rows() }),
+    };
+    return this.settle(workflow, ({ state }) => (state === workflow.state ? outcome : undefined));
+  }
+
+  /** Yields a job's run as its present execution goes on, the last time once that has ended. */
+  async *watchExecution(run: RunRecord, signal: AbortSignal): AsyncGenerator<RunRecord> {
+    for await (const { execution } of this.peers.executor.watchExecution(refOf(run), { signal }))
+      yield await this.absorb(run, execution);
   }
 
   /** Yields the run as it changes, the last time when it has ended. With `hold`, renews its lease meanwhile. */
@@ -58,17 +113,13 @@ export class Tracker {
     };
     const stopAttending = every(RENEW_MS, attend, (error) => failure.abort(error));
     try {
-      while (!hasEnded(run)) {
-        // With a plan still stored, there is no execution to watch yet.
-        if (run.plan) await pause(50, watching);
-        else {
-          for await (const { execution } of this.peers.executor.watchExecution(refOf(run), { signal: watching })) {
-            const now = await this.absorb(run, execution);
-            if (!hasEnded(now)) yield now;
-          }
+      for (let shown: RunRecord | undefined; !hasEnded(run); run = await this.runs.get(run.id)) {
+        if (isExecuting(run)) {
+          for await (const now of this.watchExecution(run, watching)) if (!hasEnded(now)) yield now;
+          continue;
         }
-        watching.throwIfAborted();
-        run = await this.runs.get(run.id);
+        if (!isDeepStrictEqual([run.state, run.progress], [shown?.state, shown?.progress])) yield (shown = run);
+        if (!(await pause(POLL_MS, watching))) watching.throwIfAborted();
       }
       yield run;
     } catch (error) {
@@ -78,18 +129,10 @@ export class Tracker {
     }
   }
 
-  async cancel(run: RunRecord, reason: string, cancelledBy: string): Promise<RunRecord> {
-    const now = await this.current(run);
-    if (hasEnded(now)) return now;
-    const stopping = await this.runs.update(run, { state: 'STOPPING', message: reason, cancelledBy });
-    await this.peers.executor.stopExecution({ ...refOf(run), reason });
-    return this.current(stopping);
-  }
-
   /** Whether a running run has lost its caller and come to an end. Takes as long as it does to tell. */
   async turnsOutAbandoned({ id, leaseUntil }: RunRecord, signal: AbortSignal): Promise<boolean> {
     const deadline = Date.now() + 60_000;
-    while (leaseUntil !== null && Date.now() < deadline && (await pause(100, signal))) {
+    while (leaseUntil !== null && Date.now() < deadline && (await pause(POLL_MS, signal))) {
       const now = await this.current(await this.runs.get(id));
       if (hasEnded(now)) return true;
       if (now.leaseUntil !== leaseUntil) return false;
@@ -97,10 +140,36 @@ export class Tracker {
     return false;
   }
 
-  private async renewLease(run: RunRecord): Promise<void> {
+  private async enforce(run: RunRecord): Promise<void> {
+    if (run.progress || (run.state !== 'STOPPING' && run.state !== 'PAUSING')) return;
+    await this.peers.executor.stopExecution({
+      ...refOf(run),
+      reason: run.state === 'PAUSING' ? PAUSE_REASON : run.message,
+    });
+  }
+
+  private async planResumption(run: RunRecord): Promise<RunRecord> {
+    try {
+      const { plan } = await this.peers.executor.prepareRedrive({ executionId: executionId(run.id), resume: true });
+      return await this.runs.update(run, ({ state }) =>
+        state === 'RUNNING' ? { plan, tries: run.tries + 1 } : undefined,
+      );
+    } catch (error) {
+      if (!hasStatus(error, Status.INVALID_ARGUMENT)) throw error;
+      return this.settle(run, () => ({ state: 'FAILED', message: messageOf(error) }));
+    }
+  }
+
+  private async renewLease({ id }: RunRecord): Promise<void> {
     const leaseUntil = this.store.now() + LEASE_MS;
-    await this.runs.update(run, { leaseUntil });
-    await this.peers.executor.renewLease({ ...refOf(run), leaseUntil: new Date(leaseUntil) });
+    const renewed = await this.runs.spread(
+      id,
+      (run) => (run.leaseUntil === null ? undefined : { leaseUntil }),
+      'nodes',
+    );
+    for (const run of renewed.filter(({ progress }) => !progress)) {
+      await this.peers.executor.renewLease({ ...refOf(run), leaseUntil: new Date(leaseUntil) });
+    }
   }
 
   private async executionOf(run: RunRecord): Promise<Execution | undefined> {
@@ -112,23 +181,47 @@ export class Tracker {
     }
   }
 
-  /** Progress is the executor's to keep. Only the end is stored here. */
+  /** Progress is the executor's to keep. Only the end of an execution is stored here. */
   private async absorb(run: RunRecord, execution: Execution | undefined): Promise<RunRecord> {
     if (execution?.try !== run.tries) return run;
-    const news = { execution, state: execution.state, message: execution.message };
-    if (!hasEnded(execution)) return { ...run, ...news };
-    const nothingLeftToCall = run.dryRun || (execution.state === 'COMPLETED' && !execution.rows?.rejected);
+    const { state, message } = execution;
+    if (state === 'RUNNING') return { ...run, execution };
+    if (state === 'STOPPING')
+      return { ...run, execution, ...(message === PAUSE_REASON ? { state: 'PAUSING' } : { state, message }) };
+    if (isPausedAt(execution, run.tries)) {
+      // It may have been resumed or cancelled since.
+      const became = { PAUSING: 'PAUSED', STOPPING: 'STOPPED' } as Partial<Record<string, RunRecord['state']>>;
+      return run.state === 'PAUSED'
+        ? run
+        : this.settle(run, (now) => ({ execution, plan: null, state: became[now.state] ?? now.state }));
+    }
+    const nothingLeftToCall = run.dryRun || (state === 'COMPLETED' && !execution.rows?.rejected);
     if (nothingLeftToCall) await this.peers.executor.release({ id: execution.id, inputOnly: true });
-    return this.end(run, news);
+    return this.settle(run, () => ({ execution, state, message }));
   }
 
-  private async end(run: RunRecord, how: Partial<RunRecord>): Promise<RunRecord> {
-    const ended = await this.runs.update(run, { ...how, plan: null, endedAt: this.store.now() });
-    this.notifications.announce(ended);
-    return ended;
+  /** A change that may end the run. */
+  private async settle(run: RunRecord, transition: Transition): Promise<RunRecord> {
+    const settled = await this.runs.update(run, (now) => {
+      const changes = transition(now);
+      return changes && hasEnded({ ...now, ...changes })
+        ? { ...changes, plan: null, endedAt: this.store.now() }
+        : changes;
+    });
+    if (hasEnded(settled)) this.notifications.announce(settled);
+    return settled;
   }
 }
 
 function refOf({ id, tries }: RunRecord): { id: string; try: number } {
   return { id: executionId(id), try: tries };
+}
+
+function isPausedAt(execution: Execution | null, tries: number): boolean {
+  return execution?.try === tries && execution.state === 'STOPPED' && execution.message === PAUSE_REASON;
+}
+
+/** Whether there is an execution to watch. */
+export function isExecuting(run: RunRecord): boolean {
+  return !hasEnded(run) && !run.progress && !run.plan && !isPausedAt(run.execution, run.tries);
 }

@@ -62,6 +62,22 @@ export interface PrepareRequest {
   acceptChanges: boolean;
   dryRun: boolean;
   limit: number;
+  /** In place of the job's input: these datasets, one after another, and a name for them. */
+  from: string[];
+  fromName: string;
+}
+
+export interface ValidateRequest {
+  job:
+    | Job
+    | undefined;
+  /** Whether the input file must be there already. */
+  inputExists: boolean;
+}
+
+export interface ValidateResponse {
+  /** Whether it is a script with a `train` hook. */
+  trainable: boolean;
 }
 
 export interface PrepareResponse {
@@ -76,7 +92,11 @@ export interface PrepareResponse {
 export interface PrepareRedriveRequest {
   executionId: string;
   /** A corrected rejects file, if there is one. */
-  corrections: Input | undefined;
+  corrections:
+    | Input
+    | undefined;
+  /** Go on exactly as the try before would have, and leave its rejects alone. */
+  resume: boolean;
 }
 
 export interface PrepareRedriveResponse {
@@ -561,7 +581,16 @@ export const Execution: MessageFns<Execution> = {
 };
 
 function createBasePrepareRequest(): PrepareRequest {
-  return { executionId: "", runId: "", job: undefined, acceptChanges: false, dryRun: false, limit: 0 };
+  return {
+    executionId: "",
+    runId: "",
+    job: undefined,
+    acceptChanges: false,
+    dryRun: false,
+    limit: 0,
+    from: [],
+    fromName: "",
+  };
 }
 
 export const PrepareRequest: MessageFns<PrepareRequest> = {
@@ -583,6 +612,12 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
     }
     if (message.limit !== 0) {
       writer.uint32(48).uint64(message.limit);
+    }
+    for (const v of message.from) {
+      writer.uint32(58).string(v!);
+    }
+    if (message.fromName !== "") {
+      writer.uint32(66).string(message.fromName);
     }
     return writer;
   },
@@ -648,6 +683,22 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
             message.limit = longToNumber(reader.uint64());
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.from.push(reader.string());
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.fromName = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -671,6 +722,130 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
     message.acceptChanges = object.acceptChanges ?? false;
     message.dryRun = object.dryRun ?? false;
     message.limit = object.limit ?? 0;
+    message.from = object.from?.map((e) => e) || [];
+    message.fromName = object.fromName ?? "";
+    return message;
+  },
+};
+
+function createBaseValidateRequest(): ValidateRequest {
+  return { job: undefined, inputExists: false };
+}
+
+export const ValidateRequest: MessageFns<ValidateRequest> = {
+  encode(message: ValidateRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    if (message.inputExists !== false) {
+      writer.uint32(16).bool(message.inputExists);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ValidateRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseValidateRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.inputExists = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ValidateRequest>): ValidateRequest {
+    return ValidateRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ValidateRequest>): ValidateRequest {
+    const message = createBaseValidateRequest();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    message.inputExists = object.inputExists ?? false;
+    return message;
+  },
+};
+
+function createBaseValidateResponse(): ValidateResponse {
+  return { trainable: false };
+}
+
+export const ValidateResponse: MessageFns<ValidateResponse> = {
+  encode(message: ValidateResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.trainable !== false) {
+      writer.uint32(8).bool(message.trainable);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ValidateResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseValidateResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.trainable = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ValidateResponse>): ValidateResponse {
+    return ValidateResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ValidateResponse>): ValidateResponse {
+    const message = createBaseValidateResponse();
+    message.trainable = object.trainable ?? false;
     return message;
   },
 };
@@ -755,7 +930,7 @@ export const PrepareResponse: MessageFns<PrepareResponse> = {
 };
 
 function createBasePrepareRedriveRequest(): PrepareRedriveRequest {
-  return { executionId: "", corrections: undefined };
+  return { executionId: "", corrections: undefined, resume: false };
 }
 
 export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
@@ -765,6 +940,9 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
     }
     if (message.corrections !== undefined) {
       Input.encode(message.corrections, writer.uint32(18).fork()).join();
+    }
+    if (message.resume !== false) {
+      writer.uint32(24).bool(message.resume);
     }
     return writer;
   },
@@ -798,6 +976,14 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
             message.corrections = Input.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.resume = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -819,6 +1005,7 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
     message.corrections = (object.corrections !== undefined && object.corrections !== null)
       ? Input.fromPartial(object.corrections)
       : undefined;
+    message.resume = object.resume ?? false;
     return message;
   },
 };
@@ -1638,8 +1825,17 @@ export const ExecutorServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Checks what can be checked of a job without its rows or its service. INVALID_ARGUMENT: it is invalid. */
+    validate: {
+      name: "Validate",
+      requestType: ValidateRequest as typeof ValidateRequest,
+      requestStream: false,
+      responseType: ValidateResponse as typeof ValidateResponse,
+      responseStream: false,
+      options: {},
+    },
     /**
-     * Like Prepare, for a try that calls the rejected rows again.
+     * Like Prepare, for a try that calls the rejected rows again, or that resumes a paused one.
      * NOT_FOUND: there is no such execution. INVALID_ARGUMENT: the corrections do not match its rejects.
      */
     prepareRedrive: {
@@ -1714,8 +1910,10 @@ export interface ExecutorServiceImplementation<CallContextExt = {}> {
    * FAILED_PRECONDITION: the earlier try cannot go on, and the message says what changed.
    */
   prepare(request: PrepareRequest, context: CallContext & CallContextExt): Promise<DeepPartial<PrepareResponse>>;
+  /** Checks what can be checked of a job without its rows or its service. INVALID_ARGUMENT: it is invalid. */
+  validate(request: ValidateRequest, context: CallContext & CallContextExt): Promise<DeepPartial<ValidateResponse>>;
   /**
-   * Like Prepare, for a try that calls the rejected rows again.
+   * Like Prepare, for a try that calls the rejected rows again, or that resumes a paused one.
    * NOT_FOUND: there is no such execution. INVALID_ARGUMENT: the corrections do not match its rejects.
    */
   prepareRedrive(
@@ -1758,8 +1956,10 @@ export interface ExecutorServiceClient<CallOptionsExt = {}> {
    * FAILED_PRECONDITION: the earlier try cannot go on, and the message says what changed.
    */
   prepare(request: DeepPartial<PrepareRequest>, options?: CallOptions & CallOptionsExt): Promise<PrepareResponse>;
+  /** Checks what can be checked of a job without its rows or its service. INVALID_ARGUMENT: it is invalid. */
+  validate(request: DeepPartial<ValidateRequest>, options?: CallOptions & CallOptionsExt): Promise<ValidateResponse>;
   /**
-   * Like Prepare, for a try that calls the rejected rows again.
+   * Like Prepare, for a try that calls the rejected rows again, or that resumes a paused one.
    * NOT_FOUND: there is no such execution. INVALID_ARGUMENT: the corrections do not match its rejects.
    */
   prepareRedrive(

@@ -223,6 +223,10 @@ export interface Script {
     | undefined;
   /** The rows of a partition that may be on their way through the script, not yet committed. Default 10000. */
   threadBuffer: number;
+  /** `ctx.model`, as JSON. Training a workflow replaces it. */
+  model: string;
+  /** Hands all rows to the `train` hook in place of `consume`, and reports what it returns. Workflows set this. */
+  training: boolean;
 }
 
 /** What a batch that the script cancels means for the run. Default: the run fails. */
@@ -1990,6 +1994,8 @@ function createBaseScript(): Script {
     recordTypeColumn: "",
     onCancelBatch: undefined,
     threadBuffer: 0,
+    model: "",
+    training: false,
   };
 }
 
@@ -2015,6 +2021,12 @@ export const Script: MessageFns<Script> = {
     }
     if (message.threadBuffer !== 0) {
       writer.uint32(56).uint32(message.threadBuffer);
+    }
+    if (message.model !== "") {
+      writer.uint32(66).string(message.model);
+    }
+    if (message.training !== false) {
+      writer.uint32(72).bool(message.training);
     }
     return writer;
   },
@@ -2094,6 +2106,22 @@ export const Script: MessageFns<Script> = {
             message.threadBuffer = reader.uint32();
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.model = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.training = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2136,6 +2164,8 @@ export const Script: MessageFns<Script> = {
       ? Script_OnCancelBatch.fromPartial(object.onCancelBatch)
       : undefined;
     message.threadBuffer = object.threadBuffer ?? 0;
+    message.model = object.model ?? "";
+    message.training = object.training ?? false;
     return message;
   },
 };

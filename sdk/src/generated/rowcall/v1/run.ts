@@ -5,11 +5,12 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Timestamp } from "../../google/protobuf/timestamp";
 
-/** One job applied to one input, through all its restarts and redrives. */
+/** One job applied to one input, or one workflow, through all its restarts and redrives. */
 export interface Run {
   id: string;
   /** The answer to the request that returned this run. Unspecified while it runs. */
   result: Result_Code;
+  /** Of a workflow, the sum over its nodes. */
   rows: RowCounts | undefined;
   partitions: number;
   state: Run_State;
@@ -36,6 +37,16 @@ export interface Run {
   /** The rejected rows so far, likewise. */
   rejectsDataset: string;
   report: Report | undefined;
+  correlationId: string;
+  /** The users who started, paused and cancelled the latest try. */
+  startedBy: string;
+  pausedBy: string;
+  cancelledBy: string;
+  /** The workflow that this is a node of, or the run that invoked this workflow for one of its rows. */
+  parent: string;
+  node: string;
+  /** Of a workflow, each after those that it depends on. */
+  nodes: NodeRun[];
 }
 
 export const Run_State = {
@@ -46,6 +57,10 @@ export const Run_State = {
   COMPLETED: "COMPLETED",
   FAILED: "FAILED",
   STOPPED: "STOPPED",
+  /** PAUSING - Like STOPPING, on the way to PAUSED. */
+  PAUSING: "PAUSING",
+  /** PAUSED - It holds no worker, and goes on when it is resumed. */
+  PAUSED: "PAUSED",
 } as const;
 
 export type Run_State = typeof Run_State[keyof typeof Run_State];
@@ -57,6 +72,8 @@ export namespace Run_State {
   export type COMPLETED = typeof Run_State.COMPLETED;
   export type FAILED = typeof Run_State.FAILED;
   export type STOPPED = typeof Run_State.STOPPED;
+  export type PAUSING = typeof Run_State.PAUSING;
+  export type PAUSED = typeof Run_State.PAUSED;
 }
 
 export function run_StateFromJSON(object: any): Run_State {
@@ -79,6 +96,12 @@ export function run_StateFromJSON(object: any): Run_State {
     case 5:
     case "STOPPED":
       return Run_State.STOPPED;
+    case 6:
+    case "PAUSING":
+      return Run_State.PAUSING;
+    case 7:
+    case "PAUSED":
+      return Run_State.PAUSED;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Run_State");
   }
@@ -98,9 +121,113 @@ export function run_StateToNumber(object: Run_State): number {
       return 4;
     case Run_State.STOPPED:
       return 5;
+    case Run_State.PAUSING:
+      return 6;
+    case Run_State.PAUSED:
+      return 7;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Run_State");
   }
+}
+
+/** How one job of a workflow stands. The training of a node is listed as NODE.train. */
+export interface NodeRun {
+  name: string;
+  state: NodeRun_State;
+  message: string;
+  /** The run of its job, which has its output and rejects. Empty until it has started. */
+  run: string;
+  rows: RowCounts | undefined;
+  from: string[];
+  after: string[];
+  /** What its training in this run gave, as JSON. */
+  model: string;
+  /** Its rows have been freed. */
+  deactivated: boolean;
+}
+
+export const NodeRun_State = {
+  UNSPECIFIED: "UNSPECIFIED",
+  WAITING: "WAITING",
+  RUNNING: "RUNNING",
+  PAUSED: "PAUSED",
+  COMPLETED: "COMPLETED",
+  FAILED: "FAILED",
+  STOPPED: "STOPPED",
+  /** SKIPPED - The message says why. */
+  SKIPPED: "SKIPPED",
+} as const;
+
+export type NodeRun_State = typeof NodeRun_State[keyof typeof NodeRun_State];
+
+export namespace NodeRun_State {
+  export type UNSPECIFIED = typeof NodeRun_State.UNSPECIFIED;
+  export type WAITING = typeof NodeRun_State.WAITING;
+  export type RUNNING = typeof NodeRun_State.RUNNING;
+  export type PAUSED = typeof NodeRun_State.PAUSED;
+  export type COMPLETED = typeof NodeRun_State.COMPLETED;
+  export type FAILED = typeof NodeRun_State.FAILED;
+  export type STOPPED = typeof NodeRun_State.STOPPED;
+  export type SKIPPED = typeof NodeRun_State.SKIPPED;
+}
+
+export function nodeRun_StateFromJSON(object: any): NodeRun_State {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return NodeRun_State.UNSPECIFIED;
+    case 1:
+    case "WAITING":
+      return NodeRun_State.WAITING;
+    case 2:
+    case "RUNNING":
+      return NodeRun_State.RUNNING;
+    case 3:
+    case "PAUSED":
+      return NodeRun_State.PAUSED;
+    case 4:
+    case "COMPLETED":
+      return NodeRun_State.COMPLETED;
+    case 5:
+    case "FAILED":
+      return NodeRun_State.FAILED;
+    case 6:
+    case "STOPPED":
+      return NodeRun_State.STOPPED;
+    case 7:
+    case "SKIPPED":
+      return NodeRun_State.SKIPPED;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum NodeRun_State");
+  }
+}
+
+export function nodeRun_StateToNumber(object: NodeRun_State): number {
+  switch (object) {
+    case NodeRun_State.UNSPECIFIED:
+      return 0;
+    case NodeRun_State.WAITING:
+      return 1;
+    case NodeRun_State.RUNNING:
+      return 2;
+    case NodeRun_State.PAUSED:
+      return 3;
+    case NodeRun_State.COMPLETED:
+      return 4;
+    case NodeRun_State.FAILED:
+      return 5;
+    case NodeRun_State.STOPPED:
+      return 6;
+    case NodeRun_State.SKIPPED:
+      return 7;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum NodeRun_State");
+  }
+}
+
+/** A workflow's nodes as the scheduler stores them. */
+export interface Progress {
+  nodes: NodeRun[];
 }
 
 export interface Result {
@@ -213,6 +340,8 @@ export interface Report {
   routes: RouteReport[];
   /** The first lines that a script gave to `ctx.log`. */
   log: LogLine[];
+  /** What a script's `train` hook returned, as JSON. */
+  model: string;
 }
 
 export interface RouteReport {
@@ -272,6 +401,13 @@ function createBaseRun(): Run {
     outputDataset: "",
     rejectsDataset: "",
     report: undefined,
+    correlationId: "",
+    startedBy: "",
+    pausedBy: "",
+    cancelledBy: "",
+    parent: "",
+    node: "",
+    nodes: [],
   };
 }
 
@@ -327,6 +463,27 @@ export const Run: MessageFns<Run> = {
     }
     if (message.report !== undefined) {
       Report.encode(message.report, writer.uint32(178).fork()).join();
+    }
+    if (message.correlationId !== "") {
+      writer.uint32(242).string(message.correlationId);
+    }
+    if (message.startedBy !== "") {
+      writer.uint32(250).string(message.startedBy);
+    }
+    if (message.pausedBy !== "") {
+      writer.uint32(258).string(message.pausedBy);
+    }
+    if (message.cancelledBy !== "") {
+      writer.uint32(266).string(message.cancelledBy);
+    }
+    if (message.parent !== "") {
+      writer.uint32(322).string(message.parent);
+    }
+    if (message.node !== "") {
+      writer.uint32(330).string(message.node);
+    }
+    for (const v of message.nodes) {
+      NodeRun.encode(v!, writer.uint32(338).fork()).join();
     }
     return writer;
   },
@@ -480,6 +637,62 @@ export const Run: MessageFns<Run> = {
             message.report = Report.decode(reader, reader.uint32());
             continue;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.correlationId = reader.string();
+            continue;
+          }
+          case 31: {
+            if (tag !== 250) {
+              break;
+            }
+
+            message.startedBy = reader.string();
+            continue;
+          }
+          case 32: {
+            if (tag !== 258) {
+              break;
+            }
+
+            message.pausedBy = reader.string();
+            continue;
+          }
+          case 33: {
+            if (tag !== 266) {
+              break;
+            }
+
+            message.cancelledBy = reader.string();
+            continue;
+          }
+          case 40: {
+            if (tag !== 322) {
+              break;
+            }
+
+            message.parent = reader.string();
+            continue;
+          }
+          case 41: {
+            if (tag !== 330) {
+              break;
+            }
+
+            message.node = reader.string();
+            continue;
+          }
+          case 42: {
+            if (tag !== 338) {
+              break;
+            }
+
+            message.nodes.push(NodeRun.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -516,6 +729,229 @@ export const Run: MessageFns<Run> = {
     message.report = (object.report !== undefined && object.report !== null)
       ? Report.fromPartial(object.report)
       : undefined;
+    message.correlationId = object.correlationId ?? "";
+    message.startedBy = object.startedBy ?? "";
+    message.pausedBy = object.pausedBy ?? "";
+    message.cancelledBy = object.cancelledBy ?? "";
+    message.parent = object.parent ?? "";
+    message.node = object.node ?? "";
+    message.nodes = object.nodes?.map((e) => NodeRun.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseNodeRun(): NodeRun {
+  return {
+    name: "",
+    state: NodeRun_State.UNSPECIFIED,
+    message: "",
+    run: "",
+    rows: undefined,
+    from: [],
+    after: [],
+    model: "",
+    deactivated: false,
+  };
+}
+
+export const NodeRun: MessageFns<NodeRun> = {
+  encode(message: NodeRun, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.state !== NodeRun_State.UNSPECIFIED) {
+      writer.uint32(16).int32(nodeRun_StateToNumber(message.state));
+    }
+    if (message.message !== "") {
+      writer.uint32(26).string(message.message);
+    }
+    if (message.run !== "") {
+      writer.uint32(34).string(message.run);
+    }
+    if (message.rows !== undefined) {
+      RowCounts.encode(message.rows, writer.uint32(42).fork()).join();
+    }
+    for (const v of message.from) {
+      writer.uint32(50).string(v!);
+    }
+    for (const v of message.after) {
+      writer.uint32(58).string(v!);
+    }
+    if (message.model !== "") {
+      writer.uint32(66).string(message.model);
+    }
+    if (message.deactivated !== false) {
+      writer.uint32(72).bool(message.deactivated);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): NodeRun {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNodeRun();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.state = nodeRun_StateFromJSON(reader.int32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.run = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.rows = RowCounts.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.from.push(reader.string());
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.after.push(reader.string());
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.model = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.deactivated = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<NodeRun>): NodeRun {
+    return NodeRun.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<NodeRun>): NodeRun {
+    const message = createBaseNodeRun();
+    message.name = object.name ?? "";
+    message.state = object.state ?? NodeRun_State.UNSPECIFIED;
+    message.message = object.message ?? "";
+    message.run = object.run ?? "";
+    message.rows = (object.rows !== undefined && object.rows !== null) ? RowCounts.fromPartial(object.rows) : undefined;
+    message.from = object.from?.map((e) => e) || [];
+    message.after = object.after?.map((e) => e) || [];
+    message.model = object.model ?? "";
+    message.deactivated = object.deactivated ?? false;
+    return message;
+  },
+};
+
+function createBaseProgress(): Progress {
+  return { nodes: [] };
+}
+
+export const Progress: MessageFns<Progress> = {
+  encode(message: Progress, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.nodes) {
+      NodeRun.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Progress {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseProgress();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.nodes.push(NodeRun.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Progress>): Progress {
+    return Progress.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Progress>): Progress {
+    const message = createBaseProgress();
+    message.nodes = object.nodes?.map((e) => NodeRun.fromPartial(e)) || [];
     return message;
   },
 };
@@ -643,7 +1079,7 @@ export const RowCounts: MessageFns<RowCounts> = {
 };
 
 function createBaseReport(): Report {
-  return { mapping: [], skipped: [], warnings: [], reasons: [], samples: [], routes: [], log: [] };
+  return { mapping: [], skipped: [], warnings: [], reasons: [], samples: [], routes: [], log: [], model: "" };
 }
 
 export const Report: MessageFns<Report> = {
@@ -668,6 +1104,9 @@ export const Report: MessageFns<Report> = {
     }
     for (const v of message.log) {
       LogLine.encode(v!, writer.uint32(58).fork()).join();
+    }
+    if (message.model !== "") {
+      writer.uint32(66).string(message.model);
     }
     return writer;
   },
@@ -741,6 +1180,14 @@ export const Report: MessageFns<Report> = {
             message.log.push(LogLine.decode(reader, reader.uint32()));
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.model = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -765,6 +1212,7 @@ export const Report: MessageFns<Report> = {
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];
     message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
+    message.model = object.model ?? "";
     return message;
   },
 };

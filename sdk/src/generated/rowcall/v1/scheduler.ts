@@ -4,8 +4,10 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
+import { Duration } from "../../google/protobuf/duration";
 import { Input, Job } from "./job";
 import { Report, Run, Run_State, run_StateFromJSON, run_StateToNumber } from "./run";
+import { Workflow } from "./workflow";
 
 /**
  * How to run a job. A run is identified by the job's name, `run_identifier`, the input's name, the parameters and
@@ -26,10 +28,23 @@ export interface Submission {
   dryRun: boolean;
   /** Call only the next so many rows, then stop. */
   limit: number;
+  /** Any label of the caller's, by which runs can be listed, paused and cancelled. */
+  correlationId: string;
+  /** The rest is for workflows. Run in Training mode, not Execution mode. */
+  teach: boolean;
+  /** Run only this node and those whose rows it needs. It cannot be inside a supernode. */
+  node: string;
+  /** Overrides every other setting of Deactivate. */
+  deactivate?:
+    | boolean
+    | undefined;
+  /** Nodes whose rows are kept whatever Deactivate says, because the caller will download them. */
+  keep: string[];
 }
 
 export interface RunJobRequest {
-  job: Job | undefined;
+  job?: Job | undefined;
+  workflow?: Workflow | undefined;
   options: Submission | undefined;
 }
 
@@ -38,7 +53,8 @@ export interface RunJobResponse {
 }
 
 export interface StartRunRequest {
-  job: Job | undefined;
+  job?: Job | undefined;
+  workflow?: Workflow | undefined;
   options:
     | Submission
     | undefined;
@@ -60,6 +76,16 @@ export interface CheckJobResponse {
   report: Report | undefined;
 }
 
+export interface CheckWorkflowRequest {
+  workflow: Workflow | undefined;
+  options: Submission | undefined;
+}
+
+export interface CheckWorkflowResponse {
+  /** The graph as a Mermaid flowchart. */
+  mermaid: string;
+}
+
 export interface GetRunRequest {
   id: string;
 }
@@ -77,10 +103,13 @@ export interface ListRunsRequest {
   pageSize: number;
   /** The `next_page_token` of the page before. */
   pageToken: string;
-  /** Only runs of this job. */
+  /** Only runs of this job or workflow, wherever they are. */
   name: string;
   /** Only runs in this state. */
   state: Run_State;
+  correlationId: string;
+  /** Only this run's nodes, or the workflows that its rows invoked. Default: only runs that have no parent. */
+  parent: string;
 }
 
 export interface ListRunsResponse {
@@ -99,12 +128,52 @@ export interface WatchRunResponse {
   run: Run | undefined;
 }
 
-export interface CancelRunRequest {
+/** Selects the runs that match everything given. Without an `id`, only those that have not ended. */
+export interface RunSelector {
   id: string;
+  correlationId: string;
+  /** Of a job or a workflow. */
+  name: string;
 }
 
-export interface CancelRunResponse {
-  run: Run | undefined;
+export interface PauseRunsRequest {
+  runs:
+    | RunSelector
+    | undefined;
+  /**
+   * A run that is not resumed within `retries` times `timeout` ends STOPPED. Each defaults to the server's setting,
+   * and without both a pause lasts until it is resumed.
+   */
+  retries: number;
+  timeout: Duration | undefined;
+}
+
+export interface PauseRunsResponse {
+  runs: Run[];
+}
+
+export interface ResumeRunsRequest {
+  runs: RunSelector | undefined;
+}
+
+export interface ResumeRunsResponse {
+  runs: Run[];
+}
+
+export interface CancelRunsRequest {
+  runs:
+    | RunSelector
+    | undefined;
+  /** Cancel only this node or supernode of a workflow. What depends on it is skipped, and other branches finish. */
+  node: string;
+  /** Start nothing more, but leave the nodes and invoked workflows that are running to finish. */
+  letFinish: boolean;
+  /** Also disable the triggers of the definitions concerned, and drop their waiting firings. */
+  cancelTriggers: boolean;
+}
+
+export interface CancelRunsResponse {
+  runs: Run[];
 }
 
 export interface RedriveRunRequest {
@@ -132,6 +201,11 @@ function createBaseSubmission(): Submission {
     acceptChanges: false,
     dryRun: false,
     limit: 0,
+    correlationId: "",
+    teach: false,
+    node: "",
+    deactivate: undefined,
+    keep: [],
   };
 }
 
@@ -157,6 +231,21 @@ export const Submission: MessageFns<Submission> = {
     }
     if (message.limit !== 0) {
       writer.uint32(56).uint64(message.limit);
+    }
+    if (message.correlationId !== "") {
+      writer.uint32(66).string(message.correlationId);
+    }
+    if (message.teach !== false) {
+      writer.uint32(80).bool(message.teach);
+    }
+    if (message.node !== "") {
+      writer.uint32(90).string(message.node);
+    }
+    if (message.deactivate !== undefined) {
+      writer.uint32(96).bool(message.deactivate);
+    }
+    for (const v of message.keep) {
+      writer.uint32(106).string(v!);
     }
     return writer;
   },
@@ -230,6 +319,46 @@ export const Submission: MessageFns<Submission> = {
             message.limit = longToNumber(reader.uint64());
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.correlationId = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.teach = reader.bool();
+            continue;
+          }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.node = reader.string();
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.deactivate = reader.bool();
+            continue;
+          }
+          case 13: {
+            if (tag !== 106) {
+              break;
+            }
+
+            message.keep.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -254,18 +383,26 @@ export const Submission: MessageFns<Submission> = {
     message.acceptChanges = object.acceptChanges ?? false;
     message.dryRun = object.dryRun ?? false;
     message.limit = object.limit ?? 0;
+    message.correlationId = object.correlationId ?? "";
+    message.teach = object.teach ?? false;
+    message.node = object.node ?? "";
+    message.deactivate = object.deactivate ?? undefined;
+    message.keep = object.keep?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseRunJobRequest(): RunJobRequest {
-  return { job: undefined, options: undefined };
+  return { job: undefined, workflow: undefined, options: undefined };
 }
 
 export const RunJobRequest: MessageFns<RunJobRequest> = {
   encode(message: RunJobRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.job !== undefined) {
       Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    if (message.workflow !== undefined) {
+      Workflow.encode(message.workflow, writer.uint32(34).fork()).join();
     }
     if (message.options !== undefined) {
       Submission.encode(message.options, writer.uint32(18).fork()).join();
@@ -294,6 +431,14 @@ export const RunJobRequest: MessageFns<RunJobRequest> = {
             message.job = Job.decode(reader, reader.uint32());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.workflow = Workflow.decode(reader, reader.uint32());
+            continue;
+          }
           case 2: {
             if (tag !== 18) {
               break;
@@ -320,6 +465,9 @@ export const RunJobRequest: MessageFns<RunJobRequest> = {
   fromPartial(object: DeepPartial<RunJobRequest>): RunJobRequest {
     const message = createBaseRunJobRequest();
     message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    message.workflow = (object.workflow !== undefined && object.workflow !== null)
+      ? Workflow.fromPartial(object.workflow)
+      : undefined;
     message.options = (object.options !== undefined && object.options !== null)
       ? Submission.fromPartial(object.options)
       : undefined;
@@ -383,13 +531,16 @@ export const RunJobResponse: MessageFns<RunJobResponse> = {
 };
 
 function createBaseStartRunRequest(): StartRunRequest {
-  return { job: undefined, options: undefined, attached: false };
+  return { job: undefined, workflow: undefined, options: undefined, attached: false };
 }
 
 export const StartRunRequest: MessageFns<StartRunRequest> = {
   encode(message: StartRunRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.job !== undefined) {
       Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    if (message.workflow !== undefined) {
+      Workflow.encode(message.workflow, writer.uint32(34).fork()).join();
     }
     if (message.options !== undefined) {
       Submission.encode(message.options, writer.uint32(18).fork()).join();
@@ -419,6 +570,14 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
             }
 
             message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.workflow = Workflow.decode(reader, reader.uint32());
             continue;
           }
           case 2: {
@@ -455,6 +614,9 @@ export const StartRunRequest: MessageFns<StartRunRequest> = {
   fromPartial(object: DeepPartial<StartRunRequest>): StartRunRequest {
     const message = createBaseStartRunRequest();
     message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    message.workflow = (object.workflow !== undefined && object.workflow !== null)
+      ? Workflow.fromPartial(object.workflow)
+      : undefined;
     message.options = (object.options !== undefined && object.options !== null)
       ? Submission.fromPartial(object.options)
       : undefined;
@@ -654,6 +816,132 @@ export const CheckJobResponse: MessageFns<CheckJobResponse> = {
   },
 };
 
+function createBaseCheckWorkflowRequest(): CheckWorkflowRequest {
+  return { workflow: undefined, options: undefined };
+}
+
+export const CheckWorkflowRequest: MessageFns<CheckWorkflowRequest> = {
+  encode(message: CheckWorkflowRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.workflow !== undefined) {
+      Workflow.encode(message.workflow, writer.uint32(10).fork()).join();
+    }
+    if (message.options !== undefined) {
+      Submission.encode(message.options, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckWorkflowRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckWorkflowRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.workflow = Workflow.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.options = Submission.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CheckWorkflowRequest>): CheckWorkflowRequest {
+    return CheckWorkflowRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CheckWorkflowRequest>): CheckWorkflowRequest {
+    const message = createBaseCheckWorkflowRequest();
+    message.workflow = (object.workflow !== undefined && object.workflow !== null)
+      ? Workflow.fromPartial(object.workflow)
+      : undefined;
+    message.options = (object.options !== undefined && object.options !== null)
+      ? Submission.fromPartial(object.options)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseCheckWorkflowResponse(): CheckWorkflowResponse {
+  return { mermaid: "" };
+}
+
+export const CheckWorkflowResponse: MessageFns<CheckWorkflowResponse> = {
+  encode(message: CheckWorkflowResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.mermaid !== "") {
+      writer.uint32(10).string(message.mermaid);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckWorkflowResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckWorkflowResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.mermaid = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CheckWorkflowResponse>): CheckWorkflowResponse {
+    return CheckWorkflowResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CheckWorkflowResponse>): CheckWorkflowResponse {
+    const message = createBaseCheckWorkflowResponse();
+    message.mermaid = object.mermaid ?? "";
+    return message;
+  },
+};
+
 function createBaseGetRunRequest(): GetRunRequest {
   return { id: "" };
 }
@@ -777,7 +1065,7 @@ export const GetRunResponse: MessageFns<GetRunResponse> = {
 };
 
 function createBaseListRunsRequest(): ListRunsRequest {
-  return { pageSize: 0, pageToken: "", name: "", state: Run_State.UNSPECIFIED };
+  return { pageSize: 0, pageToken: "", name: "", state: Run_State.UNSPECIFIED, correlationId: "", parent: "" };
 }
 
 export const ListRunsRequest: MessageFns<ListRunsRequest> = {
@@ -793,6 +1081,12 @@ export const ListRunsRequest: MessageFns<ListRunsRequest> = {
     }
     if (message.state !== Run_State.UNSPECIFIED) {
       writer.uint32(32).int32(run_StateToNumber(message.state));
+    }
+    if (message.correlationId !== "") {
+      writer.uint32(42).string(message.correlationId);
+    }
+    if (message.parent !== "") {
+      writer.uint32(50).string(message.parent);
     }
     return writer;
   },
@@ -842,6 +1136,22 @@ export const ListRunsRequest: MessageFns<ListRunsRequest> = {
             message.state = run_StateFromJSON(reader.int32());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.correlationId = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.parent = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -863,6 +1173,8 @@ export const ListRunsRequest: MessageFns<ListRunsRequest> = {
     message.pageToken = object.pageToken ?? "";
     message.name = object.name ?? "";
     message.state = object.state ?? Run_State.UNSPECIFIED;
+    message.correlationId = object.correlationId ?? "";
+    message.parent = object.parent ?? "";
     return message;
   },
 };
@@ -1056,19 +1368,25 @@ export const WatchRunResponse: MessageFns<WatchRunResponse> = {
   },
 };
 
-function createBaseCancelRunRequest(): CancelRunRequest {
-  return { id: "" };
+function createBaseRunSelector(): RunSelector {
+  return { id: "", correlationId: "", name: "" };
 }
 
-export const CancelRunRequest: MessageFns<CancelRunRequest> = {
-  encode(message: CancelRunRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+export const RunSelector: MessageFns<RunSelector> = {
+  encode(message: RunSelector, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.id !== "") {
       writer.uint32(10).string(message.id);
+    }
+    if (message.correlationId !== "") {
+      writer.uint32(18).string(message.correlationId);
+    }
+    if (message.name !== "") {
+      writer.uint32(26).string(message.name);
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): CancelRunRequest {
+  decode(input: BinaryReader | Uint8Array, length?: number): RunSelector {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1077,7 +1395,7 @@ export const CancelRunRequest: MessageFns<CancelRunRequest> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseCancelRunRequest();
+      const message = createBaseRunSelector();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1089,59 +1407,20 @@ export const CancelRunRequest: MessageFns<CancelRunRequest> = {
             message.id = reader.string();
             continue;
           }
-        }
-        if ((tag & 7) === 4 || tag === 0) {
-          break;
-        }
-        reader.skip(tag & 7);
-      }
-      return message;
-    } finally {
-      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
-    }
-  },
-
-  create(base?: DeepPartial<CancelRunRequest>): CancelRunRequest {
-    return CancelRunRequest.fromPartial(base ?? {});
-  },
-  fromPartial(object: DeepPartial<CancelRunRequest>): CancelRunRequest {
-    const message = createBaseCancelRunRequest();
-    message.id = object.id ?? "";
-    return message;
-  },
-};
-
-function createBaseCancelRunResponse(): CancelRunResponse {
-  return { run: undefined };
-}
-
-export const CancelRunResponse: MessageFns<CancelRunResponse> = {
-  encode(message: CancelRunResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.run !== undefined) {
-      Run.encode(message.run, writer.uint32(10).fork()).join();
-    }
-    return writer;
-  },
-
-  decode(input: BinaryReader | Uint8Array, length?: number): CancelRunResponse {
-    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
-    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
-    if (previousRecursionDepth >= 100) {
-      throw new globalThis.Error("protobuf decode recursion limit exceeded");
-    }
-    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
-    try {
-      const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseCancelRunResponse();
-      while (reader.pos < end) {
-        const tag = reader.uint32();
-        switch (tag >>> 3) {
-          case 1: {
-            if (tag !== 10) {
+          case 2: {
+            if (tag !== 18) {
               break;
             }
 
-            message.run = Run.decode(reader, reader.uint32());
+            message.correlationId = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.name = reader.string();
             continue;
           }
         }
@@ -1156,12 +1435,412 @@ export const CancelRunResponse: MessageFns<CancelRunResponse> = {
     }
   },
 
-  create(base?: DeepPartial<CancelRunResponse>): CancelRunResponse {
-    return CancelRunResponse.fromPartial(base ?? {});
+  create(base?: DeepPartial<RunSelector>): RunSelector {
+    return RunSelector.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<CancelRunResponse>): CancelRunResponse {
-    const message = createBaseCancelRunResponse();
-    message.run = (object.run !== undefined && object.run !== null) ? Run.fromPartial(object.run) : undefined;
+  fromPartial(object: DeepPartial<RunSelector>): RunSelector {
+    const message = createBaseRunSelector();
+    message.id = object.id ?? "";
+    message.correlationId = object.correlationId ?? "";
+    message.name = object.name ?? "";
+    return message;
+  },
+};
+
+function createBasePauseRunsRequest(): PauseRunsRequest {
+  return { runs: undefined, retries: 0, timeout: undefined };
+}
+
+export const PauseRunsRequest: MessageFns<PauseRunsRequest> = {
+  encode(message: PauseRunsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runs !== undefined) {
+      RunSelector.encode(message.runs, writer.uint32(10).fork()).join();
+    }
+    if (message.retries !== 0) {
+      writer.uint32(16).uint32(message.retries);
+    }
+    if (message.timeout !== undefined) {
+      Duration.encode(message.timeout, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PauseRunsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePauseRunsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runs = RunSelector.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.retries = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.timeout = Duration.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PauseRunsRequest>): PauseRunsRequest {
+    return PauseRunsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PauseRunsRequest>): PauseRunsRequest {
+    const message = createBasePauseRunsRequest();
+    message.runs = (object.runs !== undefined && object.runs !== null)
+      ? RunSelector.fromPartial(object.runs)
+      : undefined;
+    message.retries = object.retries ?? 0;
+    message.timeout = (object.timeout !== undefined && object.timeout !== null)
+      ? Duration.fromPartial(object.timeout)
+      : undefined;
+    return message;
+  },
+};
+
+function createBasePauseRunsResponse(): PauseRunsResponse {
+  return { runs: [] };
+}
+
+export const PauseRunsResponse: MessageFns<PauseRunsResponse> = {
+  encode(message: PauseRunsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.runs) {
+      Run.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): PauseRunsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePauseRunsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runs.push(Run.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<PauseRunsResponse>): PauseRunsResponse {
+    return PauseRunsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<PauseRunsResponse>): PauseRunsResponse {
+    const message = createBasePauseRunsResponse();
+    message.runs = object.runs?.map((e) => Run.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseResumeRunsRequest(): ResumeRunsRequest {
+  return { runs: undefined };
+}
+
+export const ResumeRunsRequest: MessageFns<ResumeRunsRequest> = {
+  encode(message: ResumeRunsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runs !== undefined) {
+      RunSelector.encode(message.runs, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ResumeRunsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseResumeRunsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runs = RunSelector.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ResumeRunsRequest>): ResumeRunsRequest {
+    return ResumeRunsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ResumeRunsRequest>): ResumeRunsRequest {
+    const message = createBaseResumeRunsRequest();
+    message.runs = (object.runs !== undefined && object.runs !== null)
+      ? RunSelector.fromPartial(object.runs)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseResumeRunsResponse(): ResumeRunsResponse {
+  return { runs: [] };
+}
+
+export const ResumeRunsResponse: MessageFns<ResumeRunsResponse> = {
+  encode(message: ResumeRunsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.runs) {
+      Run.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ResumeRunsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseResumeRunsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runs.push(Run.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ResumeRunsResponse>): ResumeRunsResponse {
+    return ResumeRunsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ResumeRunsResponse>): ResumeRunsResponse {
+    const message = createBaseResumeRunsResponse();
+    message.runs = object.runs?.map((e) => Run.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseCancelRunsRequest(): CancelRunsRequest {
+  return { runs: undefined, node: "", letFinish: false, cancelTriggers: false };
+}
+
+export const CancelRunsRequest: MessageFns<CancelRunsRequest> = {
+  encode(message: CancelRunsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runs !== undefined) {
+      RunSelector.encode(message.runs, writer.uint32(10).fork()).join();
+    }
+    if (message.node !== "") {
+      writer.uint32(18).string(message.node);
+    }
+    if (message.letFinish !== false) {
+      writer.uint32(24).bool(message.letFinish);
+    }
+    if (message.cancelTriggers !== false) {
+      writer.uint32(32).bool(message.cancelTriggers);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CancelRunsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCancelRunsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runs = RunSelector.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.node = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.letFinish = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.cancelTriggers = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CancelRunsRequest>): CancelRunsRequest {
+    return CancelRunsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CancelRunsRequest>): CancelRunsRequest {
+    const message = createBaseCancelRunsRequest();
+    message.runs = (object.runs !== undefined && object.runs !== null)
+      ? RunSelector.fromPartial(object.runs)
+      : undefined;
+    message.node = object.node ?? "";
+    message.letFinish = object.letFinish ?? false;
+    message.cancelTriggers = object.cancelTriggers ?? false;
+    return message;
+  },
+};
+
+function createBaseCancelRunsResponse(): CancelRunsResponse {
+  return { runs: [] };
+}
+
+export const CancelRunsResponse: MessageFns<CancelRunsResponse> = {
+  encode(message: CancelRunsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.runs) {
+      Run.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CancelRunsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCancelRunsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runs.push(Run.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CancelRunsResponse>): CancelRunsResponse {
+    return CancelRunsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CancelRunsResponse>): CancelRunsResponse {
+    const message = createBaseCancelRunsResponse();
+    message.runs = object.runs?.map((e) => Run.fromPartial(e)) || [];
     return message;
   },
 };
@@ -1315,7 +1994,7 @@ export const RedriveRunResponse: MessageFns<RedriveRunResponse> = {
 };
 
 /**
- * Runs jobs, and knows which run is "the same run". This is the service that clients call.
+ * Runs jobs and workflows, and knows which run is "the same run". This is the service that clients call.
  *
  * Where an RPC takes a run's `id`, a unique start of it will do.
  * NOT_FOUND: no run has that id. UNAVAILABLE: the store or another service is out of reach; try again.
@@ -1326,7 +2005,7 @@ export const SchedulerServiceDefinition = {
   fullName: "rowcall.v1.SchedulerService",
   methods: {
     /**
-     * Runs a job and waits for its end. Cancelling the call stops the run. How it went is in `run.result`.
+     * Runs a job or a workflow and waits for its end. Cancelling the call stops the run. How it went is in `run.result`.
      * INVALID_ARGUMENT: the job or its input is invalid; nothing was called and there is no run.
      */
     runJob: {
@@ -1358,6 +2037,15 @@ export const SchedulerServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Checks a workflow's graph, and as much of each job as can be checked without its rows. INVALID_ARGUMENT: it is invalid. */
+    checkWorkflow: {
+      name: "CheckWorkflow",
+      requestType: CheckWorkflowRequest as typeof CheckWorkflowRequest,
+      requestStream: false,
+      responseType: CheckWorkflowResponse as typeof CheckWorkflowResponse,
+      responseStream: false,
+      options: {},
+    },
     /** Returns a run and its job. */
     getRun: {
       name: "GetRun",
@@ -1385,18 +2073,42 @@ export const SchedulerServiceDefinition = {
       responseStream: true,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Asks a run to stop once its calls in flight are committed, and returns at once. Does nothing to an ended run. */
-    cancelRun: {
-      name: "CancelRun",
-      requestType: CancelRunRequest as typeof CancelRunRequest,
+    /**
+     * Pauses runs, and returns once their calls in flight are committed. A paused run holds no worker.
+     *
+     * This and the next two return the selected runs as they then are, and do nothing to one that has ended.
+     * INVALID_ARGUMENT: the selector is empty.
+     */
+    pauseRuns: {
+      name: "PauseRuns",
+      requestType: PauseRunsRequest as typeof PauseRunsRequest,
       requestStream: false,
-      responseType: CancelRunResponse as typeof CancelRunResponse,
+      responseType: PauseRunsResponse as typeof PauseRunsResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Lets paused runs go on. No call is repeated. */
+    resumeRuns: {
+      name: "ResumeRuns",
+      requestType: ResumeRunsRequest as typeof ResumeRunsRequest,
+      requestStream: false,
+      responseType: ResumeRunsResponse as typeof ResumeRunsResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Asks runs to stop once their calls in flight are committed, and returns at once. NOT_FOUND: there is no such node. */
+    cancelRuns: {
+      name: "CancelRuns",
+      requestType: CancelRunsRequest as typeof CancelRunsRequest,
+      requestStream: false,
+      responseType: CancelRunsResponse as typeof CancelRunsResponse,
       responseStream: false,
       options: {},
     },
     /**
      * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-     * FAILED_PRECONDITION: the run never got as far as calling. INVALID_ARGUMENT: the corrections do not fit.
+     * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
+     * INVALID_ARGUMENT: the corrections do not fit.
      */
     redriveRun: {
       name: "RedriveRun",
@@ -1411,7 +2123,7 @@ export const SchedulerServiceDefinition = {
 
 export interface SchedulerServiceImplementation<CallContextExt = {}> {
   /**
-   * Runs a job and waits for its end. Cancelling the call stops the run. How it went is in `run.result`.
+   * Runs a job or a workflow and waits for its end. Cancelling the call stops the run. How it went is in `run.result`.
    * INVALID_ARGUMENT: the job or its input is invalid; nothing was called and there is no run.
    */
   runJob(request: RunJobRequest, context: CallContext & CallContextExt): Promise<DeepPartial<RunJobResponse>>;
@@ -1422,6 +2134,11 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
    * INVALID_ARGUMENT: it is invalid. FAILED_PRECONDITION: its service could not be reached.
    */
   checkJob(request: CheckJobRequest, context: CallContext & CallContextExt): Promise<DeepPartial<CheckJobResponse>>;
+  /** Checks a workflow's graph, and as much of each job as can be checked without its rows. INVALID_ARGUMENT: it is invalid. */
+  checkWorkflow(
+    request: CheckWorkflowRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<CheckWorkflowResponse>>;
   /** Returns a run and its job. */
   getRun(request: GetRunRequest, context: CallContext & CallContextExt): Promise<DeepPartial<GetRunResponse>>;
   /** Lists runs, newest first. INVALID_ARGUMENT: the page token is not one that this RPC gave. */
@@ -1431,11 +2148,27 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
     request: WatchRunRequest,
     context: CallContext & CallContextExt,
   ): ServerStreamingMethodResult<DeepPartial<WatchRunResponse>>;
-  /** Asks a run to stop once its calls in flight are committed, and returns at once. Does nothing to an ended run. */
-  cancelRun(request: CancelRunRequest, context: CallContext & CallContextExt): Promise<DeepPartial<CancelRunResponse>>;
+  /**
+   * Pauses runs, and returns once their calls in flight are committed. A paused run holds no worker.
+   *
+   * This and the next two return the selected runs as they then are, and do nothing to one that has ended.
+   * INVALID_ARGUMENT: the selector is empty.
+   */
+  pauseRuns(request: PauseRunsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<PauseRunsResponse>>;
+  /** Lets paused runs go on. No call is repeated. */
+  resumeRuns(
+    request: ResumeRunsRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<ResumeRunsResponse>>;
+  /** Asks runs to stop once their calls in flight are committed, and returns at once. NOT_FOUND: there is no such node. */
+  cancelRuns(
+    request: CancelRunsRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<CancelRunsResponse>>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-   * FAILED_PRECONDITION: the run never got as far as calling. INVALID_ARGUMENT: the corrections do not fit.
+   * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
+   * INVALID_ARGUMENT: the corrections do not fit.
    */
   redriveRun(
     request: RedriveRunRequest,
@@ -1445,7 +2178,7 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
 
 export interface SchedulerServiceClient<CallOptionsExt = {}> {
   /**
-   * Runs a job and waits for its end. Cancelling the call stops the run. How it went is in `run.result`.
+   * Runs a job or a workflow and waits for its end. Cancelling the call stops the run. How it went is in `run.result`.
    * INVALID_ARGUMENT: the job or its input is invalid; nothing was called and there is no run.
    */
   runJob(request: DeepPartial<RunJobRequest>, options?: CallOptions & CallOptionsExt): Promise<RunJobResponse>;
@@ -1456,6 +2189,11 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
    * INVALID_ARGUMENT: it is invalid. FAILED_PRECONDITION: its service could not be reached.
    */
   checkJob(request: DeepPartial<CheckJobRequest>, options?: CallOptions & CallOptionsExt): Promise<CheckJobResponse>;
+  /** Checks a workflow's graph, and as much of each job as can be checked without its rows. INVALID_ARGUMENT: it is invalid. */
+  checkWorkflow(
+    request: DeepPartial<CheckWorkflowRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<CheckWorkflowResponse>;
   /** Returns a run and its job. */
   getRun(request: DeepPartial<GetRunRequest>, options?: CallOptions & CallOptionsExt): Promise<GetRunResponse>;
   /** Lists runs, newest first. INVALID_ARGUMENT: the page token is not one that this RPC gave. */
@@ -1465,11 +2203,27 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<WatchRunRequest>,
     options?: CallOptions & CallOptionsExt,
   ): AsyncIterable<WatchRunResponse>;
-  /** Asks a run to stop once its calls in flight are committed, and returns at once. Does nothing to an ended run. */
-  cancelRun(request: DeepPartial<CancelRunRequest>, options?: CallOptions & CallOptionsExt): Promise<CancelRunResponse>;
+  /**
+   * Pauses runs, and returns once their calls in flight are committed. A paused run holds no worker.
+   *
+   * This and the next two return the selected runs as they then are, and do nothing to one that has ended.
+   * INVALID_ARGUMENT: the selector is empty.
+   */
+  pauseRuns(request: DeepPartial<PauseRunsRequest>, options?: CallOptions & CallOptionsExt): Promise<PauseRunsResponse>;
+  /** Lets paused runs go on. No call is repeated. */
+  resumeRuns(
+    request: DeepPartial<ResumeRunsRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<ResumeRunsResponse>;
+  /** Asks runs to stop once their calls in flight are committed, and returns at once. NOT_FOUND: there is no such node. */
+  cancelRuns(
+    request: DeepPartial<CancelRunsRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<CancelRunsResponse>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-   * FAILED_PRECONDITION: the run never got as far as calling. INVALID_ARGUMENT: the corrections do not fit.
+   * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
+   * INVALID_ARGUMENT: the corrections do not fit.
    */
   redriveRun(
     request: DeepPartial<RedriveRunRequest>,

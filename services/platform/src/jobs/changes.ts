@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Job } from '#contracts/job';
-import { presentable } from '#platform/jobs/credentials';
-import { outputsOf } from '#platform/jobs/outputs';
+import { PreconditionError } from '../errors';
+import { presentable } from './credentials';
+import { outputsOf } from './outputs';
 
 /** Where calls go and what they carry. Credentials are not among them, since those may rotate. */
 function whatIsCalled(job: Job): Record<string, unknown> {
@@ -26,10 +27,21 @@ function whatIsCalled(job: Job): Record<string, unknown> {
 /** A script's results also depend on where its batches begin, and cannot be reshaped afterwards. */
 function whatIsRun(job: Job): unknown {
   if (!job.script) return undefined;
-  const { file, files, recordTypes, recordTypeColumn } = job.script;
+  const { file, source, files, model, recordTypes, recordTypeColumn } = job.script;
   const outputs = outputsOf(job).map(({ route, output }) => [route, output.fields, output.header]);
   const { fixedSize, fixedCount } = job.partition ?? {};
-  return { file, files, recordTypes, recordTypeColumn, outputs, fixedSize, fixedCount, pad: job.input?.padShortRows };
+  return {
+    file,
+    source,
+    files,
+    model,
+    recordTypes,
+    recordTypeColumn,
+    outputs,
+    fixedSize,
+    fixedCount,
+    pad: job.input?.padShortRows,
+  };
 }
 
 /** One line for each change that would make the rest of a run unlike its start. */
@@ -44,4 +56,11 @@ export function describeChanges(before: Job, after: Job): string[] {
 export function describeChange(key: string, was: unknown, now: unknown): string {
   const show = (value: unknown): string => (value === undefined || value === '' ? 'unset' : JSON.stringify(value));
   return `${key} was ${show(was)} and is now ${show(now)}`;
+}
+
+export function refuseChanges(changes: string[]): void {
+  if (changes.length === 0) return;
+  throw new PreconditionError(
+    `The job has changed since its calls began: ${changes.join('; ')}. Go on anyway with --continue, or start over with --fresh.`,
+  );
 }

@@ -1,0 +1,33 @@
+import type { Connection } from './connection';
+import type { CancelRunsRequest, RunSelector } from './generated/rowcall/v1/scheduler';
+import type { Run } from './run';
+
+/** Selects the runs that match everything given. Without an `id`, only those that have not ended. */
+export type Selector = Partial<RunSelector>;
+
+export interface PauseOptions {
+  /** A run that is not resumed within `retries` times `timeout` ends STOPPED. Each defaults to the server's setting. */
+  retries?: number;
+  timeout?: { seconds?: number; nanos?: number };
+  /** Ends the wait. The runs pause all the same. */
+  signal?: AbortSignal;
+}
+
+export type CancelOptions = Partial<Omit<CancelRunsRequest, 'runs'>>;
+
+export async function pauseRuns(
+  connection: Connection,
+  runs: Selector,
+  { signal, ...options }: PauseOptions,
+): Promise<Run[]> {
+  return (await connection.call(() => connection.scheduler.pauseRuns({ ...options, runs }, { signal }), signal))
+    .runs as Run[];
+}
+
+export async function resumeRuns(connection: Connection, runs: Selector): Promise<Run[]> {
+  return (await connection.call(() => connection.scheduler.resumeRuns({ runs }))).runs as Run[];
+}
+
+export async function cancelRuns(connection: Connection, runs: Selector, options: CancelOptions): Promise<Run[]> {
+  return (await connection.call(() => connection.scheduler.cancelRuns({ ...options, runs }))).runs as Run[];
+}

@@ -1,0 +1,28 @@
+import { Injectable } from '@nestjs/common';
+import type { ValidateRequest, ValidateResponse } from '#contracts/executor';
+import { Job } from '#contracts/job';
+import { Peers } from '#platform/grpc/peers';
+import { JobFiles } from '../files/job-files';
+import { ServerFiles } from '../files/server-files';
+import { withDefaults } from './job-defaults';
+
+/** Finds the mistakes in a workflow's job that would otherwise show only once the nodes before it have run. */
+@Injectable()
+export class Validator {
+  constructor(
+    private readonly jobFiles: JobFiles,
+    private readonly files: ServerFiles,
+    private readonly peers: Peers,
+  ) {}
+
+  async validate({ job: submitted, inputExists }: ValidateRequest, signal: AbortSignal): Promise<ValidateResponse> {
+    const job = await this.jobFiles.withPaths(withDefaults(submitted ?? Job.create()), 'check');
+    await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job));
+    if (inputExists && job.input?.file) await (await this.files.open(job.input.file)).close();
+    if (!job.script) return { trainable: false };
+
+    const { check } = await this.peers.nextBatchProcessor().compile({ check: { script: job.script } }, { signal });
+    // Type errors wait for the node's own check, which knows the columns.
+    return { trainable: check?.outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train') ?? false };
+  }
+}

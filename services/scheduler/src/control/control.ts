@@ -1,0 +1,95 @@
+import { Injectable } from '@nestjs/common';
+import type { CancelRunsRequest, PauseRunsRequest, RunSelector } from '#contracts/scheduler';
+import { Config } from '#platform/config';
+import { millis } from '#platform/durations';
+import { InvalidError, NotFoundError } from '#platform/errors';
+import { Store } from '#platform/store/store';
+import { pause } from '#platform/waiting';
+import type { RunRecord } from '../runs/records';
+import { Runs } from '../runs/runs';
+import { Tracker } from '../runs/tracker';
+import { cancelling, pausing, resuming } from '../runs/transitions';
+
+/** Pauses, resumes and cancels. Each is stored first, so it takes effect even if this process dies right after. */
+@Injectable()
+export class Control {
+  constructor(
+    private readonly runs: Runs,
+    private readonly tracker: Tracker,
+    private readonly store: Store,
+    private readonly config: Config,
+  ) {}
+
+  async pause(
+    { runs: selector, retries, timeout }: PauseRunsRequest,
+    caller: string,
+    signal: AbortSignal,
+  ): Promise<RunRecord[]> {
+    const patience =
+      (retries || this.config.pause?.retries || 0) * (millis(timeout) || this.config.pause?.timeoutMs || 0);
+    const until = patience > 0 ? Math.ceil(this.store.now() + patience) : null;
+    const runs = await this.select(selector);
+    // Workflows that rows have invoked are calls in flight, and so are left to finish.
+    for (const run of runs) await this.tracker.apply(run, pausing(caller, until), 'nodes');
+    for (;;) {
+      const now = await this.refresh(runs);
+      if (now.every(({ state }) => state !== 'PAUSING')) return now;
+      if (!(await pause(50, signal))) signal.throwIfAborted();
+    }
+  }
+
+  async resume(selector: RunSelector | undefined): Promise<RunRecord[]> {
+    const runs = await this.select(selector);
+    for (const run of runs) await this.tracker.apply(run, resuming, 'nodes');
+    return this.refresh(runs);
+  }
+
+  async cancel({ runs: selector, node, letFinish }: CancelRunsRequest, caller: string): Promise<RunRecord[]> {
+    const runs = await this.select(selector);
+    for (const run of runs) {
+      if (node) await this.cancelNode(run, node, letFinish, caller);
+      else await this.stop(run, letFinish, caller);
+    }
+    return this.refresh(runs);
+  }
+
+  private async stop(run: RunRecord, letFinish: boolean, caller: string): Promise<void> {
+    await this.tracker.apply(
+      run,
+      cancelling(`It was cancelled by ${caller}.`, caller),
+      letFinish ? 'itself' : 'descendants',
+    );
+    // A node that is left to finish cannot do so while it is paused.
+    if (letFinish) await this.tracker.apply(run, resuming, 'nodes');
+  }
+
+  private async cancelNode(workflow: RunRecord, node: string, letFinish: boolean, caller: string): Promise<void> {
+    const steps = workflow.progress ? (await this.runs.graphOf(workflow.id)).steps.map(({ name }) => name) : [];
+    const meant = steps.filter((name) => name === node || name.startsWith(`${node}/`) || name.startsWith(`${node}.`));
+    if (meant.length === 0) throw new NotFoundError(`Run ${workflow.id} has no node "${node}".`);
+    const nodes = await this.runs.nodesOf(workflow.id);
+    const open = meant.filter((name) => nodes.get(name)?.state !== 'COMPLETED');
+    await this.runs.update(workflow, (now) => ({
+      cancelledNodes: [...new Set([...now.cancelledNodes, ...open])],
+      cancelledBy: caller,
+    }));
+    if (letFinish) return;
+    for (const run of await this.runs.unfinished({ parent: workflow.id }))
+      if (open.includes(run.node)) await this.stop(run, false, caller);
+  }
+
+  private async select({ id = '', correlationId = '', name = '' }: Partial<RunSelector> = {}): Promise<RunRecord[]> {
+    if (!id && !correlationId && !name) throw new InvalidError('Select runs by id, correlation id or name.');
+    const found = id
+      ? [await this.runs.get(id)]
+      : await this.runs.unfinished({ ...(name && { name }), ...(correlationId && { correlationId }) });
+    const matching = found.filter(
+      (run) => (!name || run.name === name) && (!correlationId || run.correlationId === correlationId),
+    );
+    return Promise.all(matching.map((run) => this.tracker.current(run)));
+  }
+
+  private refresh(runs: RunRecord[]): Promise<RunRecord[]> {
+    return Promise.all(runs.map(async ({ id }) => this.tracker.current(await this.runs.get(id))));
+  }
+}

@@ -1,0 +1,106 @@
+import { Injectable } from '@nestjs/common';
+import { Execution, type PrepareResponse } from '#contracts/executor';
+import { Job } from '#contracts/job';
+import type { Graph } from '#contracts/workflow';
+import { Config } from '#platform/config';
+import { presentable } from '#platform/jobs/credentials';
+import { Log } from '#platform/log';
+import { LEASE_MS, Store } from '#platform/store/store';
+import { notifyOf } from '../notifications/notification';
+import type { RunRecord } from './records';
+import { Runs } from './runs';
+import { Tracker } from './tracker';
+
+export interface Asker {
+  /** Who is recorded as having started the try. */
+  caller: string;
+  attached: boolean;
+  signal: AbortSignal;
+  /** The run that invokes this one for one of its rows. */
+  parent?: string;
+}
+
+export interface Request extends Asker {
+  requestId: string;
+}
+
+/** A job's plan, a workflow's graph, or the fault that kept a try from beginning. */
+export type Preparation = Partial<PrepareResponse> & { graph?: Graph; result?: 'RESTART_FAILED' };
+
+/** Stores the next try of a run and sets it going. */
+@Injectable()
+export class Tries {
+  constructor(
+    private readonly runs: Runs,
+    private readonly tracker: Tracker,
+    private readonly store: Store,
+    private readonly config: Config,
+    private readonly log: Log,
+  ) {}
+
+  /** A run that has had no try, and is not stored yet. */
+  newRun(fields: Pick<RunRecord, 'id' | 'identity' | 'name' | 'inputName'> & Partial<RunRecord>): RunRecord {
+    return {
+      ...this.freshTry({}, { caller: '', attached: false }),
+      lineage: '',
+      runIdentifier: '',
+      correlationId: '',
+      dryRun: false,
+      parent: '',
+      node: '',
+      parentTry: 0,
+      tries: 0,
+      createdAt: this.store.now(),
+      execution: null,
+      progress: null,
+      job: Job.create(),
+      notify: null,
+      ...fields,
+    };
+  }
+
+  /** `job` is given if the try brings a new one. Undefined if another submission came first. */
+  async begin(
+    run: RunRecord,
+    job: Job | undefined,
+    prepared: Preparation,
+    request: Request,
+    replaced?: RunRecord | null,
+  ): Promise<RunRecord | undefined> {
+    const { graph, totalRows } = prepared;
+    const next: RunRecord = {
+      ...run,
+      ...(job && { job: presentable(job), notify: notifyOf(job) }),
+      ...this.freshTry(prepared, request),
+      tries: run.tries + 1,
+      execution: run.execution ?? Execution.create({ rows: { total: totalRows } }),
+      progress: graph ? { nodes: run.progress?.nodes ?? [] } : null,
+    };
+    request.signal.throwIfAborted();
+    if (!(await this.runs.claim(next, { requestId: request.requestId, graph, replaced }))) return undefined;
+    this.log.info('run started', { run: next.id, job: next.name, try: next.tries, by: next.startedBy });
+    const launched = await this.tracker.launch(next);
+    this.tracker.follow(launched);
+    return launched;
+  }
+
+  private freshTry({ plan, fault, result }: Preparation, { caller, attached }: Pick<Asker, 'caller' | 'attached'>) {
+    const now = this.store.now();
+    const { owner } = this.config;
+    return {
+      owner,
+      state: fault === undefined ? 'RUNNING' : 'FAILED',
+      result: result ?? null,
+      message: fault ?? '',
+      leaseUntil: attached || owner ? now + LEASE_MS : null,
+      startedAt: now,
+      startedBy: caller,
+      pausedBy: '',
+      pausedUntil: null,
+      cancelledBy: '',
+      cancelledNodes: [],
+      endedAt: fault === undefined ? null : now,
+      plan: plan ?? null,
+    } satisfies Partial<RunRecord>;
+  }
+}

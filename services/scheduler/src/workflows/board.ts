@@ -1,0 +1,138 @@
+import { NodeRun, RowCounts, type NodeRun_State } from '#contracts/run';
+import type { Graph, Step } from '#contracts/workflow';
+import { hasEnded } from '#platform/jobs/states';
+import type { RunRecord } from '../runs/records';
+import { dependenciesOf } from './order';
+
+const OF_A_RUN: Record<RunRecord['state'], NodeRun_State> = {
+  UNSPECIFIED: 'UNSPECIFIED',
+  RUNNING: 'RUNNING',
+  STOPPING: 'RUNNING',
+  PAUSING: 'RUNNING',
+  PAUSED: 'PAUSED',
+  COMPLETED: 'COMPLETED',
+  FAILED: 'FAILED',
+  STOPPED: 'STOPPED',
+};
+
+/** How a workflow stands, and what follows from that. It is derived from the runs of its nodes and keeps nothing. */
+export class Board {
+  private readonly states = new Map<string, { state: NodeRun_State; message: string }>();
+
+  constructor(
+    private readonly graph: Graph,
+    private readonly workflow: Pick<RunRecord, 'tries' | 'state' | 'cancelledNodes'>,
+    /** By node. */
+    private readonly runs: ReadonlyMap<string, RunRecord>,
+  ) {
+    for (const step of graph.steps) this.states.set(step.name, this.judge(step));
+  }
+
+  /** The steps that may start now. */
+  ready(): Step[] {
+    if (this.workflow.state !== 'RUNNING') return [];
+    return this.inState('WAITING').filter((step) => dependenciesOf(step).every((name) => this.lets(name)));
+  }
+
+  inState(...states: NodeRun_State[]): Step[] {
+    return this.graph.steps.filter(({ name }) => states.includes(this.states.get(name)!.state));
+  }
+
+  /** What the workflow has come to, unless it is still on its way. */
+  verdict(): (Pick<RunRecord, 'state'> & Partial<RunRecord>) | undefined {
+    const { state, cancelledNodes } = this.workflow;
+    if (this.inState('RUNNING').length > 0 || this.ready().length > 0) return undefined;
+    const unfinished = this.inState('WAITING', 'PAUSED').length > 0;
+    if (unfinished && state === 'PAUSING') return { state: 'PAUSED' };
+    if (unfinished && state !== 'STOPPING') return undefined;
+
+    const [bad] = [...this.inState('FAILED'), ...this.inState('STOPPED')];
+    const outcome = bad && this.states.get(bad.name)!;
+    if (bad && outcome?.state === 'FAILED') {
+      return {
+        state: 'FAILED',
+        result: this.runs.get(bad.name)?.result,
+        message: `Node ${bad.name} failed: ${outcome.message}`,
+      };
+    }
+    const leftOut = this.inState('SKIPPED').some((step) => !step.skipped);
+    if (!bad && !unfinished && !leftOut) return { state: 'COMPLETED', message: '' };
+    if (state === 'STOPPING') return { state: 'STOPPED' };
+    return {
+      state: 'STOPPED',
+      message: `Node ${bad?.name ?? cancelledNodes[0]} was stopped. ${outcome?.message ?? ''}`.trim(),
+    };
+  }
+
+  /**
+   * The runs whose rows can be freed. A chain starts at a completed node that feeds no other, and goes back along
+   * `from` through every node all of whose readers are in it.
+   */
+  deactivated(): RunRecord[] {
+    const { steps, deactivate } = this.graph;
+    const chain = new Set<string>();
+    for (const step of steps.toReversed()) {
+      if (this.states.get(step.name)!.state !== 'COMPLETED') continue;
+      const readers = steps.filter(
+        (it) => !it.skipped && (it.trainer === step.name || it.from.some((from) => from.step === step.name)),
+      );
+      const allowed = step.deactivate ?? (readers.length > 0 || deactivate);
+      if (allowed && readers.every(({ name }) => chain.has(name))) chain.add(step.name);
+    }
+    return [...chain].map((name) => this.runs.get(name)!);
+  }
+
+  nodes(): NodeRun[] {
+    return this.graph.steps.map(({ name, from, after, trainer }) => {
+      const run = this.runs.get(name);
+      return NodeRun.create({
+        ...this.states.get(name),
+        name,
+        from: from.map(({ step }) => step),
+        after: trainer ? [...after, trainer] : after,
+        run: run?.id,
+        rows: run?.execution?.rows ?? {},
+        model: this.runs.get(trainer)?.execution?.report?.model,
+        deactivated: run?.state === 'COMPLETED' && !run.execution?.outputDataset,
+      });
+    });
+  }
+
+  /** Over all nodes, so a row counts once in each that it passes through. */
+  rows(): RowCounts {
+    const counts = this.graph.steps.map(({ name }) => this.runs.get(name)?.execution?.rows ?? RowCounts.create());
+    const sum = (key: keyof RowCounts): number => counts.reduce((total, rows) => total + rows[key], 0);
+    return { total: sum('total'), succeeded: sum('succeeded'), rejected: sum('rejected') };
+  }
+
+  private judge(step: Step): { state: NodeRun_State; message: string } {
+    if (step.skipped) return { state: 'SKIPPED', message: step.skipped };
+    const run = this.runs.get(step.name);
+    if (run && standsFor(run, this.workflow)) return { state: OF_A_RUN[run.state], message: run.message };
+    if (this.isCancelled(step.name)) return { state: 'STOPPED', message: 'It was cancelled before it started.' };
+    const blocker = dependenciesOf(step).find((name) => this.blocks(name));
+    return blocker ? { state: 'SKIPPED', message: `It depends on ${blocker}.` } : { state: 'WAITING', message: '' };
+  }
+
+  private lets(name: string): boolean {
+    return this.states.get(name)!.state === 'COMPLETED' || this.neverRuns(name);
+  }
+
+  private blocks(name: string): boolean {
+    if (this.neverRuns(name)) return false;
+    return this.isCancelled(name) || ['FAILED', 'STOPPED', 'SKIPPED'].includes(this.states.get(name)!.state);
+  }
+
+  private neverRuns(name: string): boolean {
+    return this.graph.steps.some((step) => step.name === name && step.skipped);
+  }
+
+  private isCancelled(name: string): boolean {
+    return this.workflow.cancelledNodes.includes(name);
+  }
+}
+
+/** A node that failed or stopped in an earlier try of its workflow gets another. */
+export function standsFor(run: RunRecord, workflow: Pick<RunRecord, 'tries'>): boolean {
+  return !hasEnded(run) || run.state === 'COMPLETED' || run.parentTry === workflow.tries;
+}

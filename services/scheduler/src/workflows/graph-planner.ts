@@ -1,0 +1,114 @@
+import { Injectable } from '@nestjs/common';
+import { Status } from 'nice-grpc';
+import { Job, Output } from '#contracts/job';
+import type { Submission } from '#contracts/scheduler';
+import { Step, type Graph, type Workflow } from '#contracts/workflow';
+import { Config } from '#platform/config';
+import { hasStatus, InvalidError, messageOf } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { notifyOf } from '../notifications/notification';
+import { deactivateSetting, flatten, type Leaf } from './flatten';
+import { dependenciesOf, inDependencyOrder } from './order';
+
+/** Turns a workflow and the options it was submitted with into the graph that is run. */
+@Injectable()
+export class GraphPlanner {
+  constructor(
+    private readonly peers: Peers,
+    private readonly config: Config,
+  ) {}
+
+  /** @throws InvalidError for whatever can be known to be wrong before any node has run. */
+  async plan(workflow: Workflow, options: Submission, signal: AbortSignal): Promise<Graph> {
+    if (options.dryRun || options.limit > 0) {
+      throw new InvalidError(
+        "A workflow cannot have a dry run or a limit, since later nodes need earlier ones' results.",
+      );
+    }
+    const leaves = inDependencyOrder(flatten(workflow));
+    declareRoutes(leaves);
+    markSkipped(leaves, options);
+
+    const steps: Step[] = [];
+    for (const leaf of leaves) {
+      const trainable = !leaf.skipped && (await this.validate(leaf, signal));
+      const { retrain } = leaf.activation;
+      const trainer = trainable && (retrain === 'ALWAYS' || (retrain === 'TEACH' && options.teach)) && trainerOf(leaf);
+      if (trainer) steps.push(trainer);
+      const kept = leaf.shared || options.keep.includes(leaf.name);
+      const deactivate = kept ? false : (options.deactivate ?? leaf.deactivate);
+      steps.push(Step.create({ ...leaf, deactivate, trainer: trainer ? trainer.name : '' }));
+    }
+    const deactivate = deactivateSetting(workflow.variables) ?? workflow.deactivate ?? this.config.deactivate ?? false;
+    return { steps, deactivate, acceptChanges: options.acceptChanges };
+  }
+
+  /** Returns whether the job has a model to train. */
+  private async validate(leaf: Leaf, signal: AbortSignal): Promise<boolean> {
+    try {
+      notifyOf(leaf.job);
+      // An input file may be written by a node that this one waits for.
+      const request = { job: leaf.job, inputExists: dependenciesOf(leaf).length === 0 };
+      return (await this.peers.executor.validate(request, { signal })).trainable;
+    } catch (error) {
+      throw hasStatus(error, Status.INVALID_ARGUMENT)
+        ? new InvalidError(`Node ${leaf.name}: ${messageOf(error)}`)
+        : error;
+    }
+  }
+}
+
+/** Passing a route on to another node is as good a use of it as delivering it. */
+function declareRoutes(leaves: Leaf[]): void {
+  for (const { name, from } of leaves) {
+    for (const { step, route } of from.filter((source) => source.route)) {
+      const { job } = leaves.find((leaf) => leaf.name === step)!;
+      if (!job.script) throw new InvalidError(`Node ${name} reads ${step}.${route}, but only a script has routes.`);
+      job.routes[route] ??= Output.create();
+    }
+  }
+}
+
+function markSkipped(leaves: Leaf[], { node, teach }: Submission): void {
+  const needed = node ? neededFor(node, leaves) : undefined;
+  const skipped = new Set<string>();
+  for (const leaf of leaves) {
+    const silent = leaf.from.find(({ step }) => skipped.has(step));
+    if (needed && !needed.has(leaf.name)) leaf.skipped = `${node} does not need it.`;
+    else if (leaf.activation.mode === (teach ? 'EXECUTION' : 'TRAINING'))
+      leaf.skipped = `It does not run in ${teach ? 'Training' : 'Execution'} mode.`;
+    else if (silent) leaf.skipped = `Its input ${silent.step} does not run.`;
+    if (leaf.skipped) skipped.add(leaf.name);
+  }
+}
+
+/** The node, and those whose rows reach it. */
+function neededFor(node: string, leaves: Leaf[]): Set<string> {
+  const topOf = ({ name }: Leaf): string => name.split('/')[0]!;
+  const needed = new Set(leaves.filter((leaf) => topOf(leaf) === node).map(({ name }) => name));
+  if (needed.size === 0) {
+    const inside = leaves.find(({ name }) => `/${name}/`.includes(`/${node}/`));
+    if (inside)
+      throw new InvalidError(`Node ${node} is inside the supernode ${topOf(inside)}, and cannot be run by itself.`);
+    throw new InvalidError(`There is no node "${node}". There are: ${[...new Set(leaves.map(topOf))].join(', ')}.`);
+  }
+  for (const { name, from } of leaves.toReversed()) if (needed.has(name)) for (const { step } of from) needed.add(step);
+  return needed;
+}
+
+/** Training is a job of its own: the same script over the same rows, in one piece and with nothing delivered. */
+function trainerOf({ name, job, from, after }: Leaf): Step {
+  const { input, parameters, variables, timeout, maxFailures, maxFailurePercent } = job;
+  const script = { ...job.script, training: true };
+  const training = Job.create({
+    name: `${job.name}.train`,
+    input,
+    script,
+    parameters,
+    variables,
+    timeout,
+    maxFailures,
+    maxFailurePercent,
+  });
+  return Step.create({ name: `${name}.train`, job: training, from, after });
+}
