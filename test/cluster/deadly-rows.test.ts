@@ -24,7 +24,7 @@ function firstLineNamedBy({ message }) {
 }
 
 describeWithPostgres('a row that kills its batch-processor every time', () => {
-  test.concurrent.failing('fails the run, and is named', async () => {
+  test.concurrent('fails the run, and is named', async () => {
     await using cluster = await startCluster();
     const run = await runPoisoned(cluster, {
       row: 3,
@@ -41,7 +41,7 @@ describeWithPostgres('a row that kills its batch-processor every time', () => {
   });
 });
 
-test.concurrent.failing(
+test.concurrent(
   'a row that kills the whole server is named, however far it lies beyond the last checkpoint',
   async () => {
     await using cluster = await startCluster(['--data', 'store']);

@@ -34,6 +34,8 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
   process(requests: AsyncIterable<ProcessRequest>, context: CallContext): AsyncIterable<ProcessResponse> {
     const responses = this.threads.process(requests, context.signal);
     // Tells the executor that its rows have reached a processor, should this one die of them.
+    // An empty header would not be sent.
+    context.header.set('rowcall-accepted', 'true');
     context.sendHeader();
     return responses;
   }

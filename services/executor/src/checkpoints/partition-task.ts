@@ -122,7 +122,7 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
       if (now.state !== 'RUNNING' || now.try !== claim.try) stream.stop();
     });
     const giveWay = async (): Promise<void> => {
-      if (await othersWaiting().catch(() => false)) stream.stop({ finishRetries: true });
+      if (goesRowByRow(claim) || (await othersWaiting().catch(() => false))) stream.stop({ finishRetries: true });
     };
     using _turn = setInterval(() => void giveWay(), TURN_MS);
     return await stream.run();
@@ -137,7 +137,8 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
     };
     const { job } = claim.plan;
     if (job.script) return new ScriptLedger(claim, commit, this.datasets, this.batches).recover(partition);
-    return new Checkpointer(job, failuresAllowed(claim), (checkpoint) => recordResults(claim, checkpoint, commit));
+    const paced = goesRowByRow(claim) ? { ...job, commitInterval: 1, concurrency: 1 } : job;
+    return new Checkpointer(paced, failuresAllowed(claim), (checkpoint) => recordResults(claim, checkpoint, commit));
   }
 
   private async describeCrashes({ plan, crashes }: Claim, done: RowSet): Promise<string> {
@@ -148,6 +149,11 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
     }
     return `A worker died ${crashes} times in a row on the same rows, which start with those at lines ${lines.join(', ')}.`;
   }
+}
+
+/** After two crashes, one turn commits each row before it sends the next, which brings a deadly row to the front. */
+function goesRowByRow({ crashes }: Claim): boolean {
+  return crashes >= 2;
 }
 
 function failuresAllowed({ budget, execution }: Claim): number {
