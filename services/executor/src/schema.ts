@@ -44,6 +44,7 @@ class CreateExecutor1798600000000 extends SqlMigration {
       version bigint NOT NULL,
       state text NOT NULL,
       ending text,
+      outage boolean NOT NULL,
       message text NOT NULL,
       lease_until bigint,
       total bigint NOT NULL,

@@ -194,7 +194,7 @@ describe('a fault of the service rejects no row, and the run goes on from there'
     expect(await submit()).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 21, rejected: 9 } });
   });
 
-  test.failing('ten timeouts that are spread over partitions', async () => {
+  test('ten timeouts that are spread over partitions', async () => {
     using target = await startHttpTarget({ answer: () => ({ status: 504 }) });
     const job = { http: target.http, idempotent: false, maxFailures: 400, partition: { fixedCount: 8 } };
     expect(await server.run(400, { ...job, rateLimit: 100 })).toMatchObject({

@@ -21,6 +21,7 @@ export class Partition implements PartitionWorker {
   private readonly results: Results;
   private readonly permits: Permits;
   private calling = 0;
+  private outage = false;
   /** Rows that timed out since the last success. Whether they or the service are at fault is not yet known. */
   private suspects: { row: Row; failure: Failure }[] = [];
 
@@ -36,6 +37,7 @@ export class Partition implements PartitionWorker {
   receive({ block, permits, stop }: ProcessRequest): void {
     if (block) this.rows.add(splitBlock(block));
     if (permits) this.permits.grant(permits);
+    this.outage ||= stop?.outage ?? false;
     if (stop?.finishRetries) this.rows.close();
     else if (stop) this.stop();
   }
@@ -70,14 +72,14 @@ export class Partition implements PartitionWorker {
         this.calling--;
         if (this.rows.isEmpty) {
           // No more rows may come until these results are committed.
-          if (this.calling === 0) this.blameSuspects();
+          if (this.calling === 0) this.blameSuspects(service);
           this.results.hurry();
         }
         if (this.results.failures + this.suspects.length > open.failuresAllowed) this.stop();
       }
     };
     await Promise.all(Array.from({ length: service.job.concurrency }, slot));
-    this.blameSuspects();
+    this.blameSuspects(service);
   }
 
   private async callOne(row: Row, open: ProcessRequest_Open, service: Service, caller: Caller): Promise<void> {
@@ -103,25 +105,26 @@ export class Partition implements PartitionWorker {
     switch (outcome.kind) {
       case 'succeeded':
         service.timeoutsInARow = 0;
-        this.blameSuspects();
+        this.blameSuspects(service);
         return this.results.succeed({ ...row, cells: outcome.reply.cells });
       case 'rejected':
         return this.results.fail(row, outcome);
       case 'timedOut':
         this.suspects.push({ row, failure: outcome });
         if (++service.timeoutsInARow < TIMEOUTS_OF_AN_OUTAGE) return;
-        this.suspects = [];
         return this.giveUp(`The service has stopped answering: ${TIMEOUTS_OF_AN_OUTAGE} calls in a row timed out.`);
       case 'fault':
         return this.giveUp(`${outcome.message} (at line ${row.line})`);
     }
   }
 
-  private blameSuspects(): void {
+  private blameSuspects(service: Service): void {
+    if (this.outage || service.timeoutsInARow >= TIMEOUTS_OF_AN_OUTAGE) return;
     for (const { row, failure } of this.suspects.splice(0)) this.results.fail(row, failure);
   }
 
   private giveUp(reason: string): void {
+    this.outage = true;
     this.results.fault(reason);
     this.stop();
   }

@@ -12,7 +12,7 @@ interface Thread {
   worker: Worker;
   /** One for each partition that it is working on. */
   ports: Set<MessagePort>;
-  /** Whose partitions those are: a script's execution, or "" for all jobs that make calls. */
+  /** Whose partitions those are: the execution of a script or an adaptive job, or "" for all others. */
   tenant: string;
   /** A script that was abandoned may still be blocking it. */
   retired: boolean;
@@ -47,7 +47,7 @@ export class ThreadPool implements OnModuleInit, OnModuleDestroy {
   async onModuleDestroy(): Promise<void> {
     this.closing = true;
     const ports = (): MessagePort[] => [...this.threads].flatMap((thread) => [...thread.ports]);
-    for (const port of ports()) port.postMessage({ stop: { finishRetries: false } } satisfies ToThread);
+    for (const port of ports()) port.postMessage({ stop: { finishRetries: false, outage: false } } satisfies ToThread);
     await this.partitionEnded.until(() => ports().length === 0);
     await Promise.all([...this.threads].map(({ worker }) => worker.terminate()));
   }
@@ -81,9 +81,11 @@ export class ThreadPool implements OnModuleInit, OnModuleDestroy {
   }
 
   private threadFor({ job, executionId }: ProcessRequest_Open): Thread {
-    const tenant = job?.script ? executionId : '';
+    const tenant = job?.script || job?.adaptive ? executionId : '';
     const usable = [...this.threads].filter(({ retired }) => !retired);
     const own = usable.filter((thread) => thread.tenant === tenant).sort((a, b) => a.ports.size - b.ports.size);
+    // Partitions that find their concurrency together must be on one thread.
+    if (job?.adaptive && own[0]) return own[0];
     const idle = [...own, ...usable].find(({ ports }) => ports.size === 0);
     const thread = idle ?? (own.length >= this.config.threads ? own[0]! : this.spawn());
     thread.tenant = tenant;

@@ -1,4 +1,9 @@
-import type { BatchProcessorServiceClient, ProcessRequest, ProcessRequest_Open } from '#contracts/batch_processor';
+import {
+  ProcessRequest_Stop,
+  type BatchProcessorServiceClient,
+  type ProcessRequest,
+  type ProcessRequest_Open,
+} from '#contracts/batch_processor';
 import type { Metrics } from '#platform/metrics';
 import { joinBlock, type EncodedRow } from '#platform/rows/block';
 import { Mailbox } from '#platform/waiting';
@@ -43,9 +48,9 @@ export class PartitionStream {
   }
 
   /** Calls in flight finish and are committed, so none is repeated. */
-  stop({ finishRetries = false } = {}): void {
+  stop(how: Partial<ProcessRequest_Stop> = {}): void {
     this.stopFeeding.abort();
-    this.requests.push({ stop: { finishRetries } });
+    this.requests.push({ stop: ProcessRequest_Stop.create(how) });
   }
 
   private async feed(): Promise<void> {

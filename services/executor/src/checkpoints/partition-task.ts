@@ -119,7 +119,7 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
 
     using _shutdown = onAbort(signal, () => stream.stop());
     using _feed = this.feed.subscribe(execution, (now) => {
-      if (now.state !== 'RUNNING' || now.try !== claim.try) stream.stop();
+      if (now.state !== 'RUNNING' || now.try !== claim.try) stream.stop({ outage: now.outage });
     });
     const giveWay = async (): Promise<void> => {
       if (goesRowByRow(claim) || (await othersWaiting().catch(() => false))) stream.stop({ finishRetries: true });

@@ -33,7 +33,10 @@ export function recordResults(claim: Claim, checkpoint: Checkpoint, commit: Comm
       beginEnding(execution, 'FAILED', overBudgetMessage(decodeReject(unaffordable[0]), claim.budget));
       await db.delete(BlockRecord, { dataset: rejectsDataset, firstRow: In(unaffordable.map(rowNumber)) });
     }
-    if (checkpoint.fault) beginEnding(execution, 'FAILED', checkpoint.fault);
+    if (checkpoint.fault && execution.state === 'RUNNING') {
+      beginEnding(execution, 'FAILED', checkpoint.fault);
+      execution.outage = true;
+    }
     execution.succeeded += succeeded.length;
     execution.rejected += failed.length - unaffordable.length;
     addSamples(execution, checkpoint.samples, claim.plan);

@@ -35,6 +35,7 @@ export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
       version: 0,
       state: 'RUNNING',
       ending: null,
+      outage: false,
       message: '',
       leaseUntil: request.leaseUntil?.getTime() ?? null,
       ...rows,

@@ -20,6 +20,8 @@ export class ExecutionRecord implements TryRef {
   @Column({ type: String }) state!: Run_State;
   /** What a STOPPING execution will become. */
   @Column({ type: String, nullable: true }) ending!: 'FAILED' | 'STOPPED' | null;
+  /** See `Run.outage`. */
+  @Column() outage!: boolean;
   @FreeTextColumn() message!: string;
   @Column({ type: Number, nullable: true }) leaseUntil!: number | null;
 
@@ -72,7 +74,18 @@ export class PartitionRecord {
 export function toExecution(record: ExecutionRecord): Execution {
   const { id, state, message, total, succeeded, rejected, partitions, outputDataset, rejectsDataset, report } = record;
   const rows = { total, succeeded, rejected };
-  return { id, try: record.try, state, message, rows, partitions, outputDataset, rejectsDataset, report };
+  return {
+    id,
+    try: record.try,
+    outage: record.outage,
+    state,
+    message,
+    rows,
+    partitions,
+    outputDataset,
+    rejectsDataset,
+    report,
+  };
 }
 
 /** The rejected rows that count against the failure budget. */

@@ -103,6 +103,7 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
     inputName,
     tries,
     dryRun,
+    outage: state === 'FAILED' && (execution?.outage ?? false),
     correlationId: record.correlationId,
     parent: record.parent,
     node: record.node,

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { isDeepStrictEqual } from 'node:util';
-import { Execution } from '#contracts/executor';
+import type { Execution } from '#contracts/executor';
 import { Config } from '#platform/config';
 import { Dispatcher } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
@@ -91,7 +91,7 @@ export class Tracker {
     const outcome = {
       ...verdict,
       progress: { nodes: board.nodes() },
-      execution: Execution.create({ rows: board.rows() }),
+      execution: board.execution(),
     };
     return this.settle(workflow, ({ state }) => (state === workflow.state ? outcome : undefined));
   }
@@ -185,9 +185,8 @@ export class Tracker {
   private async absorb(run: RunRecord, execution: Execution | undefined): Promise<RunRecord> {
     if (execution?.try !== run.tries) return run;
     const { state, message } = execution;
-    if (state === 'RUNNING') return { ...run, execution };
-    if (state === 'STOPPING')
-      return { ...run, execution, ...(message === PAUSE_REASON ? { state: 'PAUSING' } : { state, message }) };
+    if (state === 'RUNNING' || (state === 'STOPPING' && message === PAUSE_REASON)) return { ...run, execution };
+    if (state === 'STOPPING') return { ...run, execution, state, message };
     if (isPausedAt(execution, run.tries)) {
       // It may have been resumed or cancelled since.
       const became = { PAUSING: 'PAUSED', STOPPING: 'STOPPED' } as Partial<Record<string, RunRecord['state']>>;

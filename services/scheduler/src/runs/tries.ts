@@ -24,8 +24,8 @@ export interface Request extends Asker {
   requestId: string;
 }
 
-/** A job's plan, a workflow's graph, or the fault that kept a try from beginning. */
-export type Preparation = Partial<PrepareResponse> & { graph?: Graph; result?: 'RESTART_FAILED' };
+/** A job's plan, a workflow's graph, or the fault that kept a try from beginning: the service's, unless it was `refused`. */
+export type Preparation = Partial<PrepareResponse> & { graph?: Graph; refused?: 'FAILED' | 'RESTART_FAILED' };
 
 /** Stores the next try of a run and sets it going. */
 @Injectable()
@@ -73,7 +73,11 @@ export class Tries {
       ...(job && { job: presentable(job), notify: notifyOf(job) }),
       ...this.freshTry(prepared, request),
       tries: run.tries + 1,
-      execution: run.execution ?? Execution.create({ rows: { total: totalRows } }),
+      execution: Execution.create({
+        rows: { total: totalRows },
+        ...run.execution,
+        outage: Boolean(prepared.fault && !prepared.refused),
+      }),
       progress: graph ? { nodes: run.progress?.nodes ?? [] } : null,
     };
     request.signal.throwIfAborted();
@@ -84,13 +88,13 @@ export class Tries {
     return launched;
   }
 
-  private freshTry({ plan, fault, result }: Preparation, { caller, attached }: Pick<Asker, 'caller' | 'attached'>) {
+  private freshTry({ plan, fault, refused }: Preparation, { caller, attached }: Pick<Asker, 'caller' | 'attached'>) {
     const now = this.store.now();
     const { owner } = this.config;
     return {
       owner,
       state: fault === undefined ? 'RUNNING' : 'FAILED',
-      result: result ?? null,
+      result: refused ?? null,
       message: fault ?? '',
       leaseUntil: attached || owner ? now + LEASE_MS : null,
       startedAt: now,

@@ -21,8 +21,6 @@ const FIRST_DELAY_MS = 1000;
 const LONGEST_DELAY_MS = 5 * 60_000;
 /** With these, it is certain that no run started, and that asking again would change nothing. */
 const REFUSALS = [Status.INVALID_ARGUMENT, Status.NOT_FOUND, Status.FAILED_PRECONDITION];
-/** How the executor words a run that failed for its rows. Any other failure may pass by itself. */
-const BAD_ROWS = /^Line \d+ failed|of the rows \w+ rejected/;
 
 /**
  * Starts the run of a firing and records how it went. The run identifier and the request id follow from the firing's
@@ -110,10 +108,10 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
     return toRun(record);
   }
 
-  private async conclude(firing: FiringRecord, job: Job, { id, state, result, message, rows }: Run): Promise<void> {
+  private async conclude(firing: FiringRecord, job: Job, { id, state, outage, message, rows }: Run): Promise<void> {
     if (state === 'COMPLETED') return this.firings.complete(firing, id);
     // A schedule fires again by itself. A file's rows have only this firing.
-    const retried = firing.fileId !== null && result === 'FAILED' && !BAD_ROWS.test(message);
+    const retried = firing.fileId !== null && outage;
     await this.firings.update(firing, {
       state: 'FAILED',
       run: id,

@@ -1,3 +1,4 @@
+import { Execution } from '#contracts/executor';
 import { NodeRun, RowCounts, type NodeRun_State } from '#contracts/run';
 import type { Graph, Step } from '#contracts/workflow';
 import { hasEnded } from '#platform/jobs/states';
@@ -98,11 +99,15 @@ export class Board {
     });
   }
 
-  /** Over all nodes, so a row counts once in each that it passes through. */
-  rows(): RowCounts {
+  /** Sums over all nodes, so a row counts once in each that it passes through. */
+  execution(): Execution {
     const counts = this.graph.steps.map(({ name }) => this.runs.get(name)?.execution?.rows ?? RowCounts.create());
     const sum = (key: keyof RowCounts): number => counts.reduce((total, rows) => total + rows[key], 0);
-    return { total: sum('total'), succeeded: sum('succeeded'), rejected: sum('rejected') };
+    const outage = this.inState('FAILED').some(({ name }) => this.runs.get(name)?.execution?.outage);
+    return Execution.create({
+      rows: { total: sum('total'), succeeded: sum('succeeded'), rejected: sum('rejected') },
+      outage,
+    });
   }
 
   private judge(step: Step): { state: NodeRun_State; message: string } {

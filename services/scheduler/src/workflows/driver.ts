@@ -1,6 +1,5 @@
 import { Injectable } from '@nestjs/common';
 import { isDeepStrictEqual } from 'node:util';
-import { Execution } from '#contracts/executor';
 import type { Step } from '#contracts/workflow';
 import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#platform/jobs/states';
@@ -67,7 +66,7 @@ export class Driver {
   private async report(workflow: RunRecord, board: Board): Promise<void> {
     const progress = { nodes: board.nodes() };
     if (isDeepStrictEqual(progress, workflow.progress)) return;
-    await this.runs.update(workflow, () => ({ progress, execution: Execution.create({ rows: board.rows() }) }));
+    await this.runs.update(workflow, () => ({ progress, execution: board.execution() }));
   }
 
   private async free(run: RunRecord): Promise<RunRecord> {

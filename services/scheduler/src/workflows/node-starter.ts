@@ -54,7 +54,7 @@ export class NodeStarter {
     } catch (error) {
       const changed = hasStatus(error, Status.FAILED_PRECONDITION);
       if (!changed && !FINAL.some((status) => hasStatus(error, status))) throw error;
-      prepared = { fault: messageOf(error), result: changed ? 'RESTART_FAILED' : undefined };
+      prepared = { fault: messageOf(error), refused: changed ? 'RESTART_FAILED' : 'FAILED' };
     }
 
     const place = { parent: workflow.id, node: step.name, parentTry: workflow.tries };

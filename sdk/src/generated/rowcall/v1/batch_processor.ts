@@ -200,6 +200,8 @@ export interface ProcessRequest_Open {
 export interface ProcessRequest_Stop {
   /** Rows that have been called may still be retried. */
   finishRetries: boolean;
+  /** The service is at fault, so rows that timed out lately stay unprocessed. */
+  outage: boolean;
 }
 
 export interface ProcessResponse {
@@ -1505,13 +1507,16 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
 };
 
 function createBaseProcessRequest_Stop(): ProcessRequest_Stop {
-  return { finishRetries: false };
+  return { finishRetries: false, outage: false };
 }
 
 export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
   encode(message: ProcessRequest_Stop, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.finishRetries !== false) {
       writer.uint32(8).bool(message.finishRetries);
+    }
+    if (message.outage !== false) {
+      writer.uint32(16).bool(message.outage);
     }
     return writer;
   },
@@ -1537,6 +1542,14 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
             message.finishRetries = reader.bool();
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.outage = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1555,6 +1568,7 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
   fromPartial(object: DeepPartial<ProcessRequest_Stop>): ProcessRequest_Stop {
     const message = createBaseProcessRequest_Stop();
     message.finishRetries = object.finishRetries ?? false;
+    message.outage = object.outage ?? false;
     return message;
   },
 };

@@ -48,6 +48,7 @@ export interface Execution {
   outputDataset: string;
   rejectsDataset: string;
   report: Report | undefined;
+  outage: boolean;
 }
 
 export interface PrepareRequest {
@@ -428,6 +429,7 @@ function createBaseExecution(): Execution {
     outputDataset: "",
     rejectsDataset: "",
     report: undefined,
+    outage: false,
   };
 }
 
@@ -459,6 +461,9 @@ export const Execution: MessageFns<Execution> = {
     }
     if (message.report !== undefined) {
       Report.encode(message.report, writer.uint32(74).fork()).join();
+    }
+    if (message.outage !== false) {
+      writer.uint32(80).bool(message.outage);
     }
     return writer;
   },
@@ -548,6 +553,14 @@ export const Execution: MessageFns<Execution> = {
             message.report = Report.decode(reader, reader.uint32());
             continue;
           }
+          case 10: {
+            if (tag !== 80) {
+              break;
+            }
+
+            message.outage = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -576,6 +589,7 @@ export const Execution: MessageFns<Execution> = {
     message.report = (object.report !== undefined && object.report !== null)
       ? Report.fromPartial(object.report)
       : undefined;
+    message.outage = object.outage ?? false;
     return message;
   },
 };

@@ -16,6 +16,8 @@ export interface Run {
   state: Run_State;
   /** Why the run failed, stopped or cannot go on. */
   message: string;
+  /** It failed because of its service, not its rows, so the same job may get further later. */
+  outage: boolean;
   /** The job's name. */
   name: string;
   /** The identifier it was submitted with, if any. */
@@ -390,6 +392,7 @@ function createBaseRun(): Run {
     partitions: 0,
     state: Run_State.UNSPECIFIED,
     message: "",
+    outage: false,
     name: "",
     runIdentifier: "",
     inputName: "",
@@ -430,6 +433,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.message !== "") {
       writer.uint32(50).string(message.message);
+    }
+    if (message.outage !== false) {
+      writer.uint32(56).bool(message.outage);
     }
     if (message.name !== "") {
       writer.uint32(82).string(message.name);
@@ -547,6 +553,14 @@ export const Run: MessageFns<Run> = {
             }
 
             message.message = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.outage = reader.bool();
             continue;
           }
           case 10: {
@@ -716,6 +730,7 @@ export const Run: MessageFns<Run> = {
     message.partitions = object.partitions ?? 0;
     message.state = object.state ?? Run_State.UNSPECIFIED;
     message.message = object.message ?? "";
+    message.outage = object.outage ?? false;
     message.name = object.name ?? "";
     message.runIdentifier = object.runIdentifier ?? "";
     message.inputName = object.inputName ?? "";
