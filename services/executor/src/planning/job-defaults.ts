@@ -34,9 +34,9 @@ export function withDefaults(job: Job): Job {
   };
 }
 
-function checkChoices({ input, grpc, http, script, partition, maxFailures, maxFailurePercent }: Job): void {
+function checkChoices({ input, grpc, http, script, workflow, partition, maxFailures, maxFailurePercent }: Job): void {
   atMostOne({ 'input.file': input?.file, 'input.text': input?.text, 'input.dataset': input?.dataset });
-  atMostOne({ grpc, http, script });
+  atMostOne({ grpc, http, script, workflow });
   atMostOne({ ...script?.onCancelBatch });
   if (script?.onCancelBatch?.failAfter === 0)
     throw new InvalidError('script.onCancelBatch.failAfter must be at least 1.');

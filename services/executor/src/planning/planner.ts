@@ -123,7 +123,7 @@ export class Planner {
     const before = await this.executions.planOf(earlier);
     const changes = describeChanges(before.job, submitted);
     const edited = source.digest !== (await this.datasets.get(earlier.sourceDataset)).digest;
-    const callsNothing = !before.job.grpc && !before.job.http;
+    const callsNothing = !before.job.grpc && !before.job.http && !before.job.workflow;
     if (callsNothing && (edited || changes.length > 0)) return undefined;
     const committed = earlier.succeeded > 0;
     if (!committed && changes.length > 0) return undefined;

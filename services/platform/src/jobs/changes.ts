@@ -13,6 +13,7 @@ function whatIsCalled(job: Job): Record<string, unknown> {
     'http.url': http?.url,
     'http.method': http?.method,
     'http.query': http?.query,
+    'workflow.name': job.workflow?.name,
     script: whatIsRun(job),
     mapping,
     parameters,

@@ -19,8 +19,9 @@ export interface Job {
   input: Input | undefined;
   grpc?: GrpcCall | undefined;
   http?: HttpCall | undefined;
-  script?:
-    | Script
+  script?: Script | undefined;
+  workflow?:
+    | WorkflowCall
     | undefined;
   /** Request field to a value sent with every row, converted like a cell. Templates; may hold `{secret:NAME}`. */
   parameters: { [key: string]: string };
@@ -265,6 +266,11 @@ export interface RecordType_FieldsEntry {
   value: Variable_Type;
 }
 
+/** A stored workflow, invoked once for each row with the row's columns as its variables. */
+export interface WorkflowCall {
+  name: string;
+}
+
 /** Each value is a PEM file, PEM text or `{secret:NAME}`. */
 export interface Tls {
   /** The roots to trust. Default: the system's. */
@@ -280,6 +286,8 @@ export interface Variable {
   value: string;
   /** Refuses `--var` for this variable. */
   readOnly: boolean;
+  /** It has no value: a script sees null, and a template nothing. */
+  isNull: boolean;
 }
 
 export const Variable_Type = {
@@ -491,6 +499,7 @@ function createBaseJob(): Job {
     grpc: undefined,
     http: undefined,
     script: undefined,
+    workflow: undefined,
     parameters: {},
     mapping: {},
     variables: {},
@@ -531,6 +540,9 @@ export const Job: MessageFns<Job> = {
     }
     if (message.script !== undefined) {
       Script.encode(message.script, writer.uint32(42).fork()).join();
+    }
+    if (message.workflow !== undefined) {
+      WorkflowCall.encode(message.workflow, writer.uint32(50).fork()).join();
     }
     globalThis.Object.entries(message.parameters).forEach(([key, value]: [string, string]) => {
       Job_ParametersEntry.encode({ key: key as any, value }, writer.uint32(82).fork()).join();
@@ -649,6 +661,14 @@ export const Job: MessageFns<Job> = {
             }
 
             message.script = Script.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.workflow = WorkflowCall.decode(reader, reader.uint32());
             continue;
           }
           case 10: {
@@ -854,6 +874,9 @@ export const Job: MessageFns<Job> = {
     message.http = (object.http !== undefined && object.http !== null) ? HttpCall.fromPartial(object.http) : undefined;
     message.script = (object.script !== undefined && object.script !== null)
       ? Script.fromPartial(object.script)
+      : undefined;
+    message.workflow = (object.workflow !== undefined && object.workflow !== null)
+      ? WorkflowCall.fromPartial(object.workflow)
       : undefined;
     message.parameters = (globalThis.Object.entries(object.parameters ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
@@ -2587,6 +2610,61 @@ export const RecordType_FieldsEntry: MessageFns<RecordType_FieldsEntry> = {
   },
 };
 
+function createBaseWorkflowCall(): WorkflowCall {
+  return { name: "" };
+}
+
+export const WorkflowCall: MessageFns<WorkflowCall> = {
+  encode(message: WorkflowCall, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WorkflowCall {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWorkflowCall();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WorkflowCall>): WorkflowCall {
+    return WorkflowCall.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WorkflowCall>): WorkflowCall {
+    const message = createBaseWorkflowCall();
+    message.name = object.name ?? "";
+    return message;
+  },
+};
+
 function createBaseTls(): Tls {
   return { ca: "", cert: "", key: "" };
 }
@@ -2667,7 +2745,7 @@ export const Tls: MessageFns<Tls> = {
 };
 
 function createBaseVariable(): Variable {
-  return { type: Variable_Type.UNSPECIFIED, value: "", readOnly: false };
+  return { type: Variable_Type.UNSPECIFIED, value: "", readOnly: false, isNull: false };
 }
 
 export const Variable: MessageFns<Variable> = {
@@ -2680,6 +2758,9 @@ export const Variable: MessageFns<Variable> = {
     }
     if (message.readOnly !== false) {
       writer.uint32(24).bool(message.readOnly);
+    }
+    if (message.isNull !== false) {
+      writer.uint32(32).bool(message.isNull);
     }
     return writer;
   },
@@ -2721,6 +2802,14 @@ export const Variable: MessageFns<Variable> = {
             message.readOnly = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.isNull = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2741,6 +2830,7 @@ export const Variable: MessageFns<Variable> = {
     message.type = object.type ?? Variable_Type.UNSPECIFIED;
     message.value = object.value ?? "";
     message.readOnly = object.readOnly ?? false;
+    message.isNull = object.isNull ?? false;
     return message;
   },
 };
