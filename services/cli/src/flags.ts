@@ -1,5 +1,5 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
-import { parseDuration } from './job-file/durations';
+import { parseDuration } from '#platform/job-file/durations';
 
 /** An option that its `ROWCALL_` environment variable can also set. */
 export function setting(flags: string, description: string): Option {

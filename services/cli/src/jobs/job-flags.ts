@@ -5,7 +5,7 @@ import { InvalidError } from '#platform/errors';
 import { captureScript } from '#platform/scripts/capture';
 import { escapeTemplate } from '#platform/templates/template';
 import { keyValue, wholeNumber } from '../flags';
-import { anchorPaths } from './anchor-paths';
+import { anchorPaths } from '#platform/job-file/anchor-paths';
 
 export interface JobFlags {
   input?: string;
@@ -48,7 +48,7 @@ export async function jobOf(file: string | undefined, flags: JobFlags): Promise<
   if (file === undefined && flags.input === undefined) throw new InvalidError('Give a job file, or --input.');
   let job = Job.create();
   if (file !== undefined) {
-    const { loadJobFile } = await import('../job-file/load-job-file.js');
+    const { loadJobFile } = await import('#platform/job-file/load-job-file');
     job = await loadJobFile(file);
     job.name ||= basename(file, extname(file));
   }

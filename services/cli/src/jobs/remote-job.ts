@@ -7,7 +7,7 @@ import { writeWholeFile } from '#platform/files/whole-file';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
 import { checkOutputFiles, outputsOf, withOutputFiles } from '#platform/jobs/outputs';
 import { batchFile, isPerBatch } from '#platform/scripts/batch-files';
-import { pathOf } from './anchor-paths';
+import { pathOf } from '#platform/job-file/anchor-paths';
 
 /** The parts of a job that name the files it writes. */
 export type LocalFiles = Pick<Job, 'output' | 'routes' | 'rejects'>;

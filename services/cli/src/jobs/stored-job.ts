@@ -3,12 +3,12 @@ import { Job } from '#sdk';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
 import { withOutputFiles } from '#platform/jobs/outputs';
 import { escapeTemplate } from '#platform/templates/template';
-import { anchorPaths } from './anchor-paths';
+import { anchorPaths } from '#platform/job-file/anchor-paths';
 import { forServer } from './remote-job';
 
 /** The job in a file as `apply` stores it. With `remote`, its data paths stay as written, since they are the server's. */
 export async function storedJob(file: string, remote: boolean): Promise<Job> {
-  const { loadJobFile } = await import('../job-file/load-job-file.js');
+  const { loadJobFile } = await import('#platform/job-file/load-job-file');
   const loaded = await loadJobFile(file);
   const folder = dirname(resolve(file));
   const job = await withCode({ ...loaded, name: loaded.name || basename(file, extname(file)) }, folder);

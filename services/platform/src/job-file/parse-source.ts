@@ -8,7 +8,7 @@ import {
   type Node,
   type YAMLError,
 } from 'yaml';
-import { InvalidError } from '#platform/errors';
+import { InvalidError } from '../errors';
 import { DATA_FILE_HINT } from './job-text';
 import { SourceValue, type Source } from './source-value';
 

@@ -1,5 +1,5 @@
 import { readFile, stat } from 'node:fs/promises';
-import { InvalidError, messageOf } from '#platform/errors';
+import { InvalidError, messageOf } from '../errors';
 
 const DATA_FILE = /\.(?:csv|tsv|jsonl|ndjson|xlsx?|gz)$/i;
 const MAX_MEGABYTES = 16;

@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import type { Job } from '#sdk';
-import { replaceCertificateFiles } from '#platform/jobs/certificates';
-import { withOutputFiles } from '#platform/jobs/outputs';
-import { BATCH_PLACEHOLDER } from '#platform/scripts/batch-files';
-import { captureScript } from '#platform/scripts/capture';
-import { escapeTemplate, expandTemplate, variableValues } from '#platform/templates/template';
+import type { Job } from '#contracts/job';
+import { replaceCertificateFiles } from '../jobs/certificates';
+import { withOutputFiles } from '../jobs/outputs';
+import { BATCH_PLACEHOLDER } from '../scripts/batch-files';
+import { captureScript } from '../scripts/capture';
+import { escapeTemplate, expandTemplate, variableValues } from '../templates/template';
 
 // Stands in for the run's id, which is not known yet. No path can hold it.
 const RUN_ID = '\0';

@@ -1,5 +1,5 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, type Alias, type Node, type Pair } from 'yaml';
-import type { InvalidError } from '#platform/errors';
+import type { InvalidError } from '../errors';
 
 const MERGE_KEY = '<<';
 

@@ -1,6 +1,6 @@
 import { fromJson, toBinary } from '@bufbuild/protobuf';
 import { Job } from '#contracts/job';
-import { descriptorRegistry } from '#platform/descriptors';
+import { descriptorRegistry } from '../descriptors';
 import { readJobText } from './job-text';
 import { messageJson } from './message-json';
 import { parseSource } from './parse-source';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, sep } from 'node:path';
 import fc from 'fast-check';
 import { Job } from '#contracts/job';
-import { InvalidError } from '#platform/errors';
+import { InvalidError } from '../errors';
 import { loadJobFile } from './load-job-file';
 
 let folder;
