@@ -1,0 +1,36 @@
+import { Injectable } from '@nestjs/common';
+import type { DatasetRow } from '#contracts/dataset';
+import type { GetRejectGroupsResponse } from '#contracts/progress';
+import type { RejectReason } from '#contracts/run';
+import { objectJson } from '#platform/rows/cell';
+import { Datasets } from '../datasets/datasets';
+import { Tables } from '../datasets/tables';
+import { groupRejects } from '../delivery/findings';
+
+const ROWS_SHOWN = 50;
+// Ten groups must fit in one message.
+const CHARS_SHOWN = 64 << 10;
+
+/** Why rows were rejected, with the first rows for each reason. */
+@Injectable()
+export class RejectGroups {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly tables: Tables,
+  ) {}
+
+  async of(rejects: string): Promise<GetRejectGroupsResponse> {
+    const { fields, rowOf } = await this.tables.view(await this.datasets.get(rejects));
+    const shown = new Map<RejectReason, { rows: DatasetRow[]; chars: number }>();
+    const reasons = await groupRejects(this.datasets.rows(rejects), (reason, encoded) => {
+      const group = shown.get(reason) ?? { rows: [], chars: 0 };
+      shown.set(reason, group);
+      if (group.rows.length === ROWS_SHOWN || group.chars > CHARS_SHOWN) return;
+      const { line, cells } = rowOf(encoded);
+      const json = objectJson(fields, cells);
+      group.chars += json.length;
+      if (group.chars <= CHARS_SHOWN) group.rows.push({ line, json });
+    });
+    return { fields, groups: reasons.map((reason) => ({ reason, firstRows: shown.get(reason)!.rows })) };
+  }
+}
