@@ -1,3 +1,4 @@
+import type { Client, CompatServiceDefinition } from 'nice-grpc';
 import { randomUUID } from 'node:crypto';
 import { Connection, type ConnectOptions } from './connection';
 import { Definitions } from './definitions';
@@ -52,6 +53,11 @@ export class RowcallClient {
   /** The generated client, for whatever this class does not wrap. */
   get scheduler(): SchedulerServiceClient {
     return this.connection.scheduler;
+  }
+
+  /** The generated client of any of rowcall's services, as in `service(ProgressServiceDefinition)`. */
+  service<Service extends CompatServiceDefinition>(definition: Service): Client<Service> {
+    return this.connection.service(definition);
   }
 
   /** Stored jobs and their triggers. */

@@ -1,4 +1,13 @@
-import { ChannelCredentials, createChannel, createClientFactory, Metadata, type Channel } from 'nice-grpc';
+import {
+  ChannelCredentials,
+  createChannel,
+  createClientFactory,
+  Metadata,
+  type Channel,
+  type Client,
+  type ClientFactory,
+  type CompatServiceDefinition,
+} from 'nice-grpc';
 import { setTimeout } from 'node:timers/promises';
 import { isUnavailable, translateErrors } from './errors';
 import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
@@ -18,6 +27,8 @@ export interface ConnectOptions {
   metadata?: () => Record<string, string>;
   /** How long to keep trying a server that went away, in milliseconds. Default one minute. */
   reconnectTimeout?: number;
+  /** A channel to use in place of a new one, so that several callers can share it. Closing leaves it open. */
+  channel?: Channel;
 }
 
 // `connectivityState.READY`, which nice-grpc does not export.
@@ -34,26 +45,27 @@ export class Connection {
   readonly scripts: ScriptServiceClient;
   readonly users: UserServiceClient;
   private readonly channel: Channel;
+  private readonly ownsChannel: boolean;
+  private readonly factory: ClientFactory;
   private readonly reconnectTimeout: number;
   private hasAnswered = false;
 
   constructor(
     address: string,
-    { token, user, password = '', tls, metadata, reconnectTimeout = 60_000 }: ConnectOptions,
+    { token, user, password = '', tls, metadata, channel, reconnectTimeout = 60_000 }: ConnectOptions,
   ) {
     const roots = tls?.ca === undefined ? null : Buffer.from(tls.ca);
-    this.channel = createChannel(
-      address,
-      tls ? ChannelCredentials.createSsl(roots) : ChannelCredentials.createInsecure(),
-      {
+    this.ownsChannel = !channel;
+    this.channel =
+      channel ??
+      createChannel(address, tls ? ChannelCredentials.createSsl(roots) : ChannelCredentials.createInsecure(), {
         'grpc.max_receive_message_length': -1,
         'grpc.initial_reconnect_backoff_ms': 100,
         'grpc.max_reconnect_backoff_ms': 1000,
         'grpc.keepalive_time_ms': 10_000,
         'grpc.keepalive_timeout_ms': 10_000,
         ...(address.startsWith('unix:') && { 'grpc.enable_http_proxy': 0 }),
-      },
-    );
+      });
     const basic = user && `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
     const authorization = token ? `Bearer ${token}` : basic;
     const onHeader = (): void => void (this.hasAnswered = true);
@@ -72,7 +84,12 @@ export class Connection {
     this.definitions = factory.create(DefinitionServiceDefinition, this.channel);
     this.scripts = factory.create(ScriptServiceDefinition, this.channel);
     this.users = factory.create(UserServiceDefinition, this.channel);
+    this.factory = factory;
     this.reconnectTimeout = reconnectTimeout;
+  }
+
+  service<Service extends CompatServiceDefinition>(definition: Service): Client<Service> {
+    return this.factory.create(definition, this.channel);
   }
 
   /** Repeats a call, which must be safe to repeat, while the server is unavailable. */
@@ -104,7 +121,7 @@ export class Connection {
   }
 
   close(): void {
-    this.channel.close();
+    if (this.ownsChannel) this.channel.close();
   }
 
   private outage(signal?: AbortSignal): { waitOut(error: unknown): Promise<void> } {

@@ -17,7 +17,9 @@ export {
   type TriggerStatus,
   type WatchedFile,
 } from './generated/rowcall/v1/definition';
+export { DiscoveryServiceDefinition } from './generated/rowcall/v1/discovery';
 export * from './generated/rowcall/v1/job';
+export { ProgressServiceDefinition } from './generated/rowcall/v1/progress';
 export { Node, Workflow } from './generated/rowcall/v1/workflow';
 export type {
   CallSample,

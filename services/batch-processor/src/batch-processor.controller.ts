@@ -6,9 +6,12 @@ import {
   type BindResponse,
   type CompileRequest,
   type CompileResponse,
+  type DiscoverRequest,
+  type DiscoverResponse,
   type ProcessRequest,
   type ProcessResponse,
 } from '#contracts/batch_processor';
+import { GrpcCall } from '#contracts/job';
 import { CheckScriptRequest } from '#contracts/script';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { bind } from './binding/bind';
@@ -29,6 +32,11 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
 
   async compile({ check }: CompileRequest): Promise<CompileResponse> {
     return { check: await checkScript(this.compiler, check ?? CheckScriptRequest.create()) };
+  }
+
+  async discover({ grpc = GrpcCall.create() }: DiscoverRequest): Promise<DiscoverResponse> {
+    const { listMethods } = await import('./grpc/list-methods.js');
+    return { found: { methods: await listMethods(grpc) } };
   }
 
   process(requests: AsyncIterable<ProcessRequest>, context: CallContext): AsyncIterable<ProcessResponse> {

@@ -10,6 +10,7 @@ import { Snapshots } from './datasets/snapshots';
 import { Tables } from './datasets/tables';
 import { DeliveryTask } from './delivery/delivery-task';
 import { Destinations } from './delivery/destinations';
+import { DiscoveryController } from './discovery/discovery.controller';
 import { ExecutionFeed } from './executions/execution-feed';
 import { Executions } from './executions/executions';
 import { Lifecycle } from './executions/lifecycle';
@@ -23,6 +24,9 @@ import { EditedInput } from './planning/edited-input';
 import { Planner } from './planning/planner';
 import { RedrivenOutput } from './planning/redriven-output';
 import { Validator } from './planning/validator';
+import { PartitionProgress } from './progress/partition-progress';
+import { ProgressController } from './progress/progress.controller';
+import { RejectGroups } from './progress/reject-groups';
 import { EXECUTOR_SCHEMA } from './schema';
 import { Batches } from './scripts/batches';
 import { RouteViews } from './scripts/route-views';
@@ -32,7 +36,14 @@ import { FolderController } from './watching/folder.controller';
 import { Increments } from './watching/increments';
 
 @Module({
-  controllers: [ExecutorController, DatasetController, FolderController, ScriptController],
+  controllers: [
+    ExecutorController,
+    DatasetController,
+    FolderController,
+    ScriptController,
+    ProgressController,
+    DiscoveryController,
+  ],
   providers: [
     provideStore(EXECUTOR_SCHEMA),
     provideDispatcher,
@@ -55,6 +66,8 @@ import { Increments } from './watching/increments';
     Releaser,
     Claims,
     PartitionTask,
+    PartitionProgress,
+    RejectGroups,
     DeliveryTask,
     Destinations,
     Batches,

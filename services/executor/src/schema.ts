@@ -1,6 +1,7 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
 import { BatchRecord, BlockRecord, DatasetRecord } from './datasets/records';
 import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
+import { AddTimeline1798680000000 } from './progress/migration';
 
 class CreateExecutor1798600000000 extends SqlMigration {
   protected readonly sql = `
@@ -83,5 +84,5 @@ class CreateExecutor1798600000000 extends SqlMigration {
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [DatasetRecord, BlockRecord, BatchRecord, ExecutionRecord, PlanRecord, PartitionRecord],
-  migrations: [CreateExecutor1798600000000],
+  migrations: [CreateExecutor1798600000000, AddTimeline1798680000000],
 };

@@ -14,7 +14,7 @@ import { lockService } from './store/sole-server';
 @Module({
   imports: [DiscoveryModule],
   providers: [Log, Metrics, Authenticator, GrpcServer, HttpServer, Peers],
-  exports: [Log, Metrics, Peers],
+  exports: [Log, Metrics, Authenticator, HttpServer, Peers],
 })
 class PlatformModule {}
 

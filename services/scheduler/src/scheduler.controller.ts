@@ -96,6 +96,10 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     return { runs: (await this.control.cancel(request, caller.name)).map((run) => toRun(run)) };
   }
 
+  async restartRun(request: contract.RestartRunRequest, { signal, caller }: Authenticated) {
+    return { run: await this.submitter.restart(request, { attached: false, signal, caller: caller.name }) };
+  }
+
   async redriveRun(request: contract.RedriveRunRequest, { signal, caller }: Authenticated) {
     return { run: await this.submitter.redrive(request, { attached: request.attached, signal, caller: caller.name }) };
   }

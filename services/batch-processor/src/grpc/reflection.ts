@@ -19,6 +19,17 @@ export async function reflect(
   timeoutMs: number,
 ): Promise<Uint8Array> {
   const { service } = splitMethodName(call.method);
+  return askReflection(call, variables, timeoutMs, service, (stream, server) => fetchSchema(stream, service, server));
+}
+
+/** Holds a conversation about `subject` in whichever version of reflection the server speaks. Throws like `reflect`. */
+export async function askReflection<T>(
+  call: GrpcCall,
+  variables: ReadonlyMap<string, string>,
+  timeoutMs: number,
+  subject: string,
+  converse: (stream: ReflectionStream, server: string) => Promise<T>,
+): Promise<T> {
   const metadata = staticMetadata(call, variables);
   const { address, credentials, options } = channelFor(call, variables);
   const server = redact(`The server at ${address}`);
@@ -29,7 +40,7 @@ export async function reflect(
     for (const version of ['v1', 'v1alpha'] as const) {
       const stream = new ReflectionStream(client, version, metadata, deadline);
       try {
-        return await fetchSchema(stream, service, server);
+        return await converse(stream, server);
       } catch (error) {
         if (!(error instanceof StreamEnded)) throw error;
         if (error.code !== status.UNIMPLEMENTED) throw cannotAsk(error, server, call, timeoutMs);
@@ -40,7 +51,7 @@ export async function reflect(
   } finally {
     client.close();
   }
-  throw new InvalidError(`${server} has no reflection service. Set grpc.proto to the .proto file of ${service}.`);
+  throw new InvalidError(`${server} has no reflection service. Set grpc.proto to the .proto file of ${subject}.`);
 }
 
 function cannotAsk({ code, message }: StreamEnded, server: string, call: GrpcCall, timeoutMs: number): CallError {

@@ -7,6 +7,7 @@ import {
 import type { Metrics } from '#platform/metrics';
 import { joinBlock, type EncodedRow } from '#platform/rows/block';
 import { Mailbox } from '#platform/waiting';
+import type { Stopwatch } from '../progress/stopwatch';
 import type { Ledger } from './ledger';
 import type { Pacer } from './pacer';
 
@@ -16,6 +17,7 @@ export interface PartitionWork {
   rows: AsyncIterable<EncodedRow[]>;
   pacer: Pacer;
   metrics: Metrics;
+  stopwatch: Stopwatch;
   ledger: Ledger;
 }
 
@@ -75,6 +77,7 @@ export class PartitionStream {
     const options = { signal: this.hangUp.signal, onHeader: () => (accepted = true) };
     try {
       for await (const response of this.work.processor.process(this.requests, options)) {
+        this.work.stopwatch.observe(response.callSeconds);
         this.unanswered -= this.work.ledger.add(response);
         this.work.pacer.want(response.permitsWanted);
         this.work.metrics.retries.inc(response.retries);

@@ -18,6 +18,7 @@ import { ExecutionRecord, failuresOf, PartitionRecord } from '../executions/reco
 import { PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
 import { JobFiles } from '../files/job-files';
 import { planPartitions } from '../partitioning/partition-plan';
+import { Stopwatch } from '../progress/stopwatch';
 import { Batches } from '../scripts/batches';
 import { ScriptLedger } from '../scripts/script-ledger';
 import { Checkpointer } from './checkpointer';
@@ -94,7 +95,8 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
       plan.openPartitions[claim.position]!,
     );
     const range = { first, last: Math.min(last, plan.lastRow || last) };
-    const ledger = await this.openLedger(claim, { first, last }, signal);
+    const stopwatch = new Stopwatch(this.store);
+    const ledger = await this.openLedger(claim, { first, last }, stopwatch, signal);
     const done = await this.datasets.rowSet([plan.outputDataset, plan.rejectsDataset], range);
     if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, done));
 
@@ -114,6 +116,7 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
       rows: this.datasets.rowsExcept(plan.inputDataset, done),
       pacer: new Pacer(this.store, claim.id, plan.job),
       metrics: this.metrics,
+      stopwatch,
       ledger,
     });
 
@@ -128,12 +131,19 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
     return await stream.run();
   }
 
-  private async openLedger(claim: Claim, partition: RowRange, signal: AbortSignal): Promise<Ledger> {
+  private async openLedger(
+    claim: Claim,
+    partition: RowRange,
+    stopwatch: Stopwatch,
+    signal: AbortSignal,
+  ): Promise<Ledger> {
     let checkpoints = 0;
     // Results are kept through an outage of the store, so that it repeats no call.
     const commit: Commit = async (edit, unlocked) => {
       const number = ++checkpoints;
-      if (!(await outlast(() => this.claims.checkpoint(claim, number, edit, unlocked), signal))) throw new Superseded();
+      const timed = stopwatch.recording(edit);
+      if (!(await outlast(() => this.claims.checkpoint(claim, number, timed, unlocked), signal)))
+        throw new Superseded();
     };
     const { job } = claim.plan;
     if (job.script) return new ScriptLedger(claim, commit, this.datasets, this.batches).recover(partition);

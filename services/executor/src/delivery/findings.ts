@@ -6,16 +6,21 @@ const REASONS_SHOWN = 10;
 const REASONS_COUNTED = 1000;
 
 /** The commonest reasons first. Errors that differ only in the values they mention are one reason. */
-export async function groupRejects(rejects: AsyncIterable<EncodedRow[]>): Promise<RejectReason[]> {
+export async function groupRejects(
+  rejects: AsyncIterable<EncodedRow[]>,
+  onRow?: (reason: RejectReason, row: EncodedRow) => void,
+): Promise<RejectReason[]> {
   const reasons = new Map<string, RejectReason>();
   for await (const batch of rejects) {
-    for (const { code, message, line } of batch.map(decodeReject)) {
+    for (const row of batch) {
+      const { code, message, line } = decodeReject(row);
       // Free text can make every error different. Beyond some, the code alone groups them.
       const pattern = `${code} ${withoutValues(message)}`;
       const key = reasons.has(pattern) || reasons.size < REASONS_COUNTED ? pattern : code;
       const reason = reasons.get(key) ?? { code, error: message, firstLine: line, rows: 0 };
       reason.rows++;
       reasons.set(key, reason);
+      onRow?.(reason, row);
     }
   }
   return [...reasons.values()].sort((a, b) => b.rows - a.rows).slice(0, REASONS_SHOWN);

@@ -1,5 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Plan, type Execution } from '#contracts/executor';
+import { Timeline } from '#contracts/progress';
 import { Report, type Run_State } from '#contracts/run';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
@@ -47,6 +48,7 @@ export class ExecutionRecord implements TryRef {
   @Column() outputDataset!: string;
   @Column() rejectsDataset!: string;
   @MessageColumn(Report) report!: Report;
+  @MessageColumn(Timeline) timeline?: Timeline | null;
 }
 
 /** Apart from its execution, because it is large and every checkpoint rewrites that row. */

@@ -81,7 +81,7 @@ export class Planner {
   }
 
   async prepareRedrive(
-    { executionId, corrections, resume }: PrepareRedriveRequest,
+    { executionId, corrections, resume, unlimited }: PrepareRedriveRequest,
     signal: AbortSignal,
   ): Promise<Plan> {
     const earlier = await this.executions.get(executionId);
@@ -90,7 +90,7 @@ export class Planner {
     await this.jobFiles.checkOutputs(job);
     if (resume) {
       const input = await this.datasets.get(earlier.inputDataset);
-      return this.plan({ ...before, input, log: earlier.report.log });
+      return this.plan({ ...before, ...(unlimited && { lastRow: 0 }), input, log: earlier.report.log });
     }
     const input = corrections
       ? await this.corrections.apply(earlier, await this.snapshots.ofInput(corrections, signal))

@@ -51,6 +51,11 @@ export class Peers implements OnApplicationShutdown {
     return this.client(BatchProcessorServiceDefinition, choices[this.turn++ % choices.length]);
   }
 
+  /** For calls made in somebody else's name: the channel carries no cluster token. */
+  channelTo(service: 'scheduler' | 'executor'): Channel {
+    return this.channel((service === 'executor' && this.config.executor) || this.server.address);
+  }
+
   onApplicationShutdown(): void {
     for (const channel of this.channels.values()) channel.close();
   }

@@ -1,7 +1,7 @@
 import { Injectable, type BeforeApplicationShutdown, type OnModuleInit } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
+import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { Authenticator } from '../access/authenticator';
@@ -16,6 +16,7 @@ export class HttpServer implements OnModuleInit, BeforeApplicationShutdown {
   /** Undefined if it is not listening. */
   url?: string;
   private server?: Server;
+  private site: RequestListener = (_, response) => void response.writeHead(404).end();
 
   constructor(
     private readonly config: Config,
@@ -40,12 +41,17 @@ export class HttpServer implements OnModuleInit, BeforeApplicationShutdown {
     this.url = `${tls ? 'https' : 'http'}://${listen.replace(/\d+$/, String((server.address() as AddressInfo).port))}`;
   }
 
+  /** Hands over every request but those for /metrics. */
+  mount(site: RequestListener): void {
+    this.site = site;
+  }
+
   beforeApplicationShutdown(): void {
     this.server?.close().closeAllConnections();
   }
 
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    if (request.url?.split('?')[0] !== '/metrics') return void response.writeHead(404).end();
+    if (request.url?.split('?')[0] !== '/metrics') return this.site(request, response);
     try {
       await this.authenticator.authenticate(request.headers.authorization, request.socket.remoteAddress ?? '');
       const { registry } = this.metrics;

@@ -116,6 +116,7 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
     endedAt: record.endedAt === null ? undefined : new Date(record.endedAt),
     outputDataset: execution?.outputDataset ?? '',
     rejectsDataset: execution?.rejectsDataset ?? '',
+    execution: execution?.outputDataset ? executionId(id) : '',
     report: execution?.report ?? Report.create(),
     ...answer,
   };

@@ -3,7 +3,7 @@ import { Status } from 'nice-grpc';
 import { basename } from 'node:path';
 import { Job } from '#contracts/job';
 import { Run, type Result_Code } from '#contracts/run';
-import type { RedriveRunRequest, Submission } from '#contracts/scheduler';
+import type { RedriveRunRequest, RestartRunRequest, Submission } from '#contracts/scheduler';
 import type { Workflow } from '#contracts/workflow';
 import { hasStatus, InvalidError, messageOf, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
@@ -67,6 +67,28 @@ export class Submitter {
     const inputName = `${options.node ? `node ${options.node}` : 'all nodes'}${options.teach ? ', in Training mode' : ''}`;
     const job = Job.create({ name: name || 'workflow', variables, notify });
     return this.submitWork({ job, inputName, prepare }, options, asker);
+  }
+
+  restart({ id, requestId }: RestartRunRequest, asker: Asker): Promise<Run> {
+    const request = { ...asker, requestId };
+    return this.once(request, async () => {
+      const run = await this.tracker.current(await this.runs.get(id));
+      if (run.node) throw new InvalidError(`Run ${run.id} is a node. Restart its workflow, ${run.parent}.`);
+      if (!hasEnded(run)) return this.alreadyRunning(run, request);
+      if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
+      // Only a try that began has left its job behind with the credentials in it.
+      if (!run.progress && (run.dryRun || !run.execution?.outputDataset))
+        throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
+
+      const prepared = run.progress
+        ? { graph: await this.runs.graphOf(run.id) }
+        : await this.peers.executor.prepareRedrive(
+            { executionId: executionId(run.id), resume: true, unlimited: true },
+            { signal: asker.signal },
+          );
+      const started = await this.tries.begin(run, undefined, prepared, request);
+      return started && toRun(started);
+    });
   }
 
   redrive({ id, corrections, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {

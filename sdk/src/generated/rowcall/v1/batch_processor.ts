@@ -5,9 +5,18 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Dataset } from "./dataset";
-import { Job } from "./job";
+import { ListMethodsResponse } from "./discovery";
+import { GrpcCall, Job } from "./job";
 import { CallSample, FieldSource, LogLine } from "./run";
 import { CheckScriptRequest, CheckScriptResponse } from "./script";
+
+export interface DiscoverRequest {
+  grpc: GrpcCall | undefined;
+}
+
+export interface DiscoverResponse {
+  found: ListMethodsResponse | undefined;
+}
 
 export interface CompileRequest {
   check: CheckScriptRequest | undefined;
@@ -221,6 +230,118 @@ export interface ProcessResponse {
   batch?: ScriptBatch | undefined;
   log: LogLine[];
 }
+
+function createBaseDiscoverRequest(): DiscoverRequest {
+  return { grpc: undefined };
+}
+
+export const DiscoverRequest: MessageFns<DiscoverRequest> = {
+  encode(message: DiscoverRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.grpc !== undefined) {
+      GrpcCall.encode(message.grpc, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DiscoverRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDiscoverRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.grpc = GrpcCall.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DiscoverRequest>): DiscoverRequest {
+    return DiscoverRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DiscoverRequest>): DiscoverRequest {
+    const message = createBaseDiscoverRequest();
+    message.grpc = (object.grpc !== undefined && object.grpc !== null) ? GrpcCall.fromPartial(object.grpc) : undefined;
+    return message;
+  },
+};
+
+function createBaseDiscoverResponse(): DiscoverResponse {
+  return { found: undefined };
+}
+
+export const DiscoverResponse: MessageFns<DiscoverResponse> = {
+  encode(message: DiscoverResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.found !== undefined) {
+      ListMethodsResponse.encode(message.found, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DiscoverResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDiscoverResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.found = ListMethodsResponse.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DiscoverResponse>): DiscoverResponse {
+    return DiscoverResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DiscoverResponse>): DiscoverResponse {
+    const message = createBaseDiscoverResponse();
+    message.found = (object.found !== undefined && object.found !== null)
+      ? ListMethodsResponse.fromPartial(object.found)
+      : undefined;
+    return message;
+  },
+};
 
 function createBaseCompileRequest(): CompileRequest {
   return { check: undefined };
@@ -1794,6 +1915,15 @@ export const BatchProcessorServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Answers `DiscoveryService.ListMethods` for a call whose certificates are filled in. */
+    discover: {
+      name: "Discover",
+      requestType: DiscoverRequest as typeof DiscoverRequest,
+      requestStream: false,
+      responseType: DiscoverResponse as typeof DiscoverResponse,
+      responseStream: false,
+      options: {},
+    },
   },
 } as const;
 
@@ -1813,6 +1943,8 @@ export interface BatchProcessorServiceImplementation<CallContextExt = {}> {
   ): ServerStreamingMethodResult<DeepPartial<ProcessResponse>>;
   /** Answers `ScriptService.CheckScript` for a script whose `files` are filled in. */
   compile(request: CompileRequest, context: CallContext & CallContextExt): Promise<DeepPartial<CompileResponse>>;
+  /** Answers `DiscoveryService.ListMethods` for a call whose certificates are filled in. */
+  discover(request: DiscoverRequest, context: CallContext & CallContextExt): Promise<DeepPartial<DiscoverResponse>>;
 }
 
 export interface BatchProcessorServiceClient<CallOptionsExt = {}> {
@@ -1831,6 +1963,8 @@ export interface BatchProcessorServiceClient<CallOptionsExt = {}> {
   ): AsyncIterable<ProcessResponse>;
   /** Answers `ScriptService.CheckScript` for a script whose `files` are filled in. */
   compile(request: DeepPartial<CompileRequest>, options?: CallOptions & CallOptionsExt): Promise<CompileResponse>;
+  /** Answers `DiscoveryService.ListMethods` for a call whose certificates are filled in. */
+  discover(request: DeepPartial<DiscoverRequest>, options?: CallOptions & CallOptionsExt): Promise<DiscoverResponse>;
 }
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;

@@ -98,6 +98,8 @@ export interface PrepareRedriveRequest {
     | undefined;
   /** Go on exactly as the try before would have, and leave its rejects alone. */
   resume: boolean;
+  /** With `resume`: go on past the limit that the try before had. */
+  unlimited: boolean;
 }
 
 export interface PrepareRedriveResponse {
@@ -944,7 +946,7 @@ export const PrepareResponse: MessageFns<PrepareResponse> = {
 };
 
 function createBasePrepareRedriveRequest(): PrepareRedriveRequest {
-  return { executionId: "", corrections: undefined, resume: false };
+  return { executionId: "", corrections: undefined, resume: false, unlimited: false };
 }
 
 export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
@@ -957,6 +959,9 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
     }
     if (message.resume !== false) {
       writer.uint32(24).bool(message.resume);
+    }
+    if (message.unlimited !== false) {
+      writer.uint32(72).bool(message.unlimited);
     }
     return writer;
   },
@@ -998,6 +1003,14 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
             message.resume = reader.bool();
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.unlimited = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1020,6 +1033,7 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
       ? Input.fromPartial(object.corrections)
       : undefined;
     message.resume = object.resume ?? false;
+    message.unlimited = object.unlimited ?? false;
     return message;
   },
 };

@@ -38,7 +38,11 @@ export interface Run {
   outputDataset: string;
   /** The rejected rows so far, likewise. */
   rejectsDataset: string;
-  report: Report | undefined;
+  report:
+    | Report
+    | undefined;
+  /** For `ProgressService`. Empty for a workflow, and wherever `output_dataset` is. */
+  execution: string;
   correlationId: string;
   /** The users who started, paused and cancelled the latest try. */
   startedBy: string;
@@ -404,6 +408,7 @@ function createBaseRun(): Run {
     outputDataset: "",
     rejectsDataset: "",
     report: undefined,
+    execution: "",
     correlationId: "",
     startedBy: "",
     pausedBy: "",
@@ -469,6 +474,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.report !== undefined) {
       Report.encode(message.report, writer.uint32(178).fork()).join();
+    }
+    if (message.execution !== "") {
+      writer.uint32(234).string(message.execution);
     }
     if (message.correlationId !== "") {
       writer.uint32(242).string(message.correlationId);
@@ -651,6 +659,14 @@ export const Run: MessageFns<Run> = {
             message.report = Report.decode(reader, reader.uint32());
             continue;
           }
+          case 29: {
+            if (tag !== 234) {
+              break;
+            }
+
+            message.execution = reader.string();
+            continue;
+          }
           case 30: {
             if (tag !== 242) {
               break;
@@ -744,6 +760,7 @@ export const Run: MessageFns<Run> = {
     message.report = (object.report !== undefined && object.report !== null)
       ? Report.fromPartial(object.report)
       : undefined;
+    message.execution = object.execution ?? "";
     message.correlationId = object.correlationId ?? "";
     message.startedBy = object.startedBy ?? "";
     message.pausedBy = object.pausedBy ?? "";

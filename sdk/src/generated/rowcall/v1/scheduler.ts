@@ -176,6 +176,16 @@ export interface CancelRunsResponse {
   runs: Run[];
 }
 
+export interface RestartRunRequest {
+  id: string;
+  /** As in `Submission`. */
+  requestId: string;
+}
+
+export interface RestartRunResponse {
+  run: Run | undefined;
+}
+
 export interface RedriveRunRequest {
   id: string;
   /** A corrected rejects file. Its rows replace the rejected rows with the same `_line`. */
@@ -1845,6 +1855,128 @@ export const CancelRunsResponse: MessageFns<CancelRunsResponse> = {
   },
 };
 
+function createBaseRestartRunRequest(): RestartRunRequest {
+  return { id: "", requestId: "" };
+}
+
+export const RestartRunRequest: MessageFns<RestartRunRequest> = {
+  encode(message: RestartRunRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    if (message.requestId !== "") {
+      writer.uint32(18).string(message.requestId);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RestartRunRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRestartRunRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RestartRunRequest>): RestartRunRequest {
+    return RestartRunRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RestartRunRequest>): RestartRunRequest {
+    const message = createBaseRestartRunRequest();
+    message.id = object.id ?? "";
+    message.requestId = object.requestId ?? "";
+    return message;
+  },
+};
+
+function createBaseRestartRunResponse(): RestartRunResponse {
+  return { run: undefined };
+}
+
+export const RestartRunResponse: MessageFns<RestartRunResponse> = {
+  encode(message: RestartRunResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.run !== undefined) {
+      Run.encode(message.run, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RestartRunResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRestartRunResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.run = Run.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RestartRunResponse>): RestartRunResponse {
+    return RestartRunResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RestartRunResponse>): RestartRunResponse {
+    const message = createBaseRestartRunResponse();
+    message.run = (object.run !== undefined && object.run !== null) ? Run.fromPartial(object.run) : undefined;
+    return message;
+  },
+};
+
 function createBaseRedriveRunRequest(): RedriveRunRequest {
   return { id: "", corrections: undefined, requestId: "", attached: false };
 }
@@ -2106,6 +2238,19 @@ export const SchedulerServiceDefinition = {
       options: {},
     },
     /**
+     * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
+     * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
+     * FAILED_PRECONDITION: the job never got as far as calling. INVALID_ARGUMENT: it is a node; restart its workflow.
+     */
+    restartRun: {
+      name: "RestartRun",
+      requestType: RestartRunRequest as typeof RestartRunRequest,
+      requestStream: false,
+      responseType: RestartRunResponse as typeof RestartRunResponse,
+      responseStream: false,
+      options: {},
+    },
+    /**
      * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
      * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
      * INVALID_ARGUMENT: the corrections do not fit.
@@ -2166,6 +2311,15 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<CancelRunsResponse>>;
   /**
+   * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
+   * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
+   * FAILED_PRECONDITION: the job never got as far as calling. INVALID_ARGUMENT: it is a node; restart its workflow.
+   */
+  restartRun(
+    request: RestartRunRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<RestartRunResponse>>;
+  /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
    * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
    * INVALID_ARGUMENT: the corrections do not fit.
@@ -2220,6 +2374,15 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<CancelRunsRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<CancelRunsResponse>;
+  /**
+   * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
+   * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
+   * FAILED_PRECONDITION: the job never got as far as calling. INVALID_ARGUMENT: it is a node; restart its workflow.
+   */
+  restartRun(
+    request: DeepPartial<RestartRunRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<RestartRunResponse>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
    * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
