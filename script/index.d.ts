@@ -13,7 +13,7 @@ export type Row = Declared<'row', Anything>;
 /** The job's record types by name, as in `Records['Call']`. */
 export type Records = Declared<'records', Record<string, Anything>>;
 
-export interface Context<State = Anything> {
+export interface Context<State = Anything, Model = Anything[string]> {
   /**
    * Belongs to the batch, and is saved with every checkpoint. It may hold plain objects, arrays, Maps, Sets, Dates
    * and primitive values. Each batch starts with a copy of what `initialize` left here.
@@ -21,10 +21,12 @@ export interface Context<State = Anything> {
   state: State;
   readonly parameters: Readonly<Declared<'parameters', Record<string, string>>>;
   readonly variables: Readonly<Declared<'variables', Anything>>;
+  /** What `endTraining` returned, or else the state that `train` left. Undefined during training, and before any. */
+  readonly model: Model;
 
   /** Sends a copy of the row to the main output, or down a named route. Only in `consume` and `drain`. */
   route(row: object, route?: string): void;
-  /** Rejects the current row, and drops all that it routes. Only in `consume`, which goes on to its end. */
+  /** Rejects the current row, and drops all that it routes. Only in `consume` and `train`, which go on to their end. */
   reject(message: string): void;
   /** Ends the batch after the current row, and begins another. Only in `consume`. */
   hintEndBatch(): void;

@@ -188,8 +188,7 @@ describe('the sandbox', () => {
     expect(run).toMatchObject({ result: 'FAILED', message: expect.stringMatching(message) });
   });
 
-  // Last, because the loop goes on until the server is killed.
-  test('lets other runs pass a script that never returns', async () => {
+  test('lets other runs pass a script that never returns, and cancels it without waiting', async () => {
     const stuck = await rowcall.start(
       counting(8, 'export function consume() { for (;;); }', {
         timeout: { seconds: 3600 },
@@ -199,5 +198,7 @@ describe('the sandbox', () => {
     expect((await rowcall.run({ input: { text: 'n\n1\n' } })).result).toBe('COMPLETED');
     expect((await rowcall.run(counting(1, 'export function consume() {}'))).result).toBe('COMPLETED');
     expect((await stuck.describe()).state).toBe('RUNNING');
+    await stuck.cancel();
+    expect((await stuck.result()).result).toBe('STOPPED');
   });
 });

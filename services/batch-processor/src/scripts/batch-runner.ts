@@ -62,6 +62,12 @@ export class BatchRunner {
     if (!endHinted && last.number < this.open.lastRow)
       return { ...results, batch: { ...batch, state: this.script.save() } };
 
+    if (this.open.job?.script?.training) {
+      // A last row that fails beyond the budget is not committed, and must not be hidden by what `endTraining` does.
+      const state = this.failures > this.open.failuresAllowed ? '' : this.script.endTraining();
+      return { ...results, batch: { ...batch, status: 'COMMITTED', state } };
+    }
+
     const { routed, ...drain } = this.script.call('drain');
     const reason = drain.cancelled ?? this.script.call('endBatch').cancelled;
     if (reason !== undefined) return this.cancel(batch, last.number, reason);

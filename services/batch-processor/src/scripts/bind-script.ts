@@ -1,13 +1,14 @@
 import { Binding, type Convention } from '#contracts/batch_processor';
 import { Layout, type Dataset } from '#contracts/dataset';
-import { Input, Job, type Script } from '#contracts/job';
+import { Input, Job, Script } from '#contracts/job';
 import type { CheckScriptRequest, CheckScriptResponse } from '#contracts/script';
-import { InvalidError } from '#platform/errors';
+import { InvalidError, messageOf } from '#platform/errors';
 import type { Row } from '#platform/rows/block';
 import { refuseProblems } from '#platform/scripts/problems';
 import { Survey } from '#platform/values/survey';
 import { SURVEYED_AS } from '../mapping/json-types';
 import { checkVariables } from '../mapping/variables';
+import { CellTypes } from './cell-types';
 import type { Compiler } from './compiling/compiler';
 import { declareRows, declareValues } from './declarations';
 import { parametersOf } from './job-values';
@@ -17,7 +18,7 @@ import { RecordTypes } from './record-types';
 export async function checkScript(compiler: Compiler, request: CheckScriptRequest): Promise<CheckScriptResponse> {
   const { script, columns } = request;
   const types = columns.length > 0 && new RecordTypes(Job.create({ script }), columns);
-  const declarations = types ? declareRows(types, true) : '';
+  const declarations = types ? declareRows(types) : '';
   return (await compiler.compile({ ...sourcesOf(script), declarations })).check;
 }
 
@@ -30,15 +31,44 @@ export async function bindScript(
 ): Promise<Binding> {
   checkVariables(job);
   parametersOf(job);
+  const { model, training } = job.script ?? Script.create();
+  checkModel(model);
   const types = new RecordTypes(job, input.fields);
+  const cells = isAllText(input) ? undefined : new CellTypes();
+  const conventions = await survey(types, cells, job.input ?? Input.create(), input, rows);
   const { check, modules } = await compiler.compile({
     ...sourcesOf(job.script),
-    declarations: declareRows(types, input.layout?.format === 'DELIMITED') + declareValues(job),
-    routes: Object.keys(job.routes).sort(),
+    declarations: declareRows(types, cells) + declareValues(job),
+    // A training has no routes, and runs no hook that could use one.
+    routes: training ? undefined : Object.keys(job.routes).sort(),
   });
   refuseProblems(check.problems);
-  const conventions = await survey(types, job.input ?? Input.create(), input, rows);
+  refuseIdleOutput(job, check);
   return Binding.create({ modules, conventions, outputFields: job.output?.fields, warnings: warningsFor(job, check) });
+}
+
+function checkModel(model: string): void {
+  try {
+    if (model) JSON.parse(model);
+  } catch (cause) {
+    throw new InvalidError(`script.model is not JSON: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+/** Rows from another node keep the dialect of the file that they began in, but have no encoding. */
+function isAllText({ layout }: Dataset): boolean {
+  return layout?.format === 'DELIMITED' && layout.encoding !== '';
+}
+
+function refuseIdleOutput(job: Job, { routes, computedRoutes }: CheckScriptResponse): void {
+  if (routes.length > 0 || computedRoutes || connectedRoutes(job).length === 0) return;
+  throw new InvalidError(
+    'The script never calls ctx.route, so it has no output to connect. Route a row, or remove the output.',
+  );
+}
+
+function connectedRoutes({ output, routes }: Job): string[] {
+  return [...(output?.file ? [''] : []), ...Object.keys(routes)];
 }
 
 function sourcesOf(script: Script | undefined): { main: string; files: Script['files'] } {
@@ -46,8 +76,10 @@ function sourcesOf(script: Script | undefined): { main: string; files: Script['f
   throw new InvalidError('The script must come with its `files`.');
 }
 
+/** Decides the conventions of typed columns, and shows `cells` every row in the same pass. */
 async function survey(
   types: RecordTypes,
+  cells: CellTypes | undefined,
   settings: Input,
   input: Dataset,
   rows: AsyncIterable<Row[]>,
@@ -55,22 +87,26 @@ async function survey(
   const typed = types.shapes.map(({ fields }) =>
     fields.flatMap(({ index, key, type }) => (SURVEYED_AS[type] ? { index, name: key, kind: SURVEYED_AS[type] } : [])),
   );
-  if (typed.flat().length === 0) return {};
+  if (typed.flat().length === 0 && !cells) return {};
   const surveys = typed.map((columns) => new Survey(columns, settings, input.layout ?? Layout.create(), input.name));
   for await (const block of rows) {
     for (const row of block) {
       const index = types.classify(row.cells);
-      if (row.cells.length <= (types.shapes[index]?.fields.length ?? 0)) surveys[index]?.add(row);
+      if (index < 0 || row.cells.length > types.shapes[index]!.fields.length) continue;
+      surveys[index]!.add(row);
+      cells?.add(index, row.cells);
     }
   }
   return Object.fromEntries(surveys.flatMap((it) => Object.entries(it.decide())));
 }
 
-function warningsFor(job: Job, { routes, computedRoutes }: CheckScriptResponse): string[] {
-  const expected = [...(job.output?.file ? [''] : []), ...Object.keys(job.routes)];
-  const unused = computedRoutes ? [] : expected.filter((route) => !routes.includes(route));
+function warningsFor(job: Job, { routes, computedRoutes, outline }: CheckScriptResponse): string[] {
+  const trainable = outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train');
+  const untrained = trainable && !job.script?.training && !job.script?.model;
+  const unused = computedRoutes ? [] : connectedRoutes(job).filter((route) => !routes.includes(route));
   return [
     ...unused.map((route) => `The script never routes to ${route ? `"${route}"` : 'the output'}, which stays empty.`),
+    ...(untrained ? ['The script has not been trained, so ctx.model is undefined.'] : []),
     ...(Object.keys(job.mapping).length > 0 ? ['mapping has no effect on a script.'] : []),
   ];
 }

@@ -1,4 +1,5 @@
 import type { Job, Variable_Type } from '#contracts/job';
+import type { CellTypes } from './cell-types';
 import type { RecordShape, RecordTypes } from './record-types';
 
 const TYPE_NAMES: Record<Variable_Type, string> = {
@@ -11,17 +12,17 @@ const TYPE_NAMES: Record<Variable_Type, string> = {
   VARIANT: 'any',
 };
 
-/** Fills in `ThisJob` of `rowcall/script` with the shapes of rows. Unless cells are text, an untyped one is `any`. */
-export function declareRows({ shapes, discriminator }: RecordTypes, cellsAreText: boolean): string {
-  const typeOf = ({ fields, when }: RecordShape): string =>
+/** Fills in `ThisJob` of `rowcall/script` with the shapes of rows. Without `cells`, they hold nothing but text. */
+export function declareRows({ shapes, discriminator }: RecordTypes, cells?: CellTypes): string {
+  const typeOf = ({ fields, when }: RecordShape, shape: number): string =>
     objectType(
       fields.map(({ name, index, type, nullable }) => {
         if (index === discriminator?.index) return [name, JSON.stringify(when)];
-        if (type === 'UNSPECIFIED' && !cellsAreText) return [name, 'any'];
+        if (type === 'UNSPECIFIED' && cells) return [name, cells.typeOf(shape, index)];
         return [name, nullable ? `${TYPE_NAMES[type]} | null` : TYPE_NAMES[type]];
       }),
     );
-  const records = objectType(shapes.filter(({ name }) => name).map((shape) => [shape.name, typeOf(shape)]));
+  const records = objectType(shapes.flatMap((shape, i) => (shape.name ? [[shape.name, typeOf(shape, i)]] : [])));
   // Messages call a type by its first alias, and inside the module `Row` would mean the module's own.
   return `type Row = ${shapes.map(typeOf).join(' | ')}; type JobRow = Row; ${thisJob(`row: JobRow; records: ${records}`)}`;
 }

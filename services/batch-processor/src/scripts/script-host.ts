@@ -1,15 +1,19 @@
 import type { ProcessRequest_Open } from '#contracts/batch_processor';
+import { Script } from '#contracts/job';
 import type { LogLine } from '#contracts/run';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
 import type { Row } from '#platform/rows/block';
 import { RowError } from '../targets/target';
-import type { Hook } from './hooks';
+import type { BatchHook } from './hooks';
 import { parametersOf, variablesOf } from './job-values';
 import { oneLine, outcomesOf, type Outcome, type Routed } from './outcomes';
 import { RecordTypes } from './record-types';
 import type { GuestReport } from './sandbox/guest';
 import { Sandbox, ScriptFault } from './sandbox/sandbox';
+
+/** A model travels with its job and its run's report. */
+const MAX_MODEL_CHARS = 1 << 20;
 
 /** What one turn of the script came to. */
 export interface Turn {
@@ -30,16 +34,20 @@ export class ScriptHost {
   static async start({ job, binding, columns }: ProcessRequest_Open): Promise<ScriptHost> {
     if (!job || !binding) throw new InvalidError('`open` needs a job and a binding.');
     const types = new RecordTypes(job, columns, binding.conventions);
+    const { model, training } = job.script ?? Script.create();
     const settings = {
       shapes: types.shapes.map(({ fields }) => fields.map(({ name }) => name)),
       routes: Object.keys(job.routes),
       parameters: parametersOf(job),
       variables: variablesOf(job),
+      // What is learned must not depend on what was learned before.
+      model: training ? '' : model,
+      training,
     };
     return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types);
   }
 
-  call(hook: Exclude<Hook, 'consume'>): Turn & { routed: Routed[] } {
+  call(hook: BatchHook): Turn & { routed: Routed[] } {
     const report = this.watching([], () => this.sandbox.call(hook));
     const [routed] = outcomesOf([...report.events, 0], this.sandbox.lines);
     return { ...this.turnOf(report, []), routed: routed as Routed[] };
@@ -64,6 +72,14 @@ export class ScriptHost {
     return { ...this.turnOf(report, rows), outcomes };
   }
 
+  /** Returns the model as JSON. */
+  endTraining(): string {
+    const report = this.watching([], () => this.sandbox.endTraining());
+    this.log.push(...this.linesOf(report, []));
+    if (report.model.length > MAX_MODEL_CHARS) throw new ScriptFault('The model is over the limit of 1 MB of JSON');
+    return report.model;
+  }
+
   save(): string {
     return this.sandbox.save();
   }
@@ -82,7 +98,7 @@ export class ScriptHost {
     return log.map(([row, text]) => ({ line: rows[row]?.line ?? 0, text }));
   }
 
-  private watching(rows: Row[], work: () => GuestReport): GuestReport {
+  private watching<Report>(rows: Row[], work: () => Report): Report {
     try {
       return work();
     } catch (fault) {

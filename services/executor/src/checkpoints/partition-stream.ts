@@ -31,6 +31,7 @@ export class PartitionStream {
   private readonly hangUp = new AbortController();
   private unanswered = 0;
   private allSent = false;
+  private abandoned = false;
 
   constructor(private readonly work: PartitionWork) {
     this.requests.push({ open: { ...work.open, ...work.ledger.resume } });
@@ -53,6 +54,13 @@ export class PartitionStream {
   stop(how: Partial<ProcessRequest_Stop> = {}): void {
     this.stopFeeding.abort();
     this.requests.push({ stop: ProcessRequest_Stop.create(how) });
+  }
+
+  /** Stops as soon as it can. A script calls nothing, so the row that it is on, perhaps for ever, is not waited for. */
+  halt(how: Partial<ProcessRequest_Stop> = {}): void {
+    if (!this.work.open.job?.script) return this.stop(how);
+    this.abandoned = true;
+    this.hangUp.abort();
   }
 
   private async feed(): Promise<void> {
@@ -85,6 +93,7 @@ export class PartitionStream {
         this.endIfComplete();
       }
     } catch (error) {
+      if (this.abandoned) return;
       throw accepted ? new ProcessorCrash('The batch-processor broke off.', { cause: error }) : error;
     } finally {
       this.stopFeeding.abort();

@@ -120,9 +120,9 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
       ledger,
     });
 
-    using _shutdown = onAbort(signal, () => stream.stop());
+    using _shutdown = onAbort(signal, () => stream.halt());
     using _feed = this.feed.subscribe(execution, (now) => {
-      if (now.state !== 'RUNNING' || now.try !== claim.try) stream.stop({ outage: now.outage });
+      if (now.state !== 'RUNNING' || now.try !== claim.try) stream.halt({ outage: now.outage });
     });
     const giveWay = async (): Promise<void> => {
       if (goesRowByRow(claim) || (await othersWaiting().catch(() => false))) stream.stop({ finishRetries: true });

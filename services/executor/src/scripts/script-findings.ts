@@ -15,8 +15,9 @@ export class ScriptFindings {
     private readonly views: RouteViews,
   ) {}
 
-  /** The report with the size of each route. */
-  async addTo(report: Report, { outputDataset }: FullPlan): Promise<Report> {
+  /** The report with the size of each route, or with the model of a training. */
+  async addTo(report: Report, { job, outputDataset }: FullPlan): Promise<Report> {
+    if (job.script?.training) return { ...report, model: await this.modelIn(outputDataset) };
     const { routes, warnings } = structuredClone(report);
     for (const route of routes) {
       const results = await this.datasets.get(outputDataset);
@@ -33,5 +34,13 @@ export class ScriptFindings {
     const limit = cancelLimit(job);
     const batch = await firstToReach(this.batches.of(outputDataset), limit);
     return batch && cancelMessage(batch, limit);
+  }
+
+  /** It is committed with the last row, so a try that finds no row left to do still reports it. */
+  private async modelIn(results: string): Promise<string> {
+    for await (const { status, firstRow } of this.batches.of(results)) {
+      if (status === 'COMMITTED') return (await this.batches.get(results, firstRow)).state;
+    }
+    return '';
   }
 }

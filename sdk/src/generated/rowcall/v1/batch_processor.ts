@@ -96,7 +96,7 @@ export interface ScriptBatch {
   lastRow: number;
   status: ScriptBatch_Status;
   routes: ScriptBatch_Route[];
-  /** Of an open batch, `ctx.state` as it is after `last_row`. */
+  /** Of an open batch, `ctx.state` as it is after `last_row`. Of a training's committed batch, the model as JSON. */
   state: string;
   /** Of a committed batch, what `drain` routed, as a further result for `last_row`. Empty if that was nothing. */
   drained: string;

@@ -22,6 +22,8 @@ export interface Compiled {
   modules: ScriptModule[];
 }
 
+const NO_OVERLAP = 2367;
+
 /** The compiler's advice for these is to install or configure something, which cannot help in a sandbox. */
 const BETTER_ADVICE: [RegExp, string][] = [
   [/^Cannot find name 'console'.*/s, 'A script has no console. Use ctx.log.'],
@@ -68,7 +70,9 @@ export function compile(compilation: Compilation): Compiled {
  * A short script need not spell out its types, so the 7000s, about implicit `any`, are let through. Turning that
  * option off instead would make `[]` an array of `never`, and would miss the slip in `row['Unit prize']`.
  */
-function matters({ code, messageText }: ts.Diagnostic): boolean {
+function matters({ code, messageText, file, start = 0, length = 0 }: ts.Diagnostic): boolean {
+  // A test for an empty cell is fair, also when this input happens to have only numbers there.
+  if (code === NO_OVERLAP) return !/=\s*(''|"")$/.test(file?.text.slice(start, start + length) ?? '');
   if (code < 7000 || code > 7999) return true;
   return /Property '.*' does not exist on type 'Row'/.test(ts.flattenDiagnosticMessageText(messageText, ' '));
 }

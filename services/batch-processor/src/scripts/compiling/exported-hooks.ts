@@ -29,6 +29,8 @@ export function exportedHooks(checker: ts.TypeChecker, main: ts.SourceFile) {
     if (!signature) complain(`The hook "${name}" must be a function.`);
     else if (/^(Promise|(Async)?Generator)$/.test(signature.getReturnType().getSymbol()?.name ?? '')) {
       complain(`The hook "${name}" must be a plain function: a script has nothing to wait for.`);
+    } else if (name === 'train' && signature.getReturnType().flags & (ts.TypeFlags.Object | ts.TypeFlags.Number)) {
+      complain('"train" is called for each row. Gather in ctx.state, and return the model from "endTraining".');
     }
   }
 

@@ -1,4 +1,4 @@
-import type { Hook } from '../hooks';
+import type { BatchHook, Hook } from '../hooks';
 import type { ModuleBody, ModuleLoader } from './module-loader';
 import type { StateCodec } from './state-codec';
 
@@ -9,6 +9,10 @@ export interface GuestSettings {
   routes: string[];
   parameters: object;
   variables: object;
+  /** As JSON, or empty. */
+  model: string;
+  /** Rows go to `train`, and the hooks of a batch are not called. */
+  training: boolean;
   /** How long `consume` takes rows before it reports. */
   turnMs: number;
   maxLogLines: number;
@@ -36,9 +40,11 @@ export interface GuestReport {
 export interface Guest {
   define(module: string, body: ModuleBody): void;
   load(): void;
-  call(hook: Exclude<Hook, 'consume'>): void;
+  call(hook: BatchHook): void;
   /** Takes a flat JSON array: for each row the index of its shape and then its values, or -1 to pass it over. */
   consume(records: string): void;
+  /** Returns the model as JSON. */
+  endTraining(): string;
   report(): string;
   save(): string;
   restore(state: string): void;
@@ -56,6 +62,7 @@ export function guest(
 ): Guest {
   const { parse, stringify } = JSON;
   const { now } = Date;
+  const rowHook = settings.training ? 'train' : 'consume';
   const routes = new Map(settings.routes.map((name) => [name, stringify(name)]));
   const widths = settings.shapes.map((fields) => fields.length);
   // An object literal is several times faster than assigning fields in a loop.
@@ -96,6 +103,7 @@ export function guest(
     state: {} as unknown,
     parameters: modules.freeze(settings.parameters),
     variables: modules.freeze(settings.variables),
+    model: settings.model ? modules.freeze(parse(settings.model) as unknown) : undefined,
     route(routed: unknown, route?: string): void {
       if (hook !== 'consume') only('route', 'consume', 'drain');
       const json = stringify(routed) as string | undefined;
@@ -107,7 +115,7 @@ export function guest(
       events.push(json);
     },
     reject(message: unknown): void {
-      only('reject', 'consume');
+      only('reject', 'consume', 'train');
       rejected ??= stringify(['REJECTED', String(message)]);
     },
     hintEndBatch(): void {
@@ -140,6 +148,13 @@ export function guest(
     return stringify(['SCRIPT_ERROR', show(thrown), thrown instanceof Error ? thrown.stack : '']);
   }
 
+  function refuseLoss(key: string, value: unknown): unknown {
+    const lost = typeof value === 'number' ? !Number.isFinite(value) : value instanceof Map || value instanceof Set;
+    if (!lost) return value;
+    const what = typeof value === 'number' ? value : `a ${(value as object).constructor.name}`;
+    throw new TypeError(`A model is kept as JSON, which cannot hold ${what}${key && `, as in "${key}"`}.`);
+  }
+
   return {
     define(module, body) {
       const { path, imports } = parse(module) as { path: string; imports: Record<string, string> };
@@ -150,13 +165,13 @@ export function guest(
     },
     call(name) {
       hook = name;
-      hooks[name]?.(ctx);
+      if (!settings.training) hooks[name]?.(ctx);
     },
     consume(records) {
       const values = parse(records) as unknown[];
-      const { consume = () => {} } = hooks;
+      const consume = hooks[rowHook] ?? (() => {});
       const until = now() + settings.turnMs;
-      hook = 'consume';
+      hook = rowHook;
       for (let at = 0, end = values.length; at < end;) {
         const shape = values[at++] as number;
         const before = events.length;
@@ -177,6 +192,12 @@ export function guest(
         if (endHinted || cancelled !== undefined || now() > until) break;
       }
       row = -1;
+    },
+    endTraining() {
+      hook = 'endTraining';
+      const model = hooks.endTraining ? hooks.endTraining(ctx) : ctx.state;
+      if (model === undefined) throw new TypeError('endTraining must return the model.');
+      return stringify(model, refuseLoss);
     },
     report() {
       const report = `{"events":[${events.join()}],${stringify({ log, row, endHinted, cancelled }).slice(1)}`;

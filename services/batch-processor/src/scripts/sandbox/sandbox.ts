@@ -3,7 +3,7 @@ import type { ScriptModule } from '#contracts/batch_processor';
 import { messageOf } from '#platform/errors';
 import { parseOwnJson } from '#platform/rows/own-json';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#platform/scripts/log';
-import type { Hook } from '../hooks';
+import type { BatchHook } from '../hooks';
 import { MEMORY_MB, newEngine } from './engine';
 import { guest, type Guest, type GuestReport, type GuestSettings } from './guest';
 import { answerGuest } from './host-functions';
@@ -17,7 +17,7 @@ const TURN_MS = 250;
 const GRACE_MS = 1000;
 const SAVING_MS = 60_000;
 
-export type SandboxSettings = Pick<GuestSettings, 'shapes' | 'routes' | 'parameters' | 'variables'>;
+export type SandboxSettings = Omit<GuestSettings, 'main' | 'turnMs' | 'maxLogLines' | 'maxLogLineLength'>;
 
 /** The script cannot go on, and no single row is to blame. */
 export class ScriptFault extends Error {
@@ -35,25 +35,32 @@ export class Sandbox {
   private constructor(
     modules: ScriptModule[],
     private readonly timeoutMs: number,
+    private readonly rowHook: string,
   ) {
     this.lines = new SourceLines(modules);
   }
 
   static async load(modules: ScriptModule[], settings: SandboxSettings, timeoutMs: number): Promise<Sandbox> {
-    const sandbox = new Sandbox(modules, timeoutMs);
+    const sandbox = new Sandbox(modules, timeoutMs, settings.training ? 'train' : 'consume');
     sandbox.vm = await newEngine(() => performance.now() > sandbox.deadline);
     const limits = { turnMs: TURN_MS, maxLogLines: MAX_LOG_LINES, maxLogLineLength: MAX_LOG_LINE_LENGTH };
     sandbox.install(modules, { ...settings, ...limits, main: modules[0]!.path });
     return sandbox;
   }
 
-  call(hook: Exclude<Hook, 'consume'>): GuestReport {
+  call(hook: BatchHook): GuestReport {
     return this.reporting(() => this.invoke(hook, 'call', hook));
   }
 
   /** Consumes at least the first of the records. It stops early after its turn, and where the batch ends. */
   consume(records: unknown[]): GuestReport {
-    return this.reporting(() => this.invoke('consume', 'consume', JSON.stringify(records)));
+    return this.reporting(() => this.invoke(this.rowHook, 'consume', JSON.stringify(records)));
+  }
+
+  endTraining(): GuestReport & { model: string } {
+    let model = '';
+    const report = this.reporting(() => (model = this.invoke('endTraining', 'endTraining')));
+    return { ...report, model };
   }
 
   save(): string {
