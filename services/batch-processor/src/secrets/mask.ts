@@ -1,15 +1,24 @@
 import { MASK } from '#platform/jobs/credentials';
 import type { Cell } from '#platform/rows/cell';
 
+/** Anything shorter turns up in ordinary data by chance, and masking it there would damage results. */
+const SHORTEST_SECRET = 6;
+
 const JSON_STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 
 /** Hides a growing set of values, however a service has escaped them. */
 export class Mask {
   private readonly values = new Set<string>();
+  private readonly shortest: number;
   private pattern: RegExp | undefined;
 
+  /** `forResults` is for a mask whose output is data, not a message. */
+  constructor({ forResults = false } = {}) {
+    this.shortest = forResults ? SHORTEST_SECRET : 1;
+  }
+
   add(value: string): void {
-    if (this.values.has(value)) return;
+    if (this.values.has(value) || value.length < this.shortest) return;
     this.values.add(value);
     // Longest first, or a value that starts with another would keep its tail.
     const longestFirst = [...this.values].sort((a, b) => b.length - a.length);

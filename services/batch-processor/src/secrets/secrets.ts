@@ -18,7 +18,7 @@ export function readSecret(name: string): string {
 /** The secrets of one job, read once and then again when the service refuses them. */
 export class Secrets {
   /** Only this job's values, so that its output does not depend on what else the thread has run. */
-  readonly mask = new Mask();
+  readonly mask = new Mask({ forResults: true });
   private readonly values = new Map<string, string>();
   private expired = false;
   private changes = 0;
