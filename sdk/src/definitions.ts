@@ -9,10 +9,10 @@ import type {
   WatchedFile,
   WatchedFile_State,
 } from './generated/rowcall/v1/definition';
-import { toJob, type JobSpec } from './job-spec';
+import { toJob, toWorkflow, type JobSpec, type WorkflowSpec } from './job-spec';
 
 /**
- * Stored jobs and their triggers. A `trigger` is a name such as `nightly/0`, or a definition's name for all of its
+ * Stored jobs and workflows, and their triggers. A `trigger` is a name such as `nightly/0`, or a definition's name for all of its
  * triggers. Every method throws BatchProcessorError with NOT_FOUND for a name that is unknown.
  */
 export class Definitions {
@@ -24,11 +24,11 @@ export class Definitions {
   }
 
   /**
-   * Stores a job under its name, in place of any earlier one. Its paths are the server's.
+   * Stores a job or a workflow under its name, in place of any earlier one. Its paths are the server's.
    * @throws BatchProcessorError if a trigger is invalid, or would overwrite or pick up the job's output.
    */
-  async apply(job: JobSpec): Promise<TriggerStatus[]> {
-    const definition = { job: toJob(job) };
+  async apply(spec: JobSpec | WorkflowSpec): Promise<TriggerStatus[]> {
+    const definition = 'nodes' in spec ? { workflow: toWorkflow(spec) } : { job: toJob(spec) };
     return (await this.connection.call(() => this.service.applyDefinition({ definition }))).triggers;
   }
 

@@ -57,6 +57,7 @@ class CreateExecutor1798600000000 extends SqlMigration {
       next_partition integer NOT NULL,
       active_partitions integer NOT NULL,
       max_parallel integer NOT NULL,
+      queue text NOT NULL,
       next_permit_at double precision NOT NULL,
       deliveries integer NOT NULL,
       source_dataset text NOT NULL,

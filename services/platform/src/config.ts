@@ -22,6 +22,7 @@ export abstract class Config {
   /** The folder that jobs' paths may not leave. With none, a server reads and writes no files. */
   abstract readonly files?: string;
   /** Where the other services are. Default: in this process. */
+  abstract readonly scheduler?: string;
   abstract readonly executor?: string;
   abstract readonly batchProcessors?: readonly string[];
   /** What services show each other. */

@@ -15,10 +15,11 @@ import { SCHEDULER_SCHEMA } from './schema';
 import { TRIGGER_PROVIDERS } from './triggers/providers';
 import { Driver } from './workflows/driver';
 import { GraphPlanner } from './workflows/graph-planner';
+import { InvocationController } from './workflows/invocation.controller';
 import { NodeStarter } from './workflows/node-starter';
 
 @Module({
-  controllers: [SchedulerController, DefinitionController],
+  controllers: [SchedulerController, DefinitionController, InvocationController],
   providers: [
     provideStore(SCHEDULER_SCHEMA),
     provideDispatcher,

@@ -63,10 +63,11 @@ export class Caller {
     }
     const started = performance.now();
     try {
-      const reply = await call.send(key);
+      const reply = await call.send(key, this.halt);
       release?.('served', performance.now() - started);
       return reply;
     } catch (error) {
+      if (this.halt.aborted && error === this.halt.reason) return undefined;
       if (!(error instanceof CallError)) throw error;
       release?.(LOADS[error.kind], performance.now() - started);
       return error;

@@ -37,10 +37,10 @@ export class Results {
     let attempts = 0;
     return {
       ...call,
-      send: async (key) => {
+      send: async (key, halt) => {
         const started = performance.now();
         try {
-          return await call.send(key);
+          return await call.send(key, halt);
         } finally {
           this.pending.callSeconds.push((performance.now() - started) / 1000);
           if (attempts++ > 0) this.pending.retries++;

@@ -6,7 +6,7 @@ import type { Target, TargetSpec } from './target';
 
 /** Binds a job to the input's columns. @throws InvalidError if they do not fit. */
 export async function openTarget(spec: TargetSpec): Promise<Target> {
-  const { grpc, http } = spec.job;
+  const { grpc, http, workflow } = spec.job;
   checkVariables(spec.job);
   const scope = new Scope(spec);
 
@@ -18,6 +18,11 @@ export async function openTarget(spec: TargetSpec): Promise<Target> {
   if (http) {
     const { HttpProtocol } = require('../http/http-protocol') as typeof import('../http/http-protocol');
     return new BoundTarget(scope, new HttpProtocol(scope, http));
+  }
+  if (workflow) {
+    const { WorkflowProtocol } =
+      require('../workflows/workflow-protocol') as typeof import('../workflows/workflow-protocol');
+    return new BoundTarget(scope, new WorkflowProtocol(scope, workflow));
   }
   return new BoundTarget(scope, copyProtocol(scope));
 }

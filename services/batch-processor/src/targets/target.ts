@@ -32,8 +32,11 @@ export interface Shape extends Omit<Binding, 'descriptorSet' | 'conventions' | '
 export interface Call {
   /** The request as a person would read it, with credentials masked. */
   describe(): string;
-  /** Makes one attempt, within the job's timeout. @throws CallError */
-  send(idempotencyKey: string): Promise<Reply>;
+  /**
+   * Makes one attempt, within the job's timeout. Only a call that loses nothing by it gives up at a halt.
+   * @throws CallError, or the reason of `halt`.
+   */
+  send(idempotencyKey: string, halt?: AbortSignal): Promise<Reply>;
   /** The reply that stands in for an error whose code the job accepts. */
   emptyReply(code: string): Reply;
 }

@@ -4,6 +4,7 @@ import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { Config } from '#platform/config';
 import { InvalidError, UnavailableError } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
 import { Log } from '#platform/log';
 import { Bell, Mailbox, onAbort } from '#platform/waiting';
 import type { Assignment, FromThread, ToThread } from './messages';
@@ -30,6 +31,7 @@ export class ThreadPool implements OnModuleInit, OnModuleDestroy {
 
   constructor(
     private readonly config: Config,
+    private readonly peers: Peers,
     private readonly log: Log,
   ) {}
 
@@ -100,7 +102,10 @@ export class ThreadPool implements OnModuleInit, OnModuleDestroy {
   }
 
   private spawn(): Thread {
-    const worker = new Worker(join(__dirname, 'thread.js'), { resourceLimits: { maxYoungGenerationSizeMb: 24 } });
+    const worker = new Worker(join(__dirname, 'thread.js'), {
+      workerData: { scheduler: this.peers.scheduler },
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+    });
     const thread = { worker, ports: new Set<MessagePort>(), tenant: '', retired: false };
     worker.on('error', (error) => this.log.failure('worker thread died', error));
     worker.on('exit', () => this.threads.delete(thread));

@@ -23,6 +23,7 @@ interface ServerFlags {
   pauseRetries?: number;
   pauseTimeout?: number;
   only?: ServiceName[];
+  scheduler?: string;
   executor?: string;
   batchProcessor?: string[];
   clusterTokenFile?: string;
@@ -56,6 +57,7 @@ export function addServerFlags(command: Command): Command {
     ],
     'Cluster:': [
       setting('--only <services>', `run only some of ${SERVICES.join(', ')}`).argParser(serviceList),
+      setting('--scheduler <host:port>', 'where the scheduler is, if not here; only to invoke workflows for rows'),
       setting('--executor <host:port>', 'where the executor is, if not here'),
       setting('--batch-processor <host:port,...>', 'where the batch-processors are, if not here').argParser(commaList),
       setting(
@@ -98,6 +100,7 @@ export function serverConfig(command: Command): Config {
     retentionMs: retentionMs(flags.retention),
     deactivate: isYes(flags.deactivate),
     pause: { retries: flags.pauseRetries, timeoutMs: flags.pauseTimeout },
+    scheduler: flags.scheduler,
     owner: '',
     files,
     maxPartitions,

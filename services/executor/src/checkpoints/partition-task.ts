@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { Config } from '#platform/config';
-import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
+import { Dispatcher, type TaskContext } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { UNFINISHED } from '#platform/jobs/states';
@@ -15,7 +15,7 @@ import type { RowRange, RowSet } from '../datasets/row-set';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Superseded } from '../executions/executions';
 import { ExecutionRecord, failuresOf, PartitionRecord } from '../executions/records';
-import { PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
+import { INVOCATION_QUEUE, PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
 import { JobFiles } from '../files/job-files';
 import { planPartitions } from '../partitioning/partition-plan';
 import { Stopwatch } from '../progress/stopwatch';
@@ -34,10 +34,7 @@ const TURN_MS = 3000;
 
 /** Claims a partition, calls its rows that have no result, and gives it up again. */
 @Injectable()
-export class PartitionTask implements TaskKind, OnApplicationBootstrap {
-  readonly name = PARTITION_QUEUE;
-  readonly concurrency: number;
-
+export class PartitionTask implements OnApplicationBootstrap {
   constructor(
     private readonly claims: Claims,
     private readonly datasets: Datasets,
@@ -50,27 +47,34 @@ export class PartitionTask implements TaskKind, OnApplicationBootstrap {
     private readonly config: Config,
     private readonly log: Log,
     private readonly metrics: Metrics,
-  ) {
-    this.concurrency = config.maxPartitions;
-  }
+  ) {}
 
   onApplicationBootstrap(): void {
-    this.dispatcher.serve(this);
+    const queues = { [PARTITION_QUEUE]: this.config.maxPartitions, [INVOCATION_QUEUE]: 100_000 };
+    for (const [name, concurrency] of Object.entries(queues)) {
+      this.dispatcher.serve({
+        name,
+        concurrency,
+        perform: (task, context) => this.perform(task, context),
+        unfinished: () => this.unfinished(name),
+      });
+    }
   }
 
-  async unfinished(): Promise<string[]> {
+  private async unfinished(queue: string): Promise<string[]> {
     const partitions = await this.store.read((db) =>
       db
         .createQueryBuilder(ExecutionRecord, 'e')
         .innerJoin(PartitionRecord, 'p', 'p.execution = e.id')
         .select(['e.id AS id', 'e.try AS try', 'p.position AS position'])
         .where('e.state IN (:...states) AND e.owner = :owner', { states: UNFINISHED, owner: this.config.owner })
+        .andWhere('e.queue = :queue', { queue })
         .getRawMany<PartitionRef>(),
     );
     return partitions.map((partition) => taskId(partition, partition.position));
   }
 
-  async perform(task: string, context: TaskContext): Promise<'again' | void> {
+  private async perform(task: string, context: TaskContext): Promise<'again' | void> {
     const claim = await this.claims.claim(parseTaskId(task));
     if (!claim) return;
     const release = (how: Release, failure?: string): Promise<boolean> =>

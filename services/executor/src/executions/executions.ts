@@ -13,7 +13,7 @@ import { CALLER_GONE, hasEnded } from '#platform/jobs/states';
 import { Store, type Work } from '#platform/store/store';
 import { ExecutionFeed } from './execution-feed';
 import { beginEnding, ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
-import { DELIVERY_QUEUE, PARTITION_QUEUE, taskId } from './task-ids';
+import { DELIVERY_QUEUE, taskId } from './task-ids';
 
 export type FullPlan = Plan & { job: Job; binding: Binding; rows: RowCounts };
 
@@ -113,7 +113,7 @@ export class Executions {
     this.feed.publish(after);
     if (after.owner !== this.config.owner || hasEnded(after)) return after;
     const tasks = ready.map((position) => taskId(after, position));
-    this.dispatcher.dispatch(PARTITION_QUEUE, tasks);
+    this.dispatcher.dispatch(after.queue, tasks);
     const justIdle = after.activePartitions === 0 && (before.activePartitions > 0 || before.try !== after.try);
     if (justIdle) this.dispatcher.dispatch(DELIVERY_QUEUE, [taskId(after)]);
     return after;

@@ -11,6 +11,7 @@ import { planPartitions } from '../partitioning/partition-plan';
 import { ExecutionFeed } from './execution-feed';
 import { Executions, fullPlan } from './executions';
 import { beginEnding, ExecutionRecord } from './records';
+import { INVOCATION_QUEUE, PARTITION_QUEUE } from './task-ids';
 
 /** Starts, watches and stops executions on the scheduler's behalf. */
 @Injectable()
@@ -45,6 +46,7 @@ export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
       nextPartition: 0,
       activePartitions: 0,
       maxParallel: job.maxParallelPartitions,
+      queue: job.workflow ? INVOCATION_QUEUE : PARTITION_QUEUE,
       nextPermitAt: 0,
       deliveries: 0,
       sourceDataset,

@@ -38,6 +38,8 @@ export class ExecutionRecord implements TryRef {
   @Column() nextPartition!: number;
   @Column() activePartitions!: number;
   @Column() maxParallel!: number;
+  /** Where its partitions wait for a worker. */
+  @Column() queue!: string;
   /** Under a rate limit, the first moment that no partition has reserved. */
   @Column('double precision') nextPermitAt!: number;
   /** How often delivery has been claimed, over all tries. Only the latest claimant may deliver. */

@@ -1,6 +1,8 @@
 import type { TryRef } from './records';
 
 export const PARTITION_QUEUE = 'partitions';
+/** For partitions that invoke workflows. They only wait, and must not take the workers that those workflows need. */
+export const INVOCATION_QUEUE = 'invocations';
 export const DELIVERY_QUEUE = 'deliveries';
 
 export interface PartitionRef extends TryRef {

@@ -1,23 +1,22 @@
-import { Channel, ChannelCredentials, connectivityState } from '@grpc/grpc-js';
+import { connectivityState, type Channel } from '@grpc/grpc-js';
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
 import {
-  createClient,
+  ClientError,
+  createClientFactory,
   Metadata,
+  Status,
   type Client,
-  type CompatServiceDefinition,
-  type DefaultCallOptions,
-  type NormalizedServiceDefinition,
+  type ClientMiddleware,
+  type TsProtoServiceDefinition,
 } from 'nice-grpc';
 import { BatchProcessorServiceDefinition, type BatchProcessorServiceClient } from '#contracts/batch_processor';
 import { DatasetServiceDefinition, type DatasetServiceClient } from '#contracts/dataset';
 import { ExecutorServiceDefinition, type ExecutorServiceClient } from '#contracts/executor';
 import { FolderServiceDefinition, type FolderServiceClient } from '#contracts/folder';
 import { Config } from '../config';
-import { CHANNEL_OPTIONS } from './channel-options';
+import { UnavailableError } from '../errors';
 import { GrpcServer } from './grpc-server';
-
-// One name may stand for several machines.
-const ROUND_ROBIN = { 'grpc.service_config': JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }) };
+import { openChannel, type PeerLink } from './peer-link';
 
 /** Clients for the other services, which are reached over gRPC even when they are in this process. */
 @Injectable()
@@ -43,6 +42,13 @@ export class Peers implements OnApplicationShutdown {
     return this.client(FolderServiceDefinition, this.config.executor);
   }
 
+  /** Undefined if this process was not told where the scheduler is. */
+  get scheduler(): PeerLink | undefined {
+    const { scheduler, services } = this.config;
+    const address = scheduler ?? (services.includes('scheduler') ? this.server.address : undefined);
+    return address === undefined ? undefined : this.link(address);
+  }
+
   /** Takes the batch-processors in turn, passing over those known to be down. */
   nextBatchProcessor(): BatchProcessorServiceClient {
     const all = this.config.batchProcessors ?? [this.server.address];
@@ -60,41 +66,43 @@ export class Peers implements OnApplicationShutdown {
     for (const channel of this.channels.values()) channel.close();
   }
 
-  private client<Service extends CompatServiceDefinition & { fullName: string }>(
+  private client<Service extends TsProtoServiceDefinition>(
     service: Service,
     address = this.server.address,
   ): Client<Service> {
     const key = `${address}/${service.fullName}`;
-    const metadata = Metadata({ authorization: `Bearer ${this.config.clusterToken}` });
-    if (!this.clients.has(key))
-      this.clients.set(
-        key,
-        createClient(service, this.channel(address), { '*': { metadata } } as DefaultCallOptions<
-          NormalizedServiceDefinition<Service>
-        >),
-      );
+    if (!this.clients.has(key)) {
+      const factory = createClientFactory().use(asPeer(`The ${service.name} at ${address}`, this.config.clusterToken));
+      this.clients.set(key, factory.create(service, this.channel(address)));
+    }
     return this.clients.get(key) as Client<Service>;
   }
 
   private channel(address: string): Channel {
-    let channel = this.channels.get(address);
-    if (!channel) {
-      channel = new Channel(this.target(address), this.credentials(address), { ...CHANNEL_OPTIONS, ...ROUND_ROBIN });
-      this.channels.set(address, channel);
-    }
-    return channel;
+    if (!this.channels.has(address)) this.channels.set(address, openChannel(this.link(address)));
+    return this.channels.get(address)!;
   }
 
-  /** A wildcard can be listened on, but not everywhere connected to. */
-  private target(address: string): string {
-    return address.replace(/^0\.0\.0\.0:/, '127.0.0.1:').replace(/^\[::]:/, '[::1]:');
-  }
-
-  private credentials(address: string): ChannelCredentials {
-    const { tls } = this.config;
-    if (!tls) return ChannelCredentials.createInsecure();
+  private link(address: string): PeerLink {
+    const { tls, clusterToken } = this.config;
     // Our certificate names us as others reach us. What answers on our own port needs no proof.
-    const rejectUnauthorized = address !== this.server.address;
-    return ChannelCredentials.createSsl(tls.ca ? Buffer.from(tls.ca) : null, null, null, { rejectUnauthorized });
+    return { address, token: clusterToken, tls: tls && { ca: tls.ca, verify: address !== this.server.address } };
   }
+}
+
+/** Sends the cluster token. A peer that is down or refuses it is our outage, and no fault of whoever called us. */
+function asPeer(name: string, token: string): ClientMiddleware {
+  const metadata = Metadata({ authorization: `Bearer ${token}` });
+  return async function* (call, options) {
+    try {
+      return yield* call.next(call.request, { ...options, metadata });
+    } catch (error) {
+      if (!(error instanceof ClientError)) throw error;
+      if (error.code === Status.UNAUTHENTICATED) throw new UnavailableError(`${name} has another cluster token.`);
+      const down =
+        error.code === Status.CANCELLED ||
+        /No connection established|^Connection dropped|^Received RST/.test(error.details);
+      throw down ? new UnavailableError(`${name} cannot be reached.`, { cause: error }) : error;
+    }
+  };
 }

@@ -15,8 +15,7 @@ export function errorsToStatuses(log: Log): ServerMiddleware {
       if (error instanceof Refusal || error instanceof ClientError) {
         const message = messageOf(error);
         const short = message.length > MAX_MESSAGE ? `${message.slice(0, MAX_MESSAGE)}…` : message;
-        // Our caller is still here, so a cancelled call to another service means that it went down.
-        throw new ServerError(error.code === Status.CANCELLED ? Status.UNAVAILABLE : error.code, short.toWellFormed());
+        throw new ServerError(error.code, short.toWellFormed());
       }
       log.failure('call failed', error, { method: call.method.path });
       throw new ServerError(Status.INTERNAL, "Internal error. The server's log has the details.");

@@ -1,4 +1,5 @@
-import type { Job, Tls } from '#contracts/job';
+import { Job, type Tls } from '#contracts/job';
+import type { Node, Workflow } from '#contracts/workflow';
 
 export const MASK = '***';
 
@@ -20,9 +21,7 @@ export function presentable(job: Job): Job {
       headers: maskValues(notify.headers),
     },
     parameters: maskValues(job.parameters),
-    variables: Object.fromEntries(
-      Object.entries(job.variables).map(([name, it]) => [name, { ...it, value: maskValue(name, it.value) }]),
-    ),
+    variables: maskVariables(job.variables),
     grpc: grpc && { ...grpc, descriptorSet: undefined, metadata: maskValues(grpc.metadata), tls: maskKey(grpc.tls) },
     http: http && {
       ...http,
@@ -32,6 +31,29 @@ export function presentable(job: Job): Job {
       tls: maskKey(http.tls),
     },
   };
+}
+
+export function presentableWorkflow(workflow: Workflow): Workflow {
+  const { variables, notify } = presentable(Job.create({ variables: workflow.variables, notify: workflow.notify }));
+  return { ...workflow, variables, notify, nodes: workflow.nodes.map(presentableNode) };
+}
+
+function presentableNode(node: Node): Node {
+  const ports = Object.entries(node.ports).map(([name, port]) => [name, { variables: maskVariables(port.variables) }]);
+  const { job, nodes, variables } = node;
+  return {
+    ...node,
+    job: job && presentable(job),
+    nodes: nodes.map(presentableNode),
+    ports: Object.fromEntries(ports),
+    variables: maskVariables(variables),
+  };
+}
+
+function maskVariables(variables: Job['variables']): Job['variables'] {
+  return Object.fromEntries(
+    Object.entries(variables).map(([name, it]) => [name, { ...it, value: maskValue(name, it.value) }]),
+  );
 }
 
 export function maskUrl(url: string): string {

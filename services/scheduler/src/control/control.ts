@@ -9,6 +9,7 @@ import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tracker } from '../runs/tracker';
 import { cancelling, pausing, resuming } from '../runs/transitions';
+import { Triggers } from '../triggers/triggers';
 
 /** Pauses, resumes and cancels. Each is stored first, so it takes effect even if this process dies right after. */
 @Injectable()
@@ -16,6 +17,7 @@ export class Control {
   constructor(
     private readonly runs: Runs,
     private readonly tracker: Tracker,
+    private readonly triggers: Triggers,
     private readonly store: Store,
     private readonly config: Config,
   ) {}
@@ -44,7 +46,15 @@ export class Control {
     return this.refresh(runs);
   }
 
-  async cancel({ runs: selector, node, letFinish }: CancelRunsRequest, caller: string): Promise<RunRecord[]> {
+  async cancel(
+    { runs: selector, node, letFinish, cancelTriggers }: CancelRunsRequest,
+    caller: string,
+  ): Promise<RunRecord[]> {
+    if (cancelTriggers) {
+      // First, or a firing could start a run that the selection has missed.
+      const names = selector?.name ? [selector.name] : (await this.select(selector)).map(({ name }) => name);
+      for (const name of new Set(names)) await this.triggers.cancel(name, `It was cancelled by ${caller}.`);
+    }
     const runs = await this.select(selector);
     for (const run of runs) {
       if (node) await this.cancelNode(run, node, letFinish, caller);

@@ -50,14 +50,15 @@ async function locate(
 }
 
 /** The files that a firing would write. */
-function outputsOf({ outputs, variables }: Contents, runDigit: string, scheduledAt: number, folder?: string): string[] {
+function outputsOf({ outputs }: Contents, runDigit: string, scheduledAt: number, folder?: string): string[] {
   const firing = { scheduledAt, lastSuccessAt: null, path: `${folder}/example.csv` };
-  const values = variableValues({ ...variables, ...firingVariables(firing, folder) });
-  values.set('runId', runDigit.repeat(16)).set('batch', '1');
-  return outputs.map(([key, template]) => expandTemplate(template, values, key));
+  return outputs.map(({ key, template, variables }) => {
+    const values = variableValues({ ...variables, ...firingVariables(firing, folder) });
+    return expandTemplate(template, values.set('runId', runDigit.repeat(16)).set('batch', '1'), key);
+  });
 }
 
 function refuseOverwriting({ outputs }: Contents, first: string[], second: string[]): void {
-  const [key] = outputs.find((_, i) => first[i] === second[i]) ?? [];
+  const key = outputs.find((_, i) => first[i] === second[i])?.key;
   if (key) throw new InvalidError(`${key}: each firing would overwrite the file of the last. Put {runId} in its name.`);
 }

@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { Definition } from '#contracts/definition';
+import type { Workflow } from '#contracts/workflow';
 import { InvalidError, NotFoundError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
+import { Metrics } from '#platform/metrics';
 import { Store } from '#platform/store/store';
 import { forgetTriggers, replaceTriggers } from '../triggers/replace-triggers';
 import { checkTriggers } from './check-triggers';
@@ -18,7 +20,14 @@ export class Definitions {
   constructor(
     private readonly store: Store,
     private readonly peers: Peers,
-  ) {}
+    metrics: Metrics,
+  ) {
+    metrics.lastSuccess.readFrom(async () => {
+      const all = await store.read((db) => db.find(DefinitionRecord, { select: { name: true, lastSuccessAt: true } }));
+      // 0 for one that never has, so that an alert on its age fires.
+      return all.map(({ name, lastSuccessAt }) => [name, (lastSuccessAt ?? 0) / 1000]);
+    });
+  }
 
   /** Returns its name. */
   async apply(definition: Definition): Promise<string> {
@@ -34,9 +43,21 @@ export class Definitions {
   }
 
   async get(name: string): Promise<Contents> {
-    const record = NAME.test(name) && (await this.store.read((db) => db.findOneBy(DefinitionRecord, { name })));
+    const record = await this.find(name);
     if (!record) throw new NotFoundError(`There is no definition "${name}".`);
     return contentsOf(record.definition);
+  }
+
+  /** For a job that invokes it. */
+  async workflow(name: string): Promise<Workflow> {
+    const workflow = (await this.find(name))?.definition.workflow;
+    if (!workflow)
+      throw new NotFoundError(`workflow.name: no workflow "${name}" is stored. Store it with "rowcall apply".`);
+    return workflow;
+  }
+
+  async find(name: string): Promise<DefinitionRecord | null> {
+    return NAME.test(name) ? this.store.read((db) => db.findOneBy(DefinitionRecord, { name })) : null;
   }
 
   page(request: PageRequest): Promise<Page<DefinitionRecord>> {

@@ -1,4 +1,4 @@
-import { Entity, PrimaryColumn } from 'typeorm';
+import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Definition } from '#contracts/definition';
 import { MessageColumn } from '#platform/store/schema';
 
@@ -6,4 +6,6 @@ import { MessageColumn } from '#platform/store/schema';
 export class DefinitionRecord {
   @PrimaryColumn() name!: string;
   @MessageColumn(Definition) definition!: Definition;
+  /** When a run of this name last completed. */
+  @Column({ type: Number, nullable: true }) lastSuccessAt?: number | null;
 }

@@ -67,7 +67,7 @@ export async function queueNotification(db: EntityManager, record: RunRecord): P
   const { total, succeeded, rejected } = run.rows!;
   const events = [run.state, run.state === 'COMPLETED' && rejected > 0 && 'REJECTS'];
   const wanted: Notify_Event[] = notify?.on.length ? notify.on : ['FAILED', 'REJECTS'];
-  if (!notify || run.dryRun || endedAt === null || !wanted.some((event) => events.includes(event))) return;
+  if (!notify || endedAt === null || !wanted.some((event) => events.includes(event))) return;
 
   const summary = messageJson('Run', Run, { ...run, report: Report.create({ ...run.report, samples: [] }) });
   // Chat services show `text`, and read their markup in it, so it holds nothing from a row.

@@ -6,6 +6,7 @@ import type { Graph } from '#contracts/workflow';
 import { codeOf, InvalidError, NotFoundError } from '#platform/errors';
 import { hasEnded, UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
+import { DefinitionRecord } from '../definitions/records';
 import { queueNotification } from '../notifications/notification';
 import { digest } from './identity';
 import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './records';
@@ -119,7 +120,7 @@ export class Runs {
           await db.insert(RunRecord, run);
         }
         if (graph) await db.upsert(GraphRecord, { run: id, graph }, ['run']);
-        await queueNotification(db, run);
+        await recordEnd(db, run);
       });
       return true;
     } catch (error) {
@@ -144,7 +145,7 @@ export class Runs {
         const changes = transition(run);
         if (changes) {
           await db.update(RunRecord, { id: run.id }, changes);
-          await queueNotification(db, Object.assign(run, changes));
+          await recordEnd(db, Object.assign(run, changes));
         }
         if (reach === 'descendants' || (reach === 'nodes' && run.progress)) {
           runs.push(...(await db.find(RunRecord, { where: { parent: run.id, state: In(UNFINISHED) }, ...forUpdate })));
@@ -167,4 +168,12 @@ export class Runs {
     const workflow = await db.findOne(RunRecord, { where: { id: parent }, ...this.store.forUpdate });
     return workflow?.state === 'RUNNING' && workflow.tries === parentTry && !workflow.cancelledNodes.includes(node);
   }
+}
+
+/** What follows from the end of a try, in the transaction that ends it. */
+async function recordEnd(db: EntityManager, run: RunRecord): Promise<void> {
+  if (!hasEnded(run) || run.dryRun) return;
+  await queueNotification(db, run);
+  if (run.state === 'COMPLETED' && !run.node)
+    await db.update(DefinitionRecord, { name: run.name }, { lastSuccessAt: run.endedAt });
 }

@@ -12,7 +12,7 @@ import { hasEnded } from '#platform/jobs/states';
 import { notifyOf } from '../notifications/notification';
 import { GraphPlanner } from '../workflows/graph-planner';
 import { refuseChangesToFinishedNodes, refuseRedriveOfUsedOutput } from '../workflows/restart-checks';
-import { identityOf, lineageOf, successorIdentity } from './identity';
+import { digest, identityOf, lineageOf, successorIdentity } from './identity';
 import { executionId, toRun, type PrunedRecord, type RunRecord } from './records';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
@@ -47,10 +47,7 @@ export class Submitter {
     const inputName = await this.inputName(submitted);
     const job = { ...submitted, name: submitted.name || basename(inputName) };
     const prepare = ({ id }: RunRecord): Promise<Preparation> =>
-      this.peers.executor.prepare(
-        { executionId: executionId(id), runId: id, job, acceptChanges, dryRun, limit },
-        { signal: asker.signal },
-      );
+      this.tries.prepare(id, job, { acceptChanges, dryRun, limit }, asker.signal);
     return this.submitWork({ job, inputName, prepare }, options, asker);
   }
 
@@ -132,7 +129,7 @@ export class Submitter {
   private async trySubmit(work: Work, options: Submission, request: Request): Answer {
     const { job, inputName } = work;
     const { runIdentifier, correlationId, fresh, dryRun } = options;
-    const { earlier, ...keys } = await this.identify(job, inputName, options);
+    const { earlier, ...keys } = await this.identify(job, inputName, options, request.parent);
     if (earlier && !hasEnded(earlier)) return this.alreadyRunning(earlier, request);
     if (runIdentifier && !fresh) {
       if (earlier?.state === 'COMPLETED')
@@ -171,12 +168,18 @@ export class Submitter {
   }
 
   /** The keys that a new run would get, and the run that this submission may be a repeat of. */
-  private async identify(job: Job, inputName: string, { runIdentifier, continueLatest, fresh, dryRun }: Submission) {
+  private async identify(
+    job: Job,
+    inputName: string,
+    { runIdentifier, continueLatest, fresh, dryRun }: Submission,
+    parent?: string,
+  ) {
     const current = async (run: RunRecord | null) => run && this.tracker.current(run);
     if (dryRun) return { lineage: '', identity: null, earlier: null };
     const lineage = lineageOf(job, inputName);
     if (runIdentifier) {
-      const identity = identityOf(lineage, job, runIdentifier);
+      // A row has one run, however its workflow has been changed since.
+      const identity = parent ? digest(parent, runIdentifier) : identityOf(lineage, job, runIdentifier);
       return { lineage, identity, earlier: await current(await this.runs.latest({ identity })) };
     }
     if (!continueLatest || fresh) return { lineage, identity: null, earlier: null };

@@ -165,7 +165,7 @@ export class Tracker {
     const renewed = await this.runs.spread(
       id,
       (run) => (run.leaseUntil === null ? undefined : { leaseUntil }),
-      'nodes',
+      'descendants',
     );
     for (const run of renewed.filter(({ progress }) => !progress)) {
       await this.peers.executor.renewLease({ ...refOf(run), leaseUntil: new Date(leaseUntil) });

@@ -1,13 +1,15 @@
 import { Injectable } from '@nestjs/common';
-import { Execution, type PrepareResponse } from '#contracts/executor';
+import { Execution, type PrepareRequest, type PrepareResponse } from '#contracts/executor';
 import { Job } from '#contracts/job';
 import type { Graph } from '#contracts/workflow';
 import { Config } from '#platform/config';
+import { Peers } from '#platform/grpc/peers';
 import { presentable } from '#platform/jobs/credentials';
 import { Log } from '#platform/log';
 import { LEASE_MS, Store } from '#platform/store/store';
+import { Definitions } from '../definitions/definitions';
 import { notifyOf } from '../notifications/notification';
-import type { RunRecord } from './records';
+import { executionId, type RunRecord } from './records';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
 
@@ -33,6 +35,8 @@ export class Tries {
   constructor(
     private readonly runs: Runs,
     private readonly tracker: Tracker,
+    private readonly definitions: Definitions,
+    private readonly peers: Peers,
     private readonly store: Store,
     private readonly config: Config,
     private readonly log: Log,
@@ -57,6 +61,13 @@ export class Tries {
       notify: null,
       ...fields,
     };
+  }
+
+  /** Has the executor plan a try of the job's run. */
+  async prepare(id: string, job: Job, request: Partial<PrepareRequest>, signal: AbortSignal): Promise<Preparation> {
+    if (job.workflow) await this.definitions.workflow(job.workflow.name);
+    const own = { ...job, workflow: job.workflow && { ...job.workflow, parent: id } };
+    return this.peers.executor.prepare({ runId: id, ...request, executionId: executionId(id), job: own }, { signal });
   }
 
   /** `job` is given if the try brings a new one. Undefined if another submission came first. */

@@ -3,6 +3,7 @@ import { Status } from 'nice-grpc';
 import { Job } from '#contracts/job';
 import type { Run } from '#contracts/run';
 import { Submission } from '#contracts/scheduler';
+import type { Workflow } from '#contracts/workflow';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
@@ -62,18 +63,18 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
     if (!begun) return;
     const { firing, trigger } = begun;
     const contents = await this.definitions.get(trigger.definition);
-    const job = contents.toRun(firingVariables(firing, trigger.spec.folder?.path), firing.dataset);
-    if (firing.identity) Object.assign(job, identityOf(firing.identity));
+    const work = contents.toRun(firingVariables(firing, trigger.spec.folder?.path), firing.dataset);
+    if (firing.identity) Object.assign(work, identityOf(firing.identity));
 
-    const started = await this.submit(firing, trigger, job, signal);
-    if (started) await this.conclude(firing, job, await this.follow(firing, started, signal));
+    const started = await this.submit(firing, trigger, work, signal);
+    if (started) await this.conclude(firing, work, await this.follow(firing, started, signal));
     await this.wake();
   }
 
   private async submit(
     firing: FiringRecord,
     trigger: TriggerRecord,
-    job: Job,
+    work: Job | Workflow,
     signal: AbortSignal,
   ): Promise<Run | undefined> {
     const runIdentifier = `firing-${firing.id}`;
@@ -84,11 +85,10 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
       acceptChanges: true,
     });
     try {
-      return await this.submitter.submit(job, options, {
-        attached: false,
-        signal,
-        caller: `trigger ${nameOf(trigger)}`,
-      });
+      const asker = { attached: false, signal, caller: `trigger ${nameOf(trigger)}` };
+      return await ('nodes' in work
+        ? this.submitter.submitWorkflow(work, options, asker)
+        : this.submitter.submit(work, options, asker));
     } catch (error) {
       signal.throwIfAborted();
       this.log.failure('firing could not start', error, { trigger: nameOf(trigger), firing: firing.id });
@@ -108,7 +108,11 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
     return toRun(record);
   }
 
-  private async conclude(firing: FiringRecord, job: Job, { id, state, outage, message, rows }: Run): Promise<void> {
+  private async conclude(
+    firing: FiringRecord,
+    work: Job | Workflow,
+    { id, state, outage, message, rows }: Run,
+  ): Promise<void> {
     if (state === 'COMPLETED') return this.firings.complete(firing, id);
     // A schedule fires again by itself. A file's rows have only this firing.
     const retried = firing.fileId !== null && outage;
@@ -118,7 +122,7 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
       message,
       failures: firing.failures + 1,
       ...(retried && this.putOff(firing)),
-      ...(rows?.succeeded && { identity: Job.create(identityOf(job)) }),
+      ...(rows?.succeeded && { identity: Job.create(identityOf(work)) }),
     });
   }
 
@@ -127,6 +131,6 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
   }
 }
 
-function identityOf({ parameters, variables }: Job): Partial<Job> {
-  return { parameters, variables };
+function identityOf(work: Job | Workflow): Partial<Job> {
+  return { variables: work.variables, ...('parameters' in work && { parameters: work.parameters }) };
 }

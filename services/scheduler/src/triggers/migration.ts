@@ -4,6 +4,7 @@ export class CreateTriggers1798600100000 extends SqlMigration {
   protected readonly sql = `
     CREATE TABLE rowcall_definitions (
       name text PRIMARY KEY,
+      last_success_at bigint,
       definition bytea NOT NULL
     );
     CREATE TABLE rowcall_triggers (

@@ -66,6 +66,23 @@ export class Triggers {
     });
   }
 
+  /** Disables a definition's triggers and drops the firings that wait. A file's rows stay, for `fire` to take up. */
+  async cancel(definition: string, message: string): Promise<void> {
+    if (!(await this.definitions.find(definition))) return;
+    const triggers = await this.matching(definition);
+    await this.setEnabled(triggers, false);
+    await this.store.write(async (db) => {
+      for (const { id: triggerId, spec } of triggers) {
+        await db.update(
+          FiringRecord,
+          { triggerId, state: 'WAITING' },
+          { state: spec.cron ? 'SKIPPED' : 'FAILED', message },
+        );
+        await db.update(FiringRecord, { triggerId, retryAt: Not(IsNull()) }, { retryAt: null });
+      }
+    });
+  }
+
   /** By hand. */
   fire(triggers: TriggerRecord[], requestId: string): Promise<Firing[]> {
     const now = this.store.now();

@@ -43,17 +43,21 @@ function leavesOf(scope: Scope): Leaf[] {
     if (!job) return leavesOf(inner);
 
     const name = scope.path + node.name;
-    const hasInput = [job.input?.file, job.input?.text, job.input?.dataset].some((it) => it !== undefined);
-    if (hasInput && node.from.length > 0)
+    const ownRows = hasInput(job);
+    if (ownRows && node.from.length > 0)
       throw new InvalidError(`Node ${name} has both an input and \`from\`. Give it one.`);
-    const from = hasInput ? [] : inner.from();
-    if (!hasInput && from.length === 0)
+    const from = ownRows ? [] : inner.from();
+    if (!ownRows && from.length === 0)
       throw new InvalidError(`Node ${name} has no rows. Give it job.input or \`from\`.`);
     const variables = { ...job.variables, ...inner.variables };
     const { activation, deactivate, shared } = inner;
     const step = Step.create({ name, from, after: [...new Set(inner.after())], deactivate });
     return [{ ...step, job: Job.create({ ...job, name: job.name || name, variables }), activation, shared }];
   });
+}
+
+export function hasInput({ input }: Job): boolean {
+  return [input?.file, input?.text, input?.dataset].some((source) => source !== undefined);
 }
 
 function checkNode({ name, job, nodes, package: file }: Node, { path, nodes: siblings }: Scope): void {

@@ -3,10 +3,9 @@ import { Status } from 'nice-grpc';
 import { Job } from '#contracts/job';
 import type { Graph, Step, Step_Source } from '#contracts/workflow';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
-import { Peers } from '#platform/grpc/peers';
 import { newId } from '#platform/ids';
 import { digest } from '../runs/identity';
-import { executionId, type RunRecord } from '../runs/records';
+import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tries, type Preparation } from '../runs/tries';
 import { standsFor } from './board';
@@ -19,7 +18,6 @@ export class NodeStarter {
   constructor(
     private readonly runs: Runs,
     private readonly tries: Tries,
-    private readonly peers: Peers,
   ) {}
 
   /** Starts the node, or finds it started. Undefined if the workflow no longer wants it. */
@@ -43,14 +41,12 @@ export class NodeStarter {
     try {
       const from = step.from.map((source) => datasetOf(source, siblings));
       const request = {
-        executionId: executionId(id),
         runId: workflow.id,
-        job,
         acceptChanges: graph.acceptChanges,
         from,
         fromName: inputName,
       };
-      prepared = await this.peers.executor.prepare(request, { signal });
+      prepared = await this.tries.prepare(id, job, request, signal);
     } catch (error) {
       const changed = hasStatus(error, Status.FAILED_PRECONDITION);
       if (!changed && !FINAL.some((status) => hasStatus(error, status))) throw error;

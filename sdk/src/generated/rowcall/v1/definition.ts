@@ -7,10 +7,12 @@ import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Timestamp } from "../../google/protobuf/timestamp";
 import { Job } from "./job";
 import { Trigger } from "./trigger";
+import { Workflow } from "./workflow";
 
 /** Something to run, with the triggers that start it. It is known by the name inside. */
 export interface Definition {
   job?: Job | undefined;
+  workflow?: Workflow | undefined;
 }
 
 export interface TriggerStatus {
@@ -291,13 +293,16 @@ export interface ReloadFileResponse {
 }
 
 function createBaseDefinition(): Definition {
-  return { job: undefined };
+  return { job: undefined, workflow: undefined };
 }
 
 export const Definition: MessageFns<Definition> = {
   encode(message: Definition, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.job !== undefined) {
       Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    if (message.workflow !== undefined) {
+      Workflow.encode(message.workflow, writer.uint32(18).fork()).join();
     }
     return writer;
   },
@@ -323,6 +328,14 @@ export const Definition: MessageFns<Definition> = {
             message.job = Job.decode(reader, reader.uint32());
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.workflow = Workflow.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -341,6 +354,9 @@ export const Definition: MessageFns<Definition> = {
   fromPartial(object: DeepPartial<Definition>): Definition {
     const message = createBaseDefinition();
     message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    message.workflow = (object.workflow !== undefined && object.workflow !== null)
+      ? Workflow.fromPartial(object.workflow)
+      : undefined;
     return message;
   },
 };
@@ -2003,7 +2019,7 @@ export const ReloadFileResponse: MessageFns<ReloadFileResponse> = {
 };
 
 /**
- * Stores jobs under their names, and starts them from their triggers. Served by the scheduler.
+ * Stores jobs and workflows under their names, and starts them from their triggers. Served by the scheduler.
  *
  * A trigger's name is its definition's and its place in `triggers`, as in nightly/0. Where a request takes one, the
  * definition's name alone means all of its triggers. NOT_FOUND: there is no such definition or trigger.

@@ -269,6 +269,8 @@ export interface RecordType_FieldsEntry {
 /** A stored workflow, invoked once for each row with the row's columns as its variables. */
 export interface WorkflowCall {
   name: string;
+  /** The invoking run. The scheduler fills it in. */
+  parent: string;
 }
 
 /** Each value is a PEM file, PEM text or `{secret:NAME}`. */
@@ -2611,13 +2613,16 @@ export const RecordType_FieldsEntry: MessageFns<RecordType_FieldsEntry> = {
 };
 
 function createBaseWorkflowCall(): WorkflowCall {
-  return { name: "" };
+  return { name: "", parent: "" };
 }
 
 export const WorkflowCall: MessageFns<WorkflowCall> = {
   encode(message: WorkflowCall, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.name !== "") {
       writer.uint32(10).string(message.name);
+    }
+    if (message.parent !== "") {
+      writer.uint32(18).string(message.parent);
     }
     return writer;
   },
@@ -2643,6 +2648,14 @@ export const WorkflowCall: MessageFns<WorkflowCall> = {
             message.name = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.parent = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2661,6 +2674,7 @@ export const WorkflowCall: MessageFns<WorkflowCall> = {
   fromPartial(object: DeepPartial<WorkflowCall>): WorkflowCall {
     const message = createBaseWorkflowCall();
     message.name = object.name ?? "";
+    message.parent = object.parent ?? "";
     return message;
   },
 };

@@ -1,0 +1,68 @@
+import type { CallContext } from 'nice-grpc';
+import {
+  InvocationServiceDefinition,
+  type InvocationServiceImplementation,
+  type InvokeRequest,
+} from '#contracts/invocation';
+import { Variable } from '#contracts/job';
+import { Submission } from '#contracts/scheduler';
+import type { Workflow } from '#contracts/workflow';
+import { InvalidError, UnavailableError } from '#platform/errors';
+import { GrpcService } from '#platform/grpc/grpc-service';
+import { fold } from '#platform/names/names';
+import { Definitions } from '../definitions/definitions';
+import { toRun, type RunRecord } from '../runs/records';
+import { Runs } from '../runs/runs';
+import { Submitter } from '../runs/submitter';
+import { Tracker } from '../runs/tracker';
+
+const MAX_NESTING = 8;
+
+@GrpcService(InvocationServiceDefinition)
+export class InvocationController implements InvocationServiceImplementation {
+  constructor(
+    private readonly definitions: Definitions,
+    private readonly submitter: Submitter,
+    private readonly tracker: Tracker,
+    private readonly runs: Runs,
+  ) {}
+
+  async invoke({ workflow: name, parent: parentId, key, variables }: InvokeRequest, { signal }: CallContext) {
+    const parent = await this.runs.get(parentId);
+    if (parent.state !== 'RUNNING') throw new UnavailableError(`Run ${parent.id} is not running.`);
+    if ((await this.nesting(parent)) >= MAX_NESTING)
+      throw new InvalidError(`Workflows may invoke each other only ${MAX_NESTING} deep.`);
+
+    const workflow = withValues(await this.definitions.workflow(name), variables);
+    const asker = { caller: parent.startedBy, attached: parent.leaseUntil !== null, parent: parent.id, signal };
+    const run = await this.submitter.submitWorkflow(
+      workflow,
+      Submission.create({ runIdentifier: key, acceptChanges: true }),
+      asker,
+    );
+
+    let record = await this.runs.get(run.id);
+    for await (record of this.tracker.watch(record, false, signal));
+    return { run: toRun(record) };
+  }
+
+  /** How many invocations lie above a run. */
+  private async nesting({ parent, node }: RunRecord): Promise<number> {
+    return parent ? (node ? 0 : 1) + (await this.nesting(await this.runs.get(parent))) : 0;
+  }
+}
+
+/** A column sets the variable of its name, whatever their case and spacing, or else becomes a new one. */
+function withValues(workflow: Workflow, values: Record<string, string>): Workflow {
+  const declared = Object.keys(workflow.variables);
+  const set = Object.entries(values).map(([column, value]) => {
+    const name =
+      declared.find((candidate) => candidate === column) ??
+      declared.find((candidate) => fold(candidate) === fold(column)) ??
+      column;
+    const variable = declared.includes(name) ? workflow.variables[name]! : Variable.create();
+    if (variable.readOnly) throw new InvalidError(`The variable ${name} of ${workflow.name} is read-only.`);
+    return [name, { ...variable, value, isNull: value === '' && !['UNSPECIFIED', 'STRING'].includes(variable.type) }];
+  });
+  return { ...workflow, triggers: [], variables: { ...workflow.variables, ...Object.fromEntries(set) } };
+}
