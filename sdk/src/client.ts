@@ -5,6 +5,7 @@ import { Definitions } from './definitions';
 import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOptions, type Selector } from './control';
 import type { Dataset, DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { Input, type Job } from './generated/rowcall/v1/job';
+import type { PackageServiceClient } from './generated/rowcall/v1/package';
 import type {
   CheckJobResponse,
   ListRunsRequest,
@@ -71,6 +72,11 @@ export class RowcallClient {
 
   get datasets(): DatasetServiceClient {
     return this.connection.datasets;
+  }
+
+  /** The workflow files on the server. */
+  get packages(): PackageServiceClient {
+    return this.connection.packages;
   }
 
   get scripts(): ScriptServiceClient {

@@ -12,6 +12,7 @@ import { setTimeout } from 'node:timers/promises';
 import { isUnavailable, translateErrors } from './errors';
 import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { DefinitionServiceDefinition, type DefinitionServiceClient } from './generated/rowcall/v1/definition';
+import { PackageServiceDefinition, type PackageServiceClient } from './generated/rowcall/v1/package';
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
 import { ScriptServiceDefinition, type ScriptServiceClient } from './generated/rowcall/v1/script';
 import { UserServiceDefinition, type UserServiceClient } from './generated/rowcall/v1/user';
@@ -42,6 +43,7 @@ export class Connection {
   readonly scheduler: SchedulerServiceClient;
   readonly datasets: DatasetServiceClient;
   readonly definitions: DefinitionServiceClient;
+  readonly packages: PackageServiceClient;
   readonly scripts: ScriptServiceClient;
   readonly users: UserServiceClient;
   private readonly channel: Channel;
@@ -82,6 +84,7 @@ export class Connection {
     this.scheduler = factory.create(SchedulerServiceDefinition, this.channel);
     this.datasets = factory.create(DatasetServiceDefinition, this.channel);
     this.definitions = factory.create(DefinitionServiceDefinition, this.channel);
+    this.packages = factory.create(PackageServiceDefinition, this.channel);
     this.scripts = factory.create(ScriptServiceDefinition, this.channel);
     this.users = factory.create(UserServiceDefinition, this.channel);
     this.factory = factory;

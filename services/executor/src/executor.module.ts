@@ -18,6 +18,7 @@ import { Releaser } from './executions/releaser';
 import { ExecutorController } from './executor.controller';
 import { JobFiles } from './files/job-files';
 import { ServerFiles } from './files/server-files';
+import { PackageController } from './packages/package.controller';
 import { Binder } from './planning/binder';
 import { Corrections } from './planning/corrections';
 import { EditedInput } from './planning/edited-input';
@@ -40,6 +41,7 @@ import { Increments } from './watching/increments';
     ExecutorController,
     DatasetController,
     FolderController,
+    PackageController,
     ScriptController,
     ProgressController,
     DiscoveryController,

@@ -10,6 +10,7 @@ import { Peers } from '#platform/grpc/peers';
 import { CALLER_GONE } from '#platform/jobs/states';
 import { mapJobs } from '#platform/jobs/map-jobs';
 import { Control } from './control/control';
+import { EagleMl } from './control/eagle-ml';
 import { notifyOf } from './notifications/notification';
 import { toRun } from './runs/records';
 import { Runs } from './runs/runs';
@@ -26,6 +27,7 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     private readonly submitter: Submitter,
     private readonly tracker: Tracker,
     private readonly control: Control,
+    private readonly eagleMl: EagleMl,
     private readonly planner: GraphPlanner,
     private readonly runs: Runs,
     private readonly peers: Peers,
@@ -59,6 +61,10 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   async checkWorkflow({ workflow, options }: contract.CheckWorkflowRequest, { signal }: CallContext) {
     const { steps } = await this.planner.plan(workflow ?? Workflow.create(), options ?? Submission.create(), signal);
     return { mermaid: mermaid(steps) };
+  }
+
+  async selectNodes({ workflow, options }: contract.SelectNodesRequest) {
+    return { nodes: this.planner.select(workflow ?? Workflow.create(), options ?? Submission.create()) };
   }
 
   async checkJob({ job }: contract.CheckJobRequest, { signal }: CallContext) {
@@ -98,6 +104,10 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
 
   async restartRun(request: contract.RestartRunRequest, { signal, caller }: Authenticated) {
     return { run: await this.submitter.restart(request, { attached: false, signal, caller: caller.name }) };
+  }
+
+  async runTask({ xml }: contract.RunTaskRequest, { caller, signal }: Authenticated) {
+    return { runs: (await this.eagleMl.carryOut(xml, caller.name, signal)).map((run) => toRun(run)) };
   }
 
   async redriveRun(request: contract.RedriveRunRequest, { signal, caller }: Authenticated) {

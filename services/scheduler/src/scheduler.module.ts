@@ -3,6 +3,7 @@ import { provideDispatcher } from '#platform/dispatch/provide-dispatcher';
 import { provideStore } from '#platform/store/open-store';
 import { DefinitionController } from './definitions/definition.controller';
 import { Control } from './control/control';
+import { EagleMl } from './control/eagle-ml';
 import { NotifyTask } from './notifications/notify-task';
 import { Retention } from './retention/retention';
 import { RunTask } from './runs/run-task';
@@ -32,6 +33,7 @@ import { NodeStarter } from './workflows/node-starter';
     NodeStarter,
     Driver,
     Control,
+    EagleMl,
     NotifyTask,
     Retention,
     ...TRIGGER_PROVIDERS,

@@ -1,6 +1,7 @@
 import { Input, type Job } from '#contracts/job';
 import { expandTemplate, variableValues } from '#platform/templates/template';
 import { readersFor, ValueError } from '#platform/values/readers';
+import { typeOfValue } from '#platform/workflows/variable-values';
 import { isBlank } from '../mapping/json-types';
 import { scriptValue } from './record-types';
 
@@ -15,12 +16,15 @@ export function parametersOf({ parameters, variables }: Job): Record<string, str
 /** `ctx.variables`, each of its declared type. */
 export function variablesOf({ variables }: Job): Record<string, unknown> {
   const readers = readersFor(Input.create({ decimalMark: '.', timeZone: 'UTC' }));
-  const entries = Object.entries(variables).map(([name, { type, value }]) => {
+  const entries = Object.entries(variables).map(([name, variable]) => {
+    const { value, isNull } = variable;
+    const type = typeOfValue(variable);
+    if (isNull) return [name, null];
     if (type === 'UNSPECIFIED' || type === 'STRING') return [name, value];
     try {
       return [name, isBlank(value) ? null : scriptValue(value, type, readers)];
     } catch (error) {
-      // A VARIANT that is not JSON is text, and so is an INTEGER that would lose digits.
+      // A VARIANT that is not JSON is text, and so are a time with no date and an INTEGER that would lose digits.
       if (error instanceof ValueError) return [name, value];
       throw error;
     }

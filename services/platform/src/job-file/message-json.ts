@@ -6,6 +6,7 @@ import { unknownKey } from './unknown-key';
 
 /** Strings that are converted like cells, and so may hold JSON, which is easier to write as YAML than in quotes. */
 const TAKES_JSON = new Set(['field rowcall.v1.Job.parameters', 'field rowcall.v1.Variable.value']);
+const IS_JSON = 'field rowcall.v1.Script.model';
 
 /** Checks a value against a message's descriptor, and gives it in protobuf's strict JSON mapping. */
 export function messageJson(message: DescMessage, source: SourceValue): JsonObject {
@@ -44,6 +45,7 @@ function valueJson(field: DescField, source: SourceValue): JsonValue {
   if (field.message?.typeName === 'google.protobuf.Duration') return durationJson(field, source);
   if (field.message) return messageJson(field.message, source);
   if (field.enum) return enumJson(field.enum, source);
+  if (field.toString() === IS_JSON) return jsonText(source);
   if ((source.kind === 'map' || source.kind === 'list') && TAKES_JSON.has(field.toString())) return jsonText(source);
   return scalarJson(field, field.scalar, source);
 }

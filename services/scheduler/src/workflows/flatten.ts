@@ -1,6 +1,7 @@
 import { Job, type Variable } from '#contracts/job';
 import { Step, type Activation, type Node, type Step_Source, type Workflow } from '#contracts/workflow';
 import { InvalidError } from '#platform/errors';
+import { portVariables, variablesInside } from '#platform/workflows/scopes';
 
 const MAX_STEPS = 1000;
 
@@ -74,35 +75,22 @@ function checkNode({ name, job, nodes, package: file }: Node, { path, nodes: sib
 
 function enter(node: Node, outer: Scope): Scope {
   const { mode = 'MODE_UNSPECIFIED', retrain = 'RETRAIN_UNSPECIFIED' } = node.activation ?? {};
-  const ports = portVariables(node);
   const here = `Node ${outer.path}${node.name}`;
   const fedFromAbove = node.from.length === 0;
   return {
     outer,
     path: `${outer.path}${node.name}/`,
     nodes: node.nodes,
-    variables: { ...node.variables, ...outer.variables, ...ports },
+    variables: variablesInside(node, outer.variables),
     from: () => (fedFromAbove ? outer.from() : node.from.flatMap((source) => sourcesNamed(source, outer, here))),
     after: () => [...outer.after(), ...node.after.flatMap((name) => jobsIn(...lookUp(name, outer, here)))],
     activation: {
       mode: mode === 'MODE_UNSPECIFIED' ? outer.activation.mode : mode,
       retrain: retrain === 'RETRAIN_UNSPECIFIED' ? outer.activation.retrain : retrain,
     },
-    deactivate: deactivateSetting(ports) ?? outer.deactivate,
+    deactivate: deactivateSetting(portVariables(node)) ?? outer.deactivate,
     shared: outer.shared || node.package !== '',
   };
-}
-
-/** Each as port.name, and as name too unless two ports have it. */
-function portVariables({ ports }: Node): Record<string, Variable> {
-  const all = Object.entries(ports).flatMap(([port, { variables }]) =>
-    Object.entries(variables).map(([name, variable]) => ({ port, name, variable })),
-  );
-  const unique = all.filter(({ name }) => all.filter((other) => other.name === name).length === 1);
-  return Object.fromEntries([
-    ...all.map(({ port, name, variable }) => [`${port}.${name}`, variable]),
-    ...unique.map(({ name, variable }) => [name, variable]),
-  ]);
 }
 
 export function deactivateSetting(variables: Record<string, Variable>): boolean | undefined {

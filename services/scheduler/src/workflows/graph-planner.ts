@@ -43,6 +43,13 @@ export class GraphPlanner {
     return { steps, deactivate, acceptChanges: options.acceptChanges };
   }
 
+  /** The jobs that would run. @throws InvalidError */
+  select(workflow: Workflow, options: Submission): string[] {
+    const leaves = inDependencyOrder(flatten(workflow));
+    markSkipped(leaves, options);
+    return leaves.filter(({ skipped }) => !skipped).map(({ name }) => name);
+  }
+
   /** Returns whether the job has a model to train. */
   private async validate(leaf: Leaf, signal: AbortSignal): Promise<boolean> {
     try {

@@ -62,7 +62,15 @@ function withValues(workflow: Workflow, values: Record<string, string>): Workflo
       column;
     const variable = declared.includes(name) ? workflow.variables[name]! : Variable.create();
     if (variable.readOnly) throw new InvalidError(`The variable ${name} of ${workflow.name} is read-only.`);
-    return [name, { ...variable, value, isNull: value === '' && !['UNSPECIFIED', 'STRING'].includes(variable.type) }];
+    return [
+      name,
+      {
+        ...variable,
+        value,
+        holds: 'UNSPECIFIED',
+        isNull: value === '' && !['UNSPECIFIED', 'STRING'].includes(variable.type),
+      },
+    ];
   });
   return { ...workflow, triggers: [], variables: { ...workflow.variables, ...Object.fromEntries(set) } };
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Job } from '#contracts/job';
-import type { Graph } from '#contracts/workflow';
+import type { Graph, Step } from '#contracts/workflow';
 import { PreconditionError } from '#platform/errors';
 import { describeChanges, refuseChanges } from '#platform/jobs/changes';
 import { hasEnded } from '#platform/jobs/states';
@@ -11,13 +11,18 @@ export function refuseChangesToFinishedNodes(before: Graph, after: Graph, nodes:
   const changes = after.steps.flatMap((step) => {
     const was = before.steps.find(({ name }) => name === step.name);
     if (!was || nodes.get(step.name)?.state !== 'COMPLETED') return [];
-    const sameRows = isDeepStrictEqual([was.from, was.job?.input], [step.from, step.job?.input]);
+    const sameRows = isDeepStrictEqual(originOf(was), originOf(step));
     const ofJob = describeChanges(Job.create(was.job), Job.create(step.job));
     return [...(sameRows ? [] : ['its input is another']), ...ofJob].map(
       (change) => `in the finished node ${step.name}, ${change}`,
     );
   });
   refuseChanges(changes);
+}
+
+/** A command uploads its input anew for each try, so an upload's id tells nothing about its rows. */
+function originOf({ from, job }: Step): unknown {
+  return [from, job?.input && { ...job.input, dataset: job.input.dataset !== undefined }];
 }
 
 /** What a later node has done with a node's rows cannot be taken back. */

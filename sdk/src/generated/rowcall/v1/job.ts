@@ -290,6 +290,8 @@ export interface Variable {
   readOnly: boolean;
   /** It has no value: a script sees null, and a template nothing. */
   isNull: boolean;
+  /** The type of a VARIANT's value, which tells the text 1 from the number. Default: it is JSON if it can be, else text. */
+  holds: Variable_Type;
 }
 
 export const Variable_Type = {
@@ -2759,7 +2761,13 @@ export const Tls: MessageFns<Tls> = {
 };
 
 function createBaseVariable(): Variable {
-  return { type: Variable_Type.UNSPECIFIED, value: "", readOnly: false, isNull: false };
+  return {
+    type: Variable_Type.UNSPECIFIED,
+    value: "",
+    readOnly: false,
+    isNull: false,
+    holds: Variable_Type.UNSPECIFIED,
+  };
 }
 
 export const Variable: MessageFns<Variable> = {
@@ -2775,6 +2783,9 @@ export const Variable: MessageFns<Variable> = {
     }
     if (message.isNull !== false) {
       writer.uint32(32).bool(message.isNull);
+    }
+    if (message.holds !== Variable_Type.UNSPECIFIED) {
+      writer.uint32(40).int32(variable_TypeToNumber(message.holds));
     }
     return writer;
   },
@@ -2824,6 +2835,14 @@ export const Variable: MessageFns<Variable> = {
             message.isNull = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.holds = variable_TypeFromJSON(reader.int32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2845,6 +2864,7 @@ export const Variable: MessageFns<Variable> = {
     message.value = object.value ?? "";
     message.readOnly = object.readOnly ?? false;
     message.isNull = object.isNull ?? false;
+    message.holds = object.holds ?? Variable_Type.UNSPECIFIED;
     return message;
   },
 };

@@ -86,6 +86,15 @@ export interface CheckWorkflowResponse {
   mermaid: string;
 }
 
+export interface SelectNodesRequest {
+  workflow: Workflow | undefined;
+  options: Submission | undefined;
+}
+
+export interface SelectNodesResponse {
+  nodes: string[];
+}
+
 export interface GetRunRequest {
   id: string;
 }
@@ -184,6 +193,15 @@ export interface RestartRunRequest {
 
 export interface RestartRunResponse {
   run: Run | undefined;
+}
+
+export interface RunTaskRequest {
+  /** The document, which may not have a DTD. */
+  xml: string;
+}
+
+export interface RunTaskResponse {
+  runs: Run[];
 }
 
 export interface RedriveRunRequest {
@@ -948,6 +966,132 @@ export const CheckWorkflowResponse: MessageFns<CheckWorkflowResponse> = {
   fromPartial(object: DeepPartial<CheckWorkflowResponse>): CheckWorkflowResponse {
     const message = createBaseCheckWorkflowResponse();
     message.mermaid = object.mermaid ?? "";
+    return message;
+  },
+};
+
+function createBaseSelectNodesRequest(): SelectNodesRequest {
+  return { workflow: undefined, options: undefined };
+}
+
+export const SelectNodesRequest: MessageFns<SelectNodesRequest> = {
+  encode(message: SelectNodesRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.workflow !== undefined) {
+      Workflow.encode(message.workflow, writer.uint32(10).fork()).join();
+    }
+    if (message.options !== undefined) {
+      Submission.encode(message.options, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SelectNodesRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSelectNodesRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.workflow = Workflow.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.options = Submission.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SelectNodesRequest>): SelectNodesRequest {
+    return SelectNodesRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SelectNodesRequest>): SelectNodesRequest {
+    const message = createBaseSelectNodesRequest();
+    message.workflow = (object.workflow !== undefined && object.workflow !== null)
+      ? Workflow.fromPartial(object.workflow)
+      : undefined;
+    message.options = (object.options !== undefined && object.options !== null)
+      ? Submission.fromPartial(object.options)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseSelectNodesResponse(): SelectNodesResponse {
+  return { nodes: [] };
+}
+
+export const SelectNodesResponse: MessageFns<SelectNodesResponse> = {
+  encode(message: SelectNodesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.nodes) {
+      writer.uint32(10).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SelectNodesResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSelectNodesResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.nodes.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SelectNodesResponse>): SelectNodesResponse {
+    return SelectNodesResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SelectNodesResponse>): SelectNodesResponse {
+    const message = createBaseSelectNodesResponse();
+    message.nodes = object.nodes?.map((e) => e) || [];
     return message;
   },
 };
@@ -1977,6 +2121,116 @@ export const RestartRunResponse: MessageFns<RestartRunResponse> = {
   },
 };
 
+function createBaseRunTaskRequest(): RunTaskRequest {
+  return { xml: "" };
+}
+
+export const RunTaskRequest: MessageFns<RunTaskRequest> = {
+  encode(message: RunTaskRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.xml !== "") {
+      writer.uint32(10).string(message.xml);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunTaskRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunTaskRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.xml = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunTaskRequest>): RunTaskRequest {
+    return RunTaskRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RunTaskRequest>): RunTaskRequest {
+    const message = createBaseRunTaskRequest();
+    message.xml = object.xml ?? "";
+    return message;
+  },
+};
+
+function createBaseRunTaskResponse(): RunTaskResponse {
+  return { runs: [] };
+}
+
+export const RunTaskResponse: MessageFns<RunTaskResponse> = {
+  encode(message: RunTaskResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.runs) {
+      Run.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RunTaskResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRunTaskResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runs.push(Run.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RunTaskResponse>): RunTaskResponse {
+    return RunTaskResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RunTaskResponse>): RunTaskResponse {
+    const message = createBaseRunTaskResponse();
+    message.runs = object.runs?.map((e) => Run.fromPartial(e)) || [];
+    return message;
+  },
+};
+
 function createBaseRedriveRunRequest(): RedriveRunRequest {
   return { id: "", corrections: undefined, requestId: "", attached: false };
 }
@@ -2178,6 +2432,18 @@ export const SchedulerServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /**
+     * Names the jobs of a workflow that would run with these options, without looking into them.
+     * INVALID_ARGUMENT: the graph is invalid.
+     */
+    selectNodes: {
+      name: "SelectNodes",
+      requestType: SelectNodesRequest as typeof SelectNodesRequest,
+      requestStream: false,
+      responseType: SelectNodesResponse as typeof SelectNodesResponse,
+      responseStream: false,
+      options: {},
+    },
     /** Returns a run and its job. */
     getRun: {
       name: "GetRun",
@@ -2250,6 +2516,15 @@ export const SchedulerServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Pauses, resumes or cancels as an EagleML RunTaskRequest says. INVALID_ARGUMENT: the document is not one. */
+    runTask: {
+      name: "RunTask",
+      requestType: RunTaskRequest as typeof RunTaskRequest,
+      requestStream: false,
+      responseType: RunTaskResponse as typeof RunTaskResponse,
+      responseStream: false,
+      options: {},
+    },
     /**
      * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
      * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
@@ -2284,6 +2559,14 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
     request: CheckWorkflowRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<CheckWorkflowResponse>>;
+  /**
+   * Names the jobs of a workflow that would run with these options, without looking into them.
+   * INVALID_ARGUMENT: the graph is invalid.
+   */
+  selectNodes(
+    request: SelectNodesRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<SelectNodesResponse>>;
   /** Returns a run and its job. */
   getRun(request: GetRunRequest, context: CallContext & CallContextExt): Promise<DeepPartial<GetRunResponse>>;
   /** Lists runs, newest first. INVALID_ARGUMENT: the page token is not one that this RPC gave. */
@@ -2319,6 +2602,8 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
     request: RestartRunRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<RestartRunResponse>>;
+  /** Pauses, resumes or cancels as an EagleML RunTaskRequest says. INVALID_ARGUMENT: the document is not one. */
+  runTask(request: RunTaskRequest, context: CallContext & CallContextExt): Promise<DeepPartial<RunTaskResponse>>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
    * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
@@ -2348,6 +2633,14 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<CheckWorkflowRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<CheckWorkflowResponse>;
+  /**
+   * Names the jobs of a workflow that would run with these options, without looking into them.
+   * INVALID_ARGUMENT: the graph is invalid.
+   */
+  selectNodes(
+    request: DeepPartial<SelectNodesRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<SelectNodesResponse>;
   /** Returns a run and its job. */
   getRun(request: DeepPartial<GetRunRequest>, options?: CallOptions & CallOptionsExt): Promise<GetRunResponse>;
   /** Lists runs, newest first. INVALID_ARGUMENT: the page token is not one that this RPC gave. */
@@ -2383,6 +2676,8 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<RestartRunRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<RestartRunResponse>;
+  /** Pauses, resumes or cancels as an EagleML RunTaskRequest says. INVALID_ARGUMENT: the document is not one. */
+  runTask(request: DeepPartial<RunTaskRequest>, options?: CallOptions & CallOptionsExt): Promise<RunTaskResponse>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
    * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
