@@ -29,11 +29,11 @@ Exit codes:
 const OUTCOME_UNKNOWN = [Status.UNAVAILABLE, Status.RESOURCE_EXHAUSTED, Status.INTERNAL, Status.UNKNOWN];
 
 /** Tells the user what went wrong, and returns the exit code. Only a bug gets a stack trace. */
-export function reportError(error: unknown, json: boolean): number {
+export function reportError(error: unknown, json: boolean, program = 'rowcall'): number {
   const deliberate = error instanceof Refusal || error instanceof BatchProcessorError;
   const aborted = error instanceof Error && error.name === 'AbortError';
   const message = aborted ? 'Stopped before any call.' : messageOf(error);
-  say(deliberate || aborted || !(error instanceof Error) ? `rowcall: ${message}` : String(error.stack));
+  say(deliberate || aborted || !(error instanceof Error) ? `${program}: ${message}` : String(error.stack));
 
   const invalid = deliberate && !OUTCOME_UNKNOWN.includes(error.code);
   const result = aborted ? 'STOPPED' : 'UNKNOWN';

@@ -1,7 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { applyCommand } from './commands/apply';
 import { checkCommand } from './commands/check';
-import { cancelCommand, pauseCommand, resumeCommand } from './commands/control';
+import { cancelCommand, controlCommand, pauseCommand, resumeCommand } from './commands/control';
 import { downloadCommand } from './commands/download';
 import { inspectCommand } from './commands/inspect';
 import { redriveCommand } from './commands/redrive';
@@ -13,6 +13,7 @@ import { showCommand } from './commands/show';
 import { definitionsCommand, triggersCommand } from './commands/triggers';
 import { usersCommand } from './commands/users';
 import { EXIT_INVALID, reportError } from './exit-codes';
+import { runProgram } from './program';
 
 const { version } = require('../../../package.json') as { version: string };
 
@@ -34,6 +35,7 @@ for (const command of [
   pauseCommand(),
   resumeCommand(),
   cancelCommand(),
+  controlCommand(),
   applyCommand(),
   definitionsCommand(),
   triggersCommand(),
@@ -44,18 +46,10 @@ for (const command of [
   program.addCommand(command.copyInheritedSettings(program));
 }
 
-// A reader that has seen enough, such as `head`, is no reason to abandon a run.
-for (const stream of [process.stdout, process.stderr]) {
-  stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') process.exitCode = 1;
-  });
-}
-
-void program
-  .parseAsync()
-  .catch((error: unknown) => {
-    if (error instanceof CommanderError) process.exitCode = error.exitCode && EXIT_INVALID;
-    else process.exitCode = reportError(error, process.argv.includes('--json'));
-  })
-  // A store that failed to open, or a connection that hangs, must not keep the command alive.
-  .then(() => process.stdout.write('', () => process.stderr.write('', () => process.exit())));
+runProgram(
+  () => program.parseAsync(),
+  (error) =>
+    error instanceof CommanderError
+      ? error.exitCode && EXIT_INVALID
+      : reportError(error, process.argv.includes('--json')),
+);

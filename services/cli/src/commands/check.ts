@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { CheckJobResponse } from '#contracts/scheduler';
+import { CheckJobResponse, CheckWorkflowResponse } from '#contracts/scheduler';
 import { CheckScriptResponse } from '#contracts/script';
 import { isScriptFile } from '#platform/scripts/imports';
 import { refuseProblems } from '#platform/scripts/problems';
@@ -7,23 +7,28 @@ import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { counted } from '../display/format';
 import { printJson } from '../display/json';
 import { mapping, skipped, warnings } from '../display/summary';
-import { print } from '../display/terminal';
-import { addJobFlags, jobOf, scriptAt, type JobFlags } from '../jobs/job-flags';
+import { print, say } from '../display/terminal';
+import { addJobFlags, scriptAt, workOf, type JobFlags } from '../jobs/job-flags';
 import { forServer } from '../jobs/remote-job';
+import type { WorkflowFile } from '../workflows/workflow-file';
+import { addWorkflowFlags, type WorkflowFlags } from '../workflows/workflow-flags';
+
+type CheckFlags = JobFlags & WorkflowFlags & { json?: boolean };
 
 export function checkCommand(): Command {
-  return addJobFlags(clientCommand('check'))
-    .summary('validate a job or a script, and run nothing')
+  return addWorkflowFlags(addJobFlags(clientCommand('check')))
+    .summary('validate a job, a workflow or a script, and run nothing')
     .description(
-      "Reads a job's input, learns its service's schema or compiles its script, and checks that they fit. Exits with 2 if not. The file may also be a script, whose rows have the columns of --input if that is given.",
+      "Reads a job's input, learns its service's schema or compiles its script, and checks that they fit. Exits with 2 if not. The file may also be a script, whose rows have the columns of --input if that is given, or a workflow, whose graph is printed as Mermaid.",
     )
     .action(check);
 }
 
-async function check(file: string | undefined, flags: JobFlags & { json?: boolean }, command: Command): Promise<void> {
+async function check(file: string | undefined, flags: CheckFlags, command: Command): Promise<void> {
   if (file !== undefined && isScriptFile(file)) return check(undefined, { ...flags, script: file }, command);
   if (file === undefined && flags.script && !flags.input) return checkScript(flags.script, command);
-  const local = await jobOf(file, flags);
+  const local = await workOf(file, flags);
+  if ('submission' in local) return checkWorkflow(local, flags, command);
   const { job, input } = isRemote(command) ? await forServer(local) : { job: local, input: undefined };
   await using client = await openClient(command, 'scratch');
   const checked = await client.check(job, { input });
@@ -36,6 +41,15 @@ async function check(file: string | undefined, flags: JobFlags & { json?: boolea
     ...skipped(report),
     ...warnings(report.warnings),
   );
+}
+
+async function checkWorkflow(file: WorkflowFile, { node, teach, json }: CheckFlags, command: Command): Promise<void> {
+  await using client = await openClient(command, 'scratch');
+  const { workflow } = await file.submission(client, isRemote(command));
+  const checked = await client.scheduler.checkWorkflow({ workflow, options: { node, teach } });
+  if (json) return printJson('CheckWorkflowResponse', CheckWorkflowResponse, checked);
+  say('The workflow is valid.');
+  print(checked.mermaid);
 }
 
 async function checkScript(file: string, command: Command): Promise<void> {

@@ -3,6 +3,7 @@ import { Run as RunMessage } from '#contracts/run';
 import { CancelRunsResponse } from '#contracts/scheduler';
 import type { CancelOptions, RowcallClient, Run, Selector } from '#sdk';
 import { durationOf } from '#platform/durations';
+import { readText } from '../connecting/credentials';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { printJson } from '../display/json';
 import { outcome } from '../display/summary';
@@ -34,6 +35,17 @@ export function cancelCommand(): Command {
     .option('--node <name>', 'only this node of a workflow, and what depends on it')
     .option('--let-finish', 'start nothing more, but leave running nodes and invoked workflows to finish')
     .option('--cancel-triggers', "also disable the definition's triggers, and drop their waiting firings");
+}
+
+export function controlCommand(): Command {
+  return clientCommand('control')
+    .description('pause, resume or cancel as an EagleML RunTaskRequest says')
+    .argument('<file>', 'the XML document')
+    .action(async (file: string, { json }: { json?: boolean }, command: Command) => {
+      const xml = readText(file);
+      await using client = await openClient(command, 'look');
+      reportAffected((await client.scheduler.runTask({ xml })).runs as Run[], json);
+    });
 }
 
 async function cancel(client: RowcallClient, runs: Selector, options: CancelOptions): Promise<Run[]> {

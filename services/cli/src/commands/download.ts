@@ -7,6 +7,7 @@ import { codeOf, PreconditionError } from '#platform/errors';
 import { checkWritable } from '#platform/files/whole-file';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { download } from '../jobs/remote-job';
+import { NODE_FLAG, runWithRows } from '../workflows/node-run';
 
 type Part = 'output' | 'rejects';
 
@@ -15,6 +16,7 @@ interface DownloadFlags {
   format?: string;
   partial?: boolean;
   route?: string;
+  node?: string;
   json?: boolean;
 }
 
@@ -23,6 +25,7 @@ export function downloadCommand(part: Part): Command {
   const command = clientCommand(part)
     .description(part === 'output' ? "print a run's output" : "print a run's rejected rows, with line, code and error")
     .argument('<run>', "the run's id, or the start of it")
+    .option(...NODE_FLAG)
     .addOption(format.choices(['csv', 'tsv', 'jsonl']).conflicts('json'))
     .addOption(
       new Option('--output <file>', 'write a file, whose ending picks the format').conflicts(['format', 'json']),
@@ -37,7 +40,7 @@ export function downloadCommand(part: Part): Command {
 async function fetchPart(part: Part, id: string, flags: DownloadFlags, command: Command): Promise<void> {
   const { output, partial, route } = flags;
   await using client = await openClient(command, 'look');
-  const found = await client.scheduler.getRun({ id });
+  const found = await client.scheduler.getRun({ id: await runWithRows(client, id, flags.node) });
   const run = found.run as Run;
   if (part === 'output' && run.state !== 'COMPLETED' && !partial) {
     throw new PreconditionError(`Run ${run.id} is ${run.state}. Add --partial for the rows that it has so far.`);

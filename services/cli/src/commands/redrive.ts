@@ -7,8 +7,10 @@ import { say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { checkLocalFiles, collectFiles } from '../jobs/remote-job';
+import { NODE_FLAG, runWithRows } from '../workflows/node-run';
 
 interface RedriveFlags {
+  node?: string;
   input?: string;
   output?: string;
   rejects?: string;
@@ -22,6 +24,7 @@ export function redriveCommand(): Command {
     )
     .argument('<run>', "the run's id, or the start of it")
     .argument('[corrections]', 'its rejects file, with rows corrected')
+    .option(...NODE_FLAG)
     .option('--input <file>', 'the same as giving corrections')
     .option('--output <file>', 'also write the output here')
     .option('--rejects <file>', 'also write the remaining rejects here')
@@ -35,21 +38,21 @@ async function redrive(
   flags: RedriveFlags,
   command: Command,
 ): Promise<void> {
-  const attendant = new Attendant(command);
+  const attendant = new Attendant();
   const { signal, onProgress } = attendant;
   const [output, rejects] = [flags.output, flags.rejects].map((file) => file && escapeTemplate(resolve(file)));
   const copies = Job.create({ output: { file: output }, rejects: { file: rejects } });
   await checkLocalFiles(copies);
 
   await using client = await openClient(command, 'work');
-  const handle = client.handle(id);
+  const handle = client.handle(await runWithRows(client, id, flags.node));
   const run = await handle.redrive({ corrections: corrections ?? flags.input, signal, onProgress });
   const written = await collectFiles(handle, run, copies, true);
   if (!isRemote(command)) {
-    const { job } = await client.scheduler.getRun({ id });
+    const { job } = await client.scheduler.getRun({ id: run.id });
     if (job) written.push(...(await collectFiles(handle, run, job, false)));
   }
-  attendant.conclude(run, written, 'redrive it again, with no corrections');
+  attendant.conclude(command, run, written, 'redrive it again, with no corrections');
   if (isRemote(command) && !output && run.result === 'COMPLETED') {
     say(`Fetch the new output with "rowcall output ${run.id}${connectionFlags(command)} --output FILE".`);
   }

@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
-import type { Job, RowcallClient, Run, StartOptions } from '#sdk';
+import type { Job, RowcallClient, Run, StartOptions, Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { printJson } from '../display/json';
@@ -9,10 +9,13 @@ import { print, say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
 import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
-import { addJobFlags, jobOf, type JobFlags } from '../jobs/job-flags';
+import { addJobFlags, workOf, type JobFlags } from '../jobs/job-flags';
 import { collectFiles, forServer } from '../jobs/remote-job';
+import { saveIfCompleted } from '../workflows/saving';
+import { addWorkflowFlags, trueOrFalse, type WorkflowFlags } from '../workflows/workflow-flags';
 
-interface RunFlags extends JobFlags {
+interface RunFlags extends JobFlags, WorkflowFlags {
+  correlationId?: string;
   runId?: string;
   fresh?: boolean;
   continue?: boolean;
@@ -25,6 +28,7 @@ interface RunFlags extends JobFlags {
 const EXAMPLES = `
 Examples:
   rowcall run job.yaml
+  rowcall run workflow.yaml --teach --save
   rowcall run --input in.csv --grpc localhost:50051/shop.v1.Scorer/Score --output out.csv
   rowcall run --input in.csv --http 'http://localhost:8080/customers/{id}' --output out.csv
   rowcall run --input in.csv --script clean.ts --output out.csv --route suspect=suspect.csv`;
@@ -32,9 +36,17 @@ Examples:
 const REJECTS_LISTED = 100;
 
 export function runCommand(): Command {
-  return addJobFlags(clientCommand('run'))
-    .summary('run a job and wait for it')
-    .description('Runs a job and waits. If the latest run of this job and input is unfinished, it goes on from there.')
+  return addWorkflowFlags(addJobFlags(clientCommand('run')))
+    .option('--deactivate [true|false]', "free a node's rows as soon as no other node needs them", trueOrFalse)
+    .addOption(
+      new Option('--save', 'write models and variable values to the file, if it completes').conflicts('detach'),
+    )
+    .optionsGroup('Options:')
+    .summary('run a job or a workflow, and wait for it')
+    .description(
+      'Runs a job or a workflow and waits. If its latest run on this input is unfinished, it goes on from there.',
+    )
+    .option('--correlation-id <id>', 'a label by which runs can be listed, paused and cancelled')
     .option('--run-id <id>', 'name the run, so that it can complete only once')
     .option('--fresh', 'start over, though an earlier run could go on')
     .addOption(
@@ -51,13 +63,15 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const remote = isRemote(command);
   if (flags.detach && !remote)
     throw new InvalidError('--detach needs --server, since a run needs a process to run in.');
-  const attendant = new Attendant(command);
+  const attendant = new Attendant();
   const { signal, onProgress } = attendant;
-  const local = await jobOf(file, flags);
-  const { job, input } = remote ? await forServer(local) : { job: local, input: undefined };
-  const { runId, fresh, dryRun, limit } = flags;
+  const work = await workOf(file, flags);
+  const { runId, fresh, dryRun, limit, correlationId, node, teach, deactivate } = flags;
   const options = {
-    input,
+    correlationId,
+    node,
+    teach,
+    deactivate,
     runIdentifier: runId,
     continueLatest: true,
     fresh,
@@ -68,24 +82,37 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   };
 
   await using client = await openClient(command, dryRun ? 'scratch' : 'work');
-  const ended = flags.detach
-    ? await detach(client, job, options, command)
-    : await client.run(job, { ...options, onProgress });
+  const submit = (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> =>
+    flags.detach
+      ? detach(client, spec, { ...options, ...more }, command)
+      : client.run(spec, { ...options, ...more, onProgress });
+  const without = [fresh && '--fresh', limit && '--limit'].filter(Boolean).join(' and ');
+  const again = `run the same command again${without && ` without ${without}`}`;
+
+  if ('submission' in work) {
+    const { workflow, keep } = await work.submission(client, remote, signal);
+    const ended = await submit(workflow, { keep });
+    if (!ended) return;
+    const written = await work.collectFiles(client, ended, remote);
+    if (flags.save) await saveIfCompleted(ended, () => work.save(ended));
+    return attendant.conclude(command, ended, written, again);
+  }
+
+  const { job, input } = remote ? await forServer(work) : { job: work, input: undefined };
+  const ended = await submit(job, { input });
   if (!ended) return;
   if (ended.dryRun) await listRejects(client, ended);
-  const written = await collectFiles(client.handle(ended.id), ended, local, remote);
-  const without = [fresh && '--fresh', limit && '--limit'].filter(Boolean).join(' and ');
-  attendant.conclude(ended, written, `run the same command again${without && ` without ${without}`}`);
+  attendant.conclude(command, ended, await collectFiles(client.handle(ended.id), ended, work, remote), again);
 }
 
 /** Returns the run only if there was nothing to start. */
 async function detach(
   client: RowcallClient,
-  job: Job,
+  spec: Job | Workflow,
   options: StartOptions,
   command: Command,
 ): Promise<Run | undefined> {
-  const started = (await client.start(job, options)).started!;
+  const started = (await client.start(spec, options)).started!;
   if (started.result !== 'UNSPECIFIED') return started;
   say(
     ...opening(started),

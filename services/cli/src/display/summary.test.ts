@@ -32,3 +32,11 @@ test.each([
 ])('after %s, the advice has "%s"', (result, next) => {
   expect(advice(run({ result }), ' --data store', 'run it again').join('\n')).toContain(next);
 });
+
+test('the advice after an outage does not blame the rows', () => {
+  const after = (outage) => advice(run({ result: 'FAILED', outage }), '', 'run it again').join('\n');
+
+  expect(after(true)).toContain('Once the service is back, run it again.');
+  expect(after(true)).not.toContain('maxFailures');
+  expect(after(false)).toContain('maxFailures');
+});

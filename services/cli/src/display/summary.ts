@@ -1,8 +1,9 @@
-import type { Report, Run } from '#sdk';
+import type { NodeRun, Report, RowCounts, Run } from '#sdk';
 import { aligned, counted, duration, indented, number } from './format';
 
 /** What a try is about to do. */
-export function opening({ id, name, inputName, tries, dryRun, rows, partitions, report }: Run): string[] {
+export function opening({ id, name, inputName, tries, dryRun, rows, partitions, report, nodes }: Run): string[] {
+  if (nodes.length > 0) return [`${tries > 1 ? 'Continuing run' : 'Run'} ${id} of ${name}: ${inputName}.`];
   const size = `${counted(rows.total, 'row')} of ${inputName}${partitions > 1 ? ` in ${partitions} partitions` : ''}`;
   const done = rows.succeeded + rows.rejected;
   let first = `Run ${id} of ${name}: ${size}.`;
@@ -41,8 +42,9 @@ export function outcome(run: Run): string[] {
   return [
     ...log(report),
     ...skipped(report),
-    `${dryRun ? 'Dry run ' : ''}${headline}${took}: ${counts(run)}.`,
+    `${dryRun ? 'Dry run ' : ''}${headline}${took}: ${run.nodes.length > 0 ? completedNodes(run) : counts(run)}.`,
     ...(endedAt ? routed(report) : []),
+    ...indented(aligned(run.nodes.map((node) => [node.name, node.state, nodeDetails(node)]))),
     ...indented(aligned(reasons)),
     ...(message ? [message] : []),
   ];
@@ -58,23 +60,45 @@ function routed({ routes }: Report): string[] {
   return sizes.length > 0 ? indented([`Routed ${sizes.join(', ')}.`]) : [];
 }
 
-function counts({ rows: { total, succeeded, rejected }, dryRun, report }: Run): string {
+function completedNodes({ nodes }: Run): string {
+  return `${nodes.filter(({ state }) => state === 'COMPLETED').length} of ${counted(nodes.length, 'node')} completed`;
+}
+
+function nodeDetails(node: NodeRun): string {
+  if (!node.run || node.state === 'SKIPPED') return node.message;
+  return `${nodeCounts(node)}${node.deactivated ? ', deactivated' : ''}`;
+}
+
+export function nodeCounts({ rows }: NodeRun): string {
+  return rowCounts(rows!);
+}
+
+function counts({ rows, dryRun, report }: Run): string {
+  if (!dryRun) return rowCounts(rows);
+  return rowCounts(rows, report.routes.length > 0 ? 'would succeed' : 'would be called', 'would be rejected');
+}
+
+function rowCounts({ total, succeeded, rejected }: RowCounts, good = 'succeeded', bad = 'rejected'): string {
   const left = total - succeeded - rejected;
-  const tried = report.routes.length > 0 ? 'would succeed' : 'would be called';
   return [
-    `${number(succeeded)} of ${counted(total, 'row')} ${dryRun ? tried : 'succeeded'}`,
-    ...(rejected > 0 ? [`${number(rejected)} ${dryRun ? 'would be ' : ''}rejected`] : []),
+    `${number(succeeded)} of ${counted(total, 'row')} ${good}`,
+    ...(rejected > 0 ? [`${number(rejected)} ${bad}`] : []),
     ...(left > 0 ? [`${number(left)} not processed`] : []),
   ].join(', ');
 }
 
 /** What to do next. `flags` are those that find the run again, and `again` says how to submit it again. */
-export function advice({ id, result, message, rows, dryRun, report }: Run, flags: string, again: string): string[] {
+export function advice(run: Run, flags: string, again: string): string[] {
+  const { id, result, outage, rows, dryRun, report, nodes } = run;
   if (dryRun) return ['Nothing was called or written.'];
   const command = (name: string): string => `rowcall ${name} ${id}${flags}`;
+  const rejecting = nodes.find((node) => node.rows!.rejected > 0 && !node.deactivated)?.name;
+  const where = rejecting ? ` --node ${/\s/.test(rejecting) ? `'${rejecting}'` : rejecting}` : '';
   const rejects =
-    rows.rejected > 0
-      ? [`See the rejected rows with "${command('rejects')}", and call them again with "${command('redrive')}".`]
+    rejecting || (nodes.length === 0 && rows.rejected > 0)
+      ? [
+          `See the rejected rows with "${command('rejects')}${where}", and call them again with "${command('redrive')}${where}".`,
+        ]
       : [];
   switch (result) {
     case 'COMPLETED':
@@ -82,12 +106,11 @@ export function advice({ id, result, message, rows, dryRun, report }: Run, flags
     case 'ALREADY_COMPLETE':
       return [`Nothing was called. "${command('output')}" prints its output.`];
     case 'FAILED': {
-      if (message.startsWith('The script cancelled')) {
-        return [`Correct the input or the script, or set script.onCancelBatch, then ${again}.`, ...rejects];
-      }
-      const fix = message.startsWith('Line ') ? 'Correct that row or raise maxFailures' : 'Fix the cause';
-      const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';
-      return [`${fix}, then ${again}.${kept}`, ...rejects];
+      const scripted = report.routes.length > 0;
+      const kept = scripted ? '' : ' Rows that are done are not called again.';
+      const next = outage ? `Once the service is back, ${again}.` : `Fix the cause, then ${again}.`;
+      const tolerate = `To go on past bad rows, raise maxFailures${scripted ? ' or set script.onCancelBatch' : ''}.`;
+      return [next + kept, ...(outage ? [] : [tolerate]), ...rejects];
     }
     case 'STOPPED':
       return [`To go on, ${again}.`];

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
 import type { Run, WaitOptions } from '#sdk';
 import { maskUrl } from '#platform/jobs/credentials';
+import { changes } from '../display/changes';
 import { printJson } from '../display/json';
 import { Progress } from '../display/progress';
 import { advice, opening, outcome, samples, warnings } from '../display/summary';
@@ -17,25 +18,30 @@ export class Attendant implements WaitOptions {
   private readonly progress = new Progress(process.stderr);
   private interruptedAt = 0;
   private opened?: Run;
+  private latest?: Run;
   readonly signal: AbortSignal = this.interrupted.signal;
 
-  constructor(private readonly command: Command) {
+  constructor() {
     for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => this.interrupt());
   }
 
   readonly onProgress = (run: Run): void => {
     if (!this.opened) say(...opening((this.opened = run)));
-    this.progress.update(run.rows);
-    if (run.result !== 'UNSPECIFIED') this.progress.clear();
+    const news = changes(this.latest ?? run, run);
+    this.latest = run;
+    const atWork = run.result === 'UNSPECIFIED' && run.state !== 'PAUSED';
+    if (news.length > 0 || !atWork) this.progress.clear();
+    say(...news);
+    if (atWork) this.progress.update(run.rows);
   };
 
   /** `written` are the files that the try has delivered, and `again` says how to submit it again. */
-  conclude(run: Run, written: string[], again: string): void {
+  conclude(command: Command, run: Run, written: string[], again: string): void {
     const late = run.report.warnings.slice(this.opened?.report.warnings.length);
     const details = this.opened ? [...samples(run.report), ...warnings(late)] : [];
     const files = written.map((file) => `Wrote ${file}`);
-    say(...details, ...outcome(run), ...files, ...advice(run, connectionFlags(this.command), again));
-    if (this.command.opts().json) printJson('Run', RunMessage, run);
+    say(...details, ...outcome(run), ...files, ...advice(run, connectionFlags(command), again));
+    if (command.opts().json) printJson('Run', RunMessage, run);
     process.exitCode = EXIT_CODES[run.result];
   }
 

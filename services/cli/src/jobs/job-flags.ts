@@ -2,10 +2,12 @@ import { Option, type Command } from 'commander';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { Job, Output, Script, Variable } from '#sdk';
 import { InvalidError } from '#platform/errors';
+import { anchorPaths } from '#platform/job-file/anchor-paths';
 import { captureScript } from '#platform/scripts/capture';
 import { escapeTemplate } from '#platform/templates/template';
 import { keyValue, wholeNumber } from '../flags';
-import { anchorPaths } from '#platform/job-file/anchor-paths';
+import type { WorkflowFile } from '../workflows/workflow-file';
+import type { WorkflowFlags } from '../workflows/workflow-flags';
 
 export interface JobFlags {
   input?: string;
@@ -23,9 +25,25 @@ export interface JobFlags {
   var?: Record<string, string>;
 }
 
+const FOR_A_JOB = [
+  'input',
+  'output',
+  'rejects',
+  'grpc',
+  'proto',
+  'http',
+  'httpMethod',
+  'script',
+  'route',
+  'concurrency',
+  'partitions',
+  'maxFailures',
+] as const;
+const FOR_A_WORKFLOW = ['node', 'teach', 'deactivate', 'save'] as const;
+
 export function addJobFlags(command: Command): Command {
   return command
-    .argument('[file]', 'a job file, YAML or JSON')
+    .argument('[file]', 'a job or workflow file, YAML or JSON')
     .optionsGroup('The job (each overrides the file):')
     .option('--input <file>', 'the rows')
     .option('--output <file>', 'where results go: .csv, .tsv, .jsonl or .xlsx')
@@ -43,21 +61,36 @@ export function addJobFlags(command: Command): Command {
     .optionsGroup('Options:');
 }
 
-/** The job that a file and flags describe, with absolute paths. */
-export async function jobOf(file: string | undefined, flags: JobFlags): Promise<Job> {
-  if (file === undefined && flags.input === undefined) throw new InvalidError('Give a job file, or --input.');
-  let job = Job.create();
-  if (file !== undefined) {
-    const { loadJobFile } = await import('#platform/job-file/load-job-file');
-    job = await loadJobFile(file);
-    job.name ||= basename(file, extname(file));
+/** The job or the workflow that a file and flags describe, with absolute paths. */
+export async function workOf(file: string | undefined, flags: JobFlags & WorkflowFlags): Promise<Job | WorkflowFile> {
+  if (file === undefined) {
+    if (flags.input === undefined) throw new InvalidError('Give a job file, or --input.');
+    return jobOf(Job.create(), '.', flags);
   }
+  const { loadJobFile } = await import('#platform/job-file/load-job-file');
+  const content = await loadJobFile(file);
+  content.name ||= basename(file, extname(file));
+  if (!('nodes' in content)) return jobOf(content, dirname(file), flags);
+
+  refuse(flags, FOR_A_JOB, `${file} is a workflow. Set it in the job of a node`);
+  const { WorkflowFile } = await import('../workflows/workflow-file.js');
+  return WorkflowFile.open(resolve(file), content, flags);
+}
+
+function refuse<Flags>(flags: Flags, names: readonly (keyof Flags & string)[], reason: string): void {
+  const given = names.find((name) => flags[name] !== undefined);
+  if (given)
+    throw new InvalidError(`--${given.replace(/[A-Z]/, '-$&').toLowerCase()} does not apply, since ${reason}.`);
+}
+
+async function jobOf(job: Job, folder: string, flags: JobFlags & WorkflowFlags): Promise<Job> {
+  refuse(flags, FOR_A_WORKFLOW, 'this is a job, not a workflow');
   job.variables = withValues(job.variables, flags.var ?? {});
   if (flags.script) {
     const script = await scriptAt(flags.script, job.script);
     job = { ...job, script, grpc: undefined, http: undefined };
   }
-  return withFlags(await anchorPaths(job, dirname(resolve(file ?? 'job'))), flags);
+  return withFlags(await anchorPaths(job, resolve(folder)), flags);
 }
 
 /** The script in this file with its imports, and otherwise with the given settings. */
@@ -68,7 +101,7 @@ export function scriptAt(file: string, settings?: Script): Promise<Script> {
 function withValues(variables: Job['variables'], values: Record<string, string>): Job['variables'] {
   const changed = Object.entries(values).map(([name, value]) => {
     if (variables[name]?.readOnly) throw new InvalidError(`--var ${name}: that variable is read-only.`);
-    return [name, Variable.create({ ...variables[name], value })];
+    return [name, Variable.create({ type: variables[name]?.type, value })];
   });
   return { ...variables, ...Object.fromEntries(changed) };
 }

@@ -38,11 +38,14 @@ export function checkLocalFiles(files: LocalFiles, input?: string): Promise<void
 
 /** The files that a try has delivered, having downloaded them first if it ran on a server. */
 export async function collectFiles(handle: RunHandle, run: Run, files: LocalFiles, remote: boolean): Promise<string[]> {
-  if (run.dryRun || run.result !== run.state || !run.rejectsDataset) return [];
-  const rejects = files.rejects?.file && pathOf(files.rejects.file, run.id);
+  if (run.dryRun || run.result !== run.state) return [];
+  // A node that was deactivated has no datasets either, but it has delivered its files.
+  if (!run.rejectsDataset && (remote || run.state !== 'COMPLETED')) return [];
+  const runId = run.node ? run.parent : run.id;
+  const rejects = files.rejects?.file && pathOf(files.rejects.file, runId);
   const outputs = outputsOf(files)
     .filter(({ output }) => output.file && run.state === 'COMPLETED')
-    .map(({ route, output }) => ({ route, path: pathOf(output.file, run.id) }));
+    .map(({ route, output }) => ({ route, path: pathOf(output.file, runId) }));
   try {
     if (remote && rejects) await download(handle, 'rejects', rejects);
     for (const { route, path } of remote ? outputs : []) await download(handle, 'output', path, { route });

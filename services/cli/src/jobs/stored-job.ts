@@ -1,5 +1,6 @@
 import { basename, dirname, extname, isAbsolute, resolve, sep } from 'node:path';
 import { Job } from '#sdk';
+import { InvalidError } from '#platform/errors';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
 import { withOutputFiles } from '#platform/jobs/outputs';
 import { escapeTemplate } from '#platform/templates/template';
@@ -10,6 +11,7 @@ import { forServer } from './remote-job';
 export async function storedJob(file: string, remote: boolean): Promise<Job> {
   const { loadJobFile } = await import('#platform/job-file/load-job-file');
   const loaded = await loadJobFile(file);
+  if ('nodes' in loaded) throw new InvalidError(`${file} is a workflow, and only a job can be stored.`);
   const folder = dirname(resolve(file));
   const job = await withCode({ ...loaded, name: loaded.name || basename(file, extname(file)) }, folder);
   return remote ? job : withDataIn(job, folder);

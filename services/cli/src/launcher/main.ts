@@ -1,0 +1,59 @@
+import { connect, type ConnectOptions } from '#sdk';
+import { connectOptions } from '../connecting/credentials';
+import { outcome } from '../display/summary';
+import { print, say } from '../display/terminal';
+import { EXIT_CODES, reportError } from '../exit-codes';
+import { Attendant } from '../jobs/attend';
+import { runProgram } from '../program';
+import { saveIfCompleted } from '../workflows/saving';
+import { parseParameters, type Parameters } from './parameters';
+
+const USAGE = `Usage: BatchLauncher /Package=FILE [parameters]
+
+Runs a workflow file that is on a rowcall server, and waits. Closing the launcher stops the run.
+Write a parameter as /Name=value or -name=value, in any letter case.
+
+  /Package=FILE         under the server's --files folder
+  /Node=NAME            run only this node, and those whose rows it needs
+  /Teach                run in Training mode
+  /Deactivate[=false]   free a node's rows as soon as no other node needs them
+  /Save                 write models and variable values to the package, if the run completes
+  /Address=HOST         default: localhost
+  /Port=PORT            default: 4386
+  /UserName=NAME        default: service
+  /Password=TEXT        default: empty
+  /Var=VALUE            set a variable; /.Var is the package's, and /Port1.Var is on a port of the Node
+
+Exit codes: 0 completed, 1 failed, 2 invalid and not run, 3 stopped, 6 outcome unknown or not saved.`;
+
+async function launchPackage(args: string[]): Promise<void> {
+  if (args.some((arg) => /^(\/|--?)(\?|help)$/i.test(arg))) return print(USAGE);
+  const parameters = parseParameters(args);
+  const { launch, teach, deactivate } = parameters;
+  const { signal, onProgress } = new Attendant();
+
+  await using client = connect(parameters.server, credentials(parameters));
+  const { workflow } = await client.packages.loadPackage({ launch }, { signal });
+  const run = await client.run(workflow!, { node: launch.node, teach, deactivate, signal, onProgress });
+  say(...outcome(run));
+  process.exitCode = EXIT_CODES[run.result];
+  if (parameters.save)
+    await saveIfCompleted(run, async () => (await client.packages.savePackage({ launch, run })).files);
+}
+
+/** The environment fills in what the command line leaves out, so a password need not show in the list of processes. */
+function credentials({ user, password }: Parameters): ConnectOptions {
+  const options = connectOptions();
+  if (user === undefined && password === undefined) return options;
+  return {
+    ...options,
+    token: undefined,
+    user: user ?? options.user ?? 'service',
+    password: password ?? options.password,
+  };
+}
+
+runProgram(
+  () => launchPackage(process.argv.slice(2)),
+  (error) => reportError(error, false, 'BatchLauncher'),
+);
