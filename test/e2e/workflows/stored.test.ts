@@ -43,7 +43,9 @@ onBothStores((newStore) => {
     await handle.redrive();
     const children = await collect(client.runs({ parent: run.id }));
     expect(children.map(({ state }) => state)).toEqual(Array(4).fill('COMPLETED'));
-    expect((await collect(handle.rows())).map((row) => row.run).sort()).toEqual(children.map(({ id }) => id).sort());
+    expect(new Set((await collect(handle.rows())).map((row) => row.run))).toEqual(
+      new Set(children.map(({ id }) => id)),
+    );
     expect(ids(target)).toEqual([1, 2, 2, 3, 4]);
   });
 

@@ -19,6 +19,8 @@ const OF_A_RUN: Record<RunRecord['state'], NodeRun_State> = {
 /** How a workflow stands, and what follows from that. It is derived from the runs of its nodes and keeps nothing. */
 export class Board {
   private readonly states = new Map<string, { state: NodeRun_State; message: string }>();
+  /** The steps that were never meant to run. Waiting for one is no reason to be skipped. */
+  private readonly leftOut: Set<string>;
 
   constructor(
     private readonly graph: Graph,
@@ -26,6 +28,7 @@ export class Board {
     /** By node. */
     private readonly runs: ReadonlyMap<string, RunRecord>,
   ) {
+    this.leftOut = new Set(graph.steps.filter(({ skipped }) => skipped).map(({ name }) => name));
     for (const step of graph.steps) this.states.set(step.name, this.judge(step));
   }
 
@@ -56,8 +59,8 @@ export class Board {
         message: `Node ${bad.name} failed: ${outcome.message}`,
       };
     }
-    const leftOut = this.inState('SKIPPED').some((step) => !step.skipped);
-    if (!bad && !unfinished && !leftOut) return { state: 'COMPLETED', message: '' };
+    const cutOff = this.inState('SKIPPED').some((step) => !step.skipped);
+    if (!bad && !unfinished && !cutOff) return { state: 'COMPLETED', message: '' };
     if (state === 'STOPPING') return { state: 'STOPPED' };
     return {
       state: 'STOPPED',
@@ -72,13 +75,16 @@ export class Board {
   deactivated(): RunRecord[] {
     const { steps, deactivate } = this.graph;
     const chain = new Set<string>();
-    for (const step of steps.toReversed()) {
-      if (this.states.get(step.name)!.state !== 'COMPLETED') continue;
-      const readers = steps.filter(
-        (it) => !it.skipped && (it.trainer === step.name || it.from.some((from) => from.step === step.name)),
-      );
-      const allowed = step.deactivate ?? (readers.length > 0 || deactivate);
-      if (allowed && readers.every(({ name }) => chain.has(name))) chain.add(step.name);
+    const read = new Set<string>();
+    const needed = new Set<string>();
+    for (const step of steps.filter(({ skipped }) => !skipped).toReversed()) {
+      const { name, from, trainer } = step;
+      const allowed = step.deactivate ?? (read.has(name) || deactivate);
+      if (allowed && !needed.has(name) && this.states.get(name)!.state === 'COMPLETED') chain.add(name);
+      for (const source of [trainer, ...from.map((it) => it.step)]) {
+        read.add(source);
+        if (!chain.has(name)) needed.add(source);
+      }
     }
     return [...chain].map((name) => this.runs.get(name)!);
   }
@@ -120,16 +126,12 @@ export class Board {
   }
 
   private lets(name: string): boolean {
-    return this.states.get(name)!.state === 'COMPLETED' || this.neverRuns(name);
+    return this.states.get(name)!.state === 'COMPLETED' || this.leftOut.has(name);
   }
 
   private blocks(name: string): boolean {
-    if (this.neverRuns(name)) return false;
+    if (this.leftOut.has(name)) return false;
     return this.isCancelled(name) || ['FAILED', 'STOPPED', 'SKIPPED'].includes(this.states.get(name)!.state);
-  }
-
-  private neverRuns(name: string): boolean {
-    return this.graph.steps.some((step) => step.name === name && step.skipped);
   }
 
   private isCancelled(name: string): boolean {
