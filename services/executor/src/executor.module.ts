@@ -7,10 +7,13 @@ import { Collector } from './datasets/collector';
 import { DatasetController } from './datasets/dataset.controller';
 import { Datasets } from './datasets/datasets';
 import { Snapshots } from './datasets/snapshots';
-import { Tables } from './datasets/tables';
+import { Views } from './datasets/views';
 import { DeliveryTask } from './delivery/delivery-task';
 import { Destinations } from './delivery/destinations';
 import { DiscoveryController } from './discovery/discovery.controller';
+import { FileDelivery } from './delivery/file-delivery';
+import { Refusals } from './delivery/refusals';
+import { TableDelivery } from './delivery/table-delivery';
 import { ExecutionFeed } from './executions/execution-feed';
 import { Executions } from './executions/executions';
 import { Lifecycle } from './executions/lifecycle';
@@ -22,8 +25,11 @@ import { PackageController } from './packages/package.controller';
 import { Binder } from './planning/binder';
 import { Corrections } from './planning/corrections';
 import { EditedInput } from './planning/edited-input';
+import { LoadPlanner } from './planning/load-planner';
+import { PlanAssembler } from './planning/plan-assembler';
 import { Planner } from './planning/planner';
 import { RedrivenOutput } from './planning/redriven-output';
+import { Restarts } from './planning/restarts';
 import { Validator } from './planning/validator';
 import { PartitionProgress } from './progress/partition-progress';
 import { ProgressController } from './progress/progress.controller';
@@ -33,6 +39,7 @@ import { Batches } from './scripts/batches';
 import { RouteViews } from './scripts/route-views';
 import { ScriptFindings } from './scripts/script-findings';
 import { ScriptController } from './scripts/script.controller';
+import { LoadController } from './tables/load.controller';
 import { FolderController } from './watching/folder.controller';
 import { Increments } from './watching/increments';
 
@@ -42,6 +49,7 @@ import { Increments } from './watching/increments';
     DatasetController,
     FolderController,
     PackageController,
+    LoadController,
     ScriptController,
     ProgressController,
     DiscoveryController,
@@ -53,10 +61,13 @@ import { Increments } from './watching/increments';
     JobFiles,
     Datasets,
     Snapshots,
-    Tables,
+    Views,
     Collector,
     Increments,
     Planner,
+    Restarts,
+    LoadPlanner,
+    PlanAssembler,
     Validator,
     Binder,
     EditedInput,
@@ -71,6 +82,9 @@ import { Increments } from './watching/increments';
     PartitionProgress,
     RejectGroups,
     DeliveryTask,
+    FileDelivery,
+    TableDelivery,
+    Refusals,
     Destinations,
     Batches,
     RouteViews,

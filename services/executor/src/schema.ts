@@ -14,6 +14,8 @@ class CreateExecutor1798600000000 extends SqlMigration {
       open_ended boolean NOT NULL,
       routes text NOT NULL,
       digest text NOT NULL,
+      ragged boolean NOT NULL,
+      held boolean NOT NULL,
       touched_at bigint NOT NULL,
       layout bytea,
       settings bytea

@@ -1,7 +1,7 @@
 import { type ChannelCredentials, type ChannelOptions, credentials, Metadata } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { expandTemplate, parseTemplate } from '#platform/templates/template';
+import { expandTemplate, parseTemplate, variableValue } from '#platform/templates/template';
 import { readSecret } from '../secrets/secrets';
 import { secureContextFor } from '../secrets/tls';
 import { MAX_REPLY_BYTES } from '../targets/protocol';
@@ -48,7 +48,7 @@ export function staticMetadata(call: GrpcCall, variables: ReadonlyMap<string, st
     const key = metadataKey(name);
     const texts = parseTemplate(template).map((part) => {
       if ('text' in part) return part.text;
-      return 'secret' in part ? readSecret(part.secret) : variables.get(part.name);
+      return 'secret' in part ? readSecret(part.secret) : variableValue(part.name, variables);
     });
     if (texts.includes(undefined)) continue;
     metadata.set(key, metadataValue(key, texts.join(''), InvalidError));

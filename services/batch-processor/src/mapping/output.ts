@@ -16,6 +16,7 @@ export interface ReplySchema {
 
 export interface OutputPlan {
   outputFields: string[];
+  outputColumns: number[];
   openEnded: boolean;
   unverifiedFields: string[];
   cells(row: readonly Cell[], answer: Answer): Cell[];
@@ -25,6 +26,8 @@ interface Pick {
   read(row: readonly Cell[], answer: Answer): Cell;
   /** Nothing vouches that it will ever have a value. */
   unverified?: boolean;
+  /** The place of the column that it copies. */
+  column?: number;
 }
 
 type OutputField = Pick & { name: string };
@@ -39,6 +42,7 @@ export function planOutput(scope: Scope, schema: ReplySchema): OutputPlan {
   const picks: Pick[] = openEnded ? [...fields, picker.wholeReply()] : fields;
   return {
     outputFields: fields.map(({ name }) => name),
+    outputColumns: fields.map(({ column = -1 }) => column),
     openEnded,
     unverifiedFields: fields.filter(({ unverified }) => unverified).map(({ name }) => name),
     cells: (row, answer) => picks.map((pick) => pick.read(row, answer)),
@@ -116,7 +120,7 @@ class Picker {
 
   private column(column: Column): Pick {
     const { index } = this.scope.columns.use(column);
-    return { read: (row) => row[index] ?? null };
+    return { column: index, read: (row) => row[index] ?? null };
   }
 
   private reply(path: ReplyPath, namesake?: Column): Pick {

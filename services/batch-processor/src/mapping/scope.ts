@@ -1,7 +1,7 @@
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#platform/jobs/credentials';
-import { parseTemplate, variableValues } from '#platform/templates/template';
+import { parseTemplate, variableValue, variableValues } from '#platform/templates/template';
 import { Secrets } from '../secrets/secrets';
 import type { TargetSpec } from '../targets/target';
 import { type Readers, readersFor } from '#platform/values/readers';
@@ -91,7 +91,7 @@ export class Scope {
       // Reading it now reports a missing secret before any call.
       if ('secret' in part) this.secrets.get(part.secret);
       if (!('name' in part)) return [part];
-      const value = this.variables.get(part.name);
+      const value = variableValue(part.name, this.variables);
       return value === undefined ? lookUp(part.name) : [{ value }];
     });
   }

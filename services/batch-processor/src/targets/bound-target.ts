@@ -20,9 +20,9 @@ export class BoundTarget<Request> implements Target {
     private readonly protocol: Protocol<Request>,
   ) {
     this.output = planOutput(scope, protocol.replies);
-    const { outputFields, openEnded, unverifiedFields } = this.output;
+    const { cells: _, ...fields } = this.output;
     const { mapping, warnings } = protocol;
-    this.shape = { mapping, warnings, outputFields, openEnded, unverifiedFields, typedColumns: scope.typedColumns };
+    this.shape = { mapping, warnings, ...fields, typedColumns: scope.typedColumns };
   }
 
   prepare(row: Row): Call {

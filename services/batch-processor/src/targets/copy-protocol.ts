@@ -3,10 +3,11 @@ import type { Protocol } from './protocol';
 
 /** For a job that calls nothing: every row succeeds, with a reply that has no fields. */
 export function copyProtocol({ job }: Scope): Protocol<undefined> {
-  const hasMapping = Object.keys(job.mapping).length > 0;
+  // A table's columns are mapped as it is loaded.
+  const hasIdleMapping = Object.keys(job.mapping).length > 0 && !job.output?.table;
   return {
     mapping: [],
-    warnings: hasMapping
+    warnings: hasIdleMapping
       ? ['mapping has no effect, since the job calls nothing. output.fields can rename columns.']
       : [],
     replies: { fields: [], resolve: () => undefined },

@@ -1,15 +1,17 @@
 import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { LessThan } from 'typeorm';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
 import { every } from '#platform/waiting';
 import { Datasets } from './datasets';
+import { DatasetRecord } from './records';
 
 const INTERVAL_MS = 10 * 60_000;
 /** An upload or a plan has this long to become part of a run. */
 const GRACE_MS = 24 * 60 * 60_000;
 
 const UNUSED = `
-  SELECT id FROM rowcall_datasets WHERE touched_at < $1
+  SELECT id FROM rowcall_datasets WHERE touched_at < $1 AND NOT held
   EXCEPT SELECT source_dataset FROM rowcall_executions
   EXCEPT SELECT input_dataset FROM rowcall_executions
   EXCEPT SELECT output_dataset FROM rowcall_executions
@@ -38,6 +40,14 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
   async onModuleDestroy(): Promise<void> {
     this.shutdown.abort();
     await this.stop?.();
+  }
+
+  /** Lets go of the held datasets, but for those that are wanted and those too new to be known to anyone. */
+  async releaseExcept(wanted: ReadonlySet<string>): Promise<void> {
+    const where = { held: true, touchedAt: LessThan(Math.floor(this.store.now() - GRACE_MS)) };
+    for (const { id } of await this.store.read((db) => db.find(DatasetRecord, { select: { id: true }, where }))) {
+      if (!wanted.has(id)) await this.store.write((db) => db.update(DatasetRecord, { id }, { held: false }));
+    }
   }
 
   private async collect(): Promise<void> {

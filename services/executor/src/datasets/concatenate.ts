@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { Layout } from '#contracts/dataset';
-import type { SourceRecord, Table } from '../reading/read-table';
-import type { Tables } from './tables';
+import type { SourceRecord, SourceTable } from '../reading/read-table';
+import type { Views } from './views';
 
 /** Datasets one after another, as one input. Fields are matched by name, and rows keep their source lines. */
-export async function concatenate(tables: Tables, ids: string[]): Promise<Table> {
-  const parts = await Promise.all(ids.map((id) => tables.open(id)));
+export async function concatenate(views: Views, ids: string[]): Promise<SourceTable> {
+  const parts = await Promise.all(ids.map((id) => views.open(id)));
   const fields = [...new Set(parts.flatMap(({ dataset }) => dataset.fields))];
 
   async function* records(): AsyncGenerator<SourceRecord[]> {

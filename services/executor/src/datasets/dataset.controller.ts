@@ -26,7 +26,7 @@ import { writeTable } from '../writing/write-table';
 import { Datasets } from './datasets';
 import { parseRouteId } from './route-ids';
 import { Snapshots } from './snapshots';
-import { Tables } from './tables';
+import { Views } from './views';
 
 // Well under the 4 MB that clients accept by default.
 const MESSAGE_BYTES = 1 << 20;
@@ -36,7 +36,7 @@ export class DatasetController implements DatasetServiceImplementation {
   constructor(
     private readonly datasets: Datasets,
     private readonly snapshots: Snapshots,
-    private readonly tables: Tables,
+    private readonly views: Views,
     private readonly routes: RouteViews,
   ) {}
 
@@ -50,11 +50,11 @@ export class DatasetController implements DatasetServiceImplementation {
   }
 
   async getDataset({ dataset }: GetDatasetRequest): Promise<GetDatasetResponse> {
-    return { dataset: (await this.tables.open(dataset)).dataset };
+    return { dataset: (await this.views.open(dataset)).dataset };
   }
 
   async inspect({ dataset, rows }: InspectRequest): Promise<InspectResponse> {
-    const table = await this.tables.open(dataset);
+    const table = await this.views.open(dataset);
     const { fields } = table.dataset;
     const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0 };
     for await (const batch of table.rows) {
@@ -67,7 +67,7 @@ export class DatasetController implements DatasetServiceImplementation {
   }
 
   async *readRows({ dataset }: ReadRowsRequest): AsyncGenerator<ReadRowsResponse> {
-    const table = await this.tables.open(dataset);
+    const table = await this.views.open(dataset);
     let rows: DatasetRow[] = [];
     let chars = 0;
     for await (const batch of table.rows) {
@@ -82,7 +82,7 @@ export class DatasetController implements DatasetServiceImplementation {
   }
 
   async *download({ dataset, fileName }: DownloadRequest): AsyncGenerator<DownloadResponse> {
-    for await (const bytes of writeTable(fileName, await this.tables.toWrite(dataset))) {
+    for await (const bytes of writeTable(fileName, await this.views.toWrite(dataset))) {
       for (let start = 0; start < bytes.length; start += MESSAGE_BYTES) {
         yield { chunk: Buffer.from(bytes.subarray(start, start + MESSAGE_BYTES)) };
       }
@@ -90,7 +90,7 @@ export class DatasetController implements DatasetServiceImplementation {
   }
 
   async *listParts({ dataset }: ListPartsRequest): AsyncGenerator<ListPartsResponse> {
-    await this.tables.open(dataset);
+    await this.views.open(dataset);
     yield* this.routes.parts(parseRouteId(dataset));
   }
 }

@@ -21,16 +21,33 @@ export class Datasets {
 
   /** Makes a dataset and fills it with pages of blocks. If they fail, nothing is left. */
   async create(shape: DatasetShape, pages: AsyncIterable<EncodedRow[][]> | never[] = []): Promise<DatasetRecord> {
-    const defaults = { openEnded: false, routes: [], digest: '', layout: null, settings: null };
-    const record = { ...defaults, ...shape, id: newId(), touchedAt: this.store.now() };
+    const defaults = { openEnded: false, routes: [], digest: '', ragged: false, layout: null, settings: null };
+    const record = { ...defaults, ...shape, id: newId(), held: false, touchedAt: this.store.now() };
     await this.store.write((db) => db.insert(DatasetRecord, record));
     try {
-      for await (const blocks of pages) await this.store.write((db) => insertBlocks(db, record.id, blocks));
+      for await (const blocks of pages) await this.append(record.id, blocks);
     } catch (error) {
       await this.delete(record.id);
       throw error;
     }
     return record;
+  }
+
+  append(dataset: string, blocks: EncodedRow[][]): Promise<void> {
+    return this.store.write((db) => insertBlocks(db, dataset, blocks));
+  }
+
+  /** Gives an empty dataset the blocks of another, without their leaving the store. */
+  async copyBlocks(from: string, to: string, signal: AbortSignal): Promise<void> {
+    for await (const page of this.pages(from, ALL_ROWS, 16 * PAGE_BYTES)) {
+      signal.throwIfAborted();
+      await this.store.write(
+        (db) => db.sql`
+          INSERT INTO rowcall_blocks (dataset, first_row, row_count, size, spans, data)
+          SELECT CAST(${to} AS text), first_row, row_count, size, spans, data FROM rowcall_blocks
+          WHERE dataset = ${from} AND first_row BETWEEN ${page.first} AND ${page.last}`,
+      );
+    }
   }
 
   /** Also counts as a use, which keeps a dataset that no run refers to from being collected. */

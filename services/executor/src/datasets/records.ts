@@ -19,6 +19,10 @@ export class DatasetRecord {
   @Column('simple-json') routes!: { name: string; fields: string[]; header: boolean }[];
   /** Of an input's fields and rows. */
   @Column() digest!: string;
+  /** Of an input: whether some row has more or fewer cells than there are fields. */
+  @Column() ragged!: boolean;
+  /** Whether it waits for a run however long that takes, out of the collector's reach. */
+  @Column() held!: boolean;
   /** When it was last wanted. 0 once it is being deleted. */
   @Column() touchedAt!: number;
   @MessageColumn(Layout) layout!: Layout | null;

@@ -4,12 +4,14 @@ import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
-import { Input } from '#contracts/job';
+import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { newId } from '#platform/ids';
 import { encodeRow, type EncodedRow } from '#platform/rows/block';
 import { ServerFiles } from '../files/server-files';
-import { readTable, type SourceFile, type Table } from '../reading/read-table';
+import { readTable, type SourceFile, type SourceTable } from '../reading/read-table';
+import { addressOf } from '../tables/job-load';
+import { readQuery } from '../tables/read-query';
 import { Datasets } from './datasets';
 import type { DatasetRecord } from './records';
 
@@ -27,10 +29,17 @@ export class Snapshots {
   async ofInput(input: Input, signal: AbortSignal): Promise<DatasetRecord> {
     if (input.dataset !== undefined) return this.ofUpload(input.dataset, input);
     if (input.text !== undefined) return this.ofBytes('input.text', [Buffer.from(input.text)], input, signal);
-    if (!input.file) throw new InvalidError('The job has no input. Give input.file, input.text or input.dataset.');
+    if (!input.file) throw new InvalidError('The job has no input. Give input.file, text, dataset or query.');
     await using handle = await this.files.open(input.file);
     if ((await handle.stat()).isFile()) return await this.ofFile({ name: input.file, handle }, input, signal);
     return await this.ofBytes(input.file, handle.createReadStream({ autoClose: false }), input, signal);
+  }
+
+  async ofQuery(job: Job, signal: AbortSignal): Promise<DatasetRecord> {
+    const input = job.input ?? Input.create();
+    const { query = '', queryParameters } = input;
+    await using table = await readQuery(addressOf(job, 'input', this.files), { query, queryParameters }, signal);
+    return await this.ofTable('input.query', table, input, signal);
   }
 
   /** Readers go through a file more than once, so a stream is put into one first. */
@@ -49,13 +58,18 @@ export class Snapshots {
     return this.ofTable(file.name, await readTable(file, input), input, signal);
   }
 
-  async ofTable(name: string, table: Table, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
+  async ofTable(name: string, table: SourceTable, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
     const { fields } = table;
-    const digest = createHash('sha256').update(JSON.stringify(fields));
+    const seen = { digest: createHash('sha256').update(JSON.stringify(fields)), ragged: false };
     const shape = { kind: 'input', name, fields, header: true, settings: readingSettings(input) } as const;
-    const { id } = await this.datasets.create(shape, pagesOf(table, digest, signal));
+    const { id } = await this.datasets.create(shape, pagesOf(table, seen, signal));
     const layout = table.layout();
-    return this.datasets.update(id, { layout, header: layout.hasHeader, digest: digest.digest('hex') });
+    return this.datasets.update(id, {
+      layout,
+      header: layout.hasHeader,
+      ragged: seen.ragged,
+      digest: seen.digest.digest('hex'),
+    });
   }
 
   private async ofUpload(id: string, input: Input): Promise<DatasetRecord> {
@@ -71,7 +85,11 @@ function readingSettings({ fields, delimiter, comment, encoding, headerLine, dat
   return Input.create({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet });
 }
 
-async function* pagesOf(table: Table, digest: Hash, signal: AbortSignal): AsyncGenerator<EncodedRow[][]> {
+async function* pagesOf(
+  table: SourceTable,
+  seen: { digest: Hash; ragged: boolean },
+  signal: AbortSignal,
+): AsyncGenerator<EncodedRow[][]> {
   let page: EncodedRow[][] = [];
   let block: EncodedRow[] = [];
   let chars = 0;
@@ -79,7 +97,8 @@ async function* pagesOf(table: Table, digest: Hash, signal: AbortSignal): AsyncG
   for await (const records of table.records) {
     signal.throwIfAborted();
     const rows = records.map(({ line, cells }) => encodeRow({ number: ++number, line, cells }));
-    digest.update(rows.join(''));
+    seen.digest.update(rows.join(''));
+    seen.ragged ||= records.some(({ cells }) => cells.length !== table.fields.length);
     for (const row of rows) {
       block.push(row);
       if ((chars += row.length) < BLOCK_CHARS) continue;

@@ -1,34 +1,25 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Status } from 'nice-grpc';
-import { hash } from 'node:crypto';
-import { rm } from 'node:fs/promises';
 import { In } from 'typeorm';
-import type { Report, Run_State } from '#contracts/run';
+import type { Report } from '#contracts/run';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
-import { draftPath, writeWholeFile } from '#platform/files/whole-file';
 import { UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
-import { failureBudget } from '../checkpoints/failure-budget';
 import { Datasets } from '../datasets/datasets';
-import { Tables } from '../datasets/tables';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
-import { ExecutionRecord, failuresOf } from '../executions/records';
+import { ExecutionRecord } from '../executions/records';
 import { DELIVERY_QUEUE, parseTaskId, taskId } from '../executions/task-ids';
-import { ServerFiles } from '../files/server-files';
 import { ScriptFindings } from '../scripts/script-findings';
-import { writeTable } from '../writing/write-table';
-import { Destinations, type Destination } from './destinations';
+import { Replaced } from '../tables/databases/database';
+import { FileDelivery } from './file-delivery';
 import { groupRejects, neverFilled } from './findings';
+import { TableDelivery } from './table-delivery';
+import { judge } from './verdict';
 
-interface Verdict {
-  state: Run_State;
-  message: string;
-}
-
-/** Ends a try once its partitions have: writes the rejects in any case, and the output if the run is complete. */
+/** Ends a try once its partitions have. Tables come before files, since a database may yet refuse some rows. */
 @Injectable()
 export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
   readonly name = DELIVERY_QUEUE;
@@ -37,10 +28,9 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
   constructor(
     private readonly executions: Executions,
     private readonly datasets: Datasets,
-    private readonly tables: Tables,
-    private readonly destinations: Destinations,
+    private readonly tables: TableDelivery,
+    private readonly files: FileDelivery,
     private readonly scriptFindings: ScriptFindings,
-    private readonly files: ServerFiles,
     private readonly feed: ExecutionFeed,
     private readonly dispatcher: Dispatcher,
     private readonly store: Store,
@@ -61,62 +51,36 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     const claimed = await this.executions.change(parseTaskId(task), (execution) => execution.deliveries++);
     if (!claimed) return;
     const plan = await this.executions.planOf(claimed);
-    const report = await this.scriptFindings.addTo(await this.report(claimed, plan), plan);
     let verdict = judge(claimed, plan, await this.scriptFindings.objection(plan));
+    let ofLoad: Partial<Report> = {};
 
     const stopped = new AbortController();
     using _ = this.feed.subscribe(claimed, ({ state }) => state !== claimed.state && stopped.abort());
+    const interrupted = AbortSignal.any([signal, stopped.signal]);
+    const approve = (): Promise<void> => this.requireClaim(claimed);
     try {
-      if (!plan.dryRun) await this.deliver(claimed, plan, verdict, AbortSignal.any([signal, stopped.signal]));
+      if (plan.load && verdict.state === 'COMPLETED') {
+        ({ verdict, report: ofLoad } = await this.tables.deliver(claimed, plan, approve, interrupted));
+      }
+      if (!plan.dryRun) await this.files.deliver(claimed, plan, verdict, approve, interrupted);
     } catch (error) {
-      if (error instanceof Superseded) return;
-      if (signal.aborted || stopped.signal.aborted) return 'again';
+      if (error instanceof Superseded || error instanceof Replaced) return;
+      if (interrupted.aborted) return 'again';
       if (hasStatus(error, Status.UNAVAILABLE)) throw error;
       verdict = { state: 'FAILED', message: `${verdict.message} ${messageOf(error)}`.trim() };
     }
+    const report = { ...(await this.scriptFindings.addTo(await this.report(claimed, plan), plan)), ...ofLoad };
     await this.executions.change(claimed, (execution) => {
       if (execution.deliveries !== claimed.deliveries) throw new Superseded();
       Object.assign(execution, verdict, { report });
     });
   }
 
-  private async deliver(
-    claimed: ExecutionRecord,
-    plan: FullPlan,
-    { state }: Verdict,
-    signal: AbortSignal,
-  ): Promise<void> {
-    const file = plan.job.rejects?.file;
-    const rejects = file ? [{ dataset: plan.rejectsDataset, file }] : [];
-    const outputs: Destination[] = [];
-    for await (const destination of this.destinations.of(plan)) outputs.push(destination);
-    // With its draft gone, a frozen predecessor that wakes has nothing to rename.
-    for (const { file } of [...outputs, ...rejects]) {
-      for (let earlier = 1; earlier < claimed.deliveries; earlier++) {
-        await rm(draftPath(file, draftTag(claimed.id, earlier)), { force: true });
-      }
-    }
-    for (const destination of [...rejects, ...(state === 'COMPLETED' ? outputs : [])]) {
-      await this.write(claimed, destination, signal);
-    }
-  }
-
-  private async write(claimed: ExecutionRecord, { dataset, file }: Destination, signal: AbortSignal): Promise<void> {
-    const chunks = writeTable(file, await this.tables.toWrite(dataset));
-    async function* bytes(): AsyncGenerator<Uint8Array> {
-      for await (const chunk of chunks) {
-        signal.throwIfAborted();
-        yield chunk;
-      }
-    }
-    await writeWholeFile(this.files.locate(file), bytes(), {
-      tag: draftTag(claimed.id, claimed.deliveries),
-      approve: async () => {
-        const now = await this.executions.get(claimed.id);
-        if (now.deliveries !== claimed.deliveries || now.try !== claimed.try) throw new Superseded();
-        if (now.state !== claimed.state) throw new Superseded();
-      },
-    });
+  /** @throws Superseded if the try has been stopped, or its delivery taken over. */
+  private async requireClaim(claimed: ExecutionRecord): Promise<void> {
+    const now = await this.executions.get(claimed.id);
+    if (now.deliveries !== claimed.deliveries || now.try !== claimed.try) throw new Superseded();
+    if (now.state !== claimed.state) throw new Superseded();
   }
 
   private async report({ report, succeeded }: ExecutionRecord, plan: FullPlan): Promise<Report> {
@@ -129,23 +93,4 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
       warnings: [...report.warnings, ...empty.map((field) => `No reply had a value for the output field "${field}".`)],
     };
   }
-}
-
-function judge(execution: ExecutionRecord, plan: FullPlan, objection: string | undefined): Verdict {
-  const { ending, message, total, succeeded, rejected } = execution;
-  if (ending) return { state: ending, message };
-  if (objection) return { state: 'FAILED', message: objection };
-  const failures = failuresOf(execution);
-  const budget = failureBudget(plan.job, total);
-  if (failures > budget) {
-    const verb = plan.dryRun ? 'would be' : 'are';
-    return { state: 'FAILED', message: `${failures} of the rows ${verb} rejected, and the job allows ${budget}.` };
-  }
-  if (succeeded + rejected === total) return { state: 'COMPLETED', message: '' };
-  if (plan.lastRow > 0) return { state: 'STOPPED', message: 'It reached its limit.' };
-  return { state: 'FAILED', message: `The counts do not add up: ${succeeded + rejected} results for ${total} rows.` };
-}
-
-function draftTag(executionId: string, delivery: number): string {
-  return `${hash('sha256', executionId).slice(0, 12)}-${delivery}`;
 }

@@ -7,7 +7,7 @@ const REASONS_COUNTED = 1000;
 
 /** The commonest reasons first. Errors that differ only in the values they mention are one reason. */
 export async function groupRejects(
-  rejects: AsyncIterable<EncodedRow[]>,
+  rejects: AsyncIterable<EncodedRow[]> | EncodedRow[][],
   onRow?: (reason: RejectReason, row: EncodedRow) => void,
 ): Promise<RejectReason[]> {
   const reasons = new Map<string, RejectReason>();

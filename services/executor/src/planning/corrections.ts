@@ -5,7 +5,7 @@ import { cellText, type Cell } from '#platform/rows/cell';
 import { decodeReject } from '#platform/rows/reject';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
-import { fitCells, rejectColumns } from '../datasets/tables';
+import { fitCells, rejectColumns } from '../datasets/views';
 import type { ExecutionRecord } from '../executions/records';
 import { sameCells } from './row-cursor';
 

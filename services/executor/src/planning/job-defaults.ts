@@ -1,6 +1,8 @@
 import { Retry, type Job } from '#contracts/job';
 import { durationOf, millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
+import { databaseOf } from '#platform/jobs/databases';
+import { outputsOf } from '#platform/jobs/outputs';
 
 const SECOND = 1000;
 const DAY = 86_400 * SECOND;
@@ -9,6 +11,7 @@ const DAY = 86_400 * SECOND;
 export function withDefaults(job: Job): Job {
   checkChoices(job);
   checkRoutes(job);
+  checkDatabases(job);
   const retry = job.retry ?? Retry.create();
   const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || 'GET' };
   return {
@@ -35,7 +38,12 @@ export function withDefaults(job: Job): Job {
 }
 
 function checkChoices({ input, grpc, http, script, workflow, partition, maxFailures, maxFailurePercent }: Job): void {
-  atMostOne({ 'input.file': input?.file, 'input.text': input?.text, 'input.dataset': input?.dataset });
+  atMostOne({
+    'input.file': input?.file,
+    'input.text': input?.text,
+    'input.dataset': input?.dataset,
+    'input.query': input?.query,
+  });
   atMostOne({ grpc, http, script, workflow });
   atMostOne({ ...script?.onCancelBatch });
   if (script?.onCancelBatch?.failAfter === 0)
@@ -55,6 +63,26 @@ function checkRoutes({ script, routes }: Job): void {
     if (!script) throw new InvalidError(`routes.${name}: only a script has routes.`);
     if (!/^[\p{L}\p{N}_-]+$/u.test(name)) {
       throw new InvalidError(`routes: "${name}" is not a name of letters, digits, hyphens and underscores.`);
+    }
+  }
+}
+
+function checkDatabases(job: Job): void {
+  if (job.input?.query !== undefined && !job.input.database)
+    throw new InvalidError('input.query needs input.database.');
+  const loaded = databaseOf(job);
+  const outputs = outputsOf(job);
+  if (loaded && outputs.every(({ output }) => !output.table)) {
+    throw new InvalidError('The job names a database to load, and no table. Give output.table.');
+  }
+  for (const { route, output } of outputs) {
+    const where = route ? `routes.${route}` : 'output';
+    if (output.table && !loaded) throw new InvalidError(`${where}.table needs ${where}.database.`);
+    if (output.database && output.database !== loaded) {
+      throw new InvalidError(`${where}.database: a job's tables are loaded in one transaction, so in one database.`);
+    }
+    if (!output.table && (output.key.length > 0 || output.onConflict !== 'UNSPECIFIED')) {
+      throw new InvalidError(`${where}.key and ${where}.onConflict need ${where}.table.`);
     }
   }
 }

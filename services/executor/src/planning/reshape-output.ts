@@ -1,12 +1,12 @@
 import { encodeRow, type EncodedRow } from '#platform/rows/block';
 import { objectJson } from '#platform/rows/cell';
 import type { DatasetShape } from '../datasets/datasets';
-import type { View } from '../datasets/tables';
+import type { RowView } from '../datasets/views';
 
 /** Moves earlier results into other output fields by name. A field that they never had stays empty. */
 export async function* reshapeOutput(
   pages: AsyncIterable<EncodedRow[][]>,
-  from: View,
+  from: RowView,
   { fields, openEnded }: DatasetShape,
 ): AsyncGenerator<EncodedRow[][]> {
   const leftOver = from.fields.filter((field) => !fields.includes(field));

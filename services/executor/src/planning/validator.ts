@@ -5,19 +5,22 @@ import { Peers } from '#platform/grpc/peers';
 import { JobFiles } from '../files/job-files';
 import { ServerFiles } from '../files/server-files';
 import { withDefaults } from './job-defaults';
+import { LoadPlanner } from './load-planner';
 
-/** Finds the mistakes in a workflow's job that would otherwise show only once the nodes before it have run. */
+/** Finds the mistakes in a job that would otherwise show only once its trigger fires, or the nodes before it have run. */
 @Injectable()
 export class Validator {
   constructor(
     private readonly jobFiles: JobFiles,
     private readonly files: ServerFiles,
+    private readonly loads: LoadPlanner,
     private readonly peers: Peers,
   ) {}
 
   async validate({ job: submitted, inputExists }: ValidateRequest, signal: AbortSignal): Promise<ValidateResponse> {
     const job = await this.jobFiles.withPaths(withDefaults(submitted ?? Job.create()), 'check');
     await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job));
+    this.loads.validate(job);
     if (inputExists && job.input?.file) await (await this.files.open(job.input.file)).close();
     if (!job.script) return { trainable: false };
 

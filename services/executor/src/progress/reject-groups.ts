@@ -4,7 +4,7 @@ import type { GetRejectGroupsResponse } from '#contracts/progress';
 import type { RejectReason } from '#contracts/run';
 import { objectJson } from '#platform/rows/cell';
 import { Datasets } from '../datasets/datasets';
-import { Tables } from '../datasets/tables';
+import { Views } from '../datasets/views';
 import { groupRejects } from '../delivery/findings';
 
 const ROWS_SHOWN = 50;
@@ -16,11 +16,11 @@ const CHARS_SHOWN = 64 << 10;
 export class RejectGroups {
   constructor(
     private readonly datasets: Datasets,
-    private readonly tables: Tables,
+    private readonly views: Views,
   ) {}
 
   async of(rejects: string): Promise<GetRejectGroupsResponse> {
-    const { fields, rowOf } = await this.tables.view(await this.datasets.get(rejects));
+    const { fields, rowOf } = await this.views.rowView(await this.datasets.get(rejects));
     const shown = new Map<RejectReason, { rows: DatasetRow[]; chars: number }>();
     const reasons = await groupRejects(this.datasets.rows(rejects), (reason, encoded) => {
       const group = shown.get(reason) ?? { rows: [], chars: 0 };

@@ -6,7 +6,7 @@ import { cellOf } from '#platform/rows/cell';
 import { badLine, excerpt } from './bad-input';
 import { uniqueNames } from './field-names';
 import { checkColumnCount, paddableBatches } from './limits';
-import type { SourceRecord, Table } from './read-table';
+import type { SourceRecord, SourceTable } from './read-table';
 import { Skipped } from './skipped';
 import type { Line, Text } from './text';
 
@@ -14,7 +14,7 @@ import type { Line, Text } from './text';
 const FRAGILE_NUMBER = /[:,[]\s*(?:-0|-?(?:[\d.]{16}|\d+\.\d*0(?!\d)|[\d.]+[eE]|0\.0{6}))/;
 
 /** Reads the file twice, because its last line may bring a new key. */
-export async function readJsonLines(text: Text, { comment = '#' }: Input): Promise<Table> {
+export async function readJsonLines(text: Text, { comment = '#' }: Input): Promise<SourceTable> {
   const { name, gzipped, encoding } = text;
   const skipped = new Skipped();
   const isBlank = (line: Line) => line.text.trim() === '';

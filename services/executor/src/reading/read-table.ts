@@ -17,7 +17,7 @@ export interface SourceRecord {
   cells: Cell[];
 }
 
-export interface Table {
+export interface SourceTable {
   /** Unique and not empty. */
   fields: string[];
   /** Batches of bounded size, none of them empty. Can be read once. */
@@ -43,7 +43,7 @@ const FOREIGN_FORMATS = {
  * Reads delimited text, JSON Lines or a workbook. The content tells which, since names often lie.
  * @throws InvalidError, here or from `records`, with the line, the cause and the setting that settles it.
  */
-export async function readTable(file: SourceFile, settings: Input): Promise<Table> {
+export async function readTable(file: SourceFile, settings: Input): Promise<SourceTable> {
   const source = await openSource(file);
   return isWorkbook(source) ? readWorkbook(source, settings) : readText(textOf(source, settings), settings);
 }
@@ -57,7 +57,7 @@ export function textOf(source: Source, { encoding }: Input): Text {
   return openText(source, encoding);
 }
 
-export function readText(text: Text, settings: Input): Promise<Table> {
+export function readText(text: Text, settings: Input): Promise<SourceTable> {
   return isJson(text, settings) ? readJsonLines(text, settings) : readDelimited(text, settings);
 }
 

@@ -30,7 +30,8 @@ export class RouteViews {
     private readonly batches: Batches,
   ) {}
 
-  async view(results: DatasetRecord, ref: RouteRef): Promise<RouteView> {
+  /** A drained row has the number of its batch's last row, plus `drainOffset`. */
+  async view(results: DatasetRecord, ref: RouteRef, { drainOffset = 0 } = {}): Promise<RouteView> {
     const shape = results.routes.find(({ name }) => name === ref.route);
     if (!shape) throw new NotFoundError(`There is no dataset "${routeId(ref)}".`);
     const starts = ref.firstRow === undefined ? ALL_ROWS : { first: ref.firstRow, last: ref.firstRow };
@@ -53,7 +54,7 @@ export class RouteViews {
       header: shape.header,
       count,
       unfilled: count > 0 ? sources.filter((key) => !keys.has(key)) : [],
-      rows: this.rows(ref, { first: starts.first, last }, sources),
+      rows: this.rows(ref, { first: starts.first, last }, sources, drainOffset),
     };
   }
 
@@ -67,7 +68,12 @@ export class RouteViews {
   }
 
   /** Walks the batches and their results side by side. */
-  private async *rows({ dataset, route }: RouteRef, range: RowRange, keys: string[]): AsyncGenerator<Row[]> {
+  private async *rows(
+    { dataset, route }: RouteRef,
+    range: RowRange,
+    keys: string[],
+    drainOffset: number,
+  ): AsyncGenerator<Row[]> {
     const pages = mergeBlocks(this.datasets.blocks(dataset, range));
     let [page, at]: [EncodedRow[], number] = [[], 0];
     const rows: Row[] = [];
@@ -86,7 +92,8 @@ export class RouteViews {
         if (number >= batch.firstRow) reader.read(page[at]!, rows);
         at++;
       }
-      if (batch.status === 'COMMITTED') reader.read((await this.batches.get(dataset, batch.firstRow)).drained, rows);
+      if (batch.status === 'COMMITTED')
+        reader.read((await this.batches.get(dataset, batch.firstRow)).drained, rows, drainOffset);
       if (rows.length >= PAGE_ROWS) yield rows.splice(0);
     }
     yield rows;
@@ -105,14 +112,14 @@ function readerFor({ routes }: BatchSummary, route: string, keys: string[]) {
   const places = keys.map((key) => routes[index]!.fields.indexOf(key) + 1 || -1);
   const mark = `,[${index}`;
   return {
-    read(result: EncodedRow, into: Row[]): void {
+    read(result: EncodedRow, into: Row[], offset = 0): void {
       // Most results hold nothing for a side route, and need not be parsed to know it.
       if (!result.includes(mark)) return;
       const parsed = parseOwnJson(result) as [number, number, ...Cell[][]];
       for (let i = 2; i < parsed.length; i++) {
         const routed = parsed[i] as Cell[];
         if (routed[0] !== index) continue;
-        into.push({ number: parsed[0], line: parsed[1], cells: places.map((place) => routed[place] ?? null) });
+        into.push({ number: parsed[0] + offset, line: parsed[1], cells: places.map((place) => routed[place] ?? null) });
       }
     },
   };

@@ -1,7 +1,7 @@
 import { Layout } from '#contracts/dataset';
 import { expandTemplate } from '#platform/templates/template';
 import { uniqueNames } from '../reading/field-names';
-import type { SourceRecord, Table } from '../reading/read-table';
+import type { SourceRecord, SourceTable } from '../reading/read-table';
 import { connect, type DatabaseAddress } from './databases/connect';
 
 export interface Query {
@@ -16,7 +16,7 @@ export async function readQuery(
   address: DatabaseAddress,
   { query, queryParameters }: Query,
   signal: AbortSignal,
-): Promise<Table & AsyncDisposable> {
+): Promise<SourceTable & AsyncDisposable> {
   const values = queryParameters.map((it) => expandTemplate(it, address.variables, 'input.queryParameters'));
   const db = await connect(address, 'read', signal);
   const close = async (): Promise<void> => await db[Symbol.asyncDispose]();

@@ -3,6 +3,7 @@ import type * as contract from '#contracts/folder';
 import { FolderServiceDefinition } from '#contracts/folder';
 import { InvalidError } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
+import { Collector } from '../datasets/collector';
 import { ServerFiles } from '../files/server-files';
 import { Increments } from './increments';
 import { listFolder, matcher } from './list-folder';
@@ -12,6 +13,7 @@ export class FolderController implements contract.FolderServiceImplementation {
   constructor(
     private readonly files: ServerFiles,
     private readonly increments: Increments,
+    private readonly collector: Collector,
   ) {}
 
   async locateFolder({ path, pattern, outputs }: contract.LocateFolderRequest) {
@@ -36,5 +38,10 @@ export class FolderController implements contract.FolderServiceImplementation {
 
   takeRows(request: contract.TakeRowsRequest, { signal }: CallContext) {
     return this.increments.take(request, signal);
+  }
+
+  async releaseRows({ except }: contract.ReleaseRowsRequest) {
+    await this.collector.releaseExcept(new Set(except));
+    return {};
   }
 }

@@ -63,8 +63,10 @@ export class Increments {
     const { id } = await this.snapshots.ofTable(request.name || path, table, settings, signal);
     const { position, unfinishedLine } = await increment.end();
     const rows = position.rows - from.position.rows;
-    const found = { rows, unfinishedLine, fingerprint: marks[0] ?? '' };
+    const { mtime, birthtime } = await handle.stat();
+    const found = { rows, unfinishedLine, fingerprint: marks[0] ?? '', lastWriteTime: mtime, creationTime: birthtime };
     if (rows > 0) {
+      await this.datasets.update(id, { held: true });
       return { ...found, dataset: id, cursor: encodeCursor({ position, marks, seal: await sealOf(file, position) }) };
     }
     await this.datasets.delete(id);

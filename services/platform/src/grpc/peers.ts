@@ -13,6 +13,7 @@ import { BatchProcessorServiceDefinition, type BatchProcessorServiceClient } fro
 import { DatasetServiceDefinition, type DatasetServiceClient } from '#contracts/dataset';
 import { ExecutorServiceDefinition, type ExecutorServiceClient } from '#contracts/executor';
 import { FolderServiceDefinition, type FolderServiceClient } from '#contracts/folder';
+import { LoadServiceDefinition, type LoadServiceClient } from '#contracts/load';
 import { Config } from '../config';
 import { UnavailableError } from '../errors';
 import { GrpcServer } from './grpc-server';
@@ -47,6 +48,10 @@ export class Peers implements OnApplicationShutdown {
     const { scheduler, services } = this.config;
     const address = scheduler ?? (services.includes('scheduler') ? this.server.address : undefined);
     return address === undefined ? undefined : this.link(address);
+  }
+
+  get loads(): LoadServiceClient {
+    return this.client(LoadServiceDefinition, this.config.executor);
   }
 
   /** Takes the batch-processors in turn, passing over those known to be down. */

@@ -1,6 +1,7 @@
 import { isAbsolute, join } from 'node:path';
 import type { Job } from '#contracts/job';
 import { replaceCertificateFiles } from '../jobs/certificates';
+import { withSqliteFiles } from '../jobs/databases';
 import { withOutputFiles } from '../jobs/outputs';
 import { BATCH_PLACEHOLDER } from '../scripts/batch-files';
 import { captureScript } from '../scripts/capture';
@@ -31,7 +32,8 @@ export async function anchorPaths(job: Job, folder: string, locate = (path: stri
       importPaths: grpc.importPaths.map(inFolder),
     },
   };
-  return replaceCertificateFiles(anchored, inFolder);
+  const withDatabases = withSqliteFiles(anchored, (path, where) => anchor(path, where, variables));
+  return replaceCertificateFiles(withDatabases, inFolder);
 }
 
 /** The file that an anchored path stands for. */

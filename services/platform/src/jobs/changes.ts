@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Job } from '#contracts/job';
 import { PreconditionError } from '../errors';
 import { presentable } from './credentials';
+import { databaseOf, tablesOf } from './databases';
 import { outputsOf } from './outputs';
 
 /** Where calls go and what they carry. Credentials are not among them, since those may rotate. */
@@ -52,6 +53,19 @@ export function describeChanges(before: Job, after: Job): string[] {
   return Object.keys(was)
     .filter((key) => !isDeepStrictEqual(was[key], now[key]))
     .map((key) => describeChange(key, shownWas[key], shownNow[key]));
+}
+
+function whatIsLoaded(job: Job): Record<string, unknown> {
+  const tables = tablesOf(job).map(({ where, output }) => [`${where}.table`, output.table]);
+  return { 'the database': databaseOf(presentable(job)), ...Object.fromEntries(tables), ebatch: job.ebatch };
+}
+
+/** One line for each change to where rows are loaded. */
+export function describeLoadChanges(before: Job, after: Job): string[] {
+  const [was, now] = [whatIsLoaded(before), whatIsLoaded(after)];
+  return Object.keys({ ...was, ...now })
+    .filter((key) => JSON.stringify(was[key]) !== JSON.stringify(now[key]))
+    .map((key) => describeChange(key, was[key], now[key]));
 }
 
 export function describeChange(key: string, was: unknown, now: unknown): string {

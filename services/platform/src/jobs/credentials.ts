@@ -1,5 +1,6 @@
 import { Job, type Tls } from '#contracts/job';
 import type { Node, Workflow } from '#contracts/workflow';
+import { withDatabases } from './databases';
 
 export const MASK = '***';
 
@@ -10,9 +11,10 @@ export function namesCredential(name: string): boolean {
 
 /** The job as it may be shown: literal credentials masked, and bulky content left out. */
 export function presentable(job: Job): Job {
-  const { input, grpc, http, notify } = job;
+  const shown = withDatabases(job, maskDatabase);
+  const { input, grpc, http, notify } = shown;
   return {
-    ...job,
+    ...shown,
     input: input && { ...input, text: input.text && '' },
     // A webhook's path is often its password.
     notify: notify && {
@@ -52,7 +54,7 @@ function presentableNode(node: Node): Node {
 
 function maskVariables(variables: Job['variables']): Job['variables'] {
   return Object.fromEntries(
-    Object.entries(variables).map(([name, it]) => [name, { ...it, value: maskValue(name, it.value) }]),
+    Object.entries(variables).map(([name, it]) => [name, { ...it, value: maskValue(name, maskDatabase(it.value)) }]),
   );
 }
 
@@ -60,6 +62,12 @@ export function maskUrl(url: string): string {
   return url
     .replace(/^(\w+:\/\/(?:\{[^}]*\}|[^/:@{])*:)([^/]*)@/, (_, start, password) => `${start}${mask(password)}@`)
     .replaceAll(/([?&])([^=&]+)=([^&]*)/g, (_, mark, name, value) => `${mark}${name}=${maskValue(name, value)}`);
+}
+
+/** A database's password is often pasted in unescaped, so everything up to the last @ may be part of it. */
+export function maskDatabase(database: string): string {
+  const userInfo = /^(\w+:\/\/(?:\{[^}]*\}|[^/:@{])*:)(.*)@/;
+  return maskUrl(database.replace(userInfo, (_, start, password) => `${start}${mask(password)}@`));
 }
 
 function maskValues(values: Record<string, string>): Record<string, string> {

@@ -194,6 +194,7 @@ export class Submitter {
   }
 
   private async inputName({ input }: Job): Promise<string> {
+    if (input?.query !== undefined) return 'input.query';
     if (input?.dataset === undefined) return input?.file ?? 'input.text';
     return (await this.peers.datasets.getDataset({ dataset: input.dataset })).dataset?.name ?? '';
   }

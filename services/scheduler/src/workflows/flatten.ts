@@ -58,7 +58,7 @@ function leavesOf(scope: Scope): Leaf[] {
 }
 
 export function hasInput({ input }: Job): boolean {
-  return [input?.file, input?.text, input?.dataset].some((source) => source !== undefined);
+  return [input?.file, input?.text, input?.dataset, input?.query].some((source) => source !== undefined);
 }
 
 function checkNode({ name, job, nodes, package: file }: Node, { path, nodes: siblings }: Scope): void {

@@ -54,6 +54,8 @@ export interface Binding {
   conventions: { [key: string]: Convention };
   mapping: FieldSource[];
   outputFields: string[];
+  /** For each output field, the place of the input column that it copies, or -1. */
+  outputColumns: number[];
   /** Each result has one more cell, a JSON object whose keys are further output fields. */
   openEnded: boolean;
   /** The output fields that only a reply can fill, where no schema vouches for them. */
@@ -670,6 +672,7 @@ function createBaseBinding(): Binding {
     conventions: {},
     mapping: [],
     outputFields: [],
+    outputColumns: [],
     openEnded: false,
     unverifiedFields: [],
     warnings: [],
@@ -690,6 +693,13 @@ export const Binding: MessageFns<Binding> = {
     }
     for (const v of message.outputFields) {
       writer.uint32(34).string(v!);
+    }
+    if (message.outputColumns.length !== 0) {
+      writer.uint32(162).fork();
+      for (const v of message.outputColumns) {
+        writer.sint32(v);
+      }
+      writer.join();
     }
     if (message.openEnded !== false) {
       writer.uint32(40).bool(message.openEnded);
@@ -754,6 +764,24 @@ export const Binding: MessageFns<Binding> = {
             message.outputFields.push(reader.string());
             continue;
           }
+          case 20: {
+            if (tag === 160) {
+              message.outputColumns.push(reader.sint32());
+
+              continue;
+            }
+
+            if (tag === 162) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.outputColumns.push(reader.sint32());
+              }
+
+              continue;
+            }
+
+            break;
+          }
           case 5: {
             if (tag !== 40) {
               break;
@@ -815,6 +843,7 @@ export const Binding: MessageFns<Binding> = {
     );
     message.mapping = object.mapping?.map((e) => FieldSource.fromPartial(e)) || [];
     message.outputFields = object.outputFields?.map((e) => e) || [];
+    message.outputColumns = object.outputColumns?.map((e) => e) || [];
     message.openEnded = object.openEnded ?? false;
     message.unverifiedFields = object.unverifiedFields?.map((e) => e) || [];
     message.warnings = object.warnings?.map((e) => e) || [];

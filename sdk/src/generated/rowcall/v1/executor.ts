@@ -5,8 +5,8 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Timestamp } from "../../google/protobuf/timestamp";
-import { Binding } from "./batch_processor";
-import { Input, Job } from "./job";
+import { Binding, Convention } from "./batch_processor";
+import { Ebatch, Input, Job } from "./job";
 import { LogLine, Report, RouteReport, RowCounts, Run_State, run_StateFromJSON, run_StateToNumber } from "./run";
 
 /** Everything that a try needs in order to start. */
@@ -36,6 +36,26 @@ export interface Plan {
   /** What earlier tries logged for the results that are kept. */
   log: LogLine[];
   routes: RouteReport[];
+  /** Set if the job loads tables. */
+  load: LoadPlan | undefined;
+}
+
+/** What is settled about a load before its try starts. */
+export interface LoadPlan {
+  runId: string;
+  /** How many earlier tries have committed rows to the database. */
+  round: number;
+  /** With its templates expanded. Unset if ebatch is off. */
+  ebatch:
+    | Ebatch
+    | undefined;
+  /** By output field, in a job with no processor. Any other job's are decided from its results. */
+  conventions: { [key: string]: Convention };
+}
+
+export interface LoadPlan_ConventionsEntry {
+  key: string;
+  value: Convention | undefined;
 }
 
 export interface Execution {
@@ -85,7 +105,7 @@ export interface PrepareResponse {
   plan?:
     | Plan
     | undefined;
-  /** The job's service could not be reached. */
+  /** The job's service or database could not be reached. */
   fault?: string | undefined;
   totalRows: number;
 }
@@ -182,6 +202,7 @@ function createBasePlan(): Plan {
     cancelledRows: 0,
     log: [],
     routes: [],
+    load: undefined,
   };
 }
 
@@ -235,6 +256,9 @@ export const Plan: MessageFns<Plan> = {
     }
     for (const v of message.routes) {
       RouteReport.encode(v!, writer.uint32(122).fork()).join();
+    }
+    if (message.load !== undefined) {
+      LoadPlan.encode(message.load, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -382,6 +406,14 @@ export const Plan: MessageFns<Plan> = {
             message.routes.push(RouteReport.decode(reader, reader.uint32()));
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.load = LoadPlan.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -416,6 +448,180 @@ export const Plan: MessageFns<Plan> = {
     message.cancelledRows = object.cancelledRows ?? 0;
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];
+    message.load = (object.load !== undefined && object.load !== null) ? LoadPlan.fromPartial(object.load) : undefined;
+    return message;
+  },
+};
+
+function createBaseLoadPlan(): LoadPlan {
+  return { runId: "", round: 0, ebatch: undefined, conventions: {} };
+}
+
+export const LoadPlan: MessageFns<LoadPlan> = {
+  encode(message: LoadPlan, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.runId !== "") {
+      writer.uint32(10).string(message.runId);
+    }
+    if (message.round !== 0) {
+      writer.uint32(16).uint32(message.round);
+    }
+    if (message.ebatch !== undefined) {
+      Ebatch.encode(message.ebatch, writer.uint32(26).fork()).join();
+    }
+    globalThis.Object.entries(message.conventions).forEach(([key, value]: [string, Convention]) => {
+      LoadPlan_ConventionsEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
+    });
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LoadPlan {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLoadPlan();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.runId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.round = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.ebatch = Ebatch.decode(reader, reader.uint32());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            const entry4 = LoadPlan_ConventionsEntry.decode(reader, reader.uint32());
+            if (entry4.value !== undefined) {
+              message.conventions[entry4.key] = entry4.value;
+            }
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LoadPlan>): LoadPlan {
+    return LoadPlan.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LoadPlan>): LoadPlan {
+    const message = createBaseLoadPlan();
+    message.runId = object.runId ?? "";
+    message.round = object.round ?? 0;
+    message.ebatch = (object.ebatch !== undefined && object.ebatch !== null)
+      ? Ebatch.fromPartial(object.ebatch)
+      : undefined;
+    message.conventions = (globalThis.Object.entries(object.conventions ?? {}) as [string, Convention][]).reduce(
+      (acc: { [key: string]: Convention }, [key, value]: [string, Convention]) => {
+        if (value !== undefined) {
+          acc[key] = Convention.fromPartial(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    return message;
+  },
+};
+
+function createBaseLoadPlan_ConventionsEntry(): LoadPlan_ConventionsEntry {
+  return { key: "", value: undefined };
+}
+
+export const LoadPlan_ConventionsEntry: MessageFns<LoadPlan_ConventionsEntry> = {
+  encode(message: LoadPlan_ConventionsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      Convention.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LoadPlan_ConventionsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLoadPlan_ConventionsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = Convention.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LoadPlan_ConventionsEntry>): LoadPlan_ConventionsEntry {
+    return LoadPlan_ConventionsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LoadPlan_ConventionsEntry>): LoadPlan_ConventionsEntry {
+    const message = createBaseLoadPlan_ConventionsEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? Convention.fromPartial(object.value)
+      : undefined;
     return message;
   },
 };

@@ -4,6 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
+import { Timestamp } from "../../google/protobuf/timestamp";
 import { Input } from "./job";
 
 export interface LocateFolderRequest {
@@ -145,6 +146,17 @@ export interface TakeRowsResponse {
   fingerprint: string;
   /** Where a record starts that was left because it is not complete, or 0. */
   unfinishedLine: number;
+  /** The file's. */
+  lastWriteTime: Date | undefined;
+  creationTime: Date | undefined;
+}
+
+export interface ReleaseRowsRequest {
+  /** The datasets that still wait for a run. */
+  except: string[];
+}
+
+export interface ReleaseRowsResponse {
 }
 
 function createBaseLocateFolderRequest(): LocateFolderRequest {
@@ -791,7 +803,15 @@ export const TakeRowsRequest: MessageFns<TakeRowsRequest> = {
 };
 
 function createBaseTakeRowsResponse(): TakeRowsResponse {
-  return { dataset: "", rows: 0, cursor: Buffer.alloc(0), fingerprint: "", unfinishedLine: 0 };
+  return {
+    dataset: "",
+    rows: 0,
+    cursor: Buffer.alloc(0),
+    fingerprint: "",
+    unfinishedLine: 0,
+    lastWriteTime: undefined,
+    creationTime: undefined,
+  };
 }
 
 export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
@@ -810,6 +830,12 @@ export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
     }
     if (message.unfinishedLine !== 0) {
       writer.uint32(40).uint64(message.unfinishedLine);
+    }
+    if (message.lastWriteTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.lastWriteTime), writer.uint32(50).fork()).join();
+    }
+    if (message.creationTime !== undefined) {
+      Timestamp.encode(toTimestamp(message.creationTime), writer.uint32(58).fork()).join();
     }
     return writer;
   },
@@ -867,6 +893,22 @@ export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
             message.unfinishedLine = longToNumber(reader.uint64());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.lastWriteTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.creationTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -889,6 +931,106 @@ export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
     message.cursor = object.cursor ?? Buffer.alloc(0);
     message.fingerprint = object.fingerprint ?? "";
     message.unfinishedLine = object.unfinishedLine ?? 0;
+    message.lastWriteTime = object.lastWriteTime ?? undefined;
+    message.creationTime = object.creationTime ?? undefined;
+    return message;
+  },
+};
+
+function createBaseReleaseRowsRequest(): ReleaseRowsRequest {
+  return { except: [] };
+}
+
+export const ReleaseRowsRequest: MessageFns<ReleaseRowsRequest> = {
+  encode(message: ReleaseRowsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.except) {
+      writer.uint32(10).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReleaseRowsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReleaseRowsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.except.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReleaseRowsRequest>): ReleaseRowsRequest {
+    return ReleaseRowsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ReleaseRowsRequest>): ReleaseRowsRequest {
+    const message = createBaseReleaseRowsRequest();
+    message.except = object.except?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseReleaseRowsResponse(): ReleaseRowsResponse {
+  return {};
+}
+
+export const ReleaseRowsResponse: MessageFns<ReleaseRowsResponse> = {
+  encode(_: ReleaseRowsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ReleaseRowsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReleaseRowsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ReleaseRowsResponse>): ReleaseRowsResponse {
+    return ReleaseRowsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<ReleaseRowsResponse>): ReleaseRowsResponse {
+    const message = createBaseReleaseRowsResponse();
     return message;
   },
 };
@@ -897,7 +1039,7 @@ export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
  * Reads watched folders for the scheduler, which may be on a machine without them. Served by the executor.
  *
  * A cursor stands for what has been taken from a file, and only this service looks inside one. The service remembers
- * nothing, so every call is safe to repeat. INVALID_ARGUMENT: the folder or file cannot be read, or is off limits.
+ * no file, so every call is safe to repeat. INVALID_ARGUMENT: the folder or file cannot be read, or is off limits.
  */
 export type FolderServiceDefinition = typeof FolderServiceDefinition;
 export const FolderServiceDefinition = {
@@ -935,7 +1077,7 @@ export const FolderServiceDefinition = {
       options: {},
     },
     /**
-     * Reads the complete records after a cursor into a dataset.
+     * Reads the complete records after a cursor into a dataset, which is kept until `ReleaseRows` lets it go.
      * FAILED_PRECONDITION: the file does not go on from that cursor.
      */
     takeRows: {
@@ -943,6 +1085,15 @@ export const FolderServiceDefinition = {
       requestType: TakeRowsRequest as typeof TakeRowsRequest,
       requestStream: false,
       responseType: TakeRowsResponse as typeof TakeRowsResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Lets go of the datasets from `TakeRows`, except those named and those too new for the caller to have recorded. */
+    releaseRows: {
+      name: "ReleaseRows",
+      requestType: ReleaseRowsRequest as typeof ReleaseRowsRequest,
+      requestStream: false,
+      responseType: ReleaseRowsResponse as typeof ReleaseRowsResponse,
       responseStream: false,
       options: {},
     },
@@ -966,10 +1117,15 @@ export interface FolderServiceImplementation<CallContextExt = {}> {
   /** Tells how a file relates to what was taken before, from it or from others. */
   recognize(request: RecognizeRequest, context: CallContext & CallContextExt): Promise<DeepPartial<RecognizeResponse>>;
   /**
-   * Reads the complete records after a cursor into a dataset.
+   * Reads the complete records after a cursor into a dataset, which is kept until `ReleaseRows` lets it go.
    * FAILED_PRECONDITION: the file does not go on from that cursor.
    */
   takeRows(request: TakeRowsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<TakeRowsResponse>>;
+  /** Lets go of the datasets from `TakeRows`, except those named and those too new for the caller to have recorded. */
+  releaseRows(
+    request: ReleaseRowsRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<ReleaseRowsResponse>>;
 }
 
 export interface FolderServiceClient<CallOptionsExt = {}> {
@@ -989,10 +1145,15 @@ export interface FolderServiceClient<CallOptionsExt = {}> {
   /** Tells how a file relates to what was taken before, from it or from others. */
   recognize(request: DeepPartial<RecognizeRequest>, options?: CallOptions & CallOptionsExt): Promise<RecognizeResponse>;
   /**
-   * Reads the complete records after a cursor into a dataset.
+   * Reads the complete records after a cursor into a dataset, which is kept until `ReleaseRows` lets it go.
    * FAILED_PRECONDITION: the file does not go on from that cursor.
    */
   takeRows(request: DeepPartial<TakeRowsRequest>, options?: CallOptions & CallOptionsExt): Promise<TakeRowsResponse>;
+  /** Lets go of the datasets from `TakeRows`, except those named and those too new for the caller to have recorded. */
+  releaseRows(
+    request: DeepPartial<ReleaseRowsRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<ReleaseRowsResponse>;
 }
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;
@@ -1002,6 +1163,18 @@ type DeepPartial<T> = T extends Builtin ? T
   : T extends ReadonlyArray<infer U> ? ReadonlyArray<DeepPartial<U>>
   : T extends {} ? { [K in keyof T]?: DeepPartial<T[K]> }
   : Partial<T>;
+
+function toTimestamp(date: Date): Timestamp {
+  const seconds = Math.trunc(date.getTime() / 1_000);
+  const nanos = (date.getTime() % 1_000) * 1_000_000;
+  return { seconds, nanos };
+}
+
+function fromTimestamp(t: Timestamp): Date {
+  let millis = (t.seconds || 0) * 1_000;
+  millis += (t.nanos || 0) / 1_000_000;
+  return new globalThis.Date(millis);
+}
 
 function longToNumber(int64: { toString(): string }): number {
   const num = globalThis.Number(int64.toString());

@@ -46,6 +46,10 @@ export interface Job {
     | undefined;
   /** A script's named outputs. It may use no others. One with no file is only kept with the run. */
   routes: { [key: string]: Output };
+  /** The batch that rows loaded into tables belong to. */
+  ebatch:
+    | Ebatch
+    | undefined;
   /** How rows are split for parallel work. Default: sequential. */
   partition:
     | Partitioning
@@ -120,6 +124,14 @@ export interface Input {
   dataset?:
     | string
     | undefined;
+  /** One read-only SQL statement, never a template. A restart uses the rows that it gave at first. */
+  query?:
+    | string
+    | undefined;
+  /** Where `query` runs, written like `Output.database`. */
+  database: string;
+  /** Templates, bound to `$1`, `$2` and so on in `query`. */
+  queryParameters: string[];
   /** Names the columns of a file that has no header row. */
   fields: string[];
   /** The character between values. Default: whichever of comma, semicolon, tab and pipe the file uses. */
@@ -379,7 +391,84 @@ export interface Output {
    */
   fields: string[];
   /** Whether there is a header row. Default: when the input has one. */
-  header?: boolean | undefined;
+  header?:
+    | boolean
+    | undefined;
+  /** The table to load, which is created if it is missing. Default: none. */
+  table: string;
+  /**
+   * A postgres:// URL or a SQLite file. Template; may hold `{secret:NAME}`, or be one. A job loads one database, so
+   * this need be given only once.
+   */
+  database: string;
+  /** The columns that tell one row from another. */
+  key: string[];
+  /** What becomes of a row whose `key` is taken. Default REJECT. */
+  onConflict: Output_OnConflict;
+}
+
+export const Output_OnConflict = {
+  UNSPECIFIED: "UNSPECIFIED",
+  REJECT: "REJECT",
+  /** SKIP - The row is passed over, and counts as succeeded. */
+  SKIP: "SKIP",
+  /** UPDATE - The row overwrites the columns that it fills. Needs ebatch off. */
+  UPDATE: "UPDATE",
+} as const;
+
+export type Output_OnConflict = typeof Output_OnConflict[keyof typeof Output_OnConflict];
+
+export namespace Output_OnConflict {
+  export type UNSPECIFIED = typeof Output_OnConflict.UNSPECIFIED;
+  export type REJECT = typeof Output_OnConflict.REJECT;
+  export type SKIP = typeof Output_OnConflict.SKIP;
+  export type UPDATE = typeof Output_OnConflict.UPDATE;
+}
+
+export function output_OnConflictFromJSON(object: any): Output_OnConflict {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return Output_OnConflict.UNSPECIFIED;
+    case 1:
+    case "REJECT":
+      return Output_OnConflict.REJECT;
+    case 2:
+    case "SKIP":
+      return Output_OnConflict.SKIP;
+    case 3:
+    case "UPDATE":
+      return Output_OnConflict.UPDATE;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Output_OnConflict");
+  }
+}
+
+export function output_OnConflictToNumber(object: Output_OnConflict): number {
+  switch (object) {
+    case Output_OnConflict.UNSPECIFIED:
+      return 0;
+    case Output_OnConflict.REJECT:
+      return 1;
+    case Output_OnConflict.SKIP:
+      return 2;
+    case Output_OnConflict.UPDATE:
+      return 3;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Output_OnConflict");
+  }
+}
+
+/** Both names are templates over the job's variables, the input file's, `{processor}` and `{runId}`. */
+export interface Ebatch {
+  /** The batch's name; "" turns ebatch off. Default: the input file's path, or with no file the run's id. */
+  eddFile?:
+    | string
+    | undefined;
+  /** Default "Live {processor}". */
+  eddType: string;
+  /** Whether to join a batch of that name that is not rolled back. Default true. */
+  reuse?: boolean | undefined;
 }
 
 export interface Rejects {
@@ -511,6 +600,7 @@ function createBaseJob(): Job {
     rejects: undefined,
     notify: undefined,
     routes: {},
+    ebatch: undefined,
     partition: undefined,
     concurrency: 0,
     adaptive: false,
@@ -569,6 +659,9 @@ export const Job: MessageFns<Job> = {
     globalThis.Object.entries(message.routes).forEach(([key, value]: [string, Output]) => {
       Job_RoutesEntry.encode({ key: key as any, value }, writer.uint32(186).fork()).join();
     });
+    if (message.ebatch !== undefined) {
+      Ebatch.encode(message.ebatch, writer.uint32(194).fork()).join();
+    }
     if (message.partition !== undefined) {
       Partitioning.encode(message.partition, writer.uint32(242).fork()).join();
     }
@@ -741,6 +834,14 @@ export const Job: MessageFns<Job> = {
             if (entry23.value !== undefined) {
               message.routes[entry23.key] = entry23.value;
             }
+            continue;
+          }
+          case 24: {
+            if (tag !== 194) {
+              break;
+            }
+
+            message.ebatch = Ebatch.decode(reader, reader.uint32());
             continue;
           }
           case 30: {
@@ -927,6 +1028,9 @@ export const Job: MessageFns<Job> = {
       },
       {},
     );
+    message.ebatch = (object.ebatch !== undefined && object.ebatch !== null)
+      ? Ebatch.fromPartial(object.ebatch)
+      : undefined;
     message.partition = (object.partition !== undefined && object.partition !== null)
       ? Partitioning.fromPartial(object.partition)
       : undefined;
@@ -1228,6 +1332,9 @@ function createBaseInput(): Input {
     file: undefined,
     text: undefined,
     dataset: undefined,
+    query: undefined,
+    database: "",
+    queryParameters: [],
     fields: [],
     delimiter: "",
     comment: undefined,
@@ -1253,6 +1360,15 @@ export const Input: MessageFns<Input> = {
     }
     if (message.dataset !== undefined) {
       writer.uint32(26).string(message.dataset);
+    }
+    if (message.query !== undefined) {
+      writer.uint32(34).string(message.query);
+    }
+    if (message.database !== "") {
+      writer.uint32(42).string(message.database);
+    }
+    for (const v of message.queryParameters) {
+      writer.uint32(50).string(v!);
     }
     for (const v of message.fields) {
       writer.uint32(82).string(v!);
@@ -1328,6 +1444,30 @@ export const Input: MessageFns<Input> = {
             }
 
             message.dataset = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.query = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.database = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.queryParameters.push(reader.string());
             continue;
           }
           case 10: {
@@ -1449,6 +1589,9 @@ export const Input: MessageFns<Input> = {
     message.file = object.file ?? undefined;
     message.text = object.text ?? undefined;
     message.dataset = object.dataset ?? undefined;
+    message.query = object.query ?? undefined;
+    message.database = object.database ?? "";
+    message.queryParameters = object.queryParameters?.map((e) => e) || [];
     message.fields = object.fields?.map((e) => e) || [];
     message.delimiter = object.delimiter ?? "";
     message.comment = object.comment ?? undefined;
@@ -2870,7 +3013,15 @@ export const Variable: MessageFns<Variable> = {
 };
 
 function createBaseOutput(): Output {
-  return { file: "", fields: [], header: undefined };
+  return {
+    file: "",
+    fields: [],
+    header: undefined,
+    table: "",
+    database: "",
+    key: [],
+    onConflict: Output_OnConflict.UNSPECIFIED,
+  };
 }
 
 export const Output: MessageFns<Output> = {
@@ -2883,6 +3034,18 @@ export const Output: MessageFns<Output> = {
     }
     if (message.header !== undefined) {
       writer.uint32(24).bool(message.header);
+    }
+    if (message.table !== "") {
+      writer.uint32(34).string(message.table);
+    }
+    if (message.database !== "") {
+      writer.uint32(42).string(message.database);
+    }
+    for (const v of message.key) {
+      writer.uint32(50).string(v!);
+    }
+    if (message.onConflict !== Output_OnConflict.UNSPECIFIED) {
+      writer.uint32(56).int32(output_OnConflictToNumber(message.onConflict));
     }
     return writer;
   },
@@ -2924,6 +3087,38 @@ export const Output: MessageFns<Output> = {
             message.header = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.table = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.database = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.key.push(reader.string());
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.onConflict = output_OnConflictFromJSON(reader.int32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2944,6 +3139,89 @@ export const Output: MessageFns<Output> = {
     message.file = object.file ?? "";
     message.fields = object.fields?.map((e) => e) || [];
     message.header = object.header ?? undefined;
+    message.table = object.table ?? "";
+    message.database = object.database ?? "";
+    message.key = object.key?.map((e) => e) || [];
+    message.onConflict = object.onConflict ?? Output_OnConflict.UNSPECIFIED;
+    return message;
+  },
+};
+
+function createBaseEbatch(): Ebatch {
+  return { eddFile: undefined, eddType: "", reuse: undefined };
+}
+
+export const Ebatch: MessageFns<Ebatch> = {
+  encode(message: Ebatch, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.eddFile !== undefined) {
+      writer.uint32(10).string(message.eddFile);
+    }
+    if (message.eddType !== "") {
+      writer.uint32(18).string(message.eddType);
+    }
+    if (message.reuse !== undefined) {
+      writer.uint32(24).bool(message.reuse);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Ebatch {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseEbatch();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.eddFile = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.eddType = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.reuse = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Ebatch>): Ebatch {
+    return Ebatch.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Ebatch>): Ebatch {
+    const message = createBaseEbatch();
+    message.eddFile = object.eddFile ?? undefined;
+    message.eddType = object.eddType ?? "";
+    message.reuse = object.reuse ?? undefined;
     return message;
   },
 };

@@ -348,6 +348,21 @@ export interface Report {
   log: LogLine[];
   /** What a script's `train` hook returned, as JSON. */
   model: string;
+  /** What the latest try committed to tables, if anything. */
+  load: LoadReport | undefined;
+}
+
+export interface LoadReport {
+  /** 0 if ebatch is off. */
+  ebatch: number;
+  tables: LoadReport_Table[];
+}
+
+export interface LoadReport_Table {
+  table: string;
+  rows: number;
+  /** The rows that `on_conflict: SKIP` passed over. */
+  skipped: number;
 }
 
 export interface RouteReport {
@@ -1111,7 +1126,17 @@ export const RowCounts: MessageFns<RowCounts> = {
 };
 
 function createBaseReport(): Report {
-  return { mapping: [], skipped: [], warnings: [], reasons: [], samples: [], routes: [], log: [], model: "" };
+  return {
+    mapping: [],
+    skipped: [],
+    warnings: [],
+    reasons: [],
+    samples: [],
+    routes: [],
+    log: [],
+    model: "",
+    load: undefined,
+  };
 }
 
 export const Report: MessageFns<Report> = {
@@ -1139,6 +1164,9 @@ export const Report: MessageFns<Report> = {
     }
     if (message.model !== "") {
       writer.uint32(66).string(message.model);
+    }
+    if (message.load !== undefined) {
+      LoadReport.encode(message.load, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -1220,6 +1248,14 @@ export const Report: MessageFns<Report> = {
             message.model = reader.string();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.load = LoadReport.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1245,6 +1281,155 @@ export const Report: MessageFns<Report> = {
     message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.model = object.model ?? "";
+    message.load = (object.load !== undefined && object.load !== null)
+      ? LoadReport.fromPartial(object.load)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseLoadReport(): LoadReport {
+  return { ebatch: 0, tables: [] };
+}
+
+export const LoadReport: MessageFns<LoadReport> = {
+  encode(message: LoadReport, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.ebatch !== 0) {
+      writer.uint32(8).uint64(message.ebatch);
+    }
+    for (const v of message.tables) {
+      LoadReport_Table.encode(v!, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LoadReport {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLoadReport();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.ebatch = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.tables.push(LoadReport_Table.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LoadReport>): LoadReport {
+    return LoadReport.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LoadReport>): LoadReport {
+    const message = createBaseLoadReport();
+    message.ebatch = object.ebatch ?? 0;
+    message.tables = object.tables?.map((e) => LoadReport_Table.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseLoadReport_Table(): LoadReport_Table {
+  return { table: "", rows: 0, skipped: 0 };
+}
+
+export const LoadReport_Table: MessageFns<LoadReport_Table> = {
+  encode(message: LoadReport_Table, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.table !== "") {
+      writer.uint32(10).string(message.table);
+    }
+    if (message.rows !== 0) {
+      writer.uint32(16).uint64(message.rows);
+    }
+    if (message.skipped !== 0) {
+      writer.uint32(24).uint64(message.skipped);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LoadReport_Table {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLoadReport_Table();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.table = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.rows = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.skipped = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LoadReport_Table>): LoadReport_Table {
+    return LoadReport_Table.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LoadReport_Table>): LoadReport_Table {
+    const message = createBaseLoadReport_Table();
+    message.table = object.table ?? "";
+    message.rows = object.rows ?? 0;
+    message.skipped = object.skipped ?? 0;
     return message;
   },
 };

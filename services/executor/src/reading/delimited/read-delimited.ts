@@ -1,12 +1,12 @@
 import { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { readGrid } from '../grid/read-grid';
-import type { Table } from '../read-table';
+import type { SourceTable } from '../read-table';
 import type { Text } from '../text';
 import { findDialect } from './dialect';
 import { entriesOf } from './entries';
 
-export async function readDelimited(text: Text, settings: Input): Promise<Table> {
+export async function readDelimited(text: Text, settings: Input): Promise<SourceTable> {
   const { name, gzipped, encoding } = text;
   const dialect = await findDialect(text, settings);
   const layout = Layout.create({ format: 'DELIMITED', gzipped, encoding, delimiter: dialect.delimiter });

@@ -1,7 +1,7 @@
 import type { Input } from '#contracts/job';
 import { cellText, type Cell } from '#platform/rows/cell';
 import { paddableBatches } from '../limits';
-import type { SourceRecord, Table } from '../read-table';
+import type { SourceRecord, SourceTable } from '../read-table';
 import { Skipped, type SkippedPart } from '../skipped';
 import { refuseRowLikeComment } from './comments';
 import { frameOf, type Frame } from './frame';
@@ -10,7 +10,7 @@ import { commonest, sampleOf } from './sample';
 import { refuseTotals } from './totals';
 
 /** Finds the table from the grid's first rows, then streams it from the top. */
-export async function readGrid(grid: Grid, settings: Input): Promise<Table> {
+export async function readGrid(grid: Grid, settings: Input): Promise<SourceTable> {
   const sample = await sampleOf(grid, settings);
   // A header that starts with # explains whatever else is odd about the rows below it, so it is raised first.
   if (settings.comment === undefined && sample.lastComment) {

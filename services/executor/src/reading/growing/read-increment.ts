@@ -2,7 +2,15 @@ import { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { PreconditionError } from '#platform/errors';
 import { SAMPLE_ROWS } from '../grid/sample';
-import { isWorkbook, readTable, readText, textOf, type SourceFile, type SourceRecord, type Table } from '../read-table';
+import {
+  isWorkbook,
+  readTable,
+  readText,
+  textOf,
+  type SourceFile,
+  type SourceRecord,
+  type SourceTable,
+} from '../read-table';
 import { openSource } from '../source';
 import { linesOf, type Line } from '../text';
 import { bytesOf, StoredText } from './stored-text';
@@ -27,7 +35,7 @@ export interface Limits {
   maxRows: number;
 }
 
-export interface Increment extends Table {
+export interface Increment extends SourceTable {
   /** Call it once `records` is exhausted. `unfinishedLine` is where an incomplete record was left, or 0. */
   end(): Promise<{ position: Position; unfinishedLine: number }>;
 }

@@ -2,13 +2,13 @@ import { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { badInput } from '../bad-input';
 import { readGrid } from '../grid/read-grid';
-import type { Table } from '../read-table';
+import type { SourceTable } from '../read-table';
 import type { Source } from '../source';
 import { Archive } from './archive';
 import { entriesOf } from './sheet';
 import { openWorkbook, type Sheet, type Workbook } from './workbook';
 
-export async function readWorkbook(source: Source, settings: Input): Promise<Table> {
+export async function readWorkbook(source: Source, settings: Input): Promise<SourceTable> {
   const workbook = await openWorkbook(await Archive.open(source));
   const sheet = settings.sheet ? namedSheet(workbook, settings.sheet) : await onlySheet(workbook);
   const entries = () => entriesOf(workbook, sheet, settings.comment);

@@ -64,6 +64,6 @@ export async function requireLoaded(db: Database, ebatch: number, locking: strin
   const sql = `SELECT 1 FROM ${BOOKS.batches} WHERE ebatch = $1 AND rollback_date IS NULL ${locking}`;
   if ((await db.query(sql, [ebatch])).length > 0) return;
   throw new PreconditionError(
-    `Batch ${ebatch} was rolled back, so a redrive would load only a part of this run. Run the job again with --fresh.`,
+    `Batch ${ebatch} was rolled back, so going on would load only a part of this run. Run the job again with --fresh.`,
   );
 }

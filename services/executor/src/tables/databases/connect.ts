@@ -1,6 +1,7 @@
 import { unescape } from 'node:querystring';
 import { InvalidError, UnavailableError } from '#platform/errors';
 import { MASK } from '#platform/jobs/credentials';
+import { sqlitePath } from '#platform/jobs/databases';
 import { secretValue } from '#platform/templates/secret';
 import { escapeTemplate, expandTemplate, parseTemplate } from '#platform/templates/template';
 import type { Access, Complain, Database, Owner } from './database';
@@ -17,11 +18,8 @@ export interface DatabaseAddress {
 
 const STORE_TABLES = ['rowcall_executor_migrations', 'rowcall_scheduler_migrations'];
 
-/** The path in a `database` setting, if it names a SQLite file. */
-export function sqlitePath(database: string): string | undefined {
-  if (database.startsWith('sqlite:')) return database.replace(/^sqlite:(\/\/)?/, '') || undefined;
-  return !database.includes('://') && /\.(db|sqlite3?)$/i.test(database) ? database : undefined;
-}
+/** A user's database is out of reach, which unlike an outage of the store is not waited out for ever. */
+export class DatabaseOutage extends UnavailableError {}
 
 /** The signal ends the connection. An owner first ends that of an earlier one. @throws Replaced if there is a later one. */
 export async function connect(
@@ -34,7 +32,7 @@ export async function connect(
   const { location, hidden } = expand(address);
   const complain: Complain = (problem, passing) => {
     const shown = hidden.reduce((text, secret) => text.replaceAll(secret, MASK), problem);
-    return new (passing ? UnavailableError : InvalidError)(`${address.where}: ${shown}`);
+    return new (passing ? DatabaseOutage : InvalidError)(`${address.where}: ${shown}`);
   };
 
   let db: Database;

@@ -33,7 +33,7 @@ export async function checkLoad(load: Load, signal: AbortSignal): Promise<(Conve
   return found;
 }
 
-export function checkSettings({ destinations, ebatch }: Load): void {
+export function checkSettings({ destinations, ebatch }: Pick<Load, 'destinations' | 'ebatch'>): void {
   for (const { where, table, key, onConflict } of destinations) {
     if (table === '' || table.includes('\0') || /(^|\.)rowcall_/i.test(table)) {
       throw new InvalidError(`${where}.table needs a name, and those that start with rowcall_ are taken.`);

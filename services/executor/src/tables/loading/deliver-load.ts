@@ -6,7 +6,7 @@ import { checkSettings, place } from './check-load';
 import { readEntry, writeEntry, type Entry } from './ledger';
 import type { Load, Outcome, RefusedRow } from './load';
 import { createTable } from './new-table';
-import { Pass, type Feed } from './pass';
+import { Pass, type Allowance, type Feed } from './pass';
 import { rowConverter } from './row-converter';
 import { RowNumbers } from './row-numbers';
 import { surveyValues } from './survey-values';
@@ -39,7 +39,13 @@ export async function deliverLoad(load: Load, { attempt, allowance, approve, sig
 
   const ebatch = await batchOf(db, load, entry);
   const feeds = await prepare(db, load);
-  const pass = await writeRows(db, feeds, entry?.delivered ?? new RowNumbers(), allowance, ebatch);
+  const pass = await writeRows(
+    db,
+    feeds,
+    entry?.delivered ?? new RowNumbers(),
+    { rows: allowance, lastRow: load.lastRow },
+    ebatch,
+  );
   if (pass.isOverAllowance) {
     await db.query('ROLLBACK');
     return { committed: false, ebatch: undefined, tables: [], rejects: pass.rejects };
@@ -88,7 +94,7 @@ async function writeRows(
   db: Database,
   feeds: Feed[],
   delivered: RowNumbers,
-  allowance: number,
+  allowance: Allowance,
   ebatch: number | undefined,
 ): Promise<Pass> {
   await db.query('SAVEPOINT pass');

@@ -1,5 +1,6 @@
 import { BOOKS } from '../batches/books';
-import type { Database } from '../databases/database';
+import { connect, type DatabaseAddress } from '../databases/connect';
+import type { Database, Owner } from '../databases/database';
 import type { Load, Outcome } from './load';
 import { RowNumbers } from './row-numbers';
 
@@ -13,6 +14,16 @@ export interface Entry {
   delivered: RowNumbers;
   /** Of the last round. */
   outcome: Outcome;
+}
+
+/** How many rounds of a load have been committed. An earlier owner that was about to commit no longer can. */
+export async function committedRounds(address: DatabaseAddress, owner: Owner, signal: AbortSignal): Promise<number> {
+  await using db = await connect(address, 'check', signal, owner);
+  if (!(await db.describe(BOOKS.loads))) return 0;
+  await db.begin();
+  await db.lock(`load ${owner.id}`);
+  const entry = await readEntry(db, owner.id);
+  return entry ? entry.round + 1 : 0;
 }
 
 export async function readEntry(db: Database, id: string): Promise<Entry | undefined> {

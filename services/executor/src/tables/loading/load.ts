@@ -10,7 +10,7 @@ import type { DatabaseAddress } from '../databases/connect';
 export interface Load {
   /** The same for every try and redrive. */
   id: string;
-  /** How often it has been redriven. Each round is delivered at most once. */
+  /** How many earlier tries have committed. Each round is delivered at most once. */
   round: number;
   runId: string;
   address: DatabaseAddress;
@@ -19,6 +19,8 @@ export interface Load {
   destinations: Destination[];
   /** How values are read, and the input's name for messages. */
   source: { name: string; input: Input; layout: Layout };
+  /** The number of the last source row. Rows beyond it have no source row to reject, so none of them may be refused. */
+  lastRow: number;
 }
 
 export interface Destination {

@@ -18,6 +18,12 @@ export interface Feed {
   convert: (cells: Cell[]) => Value[];
 }
 
+/** How many rows may be refused, and the last that may. */
+export interface Allowance {
+  rows: number;
+  lastRow: number;
+}
+
 class Chunk {
   readonly rows: unknown[] = [];
   readonly numbers: number[] = [];
@@ -33,11 +39,12 @@ export class Pass {
   private readonly refused = new Map<number, RefusedRow>();
   /** The source rows that have become more than one row. */
   private readonly multiple = new RowNumbers();
+  private lastRefused = 0;
 
   constructor(
     private readonly db: Database,
     private readonly earlier: { delivered: RowNumbers; rejects: RefusedRow[] },
-    private readonly allowance: number,
+    private readonly allowance: Allowance,
     private readonly ebatch: number | undefined,
   ) {
     this.delivered = earlier.delivered.copy();
@@ -48,7 +55,8 @@ export class Pass {
   }
 
   get isOverAllowance(): boolean {
-    return this.earlier.rejects.length + this.refused.size > this.allowance;
+    const { rows, lastRow } = this.allowance;
+    return this.earlier.rejects.length + this.refused.size > rows || this.lastRefused > lastRow;
   }
 
   /** Whether a refused source row may have left some of its rows behind. */
@@ -125,6 +133,7 @@ export class Pass {
     { placement }: Feed,
   ): void {
     if (this.refused.has(number)) return;
+    this.lastRefused = Math.max(this.lastRefused, number);
     this.refused.set(number, { number, line, code, message: `Table ${placement.destination.table}: ${message}` });
   }
 }

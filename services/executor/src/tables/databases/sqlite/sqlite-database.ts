@@ -1,7 +1,7 @@
 import Sqlite from 'better-sqlite3';
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { messageOf } from '#platform/errors';
+import { messageOf, NotFoundError } from '#platform/errors';
 import type { Cell } from '#platform/rows/cell';
 import { exactNumber, quote, Replaced } from '../database';
 import type {
@@ -55,12 +55,13 @@ export class SqliteDatabase implements Database {
     try {
       const path = locate();
       const exists = existsSync(path);
-      if (!exists && (access === 'read' || access === 'write')) throw new Error(`${path} does not exist.`);
+      if (!exists && (access === 'read' || access === 'write')) throw new NotFoundError(`${path} does not exist.`);
       if (access === 'check') accessSync(exists ? path : dirname(path), constants.W_OK);
       const sqlite = new Sqlite(exists || access === 'create' ? path : ':memory:', { timeout: 0 });
       return new SqliteDatabase(new Connection(sqlite, complain, signal));
     } catch (error) {
-      throw complain(messageOf(error));
+      const refusal = complain(messageOf(error));
+      throw error instanceof NotFoundError ? new NotFoundError(refusal.message) : refusal;
     }
   }
 

@@ -14,14 +14,14 @@ import { parseRouteId } from './route-ids';
 export const REJECT_FIELDS = ['_line', '_code', '_error'];
 
 /** A dataset as users see it: every row has one cell for each field. */
-export interface View {
+export interface RowView {
   fields: string[];
   header: boolean;
   rowOf: (encoded: EncodedRow) => Row;
 }
 
 /** What a dataset id stands for: a stored dataset, or one route of a script's results. */
-export interface Table {
+export interface View {
   dataset: Dataset;
   header: boolean;
   /** In input order. They are read only as they are asked for. */
@@ -29,13 +29,13 @@ export interface Table {
 }
 
 @Injectable()
-export class Tables {
+export class Views {
   constructor(
     private readonly datasets: Datasets,
     private readonly routes: RouteViews,
   ) {}
 
-  async open(id: string): Promise<Table> {
+  async open(id: string): Promise<View> {
     const ref = parseRouteId(id);
     const record = await this.datasets.get(ref.dataset);
     if (record.kind === 'routed') {
@@ -47,13 +47,13 @@ export class Tables {
       };
     }
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
-    const { fields, header, rowOf } = await this.view(record);
+    const { fields, header, rowOf } = await this.rowView(record);
     const dataset = await this.datasets.describe({ ...record, fields });
     return { dataset, header, rows: mapPages(this.datasets.rows(id), rowOf) };
   }
 
   /** Not for a script's results, in which a stored row holds any number of routed ones. */
-  async view(dataset: DatasetRecord): Promise<View> {
+  async rowView(dataset: DatasetRecord): Promise<RowView> {
     const { kind, fields, header, openEnded } = dataset;
     if (kind === 'rejects') return rejectsView(fields);
     if (!openEnded) return { fields, header, rowOf: decodeRow };
@@ -94,7 +94,7 @@ export function fitCells(cells: Cell[], columns: string[]): Cell[] {
   return columns.map((_, i) => cells[i] ?? null);
 }
 
-function rejectsView(columns: string[]): View {
+function rejectsView(columns: string[]): RowView {
   return {
     fields: [...rejectColumns(columns), ...REJECT_FIELDS],
     header: true,

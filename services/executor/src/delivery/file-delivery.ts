@@ -1,0 +1,63 @@
+import { Injectable } from '@nestjs/common';
+import { hash } from 'node:crypto';
+import { rm } from 'node:fs/promises';
+import { draftPath, writeWholeFile } from '#platform/files/whole-file';
+import { Views } from '../datasets/views';
+import type { FullPlan } from '../executions/executions';
+import type { ExecutionRecord } from '../executions/records';
+import { ServerFiles } from '../files/server-files';
+import { writeTable } from '../writing/write-table';
+import { Destinations, type Destination } from './destinations';
+import type { Verdict } from './verdict';
+
+/** Writes the rejects file in any case, and the output files if the run is complete. */
+@Injectable()
+export class FileDelivery {
+  constructor(
+    private readonly views: Views,
+    private readonly destinations: Destinations,
+    private readonly files: ServerFiles,
+  ) {}
+
+  async deliver(
+    claimed: ExecutionRecord,
+    plan: FullPlan,
+    { state }: Verdict,
+    approve: () => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const file = plan.job.rejects?.file;
+    const rejects = file ? [{ dataset: plan.rejectsDataset, file }] : [];
+    const outputs: Destination[] = [];
+    for await (const destination of this.destinations.of(plan)) outputs.push(destination);
+    // With its draft gone, a frozen predecessor that wakes has nothing to rename.
+    for (const { file } of [...outputs, ...rejects]) {
+      for (let earlier = 1; earlier < claimed.deliveries; earlier++) {
+        await rm(draftPath(file, draftTag(claimed.id, earlier)), { force: true });
+      }
+    }
+    for (const destination of [...rejects, ...(state === 'COMPLETED' ? outputs : [])]) {
+      await this.write(destination, draftTag(claimed.id, claimed.deliveries), approve, signal);
+    }
+  }
+
+  private async write(
+    { dataset, file }: Destination,
+    tag: string,
+    approve: () => Promise<void>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const chunks = writeTable(file, await this.views.toWrite(dataset));
+    async function* bytes(): AsyncGenerator<Uint8Array> {
+      for await (const chunk of chunks) {
+        signal.throwIfAborted();
+        yield chunk;
+      }
+    }
+    await writeWholeFile(this.files.locate(file), bytes(), { tag, approve });
+  }
+}
+
+function draftTag(executionId: string, delivery: number): string {
+  return `${hash('sha256', executionId).slice(0, 12)}-${delivery}`;
+}

@@ -1,0 +1,125 @@
+import { Injectable } from '@nestjs/common';
+import type { Report } from '#contracts/run';
+import { millis } from '#platform/durations';
+import { encodeReject } from '#platform/rows/reject';
+import { pause } from '#platform/waiting';
+import { failureBudget, overBudgetMessage } from '../checkpoints/failure-budget';
+import { Datasets } from '../datasets/datasets';
+import { Views } from '../datasets/views';
+import { Executions, type FullPlan } from '../executions/executions';
+import { failuresOf, type ExecutionRecord } from '../executions/records';
+import { ServerFiles } from '../files/server-files';
+import { RouteViews } from '../scripts/route-views';
+import { DatabaseOutage } from '../tables/databases/connect';
+import { destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
+import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
+import type { Destination, Load, Outcome, RefusedRow } from '../tables/loading/load';
+import { rehearseLoad } from '../tables/loading/rehearse-load';
+import { groupRejects } from './findings';
+import { Refusals } from './refusals';
+import { judge, type Verdict } from './verdict';
+
+interface Ending {
+  verdict: Verdict;
+  report: Partial<Report>;
+}
+
+const COMPLETED: Verdict = { state: 'COMPLETED', message: '' };
+
+/** Loads the results of a complete run into its tables, and accounts for the rows that the database refuses. */
+@Injectable()
+export class TableDelivery {
+  constructor(
+    private readonly executions: Executions,
+    private readonly datasets: Datasets,
+    private readonly views: Views,
+    private readonly routes: RouteViews,
+    private readonly refusals: Refusals,
+    private readonly files: ServerFiles,
+  ) {}
+
+  async deliver(
+    claimed: ExecutionRecord,
+    plan: FullPlan,
+    approve: Delivery['approve'],
+    signal: AbortSignal,
+  ): Promise<Ending> {
+    const load = await this.loadOf(claimed, plan);
+    const budget = failureBudget(plan.job, claimed.total);
+    const allowance = budget - failuresOf(claimed);
+    let outcome;
+    try {
+      if (plan.dryRun) return await this.rehearse(claimed, plan, load, signal);
+      outcome = await withRetries(plan, load, { attempt: claimed.deliveries, allowance, approve, signal });
+    } catch (error) {
+      if (!(error instanceof DatabaseOutage) || signal.aborted) throw error;
+      return { verdict: { state: 'FAILED', message: error.message, outage: true }, report: {} };
+    }
+    const { committed, rejects, ebatch = 0, tables } = outcome;
+    if (committed) {
+      await this.refusals.record(claimed, rejects);
+      return { verdict: COMPLETED, report: { load: { ebatch, tables } } };
+    }
+    // The rows keep their results, so that a restart calls none of them again.
+    const reasons = await groupRejects([rejects.map((row) => encodeReject({ ...row, cells: [] }, row))]);
+    const message = `${whyRefused(rejects, claimed.total, allowance, budget)} Nothing was loaded.`;
+    return { verdict: { state: 'FAILED', message }, report: { reasons } };
+  }
+
+  private async rehearse(claimed: ExecutionRecord, plan: FullPlan, load: Load, signal: AbortSignal): Promise<Ending> {
+    // A dry run has no replies, so the results of calls are not those that would be loaded.
+    if (!hasNoProcessor(plan.job) && !plan.job.script) return { verdict: COMPLETED, report: {} };
+    await this.refusals.record(claimed, await rehearseLoad(load, signal));
+    return { verdict: judge(await this.executions.get(claimed.id), plan), report: {} };
+  }
+
+  private async loadOf(claimed: ExecutionRecord, { job, load: plan }: FullPlan): Promise<Load> {
+    const conventions = hasNoProcessor(job) ? plan!.conventions : undefined;
+    const destinations: Destination[] = [];
+    for (const destination of destinationsOf(job)) {
+      destinations.push({ ...destination, conventions, ...(await this.resultsOf(claimed, destination.route)) });
+    }
+    return { ...loadOf(claimed, job, plan!, await this.datasets.get(claimed.inputDataset), this.files), destinations };
+  }
+
+  private async resultsOf({ outputDataset: dataset, total }: ExecutionRecord, route: string) {
+    const results = await this.datasets.get(dataset);
+    if (results.kind === 'routed') {
+      // Numbered past the input's, a drained row does not share the fate of its batch's last row.
+      const open = () => this.routes.view(results, { dataset, route }, { drainOffset: total });
+      return {
+        fields: (await open()).fields,
+        rows: async function* () {
+          yield* (await open()).rows;
+        },
+      };
+    }
+    const { fields, rowOf } = await this.views.rowView(results);
+    const pages = () => this.datasets.rows(dataset);
+    return {
+      fields,
+      rows: async function* () {
+        for await (const page of pages()) yield page.map(rowOf);
+      },
+    };
+  }
+}
+
+/** A lost connection takes its transaction with it, or else the next attempt finds that committed. */
+async function withRetries({ job: { retry } }: FullPlan, load: Load, delivery: Delivery): Promise<Outcome> {
+  for (let failures = 0; ; failures++) {
+    try {
+      return await deliverLoad(load, delivery);
+    } catch (error) {
+      if (!(error instanceof DatabaseOutage) || failures + 1 >= retry!.attempts) throw error;
+      await pause(Math.min(millis(retry!.backoff) * 2 ** failures, millis(retry!.maxBackoff)), delivery.signal);
+      await delivery.approve();
+    }
+  }
+}
+
+function whyRefused(rejects: RefusedRow[], total: number, allowance: number, budget: number): string {
+  const last = rejects.at(-1)!;
+  if (last.number > total) return `A row that drain() routed failed with ${last.code}: ${last.message}`;
+  return overBudgetMessage({ ...(rejects[allowance] ?? last), cells: [] }, budget);
+}

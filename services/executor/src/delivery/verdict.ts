@@ -1,0 +1,27 @@
+import type { Run_State } from '#contracts/run';
+import { failureBudget } from '../checkpoints/failure-budget';
+import type { FullPlan } from '../executions/executions';
+import { failuresOf, type ExecutionRecord } from '../executions/records';
+
+/** How a try ends. */
+export interface Verdict {
+  state: Run_State;
+  message: string;
+  /** See `Run.outage`. */
+  outage?: true;
+}
+
+export function judge(execution: ExecutionRecord, plan: FullPlan, objection?: string): Verdict {
+  const { ending, message, total, succeeded, rejected } = execution;
+  if (ending) return { state: ending, message };
+  if (objection) return { state: 'FAILED', message: objection };
+  const failures = failuresOf(execution);
+  const budget = failureBudget(plan.job, total);
+  if (failures > budget) {
+    const verb = plan.dryRun ? 'would be' : 'are';
+    return { state: 'FAILED', message: `${failures} of the rows ${verb} rejected, and the job allows ${budget}.` };
+  }
+  if (succeeded + rejected === total) return { state: 'COMPLETED', message: '' };
+  if (plan.lastRow > 0) return { state: 'STOPPED', message: 'It reached its limit.' };
+  return { state: 'FAILED', message: `The counts do not add up: ${succeeded + rejected} results for ${total} rows.` };
+}

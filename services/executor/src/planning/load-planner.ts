@@ -1,0 +1,94 @@
+import { Injectable } from '@nestjs/common';
+import { stat } from 'node:fs/promises';
+import { extname } from 'node:path';
+import { LoadPlan, type PrepareRequest } from '#contracts/executor';
+import type { Job } from '#contracts/job';
+import { maskDatabase } from '#platform/jobs/credentials';
+import { databaseOf, tablesOf } from '#platform/jobs/databases';
+import { hasEnded } from '#platform/jobs/states';
+import { fileVariables } from '#platform/templates/file-variables';
+import { variableValues } from '#platform/templates/template';
+import { Datasets } from '../datasets/datasets';
+import { Executions } from '../executions/executions';
+import type { ExecutionRecord } from '../executions/records';
+import { ServerFiles } from '../files/server-files';
+import { ebatchOf, type Ebatch } from '../tables/batches/ebatch';
+import { addressOf, destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
+import { checkLoad, checkSettings } from '../tables/loading/check-load';
+import { committedRounds } from '../tables/loading/ledger';
+import { foreseenRows } from './pass-through';
+import type { Ingredients } from './plan-assembler';
+
+type Bound = Pick<Ingredients, 'job' | 'binding' | 'input'>;
+
+/** Checks a job against the tables that it loads, before any call. Each plan is undefined if it loads none. */
+@Injectable()
+export class LoadPlanner {
+  constructor(
+    private readonly executions: Executions,
+    private readonly datasets: Datasets,
+    private readonly files: ServerFiles,
+  ) {}
+
+  /** Checks what needs neither the rows nor the database. */
+  validate(job: Job): void {
+    if (tablesOf(job).length === 0) return;
+    const anyFile = fileVariables('input.csv', { mtime: new Date(), birthtime: new Date() });
+    const readsFile = job.input?.file !== undefined || job.input?.dataset !== undefined;
+    checkSettings({ destinations: destinationsOf(job), ebatch: batchOf(job, 'check', readsFile ? anyFile : []) });
+  }
+
+  async plan(
+    { executionId, runId }: PrepareRequest,
+    round: number,
+    bound: Bound,
+    signal: AbortSignal,
+  ): Promise<LoadPlan | undefined> {
+    if (tablesOf(bound.job).length === 0) return undefined;
+    const ebatch = batchOf(bound.job, runId, await this.fileVariables(bound));
+    return this.check(executionId, LoadPlan.create({ runId, round, ebatch }), bound, signal);
+  }
+
+  async planRedrive(earlier: ExecutionRecord, bound: Bound, signal: AbortSignal): Promise<LoadPlan | undefined> {
+    const { load } = await this.executions.planOf(earlier);
+    if (!load) return undefined;
+    const round = await this.committedRounds(earlier, bound.job, signal);
+    return this.check(earlier.id, { ...load, round }, bound, signal);
+  }
+
+  /** Only the database knows, since a process can die between its commit there and its note of that here. */
+  async committedRounds(earlier: ExecutionRecord, job: Job, signal: AbortSignal): Promise<number> {
+    const before = await this.executions.planOf(earlier);
+    if (!before.load) return 0;
+    // The password may have been changed since.
+    const isSame = maskDatabase(databaseOf(job)) === maskDatabase(databaseOf(before.job));
+    const owner = { id: earlier.id, attempt: earlier.deliveries + (hasEnded(earlier) ? 1 : 0) };
+    return committedRounds(addressOf(isSame ? job : before.job, 'output', this.files), owner, signal);
+  }
+
+  private async check(id: string, plan: LoadPlan, bound: Bound, signal: AbortSignal): Promise<LoadPlan> {
+    const { job, binding, input } = bound;
+    const known = !job.script && !binding.openEnded;
+    const foreseen = known && { fields: binding.outputFields, rows: () => foreseenRows(this.datasets, bound) };
+    const destinations = destinationsOf(job).map((destination) => ({ ...destination, ...foreseen }));
+    const load = loadOf({ id, total: await this.datasets.count(input.id) }, job, plan, input, this.files);
+    const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);
+    return { ...plan, conventions: hasNoProcessor(job) ? conventions : {} };
+  }
+
+  private async fileVariables({ job, input }: Bound): Promise<Iterable<[string, string]>> {
+    const { file, dataset } = job.input ?? {};
+    if (file) {
+      const path = this.files.locate(file);
+      return fileVariables(path, await stat(path).catch(() => undefined));
+    }
+    // Uploads that are not named like files would all share one batch.
+    return dataset !== undefined && extname(input.name) ? fileVariables(input.name) : [];
+  }
+}
+
+/** The job's variables win, since a trigger knows more of a file than its path tells. */
+function batchOf(job: Job, runId: string, ofFile: Iterable<[string, string]>): Ebatch | undefined {
+  const variables = new Map([...ofFile, ...variableValues(job.variables)]);
+  return ebatchOf(job.ebatch, { jobName: job.name, runId, variables });
+}

@@ -1,0 +1,54 @@
+import { decodeRow, encodeRow, type EncodedRow, type Row } from '#platform/rows/block';
+import type { Datasets } from '../datasets/datasets';
+import { planPartitions } from '../partitioning/partition-plan';
+import { hasNoProcessor } from '../tables/job-load';
+import type { Ingredients } from './plan-assembler';
+
+/**
+ * Where a job has no processor, gives its rows their results at once, so that none need travel to a batch-processor.
+ * A ragged row is left without one, and goes the usual way to be padded or rejected.
+ */
+export async function passThrough(
+  datasets: Datasets,
+  { job, binding: { outputColumns }, input, outputDataset }: Ingredients,
+  signal: AbortSignal,
+): Promise<void> {
+  // An input's blocks pay no heed to the borders of partitions, which those of results must.
+  const { count } = planPartitions(await datasets.count(input.id), job.partition);
+  if (!hasNoProcessor(job) || outputColumns.includes(-1) || count > 1) return;
+  if (!input.ragged && keepsAll(outputColumns, input.fields))
+    return datasets.copyBlocks(input.id, outputDataset, signal);
+
+  const resultsOf = (rows: EncodedRow[]): EncodedRow[] =>
+    rows
+      .map(decodeRow)
+      .filter(({ cells }) => cells.length === input.fields.length)
+      .map((row) => encodeRow(pick(row, outputColumns)));
+  for await (const blocks of datasets.blocks(input.id)) {
+    signal.throwIfAborted();
+    await datasets.append(outputDataset, blocks.map(resultsOf));
+  }
+}
+
+/** The input's rows as far as they can be seen in the output, with null for whatever a reply would give. */
+export async function* foreseenRows(
+  datasets: Datasets,
+  { binding: { outputColumns }, input }: Pick<Ingredients, 'binding' | 'input'>,
+): AsyncGenerator<Row[]> {
+  const asTheyAre = keepsAll(outputColumns, input.fields);
+  for await (const blocks of datasets.blocks(input.id)) {
+    for (const block of blocks) {
+      // The cells of a row with extra values have shifted, and say nothing of any column.
+      const rows = block.map(decodeRow).filter(({ cells }) => cells.length <= input.fields.length);
+      yield asTheyAre ? rows : rows.map((row) => pick(row, outputColumns));
+    }
+  }
+}
+
+function keepsAll(columns: number[], fields: string[]): boolean {
+  return columns.length === fields.length && columns.every((column, place) => column === place);
+}
+
+function pick({ number, line, cells }: Row, columns: number[]): Row {
+  return { number, line, cells: columns.map((column) => cells[column] ?? null) };
+}

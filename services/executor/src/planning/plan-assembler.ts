@@ -1,0 +1,85 @@
+import { Injectable } from '@nestjs/common';
+import type { Binding } from '#contracts/batch_processor';
+import type { LoadPlan, Plan } from '#contracts/executor';
+import type { Job } from '#contracts/job';
+import { RouteReport, type LogLine } from '#contracts/run';
+import { Datasets } from '../datasets/datasets';
+import type { DatasetRecord } from '../datasets/records';
+import { routeId } from '../datasets/route-ids';
+import { planPartitions } from '../partitioning/partition-plan';
+import { Batches } from '../scripts/batches';
+
+export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDataset'> & {
+  job: Job;
+  binding: Binding;
+  input: DatasetRecord;
+  dryRun?: boolean;
+  limit?: number;
+  lastRow?: number;
+  log?: LogLine[];
+  load?: LoadPlan;
+};
+
+/** Completes a plan with what its datasets hold already, and so with what is left to do. */
+@Injectable()
+export class PlanAssembler {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly batches: Batches,
+  ) {}
+
+  async assemble(ingredients: Ingredients): Promise<Plan> {
+    const {
+      job,
+      binding,
+      input,
+      sourceDataset,
+      outputDataset,
+      rejectsDataset,
+      dryRun = false,
+      limit = 0,
+      log = [],
+      load,
+    } = ingredients;
+    const total = await this.datasets.count(input.id);
+    const done = await this.datasets.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
+    const { routes } = await this.datasets.get(outputDataset);
+
+    let { lastRow = 0 } = ingredients;
+    let taken = 0;
+    for (const row of limit > 0 ? done.missing() : []) {
+      lastRow = row;
+      if (++taken === limit) break;
+    }
+    const partitions = planPartitions(total, job.partition);
+    const openPartitions = Array.from({ length: partitions.count }, (_, index) => index).filter((index) => {
+      const [firstOpen = Infinity] = done.missing(partitions.range(index));
+      return firstOpen <= (lastRow || total);
+    });
+
+    return {
+      job: { ...job, grpc: job.grpc && { ...job.grpc, descriptorSet: undefined } },
+      binding,
+      columns: input.fields,
+      sourceDataset,
+      inputDataset: input.id,
+      outputDataset,
+      rejectsDataset,
+      rows: {
+        total,
+        succeeded: await this.datasets.count(outputDataset),
+        rejected: await this.datasets.count(rejectsDataset),
+      },
+      cancelledRows: await this.batches.cancelledRows(outputDataset, rejectsDataset),
+      routes: routes.map(({ name }) =>
+        RouteReport.create({ name, dataset: routeId({ dataset: outputDataset, route: name }) }),
+      ),
+      log,
+      skipped: input.layout?.skipped ?? [],
+      dryRun,
+      lastRow,
+      openPartitions,
+      load,
+    };
+  }
+}

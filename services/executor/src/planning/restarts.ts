@@ -1,0 +1,97 @@
+import { Injectable } from '@nestjs/common';
+import { isDeepStrictEqual } from 'node:util';
+import type { Job } from '#contracts/job';
+import { PreconditionError } from '#platform/errors';
+import { describeChange, describeChanges, describeLoadChanges, refuseChanges } from '#platform/jobs/changes';
+import { maskDatabase } from '#platform/jobs/credentials';
+import { Datasets, type DatasetShape } from '../datasets/datasets';
+import type { DatasetRecord } from '../datasets/records';
+import { Views } from '../datasets/views';
+import { Executions } from '../executions/executions';
+import type { ExecutionRecord } from '../executions/records';
+import { Binder } from './binder';
+import { EditedInput } from './edited-input';
+import type { Ingredients } from './plan-assembler';
+import { reshapeOutput } from './reshape-output';
+import { outputShape, rejectsShape } from './shapes';
+
+/** Decides what a try that is submitted again keeps of the one before. */
+@Injectable()
+export class Restarts {
+  constructor(
+    private readonly executions: Executions,
+    private readonly datasets: Datasets,
+    private readonly views: Views,
+    private readonly binder: Binder,
+    private readonly editedInput: EditedInput,
+  ) {}
+
+  /** The rows that the earlier try got from the same query, which by now might give others. */
+  async snapshotOf(earlier: ExecutionRecord, job: Job): Promise<DatasetRecord | undefined> {
+    if (job.input?.query === undefined || !earlier.sourceDataset) return undefined;
+    const before = await this.executions.planOf(earlier);
+    return isDeepStrictEqual(queryOf(before.job), queryOf(job)) ? this.datasets.get(earlier.sourceDataset) : undefined;
+  }
+
+  /** Undefined where starting over loses nothing. @throws PreconditionError if too much has changed. */
+  async goOn(
+    earlier: ExecutionRecord,
+    submitted: Job,
+    source: DatasetRecord,
+    { acceptChanges, loaded }: { acceptChanges: boolean; loaded: boolean },
+    signal: AbortSignal,
+  ): Promise<Ingredients | undefined> {
+    const before = await this.executions.planOf(earlier);
+    const changes = describeChanges(before.job, submitted);
+    const edited = source.digest !== (await this.datasets.get(earlier.sourceDataset)).digest;
+    const callsNothing = !before.job.grpc && !before.job.http && !before.job.workflow;
+    if (loaded) {
+      const others = callsNothing ? [...changes, ...(edited ? [`${source.name} has been edited`] : [])] : [];
+      refuseSecondLoad([...describeLoadChanges(before.job, submitted), ...others]);
+    }
+    if (callsNothing && (edited || changes.length > 0)) return undefined;
+    const committed = earlier.succeeded > 0 || loaded;
+    if (!committed && changes.length > 0) return undefined;
+    if (!acceptChanges) refuseChanges(changes);
+    if (edited && committed) await this.editedInput.check(earlier, source);
+
+    const job = committed ? { ...submitted, partition: before.job.partition } : submitted;
+    const input = edited ? source : await this.datasets.get(earlier.inputDataset);
+    const binding = await this.binder.bind(job, input, signal);
+    const [was, now] = [before.binding.outputFields, binding.outputFields];
+    if (committed && !acceptChanges && !isDeepStrictEqual(was, now))
+      refuseChanges([describeChange('the output', was, now)]);
+
+    const rejects =
+      edited && (await this.datasets.create(rejectsShape(input), this.editedInput.standingRejects(earlier, source)));
+    return {
+      job,
+      binding,
+      input,
+      sourceDataset: edited ? source.id : earlier.sourceDataset,
+      outputDataset: await this.outputIn(outputShape(job, binding, input), earlier.outputDataset),
+      rejectsDataset: rejects ? rejects.id : earlier.rejectsDataset,
+      log: earlier.report.log,
+    };
+  }
+
+  /** The earlier output, or a copy of it if it has another shape. */
+  private async outputIn(shape: DatasetShape, id: string): Promise<string> {
+    const output = await this.datasets.get(id);
+    if (isDeepStrictEqual({ ...output }, { ...output, ...shape })) return id;
+    const pages = reshapeOutput(this.datasets.blocks(id), await this.views.rowView(output), shape);
+    return (await this.datasets.create(shape, pages)).id;
+  }
+}
+
+function queryOf({ input }: Job): unknown {
+  return input && [input.query, input.queryParameters, maskDatabase(input.database)];
+}
+
+function refuseSecondLoad(changes: string[]): void {
+  if (changes.length === 0) return;
+  throw new PreconditionError(
+    `Its rows have been loaded, and since then ${changes.join('; ')}. ` +
+      'Undo that, or roll its batch back and start over with --fresh.',
+  );
+}

@@ -1,0 +1,21 @@
+import type { Binding } from '#contracts/batch_processor';
+import { Layout } from '#contracts/dataset';
+import type { Job } from '#contracts/job';
+import { outputsOf } from '#platform/jobs/outputs';
+import type { DatasetShape } from '../datasets/datasets';
+import type { DatasetRecord } from '../datasets/records';
+
+export function outputShape(job: Job, { outputFields, openEnded }: Binding, input: DatasetRecord): DatasetShape {
+  // A later node reads numbers by the dialect of the file that they came from.
+  const layout = Layout.create({ format: input.layout?.format, delimiter: input.layout?.delimiter });
+  const shape = { name: 'output', fields: outputFields, openEnded, layout, header: job.output?.header ?? input.header };
+  if (!job.script) return { ...shape, kind: 'output' };
+  const routes = outputsOf(job).map(({ route, output }) => {
+    return { name: route, fields: output.fields, header: output.header ?? input.header };
+  });
+  return { ...shape, kind: 'routed', routes };
+}
+
+export function rejectsShape({ fields }: DatasetRecord): DatasetShape {
+  return { kind: 'rejects', name: 'rejects', fields, header: true };
+}

@@ -1,0 +1,52 @@
+import { Layout } from '#contracts/dataset';
+import type { LoadPlan } from '#contracts/executor';
+import { Input, type Job } from '#contracts/job';
+import { databaseOf, tablesOf } from '#platform/jobs/databases';
+import { variableValues } from '#platform/templates/template';
+import type { DatasetRecord } from '../datasets/records';
+import type { ServerFiles } from '../files/server-files';
+import type { DatabaseAddress } from './databases/connect';
+import type { Destination, Load } from './loading/load';
+
+/** Whether the rows that a job puts out are those that it reads. */
+export function hasNoProcessor({ grpc, http, script, workflow }: Job): boolean {
+  return !grpc && !http && !script && !workflow;
+}
+
+/** The database that a job queries, or the one that it loads. */
+export function addressOf(job: Job, side: 'input' | 'output', files: ServerFiles): DatabaseAddress {
+  return {
+    database: side === 'input' ? (job.input?.database ?? '') : databaseOf(job),
+    where: `${side}.database`,
+    variables: variableValues(job.variables),
+    locate: (path) => files.locate(path),
+  };
+}
+
+/** A job's tables, as yet with neither fields nor rows. */
+export function destinationsOf(job: Job): (Destination & { route: string })[] {
+  // With a processor, these fill its requests.
+  const filling = hasNoProcessor(job) && { mapping: job.mapping, parameters: job.parameters };
+  return tablesOf(job).map(({ route, where, output: { table, key, onConflict } }) => {
+    return { route, where, table, key, onConflict, fields: [], ...filling };
+  });
+}
+
+/** All of a load but its destinations, whose rows are the input's in planning and the results in delivery. */
+export function loadOf(
+  { id, total }: { id: string; total: number },
+  job: Job,
+  { runId, round, ebatch }: LoadPlan,
+  input: DatasetRecord,
+  files: ServerFiles,
+): Omit<Load, 'destinations'> {
+  return {
+    id,
+    round,
+    runId,
+    address: addressOf(job, 'output', files),
+    ebatch: ebatch && { eddFile: ebatch.eddFile!, eddType: ebatch.eddType, reuse: ebatch.reuse! },
+    source: { name: input.name, input: job.input ?? Input.create(), layout: input.layout ?? Layout.create() },
+    lastRow: total,
+  };
+}

@@ -1,0 +1,34 @@
+import type { CallContext } from 'nice-grpc';
+import type * as contract from '#contracts/load';
+import { LoadServiceDefinition } from '#contracts/load';
+import { requireOperator, type Authenticated } from '#platform/access/gate';
+import { GrpcService } from '#platform/grpc/grpc-service';
+import { sqlitePath } from '#platform/jobs/databases';
+import { ServerFiles } from '../files/server-files';
+import { listBatches } from './batches/list-batches';
+import { rollBack } from './batches/roll-back';
+import type { DatabaseAddress } from './databases/connect';
+
+@GrpcService(LoadServiceDefinition)
+export class LoadController implements contract.LoadServiceImplementation<Pick<Authenticated, 'caller'>> {
+  constructor(private readonly files: ServerFiles) {}
+
+  async listBatches({ database, variables, ...filter }: contract.ListBatchesRequest, context: Authenticated) {
+    if (mayChooseHost(database)) requireOperator(context.caller);
+    return { batches: await listBatches(this.address(database, variables), filter, context.signal) };
+  }
+
+  rollback({ database, ...request }: contract.RollbackRequest, { signal }: CallContext) {
+    return rollBack(this.address(database), request, signal);
+  }
+
+  private address(database: string, variables: Record<string, string> = {}): DatabaseAddress {
+    const locate = (path: string): string => this.files.locate(path);
+    return { database, where: 'The target', variables: new Map(Object.entries(variables)), locate };
+  }
+}
+
+/** Whoever chooses the host can have any secret sent there as a password. */
+function mayChooseHost(database: string): boolean {
+  return database.includes('{') ? !/^\{secret:\w+\}$/.test(database) : !sqlitePath(database);
+}
