@@ -1,5 +1,6 @@
 import type { Client, CompatServiceDefinition } from 'nice-grpc';
 import { randomUUID } from 'node:crypto';
+import { Batches } from './batches';
 import { Connection, type ConnectOptions } from './connection';
 import { Definitions } from './definitions';
 import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOptions, type Selector } from './control';
@@ -64,6 +65,11 @@ export class RowcallClient {
   /** Stored jobs and their triggers. */
   get definitions(): Definitions {
     return new Definitions(this.connection);
+  }
+
+  /** What has been loaded into tables, and its rollback. */
+  get batches(): Batches {
+    return new Batches(this.connection);
   }
 
   get users(): UserServiceClient {
@@ -166,6 +172,9 @@ export class RowcallClient {
     const job = toJob(spec);
     if (input === undefined) return job;
     const { id } = await this.upload(input, { name: inputName, settings: job.input, signal });
-    return { ...job, input: Input.create({ ...job.input, file: undefined, text: undefined, dataset: id }) };
+    return {
+      ...job,
+      input: Input.create({ ...job.input, file: undefined, text: undefined, query: undefined, dataset: id }),
+    };
   }
 }

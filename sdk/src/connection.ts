@@ -12,6 +12,7 @@ import { setTimeout } from 'node:timers/promises';
 import { isUnavailable, translateErrors } from './errors';
 import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { DefinitionServiceDefinition, type DefinitionServiceClient } from './generated/rowcall/v1/definition';
+import { LoadServiceDefinition, type LoadServiceClient } from './generated/rowcall/v1/load';
 import { PackageServiceDefinition, type PackageServiceClient } from './generated/rowcall/v1/package';
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
 import { ScriptServiceDefinition, type ScriptServiceClient } from './generated/rowcall/v1/script';
@@ -43,6 +44,7 @@ export class Connection {
   readonly scheduler: SchedulerServiceClient;
   readonly datasets: DatasetServiceClient;
   readonly definitions: DefinitionServiceClient;
+  readonly loads: LoadServiceClient;
   readonly packages: PackageServiceClient;
   readonly scripts: ScriptServiceClient;
   readonly users: UserServiceClient;
@@ -84,6 +86,7 @@ export class Connection {
     this.scheduler = factory.create(SchedulerServiceDefinition, this.channel);
     this.datasets = factory.create(DatasetServiceDefinition, this.channel);
     this.definitions = factory.create(DefinitionServiceDefinition, this.channel);
+    this.loads = factory.create(LoadServiceDefinition, this.channel);
     this.packages = factory.create(PackageServiceDefinition, this.channel);
     this.scripts = factory.create(ScriptServiceDefinition, this.channel);
     this.users = factory.create(UserServiceDefinition, this.channel);

@@ -1,4 +1,5 @@
 export { connect, RowcallClient, type ListOptions, type RunOptions, type StartOptions } from './client';
+export type { Batches, BatchFilter } from './batches';
 export type { ConnectOptions } from './connection';
 export type { Definitions } from './definitions';
 export { BatchProcessorError } from './errors';
@@ -19,10 +20,12 @@ export {
 } from './generated/rowcall/v1/definition';
 export { DiscoveryServiceDefinition } from './generated/rowcall/v1/discovery';
 export * from './generated/rowcall/v1/job';
+export { LoadServiceDefinition, type Batch, type RollbackResponse } from './generated/rowcall/v1/load';
 export { ProgressServiceDefinition } from './generated/rowcall/v1/progress';
 export { Node, Workflow } from './generated/rowcall/v1/workflow';
 export type {
   CallSample,
+  LoadReport,
   NodeRun,
   RejectReason,
   Report,

@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { applyCommand } from './commands/apply';
+import { batchesCommand, rollbackCommand } from './commands/batches';
 import { checkCommand } from './commands/check';
 import { cancelCommand, controlCommand, pauseCommand, resumeCommand } from './commands/control';
 import { downloadCommand } from './commands/download';
@@ -40,6 +41,8 @@ for (const command of [
   definitionsCommand(),
   triggersCommand(),
   reloadCommand(),
+  batchesCommand(),
+  rollbackCommand(),
   serveCommand(),
   usersCommand(),
 ]) {

@@ -44,6 +44,7 @@ export function outcome(run: Run): string[] {
     ...skipped(report),
     `${dryRun ? 'Dry run ' : ''}${headline}${took}: ${run.nodes.length > 0 ? completedNodes(run) : counts(run)}.`,
     ...(endedAt ? routed(report) : []),
+    ...loaded(report),
     ...indented(aligned(run.nodes.map((node) => [node.name, node.state, nodeDetails(node)]))),
     ...indented(aligned(reasons)),
     ...(message ? [message] : []),
@@ -58,6 +59,14 @@ function log({ log }: Report): string[] {
 function routed({ routes }: Report): string[] {
   const sizes = routes.map(({ name, rows }) => `${number(rows)} to ${name || 'the output'}`);
   return sizes.length > 0 ? indented([`Routed ${sizes.join(', ')}.`]) : [];
+}
+
+function loaded({ load }: Report): string[] {
+  if (!load?.tables.length) return [];
+  const sizes = load.tables.map(({ table, rows, skipped }) => {
+    return `${counted(rows, 'row')} into ${table}${skipped > 0 ? ` (${number(skipped)} skipped)` : ''}`;
+  });
+  return indented([`Loaded ${sizes.join(', ')}${load.ebatch ? ` as batch ${load.ebatch}` : ''}.`]);
 }
 
 function completedNodes({ nodes }: Run): string {

@@ -111,7 +111,7 @@ function withFlags(job: Job, flags: JobFlags): Job {
   const path = (file: string): string => escapeTemplate(resolve(file));
   const result = Job.create({
     ...job,
-    ...(input && { input: { ...job.input, file: path(input), text: undefined, dataset: undefined } }),
+    ...(input && { input: { ...job.input, file: path(input), text: undefined, dataset: undefined, query: undefined } }),
     ...(output && { output: { ...job.output, file: path(output) } }),
     ...(rejects && { rejects: { file: path(rejects) } }),
     ...(flags.grpc && { grpc: { ...job.grpc, ...splitTarget(flags.grpc) }, http: undefined, script: undefined }),

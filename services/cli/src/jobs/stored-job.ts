@@ -2,6 +2,7 @@ import { basename, dirname, extname, isAbsolute, resolve, sep } from 'node:path'
 import { Job } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
+import { withSqliteFiles } from '#platform/jobs/databases';
 import { withOutputFiles } from '#platform/jobs/outputs';
 import { escapeTemplate } from '#platform/templates/template';
 import { anchorPaths } from '#platform/job-file/anchor-paths';
@@ -42,5 +43,5 @@ function withDataIn(job: Job, folder: string): Promise<Job> {
       folder: watched && { ...watched, path: watched.path && resolve(folder, watched.path) },
     })),
   };
-  return replaceCertificateFiles(anchored, (path) => resolve(folder, path));
+  return replaceCertificateFiles(withSqliteFiles(anchored, anchor), (path) => resolve(folder, path));
 }

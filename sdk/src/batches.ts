@@ -1,0 +1,22 @@
+import type { Connection } from './connection';
+import type { Batch, ListBatchesRequest, RollbackResponse } from './generated/rowcall/v1/load';
+
+export type BatchFilter = Partial<Pick<ListBatchesRequest, 'ebatch' | 'eddFile' | 'runId' | 'limit'>>;
+
+/** The batches that jobs have loaded. A `database` is written as in a job, and is reached by the server. */
+export class Batches {
+  constructor(private readonly connection: Connection) {}
+
+  /** Newest first, and by default up to 100. */
+  async list(database: string, filter: BatchFilter = {}): Promise<Batch[]> {
+    return (await this.connection.call(() => this.connection.loads.listBatches({ ...filter, database }))).batches;
+  }
+
+  /**
+   * Removes a batch's rows from all its tables in one transaction. It is safe to repeat. A dry run checks and counts.
+   * @throws BatchProcessorError with NOT_FOUND if there is no such batch, and FAILED_PRECONDITION if a row cannot go.
+   */
+  rollback(database: string, ebatch: number, { dryRun = false } = {}): Promise<RollbackResponse> {
+    return this.connection.call(() => this.connection.loads.rollback({ database, ebatch, dryRun }));
+  }
+}
