@@ -13,6 +13,8 @@ type Variables = Job['variables'];
 export interface Contents {
   name: string;
   triggers: Trigger[];
+  /** Every job in it. */
+  jobs: Job[];
   /** How watched files are read. */
   settings: Input;
   /** Whether it has rows without being handed any. */
@@ -36,6 +38,7 @@ function ofJob(job: Job): Contents {
   return {
     name,
     triggers,
+    jobs: [job],
     settings: settingsOf(job),
     hasInput: hasInput(job),
     outputs: filesOf(job, ''),
@@ -57,19 +60,21 @@ function ofWorkflow(workflow: Workflow): Contents {
       "A workflow with a folder trigger needs a node with no input and no `from`, to take the file's rows.",
     );
   }
+  const steps = flatten(fed('any'));
   return {
     name,
     triggers,
+    jobs: steps.map((step) => step.job),
     settings: settingsOf(entries[0]?.job ?? Job.create()),
     hasInput: entries.length === 0,
-    outputs: flatten(fed('any')).flatMap((step) => filesOf(step.job, `node ${step.name}: `)),
+    outputs: steps.flatMap((step) => filesOf(step.job, `node ${step.name}: `)),
     masked: { workflow: presentableWorkflow(workflow) },
     toRun: (more, dataset) => Workflow.create({ ...fed(dataset), triggers: [], variables: { ...variables, ...more } }),
   };
 }
 
 function settingsOf({ input }: Job): Input {
-  return Input.create({ ...input, file: undefined, text: undefined, dataset: undefined });
+  return Input.create({ ...input, file: undefined, text: undefined, dataset: undefined, query: undefined });
 }
 
 function fedWith(job: Job, dataset: string): Job {

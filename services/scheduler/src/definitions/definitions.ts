@@ -10,6 +10,7 @@ import { checkTriggers } from './check-triggers';
 import { contentsOf, type Contents } from './contents';
 import { pageOf, type Page, type PageRequest } from './paging';
 import { DefinitionRecord } from './records';
+import { validateJobs } from './validate-jobs';
 
 /** A slash would make a trigger's name ambiguous. */
 const NAME = /^[^/\p{Cc}]{1,200}$/u;
@@ -35,6 +36,7 @@ export class Definitions {
     const { name } = contents;
     if (!NAME.test(name)) throw new InvalidError('A definition needs a name of up to 200 characters, with no slash.');
     const triggers = await checkTriggers(contents, this.peers.folders, this.store.now());
+    await validateJobs(contents, triggers, this.peers.executor, this.store.now());
     await this.store.write(async (db) => {
       await db.upsert(DefinitionRecord, { name, definition }, ['name']);
       await replaceTriggers(db, name, triggers, this.store.now());

@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import { In, IsNull, LessThan, LessThanOrEqual, Or } from 'typeorm';
+import { In, IsNull, LessThan, LessThanOrEqual, Not, Or, type EntityManager } from 'typeorm';
 import type { Firing, Firing_State, ListFiringsRequest, ListFiringsResponse } from '#contracts/definition';
 import type { Trigger } from '#contracts/trigger';
 import { Store } from '#platform/store/store';
 import { pageOf } from '../definitions/paging';
+import { RunRecord } from '../runs/records';
 import { FileRecord, FiringRecord, nameOf, TriggerRecord } from './records';
 import { revise } from './revisions';
 
@@ -82,10 +83,18 @@ export class Firings {
       }
       const lastSuccessAt = Or(IsNull(), LessThan(scheduledAt));
       await db.update(TriggerRecord, { id: triggerId, lastSuccessAt }, { lastSuccessAt: scheduledAt });
-      const done = { state: 'COMPLETED', run, startCursor: null, identity: null } as const;
+      const batches = await batchesOf(db, run);
+      const done = { state: 'COMPLETED', run, batches, startCursor: null, identity: null } as const;
       await db.update(FiringRecord, { id, failures, state: 'RUNNING' }, done);
     });
   }
+}
+
+/** Those of a run, or of its nodes. */
+async function batchesOf(db: EntityManager, id: string): Promise<string> {
+  const where = [{ id }, { parent: id, node: Not('') }];
+  const runs = await db.find(RunRecord, { select: { id: true, execution: true }, where, order: { node: 'ASC' } });
+  return runs.flatMap(({ execution }) => execution?.report?.load?.ebatch || []).join();
 }
 
 function slots({ cron }: Trigger): number {

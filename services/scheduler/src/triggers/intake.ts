@@ -125,6 +125,8 @@ export class Intake {
       rowCount: rows,
       rowLimit: rows,
       startCursor: file.endCursor,
+      fileWrittenAt: taken.lastWriteTime?.getTime() ?? null,
+      fileCreatedAt: taken.creationTime?.getTime() ?? null,
     });
     return { file: advanced({ ...file, firingId: firing.id }, taken, reading), firing };
   }

@@ -35,7 +35,10 @@ export class CreateTriggers1798600100000 extends SqlMigration {
       dataset text NOT NULL,
       row_count bigint NOT NULL,
       start_cursor bytea,
-      row_limit bigint NOT NULL
+      row_limit bigint NOT NULL,
+      file_written_at bigint,
+      file_created_at bigint,
+      batches text NOT NULL
     );
     CREATE INDEX rowcall_firings_newest ON rowcall_firings (trigger_id, scheduled_at, id);
     CREATE INDEX rowcall_firings_by_state ON rowcall_firings (state, retry_at);

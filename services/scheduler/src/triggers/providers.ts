@@ -1,8 +1,10 @@
 import { Definitions } from '../definitions/definitions';
+import { FiringHistory } from './firing-history';
 import { FiringTask } from './firing-task';
 import { Firings } from './firings';
 import { FolderScanner } from './folder-scanner';
 import { Intake } from './intake';
+import { LoadedBatches } from './loaded-batches';
 import { TriggerLoop } from './trigger-loop';
 import { Triggers } from './triggers';
 import { WatchedFiles } from './watched-files';
@@ -13,6 +15,8 @@ export const TRIGGER_PROVIDERS = [
   Firings,
   WatchedFiles,
   Intake,
+  LoadedBatches,
+  FiringHistory,
   FolderScanner,
   FiringTask,
   TriggerLoop,

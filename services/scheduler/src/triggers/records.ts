@@ -51,6 +51,11 @@ export class FiringRecord {
   /** Where its rows start and how many there were at first, so that they can be read again after a correction. */
   @Column({ type: BINARY, nullable: true }) startCursor: Buffer | null = null;
   @Column({ type: Number }) rowLimit = 0;
+  /** The file's times when its rows were first read. Like all variables, they are part of the run's identity. */
+  @Column({ type: Number, nullable: true }) fileWrittenAt: number | null = null;
+  @Column({ type: Number, nullable: true }) fileCreatedAt: number | null = null;
+  /** Once it has completed, the numbers of the batches that its run loaded into. */
+  @Column({ type: String }) batches = '';
 }
 
 export function newFiring(

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { In, IsNull, LessThan, Not } from 'typeorm';
+import { In, IsNull, Not } from 'typeorm';
 import type { Firing, TriggerStatus } from '#contracts/definition';
 import { InvalidError, NotFoundError } from '#platform/errors';
 import { newId } from '#platform/ids';
@@ -11,9 +11,6 @@ import { FiringRecord, nameOf, newFiring, TriggerRecord } from './records';
 import { firstDue } from './replace-triggers';
 import { retryFailures, revise } from './revisions';
 import { Schedule } from './schedule';
-
-/** How long a schedule's firings are listed. A folder's stay, since they tell which runs took a file's rows. */
-const HISTORY_MS = 30 * 86_400_000;
 
 /** The table of triggers. */
 @Injectable()
@@ -113,7 +110,6 @@ export class Triggers {
       if (!(await revise(db, { id: triggerId, revision }))) return;
       const busy = await db.existsBy(FiringRecord, { triggerId, state: In(OPEN) });
       const { occasions, next } = new Schedule(spec.cron!).due(dueAt!, now, busy);
-      await db.delete(FiringRecord, { triggerId, state: Not(In(OPEN)), scheduledAt: LessThan(now - HISTORY_MS) });
       for (const { time, skipped } of occasions) {
         const firing = newFiring({ id: newId(), triggerId, scheduledAt: time });
         await db.insert(FiringRecord, skipped ? { ...firing, state: 'SKIPPED', message: skipped } : firing);

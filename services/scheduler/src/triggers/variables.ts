@@ -4,12 +4,14 @@ import type { FiringRecord } from './records';
 
 /** What a firing tells its run. Before the first success it is 1970, so that "since then" means everything. */
 export function firingVariables(
-  { scheduledAt, lastSuccessAt, path }: Pick<FiringRecord, 'scheduledAt' | 'lastSuccessAt' | 'path'>,
+  firing: Pick<FiringRecord, 'scheduledAt' | 'lastSuccessAt' | 'path'> & Partial<FiringRecord>,
   folder?: string,
 ): Job['variables'] {
+  const { scheduledAt, lastSuccessAt, path, fileWrittenAt, fileCreatedAt } = firing;
+  const times = { mtime: new Date(fileWrittenAt ?? scheduledAt), birthtime: new Date(fileCreatedAt ?? scheduledAt) };
   const time = (ms: number) =>
     Variable.create({ type: 'DATE_TIME', value: new Date(ms).toISOString().replace('.000Z', 'Z') });
-  const aboutFile = folder === undefined ? [] : [...fileVariables(path, {}, folder)];
+  const aboutFile = folder === undefined ? [] : [...fileVariables(path, times, folder)];
   return {
     scheduledTime: time(scheduledAt),
     lastSuccessTime: time(lastSuccessAt ?? 0),

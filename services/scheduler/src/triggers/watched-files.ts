@@ -1,10 +1,12 @@
 import { Injectable } from '@nestjs/common';
+import { isDeepStrictEqual } from 'node:util';
 import { In, IsNull, type EntityManager } from 'typeorm';
 import type { ListWatchedFilesRequest, ListWatchedFilesResponse, WatchedFile } from '#contracts/definition';
 import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { Store } from '#platform/store/store';
 import { pageOf } from '../definitions/paging';
 import { OPEN } from './firings';
+import { LoadedBatches } from './loaded-batches';
 import { FileRecord, FiringRecord, nameOf, type TriggerRecord } from './records';
 import { revise } from './revisions';
 
@@ -17,7 +19,10 @@ const STATE = `CASE WHEN file.state <> 'HELD' AND file.firingId IN
 /** The table of files that folder triggers know. */
 @Injectable()
 export class WatchedFiles {
-  constructor(private readonly store: Store) {}
+  constructor(
+    private readonly store: Store,
+    private readonly batches: LoadedBatches,
+  ) {}
 
   present(triggerId: string): Promise<KnownFile[]> {
     const select = { id: true, path: true, version: true, lastLineWaits: true };
@@ -52,14 +57,23 @@ export class WatchedFiles {
     });
   }
 
-  /** Moves a file's position back to its top. */
+  /** Moves a file's position back to its top, unless that would load its rows a second time. */
   async reload(triggers: TriggerRecord[], name: string): Promise<WatchedFile> {
     const { id, triggerId, path } = await this.find(triggers, name);
+    const ofFile = { where: { fileId: id }, order: { id: 'ASC' } } as const;
+    const asked = await this.store.read((db) => db.find(FiringRecord, ofFile));
+    const loaded = await this.batches.anyOf(
+      triggers.find((trigger) => trigger.id === triggerId)!,
+      asked,
+    );
+    if (loaded) {
+      throw new PreconditionError(`Rows of ${path} are still loaded, in batch ${loaded.ebatch}. Roll that back first.`);
+    }
     return this.store.write(async (db) => {
       await revise(db, { id: triggerId });
       // Locked, so that none of them starts another try before this is committed.
-      const firings = await db.find(FiringRecord, { where: { fileId: id }, ...this.store.forUpdate });
-      if (firings.some(({ state }) => OPEN.includes(state))) {
+      const firings = await db.find(FiringRecord, { ...ofFile, ...this.store.forUpdate });
+      if (firings.some(({ state }) => OPEN.includes(state)) || !isDeepStrictEqual(firings, asked)) {
         throw new PreconditionError(`Rows of ${path} are being processed. Reload it once that has ended.`);
       }
       const givenUp = { state: 'SKIPPED', retryAt: null, message: 'It failed, and the file was reloaded.' } as const;
@@ -69,14 +83,6 @@ export class WatchedFiles {
       await db.update(FileRecord, { id }, file);
       return toWatchedFile(file, triggers);
     });
-  }
-
-  /** The runs that took rows of a file, also before it was renamed or reloaded. */
-  async runsOf({ id }: FileRecord): Promise<string[]> {
-    const firings = await this.store.read((db) =>
-      db.find(FiringRecord, { select: { run: true }, where: { fileId: id } }),
-    );
-    return firings.map(({ run }) => run).filter((run) => run !== '');
   }
 
   private async find(triggers: TriggerRecord[], name: string): Promise<FileRecord> {

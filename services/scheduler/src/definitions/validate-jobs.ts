@@ -1,0 +1,24 @@
+import type { ExecutorServiceClient } from '#contracts/executor';
+import type { Trigger } from '#contracts/trigger';
+import { firingVariables } from '../triggers/variables';
+import type { Contents } from './contents';
+
+/** Checks the jobs as each trigger would run them, so that a mistake shows now and not at the first firing. */
+export async function validateJobs(
+  { jobs, masked }: Contents,
+  triggers: Trigger[],
+  executor: ExecutorServiceClient,
+  now: number,
+): Promise<void> {
+  // Such a workflow gets its variables from the rows that invoke it.
+  if (masked.workflow && triggers.length === 0) return;
+  const ofTriggers = triggers.map(({ folder }) => {
+    return firingVariables(
+      { scheduledAt: now, lastSuccessAt: null, path: `${folder?.path}/example.csv` },
+      folder?.path,
+    );
+  });
+  for (const more of triggers.length > 0 ? ofTriggers : [{}]) {
+    for (const job of jobs) await executor.validate({ job: { ...job, variables: { ...job.variables, ...more } } });
+  }
+}
