@@ -96,7 +96,9 @@ export class Control {
     const matching = found.filter(
       (run) => (!name || run.name === name) && (!correlationId || run.correlationId === correlationId),
     );
-    return Promise.all(matching.map((run) => this.tracker.current(run)));
+    // A node may share its workflow's name, and is then the workflow's to stop or to leave.
+    const outermost = matching.filter(({ node, parent }) => !node || !matching.some((run) => run.id === parent));
+    return Promise.all(outermost.map((run) => this.tracker.current(run)));
   }
 
   private refresh(runs: RunRecord[]): Promise<RunRecord[]> {
