@@ -4,23 +4,25 @@ import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { printJson } from '../display/json';
 import { print, say } from '../display/terminal';
 import { triggerLines } from '../display/triggers';
-import { storedJob } from '../jobs/stored-job';
+import { storedWork } from '../jobs/stored-job';
 
 export function applyCommand(): Command {
   return clientCommand('apply')
-    .summary('store a job with its triggers')
-    .description('Stores a job under its name, in place of any earlier one. Its triggers fire while a server runs.')
-    .argument('<file>', 'a job file, YAML or JSON')
+    .summary('store a job or a workflow with its triggers')
+    .description(
+      'Stores a job or a workflow under its name, in place of any earlier one. Its triggers fire while a server runs.',
+    )
+    .argument('<file>', 'a job or workflow file, YAML or JSON')
     .action(apply);
 }
 
 async function apply(file: string, { json }: { json?: boolean }, command: Command): Promise<void> {
   const remote = isRemote(command);
-  const job = await storedJob(file, remote);
+  const work = await storedWork(file, remote);
   await using client = await openClient(command, 'work');
-  const triggers = await client.definitions.apply(job);
+  const triggers = await client.definitions.apply(work);
   const hint = remote || triggers.length === 0 ? '' : ' Its triggers fire while "rowcall serve" runs on this store.';
-  say(`Stored ${job.name}.${hint}`);
-  if (json) printJson('ApplyDefinitionResponse', ApplyDefinitionResponse, { name: job.name, triggers });
+  say(`Stored ${work.name}.${hint}`);
+  if (json) printJson('ApplyDefinitionResponse', ApplyDefinitionResponse, { name: work.name, triggers });
   else print(...triggers.flatMap(triggerLines));
 }

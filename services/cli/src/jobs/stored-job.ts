@@ -1,21 +1,33 @@
-import { basename, dirname, extname, isAbsolute, resolve, sep } from 'node:path';
-import { Job } from '#sdk';
-import { InvalidError } from '#platform/errors';
+import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { Job, type Trigger, type Workflow } from '#sdk';
+import { anchorPaths } from '#platform/job-file/anchor-paths';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
 import { withSqliteFiles } from '#platform/jobs/databases';
 import { withOutputFiles } from '#platform/jobs/outputs';
 import { escapeTemplate } from '#platform/templates/template';
-import { anchorPaths } from '#platform/job-file/anchor-paths';
 import { forServer } from './remote-job';
 
-/** The job in a file as `apply` stores it. With `remote`, its data paths stay as written, since they are the server's. */
-export async function storedJob(file: string, remote: boolean): Promise<Job> {
+/** What a file holds, as `apply` stores it. With `remote`, its data paths stay as written, since they are the server's. */
+export async function storedWork(file: string, remote: boolean): Promise<Job | Workflow> {
   const { loadJobFile } = await import('#platform/job-file/load-job-file');
   const loaded = await loadJobFile(file);
-  if ('nodes' in loaded) throw new InvalidError(`${file} is a workflow, and only a job can be stored.`);
+  loaded.name ||= basename(file, extname(file));
+  if ('nodes' in loaded) return storedWorkflow(resolve(file), loaded, remote);
   const folder = dirname(resolve(file));
-  const job = await withCode({ ...loaded, name: loaded.name || basename(file, extname(file)) }, folder);
+  const job = await withCode(loaded, folder);
   return remote ? job : withDataIn(job, folder);
+}
+
+async function storedWorkflow(path: string, content: Workflow, remote: boolean): Promise<Workflow> {
+  const { Package, THIS_MACHINE } = await import('#platform/workflows/package');
+  const loaded = await Package.load(path, THIS_MACHINE, content);
+  const { workflow } = await loaded.withJobs(async ({ job, file, variables }) => {
+    const portable = await withCode(job, dirname(file));
+    // On a server, an inner package's data is as far from the outer one's as its file is here.
+    const folder = remote ? relative(dirname(path), dirname(file)) : dirname(file);
+    return folder ? { ...(await withDataIn({ ...portable, variables }, folder)), variables: job.variables } : portable;
+  });
+  return remote ? workflow : { ...workflow, triggers: watchingIn(dirname(path), workflow.triggers) };
 }
 
 /** The job carries its code along, so that it goes on working when those files change or move. */
@@ -28,7 +40,7 @@ async function withCode(job: Job, folder: string): Promise<Job> {
 /** Unlike a run's paths, these stay templates: some of their variables get a value only at each firing. */
 function withDataIn(job: Job, folder: string): Promise<Job> {
   const anchor = (template: string): string => {
-    const variable = /^\{(\w+)\}/.exec(template)?.[1] ?? '';
+    const variable = /^\{([\w.]+)\}/.exec(template)?.[1] ?? '';
     const absolute =
       ['folderWatcherPath', 'filePath'].includes(variable) || isAbsolute(job.variables[variable]?.value ?? template);
     return absolute || !template ? template : escapeTemplate(folder) + sep + template;
@@ -38,10 +50,16 @@ function withDataIn(job: Job, folder: string): Promise<Job> {
     ...withOutputFiles(job, anchor),
     input: input && { ...input, file: input.file && anchor(input.file) },
     rejects: rejects && { file: anchor(rejects.file) },
-    triggers: triggers.map(({ cron, folder: watched }) => ({
-      cron,
-      folder: watched && { ...watched, path: watched.path && resolve(folder, watched.path) },
-    })),
+    triggers: watchingIn(folder, triggers),
   };
-  return replaceCertificateFiles(withSqliteFiles(anchored, anchor), (path) => resolve(folder, path));
+  return replaceCertificateFiles(withSqliteFiles(anchored, anchor), (path) =>
+    isAbsolute(path) ? path : join(folder, path),
+  );
+}
+
+function watchingIn(folder: string, triggers: Trigger[]): Trigger[] {
+  return triggers.map(({ cron, folder: watched }) => ({
+    cron,
+    folder: watched && { ...watched, path: watched.path && resolve(folder, watched.path) },
+  }));
 }
