@@ -41,7 +41,7 @@ export function addServerFlags(command: Command): Command {
     'Options:': [
       setting('--host <address>', 'the address to listen on').default('127.0.0.1'),
       setting('--port <n>', 'the gRPC port; 0 picks free ones').default(4386).argParser(port),
-      setting('--http-port <n>', `the port for /metrics (default: ${HTTP_PORT})`).argParser(port),
+      setting('--http-port <n>', `the port for the console and /metrics (default: ${HTTP_PORT})`).argParser(port),
       setting('--files <dir>', 'the only folder in which jobs may read and write files'),
       setting('--retention <duration>', 'how long ended runs are kept').default(DEFAULT_RETENTION),
       setting('--log-level <level>', 'what to log on stderr')

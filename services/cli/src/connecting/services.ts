@@ -10,6 +10,7 @@ const MODULES: Record<ServiceName, () => Promise<Type>> = {
 };
 
 /** The one place where the services meet in code. A process loads only those that it runs. */
-export async function startServices(config: Config): Promise<Application> {
-  return startApplication(config, await Promise.all(config.services.map((service) => MODULES[service]())));
+export async function startServices(config: Config, extras: Type[] = []): Promise<Application> {
+  const services = await Promise.all(config.services.map((service) => MODULES[service]()));
+  return startApplication(config, [...services, ...extras]);
 }
