@@ -1,0 +1,61 @@
+import type { Input } from '#contracts/job';
+import { credentials } from './credentials';
+import type { Dataset, Method, RequestOf, ResponseOf, Sent, Service } from './types';
+
+export class ApiError extends Error {
+  constructor(
+    /** 0 if there was no answer. */
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+interface Options {
+  signal?: AbortSignal;
+  authorization?: string;
+}
+
+export async function call<S extends Service, M extends Method<S>>(
+  service: S,
+  method: M,
+  request: RequestOf<S, M>,
+  options?: Options,
+): Promise<ResponseOf<S, M>> {
+  return (await post(`/api/${service}/${method}`, JSON.stringify(request), options)).json();
+}
+
+/** The first message of a stream, if it has any. The rest is never sent. */
+export async function firstOf<S extends Service, M extends Method<S>>(
+  service: S,
+  method: M,
+  request: RequestOf<S, M>,
+  options?: Options,
+): Promise<ResponseOf<S, M> | undefined> {
+  const { body } = await post(`/api/${service}/${method}`, JSON.stringify(request), options);
+  const reader = body!.pipeThrough(new TextDecoderStream()).getReader();
+  let text = '';
+  while (!text.includes('\n')) {
+    const { done, value } = await reader.read();
+    if (done) return undefined;
+    text += value;
+  }
+  await reader.cancel();
+  return JSON.parse(text.slice(0, text.indexOf('\n')));
+}
+
+export async function upload(file: File, settings: Sent<Input> = {}): Promise<Dataset> {
+  const query = new URLSearchParams({ name: file.name, settings: JSON.stringify(settings) });
+  return (await post(`/upload?${query}`, file)).json();
+}
+
+async function post(path: string, body: BodyInit, options: Options = {}): Promise<Response> {
+  const { signal, authorization = credentials.get() } = options;
+  const headers: HeadersInit = authorization ? { authorization } : {};
+  const response = await fetch(path, { method: 'POST', headers, body, signal }).catch(() => {
+    throw new ApiError(0, 'The server cannot be reached.');
+  });
+  if (!response.ok) throw new ApiError(response.status, await response.text());
+  return response;
+}

@@ -1,0 +1,52 @@
+import { keepPreviousData, QueryCache, QueryClient, useMutation, useQuery } from '@tanstack/react-query';
+import { ApiError, call } from './client';
+import type { Method, RequestOf, ResponseOf, Service } from './types';
+
+export const queries: QueryClient = new QueryClient({
+  queryCache: new QueryCache({
+    onError(error, { queryKey }) {
+      // Asking who we are brings up the sign-in page, once a token has been revoked.
+      if (error instanceof ApiError && error.status === 401 && queryKey[0] !== 'users')
+        void queries.invalidateQueries({ queryKey: ['users'] });
+    },
+  }),
+  // A server on this machine is there even when the browser thinks that it is offline.
+  defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
+});
+
+interface ReadOptions {
+  /** Milliseconds between reads. Streams would use up the six connections that all tabs share. */
+  every?: number | false;
+  /** Reads again when this changes. */
+  version?: unknown;
+  enabled?: boolean;
+}
+
+/** Reads, and goes on showing the last answer until the next is there. */
+export function useRead<S extends Service, M extends Method<S>>(
+  service: S,
+  method: M,
+  request: RequestOf<S, M>,
+  { every, version, enabled }: ReadOptions = {},
+) {
+  return useQuery<ResponseOf<S, M>>({
+    queryKey: [service, method, request, version],
+    queryFn: ({ signal }) => call(service, method, request, { signal }),
+    refetchInterval: every,
+    placeholderData: keepPreviousData,
+    enabled,
+  });
+}
+
+/** Changes something, and stays pending until the page shows the effect. */
+export function useChange<Argument = void, Result = unknown>(change: (argument: Argument) => Promise<Result>) {
+  return useMutation({ mutationFn: change, onSettled: () => queries.invalidateQueries() });
+}
+
+export function useCaller() {
+  return useQuery({
+    queryKey: ['users', 'whoAmI'],
+    queryFn: () => call('users', 'whoAmI', {}),
+    staleTime: Infinity,
+  });
+}

@@ -1,0 +1,66 @@
+import { Link, Route, Switch, useLocation } from 'wouter';
+import { ApiError } from './api/client';
+import { credentials } from './api/credentials';
+import { useCaller } from './api/queries';
+import { BatchesPage } from './batches/batches-page';
+import { NewRunPage } from './new-run/new-run-page';
+import { RunPage } from './run/run-page';
+import { RunsPage } from './runs/runs-page';
+import { SignIn } from './sign-in';
+import { TriggersPage } from './triggers/triggers-page';
+import { Empty, Loaded } from './ui/states';
+
+const SECTIONS = [
+  { href: '/', label: 'Runs', covers: /^\/($|runs\/)/ },
+  { href: '/triggers', label: 'Triggers', covers: /^\/triggers/ },
+  { href: '/batches', label: 'Batches', covers: /^\/batches/ },
+  { href: '/new', label: 'New run', covers: /^\/new/ },
+];
+
+export function App() {
+  const caller = useCaller();
+  const [location] = useLocation();
+  if (location === '/sign-in' || (caller.error instanceof ApiError && caller.error.status === 401)) return <SignIn />;
+  return (
+    <>
+      <header className="top">
+        <Link href="/" className="brand">
+          <img src="/assets/icon.svg" alt="" /> rowcall
+        </Link>
+        <nav aria-label="Sections">
+          {SECTIONS.map(({ href, label, covers }) => (
+            <Link key={href} href={href} aria-current={covers.test(location) ? 'page' : undefined}>
+              {label}
+            </Link>
+          ))}
+        </nav>
+        <span className="muted">{caller.data && `${caller.data.name} · ${caller.data.role.toLowerCase()}`}</span>
+        {credentials.get() ? (
+          <button className="quiet" onClick={() => credentials.replace('')}>
+            Sign out
+          </button>
+        ) : (
+          <Link href="/sign-in">Sign in</Link>
+        )}
+      </header>
+      <main>{caller.data ? <Pages /> : <Loaded query={caller}>{() => null}</Loaded>}</main>
+    </>
+  );
+}
+
+function Pages() {
+  return (
+    <Switch>
+      <Route path="/" component={RunsPage} />
+      <Route path="/runs/:id">{({ id }) => <RunPage key={id} id={id} />}</Route>
+      <Route path="/triggers" component={TriggersPage} />
+      <Route path="/batches" component={BatchesPage} />
+      <Route path="/new" component={NewRunPage} />
+      <Route>
+        <Empty title="There is no such page">
+          <Link href="/">Go to the runs</Link>
+        </Empty>
+      </Route>
+    </Switch>
+  );
+}

@@ -1,0 +1,123 @@
+import { useMutation } from '@tanstack/react-query';
+import { lazy, Suspense, useState } from 'react';
+import { useLocation } from 'wouter';
+import { call } from '../api/client';
+import type { Run } from '../api/types';
+import { Card } from '../ui/card';
+import { CopyButton } from '../ui/copy-button';
+import { Field } from '../ui/field';
+import { jobYaml } from '../ui/job-yaml';
+import { OperatorButton } from '../ui/operator-button';
+import { Loading, Problem } from '../ui/states';
+import { EMPTY_DRAFT, jobOf, type Draft, type Uploaded } from './draft';
+import { InputStep } from './input-step';
+import { GrpcForm, HttpForm } from './service-forms';
+import { Trial } from './trial';
+
+// The editor is as large as all the rest.
+const ScriptEditor = lazy(async () => ({ default: (await import('../script/script-editor')).ScriptEditor }));
+
+const KINDS = { grpc: 'gRPC', http: 'HTTP', script: 'Script' };
+const NUMBERS = [
+  ['partitions', 'Partitions', '1'],
+  ['concurrency', 'Calls at once in each', '1'],
+  ['rateLimit', 'Most calls a second', 'no limit'],
+  ['maxFailures', 'Rows that may fail', '0'],
+] as const;
+const TRIAL_ROWS = 20;
+
+export function NewRunPage() {
+  const [, navigate] = useLocation();
+  const [uploaded, setUploaded] = useState<Uploaded>();
+  const [draft, setDraft] = useState(EMPTY_DRAFT);
+  const edit = (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes }));
+  const form = { draft, edit, columns: uploaded?.dataset.fields ?? [] };
+  const scripted = draft.kind === 'script';
+
+  const fileName = uploaded?.dataset.name ?? 'input.csv';
+  const base = jobOf(draft, fileName);
+  const job = { ...base, input: { dataset: uploaded?.dataset.id } };
+  const jobFile = jobYaml({
+    ...base,
+    input: { file: fileName, ...uploaded?.settings },
+    output: { file: `${base.name}-output.csv` },
+  });
+
+  const trial = useMutation({
+    async mutationFn(tried: typeof job) {
+      const options = { dryRun: true, limit: scripted ? TRIAL_ROWS : 0 };
+      return (await call('scheduler', 'runJob', { job: tried, options })).run as Run;
+    },
+  });
+  const start = useMutation({
+    mutationFn: () => call('scheduler', 'startRun', { job }),
+    onSuccess: ({ run }) => navigate(`/runs/${run!.id}`),
+  });
+  // A trial of another job would vouch for this one.
+  const trialIsCurrent = JSON.stringify(trial.variables) === JSON.stringify(job);
+
+  const kinds = (
+    <div className="segments" role="group" aria-label="Processor">
+      {Object.entries(KINDS).map(([kind, label]) => (
+        <button key={kind} aria-pressed={kind === draft.kind} onClick={() => edit({ kind: kind as Draft['kind'] })}>
+          {label}
+        </button>
+      ))}
+    </div>
+  );
+  const buttons = (
+    <>
+      <OperatorButton disabled={!uploaded || trial.isPending} onClick={() => trial.mutate(job)}>
+        {scripted ? `Try the first ${TRIAL_ROWS} rows` : 'Dry run'}
+      </OperatorButton>
+      <OperatorButton className="primary" disabled={!uploaded || start.isPending} onClick={() => start.mutate()}>
+        Start
+      </OperatorButton>
+    </>
+  );
+  return (
+    <>
+      <title>New run · rowcall</title>
+      <header className="page">
+        <h1>New run</h1>
+      </header>
+      <InputStep onUploaded={setUploaded} />
+      <Card title="For each row" actions={kinds}>
+        {draft.kind === 'grpc' && (
+          <GrpcForm {...form} resolved={trialIsCurrent ? trial.data?.report.mapping : undefined} />
+        )}
+        {draft.kind === 'http' && <HttpForm {...form} />}
+        <Suspense fallback={<Loading />}>{scripted && <ScriptEditor {...form} />}</Suspense>
+      </Card>
+      <Card title="Check and start" note={!uploaded && 'once there is an input'} actions={buttons}>
+        <div className="body fields">
+          <Field
+            label="Name"
+            className="grow"
+            placeholder={base.name}
+            value={draft.name}
+            onValue={(name) => edit({ name })}
+          />
+          {NUMBERS.map(([key, label, placeholder]) => (
+            <Field
+              key={key}
+              label={label}
+              type="number"
+              min={0}
+              placeholder={placeholder}
+              value={draft[key]}
+              onValue={(value) => edit({ [key]: value })}
+            />
+          ))}
+        </div>
+        <Problem error={start.error} />
+        {trial.isPending && <Loading />}
+        {trialIsCurrent && <Problem error={trial.error} />}
+      </Card>
+      {trialIsCurrent && trial.data && <Trial run={trial.data} scripted={scripted} />}
+      <Card title="Job file" note="does the same with rowcall run" actions={<CopyButton text={jobFile} />}>
+        <pre>{jobFile}</pre>
+      </Card>
+    </>
+  );
+}

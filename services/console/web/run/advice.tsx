@@ -1,0 +1,74 @@
+import type { ReactNode } from 'react';
+import { Link } from 'wouter';
+import type { Run } from '../api/types';
+import { toneOf } from '../ui/badge';
+import { plural } from '../ui/format';
+import { canRedrive, canRestart, hasEnded, isWorkflow, rowsLeft } from './facts';
+
+/** Why the run stands as it does, and what pressing the likeliest button would do. */
+export function Advice({ run }: { run: Run }) {
+  const next = nextStep(run);
+  if (!run.message && !next) return null;
+  return (
+    <div className={`notice ${run.state === 'COMPLETED' ? 'warn' : toneOf(run.state)}`} role="status">
+      <div>
+        {run.message && <p className="lead">{run.message}</p>}
+        {next && <p>{next}</p>}
+      </div>
+    </div>
+  );
+}
+
+function nextStep(run: Run): ReactNode {
+  if (run.state === 'PAUSED')
+    return (
+      <>
+        <b>Resume</b> goes on from where {run.pausedBy} paused it, and repeats no call.
+      </>
+    );
+  if (run.state === 'PAUSING' || run.state === 'STOPPING')
+    return 'Calls in flight are finishing, so that none is repeated.';
+  if (!hasEnded(run)) return null;
+  if (run.state === 'COMPLETED') {
+    if (!canRedrive(run)) return null;
+    return (
+      <>
+        <b>Redrive</b> tries the {plural(run.rows.rejected, 'rejected row')} again, as they are or from a corrected
+        file. The other rows keep their results.
+      </>
+    );
+  }
+  if (run.node)
+    return (
+      <>
+        To go on, restart <Link href={`/runs/${run.parent}`}>its workflow</Link>.
+      </>
+    );
+  if (!canRestart(run)) return 'Nothing was called. Submit the job again once the cause is gone.';
+  if (isWorkflow(run))
+    return (
+      <>
+        <b>Restart</b> goes on with the nodes that have not completed.
+      </>
+    );
+
+  const left = plural(rowsLeft(run), 'remaining row');
+  if (run.state === 'STOPPED')
+    return (
+      <>
+        <b>Restart</b> goes on with the {left}.
+      </>
+    );
+  if (run.outage)
+    return (
+      <>
+        The service was at fault, not the rows. Once it is back, <b>Restart</b> goes on with the {left}.
+      </>
+    );
+  return (
+    <>
+      Once the cause is gone, <b>Restart</b> goes on with the {left}. To let more rows fail, submit the job again with a
+      higher <code>maxFailures</code>.
+    </>
+  );
+}

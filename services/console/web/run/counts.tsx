@@ -1,0 +1,36 @@
+import type { Run } from '../api/types';
+import { count, duration, rough } from '../ui/format';
+import { RowBar } from '../ui/row-bar';
+import { elapsed, hasEnded, rowsLeft } from './facts';
+import { meanRate, usePace } from './pace';
+
+const RECENT_STEPS = 20;
+
+export function Counts({ run }: { run: Run }) {
+  const { total, succeeded, rejected } = run.rows;
+  const running = run.state === 'RUNNING';
+  const points = usePace(run);
+  const rate = running ? meanRate(points.slice(-RECENT_STEPS), points.at(-RECENT_STEPS - 1)?.at) : meanRate(points);
+  return (
+    <section className="card counts" aria-label="Progress">
+      <dl>
+        <Figure name="Rows" value={count(total)} />
+        <Figure name="Succeeded" value={count(succeeded)} />
+        <Figure name="Rejected" value={count(rejected)} className={rejected > 0 ? 'bad toned' : undefined} />
+        <Figure name="Remaining" value={count(rowsLeft(run))} />
+        {rate > 0 && <Figure name="Rows a second" value={rough(rate)} />}
+        <Figure name={hasEnded(run) ? 'Took' : 'Elapsed'} value={duration(elapsed(run))} />
+        {running && rate > 0 && <Figure name="Time left" value={duration((rowsLeft(run) / rate) * 1000)} />}
+      </dl>
+      <RowBar rows={run.rows} />
+    </section>
+  );
+}
+
+function Figure({ name, value, className }: { name: string; value: string; className?: string }) {
+  return (
+    <div>
+      <dt>{name}</dt> <dd className={className}>{value}</dd>
+    </div>
+  );
+}

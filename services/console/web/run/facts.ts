@@ -1,0 +1,32 @@
+import type { Run } from '../api/types';
+
+export function hasEnded({ result }: Run): boolean {
+  return result !== 'UNSPECIFIED';
+}
+
+export function isWorkflow({ nodes }: Run): boolean {
+  return nodes.length > 0;
+}
+
+export function rowsLeft({ rows: { total, succeeded, rejected } }: Run): number {
+  return total - succeeded - rejected;
+}
+
+/** Of the latest try, in milliseconds. */
+export function elapsed({ startedAt, endedAt }: Run): number {
+  return (endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt!);
+}
+
+export function canRestart(run: Run): boolean {
+  return (run.state === 'FAILED' || run.state === 'STOPPED') && !run.node && (isWorkflow(run) || run.execution !== '');
+}
+
+export function canRedrive(run: Run): boolean {
+  return hasEnded(run) && run.execution !== '' && run.rows.rejected > 0;
+}
+
+/** For reads that depend on a run: repeated while it goes on, and made once more when it has come to rest. */
+export function following(run: Run, every: number) {
+  const still = hasEnded(run) || run.state === 'PAUSED';
+  return { every: !still && every, version: [run.tries, run.state], enabled: run.execution !== '' };
+}

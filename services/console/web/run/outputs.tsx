@@ -1,0 +1,40 @@
+import { useState } from 'react';
+import type { Run } from '../api/types';
+import { Card } from '../ui/card';
+import { Download } from '../ui/download';
+import { FirstRows } from '../ui/first-rows';
+import { Empty } from '../ui/states';
+
+/** The main output, and a script's routes. */
+export function Outputs({ run }: { run: Run }) {
+  const routes = run.report.routes.length > 0 ? run.report.routes : [{ name: '', dataset: run.outputDataset }];
+  const [chosen, choose] = useState('');
+  const { name, dataset } = routes.find((route) => route.name === chosen) ?? routes[0]!;
+  const actions = (
+    <>
+      {routes.length > 1 && (
+        <div className="segments" role="group" aria-label="Route">
+          {routes.map((route) => (
+            <button key={route.name} aria-pressed={route.name === name} onClick={() => choose(route.name)}>
+              {route.name || 'Main'}
+            </button>
+          ))}
+        </div>
+      )}
+      {!run.dryRun && <Download dataset={dataset} name={`${run.name}-${name || 'output'}`} />}
+    </>
+  );
+  return (
+    <Card
+      title="Output"
+      note={run.state === 'COMPLETED' ? 'the first rows' : 'the first rows so far'}
+      actions={actions}
+    >
+      {run.rows.succeeded > 0 ? (
+        <FirstRows dataset={dataset} version={[run.tries, run.state]} />
+      ) : (
+        <Empty title="No row has succeeded" />
+      )}
+    </Card>
+  );
+}

@@ -1,0 +1,60 @@
+import { useState } from 'react';
+import { Link } from 'wouter';
+import { useRead } from '../api/queries';
+import { Badge } from '../ui/badge';
+import { Card } from '../ui/card';
+import { plural } from '../ui/format';
+import { Pager } from '../ui/pager';
+import { Empty, Loaded } from '../ui/states';
+import { Time } from '../ui/time';
+
+export function Firings() {
+  const [pageToken, setPage] = useState('');
+  const query = useRead('definitions', 'listFirings', { pageSize: 20, pageToken }, { every: 3000 });
+  return (
+    <Card title="Firings" note="newest first">
+      <Loaded query={query}>
+        {({ firings, nextPageToken }) => (
+          <>
+            {firings.length === 0 && <Empty title="Nothing has fired yet" />}
+            <table className="linked">
+              <tbody>
+                {firings.map(({ id, state, trigger, run, file, rows, message, scheduledTime, retryTime }) => (
+                  <tr key={id}>
+                    <td>
+                      <Badge state={state} />
+                    </td>
+                    <td className="wide">
+                      {run ? (
+                        <Link href={`/runs/${run}`} className="row-link">
+                          {trigger}
+                        </Link>
+                      ) : (
+                        trigger
+                      )}{' '}
+                      {file && (
+                        <span className="muted">
+                          {plural(rows, 'row')} of {file}
+                        </span>
+                      )}
+                      {message && <p className="muted">{message}</p>}
+                      {retryTime && (
+                        <p className="muted">
+                          It is tried again at <Time at={retryTime} />.
+                        </p>
+                      )}
+                    </td>
+                    <td className="number">
+                      <Time at={scheduledTime} />
+                    </td>
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+            <Pager page={pageToken} next={nextPageToken} onPage={setPage} />
+          </>
+        )}
+      </Loaded>
+    </Card>
+  );
+}
