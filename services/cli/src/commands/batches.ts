@@ -44,9 +44,9 @@ async function listBatches(
   if (batches.length === 0) return say('There are no batches.');
   const lines = batches.map(({ ebatch, eddFile, eddType, rows, tables, runs, lastLoadDate, rollbackDate }) => {
     const sizes = [number(rows), tables.join(','), number(runs.length)];
-    return [String(ebatch), eddFile, eddType, ...sizes, moment(lastLoadDate), moment(rollbackDate)];
+    return [String(ebatch), ...sizes, moment(lastLoadDate), moment(rollbackDate), eddType, eddFile];
   });
-  print(...aligned([['EBATCH', 'FILE', 'TYPE', 'ROWS', 'TABLES', 'RUNS', 'LOADED', 'ROLLED-BACK'], ...lines]));
+  print(...aligned([['EBATCH', 'ROWS', 'TABLES', 'RUNS', 'LOADED', 'ROLLED-BACK', 'TYPE', 'FILE'], ...lines]));
 }
 
 async function rollback(
