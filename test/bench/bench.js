@@ -63,6 +63,12 @@ class Bench {
     return this.#time([path.join(__dirname, 'scripts', `${name}.js`), ...args]);
   }
 
+  /** Times another program, which reads in.csv and prints its output. */
+  async program(...command) {
+    const file = path.join(this.folder, 'out.csv');
+    return { ...(await this.#processes.measureProgram(command, file)), output: await digestOf(file) };
+  }
+
   /** Starts `rowcall serve`, and returns a client for it and the way to stop it. */
   async serve(...flags) {
     const child = this.#processes.start([ROWCALL, 'serve', '--port', '0', '--log-level', 'error', ...flags]);

@@ -1,5 +1,6 @@
 const { spawn } = require('node:child_process');
 const events = require('node:events');
+const { closeSync, openSync } = require('node:fs');
 const { createInterface } = require('node:readline');
 const { text } = require('node:stream/consumers');
 
@@ -35,12 +36,23 @@ class Processes {
     return { seconds: (performance.now() - started) / 1000, megabytes: Number(kilobytes) / 1024 };
   }
 
+  /** Likewise for a program that is not Node, by way of GNU time. What it prints goes to the file. */
+  async measureProgram(command, file) {
+    const started = performance.now();
+    const output = openSync(file, 'w');
+    const { child, closed } = this.#spawn(['-f', '%M', ...command], ['ignore', output, 'pipe'], 'time');
+    closeSync(output);
+    const [[code], stderr] = await Promise.all([closed, text(child.stderr)]);
+    if (code !== 0) throw new Error(`${command.join(' ')} ended with ${code}:\n${stderr}`);
+    return { seconds: (performance.now() - started) / 1000, megabytes: Number(stderr) / 1024 };
+  }
+
   stopAll() {
     return Promise.all(this.#stops.map((stop) => stop()));
   }
 
-  #spawn(args, stdio) {
-    const child = spawn(process.execPath, args, { ...this.options, stdio });
+  #spawn(args, stdio, program = process.execPath) {
+    const child = spawn(program, args, { ...this.options, stdio });
     const closed = events.once(child, 'exit');
     const stop = () => (child.kill('SIGKILL'), closed);
     this.#stops.push(stop);

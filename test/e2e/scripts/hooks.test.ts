@@ -50,6 +50,41 @@ test('output fields are the routed keys in row order, however the rows are parti
   }
 });
 
+test('every kind of value crosses into the sandbox and back', async () => {
+  const numbers = [0, 1, -1, 64, 2 ** 31 - 1, -(2 ** 31), 2 ** 31, 0.1];
+  const texts = ['', 'a\0"\n', 'Köln', '€ 😀', 'x'.repeat(20_000), `${'x'.repeat(100)}€`];
+  const values = [null, true, false, ...numbers, ...texts];
+  const text = values.map((value) => `${JSON.stringify({ value })}\n`).join('');
+  // Long strings that are joined stay in pieces inside the engine.
+  const source = `export function consume(row, ctx) { ctx.route(row); }
+    export function drain(ctx) { ctx.route({ value: 'a'.repeat(9000) + '€'.repeat(9000) }); }`;
+  const rows = await rowsOf(await rowcall.run({ input: { text }, script: { source } }));
+  expect(rows.map(({ value }) => value)).toEqual([...values, 'a'.repeat(9000) + '€'.repeat(9000)]);
+});
+
+test('a value is routed alike, whichever rows came before it', async () => {
+  const source = `
+    const VALUES = ['Köln "€"\\n', -1.5, NaN, false, null, undefined, new Date(0), 7n, [1], () => 1, 'last'];
+    class Priced { n = 0; value = 'hidden'; toJSON() { return { n: 0, value: 'shown' }; } }
+    export function consume({ n }, ctx) { ctx.route({ n, value: VALUES[n - 1] }); }
+    export function drain(ctx) { ctx.route(new Priced()); ctx.route({ value: 'swapped', n: 0 }); }`;
+  expect((await rowsOf(await rowcall.run(counting(11, source)))).map(({ value }) => value)).toEqual([
+    'Köln "€"\n',
+    -1.5,
+    null,
+    false,
+    null,
+    null,
+    '1970-01-01T00:00:00.000Z',
+    '7',
+    [1],
+    null,
+    'last',
+    'shown',
+    'swapped',
+  ]);
+});
+
 test('a column named by a number keeps its place', async () => {
   const script = { source: 'export const consume = (row, ctx) => ctx.route({ ...row, seen: true });' };
   await rowcall.run({

@@ -119,6 +119,6 @@ export class BatchRunner {
 
 function describe(outcome: Outcome): string {
   if (isFailure(outcome)) return `${outcome.code}: ${outcome.message}`;
-  const routed = outcome.map(([route, row]) => `${route || 'output'} ${JSON.stringify(row)}`);
+  const routed = outcome.map(({ layout, cells }) => `${layout.route || 'output'} ${objectJson(layout.keys, cells)}`);
   return routed.join(', ').slice(0, 2000) || 'nothing routed';
 }

@@ -68,7 +68,7 @@ function refuseIdleOutput(job: Job, { routes, computedRoutes }: CheckScriptRespo
 }
 
 function connectedRoutes({ output, routes }: Job): string[] {
-  return [...(output?.file ? [''] : []), ...Object.keys(routes)];
+  return [...(output?.file || output?.table ? [''] : []), ...Object.keys(routes)];
 }
 
 function sourcesOf(script: Script | undefined): { main: string; files: Script['files'] } {

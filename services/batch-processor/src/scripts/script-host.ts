@@ -7,9 +7,9 @@ import type { Row } from '#platform/rows/block';
 import { RowError } from '../targets/target';
 import type { BatchHook } from './hooks';
 import { parametersOf, variablesOf } from './job-values';
-import { oneLine, outcomesOf, type Outcome, type Routed } from './outcomes';
+import { MARKS, oneLine, outcomesOf, type Outcome, type Routed } from './outcomes';
 import { RecordTypes } from './record-types';
-import type { GuestReport } from './sandbox/guest';
+import type { GuestReport, RowLayout } from './sandbox/guest';
 import { Sandbox, ScriptFault } from './sandbox/sandbox';
 
 /** A model travels with its job and its run's report. */
@@ -25,6 +25,7 @@ export interface Turn {
 export class ScriptHost {
   /** What the script has logged, for the caller to take out. */
   readonly log: LogLine[] = [];
+  private readonly layouts: RowLayout[] = [];
 
   private constructor(
     private readonly sandbox: Sandbox,
@@ -43,14 +44,17 @@ export class ScriptHost {
       // What is learned must not depend on what was learned before.
       model: training ? '' : model,
       training,
+      marks: MARKS,
     };
     return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types);
   }
 
   call(hook: BatchHook): Turn & { routed: Routed[] } {
     const report = this.watching([], () => this.sandbox.call(hook));
-    const [routed] = outcomesOf([...report.events, 0], this.sandbox.lines);
-    return { ...this.turnOf(report, []), routed: routed as Routed[] };
+    const turn = this.turnOf(report, []);
+    const events = hook === 'drain' ? this.sandbox.events() : [];
+    const [routed] = outcomesOf([...events, MARKS.succeeded], this.layouts, this.sandbox.lines);
+    return { ...turn, routed: routed as Routed[] };
   }
 
   /** Has an outcome for each of the first rows, and at least one. */
@@ -67,9 +71,10 @@ export class ScriptHost {
       }
     });
     const report = this.watching(rows, () => this.sandbox.consume(records));
-    const outcomes = outcomesOf(report.events, this.sandbox.lines);
+    const turn = this.turnOf(report, rows);
+    const outcomes = outcomesOf(this.sandbox.events(), this.layouts, this.sandbox.lines);
     for (const [index, error] of unfit) if (index < outcomes.length) outcomes[index] = error;
-    return { ...this.turnOf(report, rows), outcomes };
+    return { ...turn, outcomes };
   }
 
   /** Returns the model as JSON. */
@@ -89,7 +94,8 @@ export class ScriptHost {
   }
 
   private turnOf(report: GuestReport, rows: Row[]): Turn {
-    const { endHinted, cancelled } = report;
+    const { endHinted, cancelled, layouts } = report;
+    this.layouts.push(...layouts);
     this.log.push(...this.linesOf(report, rows));
     return { endHinted, cancelled: cancelled && oneLine(cancelled) };
   }

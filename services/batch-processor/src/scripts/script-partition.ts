@@ -11,7 +11,8 @@ import { ScriptFault } from './sandbox/sandbox';
 import { ScriptHost } from './script-host';
 
 const FIRST_STEP_ROWS = 256;
-const STEP_CHARS = 1 << 20;
+/** A small step is garbage before it has to be moved. But each step saves the state, so a large one gets long steps. */
+const [MIN_STEP_CHARS, MAX_STEP_CHARS, STEP_CHARS_PER_STATE_CHAR] = [64 << 10, 1 << 20, 100];
 
 /** Runs a script over the rows of one `Process` stream. */
 export class ScriptPartition implements PartitionWorker {
@@ -57,14 +58,16 @@ export class ScriptPartition implements PartitionWorker {
     // With half the buffer in a step, the script works on while the other half is being committed.
     const most = Math.ceil((this.open.job?.script?.threadBuffer ?? 0) / 2);
     let size = FIRST_STEP_ROWS;
+    let chars = MIN_STEP_CHARS;
     while (!runner.finished && (await this.hasRows())) {
-      const rows = this.peek(Math.min(size, most));
+      const rows = this.peek(Math.min(size, most), chars);
       const step = runner.step(rows);
       this.send({ ...step, log: this.takeLog() });
       const answered = step.batch.lastRow - rows[0]!.number + 1;
       this.waiting.splice(0, answered);
       // What is handed over and not consumed is wasted work, so short batches and slow scripts get short steps.
       size = 2 * (answered < rows.length ? answered : Math.min(size, most));
+      chars = Math.min(MAX_STEP_CHARS, MIN_STEP_CHARS + STEP_CHARS_PER_STATE_CHAR * step.batch.state.length);
       await setImmediate();
     }
   }
@@ -74,12 +77,12 @@ export class ScriptPartition implements PartitionWorker {
     return this.waiting.length > 0;
   }
 
-  private peek(count: number): Row[] {
+  private peek(count: number, maxChars: number): Row[] {
     const rows: Row[] = [];
     let chars = 0;
     for (const row of this.waiting) {
       rows.push(decodeRow(row));
-      if (rows.length >= count || (chars += row.length) > STEP_CHARS) break;
+      if (rows.length >= count || (chars += row.length) > maxChars) break;
     }
     return rows;
   }

@@ -12,23 +12,29 @@ export function inRowOrder(rows: EncodedRow[]): EncodedRow[] {
 }
 
 /** Stores each list of rows, which must be in order, as one block. Inserting a block again does nothing. */
-export async function insertBlocks(db: EntityManager, dataset: string, blocks: EncodedRow[][]): Promise<void> {
-  const records = blocks.filter((rows) => rows.length > 0).map((rows) => blockOf(dataset, rows));
+export function insertBlocks(db: EntityManager, dataset: string, blocks: EncodedRow[][]): Promise<void> {
+  const records = blocks
+    .filter((rows) => rows.length > 0)
+    .map((rows) => blockOf(dataset, rows.map(rowNumber), joinBlock(rows)));
+  return insertRecords(db, records);
+}
+
+export async function insertRecords(db: EntityManager, records: BlockRecord[]): Promise<void> {
   for (let start = 0; start < records.length; start += BLOCKS_PER_INSERT) {
     const values = records.slice(start, start + BLOCKS_PER_INSERT);
     await db.createQueryBuilder().insert().into(BlockRecord).values(values).orIgnore().updateEntity(false).execute();
   }
 }
 
-function blockOf(dataset: string, rows: EncodedRow[]): BlockRecord {
+/** `numbers` are those of the rows in `data`. */
+export function blockOf(dataset: string, numbers: number[], data: Buffer): BlockRecord {
   const spans: BlockRecord['spans'] = [];
-  for (const number of rows.map(rowNumber)) {
+  for (const number of numbers) {
     const latest = spans.at(-1);
     if (latest?.[1] === number - 1) latest[1] = number;
     else spans.push([number, number]);
   }
-  const data = joinBlock(rows);
-  return { dataset, firstRow: rowNumber(rows[0]!), rowCount: rows.length, size: data.length, spans, data };
+  return { dataset, firstRow: numbers[0]!, rowCount: numbers.length, size: data.length, spans, data };
 }
 
 /**
@@ -39,9 +45,15 @@ export async function* mergeBlocks(pages: AsyncIterable<EncodedRow[][]>): AsyncG
   let held: EncodedRow[] = [];
   for await (const blocks of pages) {
     const settled = rowNumber(blocks.at(-1)![0]!);
-    const rows = inRowOrder(held.concat(...blocks));
+    const joined = held.concat(...blocks);
+    const rows = overlap([held, ...blocks]) ? inRowOrder(joined) : joined;
     held = rows.splice(rows.findLastIndex((row) => rowNumber(row) <= settled) + 1);
     yield rows;
   }
   if (held.length > 0) yield held;
+}
+
+function overlap(blocks: EncodedRow[][]): boolean {
+  const filled = blocks.filter((rows) => rows.length > 0);
+  return filled.some((rows, i) => i > 0 && rowNumber(rows[0]!) < rowNumber(filled[i - 1]!.at(-1)!));
 }

@@ -85,7 +85,10 @@ export class Datasets {
     const start = await this.store.read((db) => db.maximum(BlockRecord, 'firstRow', where));
     const wanted = (number: number): boolean => number >= first && number <= last && !done.has(number);
     for await (const blocks of this.blocks(dataset, { first: start ?? first, last })) {
-      yield blocks.flat().filter((row) => wanted(rowNumber(row)));
+      const rows = ([] as EncodedRow[]).concat(...blocks);
+      const page = { first: rowNumber(rows[0]!), last: rowNumber(rows.at(-1)!) };
+      const whole = page.first >= first && page.last <= last && !done.hasAny(page);
+      yield whole ? rows : rows.filter((row) => wanted(rowNumber(row)));
     }
   }
 

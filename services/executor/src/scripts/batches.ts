@@ -6,6 +6,7 @@ import { BatchRecord, BlockRecord } from '../datasets/records';
 import { ALL_ROWS, type RowRange } from '../datasets/row-set';
 
 const PAGE = 500;
+const BATCHES_PER_INSERT = 100;
 
 /** A batch without its bulky parts. */
 export type BatchSummary = Omit<ScriptBatch, 'state' | 'drained'>;
@@ -47,11 +48,14 @@ export class Batches {
   async copy(from: string, to: string, range: RowRange): Promise<void> {
     for await (const { firstRow } of this.of(from, range)) {
       const batch = await this.get(from, firstRow);
-      await this.store.write((db) => saveBatch(db, to, batch));
+      await this.store.write((db) => saveBatches(db, to, [batch]));
     }
   }
 }
 
-export async function saveBatch(db: EntityManager, dataset: string, batch: ScriptBatch): Promise<void> {
-  await db.upsert(BatchRecord, { ...batch, dataset }, ['dataset', 'firstRow']);
+export async function saveBatches(db: EntityManager, dataset: string, batches: ScriptBatch[]): Promise<void> {
+  for (let start = 0; start < batches.length; start += BATCHES_PER_INSERT) {
+    const records = batches.slice(start, start + BATCHES_PER_INSERT).map((batch) => ({ ...batch, dataset }));
+    await db.upsert(BatchRecord, records, ['dataset', 'firstRow']);
+  }
 }

@@ -92,7 +92,8 @@ export class RouteViews {
         if (number >= batch.firstRow) reader.read(page[at]!, rows);
         at++;
       }
-      if (batch.status === 'COMMITTED')
+      // Whatever is still missing was routed by `drain`.
+      if (reader.unread() > 0 && batch.status === 'COMMITTED')
         reader.read((await this.batches.get(dataset, batch.firstRow)).drained, rows, drainOffset);
       if (rows.length >= PAGE_ROWS) yield rows.splice(0);
     }
@@ -111,7 +112,9 @@ function readerFor({ routes }: BatchSummary, route: string, keys: string[]) {
   if (index < 0) return undefined;
   const places = keys.map((key) => routes[index]!.fields.indexOf(key) + 1 || -1);
   const mark = `,[${index}`;
+  let unread = routes[index]!.rows;
   return {
+    unread: () => unread,
     read(result: EncodedRow, into: Row[], offset = 0): void {
       // Most results hold nothing for a side route, and need not be parsed to know it.
       if (!result.includes(mark)) return;
@@ -119,6 +122,7 @@ function readerFor({ routes }: BatchSummary, route: string, keys: string[]) {
       for (let i = 2; i < parsed.length; i++) {
         const routed = parsed[i] as Cell[];
         if (routed[0] !== index) continue;
+        unread--;
         into.push({ number: parsed[0] + offset, line: parsed[1], cells: places.map((place) => routed[place] ?? null) });
       }
     },

@@ -8,13 +8,14 @@ import { insertBlocks } from '../datasets/blocks';
 import type { Datasets } from '../datasets/datasets';
 import type { RowRange } from '../datasets/row-set';
 import type { Batches, BatchSummary } from './batches';
-import { recordStep } from './record-step';
+import { recordSteps } from './record-steps';
 
 const MAX_CHARS = 8 << 20;
+const MAX_DELAY_MS = 250;
 
 /**
  * Commits a script's steps in order. A script calls nothing, so a crash repeats nothing that anyone could notice:
- * the buffer only bounds memory, and a checkpoint takes whatever has arrived while the one before was written.
+ * the buffer only bounds memory, and a checkpoint waits a little for half of it to be answered.
  */
 export class ScriptLedger implements Ledger {
   readonly resume: Ledger['resume'] = {};
@@ -76,6 +77,7 @@ export class ScriptLedger implements Ledger {
     while (!this.broken) {
       await this.changed.until(() => this.steps.length > 0 || this.ended);
       if (this.steps.length === 0) return;
+      await this.gather();
       for (const batch of await this.checkpoint(this.steps.splice(0))) {
         if (batch.status === 'CANCELLED') await this.rejectRows(batch);
         this.committedThrough = batch.lastRow;
@@ -85,12 +87,21 @@ export class ScriptLedger implements Ledger {
     }
   }
 
+  private async gather(): Promise<void> {
+    let overdue = false;
+    using _ = setTimeout(() => {
+      overdue = true;
+      this.changed.ring();
+    }, MAX_DELAY_MS);
+    const halfAnswered = (): boolean => 2 * ((this.buffered.at(-1)?.last ?? 0) - this.answeredThrough) <= this.held();
+    await this.changed.until(() => this.ended || overdue || halfAnswered());
+  }
+
   /** Returns the batches of the steps that were kept. */
   private async checkpoint(steps: ProcessResponse[]): Promise<BatchSummary[]> {
     let kept = 0;
     await this.commit(async (execution, db) => {
-      kept = 0;
-      while (kept < steps.length && (await recordStep(this.claim, steps[kept]!, execution, db))) kept++;
+      kept = await recordSteps(this.claim, steps, execution, db);
     });
     this.broken = kept < steps.length;
     return steps.slice(0, kept).flatMap(({ batch }) => batch ?? []);
@@ -110,10 +121,14 @@ export class ScriptLedger implements Ledger {
     }
   }
 
-  private room(): number {
+  /** How many rows are sent and not yet committed. */
+  private held(): number {
     const [oldest, newest] = [this.buffered[0], this.buffered.at(-1)];
-    const rows = oldest && newest ? newest.last - Math.max(oldest.first - 1, this.committedThrough) : 0;
+    return oldest && newest ? newest.last - Math.max(oldest.first - 1, this.committedThrough) : 0;
+  }
+
+  private room(): number {
     const chars = this.buffered.reduce((sum, group) => sum + group.chars, 0);
-    return chars < MAX_CHARS ? (this.claim.plan.job.script?.threadBuffer ?? 0) - rows : 0;
+    return chars < MAX_CHARS ? (this.claim.plan.job.script?.threadBuffer ?? 0) - this.held() : 0;
   }
 }

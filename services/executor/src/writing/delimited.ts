@@ -19,11 +19,27 @@ export async function* delimitedText({ fields, header, rows }: TableToWrite, del
     const likeTotals = cells !== fields && TOTALS_LABEL.test(values[0] ?? '');
     if (likeTotals || passesForNoRow(values)) values[0] = quoted(texts[0] ?? '');
     needsQuotes = special;
-    return `${values.join(delimiter)}\n`;
+    return values.join(delimiter);
   };
 
-  if (header) yield lineOf(fields);
-  for await (const batch of rows) yield batch.map(lineOf).join('');
+  // Most rows are their values and nothing else, which one look at the whole line can tell.
+  const value = `[^"\\r\\n${delimiter}]*`;
+  const plain = new RegExp(`^[^\\s#"${delimiter}]${value}(?:${delimiter}${value}){${fields.length - 1}}$`);
+  const textOf = (batch: Cell[][]): string => {
+    const lines = batch.map((cells) => {
+      const simple = needsQuotes === special && fields.length > 1 && !TOTALS_LABEL.test(cellText(cells[0]));
+      const line = simple && cells.every(isScalar) ? cells.join(delimiter) : '';
+      return cells.length === fields.length && plain.test(line) ? line : lineOf(cells);
+    });
+    return lines.length > 0 ? `${lines.join('\n')}\n` : '';
+  };
+
+  if (header) yield `${lineOf(fields)}\n`;
+  for await (const batch of rows) yield textOf(batch);
+}
+
+function isScalar(cell: Cell): cell is Exclude<Cell, object> {
+  return typeof cell !== 'object' || cell === null;
 }
 
 /** Whether the line would be taken for a comment or a blank one. */

@@ -16,8 +16,21 @@ export interface Row {
  */
 export type EncodedRow = string;
 
+// oxlint-disable-next-line no-control-regex
+const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/;
+const ZERO = '0'.charCodeAt(0);
+
 export function encodeRow({ number, line, cells }: Row): EncodedRow {
-  return JSON.stringify([number, line, ...cells]);
+  return `[${number},${line}${encodeCells(cells)}]`;
+}
+
+/** Each cell as JSON, after a comma. Most text needs no escapes, and so takes half the time of `JSON.stringify`. */
+export function encodeCells(cells: readonly (Cell | undefined)[]): string {
+  let text = '';
+  for (const cell of cells) {
+    text += typeof cell === 'string' && !NEEDS_ESCAPE.test(cell) ? `,"${cell}"` : `,${JSON.stringify(cell ?? null)}`;
+  }
+  return text;
 }
 
 export function decodeRow(encoded: EncodedRow): Row {
@@ -26,7 +39,9 @@ export function decodeRow(encoded: EncodedRow): Row {
 }
 
 export function rowNumber(encoded: EncodedRow): number {
-  return Number(encoded.slice(1, encoded.indexOf(',')));
+  let number = 0;
+  for (let at = 1, digit; (digit = encoded.charCodeAt(at) - ZERO) >= 0; at++) number = 10 * number + digit;
+  return number;
 }
 
 export function joinBlock(rows: readonly EncodedRow[]): Buffer {

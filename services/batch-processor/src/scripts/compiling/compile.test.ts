@@ -7,7 +7,7 @@ const IMPORT = "import type { Context, Row } from 'rowcall/script';\n";
 
 function check(code, { files = {}, job = {}, routes } = {}) {
   const full = Job.create(job);
-  const declarations = declareRows(new RecordTypes(full, ['kind', 'amount']), true) + declareValues(full);
+  const declarations = declareRows(new RecordTypes(full, ['kind', 'amount'])) + declareValues(full);
   return compile({ main: 'main.ts', files: { 'main.ts': IMPORT + code, ...files }, declarations, routes }).check;
 }
 

@@ -8,8 +8,10 @@ import { InvalidError, messageOf } from '#platform/errors';
 import type { Compilation, Compiled } from './compile';
 
 const TIMEOUT_MS = 60_000;
-/** A server keeps the compiler warm for the next check, as from an editor. A command has no next one. */
+/** The compiler stays warm for what follows a check: the next one from an editor, or the run. */
 const LINGER_MS = 60_000;
+/** Once a command's job is compiled, only the next node of a workflow can still want it. */
+const SHORT_LINGER_MS = 1000;
 
 /** Compiles on a thread of its own: it blocks for a second, and its memory is worth giving back. */
 @Injectable()
@@ -30,7 +32,10 @@ export class Compiler implements OnModuleDestroy {
       try {
         this.worker.postMessage(compilation);
         const [compiled] = (await once(this.worker, 'message', { signal })) as [Compiled];
-        this.linger = setTimeout(() => void this.dismiss(), this.config.owner ? 0 : LINGER_MS);
+        this.linger = setTimeout(
+          () => void this.dismiss(),
+          this.config.owner && compilation.routes ? SHORT_LINGER_MS : LINGER_MS,
+        );
         return compiled;
       } catch (cause) {
         await this.dismiss();

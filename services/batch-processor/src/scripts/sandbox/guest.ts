@@ -15,19 +15,34 @@ export interface GuestSettings {
   training: boolean;
   /** How long `consume` takes rows before it reports. */
   turnMs: number;
+  marks: Marks;
   maxLogLines: number;
   maxLogLineLength: number;
 }
 
 /**
- * In the order they happened: a row routed to the main output, the name of the route for the next such row, the end
- * of a row that succeeded, or all that is left of one that failed.
+ * Events are a flat list of primitives, in which each event starts with one of these marks. A mark from 0 up is a
+ * routed row: it is the index of a `RowLayout`, and a value for each of that layout's keys follows.
  */
-export type Event = Record<string, unknown> | string | 0 | [code: string, message: string, stack?: string];
+export interface Marks {
+  /** Ends a row. */
+  succeeded: number;
+  /** Ends a row, and is all that is left of it. `[code, message, stack]` follows as JSON. */
+  failed: number;
+  /** A routed row that fits no layout. Its route and its JSON follow. */
+  json: number;
+}
 
-/** What has happened since the last report. */
+/** The route and the keys that routed rows have in common. */
+export interface RowLayout {
+  route: string;
+  keys: string[];
+}
+
+/** What has happened since the last report, besides the events. */
 export interface GuestReport {
-  events: Event[];
+  /** Those that are new. */
+  layouts: RowLayout[];
   /** `row` is an index among those given to `consume`, or -1. */
   log: [row: number, text: string][];
   /** The row that was being consumed when a call was cut short, likewise. */
@@ -36,19 +51,24 @@ export interface GuestReport {
   cancelled?: string;
 }
 
-/** Only text crosses the border, a block of rows at a time, since each crossing costs more than a row does. */
+/** Rows cross the border a block at a time, since each crossing costs more than a row does. */
 export interface Guest {
   define(module: string, body: ModuleBody): void;
   load(): void;
   call(hook: BatchHook): void;
-  /** Takes a flat JSON array: for each row the index of its shape and then its values, or -1 to pass it over. */
-  consume(records: string): void;
+  /** Takes a flat array, or its JSON: for each row the index of its shape and then its values, or -1 to pass it over. */
+  consume(records: unknown[] | string): void;
   /** Returns the model as JSON. */
   endTraining(): string;
+  /** Hands over the events so far. */
+  events(): unknown[];
   report(): string;
   save(): string;
   restore(state: string): void;
 }
+
+/** Adds a routed row to the events if it has the writer's layout and holds only primitives. Says whether it did. */
+type Writer = (row: unknown, events: unknown[], keys: typeof Object.keys) => unknown;
 
 /**
  * The script's side of the border. This function runs inside the sandbox, from its source text, so it can use nothing
@@ -62,8 +82,9 @@ export function guest(
 ): Guest {
   const { parse, stringify } = JSON;
   const { now } = Date;
+  const { keys } = Object;
+  const { succeeded, failed, json } = settings.marks;
   const rowHook = settings.training ? 'train' : 'consume';
-  const routes = new Map(settings.routes.map((name) => [name, stringify(name)]));
   const widths = settings.shapes.map((fields) => fields.length);
   // An object literal is several times faster than assigning fields in a loop.
   const builders = settings.shapes.map((fields) => {
@@ -73,9 +94,16 @@ export function guest(
     return new Function('values', 'at', `return { ${members.join()} }`) as (values: unknown[], at: number) => object;
   });
 
+  // Compiling pays only while rows are alike, and a function's variables must fit on the stack.
+  const [MAX_LAYOUTS, MAX_LAYOUT_KEYS] = [32, 500];
+  const writers = Object.create(null) as Record<string, Writer | undefined>;
+  for (const route of ['', ...settings.routes]) writers[route] = undefined;
+
   let hooks: Partial<Record<Hook, (...args: unknown[]) => unknown>> = {};
   let hook = '';
-  let events: string[] = [];
+  let events: unknown[] = [];
+  let layouts: RowLayout[] = [];
+  let layoutCount = 0;
   let log: GuestReport['log'] = [];
   let row = -1;
   let rejected: string | undefined;
@@ -85,6 +113,34 @@ export function guest(
   function only(method: string, ...allowed: Hook[]): void {
     if (!allowed.includes(hook as Hook))
       throw new Error(`ctx.${method} works in ${allowed.join(', ')}, not in ${hook}.`);
+  }
+
+  /** The slow way, which takes any row. Its keys then become the layout that the route's next rows are tried with. */
+  function routeAsJson(routed: unknown, route: string): void {
+    const text = stringify(routed) as string | undefined;
+    if (text?.[0] !== '{') throw new TypeError('ctx.route takes an object of fields.');
+    if (!(route in writers)) throw new RangeError(`The job has no route "${route}".`);
+    events.push(json, String(route), text);
+    if (layoutCount === MAX_LAYOUTS) return;
+    const names = keys(routed as object);
+    if (names.length === 0 || names.length > MAX_LAYOUT_KEYS) return;
+    writers[route] = writerFor(layoutCount++, names);
+    layouts.push({ route: String(route), keys: names });
+  }
+
+  function writerFor(mark: number, names: string[]): Writer {
+    const each = (code: (value: string, key: string, i: number) => string, separator: string) =>
+      names.map((name, i) => code(`v${i}`, stringify(name), i)).join(separator);
+    const isPrimitive = (v: string) =>
+      `(typeof ${v} === 'string' || typeof ${v} === 'number' || typeof ${v} === 'boolean' || ${v} === null)`;
+    const body = `
+      if (typeof row !== 'object' || row === null || row.toJSON !== undefined) return false;
+      var names = keys(row);
+      if (names.length !== ${names.length} || ${each((_, key, i) => `names[${i}] !== ${key}`, '||')}) return false;
+      var { ${each((value, key) => `${key}: ${value}`, ',')} } = row;
+      return ${each(isPrimitive, '&&')} && events.push(${mark}, ${each((value) => value, ',')});`;
+    // oxlint-disable-next-line typescript/no-implied-eval
+    return new Function('row', 'events', 'keys', body) as Writer;
   }
 
   function ask(...request: unknown[]): never {
@@ -106,13 +162,7 @@ export function guest(
     model: settings.model ? modules.freeze(parse(settings.model) as unknown) : undefined,
     route(routed: unknown, route?: string): void {
       if (hook !== 'consume') only('route', 'consume', 'drain');
-      const json = stringify(routed) as string | undefined;
-      if (json?.[0] !== '{') throw new TypeError('ctx.route takes an object of fields.');
-      if (route) {
-        if (!routes.has(route)) throw new RangeError(`The job has no route "${route}".`);
-        events.push(routes.get(route)!);
-      }
-      events.push(json);
+      if (!writers[route || '']?.(routed, events, keys)) routeAsJson(routed, route || '');
     },
     reject(message: unknown): void {
       only('reject', 'consume', 'train');
@@ -168,7 +218,7 @@ export function guest(
       if (!settings.training) hooks[name]?.(ctx);
     },
     consume(records) {
-      const values = parse(records) as unknown[];
+      const values = typeof records === 'string' ? (parse(records) as unknown[]) : records;
       const consume = hooks[rowHook] ?? (() => {});
       const until = now() + settings.turnMs;
       hook = rowHook;
@@ -184,9 +234,9 @@ export function guest(
           }
           at += widths[shape]!;
         }
-        if (rejected === undefined) events.push('0');
+        if (rejected === undefined) events.push(succeeded);
         else {
-          events.splice(before, Infinity, rejected);
+          events.splice(before, Infinity, failed, rejected);
           rejected = undefined;
         }
         if (endHinted || cancelled !== undefined || now() > until) break;
@@ -199,9 +249,14 @@ export function guest(
       if (model === undefined) throw new TypeError('endTraining must return the model.');
       return stringify(model, refuseLoss);
     },
+    events() {
+      const taken = events;
+      events = [];
+      return taken;
+    },
     report() {
-      const report = `{"events":[${events.join()}],${stringify({ log, row, endHinted, cancelled }).slice(1)}`;
-      [events, log, row, endHinted, cancelled] = [[], [], -1, false, undefined];
+      const report = stringify({ layouts, log, row, endHinted, cancelled });
+      [layouts, log, row, endHinted, cancelled] = [[], [], -1, false, undefined];
       return report;
     },
     save: () => codec.encode(ctx.state),

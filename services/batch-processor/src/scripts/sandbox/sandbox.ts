@@ -1,7 +1,6 @@
 import type { QuickJSContext, QuickJSHandle, VmCallResult } from 'quickjs-emscripten-core';
 import type { ScriptModule } from '#contracts/batch_processor';
 import { messageOf } from '#platform/errors';
-import { parseOwnJson } from '#platform/rows/own-json';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#platform/scripts/log';
 import type { BatchHook } from '../hooks';
 import { MEMORY_MB, newEngine } from './engine';
@@ -10,6 +9,7 @@ import { answerGuest } from './host-functions';
 import { moduleLoader } from './module-loader';
 import { SourceLines } from './source-lines';
 import { stateCodec } from './state-codec';
+import { readValues, writeValues, type Primitive } from './value-list';
 
 /** Short enough for a slow script to show progress, to hear a stop and to let the thread's other partitions in. */
 const TURN_MS = 250;
@@ -54,7 +54,24 @@ export class Sandbox {
 
   /** Consumes at least the first of the records. It stops early after its turn, and where the batch ends. */
   consume(records: unknown[]): GuestReport {
-    return this.reporting(() => this.invoke(this.rowHook, 'consume', JSON.stringify(records)));
+    return this.reporting(() => this.invoke(this.rowHook, 'consume', writeValues(records) ?? JSON.stringify(records)));
+  }
+
+  /** Takes out what has been routed, and how each row ended. */
+  events(): Primitive[] {
+    const { vm } = this;
+    let values: Primitive[] = [];
+    const take = () => {
+      const result = vm.callMethod(this.guest, 'events');
+      if (result.error) return result;
+      const encoded = result.value.consume((events) => vm.encodeBinaryJSON(events));
+      values = vm
+        .getArrayBuffer(encoded)
+        .consume(({ value }) => readValues(Buffer.from(value.buffer, value.byteOffset, value.length)));
+      return { value: encoded };
+    };
+    this.guarded('routing', take).dispose();
+    return values;
   }
 
   endTraining(): GuestReport & { model: string } {
@@ -96,7 +113,7 @@ export class Sandbox {
   }
 
   private reporting(work: () => void): GuestReport {
-    const report = () => parseOwnJson(this.invoke('routing', 'report', '', SAVING_MS)) as GuestReport;
+    const report = () => JSON.parse(this.invoke('routing', 'report', '', SAVING_MS)) as GuestReport;
     try {
       work();
     } catch (fault) {
@@ -110,10 +127,21 @@ export class Sandbox {
     return report();
   }
 
-  private invoke(activity: string, method: keyof Guest, text = '', limitMs = this.timeoutMs + GRACE_MS): string {
+  private invoke(
+    activity: string,
+    method: keyof Guest,
+    input: string | Buffer = '',
+    limitMs = this.timeoutMs + GRACE_MS,
+  ): string {
     const { vm } = this;
-    const call = () => vm.newString(text).consume((argument) => vm.callMethod(this.guest, method, [argument]));
+    const call = () => this.handleOf(input).consume((argument) => vm.callMethod(this.guest, method, [argument]));
     return this.guarded(activity, call, limitMs).consume((result) => vm.getString(result));
+  }
+
+  private handleOf(input: string | Buffer): QuickJSHandle {
+    const { vm } = this;
+    if (typeof input === 'string') return vm.newString(input);
+    return vm.newArrayBuffer(new Uint8Array(input).buffer).consume((bytes) => vm.decodeBinaryJSON(bytes));
   }
 
   private guarded(activity: string, work: () => VmCallResult<QuickJSHandle>, limitMs = SAVING_MS): QuickJSHandle {
@@ -132,7 +160,7 @@ export class Sandbox {
     const { name = 'Error', stack } = (thrown ?? {}) as Partial<Error>;
     let what = `failed in ${activity}: ${name}: ${messageOf(thrown)}`;
     if (late) what = `did not finish ${activity} within its timeout of ${this.timeoutMs / 1000} s`;
-    else if (!thrown || /^out of memory|out of bounds/.test(messageOf(thrown)))
+    else if (!thrown || /^out of memory|out of bounds|^Couldn't allocate/.test(messageOf(thrown)))
       what = `used up its ${MEMORY_MB} MB of memory in ${activity}`;
     throw new ScriptFault(this.lines.place(`The script ${what}`, stack));
   }
