@@ -19,6 +19,13 @@ export class Binder {
     private readonly peers: Peers,
   ) {}
 
+  /** The compiler takes a second to start, which it can spend while a file is read. `bind` reports any problem. */
+  warmUp({ script, input }: Job, signal: AbortSignal): void {
+    if (!script || !input?.file) return;
+    const processor = this.peers.nextBatchProcessor();
+    processor.compile({ check: { script } }, { signal }).catch(() => {});
+  }
+
   /** @throws ServiceFault */
   async bind(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Binding> {
     // An empty file has no columns that could fit or not.

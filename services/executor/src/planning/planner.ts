@@ -43,6 +43,7 @@ export class Planner {
 
   async prepare(request: PrepareRequest, signal: AbortSignal): Promise<PrepareResponse> {
     const job = await this.jobFiles.withPaths(withDefaults(request.job ?? Job.create()), request.runId);
+    this.binder.warmUp(job, signal);
     const earlier = await this.executions.find(request.executionId);
     const kept = earlier && (await this.restarts.snapshotOf(earlier, job));
     let source, plan;
