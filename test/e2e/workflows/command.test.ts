@@ -42,7 +42,9 @@ test('the example runs with no server, and Deactivate leaves only its files', as
   const { code, stderr, json } = await work.rowcall('run', 'workflow.yaml', '--deactivate', '--json');
 
   expect(code).toBe(0);
-  expect(stderr).toMatch(/3 of 3 nodes completed[^]*screen +COMPLETED +5 of 5 rows[^]*Wrote review-20260131.csv/);
+  expect(stderr).toMatch(
+    /of nightly-orders: all nodes[^]*3 of 3 nodes completed[^]*screen +COMPLETED +5 of 5 rows[^]*Wrote review-20260131.csv/,
+  );
   expect(work.read('reports/totals.csv')).toBe(TOTALS);
   const freed = await work.rowcall('output', json.id, '--node', 'review');
   expect(freed).toMatchObject({ code: 2, stderr: expect.stringContaining('freed by Deactivate') });

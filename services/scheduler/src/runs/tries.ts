@@ -9,6 +9,7 @@ import { Log } from '#platform/log';
 import { LEASE_MS, Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
 import { notifyOf } from '../notifications/notification';
+import { Board } from '../workflows/board';
 import { executionId, type RunRecord } from './records';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
@@ -89,7 +90,7 @@ export class Tries {
         ...run.execution,
         outage: Boolean(prepared.fault && !prepared.refused),
       }),
-      progress: graph ? { nodes: run.progress?.nodes ?? [] } : null,
+      progress: graph ? (run.progress ?? { nodes: new Board(graph, run, new Map()).nodes() }) : null,
     };
     request.signal.throwIfAborted();
     if (!(await this.runs.claim(next, { requestId: request.requestId, graph, replaced }))) return undefined;
