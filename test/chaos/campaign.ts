@@ -14,12 +14,14 @@ const RUN_TIMEOUT_MS = 150_000;
  * - `start(client, dataset)`: starts the run on a server, and returns its handle.
  * - `collect()`: takes the outputs away, as their reader would, the moment that the run has ended.
  * - `verify(run)`: throws if a promise was broken.
+ *
+ * One that exports `needsServer` is not given to the command, and has no `definition`.
  */
 const WORKLOADS = readdirSync(join(__dirname, 'workloads')).map((file) => require(`./workloads/${file}`));
 
 /** Puts one run after another through a deployment, with a fault in each phase, until `count` faults have struck. */
 export async function campaign(deployment, count, random) {
-  const dealt = random.fork('workloads').deal(WORKLOADS);
+  const dealt = random.fork('workloads').deal(WORKLOADS.filter((it) => deployment.serves || !it.needsServer));
   const kinds = Object.keys(deployment.faults);
   const decks = Object.fromEntries(PHASES.map((phase) => [phase, random.fork(phase).deal(kinds)]));
   const workloads = [];

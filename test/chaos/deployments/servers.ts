@@ -15,6 +15,7 @@ export const splitServices = (openStore) =>
 /** Servers that are started again whenever they end. Each run is submitted once, detached, and must finish alone. */
 class Servers {
   readonly workspace = new Workspace();
+  readonly serves = true;
   faults;
   private store;
   private nodes = [];

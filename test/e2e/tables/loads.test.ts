@@ -29,7 +29,9 @@ const into = (table, more) => ({ table, database: db.database, ...more });
 const rejectsOf = async ({ id }) => (await collect(client.handle(id).rejects())).map((it) => `${it._line} ${it._code}`);
 const again = () => ({ runIdentifier: expect.getState().currentTestName });
 
-describe('into SQLite', declareLoads);
+describe('into SQLite', () => {
+  declareLoads();
+});
 describeWithPostgres('into PostgreSQL', () => {
   beforeEach(async () => {
     db = await postgresWarehouse();
