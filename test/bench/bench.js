@@ -1,6 +1,6 @@
 const { randomUUID } = require('node:crypto');
 const events = require('node:events');
-const { mkdtempSync, rmSync, writeFileSync } = require('node:fs');
+const { existsSync, mkdtempSync, rmSync, writeFileSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const path = require('node:path');
 const { connect } = require('#sdk');
@@ -47,13 +47,19 @@ class Bench {
   /** The flag and the location of an empty store. */
   async newStore(kind) {
     if (kind === 'SQLite') return ['--data', mkdtempSync(path.join(this.folder, 'store-'))];
+    return ['--database', await this.newDatabase()];
+  }
+
+  /** The URL of an empty PostgreSQL database. */
+  async newDatabase() {
     this.#postgres ??= await startPostgres({ fsync: true });
-    return ['--database', await createDatabase(this.#postgres.url)];
+    return createDatabase(this.#postgres.url);
   }
 
   /** Times a whole `rowcall run` over in.csv, on an empty store. */
   async rowcall(job, store) {
-    const whole = { input: { file: 'in.csv' }, ...job, output: { ...job.output, file: 'out.csv' } };
+    const output = job.output?.table ? job.output : { ...job.output, file: 'out.csv' };
+    const whole = { input: { file: 'in.csv' }, ...job, output };
     writeFileSync(path.join(this.folder, 'job.json'), JSON.stringify(whole));
     return this.#time([ROWCALL, 'run', 'job.json', ...(await this.newStore(store))]);
   }
@@ -124,7 +130,7 @@ class Bench {
   async #time(args) {
     const file = path.join(this.folder, 'out.csv');
     rmSync(file, { force: true });
-    return { ...(await this.#processes.measure(args)), output: await digestOf(file) };
+    return { ...(await this.#processes.measure(args)), output: existsSync(file) && (await digestOf(file)) };
   }
 }
 
