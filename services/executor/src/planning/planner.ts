@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Plan, PrepareRedriveRequest, PrepareRequest, PrepareResponse } from '#contracts/executor';
 import { Input, Job } from '#contracts/job';
+import { InvalidError } from '#platform/errors';
 import { concatenate } from '../datasets/concatenate';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -12,6 +13,7 @@ import { JobFiles } from '../files/job-files';
 import { planPartitions } from '../partitioning/partition-plan';
 import { DatabaseOutage } from '../tables/databases/connect';
 import { Binder, ServiceFault } from './binder';
+import { describeConventionChanges } from './convention-changes';
 import { Corrections } from './corrections';
 import { withDefaults } from './job-defaults';
 import { LoadPlanner } from './load-planner';
@@ -84,6 +86,8 @@ export class Planner {
       ? { ...job, grpc: { ...job.grpc, proto: undefined, descriptorSet: binding.descriptorSet } }
       : job;
     const rebound = corrections ? await this.binder.bind(known, input, signal) : binding;
+    const [respelled] = describeConventionChanges(binding, rebound);
+    if (respelled) throw new InvalidError(`Spell the corrections as the input does: ${respelled}.`);
     const load = await this.loads.planRedrive(earlier, { job, binding: rebound, input }, signal);
     const rejects = await this.datasets.create(rejectsShape(input));
     const outputDataset = await this.redrivenOutput.of(before);

@@ -10,6 +10,7 @@ import { Views } from '../datasets/views';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { Binder } from './binder';
+import { describeConventionChanges } from './convention-changes';
 import { EditedInput } from './edited-input';
 import type { Ingredients } from './plan-assembler';
 import { reshapeOutput } from './reshape-output';
@@ -59,8 +60,9 @@ export class Restarts {
     const input = edited ? source : await this.datasets.get(earlier.inputDataset);
     const binding = await this.binder.bind(job, input, signal);
     const [was, now] = [before.binding.outputFields, binding.outputFields];
-    if (committed && !acceptChanges && !isDeepStrictEqual(was, now))
-      refuseChanges([describeChange('the output', was, now)]);
+    const reshaped = isDeepStrictEqual(was, now) ? [] : [describeChange('the output', was, now)];
+    if (committed && !acceptChanges)
+      refuseChanges([...reshaped, ...describeConventionChanges(before.binding, binding)]);
 
     const rejects =
       edited && (await this.datasets.create(rejectsShape(input), this.editedInput.standingRejects(earlier, source)));
