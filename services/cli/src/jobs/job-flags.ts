@@ -1,11 +1,12 @@
 import { Option, type Command } from 'commander';
 import { basename, dirname, extname, resolve } from 'node:path';
-import { Job, Output, Script, Variable } from '#sdk';
+import { Job, Output, Script } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { anchorPaths } from '#platform/job-file/anchor-paths';
 import { captureScript } from '#platform/scripts/capture';
 import { escapeTemplate } from '#platform/templates/template';
 import { keyValue, wholeNumber } from '../flags';
+import { variablesWith } from './variables';
 import type { WorkflowFile } from '../workflows/workflow-file';
 import type { WorkflowFlags } from '../workflows/workflow-flags';
 
@@ -85,7 +86,7 @@ function refuse<Flags>(flags: Flags, names: readonly (keyof Flags & string)[], r
 
 async function jobOf(job: Job, folder: string, flags: JobFlags & WorkflowFlags): Promise<Job> {
   refuse(flags, FOR_A_WORKFLOW, 'this is a job, not a workflow');
-  job.variables = withValues(job.variables, flags.var ?? {});
+  job.variables = variablesWith(job, flags.var ?? {}, [flags.http, flags.grpc]);
   if (flags.script) {
     const script = await scriptAt(flags.script, job.script);
     job = { ...job, script, grpc: undefined, http: undefined };
@@ -96,14 +97,6 @@ async function jobOf(job: Job, folder: string, flags: JobFlags & WorkflowFlags):
 /** The script in this file with its imports, and otherwise with the given settings. */
 export function scriptAt(file: string, settings?: Script): Promise<Script> {
   return captureScript({ ...Script.create(settings), file, source: undefined, files: {} }, (path) => resolve(path));
-}
-
-function withValues(variables: Job['variables'], values: Record<string, string>): Job['variables'] {
-  const changed = Object.entries(values).map(([name, value]) => {
-    if (variables[name]?.readOnly) throw new InvalidError(`--var ${name}: that variable is read-only.`);
-    return [name, Variable.create({ type: variables[name]?.type, value })];
-  });
-  return { ...variables, ...Object.fromEntries(changed) };
 }
 
 function withFlags(job: Job, flags: JobFlags): Job {
