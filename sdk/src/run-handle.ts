@@ -76,6 +76,11 @@ export class RunHandle {
     return (await pauseRuns(this.connection, { id: this.id }, options))[0]!;
   }
 
+  /** For a run submitted with `pickup`: its results are stored, so the same submission is a new run from now on. */
+  async confirmPickup(): Promise<void> {
+    await this.connection.call(() => this.connection.scheduler.confirmPickup({ id: this.id }));
+  }
+
   async resume(): Promise<Run> {
     return (await resumeRuns(this.connection, { id: this.id }))[0]!;
   }

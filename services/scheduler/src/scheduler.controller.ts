@@ -110,6 +110,11 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     return { runs: (await this.eagleMl.carryOut(xml, caller.name, signal)).map((run) => toRun(run)) };
   }
 
+  async confirmPickup({ id }: contract.ConfirmPickupRequest) {
+    await this.runs.confirmPickup(await this.runs.get(id));
+    return {};
+  }
+
   async redriveRun(request: contract.RedriveRunRequest, { signal, caller }: Authenticated) {
     return { run: await this.submitter.redrive(request, { attached: request.attached, signal, caller: caller.name }) };
   }

@@ -16,6 +16,7 @@ class CreateScheduler1798600000000 extends SqlMigration {
       input_name text NOT NULL,
       correlation_id text NOT NULL,
       dry_run boolean NOT NULL,
+      pickup text NOT NULL,
       parent text NOT NULL,
       node text NOT NULL,
       parent_try integer NOT NULL,

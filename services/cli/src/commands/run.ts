@@ -67,6 +67,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const { signal, onProgress } = attendant;
   const work = await workOf(file, flags);
   const { runId, fresh, dryRun, limit, correlationId, node, teach, deactivate } = flags;
+  const pickup = remote && !flags.detach && !dryRun;
   const options = {
     correlationId,
     node,
@@ -78,6 +79,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     acceptChanges: flags.continue,
     dryRun,
     limit,
+    pickup,
     signal,
   };
 
@@ -89,20 +91,25 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const without = [fresh && '--fresh', limit && '--limit'].filter(Boolean).join(' and ');
   const again = `run the same command again${without && ` without ${without}`}`;
 
+  const conclude = async (ended: Run, written: string[]): Promise<void> => {
+    if (pickup && ended.result === 'COMPLETED') await client.handle(ended.id).confirmPickup();
+    attendant.conclude(command, ended, written, again);
+  };
+
   if ('submission' in work) {
     const { workflow, keep } = await work.submission(client, remote, signal);
     const ended = await submit(workflow, { keep });
     if (!ended) return;
     const written = await work.collectFiles(client, ended, remote);
     if (flags.save) await saveIfCompleted(ended, () => work.save(ended));
-    return attendant.conclude(command, ended, written, again);
+    return await conclude(ended, written);
   }
 
   const { job, input } = remote ? await forServer(work) : { job: work, input: undefined };
   const ended = await submit(job, { input });
   if (!ended) return;
   if (ended.dryRun) await listRejects(client, ended);
-  attendant.conclude(command, ended, await collectFiles(client.handle(ended.id), ended, work, remote), again);
+  await conclude(ended, await collectFiles(client.handle(ended.id), ended, work, remote));
 }
 
 /** Returns the run only if there was nothing to start. */

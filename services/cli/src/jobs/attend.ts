@@ -40,7 +40,11 @@ export class Attendant implements WaitOptions {
     const late = run.report.warnings.slice(this.opened?.report.warnings.length);
     const details = this.opened ? [...samples(run.report), ...warnings(late)] : [];
     const files = written.map((file) => `Wrote ${file}`);
-    say(...details, ...outcome(run), ...files, ...advice(run, connectionFlags(command), again));
+    const flags = connectionFlags(command);
+    if (run.result === 'COMPLETED' && !run.dryRun && written.length === 0 && !run.nodes.length) {
+      files.push(`"rowcall output ${run.id}${flags}" prints its results.`);
+    }
+    say(...details, ...outcome(run), ...files, ...advice(run, flags, again));
     if (command.opts().json) printJson('Run', RunMessage, run);
     process.exitCode = EXIT_CODES[run.result];
   }

@@ -50,9 +50,8 @@ export async function collectFiles(handle: RunHandle, run: Run, files: LocalFile
     if (remote && rejects) await download(handle, 'rejects', rejects);
     for (const { route, path } of remote ? outputs : []) await download(handle, 'output', path, { route });
   } catch (error) {
-    // Running it again would call every row again.
     throw new UnavailableError(
-      `${messageOf(error)} The run is ${run.state}: fetch its rows with "rowcall output ${run.id}".`,
+      `${messageOf(error)} Run ${run.id} is ${run.state}. The same command again fetches its files.`,
     );
   }
   return [...outputs.map(({ path }) => path), ...(rejects && run.rows.rejected > 0 ? [rejects] : [])];

@@ -67,8 +67,8 @@ export class Datasets {
     return (await this.store.read((db) => db.sum(BlockRecord, 'rowCount', { dataset }))) ?? 0;
   }
 
-  async describe({ id, name, fields, layout }: DatasetRecord): Promise<Dataset> {
-    return { id, name, fields, layout: layout ?? undefined, rows: await this.count(id) };
+  async describe({ id, name, fields, layout, digest }: DatasetRecord): Promise<Dataset> {
+    return { id, name, fields, digest, layout: layout ?? undefined, rows: await this.count(id) };
   }
 
   /** All the rows, in order. */

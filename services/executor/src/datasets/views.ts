@@ -41,7 +41,14 @@ export class Views {
     if (record.kind === 'routed') {
       const { fields, header, count, rows } = await this.routes.view(record, ref);
       return {
-        dataset: { id, name: ref.route || record.name, fields, rows: count, layout: record.layout ?? undefined },
+        dataset: {
+          id,
+          digest: record.digest,
+          name: ref.route || record.name,
+          fields,
+          rows: count,
+          layout: record.layout ?? undefined,
+        },
         header,
         rows,
       };

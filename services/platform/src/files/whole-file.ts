@@ -38,6 +38,7 @@ export async function writeWholeFile(
 /** Finds out, before any work is done, whether `writeWholeFile` could write here without harm to the other files. */
 export async function checkWritable(path: string, others: Record<string, string | undefined>): Promise<void> {
   const existing = await stat(path).catch(() => undefined);
+  if (basename(path) === '-') throw new InvalidError('An output is a file, not "-". "rowcall output RUN" prints one.');
   if (existing && !existing.isFile()) throw new InvalidError(`Cannot write ${path}: it is not a regular file.`);
   for (const [role, other] of Object.entries(others)) {
     const twin = other === undefined ? undefined : await stat(other).catch(() => undefined);

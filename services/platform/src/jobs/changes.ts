@@ -6,7 +6,7 @@ import { databaseOf, tablesOf } from './databases';
 import { outputsOf } from './outputs';
 
 /** Where calls go and what they carry. Credentials are not among them, since those may rotate. */
-function whatIsCalled(job: Job): Record<string, unknown> {
+export function whatIsCalled(job: Job): Record<string, unknown> {
   const { grpc, http, mapping, parameters, output, input } = job;
   return {
     'grpc.address': grpc?.address,

@@ -8,3 +8,7 @@ export function mapJobs<T extends { nodes: Node[] }>(group: T, replace: (job: Jo
     nodes: group.nodes.map((node) => ({ ...mapJobs(node, replace), job: node.job && replace(node.job) })),
   };
 }
+
+export function jobsOf({ nodes }: { nodes: Node[] }): Job[] {
+  return nodes.flatMap((node) => (node.job ? [node.job] : jobsOf(node)));
+}

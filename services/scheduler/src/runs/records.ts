@@ -18,6 +18,8 @@ export class RunRecord {
   @FreeTextColumn() inputName!: string;
   @FreeTextColumn() correlationId!: string;
   @Column() dryRun!: boolean;
+  /** While its caller has yet to store its results, a digest of what they are the results of. */
+  @Column() pickup!: string;
   /** The workflow that this is a node of, or the run that invoked this for a row. Empty at the top. */
   @Column() parent!: string;
   @FreeTextColumn() node!: string;

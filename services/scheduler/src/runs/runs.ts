@@ -155,6 +155,10 @@ export class Runs {
     });
   }
 
+  async confirmPickup({ id }: RunRecord): Promise<void> {
+    await this.store.write((db) => db.update(RunRecord, { id, state: 'COMPLETED' }, { pickup: '' }));
+  }
+
   /** Notes that an ended run's rows are about to be freed. */
   async forgetDatasets(run: RunRecord): Promise<RunRecord> {
     const report = { ...run.execution?.report, routes: [] };

@@ -2,18 +2,21 @@ import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { basename } from 'node:path';
 import { Job } from '#contracts/job';
-import { Run, type Result_Code } from '#contracts/run';
+import type { Run } from '#contracts/run';
 import type { RedriveRunRequest, RestartRunRequest, Submission } from '#contracts/scheduler';
 import type { Workflow } from '#contracts/workflow';
 import { hasStatus, InvalidError, messageOf, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { newId } from '#platform/ids';
+import { jobsOf } from '#platform/jobs/map-jobs';
 import { hasEnded } from '#platform/jobs/states';
 import { notifyOf } from '../notifications/notification';
 import { GraphPlanner } from '../workflows/graph-planner';
 import { refuseChangesToFinishedNodes, refuseRedriveOfUsedOutput } from '../workflows/restart-checks';
+import { answer, answerForPruned, answerForUncollected } from './answers';
 import { digest, identityOf, lineageOf, successorIdentity } from './identity';
-import { executionId, toRun, type PrunedRecord, type RunRecord } from './records';
+import { pickupKey } from './pickup';
+import { executionId, toRun, type RunRecord } from './records';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
 import { Tries, type Asker, type Preparation, type Request } from './tries';
@@ -23,6 +26,7 @@ interface Work {
   /** Of a workflow, only its name, variables and `notify`. */
   job: Job;
   inputName: string;
+  jobs: Job[];
   /** @throws a refusal with FAILED_PRECONDITION if the run, which has had a try, cannot go on. */
   prepare(run: RunRecord): Promise<Preparation>;
 }
@@ -48,7 +52,7 @@ export class Submitter {
     const job = { ...submitted, name: submitted.name || basename(inputName) };
     const prepare = ({ id }: RunRecord): Promise<Preparation> =>
       this.tries.prepare(id, job, { acceptChanges, dryRun, limit }, asker.signal);
-    return this.submitWork({ job, inputName, prepare }, options, asker);
+    return this.submitWork({ job, inputName, jobs: [job], prepare }, options, asker);
   }
 
   submitWorkflow(workflow: Workflow, options: Submission, asker: Asker): Promise<Run> {
@@ -63,7 +67,7 @@ export class Submitter {
     // Training it, or running a part of it, is not the same run as running it all.
     const inputName = `${options.node ? `node ${options.node}` : 'all nodes'}${options.teach ? ', in Training mode' : ''}`;
     const job = Job.create({ name: name || 'workflow', variables, notify });
-    return this.submitWork({ job, inputName, prepare }, options, asker);
+    return this.submitWork({ job, inputName, jobs: jobsOf(workflow), prepare }, options, asker);
   }
 
   restart({ id, requestId }: RestartRunRequest, asker: Asker): Promise<Run> {
@@ -131,6 +135,9 @@ export class Submitter {
     const { runIdentifier, correlationId, fresh, dryRun } = options;
     const { earlier, ...keys } = await this.identify(job, inputName, options, request.parent);
     if (earlier && !hasEnded(earlier)) return this.alreadyRunning(earlier, request);
+    const pickup = options.pickup ? await pickupKey(work.jobs, this.peers.datasets) : '';
+    if (pickup && earlier?.state === 'COMPLETED' && earlier.pickup && !fresh)
+      return answerForUncollected(earlier, pickup);
     if (runIdentifier && !fresh) {
       if (earlier?.state === 'COMPLETED')
         return answer(earlier, 'ALREADY_COMPLETE', `The run identifier "${runIdentifier}" has completed before.`);
@@ -158,7 +165,7 @@ export class Submitter {
       return answer(continued, 'RESTART_FAILED', messageOf(error));
     }
     const started = await this.tries.begin(
-      { ...run, correlationId: correlationId || run.correlationId },
+      { ...run, pickup, correlationId: correlationId || run.correlationId },
       job,
       prepared,
       request,
@@ -198,19 +205,4 @@ export class Submitter {
     if (input?.dataset === undefined) return input?.file ?? 'input.text';
     return (await this.peers.datasets.getDataset({ dataset: input.dataset })).dataset?.name ?? '';
   }
-}
-
-function answer(run: RunRecord, result: Result_Code, message: string): Run {
-  return toRun(run, { result, message });
-}
-
-function answerForPruned({ run: id, state }: PrunedRecord, name: string, runIdentifier: string): Run {
-  const [result, message] =
-    state === 'COMPLETED'
-      ? (['ALREADY_COMPLETE', 'It completed so long ago that its results have been pruned.'] as const)
-      : ([
-          'RESTART_FAILED',
-          `It ended ${state} so long ago that its progress has been pruned. Start over with --fresh.`,
-        ] as const);
-  return Run.create({ id, name, runIdentifier, state, result, message, rows: {}, report: {} });
 }

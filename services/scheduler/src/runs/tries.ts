@@ -51,6 +51,7 @@ export class Tries {
       runIdentifier: '',
       correlationId: '',
       dryRun: false,
+      pickup: '',
       parent: '',
       node: '',
       parentTry: 0,

@@ -13,7 +13,11 @@ export interface Dataset {
   name: string;
   fields: string[];
   rows: number;
-  layout: Layout | undefined;
+  layout:
+    | Layout
+    | undefined;
+  /** Of an input: the same for the same fields and rows. */
+  digest: string;
 }
 
 /** How a file was read. */
@@ -162,7 +166,7 @@ export interface ListPartsResponse {
 }
 
 function createBaseDataset(): Dataset {
-  return { id: "", name: "", fields: [], rows: 0, layout: undefined };
+  return { id: "", name: "", fields: [], rows: 0, layout: undefined, digest: "" };
 }
 
 export const Dataset: MessageFns<Dataset> = {
@@ -181,6 +185,9 @@ export const Dataset: MessageFns<Dataset> = {
     }
     if (message.layout !== undefined) {
       Layout.encode(message.layout, writer.uint32(42).fork()).join();
+    }
+    if (message.digest !== "") {
+      writer.uint32(50).string(message.digest);
     }
     return writer;
   },
@@ -238,6 +245,14 @@ export const Dataset: MessageFns<Dataset> = {
             message.layout = Layout.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.digest = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -262,6 +277,7 @@ export const Dataset: MessageFns<Dataset> = {
     message.layout = (object.layout !== undefined && object.layout !== null)
       ? Layout.fromPartial(object.layout)
       : undefined;
+    message.digest = object.digest ?? "";
     return message;
   },
 };

@@ -30,6 +30,11 @@ export interface Submission {
   limit: number;
   /** Any label of the caller's, by which runs can be listed, paused and cancelled. */
   correlationId: string;
+  /**
+   * The caller will download the results. Until it calls `ConfirmPickup`, submitting the same again calls nothing
+   * and answers with the completed run, and submitting something else under its name is RESTART_FAILED.
+   */
+  pickup: boolean;
   /** The rest is for workflows. Run in Training mode, not Execution mode. */
   teach: boolean;
   /** Run only this node and those whose rows it needs. It cannot be inside a supernode. */
@@ -204,6 +209,13 @@ export interface RunTaskResponse {
   runs: Run[];
 }
 
+export interface ConfirmPickupRequest {
+  id: string;
+}
+
+export interface ConfirmPickupResponse {
+}
+
 export interface RedriveRunRequest {
   id: string;
   /** A corrected rejects file. Its rows replace the rejected rows with the same `_line`. */
@@ -230,6 +242,7 @@ function createBaseSubmission(): Submission {
     dryRun: false,
     limit: 0,
     correlationId: "",
+    pickup: false,
     teach: false,
     node: "",
     deactivate: undefined,
@@ -262,6 +275,9 @@ export const Submission: MessageFns<Submission> = {
     }
     if (message.correlationId !== "") {
       writer.uint32(66).string(message.correlationId);
+    }
+    if (message.pickup !== false) {
+      writer.uint32(72).bool(message.pickup);
     }
     if (message.teach !== false) {
       writer.uint32(80).bool(message.teach);
@@ -355,6 +371,14 @@ export const Submission: MessageFns<Submission> = {
             message.correlationId = reader.string();
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.pickup = reader.bool();
+            continue;
+          }
           case 10: {
             if (tag !== 80) {
               break;
@@ -412,6 +436,7 @@ export const Submission: MessageFns<Submission> = {
     message.dryRun = object.dryRun ?? false;
     message.limit = object.limit ?? 0;
     message.correlationId = object.correlationId ?? "";
+    message.pickup = object.pickup ?? false;
     message.teach = object.teach ?? false;
     message.node = object.node ?? "";
     message.deactivate = object.deactivate ?? undefined;
@@ -2231,6 +2256,104 @@ export const RunTaskResponse: MessageFns<RunTaskResponse> = {
   },
 };
 
+function createBaseConfirmPickupRequest(): ConfirmPickupRequest {
+  return { id: "" };
+}
+
+export const ConfirmPickupRequest: MessageFns<ConfirmPickupRequest> = {
+  encode(message: ConfirmPickupRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ConfirmPickupRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseConfirmPickupRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ConfirmPickupRequest>): ConfirmPickupRequest {
+    return ConfirmPickupRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ConfirmPickupRequest>): ConfirmPickupRequest {
+    const message = createBaseConfirmPickupRequest();
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseConfirmPickupResponse(): ConfirmPickupResponse {
+  return {};
+}
+
+export const ConfirmPickupResponse: MessageFns<ConfirmPickupResponse> = {
+  encode(_: ConfirmPickupResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ConfirmPickupResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseConfirmPickupResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ConfirmPickupResponse>): ConfirmPickupResponse {
+    return ConfirmPickupResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<ConfirmPickupResponse>): ConfirmPickupResponse {
+    const message = createBaseConfirmPickupResponse();
+    return message;
+  },
+};
+
 function createBaseRedriveRunRequest(): RedriveRunRequest {
   return { id: "", corrections: undefined, requestId: "", attached: false };
 }
@@ -2525,6 +2648,15 @@ export const SchedulerServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Says that the results of a run that was submitted with `pickup` have been stored. */
+    confirmPickup: {
+      name: "ConfirmPickup",
+      requestType: ConfirmPickupRequest as typeof ConfirmPickupRequest,
+      requestStream: false,
+      responseType: ConfirmPickupResponse as typeof ConfirmPickupResponse,
+      responseStream: false,
+      options: {},
+    },
     /**
      * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
      * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
@@ -2604,6 +2736,11 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<RestartRunResponse>>;
   /** Pauses, resumes or cancels as an EagleML RunTaskRequest says. INVALID_ARGUMENT: the document is not one. */
   runTask(request: RunTaskRequest, context: CallContext & CallContextExt): Promise<DeepPartial<RunTaskResponse>>;
+  /** Says that the results of a run that was submitted with `pickup` have been stored. */
+  confirmPickup(
+    request: ConfirmPickupRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<ConfirmPickupResponse>>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
    * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
@@ -2678,6 +2815,11 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
   ): Promise<RestartRunResponse>;
   /** Pauses, resumes or cancels as an EagleML RunTaskRequest says. INVALID_ARGUMENT: the document is not one. */
   runTask(request: DeepPartial<RunTaskRequest>, options?: CallOptions & CallOptionsExt): Promise<RunTaskResponse>;
+  /** Says that the results of a run that was submitted with `pickup` have been stored. */
+  confirmPickup(
+    request: DeepPartial<ConfirmPickupRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<ConfirmPickupResponse>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
    * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
