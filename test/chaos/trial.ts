@@ -47,6 +47,11 @@ export class Trial {
     this.signs.emit(sign);
   }
 
+  /** For a workload that cannot be watched at work: takes one sign as another, until the fault of its own phase. */
+  infer(phase, sign) {
+    this.signs.on(sign, () => this.reach(phase));
+  }
+
   /** Resolves once no fault is under way. */
   async calm() {
     await this.fault?.catch(() => {});
