@@ -32,7 +32,8 @@ export function useRead<S extends Service, M extends Method<S>>(
   return useQuery<ResponseOf<S, M>>({
     queryKey: [service, method, request, version],
     queryFn: ({ signal }) => call(service, method, request, { signal }),
-    refetchInterval: every,
+    // With no answer to keep, each new attempt would swap the error for the loading state.
+    refetchInterval: ({ state }) => state.data !== undefined && every,
     placeholderData: keepPreviousData,
     enabled,
   });
@@ -48,5 +49,7 @@ export function useCaller() {
     queryKey: ['users', 'whoAmI'],
     queryFn: () => call('users', 'whoAmI', {}),
     staleTime: Infinity,
+    // Coming back from a password manager must not clear the sign-in form.
+    refetchOnWindowFocus: false,
   });
 }

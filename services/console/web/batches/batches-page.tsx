@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { Link } from 'wouter';
+import { Link, useLocation } from 'wouter';
 import type { Batch } from '#contracts/load';
 import { useRead } from '../api/queries';
 import type { Received } from '../api/types';
@@ -13,14 +13,19 @@ import { Rollback } from './rollback';
 
 const PAGE = 100;
 
+/** A URL may hold a password, which must stay out of the browser's history. */
+export function batchesLink(database: string): string {
+  return database.includes('://') ? '/batches' : `/batches?${new URLSearchParams({ database })}`;
+}
+
 export function BatchesPage() {
+  const [, navigate] = useLocation();
   const address = useAddress<'database'>();
   const [typed, setTyped] = useState(address.get('database'));
   const [database, setDatabase] = useState(address.get('database'));
   function show() {
     setDatabase(typed);
-    // A URL may hold a password, which must stay out of the browser's history.
-    address.set({ database: typed.includes('://') ? '' : typed }, { replace: true });
+    navigate(batchesLink(typed), { replace: true });
   }
   return (
     <>
@@ -102,7 +107,8 @@ function BatchesTable({ batches, onRollback }: { batches: Received<Batch>[]; onR
           <tr key={ebatch}>
             <td className="number">{ebatch}</td>
             <td className="wide">
-              {eddFile} <span className="muted">{eddType}</span>
+              {eddFile}
+              <p className="muted">{eddType}</p>
             </td>
             <td>{tables.join(', ')}</td>
             <td className="number">{count(rows)}</td>

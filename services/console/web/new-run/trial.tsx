@@ -10,6 +10,7 @@ export function Trial({ run, scripted }: { run: Run; scripted: boolean }) {
   const { succeeded, rejected } = run.rows;
   const { warnings, samples, log } = run.report;
   const failed = run.state === 'FAILED';
+  const passed = `${plural(succeeded, 'row')} passed, and ${rejected > 0 ? count(rejected) : 'none'} would be rejected.`;
   const requests = scripted ? [] : samples.map(({ line, request }) => ({ line, text: request }));
   const text = logText([...requests, ...log]);
   return (
@@ -17,10 +18,7 @@ export function Trial({ run, scripted }: { run: Run; scripted: boolean }) {
       <Card title={scripted ? 'Trial' : 'Dry run'} note="Nothing was called or written.">
         <div className={`notice ${failed ? 'bad' : rejected > 0 ? 'warn' : 'good'}`} role="status">
           <div>
-            <p className="lead">
-              {plural(succeeded, 'row')} passed, and {rejected > 0 ? count(rejected) : 'none'} would be rejected.
-            </p>
-            {failed && <p>{run.message}</p>}
+            <p className="lead">{failed ? run.message : passed}</p>
             {warnings.map((warning) => (
               <p key={warning}>{warning}</p>
             ))}

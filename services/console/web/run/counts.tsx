@@ -2,14 +2,14 @@ import type { Run } from '../api/types';
 import { count, duration, rough } from '../ui/format';
 import { RowBar } from '../ui/row-bar';
 import { elapsed, hasEnded, rowsLeft } from './facts';
-import { meanRate, usePace } from './pace';
+import { meanRate, pointsOf, useTimeline } from './pace';
 
 const RECENT_STEPS = 20;
 
 export function Counts({ run }: { run: Run }) {
   const { total, succeeded, rejected } = run.rows;
   const running = run.state === 'RUNNING';
-  const points = usePace(run);
+  const points = pointsOf(run, useTimeline(run).data?.timeline);
   const rate = running ? meanRate(points.slice(-RECENT_STEPS), points.at(-RECENT_STEPS - 1)?.at) : meanRate(points);
   return (
     <section className="card counts" aria-label="Progress">

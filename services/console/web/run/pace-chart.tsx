@@ -4,20 +4,22 @@ import 'uplot/dist/uPlot.min.css';
 import type { Run } from '../api/types';
 import { Card } from '../ui/card';
 import { duration, rough } from '../ui/format';
-import { Empty } from '../ui/states';
+import { Empty, Loaded } from '../ui/states';
 import { themeColor, useCanvasBox } from '../ui/use-canvas-box';
 import { hasEnded } from './facts';
-import { usePace, type Point } from './pace';
+import { pointsOf, useTimeline, type Point } from './pace';
 
 export function PaceChart({ run }: { run: Run }) {
-  const points = usePace(run);
+  const query = useTimeline(run);
+  const nothing = <Empty title={hasEnded(run) ? 'Too short to chart' : 'Waiting for results'} />;
   return (
     <Card title="Rate and latency" note={run.tries > 1 && 'of the latest try'}>
-      {points.length > 1 ? (
-        <Chart points={points} />
-      ) : (
-        <Empty title={hasEnded(run) ? 'Too short to chart' : 'Waiting for results'} />
-      )}
+      <Loaded query={query}>
+        {({ timeline }) => {
+          const points = pointsOf(run, timeline);
+          return points.length > 1 ? <Chart points={points} /> : nothing;
+        }}
+      </Loaded>
     </Card>
   );
 }

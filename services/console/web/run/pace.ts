@@ -16,13 +16,14 @@ export interface Point {
 // Partitions commit once a second and not together, so the newest steps still lack some of their rows.
 const UNSETTLED_MS = 1000;
 
-export function usePace(run: Run): Point[] {
-  const timeline = useRead('progress', 'getTimeline', { execution: run.execution }, following(run, 1000)).data
-    ?.timeline;
-  return timeline ? pointsOf(timeline, run.state === 'RUNNING' ? UNSETTLED_MS : 0) : [];
+export function useTimeline(run: Run) {
+  return useRead('progress', 'getTimeline', { execution: run.execution }, following(run, 1000));
 }
 
-function pointsOf({ startTime, endTime, stepMillis, steps }: Timeline, unsettled: number): Point[] {
+export function pointsOf({ state }: Run, timeline: Timeline | undefined): Point[] {
+  if (!timeline) return [];
+  const { startTime, endTime, stepMillis, steps } = timeline;
+  const unsettled = state === 'RUNNING' ? UNSETTLED_MS : 0;
   const length = Date.parse(endTime!) - Date.parse(startTime!);
   return steps.flatMap(({ rows, calls, callSeconds, slowestSeconds }, index) => {
     const [from, to] = [index * stepMillis, Math.min(length, (index + 1) * stepMillis)];

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/queries';
 import type { ResponseOf, Run } from '../api/types';
+import { batchesLink } from '../batches/batches-page';
 import { Badge } from '../ui/badge';
 import { Loaded } from '../ui/states';
 import { Time } from '../ui/time';
@@ -44,6 +45,9 @@ function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'
             </Fact>
             <Fact name="Started">
               <Time at={run.startedAt} /> by {run.startedBy}
+            </Fact>
+            <Fact name="Table">
+              {job?.output?.table && <Link href={batchesLink(job.output.database)}>{job.output.table}</Link>}
             </Fact>
             <Fact name="Try">{run.tries > 1 && run.tries}</Fact>
             <Fact name="Invoked">

@@ -83,7 +83,13 @@ function Graph({ nodes }: { nodes: NodeRun[] }) {
 }
 
 function layOut(nodes: NodeRun[]) {
-  const graph = new dagre.graphlib.Graph().setGraph({ rankdir: 'LR', nodesep: 16, ranksep: 48 });
+  const graph = new dagre.graphlib.Graph().setGraph({
+    rankdir: 'LR',
+    nodesep: 16,
+    edgesep: 4,
+    ranksep: 48,
+    marginy: 12,
+  });
   // Nodes are known by their place, since a name such as "constructor" would confuse the layout.
   const places = new Map(nodes.map(({ name }, index) => [name, String(index)]));
   for (const place of places.values()) graph.setNode(place, { ...BOX });
@@ -103,10 +109,11 @@ function layOut(nodes: NodeRun[]) {
     edges: graph.edges().map((edge) => {
       const { points, carriesRows } = graph.edge(edge) as { points: Spot[]; carriesRows: boolean };
       const [from, to] = [centre(edge.v), centre(edge.w)];
-      const bends = points.slice(2, -2);
+      // Every other point is the room kept in a column that the line passes. It crosses that column level.
+      const passed = points.slice(2, -2).filter((_, index) => index % 2 === 0);
       return {
         carriesRows,
-        path: curve([{ ...from, x: from.x + BOX.width / 2 }, ...bends, { ...to, x: to.x - BOX.width / 2 }]),
+        path: curve([rightOf(from), ...passed.flatMap((spot) => [leftOf(spot), rightOf(spot)]), leftOf(to)]),
       };
     }),
   };
@@ -116,6 +123,9 @@ interface Spot {
   x: number;
   y: number;
 }
+
+const leftOf = ({ x, y }: Spot): Spot => ({ x: x - BOX.width / 2, y });
+const rightOf = ({ x, y }: Spot): Spot => ({ x: x + BOX.width / 2, y });
 
 /** Passes through each spot horizontally. */
 function curve(spots: Spot[]): string {
