@@ -55,18 +55,19 @@ export class Columns {
     const counts = `The row has ${cells.length} ${cells.length === 1 ? 'value' : 'values'} for ${this.all.length} columns`;
     if (cells.length > this.all.length) {
       const extra = listed(cells.slice(this.all.length).map(quoted));
+      const oneColumn = this.all.length === 1 ? ', or set input.delimiter to a character that the file lacks' : '';
       throw new RowError(
         'BAD_ROW',
-        `${counts}. Left over: ${extra}. Put quotes around a value that holds the delimiter.`,
+        `${counts}. Left over: ${extra}. Put quotes around a value that holds the delimiter${oneColumn}.`,
       );
     }
     const missing = this.all.slice(cells.length);
     const needed = this.padShortRows ? undefined : missing.find((column) => this.used.has(column));
     if (needed) {
-      throw new RowError(
-        'BAD_ROW',
-        `${counts}, and none for column "${needed.name}". Set input.padShortRows to treat missing values as empty.`,
-      );
+      const advice = isRemark(cells)
+        ? 'If the line is not a row, skip it by setting input.comment to the text that it starts with.'
+        : 'Set input.padShortRows to treat missing values as empty.';
+      throw new RowError('BAD_ROW', `${counts}, and none for column "${needed.name}". ${advice}`);
     }
     return [...cells, ...missing.map(() => '')];
   }
@@ -84,4 +85,9 @@ export class Columns {
     }
     return found[0];
   }
+}
+
+/** A lone value that starts with punctuation or has several words, such as `(2 rows affected)` or `End of report`. */
+function isRemark([first, ...rest]: readonly Cell[]): boolean {
+  return rest.length === 0 && typeof first === 'string' && /^[^\p{L}\p{N}]|\S\s+\S/u.test(first);
 }

@@ -34,6 +34,12 @@ test('a short row is bad only if it lacks a column that the job uses', async () 
   expect(() => prepare(target, '1')).toThrow(badRow('none for column "Full Name". Set input.padShortRows'));
 });
 
+test.each(['(2 rows affected)', '```', 'End of report'])('the footer %j is to be skipped, not padded', async (line) => {
+  const target = await open({}, COLUMNS);
+  expect(() => prepare(target, line)).toThrow('input.comment');
+  expect(() => prepare(target, line)).not.toThrow('padShortRows');
+});
+
 test.each([
   ['INTEGER', '12', '1.5'],
   ['REAL', '1.500', 'much'],

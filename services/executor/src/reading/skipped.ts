@@ -2,6 +2,7 @@ const WORDS = {
   title: (s: string) => `title line${s} above the header`,
   beforeData: (s: string) => `line${s} above the first row`,
   units: (s: string) => `line${s} of units or formats below the header`,
+  header: (s: string) => `repeat${s} of the header`,
   comment: (s: string) => `comment line${s}`,
   blank: (s: string) => `blank line${s}`,
   column: (s: string) => `empty column${s} after the last separator`,

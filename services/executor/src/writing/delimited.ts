@@ -16,11 +16,13 @@ export async function* delimitedText({ fields, header, rows }: TableToWrite, del
     const texts = cells.map(cellText);
     const values = texts.map((text) => (needsQuotes.test(text) ? quoted(text) : text));
     // Only a row with figures can pass for a line of totals.
-    const likeTotals = cells !== fields && TOTALS_LABEL.test(values[0] ?? '');
+    const likeTotals = cells !== fields && TOTALS_LABEL.test(values.find(Boolean) ?? '');
     if (likeTotals || passesForNoRow(values)) values[0] = quoted(texts[0] ?? '');
     needsQuotes = special;
     return values.join(delimiter);
   };
+
+  const headerLine = header ? lineOf(fields) : undefined;
 
   // Most rows are their values and nothing else, which one look at the whole line can tell.
   const value = `[^"\\r\\n${delimiter}]*`;
@@ -29,12 +31,13 @@ export async function* delimitedText({ fields, header, rows }: TableToWrite, del
     const lines = batch.map((cells) => {
       const simple = needsQuotes === special && fields.length > 1 && !TOTALS_LABEL.test(cellText(cells[0]));
       const line = simple && cells.every(isScalar) ? cells.join(delimiter) : '';
-      return cells.length === fields.length && plain.test(line) ? line : lineOf(cells);
+      const text = cells.length === fields.length && plain.test(line) ? line : lineOf(cells);
+      return text === headerLine ? cells.map((cell) => quoted(cellText(cell))).join(delimiter) : text;
     });
     return lines.length > 0 ? `${lines.join('\n')}\n` : '';
   };
 
-  if (header) yield `${lineOf(fields)}\n`;
+  if (header) yield `${headerLine}\n`;
   for await (const batch of rows) yield textOf(batch);
 }
 

@@ -73,3 +73,9 @@ test('a file of rejects reads back', async () => {
   };
   expect(await read(await write('rejects.csv', written, true))).toMatchObject(written);
 });
+
+test('rows like the header or a line of totals read back', async () => {
+  const fields = ['id', 'name', 'amount'];
+  const written = { fields, rows: [['1', 'a', '3'], fields, ['2', 'b', '4'], ['', 'Total', '7']] };
+  expect(await read(await write('out.csv', written, true))).toMatchObject(written);
+});

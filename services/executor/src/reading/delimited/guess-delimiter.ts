@@ -65,7 +65,10 @@ function refuseUnusualSeparator({ name, line, outlines }: Opening): void {
   };
   const oneColumn = 'If the file has one column, set input.delimiter: ",".';
   if (splitsEvenly(/\^/)) {
-    throw badLine(name, line, `the values seem to be separated by "^". Set input.delimiter: "^". ${oneColumn}`);
+    const advice = outlines.some((outline) => /~\^|\^~/.test(outline))
+      ? ' and quoted with "~", which cannot be read. Save the file as CSV.'
+      : '. Set input.delimiter: "^".';
+    throw badLine(name, line, `the values seem to be separated by "^"${advice} ${oneColumn}`);
   }
   if (outlines[0]?.includes('  ') && splitsEvenly(/ +/)) {
     throw badLine(name, line, `columns lined up with spaces cannot be read. Save the file as CSV. ${oneColumn}`);

@@ -65,6 +65,12 @@ describe('the separator', () => {
     expect((await read(text, { delimiter: ';' })).rows).toEqual([['x,y', 'z']]);
   });
 
+  test('is not advised where it would leave foreign quotes in the values', async () => {
+    const message = await refusal('~a~^1^~b~\n~c~^2^~d~\n');
+    expect(message).toContain('quoted with "~", which cannot be read');
+    expect(message).not.toContain('input.delimiter: "^"');
+  });
+
   test.each(['a^b^c\n1^2^3\n', 'a   b   c\n10  20  30\n'])('of %j is not taken for text', async (text) => {
     expect(await refusal(text)).toContain('input.delimiter');
   });

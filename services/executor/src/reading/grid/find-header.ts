@@ -1,6 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
 import { badLine, excerpt } from '../bad-input';
-import { captionCount, isValue, looksLikeData } from './likeness';
-import { commonest, extentOf, type SampleRow } from './sample';
+import { captionCount, couldBeHeader, isValue, looksLikeData, recursBelow } from './likeness';
+import { commonest, extentOf, type Sample, type SampleRow } from './sample';
 
 /** How far down a header is looked for. */
 const MAX_TITLE_ROWS = 50;
@@ -9,10 +10,11 @@ const MAX_TITLE_ROWS = 50;
  * Picks the row of column names, unless there are no rows. Those above it are dropped, so that takes evidence, and a
  * doubt is a refusal.
  */
-export function findHeader(name: string, rows: SampleRow[]): SampleRow | undefined {
+export function findHeader(name: string, { rows, lastComment }: Sample): SampleRow | undefined {
   const [first] = rows;
   if (!first) return undefined;
-  const below = (row: SampleRow) => rows.slice(rows.indexOf(row) + 1);
+  const below = (row: SampleRow) =>
+    rows.slice(rows.indexOf(row) + 1).filter(({ texts }) => !isDeepStrictEqual(texts, row.texts));
   const { spans, length } = tableShape(rows);
   const top = rows.find(spans) ?? first;
 
@@ -21,11 +23,12 @@ export function findHeader(name: string, rows: SampleRow[]): SampleRow | undefin
     .slice(0, MAX_TITLE_ROWS)
     .find((row) => row.afterGap);
   if (fresh && spans(fresh) && startsTable(fresh, below(fresh))) {
-    if (top.texts.length !== length || top.texts.some(isValue)) return fresh;
+    if (top.texts.some(isValue) || (top.texts.length !== length && !couldBeHeader(top))) return fresh;
     throw twoHeaders(name, top, fresh);
   }
 
-  if (looksLikeData(top, below(top))) {
+  const namesMayBeInComment = lastComment?.cells.length === top.texts.length;
+  if (looksLikeData(top, below(top)) || (namesMayBeInComment && recursBelow(top, below(top)))) {
     // The header is the first row after all, and it is this row that is too long.
     if (top !== first && filledCount(first) > 1 && !first.texts.some(isValue)) return first;
     throw badLine(
@@ -33,13 +36,21 @@ export function findHeader(name: string, rows: SampleRow[]): SampleRow | undefin
       top.line,
       `${describe(top)} looks like data, where column names are expected. Name the columns in input.fields` +
         `${top === first ? '' : ` and set input.dataLine: ${top.line}`}, ` +
-        `or set input.headerLine: ${first.line} if line ${first.line} does hold the names.`,
+        `or set input.headerLine: ${first.line} if line ${first.line} does hold the names.${oneColumnAdvice(first, top)}`,
     );
   }
-  if (top === first) return top;
-  const standsOut = top.afterGap || captionCount(top, below(top)) > 0;
-  if (standsOut && (filledCount(first) === 1 || !top.texts.some(isValue))) return top;
+  if (top === first || outranks(top, first, below(top))) return top;
   throw twoHeaders(name, first, top);
+}
+
+/** Whether `row` is plainly the header, and not a row that is too long for the names in `first`. */
+function outranks(row: SampleRow, first: SampleRow, below: SampleRow[]): boolean {
+  if (filledCount(first) > 1 && row.texts.some(isValue)) return false;
+  // An extra value can be anything, so only the columns that both lines have can speak against the first.
+  const shared = { ...row, texts: row.texts.slice(0, extentOf(first)) };
+  const captions = captionCount(row, below);
+  if (couldBeHeader(first)) return captionCount(shared, below) > 0 && (row.afterGap || captions > 1);
+  return captions > 0 ? row.afterGap || !looksLikeData(shared, below) : row.afterGap;
 }
 
 /** Measures the lower half of the sample, which is clear of titles. */
@@ -61,14 +72,18 @@ function startsTable(row: SampleRow, below: SampleRow[]): boolean {
 }
 
 function twoHeaders(name: string, upper: SampleRow, lower: SampleRow): Error {
-  const oneColumn = upper.texts.length === 1 && lower.texts.length > 1;
   return badLine(
     name,
     upper.line,
     `the column names could be ${describe(upper)} here, or ${describe(lower)} on line ${lower.line}. ` +
       `Set input.headerLine: ${upper.line} or input.headerLine: ${lower.line}.` +
-      (oneColumn ? ' If the file has one column, set input.delimiter to a character that it lacks.' : ''),
+      oneColumnAdvice(upper, lower),
   );
+}
+
+function oneColumnAdvice(upper: SampleRow, lower: SampleRow): string {
+  const couldBeOne = upper.texts.length === 1 && lower.texts.length > 1;
+  return couldBeOne ? ' If the file has one column, set input.delimiter to a character that it lacks.' : '';
 }
 
 function filledCount({ texts }: SampleRow): number {

@@ -23,7 +23,7 @@ export interface Frame {
 
 export function frameOf({ name, layout }: Grid, sample: Sample, settings: Input): Frame {
   const logger = loggerHeading(name, sample);
-  const guess = () => logger?.header ?? findHeader(name, sample.rows);
+  const guess = () => logger?.header ?? findHeader(name, sample);
   const header = givenHeader(name, sample, settings) ?? (settings.fields.length > 0 ? undefined : guess());
 
   const headerLine = header?.line ?? 0;

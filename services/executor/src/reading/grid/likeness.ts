@@ -25,6 +25,16 @@ export function looksLikeData(row: SampleRow, below: SampleRow[]): boolean {
   return values.length > 0 && captionCount(row, below) === 0 && !namesPeriods(row, below);
 }
 
+/** Several words and nothing else. A label such as `Account:` gives export details away. */
+export function couldBeHeader({ texts }: SampleRow): boolean {
+  return texts.filter(Boolean).length > 1 && !texts.some((text) => isValue(text) || text.endsWith(':'));
+}
+
+/** Whether one of the row's words comes again in its column, as a column's name hardly does. */
+export function recursBelow(row: SampleRow, below: SampleRow[]): boolean {
+  return captionCount(row, below) === 0 && row.texts.some((text, i) => columnOf(below, i).includes(text));
+}
+
 /** `C-001` above `C-002` and `C-003`. */
 function isSerial(text: string, column: string[]): boolean {
   const pattern = (code: string) => code.replace(/\d+/g, '0');
@@ -38,6 +48,6 @@ function namesPeriods(row: SampleRow, below: SampleRow[]): boolean {
   return columns.length > 1 && columns.every(headsOthers);
 }
 
-function columnOf(rows: SampleRow[], index: number): string[] {
+export function columnOf(rows: SampleRow[], index: number): string[] {
   return rows.map(({ texts }) => texts[index] ?? '').filter((text) => !MISSING.test(text));
 }

@@ -58,6 +58,41 @@ describe('the header', () => {
     expect(await refusal('id,name\n1,Al\n2,Bo,extra\n3,Cy,5\n4,Di,6\n')).toContain('input.headerLine: 1');
   });
 
+  test.each([
+    'sku,name\nA1,Bolt,steel\nA2,Nut,12\nA3,Cap,4\n',
+    'sku\nA1,steel\nA2,12\nA3,4\n',
+    'name,city\n\nAl,Rome,vip\nBo,Oslo,no\n',
+    'id,first_name\nA-1,Smith, John\nA-2,Al,3\nA-3,Cy\n',
+    'name,amount,note\nAl,3\n\nBo,lots\nCy,4\nDi,5\n',
+  ])('of %j is not dropped as a title', async (text) => {
+    expect(await refusal(text)).toContain('input.headerLine: 1');
+    expect((await read(text, { headerLine: 1 })).lines[0]).toBeLessThan(4);
+  });
+
+  test('is found below a title with a comma', async () => {
+    expect(await read(`Sales, March\n\n${TABLE}`)).toMatchObject(CLEAN);
+  });
+
+  test('is not a row below commented names, if its words come again', async () => {
+    expect(await refusal('# name,city\nAl,Rome\nBo,Rome\n')).toMatch(/line 2: .*looks like data.*input\.fields/);
+  });
+
+  test('of one column of decimal commas needs delimiter', async () => {
+    expect(await refusal('amount\n1,5\n2,5\n')).toContain('input.delimiter');
+    expect((await read('amount\n1,5\n2,5\n', { delimiter: ';' })).rows).toEqual([['1,5'], ['2,5']]);
+  });
+
+  test.each(['', '\n', '\uFEFF'])('is skipped where it comes again after %j', async (joint) => {
+    const { rows, layout } = await read(TABLE + joint + TABLE);
+    expect(rows).toEqual([...CLEAN.rows, ...CLEAN.rows]);
+    expect(layout.skipped).toContain('1 repeat of the header');
+  });
+
+  test('of one column comes again among numbers, but is a value among words', async () => {
+    expect((await read('id\n1\nid\n2\n')).lines).toEqual([2, 4]);
+    expect((await read('word\nbird\nword\n')).lines).toEqual([2, 3]);
+  });
+
   test('is where headerLine says, whatever stands above it', async () => {
     expect(await read(`"Big" sale;x;y\n"open\n${TABLE}`, { headerLine: 3 })).toMatchObject(CLEAN);
     expect(await refusal(TABLE, { headerLine: 9 })).toContain('line 9: input.headerLine');
@@ -114,9 +149,20 @@ describe('a line that starts with #', () => {
   });
 });
 
-test('a last line of totals is refused until the setting says what it is', async () => {
-  const text = `${TABLE}Total,,18\n`;
-  expect(await refusal(text)).toMatch(/line 5: .*input\.comment: "Total"/);
-  expect(await read(text, { comment: 'Total' })).toMatchObject(CLEAN);
+test.each([
+  ['Total,,18', 'Total'],
+  [',Total,18', ',Total'],
+])('a last line %j is refused until the setting says what it is', async (totals, comment) => {
+  const text = `${TABLE}${totals}\n`;
+  expect(await refusal(text)).toMatch(new RegExp(`line 5: .*input.comment: "${comment}"`));
+  expect(await read(text, { comment })).toMatchObject(CLEAN);
   expect((await read(text, { comment: '' })).rows).toHaveLength(4);
+});
+
+test.each([
+  'id,name,amount\n1,a,3\n2,b,4\n3,Total,7\n',
+  'note,measure,amount\n,Total,3\n,Net,4\n,Total,7\n',
+  'company,stations\nNorth,30\nSouth,40\nTotal,35\n',
+])('Total is a value in %j', async (text) => {
+  expect((await read(text)).rows).toHaveLength(3);
 });

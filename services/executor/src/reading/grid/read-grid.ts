@@ -6,7 +6,9 @@ import { Skipped, type SkippedPart } from '../skipped';
 import { refuseRowLikeComment } from './comments';
 import { frameOf, type Frame } from './frame';
 import type { Entry, Grid } from './grid';
-import { commonest, sampleOf } from './sample';
+import { isValue } from './likeness';
+import { repeatsHeader } from './repeated-header';
+import { commonest, sampleOf, type SampleRow } from './sample';
 import { refuseTotals } from './totals';
 
 /** Finds the table from the grid's first rows, then streams it from the top. */
@@ -19,28 +21,40 @@ export async function readGrid(grid: Grid, settings: Input): Promise<SourceTable
   }
   const frame = frameOf(grid, sample, settings);
   const { fields, headerLine } = frame;
+  const body = sample.rows.filter(({ line }) => line >= frame.dataLine);
   const skipped = new Skipped();
   skipped.add('column', frame.emptyColumns);
   return {
     fields,
-    records: recordsOf(grid, frame, settings, skipped),
+    records: recordsOf(grid, frame, body, settings, skipped),
     layout: () => ({ ...grid.layout, hasHeader: headerLine > 0, headerLine, skipped: skipped.inWords() }),
   };
 }
 
-async function* recordsOf(grid: Grid, frame: Frame, settings: Input, skipped: Skipped): AsyncIterable<SourceRecord[]> {
+async function* recordsOf(
+  grid: Grid,
+  frame: Frame,
+  sample: SampleRow[],
+  settings: Input,
+  skipped: Skipped,
+): AsyncIterable<SourceRecord[]> {
   const width = frame.fields.length;
   const guessing = settings.comment === undefined;
   const fit = grid.layout.format === 'XLSX' ? padded : withoutTrailingSeparators;
+  // In a single column of words, its name can be one of them.
+  const headerStandsOut =
+    width > 1 || sample.every(({ texts: [text = ''] }) => isValue(text) || text === frame.fields[0]);
+  let header: Entry | undefined;
   let count = 0;
   let last: Entry | undefined;
 
   for await (const entries of grid.entries()) {
     const rows: Entry[] = [];
     for (const entry of entries) {
-      if (entry.line === frame.headerLine) continue;
-      if (entry.kind === 'row' && entry.line >= frame.dataLine) rows.push(entry);
-      else skipped.add(partOf(entry, frame));
+      if (entry.line === frame.headerLine) header = entry;
+      else if (entry.kind !== 'row' || entry.line < frame.dataLine) skipped.add(partOf(entry, frame));
+      else if (header && headerStandsOut && repeatsHeader(entry, header)) skipped.add('header');
+      else rows.push(entry);
       if (guessing && entry.kind === 'comment' && entry.line >= settings.dataLine) {
         const beforeRecords = frame.headerLine ? entry.line < frame.headerLine : count + rows.length === 0;
         refuseRowLikeComment(grid.name, entry, width, beforeRecords);
@@ -52,7 +66,12 @@ async function* recordsOf(grid: Grid, frame: Frame, settings: Input, skipped: Sk
       yield batch.map(({ line, cells }) => ({ line, cells: fit(cells, frame) }));
     }
   }
-  if (guessing && last && count > 2) refuseTotals(grid.name, last);
+  if (guessing && last && count > 2)
+    refuseTotals(
+      grid.name,
+      last,
+      sample.filter(({ line }) => line < last.line),
+    );
 }
 
 function partOf({ kind, line }: Entry, { headerLine }: Frame): SkippedPart {

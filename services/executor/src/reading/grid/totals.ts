@@ -1,21 +1,39 @@
 import { cellText } from '#platform/rows/cell';
 import { badLine } from '../bad-input';
 import type { Entry } from './grid';
-import { isValue } from './likeness';
+import { columnOf, isValue } from './likeness';
+import type { SampleRow } from './sample';
 
 export const TOTALS_LABEL = /^(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?$/i;
 
-/** Refuses a last row that seems to add up the others, since a call made for it would count everything twice. */
-export function refuseTotals(name: string, { line, text, cells }: Entry): void {
-  const [label = '', ...rest] = cells.map(cellText);
-  const figures = rest.map((cell) => cell.trim()).filter((cell) => cell !== '');
-  const unquoted = text.startsWith(label);
-  if (unquoted && TOTALS_LABEL.test(label) && figures.length > 0 && figures.every(isValue)) {
-    throw badLine(
-      name,
-      line,
-      `the last row looks like a line of totals. Set input.comment: "${label}" to skip lines that start that way, ` +
-        'or input.comment: "" if it is a row.',
-    );
-  }
+/**
+ * Refuses a last row that seems to add up the others, since a call made for it would count everything twice.
+ * @param others a sample of the rows above it.
+ */
+export function refuseTotals(name: string, { line, text, cells }: Entry, others: SampleRow[]): void {
+  const texts = cells.map(cellText);
+  const place = texts.findIndex(Boolean);
+  const [label = '', ...rest] = texts.slice(place);
+  const figures = rest.map((cell) => cell.trim()).filter(Boolean);
+  if (!TOTALS_LABEL.test(label) || figures.length === 0 || !figures.every(isValue)) return;
+
+  const start = text.slice(0, text.indexOf(label) + label.length);
+  const isOrdinaryValue = place > 0 && columnOf(others, place).includes(label);
+  if (start.includes('"') || isOrdinaryValue || isTooSmall(texts, others)) return;
+  // In a workbook, a comment is told by the first cell only.
+  const skip = start ? `Set input.comment: ${JSON.stringify(start)} to skip lines that start that way` : 'Delete it';
+  throw badLine(
+    name,
+    line,
+    `the last row looks like a line of totals. ${skip}, or set input.comment: "" if it is a row.`,
+  );
+}
+
+/** Whether the row is full and each figure is less than one above it, as for a company called Total. */
+function isTooSmall([, ...figures]: string[], others: SampleRow[]): boolean {
+  const isCount = (text: string) => /^\d+$/.test(text);
+  return figures.every((figure, i) => {
+    const column = columnOf(others, i + 1);
+    return isCount(figure) && column.every(isCount) && column.some((other) => Number(other) > Number(figure));
+  });
 }
