@@ -33,3 +33,24 @@ test('keeps JSON valid', () => {
   const cell = { json: '{"pin":4711,"id":147110,"say":"a\\"b!"}' };
   expect(maskOf('4711', 'a"b').cell(cell)).toEqual({ json: '{"pin":"***","id":147110,"say":"***!"}' });
 });
+
+describe('in results', () => {
+  const base64 = (text) => Buffer.from(text).toString('base64');
+
+  test.each([
+    ['tenant1', '***'],
+    ['a_tenant1.', 'a_***.'],
+    ['Bearer%20tenant1', 'Bearer%20***'],
+    ['line\\ntenant1', 'line\\n***'],
+    [base64('tenant1'), '***'],
+    [{ json: `{"raw":"${base64('Bearer tenant1')}"}` }, { json: '{"raw":"***"}' }],
+    ['subtenant12', 'subtenant12'],
+    ['tenant12', 'tenant12'],
+    [base64('subtenant1'), base64('subtenant1')],
+  ])('%j becomes %j, and a change is counted', (cell, expected) => {
+    const mask = new Mask({ forResults: true });
+    mask.add('tenant1');
+    expect(mask.cell(cell)).toEqual(expected);
+    expect(mask.hits).toBe(cell === expected ? 0 : 1);
+  });
+});
