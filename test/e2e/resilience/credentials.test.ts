@@ -103,6 +103,7 @@ test('a secret that the service echoes reaches no file, log or answer', async ()
   const completed = await client.run({ ...job, input: { text: customers(2) }, output: { file: 'out.csv' } });
 
   expect([run.result, completed.result]).toEqual(['FAILED', 'COMPLETED']);
+  expect(completed.report.warnings).toEqual([expect.stringContaining('held the value of a secret')]);
   expect(target.calls[0].headers['x-pass']).toBe(secret);
   for (const shown of [run.message, work.read('out.csv'), work.read('rejects.csv')]) expect(shown).toContain('***');
   const files = readdirSync(work.folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());

@@ -106,6 +106,8 @@ export class Partition implements PartitionWorker {
       case 'succeeded':
         service.timeoutsInARow = 0;
         this.blameSuspects(service);
+        if (outcome.reply.masked)
+          this.results.warn('Some replies held the value of a secret. The output has *** there.');
         return this.results.succeed({ ...row, cells: outcome.reply.cells });
       case 'rejected':
         return this.results.fail(row, outcome);

@@ -50,6 +50,10 @@ export class Results {
     };
   }
 
+  warn(warning: string): void {
+    this.pending.warning = warning;
+  }
+
   fault(reason: string): void {
     this.pending.fault ||= reason;
     this.hurry();
@@ -89,5 +93,5 @@ function nothing() {
   const failed: EncodedRow[] = [];
   const samples: CallSample[] = [];
   const callSeconds: number[] = [];
-  return { succeeded, failed, samples, callSeconds, retries: 0, chars: 0, permitsWanted: 0, fault: '' };
+  return { succeeded, failed, samples, callSeconds, retries: 0, chars: 0, permitsWanted: 0, fault: '', warning: '' };
 }

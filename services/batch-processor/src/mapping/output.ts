@@ -19,7 +19,7 @@ export interface OutputPlan {
   outputColumns: number[];
   openEnded: boolean;
   unverifiedFields: string[];
-  cells(row: readonly Cell[], answer: Answer): Cell[];
+  cells: (row: readonly Cell[], answer: Answer) => Cell[];
 }
 
 interface Pick {

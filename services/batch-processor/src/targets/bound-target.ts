@@ -63,8 +63,12 @@ export class BoundTarget<Request> implements Target {
   }
 
   private replyTo(cells: readonly Cell[], answer: Answer): Reply {
+    const { mask } = this.scope.secrets;
+    const hitsBefore = mask.hits;
+    const output = this.output.cells(cells, answer);
     return {
-      cells: this.output.cells(cells, answer),
+      cells: output,
+      masked: mask.hits > hitsBefore,
       describe: () => redact(answer.fields ? `${answer.code} ${stringify(answer.fields)}` : answer.code),
     };
   }

@@ -44,6 +44,8 @@ export interface Call {
 export interface Reply {
   /** The row's output, in the order of `outputFields`. */
   cells: Cell[];
+  /** Whether a secret was hidden in them. */
+  masked: boolean;
   describe(): string;
 }
 

@@ -34,12 +34,13 @@ export class Checkpointer implements Ledger {
     return this.window.admit(rows, signal);
   }
 
-  add({ succeeded, failed, samples, fault }: ProcessResponse): number {
+  add({ succeeded, failed, samples, fault, warning }: ProcessResponse): number {
     const before = this.rows;
     this.next.succeeded = this.next.succeeded.concat(splitBlock(succeeded));
     this.next.failed = this.next.failed.concat(splitBlock(failed));
     this.next.samples.push(...samples);
     this.next.fault ||= fault;
+    this.next.warning ||= warning;
     this.bytes += succeeded.length + failed.length;
     if (this.rows > 0) this.timer ??= setTimeout(() => this.expire(), MAX_DELAY_MS);
     const answered = this.rows - before;
@@ -81,5 +82,5 @@ export class Checkpointer implements Ledger {
 }
 
 function emptyCheckpoint(): Checkpoint {
-  return { succeeded: [], failed: [], samples: [], fault: '' };
+  return { succeeded: [], failed: [], samples: [], fault: '', warning: '' };
 }

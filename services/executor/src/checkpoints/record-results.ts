@@ -13,6 +13,7 @@ export interface Checkpoint {
   failed: EncodedRow[];
   samples: CallSample[];
   fault: string;
+  warning: string;
 }
 
 /** Commits the results of calls, their counts and the charge to the budget together. */
@@ -40,6 +41,10 @@ export function recordResults(claim: Claim, checkpoint: Checkpoint, commit: Comm
     execution.succeeded += succeeded.length;
     execution.rejected += failed.length - unaffordable.length;
     addSamples(execution, checkpoint.samples, claim.plan);
+    const { warnings } = execution.report;
+    if (checkpoint.warning && !warnings.includes(checkpoint.warning)) {
+      execution.report = { ...execution.report, warnings: [...warnings, checkpoint.warning] };
+    }
   };
   return commit(account, insertResults);
 }

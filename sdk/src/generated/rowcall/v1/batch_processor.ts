@@ -231,6 +231,8 @@ export interface ProcessResponse {
   /** From a script: the batch of these rows, as it stands after them. All of it is committed, or none. */
   batch?: ScriptBatch | undefined;
   log: LogLine[];
+  /** Something about these results that the run's report should say, once. */
+  warning: string;
 }
 
 function createBaseDiscoverRequest(): DiscoverRequest {
@@ -1734,6 +1736,7 @@ function createBaseProcessResponse(): ProcessResponse {
     retries: 0,
     batch: undefined,
     log: [],
+    warning: "",
   };
 }
 
@@ -1769,6 +1772,9 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     }
     for (const v of message.log) {
       LogLine.encode(v!, writer.uint32(74).fork()).join();
+    }
+    if (message.warning !== "") {
+      writer.uint32(122).string(message.warning);
     }
     return writer;
   },
@@ -1868,6 +1874,14 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.log.push(LogLine.decode(reader, reader.uint32()));
             continue;
           }
+          case 15: {
+            if (tag !== 122) {
+              break;
+            }
+
+            message.warning = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1896,6 +1910,7 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
       ? ScriptBatch.fromPartial(object.batch)
       : undefined;
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
+    message.warning = object.warning ?? "";
     return message;
   },
 };
