@@ -56,6 +56,15 @@ test('a column outranks a parameter, with a warning that says how to reverse tha
   expect(request(byParameter, 'A1', 'US').region).toBe('EU');
 });
 
+test('unsent columns beside unset fields get one warning, and either alone gets none', async () => {
+  const warnings = async (columns, mapping) => (await bind(columns, { mapping })).shape.warnings;
+  expect(await warnings(['order_id', 'total', 'zone'], { password: '' })).toEqual([
+    expect.stringContaining('not sent: "total", "zone". Request fields left unset: amount, region, customer.'),
+  ]);
+  expect(await warnings(['order_id'], {})).toEqual([]);
+  expect(await warnings(['order_id', 'amount', 'region', 'customer', 'note'], { password: '' })).toEqual([]);
+});
+
 test.each([
   [{ mapping: { amount: 'amout' } }, ['order_id', 'amout']],
   [{ mapping: { amount: '' } }, ['order_id', 'amout']],
@@ -67,6 +76,7 @@ test.each([
 
 test.each([
   [['order_id', 'amout'], {}, /"amout" looks like the request field amount.*mapping: \{amount: "amout"\}/],
+  [['order_id', 'Amount (EUR)'], {}, '"Amount (EUR)" looks like the request field amount'],
   [['order_id', 'Customer ID'], {}, 'looks like the request field customer.id'],
   [['order_id', 'Order-Id'], {}, 'Both column "order_id" and column "Order-Id"'],
   [['customer', 'customer.id'], {}, 'Both column "customer" and column "customer.id"'],

@@ -2,7 +2,7 @@ import type { DescMessage } from '@bufbuild/protobuf';
 import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
 import { InvalidError } from '#platform/errors';
 import type { Column } from '../mapping/columns';
-import { isNearMiss, listed } from '#platform/names/names';
+import { fold, isNearMiss, listed } from '#platform/names/names';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
 import { fieldPaths, type Place, placeAt } from './field-types';
@@ -13,7 +13,9 @@ export interface Assignment extends Place {
   source: Source;
 }
 
-const NEAR_MISS_DEPTH = 3;
+const UNSET_DEPTH = 3;
+/** As in `Amount (EUR)` and `Mass [kg]`. */
+const UNIT = /[([][^()[\]]*[)\]]$/;
 
 /** Decides what fills each field of a request: `mapping` first, then columns by name, then `parameters`. */
 export class RequestMapping {
@@ -30,9 +32,11 @@ export class RequestMapping {
     const unmatched = scope.columns.all.filter((column) => !this.assignColumn(column));
     for (const name of Object.keys(scope.job.parameters)) this.assignParameter(name);
 
-    this.refuseNearMisses(unmatched.filter((column) => !scope.columns.isUsed(column)));
+    const unsent = unmatched.filter((column) => !scope.columns.isUsed(column));
+    this.refuseNearMisses(unsent);
     this.refuseUnrelatedInput();
     this.refuseUnfilledRequired();
+    this.warnOfLeftovers(unsent);
   }
 
   private assignMapped(name: string, text: string): void {
@@ -73,11 +77,9 @@ export class RequestMapping {
   }
 
   private refuseNearMisses(columns: readonly Column[]): void {
-    const unset = fieldPaths(this.request.fields, NEAR_MISS_DEPTH).filter(
-      (field) => !this.isMapped(field) && !this.isFilled(field),
-    );
+    const unset = this.unsetFields();
     for (const { name } of columns) {
-      const field = unset.find((each) => isNearMiss(name, each));
+      const field = unset.find((each) => isNearMiss(name, each) || fold(name.replace(UNIT, '')) === fold(each));
       if (!field) continue;
       throw new InvalidError(
         `Column "${name}" looks like the request field ${field}, which nothing fills. ` +
@@ -101,6 +103,23 @@ export class RequestMapping {
       if (presence !== FeatureSet_FieldPresence.LEGACY_REQUIRED || this.isFilled(name)) continue;
       throw new InvalidError(`Nothing fills the required request field ${name}. Name it in mapping or parameters.`);
     }
+  }
+
+  /** Either is ordinary alone. Together, they may be one thing under two names. */
+  private warnOfLeftovers(columns: readonly Column[]): void {
+    const unset = this.unsetFields();
+    if (columns.length === 0 || unset.length === 0) return;
+    const outermost = unset.filter((field) => !unset.some((other) => field.startsWith(`${other}.`)));
+    this.warnings.push(
+      `Columns not sent: ${listed(columns.map(({ name }) => `"${name}"`))}. ` +
+        `Request fields left unset: ${listed(outermost)}. Connect any that belong together with mapping: {FIELD: COLUMN}.`,
+    );
+  }
+
+  private unsetFields(): string[] {
+    return fieldPaths(this.request.fields, UNSET_DEPTH).filter(
+      (field) => !this.isMapped(field) && !this.isFilled(field),
+    );
   }
 
   private find(name: string): Omit<Assignment, 'source'> | undefined {
