@@ -95,6 +95,7 @@ describe('the URL and headers', () => {
   test.each([
     [{ http: { url: 'http://{name}/a' } }, 'cannot choose the scheme, host or port'],
     [{ http: { url: 'http://items.invalid{name}' } }, 'cannot choose the scheme, host or port'],
+    [{ http: { url: 'items.invalid:8080/ok/{name}' } }, 'http.url must start with http:// or https://'],
     [{ http: { url: '{name}' } }, 'cannot choose the scheme, host or port'],
     [{ http: { url: 'http://items.invalid/', headers: { Host: '{name}' } } }, 'cannot choose the host'],
     [{ http: { url: 'items.invalid/a' } }, 'is not a URL'],

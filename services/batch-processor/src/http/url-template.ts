@@ -80,6 +80,8 @@ export class UrlTemplate {
     for (const [at, piece] of this.url.pieces.entries()) {
       if (THROUGH_HOST.test(text)) return at;
       if ('column' in piece) {
+        if (text !== '' && !/^https?:\/\//i.test(text))
+          throw new InvalidError('http.url must start with http:// or https://.');
         throw new InvalidError(
           `http.url: column "${piece.column.name}" cannot choose the scheme, host or port. ` +
             'Start with http:// or https://, the host and a "/".',
