@@ -7,15 +7,16 @@ import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOption
 import type { Dataset, DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { Input, type Job } from './generated/rowcall/v1/job';
 import type { PackageServiceClient } from './generated/rowcall/v1/package';
-import type {
-  CheckJobResponse,
-  ListRunsRequest,
-  SchedulerServiceClient,
+import {
   Submission,
+  type CheckJobResponse,
+  type ListRunsRequest,
+  type SchedulerServiceClient,
 } from './generated/rowcall/v1/scheduler';
 import type { UserServiceClient } from './generated/rowcall/v1/user';
 import type { ScriptServiceClient } from './generated/rowcall/v1/script';
 import { toJob, toWorkflow, type JobSpec, type WorkflowSpec } from './job-spec';
+import { checkOptions } from './options';
 import type { Run } from './run';
 import { RunHandle, type WaitOptions } from './run-handle';
 import { upload, type InputSource, type UploadOptions } from './upload';
@@ -36,6 +37,9 @@ export interface ListOptions extends Partial<
 > {
   signal?: AbortSignal;
 }
+
+const INPUT_OPTIONS = ['input', 'inputName', 'signal'];
+const START_OPTIONS = [...INPUT_OPTIONS, ...Object.keys(Submission.create())];
 
 /** Connects lazily. The default address is that of a plain `rowcall serve`. */
 export function connect(address = '127.0.0.1:4386', options: ConnectOptions = {}): RowcallClient {
@@ -95,6 +99,7 @@ export class RowcallClient {
    * @throws AbortError if the signal aborts before there is a run.
    */
   async run(job: JobSpec | WorkflowSpec, options: RunOptions = {}): Promise<Run> {
+    checkOptions(options, [...START_OPTIONS, 'onProgress']);
     return (await this.submit(job, options, true)).attend(options);
   }
 
@@ -102,7 +107,8 @@ export class RowcallClient {
    * Starts a run that goes on by itself.
    * @throws BatchProcessorError if the job or its input is invalid.
    */
-  start(job: JobSpec | WorkflowSpec, options: StartOptions = {}): Promise<RunHandle> {
+  async start(job: JobSpec | WorkflowSpec, options: StartOptions = {}): Promise<RunHandle> {
+    checkOptions(options, START_OPTIONS);
     return this.submit(job, options, false);
   }
 
@@ -116,6 +122,7 @@ export class RowcallClient {
     spec: JobSpec,
     options: Pick<StartOptions, 'input' | 'inputName' | 'signal'> = {},
   ): Promise<CheckJobResponse> {
+    checkOptions(options, INPUT_OPTIONS);
     const job = await this.withInput(spec, options);
     return this.connection.call(() => this.scheduler.checkJob({ job }, { signal: options.signal }), options.signal);
   }

@@ -14,6 +14,10 @@ export class BatchProcessorError extends Error {
   }
 }
 
+export function invalid(message: string, options?: ErrorOptions): BatchProcessorError {
+  return new BatchProcessorError(Status.INVALID_ARGUMENT, message, options);
+}
+
 export function translateErrors(address: string): ClientMiddleware {
   return async function* (call, options) {
     try {

@@ -1,5 +1,4 @@
-import { Status } from 'nice-grpc';
-import { BatchProcessorError } from './errors';
+import { invalid } from './errors';
 import { Job } from './generated/rowcall/v1/job';
 import { Workflow } from './generated/rowcall/v1/workflow';
 
@@ -12,6 +11,7 @@ export type WorkflowSpec = Parameters<typeof Workflow.fromPartial>[0] & { nodes:
 export function toWorkflow(spec: WorkflowSpec): Workflow {
   const workflow = Workflow.fromPartial(spec);
   checkKept(spec, workflow, '');
+  checkValues(() => Workflow.encode(workflow));
   return workflow;
 }
 
@@ -19,23 +19,30 @@ export function toWorkflow(spec: WorkflowSpec): Workflow {
 export function toJob(spec: JobSpec): Job {
   const job = Job.fromPartial(spec);
   checkKept(spec, job, '');
+  checkValues(() => Job.encode(job));
   return job;
+}
+
+/** Only encoding finds a value that does not fit its key, and a call would report that as an internal error. */
+function checkValues(encode: () => unknown): void {
+  try {
+    encode();
+  } catch (error) {
+    throw invalid(`A value does not fit its key: ${(error as Error).message}.`, { cause: error });
+  }
 }
 
 function checkKept(given: unknown, kept: unknown, path: string): void {
   if (given === undefined || given === null || given instanceof Uint8Array) return;
   if (typeof kept === 'object' && typeof given !== 'object') {
-    throw new BatchProcessorError(
-      Status.INVALID_ARGUMENT,
-      `${path} must be an object such as ${JSON.stringify(kept)}.`,
-    );
+    throw invalid(`${path} must be an object such as ${JSON.stringify(kept)}.`);
   }
   if (typeof given !== 'object' || typeof kept !== 'object' || kept === null) return;
   for (const [key, value] of Object.entries(given)) {
     const here = path ? `${path}.${key}` : key;
     if (value !== undefined && !(key in kept)) {
       const known = Object.keys(kept).join(', ');
-      throw new BatchProcessorError(Status.INVALID_ARGUMENT, `${here} is not a job key. The keys there are: ${known}.`);
+      throw invalid(`${here} is not a job key. The keys there are: ${known}.`);
     }
     checkKept(value, (kept as Record<string, unknown>)[key], here);
   }

@@ -1,4 +1,6 @@
 import { createReadStream } from 'node:fs';
+import { createInterface } from 'node:readline';
+import { Readable } from 'node:stream';
 import { startRowcall } from 'rowcall/testing';
 import { BatchProcessorError, connect, Status } from '#sdk';
 import { collect } from '../../support/collect';
@@ -32,6 +34,7 @@ describe('input', () => {
   test.each([
     ['a path', () => work.path('in.csv')],
     ['a stream', () => createReadStream(work.path('in.csv'), { highWaterMark: 7 })],
+    ['a text stream', () => createReadStream(work.path('in.csv'), { highWaterMark: 7, encoding: 'utf8' })],
     ['bytes', () => Buffer.from(customers(3))],
     ['an array of objects', objects],
     [
@@ -44,6 +47,14 @@ describe('input', () => {
     expect(await outputOf(await rowcall.run(job, { input: source() }))).toBe(scoredCustomers(3));
   });
 
+  test.each([
+    ['an array', () => ['id', '1', '2']],
+    ['a stream of objects', () => Readable.from(['id', '1', '2'])],
+    ['readline', () => createInterface(createReadStream(work.path('in.csv')))[Symbol.asyncIterator]()],
+  ])('is not the lines of %s', async (_, source) => {
+    await expect(rowcall.run(job, { input: source() })).rejects.toThrow('Strings are not rows');
+  });
+
   test('is uploaded once for several jobs', async () => {
     const { id } = await rowcall.upload(work.path('in.csv'));
 
@@ -53,7 +64,7 @@ describe('input', () => {
 
   test('that breaks off starts no run', async () => {
     async function* brokenOff() {
-      yield customers(20_000);
+      yield Buffer.from(customers(20_000));
       throw new Error('The disk is gone.');
     }
 
@@ -64,7 +75,7 @@ describe('input', () => {
   test('that is aborted on its way starts no run', async () => {
     const abort = new AbortController();
     async function* aborted() {
-      yield customers(20_000);
+      yield Buffer.from(customers(20_000));
       abort.abort();
     }
 
@@ -106,7 +117,7 @@ describe('a run', () => {
     using held = holdCalls(target, ({ id }) => id === 3);
     const abort = new AbortController();
     let latest;
-    const options = { input: [customers(500)], signal: abort.signal, onProgress: (run) => (latest = run) };
+    const options = { input: Buffer.from(customers(500)), signal: abort.signal, onProgress: (run) => (latest = run) };
     const running = rowcall.run({ ...job, commitInterval: 1 }, options);
 
     await held.reached(1);
@@ -165,6 +176,11 @@ test.each([
   ['an unknown key', { concurency: 2 }, {}, /concurency is not a job key/],
   ['a duration as text', { timeout: '30s' }, {}, /timeout must be an object/],
   ['an unknown output field', { output: { fields: ['rating'] } }, {}, /rating/],
+  ['an unknown type', { input: { types: { id: 'INT' } } }, {}, /does not fit its key: .* INT /],
+  ['an unknown option', {}, { dryrun: true }, /dryrun is not an option.*dryRun/],
+  ['a Map in a row', {}, { input: [{ tags: new Map([['a', 1]]) }] }, /type Map at "tags"/],
+  ['a Set in a row', {}, { input: [{ more: { tags: new Set([1]) } }] }, /type Set at "tags"/],
+  ['an invalid Date in a row', {}, { input: [{ at: new Date('never') }] }, /invalid Date at "at"/],
   ['a missing file', {}, { input: 'no-such-file.csv' }, /Cannot read no-such-file\.csv/],
 ])('%s is a BatchProcessorError', async (_, change, options, message) => {
   const error = await rowcall.run({ ...job, ...change }, options).catch((error) => error);
