@@ -3,10 +3,12 @@ import type { BindRequest, BindResponse } from '#contracts/batch_processor';
 import { Input, type Job } from '#contracts/job';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
+import { literalCredentials } from '#platform/jobs/credentials';
 import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
 import { variableValues } from '#platform/templates/template';
 import { bindScript } from '../scripts/bind-script';
 import type { Compiler } from '../scripts/compiling/compiler';
+import { redactFromNowOn } from '../secrets/secrets';
 import { openTarget } from '../targets/open-target';
 import { CallError } from '../targets/target';
 import { Survey } from '#platform/values/survey';
@@ -19,6 +21,7 @@ export async function bind(requests: AsyncIterable<BindRequest>, compiler: Compi
   if (!job || !input) throw new InvalidError('The first message must be `open`, with a job and an input.');
   if (job.script) return { binding: await bindScript(compiler, job, input, rowsOf(stream)) };
 
+  redactFromNowOn(literalCredentials(job));
   let descriptorSet;
   try {
     descriptorSet = await schemaOf(job);

@@ -8,6 +8,11 @@ export function redact(text: string): string {
   return everySecret.text(text);
 }
 
+/** Has credentials that a job spells out redacted too. A very short one would mangle every message. */
+export function redactFromNowOn(credentials: string[]): void {
+  for (const value of credentials) if (value.length >= 4) everySecret.add(value);
+}
+
 /** Reads a secret, and from then on redacts it. @throws InvalidError if it has no value. */
 export function readSecret(name: string): string {
   const value = secretValue(name);

@@ -1,5 +1,7 @@
+import { literalCredentials } from '#platform/jobs/credentials';
 import { Scope } from '../mapping/scope';
 import { checkVariables } from '../mapping/variables';
+import { redactFromNowOn } from '../secrets/secrets';
 import { BoundTarget } from './bound-target';
 import { copyProtocol } from './copy-protocol';
 import type { Target, TargetSpec } from './target';
@@ -7,6 +9,7 @@ import type { Target, TargetSpec } from './target';
 /** Binds a job to the input's columns. @throws InvalidError if they do not fit. */
 export async function openTarget(spec: TargetSpec): Promise<Target> {
   const { grpc, http, workflow } = spec.job;
+  redactFromNowOn(literalCredentials(spec.job));
   checkVariables(spec.job);
   const scope = new Scope(spec);
 

@@ -4,9 +4,24 @@ import { withDatabases } from './databases';
 
 export const MASK = '***';
 
+const CREDENTIAL =
+  /(authorization|cookie|pass(w(or)?d|phrase)|pwd|secret|token|credentials?|signature|(api|access|private|subscription)[-_ ]?key|^key|^sig|(^|[-_])auth)(-bin)?$/i;
+
 /** Whether a header, parameter or field of this name holds a credential, and so is not shown. */
 export function namesCredential(name: string): boolean {
-  return /(authorization|cookie|passw(or)?d|secret|token|(api|access|subscription)[-_ ]?key)(-bin)?$/i.test(name);
+  return CREDENTIAL.test(name);
+}
+
+/** The credentials that are written out in a job, each also without a scheme such as Bearer. */
+export function literalCredentials({ parameters, variables, grpc, http }: Job): string[] {
+  const [, password = '', query = ''] = /^\w+:\/\/(?:[^/:@]*:([^/]*)@)?[^?]*\??(.*)/.exec(http?.url ?? '') ?? [];
+  const named = [
+    ...[parameters, grpc?.metadata, http?.headers, http?.query].flatMap((values = {}) => Object.entries(values)),
+    ...Object.entries(variables).map(([name, { value }]) => [name, value] as const),
+    ...new URLSearchParams(query),
+  ];
+  const values = [password, ...named.filter(([name]) => namesCredential(name)).map(([, value]) => value)];
+  return values.filter((value) => mask(value) === MASK).flatMap((value) => [value, value.replace(/^\w+ /, '')]);
 }
 
 /** The job as it may be shown: literal credentials masked, and bulky content left out. */
