@@ -11,6 +11,7 @@ RUN ln -s /app/services/cli/bin/rowcall.js /usr/local/bin/rowcall \
 USER node
 WORKDIR /files
 ENV ROWCALL_HOST=0.0.0.0 ROWCALL_FILES=/files
+VOLUME /data
 EXPOSE 4386 4387
 ENTRYPOINT ["rowcall"]
 CMD ["serve", "--data", "/data"]

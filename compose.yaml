@@ -10,12 +10,14 @@ services:
     healthcheck:
       test: pg_isready -h 127.0.0.1 -U rowcall
       interval: 2s
+    restart: unless-stopped
 
   rowcall: &server
     build: .
     command: serve
     environment:
-      ROWCALL_DATABASE: postgres://rowcall:${POSTGRES_PASSWORD}@postgres/rowcall
+      ROWCALL_DATABASE: postgres://rowcall@postgres/rowcall
+      PGPASSWORD: ${POSTGRES_PASSWORD}
       ROWCALL_TLS_CERT: /tls/cert.pem
       ROWCALL_TLS_KEY: /tls/key.pem
     volumes: [files:/files, ./tls:/tls:ro]
@@ -28,7 +30,7 @@ services:
 
   rowcall-2:
     <<: *server
-    ports: []
+    ports: ['4388:4386', '4389:4387']
 
 volumes:
   store:

@@ -27,6 +27,8 @@ export interface ConnectOptions {
   tls?: { ca?: string };
   /** More metadata, read anew for each call. A W3C `traceparent` in it is passed on to the job's service. */
   metadata?: () => Record<string, string>;
+  /** Called once for each outage that has lasted a second and is being waited out. */
+  onOutage?: (error: Error) => void;
   /** How long to keep trying a server that went away, in milliseconds. Default one minute. */
   reconnectTimeout?: number;
   /** A channel to use in place of a new one, so that several callers can share it. Closing leaves it open. */
@@ -56,8 +58,9 @@ export class Connection {
 
   constructor(
     address: string,
-    { token, user, password = '', tls, metadata, channel, reconnectTimeout = 60_000 }: ConnectOptions,
+    private readonly options: ConnectOptions,
   ) {
+    const { token, user, password = '', tls, metadata, channel, reconnectTimeout = 60_000 } = options;
     const roots = tls?.ca === undefined ? null : Buffer.from(tls.ca);
     this.ownsChannel = !channel;
     this.channel =
@@ -132,6 +135,7 @@ export class Connection {
 
   private outage(signal?: AbortSignal): { waitOut(error: unknown): Promise<void> } {
     let since: number | undefined;
+    let reported = false;
     return {
       waitOut: async (error) => {
         since ??= Date.now();
@@ -139,6 +143,10 @@ export class Connection {
         this.hasAnswered ||= this.channel.getConnectivityState(false) === CONNECTED;
         const patience = this.hasAnswered ? this.reconnectTimeout : Math.min(this.reconnectTimeout, FIRST_CONTACT_MS);
         if (!isUnavailable(error) || Date.now() - since >= patience) throw error;
+        if (!reported && this.hasAnswered && Date.now() - since >= 1000) {
+          reported = true;
+          this.options.onOutage?.(error);
+        }
         await setTimeout(RETRY_MS, undefined, { signal });
       },
     };

@@ -35,8 +35,21 @@ export function reportError(error: unknown, json: boolean, program = 'rowcall'):
   const message = aborted ? 'Stopped before any call.' : messageOf(error);
   say(deliberate || aborted || !(error instanceof Error) ? `${program}: ${message}` : String(error.stack));
 
+  if (error instanceof BatchProcessorError) say(...connectionAdvice(error));
+
   const invalid = deliberate && !OUTCOME_UNKNOWN.includes(error.code);
   const result = aborted ? 'STOPPED' : 'UNKNOWN';
   if (json) console.log(JSON.stringify(invalid ? { error: message } : { result, message }));
   return invalid ? EXIT_INVALID : EXIT_CODES[result];
+}
+
+function connectionAdvice({ code, message }: BatchProcessorError): string[] {
+  if (code === Status.UNAUTHENTICATED) return ['Set ROWCALL_TOKEN, or ROWCALL_USER and ROWCALL_PASSWORD.'];
+  if (code === Status.UNIMPLEMENTED)
+    return ['That server runs only some services. Use one with the scheduler and the executor.'];
+  const refusedByPeer =
+    message.startsWith('Cannot reach rowcall') && !/\((ECONNREFUSED|ENOTFOUND|ENOENT)\)/.test(message);
+  return refusedByPeer
+    ? ['ROWCALL_TLS=1 turns TLS on, and ROWCALL_TLS_CA=FILE names private roots. Both must match the server.']
+    : [];
 }

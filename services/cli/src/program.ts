@@ -1,5 +1,7 @@
 /** Runs a bin to its end. `report` tells the user of an error, and gives its exit code. */
 export function runProgram(main: () => Promise<unknown>, report: (error: unknown) => number): void {
+  // Libraries' notices are no use to a user, and would break a log of JSON lines.
+  process.noDeprecation = true;
   // A reader that has seen enough, such as `head`, is no reason to abandon a run.
   for (const stream of [process.stdout, process.stderr]) {
     stream.on('error', (error: NodeJS.ErrnoException) => {

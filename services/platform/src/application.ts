@@ -49,6 +49,7 @@ export async function startApplication(config: Config, services: Type[]): Promis
     address: app.get(GrpcServer).address,
     httpUrl: app.get(HttpServer).url,
     async close() {
+      app.get(Log).info('shutting down once calls in flight are committed');
       await app.close();
       for (const unlock of unlocks) unlock();
     },

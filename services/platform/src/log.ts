@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { destination, pino, type Logger } from 'pino';
 import { Config } from './config';
 import { messageOf, Refusal } from './errors';
@@ -7,6 +8,7 @@ import { messageOf, Refusal } from './errors';
 @Injectable()
 export class Log {
   private readonly logger: Logger;
+  private readonly warned = new LRUCache<string, true>({ max: 100, ttl: 10_000 });
 
   constructor(config: Config) {
     this.logger = pino(
@@ -31,7 +33,11 @@ export class Log {
   failure(message: string, error: unknown, fields: object = {}): void {
     const expected = error instanceof Refusal || !(error instanceof Error) || error.name === 'ClientError';
     // Not the error itself: a failed query carries its parameters, which are users' rows.
-    if (expected) this.logger.warn({ ...fields, error: messageOf(error) }, message);
-    else this.logger.error({ ...fields, error: error.stack }, message);
+    if (!expected) return this.logger.error({ ...fields, error: error.stack }, message);
+    // In an outage every loop fails the same way, several times a second.
+    const key = `${message} ${messageOf(error)}`;
+    if (this.warned.has(key)) return;
+    this.warned.set(key, true);
+    this.logger.warn({ ...fields, error: messageOf(error) }, message);
   }
 }

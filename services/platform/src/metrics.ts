@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
+import { within } from './waiting';
 
 type GaugeSource = () => Promise<[label: string, value: number][]>;
 
@@ -43,7 +44,7 @@ export class Metrics {
     'name',
   );
 
-  /** A gauge with one label, whose values are read when it is scraped. A source that fails adds none. */
+  /** A gauge with one label, whose values are read when it is scraped. A source that fails or hangs adds none. */
   private gauge(name: string, help: string, label: string): { readFrom(source: GaugeSource): void } {
     const sources: GaugeSource[] = [];
     const gauge = new Gauge({
@@ -52,7 +53,7 @@ export class Metrics {
       labelNames: [label],
       registers: this.registers,
       async collect() {
-        const values = await Promise.all(sources.map((read) => read().catch(() => [])));
+        const values = await Promise.all(sources.map((read) => within(2000, read(), [])));
         gauge.reset();
         for (const [key, value] of values.flat()) gauge.set({ [label]: key }, value);
       },

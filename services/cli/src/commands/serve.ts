@@ -1,4 +1,7 @@
 import { Command } from 'commander';
+import { once } from 'node:events';
+import type { Config } from '#platform/config';
+import { outlast } from '#platform/waiting';
 import { addServerFlags, serverConfig } from '../connecting/server-flags';
 
 export function serveCommand(): Command {
@@ -12,10 +15,11 @@ export function serveCommand(): Command {
 
 async function serve(_: unknown, command: Command): Promise<void> {
   const config = serverConfig(command);
-  const stopped = new Promise((stop) => {
-    // A parent that holds an IPC channel, as `rowcall/testing` does, takes the server with it when it dies.
-    for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.once(event, stop);
-  });
+  const stop = new AbortController();
+  const stopped = once(stop.signal, 'abort');
+  // A parent that holds an IPC channel, as `rowcall/testing` does, takes the server with it when it dies.
+  for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.once(event, () => stop.abort());
+  await awaitDatabase(config, stop.signal);
   const { startServices } = await import('../connecting/services.js');
   const { ConsoleModule } = await import('../../../console/src/console.module.js');
   // Only a scheduler knows where all that the console needs is.
@@ -24,4 +28,18 @@ async function serve(_: unknown, command: Command): Promise<void> {
   console.log(`rowcall is listening on ${address} (${config.services.join(', ')})${httpUrl ? ` and ${httpUrl}` : ''}`);
   await stopped;
   await close();
+}
+
+/** A server may start before its database does. */
+async function awaitDatabase(config: Config, signal: AbortSignal): Promise<void> {
+  const { store, services } = config;
+  if ('data' in store || services.every((service) => service === 'batch-processor')) return;
+  const [{ reachDatabase }, { Log }] = await Promise.all([
+    import('#platform/store/postgres-store'),
+    import('#platform/log'),
+  ]);
+  const log = new Log(config);
+  await outlast(() => reachDatabase(store.database), signal, {
+    onOutage: (error) => log.failure('waiting for the database', error),
+  });
 }

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { ConnectOptions } from '#sdk';
 import { fileError } from '#platform/files/file-error';
+import { say } from '../display/terminal';
 import { isYes } from '../flags';
 
 /** How to reach a server, from the environment: flags would show in the list of processes. */
@@ -12,6 +13,7 @@ export function connectOptions(env = process.env): ConnectOptions {
     user: env.ROWCALL_USER,
     password: env.ROWCALL_PASSWORD,
     tls: ca || isYes(env.ROWCALL_TLS) ? { ca } : undefined,
+    onOutage: ({ message }) => say(`${message} Trying again for up to a minute.`),
     metadata: () => ({ ...(traceparent && { traceparent }), ...(tracestate && { tracestate }) }),
   };
 }

@@ -72,7 +72,8 @@ function target(command: Command): 'data' | 'database' | 'server' {
 
 class EmbeddedClient extends RowcallClient {
   constructor(private readonly application: Application) {
-    super(application.address, { metadata: connectOptions().metadata });
+    const { metadata, onOutage } = connectOptions();
+    super(application.address, { metadata, onOutage });
   }
 
   override async close(): Promise<void> {

@@ -30,7 +30,7 @@ test.each([
   ['ALREADY_RUNNING', 'rowcall cancel abc --data store'],
   ['UNKNOWN', 'rowcall show abc --data store'],
 ])('after %s, the advice has "%s"', (result, next) => {
-  expect(advice(run({ result }), ' --data store', 'run it again').join('\n')).toContain(next);
+  expect(advice(run({ result, outputDataset: 'd' }), ' --data store', 'run it again').join('\n')).toContain(next);
 });
 
 test('the advice after an outage does not blame the rows', () => {

@@ -113,7 +113,7 @@ export function advice(run: Run, flags: string, again: string): string[] {
     case 'COMPLETED':
       return rejects;
     case 'ALREADY_COMPLETE':
-      return [`Nothing was called. "${command('output')}" prints its output.`];
+      return [`Nothing was called.${run.outputDataset ? ` "${command('output')}" prints its output.` : ''}`];
     case 'FAILED': {
       const scripted = report.routes.length > 0;
       const kept = scripted ? '' : ' Rows that are done are not called again.';

@@ -29,6 +29,8 @@ import { PartitionStream, ProcessorCrash } from './partition-stream';
 import { recordResults } from './record-results';
 
 const MAX_CRASHES = 5;
+/** How long a process that is shutting down holds on to results that the store cannot take. */
+const SHUTDOWN_GRACE_MS = 20_000;
 /** How long a partition keeps its worker while others wait for one. */
 const TURN_MS = 3000;
 
@@ -77,6 +79,7 @@ export class PartitionTask implements OnApplicationBootstrap {
   private async perform(task: string, context: TaskContext): Promise<'again' | void> {
     const claim = await this.claims.claim(parseTaskId(task));
     if (!claim) return;
+    if (claim.crashes > 0) this.log.info('taking a partition over', { task });
     const release = (how: Release, failure?: string): Promise<boolean> =>
       outlast(() => this.claims.release(claim, how, failure), context.signal);
     try {
@@ -100,7 +103,9 @@ export class PartitionTask implements OnApplicationBootstrap {
     );
     const range = { first, last: Math.min(last, plan.lastRow || last) };
     const stopwatch = new Stopwatch(this.store);
-    const ledger = await this.openLedger(claim, { first, last }, stopwatch, signal);
+    const storeLost = new AbortController();
+    const commit = this.committer(claim, stopwatch, signal, () => storeLost.abort());
+    const ledger = await this.openLedger(claim, { first, last }, commit);
     const done = await this.datasets.rowSet([plan.outputDataset, plan.rejectsDataset], range);
     if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, done));
 
@@ -125,6 +130,8 @@ export class PartitionTask implements OnApplicationBootstrap {
     });
 
     using _shutdown = onAbort(signal, () => stream.halt());
+    // A cancel and a lapsed lease both arrive through the store, so without it no new row is called.
+    using _store = onAbort(storeLost.signal, () => stream.stop({ finishRetries: true }));
     using _feed = this.feed.subscribe(execution, (now) => {
       if (now.state !== 'RUNNING' || now.try !== claim.try) stream.halt({ outage: now.outage });
     });
@@ -135,20 +142,17 @@ export class PartitionTask implements OnApplicationBootstrap {
     return await stream.run();
   }
 
-  private async openLedger(
-    claim: Claim,
-    partition: RowRange,
-    stopwatch: Stopwatch,
-    signal: AbortSignal,
-  ): Promise<Ledger> {
+  /** Results are kept through an outage of the store, so that it repeats no call. */
+  private committer(claim: Claim, stopwatch: Stopwatch, shutdown: AbortSignal, onOutage: () => void): Commit {
     let checkpoints = 0;
-    // Results are kept through an outage of the store, so that it repeats no call.
-    const commit: Commit = async (edit, unlocked) => {
-      const number = ++checkpoints;
-      const timed = stopwatch.recording(edit);
-      if (!(await outlast(() => this.claims.checkpoint(claim, number, timed, unlocked), signal)))
-        throw new Superseded();
+    return async (edit, unlocked) => {
+      const [number, timed] = [++checkpoints, stopwatch.recording(edit)];
+      const checkpoint = (): Promise<boolean> => this.claims.checkpoint(claim, number, timed, unlocked);
+      if (!(await outlast(checkpoint, shutdown, { graceMs: SHUTDOWN_GRACE_MS, onOutage }))) throw new Superseded();
     };
+  }
+
+  private async openLedger(claim: Claim, partition: RowRange, commit: Commit): Promise<Ledger> {
     const { job } = claim.plan;
     if (job.script) return new ScriptLedger(claim, commit, this.datasets, this.batches).recover(partition);
     const paced = goesRowByRow(claim) ? { ...job, commitInterval: 1, concurrency: 1 } : job;

@@ -2,18 +2,17 @@ import { Status } from 'nice-grpc';
 import type { HealthCheckResponse_ServingStatus, HealthServiceImplementation } from '#health';
 import { Refusal } from '../errors';
 import type { Store } from '../store/store';
-import { pause } from '../waiting';
+import { pause, within } from '../waiting';
 
 const WATCH_MS = 2000;
+const PATIENCE_MS = 3000;
 
 /** A process is healthy while its stores answer. */
 export function health(services: string[], stores: Store[]): HealthServiceImplementation {
   async function statusOf(service: string): Promise<HealthCheckResponse_ServingStatus> {
     if (service !== '' && !services.includes(service)) return 'SERVICE_UNKNOWN';
-    return Promise.all(stores.map((store) => store.read((db) => db.query('SELECT 1')))).then(
-      () => 'SERVING',
-      () => 'NOT_SERVING',
-    );
+    const answers = Promise.all(stores.map((store) => store.read((db) => db.query('SELECT 1'))));
+    return (await within(PATIENCE_MS, answers, undefined)) ? 'SERVING' : 'NOT_SERVING';
   }
 
   return {

@@ -1,7 +1,7 @@
 import { Status } from 'nice-grpc-common';
 import { Client, type ClientConfig } from 'pg';
 import { DataSource } from 'typeorm';
-import { codeOf, messageOf, Refusal, UnavailableError } from '../errors';
+import { codeOf, InvalidError, messageOf, Refusal, UnavailableError } from '../errors';
 import { every } from '../waiting';
 import { schemaOptions, type Schema } from './schema';
 import { Store, type Work } from './store';
@@ -30,6 +30,23 @@ export const CONNECTION = {
   // A process that freezes inside a transaction must not keep its locks.
   idle_in_transaction_session_timeout: 5000,
 };
+
+function isPassing(error: unknown): boolean {
+  const code = String(codeOf(error));
+  return PASSING_STATES.test(code) || /^E(?!RR_)[A-Z_]+$/.test(code) || LOST_CONNECTION.test(messageOf(error));
+}
+
+/** @throws UnavailableError if the database may yet come up, and InvalidError if it turns us away. */
+export async function reachDatabase(url: string): Promise<void> {
+  try {
+    const client = new PooledClient({ ...CONNECTION, connectionString: url });
+    await client.connect();
+    await client.end();
+  } catch (error) {
+    const Kind = isPassing(error) ? UnavailableError : InvalidError;
+    throw new Kind(`Cannot open the database: ${messageOf(error)}`, { cause: error });
+  }
+}
 
 export class PostgresStore extends Store {
   readonly forUpdate = { lock: { mode: 'pessimistic_write' } } as const;
@@ -72,7 +89,7 @@ export class PostgresStore extends Store {
       const code = String(codeOf(error));
       const message = messageOf(error);
       if (code === DISK_FULL) throw new Refusal(Status.RESOURCE_EXHAUSTED, `The store cannot be written: ${message}`);
-      if (!PASSING_STATES.test(code) && !/^E[A-Z_]+$/.test(code) && !LOST_CONNECTION.test(message)) throw error;
+      if (!isPassing(error)) throw error;
       this.noteOutage();
       throw new UnavailableError(`The database is out of reach: ${message}`, { cause: error });
     }
