@@ -159,7 +159,9 @@ describeWithChromium('the console', () => {
   test('markup in names, values and errors stays text', async () => {
     const markup = '<img src=x onerror=alert(1)><script>alert(2)</script>';
     using target = await startTarget();
-    target.before = ({ id }) => id === 1 && Promise.reject({ code: Status.NOT_FOUND, details: markup });
+    target.before = ({ id }) => {
+      if (id === 1) throw { code: Status.NOT_FOUND, details: markup };
+    };
     const text = `id,name,<b>amount</b>\n1,${markup},1\n2,${markup},2\n`;
     const { id } = await rowcall.run({ name: markup, input: { text }, grpc: target.grpc, maxFailures: 1 });
     await page.goto(`/runs/${id}`);

@@ -34,6 +34,8 @@ export function useRead<S extends Service, M extends Method<S>>(
     queryFn: ({ signal }) => call(service, method, request, { signal }),
     // With no answer to keep, each new attempt would swap the error for the loading state.
     refetchInterval: ({ state }) => state.data !== undefined && every,
+    // An answer that has not changed still moves the times on the page.
+    notifyOnChangeProps: 'all',
     placeholderData: keepPreviousData,
     enabled,
   });

@@ -73,7 +73,7 @@ function options(width: number): uPlot.Options {
         space: 80,
         incrs: [0.25, 0.5, 1, 2, 5, 10, 30, 60, 300, 900, 3600, 21_600, 86_400, 604_800],
       }),
-      axis(rough, { stroke: rate, size: 48, grid: { stroke: line, width: 1 } }),
+      axis(rough, { stroke: rate, size: 56, grid: { stroke: line, width: 1 } }),
       axis(duration, { stroke: latency, size: 56, side: 1, scale: 'ms' }),
     ],
     series: [

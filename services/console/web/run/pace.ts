@@ -14,7 +14,7 @@ export interface Point {
 }
 
 // Partitions commit once a second and not together, so the newest steps still lack some of their rows.
-const UNSETTLED_MS = 1000;
+const UNSETTLED_MS = 2000;
 
 export function useTimeline(run: Run) {
   return useRead('progress', 'getTimeline', { execution: run.execution }, following(run, 1000));

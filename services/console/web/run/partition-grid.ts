@@ -13,16 +13,15 @@ export interface Grid {
 
 /** A few partitions get long bars. The more there are, the closer each comes to a small square. */
 export function gridFor(count: number, width: number): Grid {
-  const aspect = count <= 64 ? 8 : count <= 600 ? 3 : 1;
-  const height = Math.max(2, Math.min(28, Math.floor(Math.sqrt((width * HEIGHT) / count / aspect))));
-  const columns = count <= 6 ? 1 : Math.min(Math.ceil(count / Math.floor(HEIGHT / height)), Math.floor(width / 2));
-  const cellWidth = Math.floor(width / columns);
-  return {
-    columns: count > 600 ? Math.floor(width / cellWidth) : columns,
-    width: cellWidth,
-    height,
-    gap: height > 12 ? 4 : height > 3 ? 1 : 0,
-  };
+  if (count > 600) {
+    // The card grows before a square gets too small to point at.
+    const side = Math.max(count > 20_000 ? 2 : 4, Math.floor(Math.sqrt((width * HEIGHT) / count)));
+    return { columns: Math.floor(width / side), width: side, height: side, gap: side > 2 ? 1 : 0 };
+  }
+  const aspect = count > 64 ? 3 : 8;
+  const height = Math.min(28, Math.floor(Math.sqrt((width * HEIGHT) / count / aspect)));
+  const columns = Math.ceil(count / Math.floor(HEIGHT / height));
+  return { columns, width: Math.floor(width / columns), height, gap: height > 12 ? 4 : 2 };
 }
 
 export function paint(

@@ -11,7 +11,7 @@ export function plural(value: number, noun: string): string {
 /** In its two largest units. */
 export function duration(millis: number): string {
   if (millis < 999) return `${rough(Math.max(0, millis))} ms`;
-  if (millis < 9950) return `${(millis / 1000).toFixed(1)} s`;
+  if (millis < 9950) return `${rough(Math.round(millis / 100) / 10)} s`;
   const seconds = Math.round(millis / 1000);
   const [minutes, hours, days] = [Math.floor(seconds / 60), Math.floor(seconds / 3600), Math.floor(seconds / 86_400)];
   if (days > 0) return `${days} d ${hours % 24} h`;

@@ -1,9 +1,11 @@
 import type * as contract from '#contracts/progress';
 import { ProgressServiceDefinition } from '#contracts/progress';
 import { GrpcService } from '#platform/grpc/grpc-service';
+import { Store } from '#platform/store/store';
 import { Executions } from '../executions/executions';
 import { PartitionProgress } from './partition-progress';
 import { RejectGroups } from './reject-groups';
+import { reachingTo } from './timeline';
 
 @GrpcService(ProgressServiceDefinition)
 export class ProgressController implements contract.ProgressServiceImplementation {
@@ -11,6 +13,7 @@ export class ProgressController implements contract.ProgressServiceImplementatio
     private readonly executions: Executions,
     private readonly partitions: PartitionProgress,
     private readonly rejects: RejectGroups,
+    private readonly store: Store,
   ) {}
 
   async getPartitions({ execution }: contract.GetPartitionsRequest) {
@@ -18,7 +21,9 @@ export class ProgressController implements contract.ProgressServiceImplementatio
   }
 
   async getTimeline({ execution }: contract.GetTimelineRequest) {
-    return { timeline: (await this.executions.get(execution)).timeline ?? undefined };
+    const { timeline, state, try: latest } = await this.executions.get(execution);
+    if (timeline?.try !== latest) return {};
+    return { timeline: state === 'RUNNING' ? reachingTo(timeline, this.store.now()) : timeline };
   }
 
   async getRejectGroups({ execution }: contract.GetRejectGroupsRequest) {

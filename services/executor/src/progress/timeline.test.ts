@@ -1,4 +1,4 @@
-import { MAX_STEPS, withStretch } from './timeline';
+import { MAX_STEPS, reachingTo, withStretch } from './timeline';
 
 const stretch = (from, to, rows) => ({ from, to, rows, calls: rows, callSeconds: rows / 10, slowestSeconds: 0.3 });
 const rowsOf = ({ steps }) => steps.map(({ rows }) => rows);
@@ -30,4 +30,8 @@ test('a new try starts a new timeline', () => {
   const timeline = withStretch(withStretch(null, 1, stretch(0, 1000, 8)), 2, stretch(9000, 9250, 5));
 
   expect(timeline).toMatchObject({ startTime: new Date(9000), steps: [{ rows: 5 }] });
+});
+
+test('a stall shows as steps with no rows', () => {
+  expect(rowsOf(reachingTo(withStretch(null, 1, stretch(0, 250, 8)), 1000))).toEqual([8, 0, 0, 0]);
 });

@@ -30,6 +30,11 @@ export function withStretch(earlier: Timeline | null | undefined, currentTry: nu
   return { try: currentTry, startTime: new Date(start), endTime: new Date(end), stepMillis, steps };
 }
 
+/** A try that has stalled commits nothing, and would seem to keep its last rate. */
+export function reachingTo(timeline: Timeline, now: number): Timeline {
+  return withStretch(timeline, timeline.try, { ...Timeline_Step.create(), from: now - 1, to: now });
+}
+
 function inPairs(steps: Timeline_Step[]): Timeline_Step[] {
   return steps.flatMap((step, index) => (index % 2 ? [] : sum(step, steps[index + 1] ?? Timeline_Step.create())));
 }

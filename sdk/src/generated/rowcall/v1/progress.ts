@@ -36,7 +36,7 @@ export interface Timeline {
   startTime:
     | Date
     | undefined;
-  /** That of the latest checkpoint, which cuts the last step short. */
+  /** Now while it runs, else its last checkpoint. This cuts the last step short. */
   endTime: Date | undefined;
   stepMillis: number;
   steps: Timeline_Step[];
@@ -790,7 +790,7 @@ export const ProgressServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Returns the rate and latency of the latest try that committed anything. */
+    /** Returns the rate and latency of the latest try. */
     getTimeline: {
       name: "GetTimeline",
       requestType: GetTimelineRequest as typeof GetTimelineRequest,
@@ -817,7 +817,7 @@ export interface ProgressServiceImplementation<CallContextExt = {}> {
     request: GetPartitionsRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<GetPartitionsResponse>>;
-  /** Returns the rate and latency of the latest try that committed anything. */
+  /** Returns the rate and latency of the latest try. */
   getTimeline(
     request: GetTimelineRequest,
     context: CallContext & CallContextExt,
@@ -835,7 +835,7 @@ export interface ProgressServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<GetPartitionsRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<GetPartitionsResponse>;
-  /** Returns the rate and latency of the latest try that committed anything. */
+  /** Returns the rate and latency of the latest try. */
   getTimeline(
     request: DeepPartial<GetTimelineRequest>,
     options?: CallOptions & CallOptionsExt,
