@@ -1,6 +1,7 @@
 import type { EntityManager } from 'typeorm';
 import { joinBlock, rowNumber, type EncodedRow } from '#platform/rows/block';
 import { BlockRecord } from './records';
+import type { RowRange } from './row-set';
 
 const BLOCKS_PER_INSERT = 200;
 
@@ -11,12 +12,25 @@ export function inRowOrder(rows: EncodedRow[]): EncodedRow[] {
     .map(({ row }) => row);
 }
 
-/** Stores each list of rows, which must be in order, as one block. Inserting a block again does nothing. */
-export function insertBlocks(db: EntityManager, dataset: string, blocks: EncodedRow[][]): Promise<void> {
-  const records = blocks
-    .filter((rows) => rows.length > 0)
-    .map((rows) => blockOf(dataset, rows.map(rowNumber), joinBlock(rows)));
-  return insertRecords(db, records);
+/** Rows with consecutive numbers, already joined. */
+export interface JoinedRows extends RowRange {
+  data: Buffer;
+}
+
+/** The rows of one block, in order. */
+export type BlockRows = EncodedRow[] | JoinedRows;
+
+/** Inserting a block again does nothing. */
+export function insertBlocks(db: EntityManager, dataset: string, blocks: BlockRows[]): Promise<void> {
+  const records = blocks.map((rows): BlockRecord => {
+    if (Array.isArray(rows)) return blockOf(dataset, rows.map(rowNumber), joinBlock(rows));
+    const { first, last, data } = rows;
+    return { dataset, firstRow: first, rowCount: last - first + 1, size: data.length, spans: [[first, last]], data };
+  });
+  return insertRecords(
+    db,
+    records.filter(({ rowCount }) => rowCount > 0),
+  );
 }
 
 export async function insertRecords(db: EntityManager, records: BlockRecord[]): Promise<void> {

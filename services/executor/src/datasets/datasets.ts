@@ -5,7 +5,7 @@ import { NotFoundError } from '#platform/errors';
 import { newId } from '#platform/ids';
 import { rowNumber, splitBlock, type EncodedRow } from '#platform/rows/block';
 import { Store } from '#platform/store/store';
-import { insertBlocks, mergeBlocks } from './blocks';
+import { insertBlocks, mergeBlocks, type BlockRows } from './blocks';
 import { BatchRecord, BlockRecord, DatasetRecord } from './records';
 import { ALL_ROWS, RowSet, type RowRange } from './row-set';
 
@@ -20,7 +20,7 @@ export class Datasets {
   constructor(private readonly store: Store) {}
 
   /** Makes a dataset and fills it with pages of blocks. If they fail, nothing is left. */
-  async create(shape: DatasetShape, pages: AsyncIterable<EncodedRow[][]> | never[] = []): Promise<DatasetRecord> {
+  async create(shape: DatasetShape, pages: AsyncIterable<BlockRows[]> | never[] = []): Promise<DatasetRecord> {
     const defaults = { openEnded: false, routes: [], digest: '', ragged: false, layout: null, settings: null };
     const record = { ...defaults, ...shape, id: newId(), held: false, touchedAt: this.store.now() };
     await this.store.write((db) => db.insert(DatasetRecord, record));
@@ -33,7 +33,7 @@ export class Datasets {
     return record;
   }
 
-  append(dataset: string, blocks: EncodedRow[][]): Promise<void> {
+  append(dataset: string, blocks: BlockRows[]): Promise<void> {
     return this.store.write((db) => insertBlocks(db, dataset, blocks));
   }
 

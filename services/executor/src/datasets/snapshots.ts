@@ -7,11 +7,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { newId } from '#platform/ids';
-import { encodeRow, type EncodedRow } from '#platform/rows/block';
+import { encodeRow, joinBlock, type EncodedRow } from '#platform/rows/block';
 import { ServerFiles } from '../files/server-files';
 import { readTable, type SourceFile, type SourceTable } from '../reading/read-table';
 import { addressOf } from '../tables/job-load';
 import { readQuery } from '../tables/read-query';
+import type { JoinedRows } from './blocks';
 import { Datasets } from './datasets';
 import type { DatasetRecord } from './records';
 
@@ -85,32 +86,35 @@ function readingSettings({ fields, delimiter, comment, encoding, headerLine, dat
   return Input.create({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet });
 }
 
+/** A block is joined as soon as it is full, since rows that are kept for long are what makes collecting garbage slow. */
 async function* pagesOf(
   table: SourceTable,
   seen: { digest: Hash; ragged: boolean },
   signal: AbortSignal,
-): AsyncGenerator<EncodedRow[][]> {
-  let page: EncodedRow[][] = [];
+): AsyncGenerator<JoinedRows[]> {
+  const page: JoinedRows[] = [];
   let block: EncodedRow[] = [];
   let chars = 0;
   let number = 0;
+  function closeBlock(): void {
+    const data = joinBlock(block);
+    seen.digest.update(data);
+    page.push({ first: number - block.length + 1, last: number, data });
+    [block, chars] = [[], 0];
+  }
   for await (const records of table.records) {
     signal.throwIfAborted();
-    const rows = records.map(({ line, cells }) => encodeRow({ number: ++number, line, cells }));
-    seen.digest.update(rows.join(''));
-    seen.ragged ||= records.some(({ cells }) => cells.length !== table.fields.length);
-    for (const row of rows) {
+    for (const { line, cells } of records) {
+      const row = encodeRow({ number: ++number, line, cells });
+      seen.ragged ||= cells.length !== table.fields.length;
       block.push(row);
       if ((chars += row.length) < BLOCK_CHARS) continue;
-      page.push(block);
-      const full = page.length === BLOCKS_PER_TRANSACTION || row.length > BLOCK_CHARS;
-      [block, chars] = [[], 0];
-      if (!full) continue;
-      yield page;
-      page = [];
+      closeBlock();
+      if (page.length === BLOCKS_PER_TRANSACTION || row.length > BLOCK_CHARS) yield page.splice(0);
     }
   }
-  yield [...page, block];
+  closeBlock();
+  yield page;
 }
 
 /** It is unlinked at once, so that not even kill -9 leaves it behind. */
