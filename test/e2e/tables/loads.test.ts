@@ -159,3 +159,17 @@ test('a database that is down fails the run as an outage, and its password is no
   expect(shown).toContain('loader:***@');
   expect(shown).not.toContain('hunter2');
 });
+
+test('the rows of a load with no processor count in the metrics', async () => {
+  await using own = new Workspace();
+  const server = await own.serve('--files', '.');
+  await using loader = connect(server.address);
+  await loader.run({
+    input: { text: 'id\n1\n2\n2\n' },
+    output: { database: 'counted.db', table: 'ids', key: ['id'] },
+    maxFailures: 1,
+  });
+  const metrics = await (await fetch(`${/http:\S+/.exec(server.stdout)[0]}/metrics`)).text();
+  expect(metrics).toContain('rowcall_rows_total{outcome="succeeded"} 3\n');
+  expect(metrics).toContain('rowcall_rows_total{outcome="rejected"} 1\n');
+});

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LessThanOrEqual, type EntityManager } from 'typeorm';
+import { Metrics } from '#platform/metrics';
 import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
 import { encodeReject } from '#platform/rows/reject';
 import { insertBlocks } from '../datasets/blocks';
@@ -15,6 +16,7 @@ export class Refusals {
   constructor(
     private readonly executions: Executions,
     private readonly datasets: Datasets,
+    private readonly metrics: Metrics,
   ) {}
 
   /** Each block's rows move in one transaction, and only those that still have a result, so it is safe to repeat. */
@@ -41,6 +43,7 @@ export class Refusals {
           execution.rejected += lost.length;
         });
         if (!changed) throw new Superseded();
+        this.metrics.rows.inc({ outcome: 'rejected' }, lost.length);
       }
     }
   }

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Plan, PrepareRedriveRequest, PrepareRequest, PrepareResponse } from '#contracts/executor';
 import { Input, Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
+import { Metrics } from '#platform/metrics';
 import { concatenate } from '../datasets/concatenate';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -41,6 +42,7 @@ export class Planner {
     private readonly redrivenOutput: RedrivenOutput,
     private readonly loads: LoadPlanner,
     private readonly assembler: PlanAssembler,
+    private readonly metrics: Metrics,
   ) {}
 
   async prepare(request: PrepareRequest, signal: AbortSignal): Promise<PrepareResponse> {
@@ -122,7 +124,10 @@ export class Planner {
     const ingredients = continued ?? (await this.start(job, source, signal));
     const load = await this.loads.plan(request, round, ingredients, signal);
     // With no execution id, the job is only being checked.
-    if (load && !continued && executionId && limit === 0) await passThrough(this.datasets, ingredients, signal);
+    if (load && !continued && executionId && limit === 0) {
+      await passThrough(this.datasets, ingredients, signal);
+      this.metrics.rows.inc({ outcome: 'succeeded' }, await this.datasets.count(ingredients.outputDataset));
+    }
     return this.assembler.assemble({ ...ingredients, load, dryRun, limit });
   }
 
