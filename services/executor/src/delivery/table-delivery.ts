@@ -98,6 +98,7 @@ export class TableDelivery {
     const pages = () => this.datasets.rows(dataset);
     return {
       fields,
+      encodedRows: results.openEnded ? undefined : pages,
       rows: async function* () {
         for await (const page of pages()) yield page.map(rowOf);
       },

@@ -16,7 +16,7 @@ import { ebatchOf, type Ebatch } from '../tables/batches/ebatch';
 import { addressOf, destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
 import { checkLoad, checkSettings } from '../tables/loading/check-load';
 import { committedRounds } from '../tables/loading/ledger';
-import { foreseenRows } from './pass-through';
+import { foresee } from './pass-through';
 import type { Ingredients } from './plan-assembler';
 
 type Bound = Pick<Ingredients, 'job' | 'binding' | 'input'>;
@@ -69,7 +69,7 @@ export class LoadPlanner {
   private async check(id: string, plan: LoadPlan, bound: Bound, signal: AbortSignal): Promise<LoadPlan> {
     const { job, binding, input } = bound;
     const known = !job.script && !binding.openEnded;
-    const foreseen = known && { fields: binding.outputFields, rows: () => foreseenRows(this.datasets, bound) };
+    const foreseen = known && foresee(this.datasets, bound);
     const destinations = destinationsOf(job).map((destination) => ({ ...destination, ...foreseen }));
     const load = loadOf({ id, total: await this.datasets.count(input.id) }, job, plan, input, this.files);
     const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);

@@ -1,7 +1,9 @@
 import { decodeRow, encodeRow, type EncodedRow, type Row } from '#platform/rows/block';
 import type { Datasets } from '../datasets/datasets';
+import type { DatasetRecord } from '../datasets/records';
 import { planPartitions } from '../partitioning/partition-plan';
 import { hasNoProcessor } from '../tables/job-load';
+import type { Destination } from '../tables/loading/load';
 import type { Ingredients } from './plan-assembler';
 
 /**
@@ -16,8 +18,7 @@ export async function passThrough(
   // An input's blocks pay no heed to the borders of partitions, which those of results must.
   const { count } = planPartitions(await datasets.count(input.id), job.partition);
   if (!hasNoProcessor(job) || outputColumns.includes(-1) || count > 1) return;
-  if (!input.ragged && keepsAll(outputColumns, input.fields))
-    return datasets.copyBlocks(input.id, outputDataset, signal);
+  if (isUnchanged(input, outputColumns)) return datasets.copyBlocks(input.id, outputDataset, signal);
 
   const resultsOf = (rows: EncodedRow[]): EncodedRow[] =>
     rows
@@ -31,10 +32,18 @@ export async function passThrough(
 }
 
 /** The input's rows as far as they can be seen in the output, with null for whatever a reply would give. */
-export async function* foreseenRows(
+export function foresee(
   datasets: Datasets,
-  { binding: { outputColumns }, input }: Pick<Ingredients, 'binding' | 'input'>,
-): AsyncGenerator<Row[]> {
+  { binding, input }: Pick<Ingredients, 'binding' | 'input'>,
+): Pick<Destination, 'fields' | 'rows' | 'encodedRows'> {
+  return {
+    fields: binding.outputFields,
+    rows: () => foreseenRows(datasets, binding.outputColumns, input),
+    encodedRows: isUnchanged(input, binding.outputColumns) ? () => datasets.rows(input.id) : undefined,
+  };
+}
+
+async function* foreseenRows(datasets: Datasets, outputColumns: number[], input: DatasetRecord): AsyncGenerator<Row[]> {
   const asTheyAre = keepsAll(outputColumns, input.fields);
   for await (const blocks of datasets.blocks(input.id)) {
     for (const block of blocks) {
@@ -43,6 +52,10 @@ export async function* foreseenRows(
       yield asTheyAre ? rows : rows.map((row) => pick(row, outputColumns));
     }
   }
+}
+
+function isUnchanged({ ragged, fields }: DatasetRecord, columns: number[]): boolean {
+  return !ragged && keepsAll(columns, fields);
 }
 
 function keepsAll(columns: number[], fields: string[]): boolean {

@@ -1,10 +1,13 @@
+import { VERBATIM } from '../rows/row-pattern';
 import { centuryDoubt, NEEDS_ZONE, orderDoubt } from './date-doubts';
 import type { DateFormat } from './date-format';
 import type { DateReadings } from './date-spellings';
 import { contradiction, refusal, type ColumnPlace, type Sighting } from './sighting';
 
-const ISO_DATE = /^\d{4}-\d\d-\d\d/;
-const ISO_INSTANT = /^\d{4}-\d\d-\d\d[T ][\d:.]+(?:Z|[+-]\d\d:\d\d)$/;
+const DAY = String.raw`\d{4}-\d\d-\d\d`;
+const INSTANT = String.raw`${DAY}[T ][\d:.]+(?:Z|[+-]\d\d:\d\d)`;
+const ISO_DATE = new RegExp(`^${DAY}`);
+const ISO_INSTANT = new RegExp(`^${INSTANT}$`);
 
 interface Doubt extends Sighting {
   complaint: string;
@@ -25,6 +28,11 @@ export class DateSurvey {
     /** Whether the values become instants, and the job names no zone for them. */
     private readonly lacksZone: boolean,
   ) {}
+
+  /** A pattern for common values that cannot change the decision, the empty one among them. */
+  get oldNews(): string {
+    return `${this.lacksZone ? INSTANT : DAY + VERBATIM}|`;
+  }
 
   add(text: string, line: number): void {
     if ((this.lacksZone ? ISO_INSTANT : ISO_DATE).test(text)) return;

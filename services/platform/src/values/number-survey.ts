@@ -31,6 +31,13 @@ export class NumberSurvey {
     return this.proofs['.'] ? '.' : this.proofs[','] && ',';
   }
 
+  /** A pattern for common values that can no longer change the decision. The empty one never could. */
+  get oldNews(): string {
+    const { shownMark } = this;
+    if (shownMark) return String.raw`-?\d+(?:[${shownMark}]\d+)?|`;
+    return this.sawOtherSpelling ? String.raw`-?\d+|` : '';
+  }
+
   add(text: string, line: number): void {
     const { shownMark } = this;
     if (shownMark && PLAIN_DECIMAL[shownMark].test(text)) return;

@@ -1,7 +1,8 @@
 import type { Convention } from '#contracts/batch_processor';
 import type { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
-import type { Row } from '../rows/block';
+import { decodeRow, type EncodedRow, type Row } from '../rows/block';
+import { rowPattern, VERBATIM } from '../rows/row-pattern';
 import { DateSurvey } from './date-survey';
 import { NumberSurvey } from './number-survey';
 import { settingsOf, type Settings } from './settings';
@@ -53,6 +54,16 @@ export class Survey {
         dates?.add(String(cell), line);
       }
     }
+  }
+
+  /** Decodes only those of the rows that could change the decision, which after the first few are seldom any. */
+  newsAmong(rows: EncodedRow[], width: number): Row[] {
+    const cells = Array.from({ length: width }, () => VERBATIM);
+    for (const { index, numbers, dates } of this.columns) {
+      cells[index] = numbers && dates ? '' : ((numbers ?? dates)?.oldNews ?? VERBATIM);
+    }
+    const oldNews = rowPattern(cells);
+    return rows.filter((row) => !oldNews.test(row)).map(decodeRow);
   }
 
   /**

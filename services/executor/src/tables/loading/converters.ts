@@ -2,6 +2,7 @@ import { parse } from 'lossless-json';
 import type { Convention } from '#contracts/batch_processor';
 import type { Input } from '#contracts/job';
 import { cellJson, cellOf, cellText, type Cell } from '#platform/rows/cell';
+import { VERBATIM } from '#platform/rows/row-pattern';
 import { readersFor, type Readers } from '#platform/values/readers';
 import { quoted, ValueError } from '#platform/values/value-error';
 import type { ColumnKind, Value } from '../databases/database';
@@ -14,14 +15,23 @@ const DAY = String.raw`[1-9]\d{3}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:
 const CLOCK = String.raw`(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.(?!000)\d{3})?`;
 
 /** Text that the readers would give back unchanged. Most values are like this, and skip them. */
-const PLAIN: Partial<Record<ColumnKind, RegExp>> = {
-  integer: /^-?\d{1,18}$/,
-  real: /^-?\d{1,18}(?:\.\d{1,18})?$/,
-  decimal: /^-?\d+(?:\.\d+)?$/,
-  date: new RegExp(`^${DAY}$`),
-  timestamp: new RegExp(`^${DAY} ${CLOCK}$`),
-  instant: new RegExp(`^${DAY}T${CLOCK}Z$`),
+const PLAIN: Partial<Record<ColumnKind, string>> = {
+  text: VERBATIM,
+  integer: String.raw`-?\d{1,18}`,
+  real: String.raw`-?\d{1,18}(?:\.\d{1,18})?`,
+  decimal: String.raw`-?\d+(?:\.\d+)?`,
+  date: DAY,
+  timestamp: `${DAY} ${CLOCK}`,
+  instant: `${DAY}T${CLOCK}Z`,
 };
+
+/** A pattern for the cells that are their own values in such a column, if the job's settings leave any. */
+export function plainSpelling(kind: ColumnKind, input: Input, convention?: Convention): string | undefined {
+  if (kind === 'text') return PLAIN.text;
+  const hasCommas = (input.decimalMark || convention?.decimalMark) === ',';
+  const isDate = kind === 'date' || kind === 'timestamp' || kind === 'instant';
+  return (isDate ? input.dateFormat !== '' : hasCommas) ? undefined : PLAIN[kind];
+}
 
 /** Reads cells for a column by the rules for files. Only a text column can tell an empty cell from NULL. */
 export function converterFor(kind: ColumnKind, input: Input, convention?: Convention): Converter {
@@ -29,9 +39,8 @@ export function converterFor(kind: ColumnKind, input: Input, convention?: Conven
 
   // In UTC a time keeps its clock reading, which is all that a column with no zone holds.
   const read = readerFor(kind, readersFor(kind === 'timestamp' ? { ...input, timeZone: 'UTC' } : input, convention));
-  const hasCommas = (input.decimalMark || convention?.decimalMark) === ',';
-  const isDate = kind === 'date' || kind === 'timestamp' || kind === 'instant';
-  const plain = (isDate ? input.dateFormat !== '' : hasCommas) ? undefined : PLAIN[kind];
+  const spelling = plainSpelling(kind, input, convention);
+  const plain = spelling === undefined ? undefined : new RegExp(`^${spelling}$`);
   return (cell) => {
     if (typeof cell !== 'string') return cell === null ? null : read(cell);
     if (plain?.test(cell)) return cell;

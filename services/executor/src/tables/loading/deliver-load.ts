@@ -7,6 +7,7 @@ import { readEntry, writeEntry, type Entry } from './ledger';
 import type { Load, Outcome, RefusedRow } from './load';
 import { createTable } from './new-table';
 import { Pass, type Allowance, type Feed } from './pass';
+import { plainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
 import { RowNumbers } from './row-numbers';
 import { surveyValues } from './survey-values';
@@ -83,7 +84,11 @@ async function prepare(db: Database, load: Load): Promise<Feed[]> {
     }
     if (!placement) continue;
     const conventions = destination.conventions ?? (await surveyValues(load, placement));
-    feeds.push({ placement, convert: rowConverter(load, placement, conventions) });
+    feeds.push({
+      placement,
+      convert: rowConverter(load, placement, conventions),
+      readPlain: plainRowReader(load, placement, conventions),
+    });
   }
   if (feeds.length < 2) return feeds;
   return parentsFirst(feeds, ({ placement }) => placement.schema.name, await db.foreignKeys());

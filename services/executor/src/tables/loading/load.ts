@@ -1,7 +1,7 @@
 import type { Convention } from '#contracts/batch_processor';
 import type { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
-import type { Row } from '#platform/rows/block';
+import type { EncodedRow, Row } from '#platform/rows/block';
 import type { Failure } from '#platform/rows/reject';
 import type { Ebatch } from '../batches/ebatch';
 import type { DatabaseAddress } from '../databases/connect';
@@ -37,6 +37,8 @@ export interface Destination {
   fields: string[];
   /** Can be read many times. Rows that came from one source row share its number. Absent before the calls. */
   rows?: () => AsyncIterable<Row[]>;
+  /** The same rows before decoding, where they are stored as they are. Most never need decoding. */
+  encodedRows?: (() => AsyncIterable<EncodedRow[]>) | undefined;
   /** What `checkLoad` found in these same rows, which saves reading them once more. */
   conventions?: Conventions;
 }

@@ -1,11 +1,12 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Row } from '#platform/rows/block';
+import { decodeRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 import type { Failure } from '#platform/rows/reject';
 import { ValueError } from '#platform/values/value-error';
 import type { Database, Value, Writer } from '../databases/database';
 import type { Outcome, RefusedRow } from './load';
 import type { Placement } from './placement';
+import type { PlainRowReader } from './plain-rows';
 import { RowNumbers } from './row-numbers';
 
 const CHUNK_ROWS = 10_000;
@@ -16,6 +17,7 @@ const ROWS_PER_TURN = 500;
 export interface Feed {
   placement: Placement;
   convert: (cells: Cell[]) => Value[];
+  readPlain: PlainRowReader;
 }
 
 /** How many rows may be refused, and the last that may. */
@@ -101,14 +103,16 @@ export class Pass {
     const stamp = feed.placement.ebatch && String(this.ebatch);
     let chunk = new Chunk();
     let seen = 0;
-    for await (const rows of feed.placement.destination.rows?.() ?? []) {
-      for (const row of rows) {
+    const { rows, encodedRows } = feed.placement.destination;
+    for await (const page of encodedRows?.() ?? rows?.() ?? []) {
+      for (const given of page) {
         // The chunk under way needs the event loop for each of its steps.
         if (++seen % ROWS_PER_TURN === 0) await setImmediate();
+        const row = typeof given === 'string' ? (feed.readPlain(given) ?? decodeRow(given)) : given;
         if (this.earlier.delivered.has(row.number) || excluded.has(row.number)) continue;
         (this.delivered.has(row.number) ? this.multiple : this.delivered).add(row.number);
         try {
-          const values = feed.convert(row.cells);
+          const values = 'values' in row ? row.values : feed.convert(row.cells);
           if (stamp) values.push(stamp);
           chunk.rows.push(writer.encode(values));
           chunk.numbers.push(row.number);

@@ -1,3 +1,4 @@
+import type { Convention } from '#contracts/batch_processor';
 import { InvalidError } from '#platform/errors';
 import type { Cell } from '#platform/rows/cell';
 import { ValueError } from '#platform/values/value-error';
@@ -5,6 +6,7 @@ import type { Value } from '../databases/database';
 import { converterFor } from './converters';
 import type { Conventions, Load } from './load';
 import type { Placement } from './placement';
+import type { Source } from './sources';
 
 /**
  * Turns a row's cells into a value for each assigned column. The result throws ValueError, naming the column.
@@ -16,10 +18,10 @@ export function rowConverter(
   conventions: Conventions,
 ): (cells: Cell[]) => Value[] {
   const columns = placement.assignments.map(({ column, source }) => {
-    const { field, uses, read } = source;
+    const { uses, read } = source;
     // 1.5 in a job file is one and a half, whichever way the input spells its numbers.
     const isPlainNumber = uses.length === 0 && /^[-+]?\d*\.\d+$/.test(read([]) as string);
-    const convention = field && Object.hasOwn(conventions, field.name) ? conventions[field.name] : undefined;
+    const convention = conventionOf(source, conventions);
     const convert = converterFor(column.kind, isPlainNumber ? { ...input, decimalMark: '.' } : input, convention);
     try {
       if (uses.length === 0) convert(read([]));
@@ -39,4 +41,8 @@ export function rowConverter(
         : error;
     }
   };
+}
+
+export function conventionOf({ field }: Source, conventions: Conventions): Convention | undefined {
+  return field && Object.hasOwn(conventions, field.name) ? conventions[field.name] : undefined;
 }

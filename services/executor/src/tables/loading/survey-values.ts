@@ -1,6 +1,7 @@
+import type { Row } from '#platform/rows/block';
 import { Survey, type TypedColumn } from '#platform/values/survey';
 import type { ColumnKind } from '../databases/database';
-import type { Conventions, Load } from './load';
+import type { Conventions, Destination, Load } from './load';
 import type { Placement } from './placement';
 
 const SURVEYED_AS: Partial<Record<ColumnKind, TypedColumn['kind']>> = {
@@ -19,11 +20,16 @@ export async function surveyValues({ source }: Load, { assignments, destination 
     return field && kind ? [{ ...field, kind }] : [];
   });
   const survey = new Survey(typed, source.input, source.layout, source.name);
-  if (typed.length > 0 && destination.rows) {
-    for await (const rows of destination.rows()) {
+  if (typed.length > 0) {
+    for await (const rows of evidence(survey, destination)) {
       // The cells of a row with extra values have shifted, and are evidence for no column.
       for (const row of rows) if (row.cells.length <= destination.fields.length) survey.add(row);
     }
   }
   return survey.decide();
+}
+
+async function* evidence(survey: Survey, { fields, rows, encodedRows }: Destination): AsyncGenerator<Row[]> {
+  if (encodedRows) for await (const page of encodedRows()) yield survey.newsAmong(page, fields.length);
+  else if (rows) yield* rows();
 }
