@@ -23,6 +23,7 @@ export interface Source extends SourceFile {
 }
 
 const CHUNK_BYTES = 64 * 1024;
+const LONG_READ_BYTES = 16 * CHUNK_BYTES;
 const START_BYTES = 256;
 
 export async function openSource({ name, handle }: SourceFile): Promise<Source> {
@@ -36,10 +37,13 @@ export async function openSource({ name, handle }: SourceFile): Promise<Source> 
 
 async function* storedChunks(handle: FileHandle): AsyncIterable<Buffer> {
   for (let position = 0; ;) {
-    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(CHUNK_BYTES), 0, CHUNK_BYTES, position);
+    // Each read waits for another thread, so whoever wants more than a sample gets fewer and longer ones.
+    const size = position < LONG_READ_BYTES ? CHUNK_BYTES : LONG_READ_BYTES;
+    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(size), 0, size, position);
     if (bytesRead === 0) return;
     position += bytesRead;
-    yield buffer.subarray(0, bytesRead);
+    for (let at = 0; at < bytesRead; at += CHUNK_BYTES)
+      yield buffer.subarray(at, Math.min(at + CHUNK_BYTES, bytesRead));
   }
 }
 
