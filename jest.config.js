@@ -23,5 +23,7 @@ module.exports = {
   },
   globalSetup: '<rootDir>/test/support/global-setup.ts',
   globalTeardown: '<rootDir>/test/support/global-teardown.ts',
+  // Most tests wait for other processes, so one worker for each core would leave the cores idle.
+  maxWorkers: Math.min(require('node:os').availableParallelism() + 1, 6),
   testTimeout: 120_000,
 };

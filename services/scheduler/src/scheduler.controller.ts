@@ -81,7 +81,10 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async listRuns(request: contract.ListRunsRequest) {
-    const { runs, nextPageToken } = await this.runs.page(request);
+    const { runs, nextPageToken } = await this.runs.page({
+      ...request,
+      parent: request.parent && (await this.runs.get(request.parent)).id,
+    });
     return { runs: await Promise.all(runs.map(async (run) => toRun(await this.tracker.current(run)))), nextPageToken };
   }
 

@@ -1,5 +1,7 @@
+import Database from 'better-sqlite3';
 import { connect } from '#sdk';
 import { holdCalls } from '../../support/hold';
+import { freePort } from '../../support/ports';
 import { onBothStores } from '../../support/stores';
 import { customers, scoredCustomers, startTarget } from '../../support/target';
 import { until } from '../../support/until';
@@ -142,6 +144,14 @@ onBothStores((newStore) => {
     expect(new Set(target.calls.map(({ key }) => key)).size).toBe(target.calls.length);
   });
 
+  test('a pause leaves a cancelled workflow to finish its node', async () => {
+    const { handle } = await controlMidCall(workflow, async (run) => [
+      await run.cancel({ letFinish: true }),
+      await run.pause(),
+    ]);
+    expect(states(await handle.result())).toEqual({ first: 'COMPLETED', second: 'WAITING' });
+  });
+
   test('a pause survives a restart of the server', async () => {
     await using own = new Workspace();
     const store = await newStore();
@@ -175,4 +185,26 @@ test("one command pauses and resumes another's run, which waits meanwhile", asyn
   expect((await run.ended).code).toBe(0);
   expect(work.read('out.csv')).toBe(scoredCustomers(4));
   expect(ids(target)).toEqual([1, 2, 3, 4]);
+});
+
+test('a run whose caller waits through a restart of the server goes on, even if its lease ran out meanwhile', async () => {
+  await using work = new Workspace();
+  using target = await startTarget();
+  const port = String(await freePort());
+  const server = await work.serve('--port', port, '--http-port', '0');
+  await using client = connect(server.address);
+  const held = holdCalls(target);
+  const run = client.run({ nodes: [{ name: 'only', job: { input: { text: customers(3) }, grpc: target.grpc } }] });
+  await held.reached(1);
+  server.child.kill('SIGKILL');
+  await server.ended;
+  held.release();
+  for (const [file, table] of [
+    ['scheduler', 'runs'],
+    ['executor', 'executions'],
+  ]) {
+    new Database(work.path(`.rowcall/${file}.db`)).exec(`UPDATE rowcall_${table} SET lease_until = 1`).close();
+  }
+  await work.serve('--port', port, '--http-port', '0');
+  expect(await run).toMatchObject({ result: 'COMPLETED' });
 });

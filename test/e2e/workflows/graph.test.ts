@@ -134,6 +134,16 @@ onBothStores((newStore) => {
     ['a name used twice', [source('a'), source('a')], 'Two nodes are called a'],
     ['a node with no rows', [copy('a')], 'Node a has no rows'],
     ['a route of no script', [source('a'), copy('b', { from: ['a.x'] })], 'only a script has routes'],
+    [
+      'one file for two nodes',
+      ['a', 'b'].map((name) => copy(name, {}, { ...source(name).job, output: { file: 'x.csv' } })),
+      'Nodes a and b both write',
+    ],
+    [
+      'a syntax error',
+      [source('a'), copy('b', { from: ['a'] }, { script: { source: 'export function consume( {' } })],
+      'Node b: ',
+    ],
     ['a missing file', [copy('a', {}, { input: { file: 'none.csv' } })], 'Node a: Cannot read none.csv'],
     [
       'a bad later node',

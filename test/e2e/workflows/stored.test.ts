@@ -63,8 +63,11 @@ onBothStores((newStore) => {
       const handle = await client.start(perRow(2), options);
       await held.reached(1);
       await handle.cancel({ letFinish });
-      expect(await handle.result()).toMatchObject({ result: 'STOPPED', rows: { succeeded: 0, rejected: 0 } });
       held.release();
+      expect(await handle.result()).toMatchObject({
+        result: 'STOPPED',
+        rows: { succeeded: Number(letFinish), rejected: 0 },
+      });
       const [child] = await collect(client.runs({ parent: handle.id }));
       expect(await client.handle(child.id).result()).toMatchObject({ state });
 
@@ -72,6 +75,25 @@ onBothStores((newStore) => {
       expect(ids(target)).toEqual([1, 2]);
     },
   );
+
+  test('a pause reaches the workflows that rows have invoked', async () => {
+    const twice = onboarding(target);
+    twice.nodes.push({ ...twice.nodes[0], name: 'again', after: ['call'] });
+    await client.definitions.apply(twice);
+    const held = holdCalls(target);
+    const handle = await client.start(perRow(2));
+    await held.reached(1);
+    const paused = handle.pause();
+    await until('it is pausing', async () => (await handle.describe()).state === 'PAUSING');
+    held.release();
+    expect(await paused).toMatchObject({ state: 'PAUSED' });
+    expect(await collect(client.runs({ parent: handle.id }))).toMatchObject([{ state: 'PAUSED' }]);
+    expect(ids(target)).toEqual([1]);
+
+    await handle.resume();
+    expect(await handle.result()).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 2 } });
+    expect(ids(target)).toEqual([1, 1, 2, 2]);
+  });
 
   test('an unknown workflow is refused, and one that invokes itself is cut off', async () => {
     await expect(client.run(perRow(1, { workflow: { name: 'none' } }))).rejects.toThrow('no workflow "none"');
@@ -107,4 +129,25 @@ onBothStores((newStore) => {
     await client.cancel({ name: 'intake' }, { cancelTriggers: true });
     expect(await client.definitions.triggers('intake')).toMatchObject([{ enabled: false }]);
   });
+});
+
+test.each([
+  ['SIGINT', [1, 2]],
+  ['SIGKILL', [1, 1, 2]],
+])('a command that invokes workflows goes on after %s', async (signal, calls) => {
+  await using work = new Workspace();
+  using target = await startTarget();
+  work.write('onboard.json', onboarding(target));
+  work.write('job.json', perRow(2));
+  await work.rowcall('apply', 'onboard.json');
+  const held = holdCalls(target);
+  const first = work.start('run', 'job.json');
+  await held.reached(1);
+  first.child.kill(signal);
+  await until('it has taken the signal', () => first.child.signalCode || first.stderr.includes('Stopping'));
+  held.release();
+  await first.ended;
+
+  expect((await work.rowcall('run', 'job.json')).code).toBe(0);
+  expect(ids(target)).toEqual(calls);
 });

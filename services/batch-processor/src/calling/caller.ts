@@ -39,6 +39,7 @@ export class Caller {
     private readonly service: Service,
     private readonly permits: Permits,
     private readonly halt: AbortSignal,
+    private readonly handover: AbortSignal,
   ) {}
 
   async call(call: Call, key: string): Promise<Outcome> {
@@ -63,11 +64,11 @@ export class Caller {
     }
     const started = performance.now();
     try {
-      const reply = await call.send(key, this.halt);
+      const reply = await call.send(key, this.handover);
       release?.('served', performance.now() - started);
       return reply;
     } catch (error) {
-      if (this.halt.aborted && error === this.halt.reason) return undefined;
+      if (this.handover.aborted && error === this.handover.reason) return undefined;
       if (!(error instanceof CallError)) throw error;
       release?.(LOADS[error.kind], performance.now() - started);
       return error;

@@ -18,6 +18,7 @@ const TIMEOUTS_OF_AN_OUTAGE = 10;
 export class Partition implements PartitionWorker {
   private readonly rows = new RowQueue();
   private readonly halt = new AbortController();
+  private readonly handover = new AbortController();
   private readonly results: Results;
   private readonly permits: Permits;
   private calling = 0;
@@ -29,7 +30,7 @@ export class Partition implements PartitionWorker {
     private readonly open: ProcessRequest_Open,
     send: (response: ProcessResponse) => void,
   ) {
-    setMaxListeners(0, this.halt.signal);
+    setMaxListeners(0, this.halt.signal, this.handover.signal);
     this.results = new Results(send);
     this.permits = new Permits(() => this.results.wantPermit(), this.halt.signal);
   }
@@ -39,7 +40,8 @@ export class Partition implements PartitionWorker {
     if (permits) this.permits.grant(permits);
     this.outage ||= stop?.outage ?? false;
     if (stop?.finishRetries) this.rows.close();
-    else if (stop) this.stop();
+    else if (stop?.handover) this.stop();
+    else if (stop) this.stopCalling();
   }
 
   endInput(): void {
@@ -47,8 +49,8 @@ export class Partition implements PartitionWorker {
   }
 
   stop(): void {
-    this.halt.abort();
-    this.rows.close();
+    this.stopCalling();
+    this.handover.abort();
   }
 
   /** Resolves once every call has ended and every result is sent. */
@@ -64,7 +66,7 @@ export class Partition implements PartitionWorker {
 
   private async callAll(open: ProcessRequest_Open): Promise<void> {
     using service = await shareService(open);
-    const caller = new Caller(service, this.permits, this.halt.signal);
+    const caller = new Caller(service, this.permits, this.halt.signal, this.handover.signal);
     const slot = async (): Promise<void> => {
       for (let row = await this.rows.take(); row; row = await this.rows.take()) {
         this.calling++;
@@ -75,7 +77,7 @@ export class Partition implements PartitionWorker {
           if (this.calling === 0) this.blameSuspects(service);
           this.results.hurry();
         }
-        if (this.results.failures + this.suspects.length > open.failuresAllowed) this.stop();
+        if (this.results.failures + this.suspects.length > open.failuresAllowed) this.stopCalling();
       }
     };
     await Promise.all(Array.from({ length: service.job.concurrency }, slot));
@@ -128,7 +130,12 @@ export class Partition implements PartitionWorker {
   private giveUp(reason: string): void {
     this.outage = true;
     this.results.fault(reason);
-    this.stop();
+    this.stopCalling();
+  }
+
+  private stopCalling(): void {
+    this.halt.abort();
+    this.rows.close();
   }
 }
 

@@ -37,10 +37,10 @@ export class Results {
     let attempts = 0;
     return {
       ...call,
-      send: async (key, halt) => {
+      send: async (key, handover) => {
         const started = performance.now();
         try {
-          return await call.send(key, halt);
+          return await call.send(key, handover);
         } finally {
           this.pending.callSeconds.push((performance.now() - started) / 1000);
           if (attempts++ > 0) this.pending.retries++;

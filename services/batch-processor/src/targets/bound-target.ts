@@ -46,9 +46,9 @@ export class BoundTarget<Request> implements Target {
     return {
       describe: () => redact(protocol.describe(cells)),
       emptyReply: (code) => this.replyTo(cells, { code, fields: undefined }),
-      send: async (idempotencyKey, halt) => {
+      send: async (idempotencyKey, handover) => {
         try {
-          return this.replyTo(cells, await protocol.send(freshRequest(), idempotencyKey, halt));
+          return this.replyTo(cells, await protocol.send(freshRequest(), idempotencyKey, handover));
         } catch (error) {
           if (!(error instanceof CallError)) throw error;
           if (error.kind === 'unauthenticated') secrets.expire();

@@ -13,7 +13,7 @@ export interface Protocol<Request> {
   build(cells: readonly Cell[]): Request;
   describe(cells: readonly Cell[]): string;
   /** @throws CallError */
-  send(request: Request, idempotencyKey: string, halt?: AbortSignal): Promise<Answer>;
+  send(request: Request, idempotencyKey: string, handover?: AbortSignal): Promise<Answer>;
   close(): Promise<void>;
 }
 

@@ -33,10 +33,10 @@ export interface Call {
   /** The request as a person would read it, with credentials masked. */
   describe(): string;
   /**
-   * Makes one attempt, within the job's timeout. Only a call that loses nothing by it gives up at a halt.
-   * @throws CallError, or the reason of `halt`.
+   * Makes one attempt, within the job's timeout. Only a call that loses nothing by it gives up at a handover.
+   * @throws CallError, or the reason of `handover`.
    */
-  send(idempotencyKey: string, halt?: AbortSignal): Promise<Reply>;
+  send(idempotencyKey: string, handover?: AbortSignal): Promise<Reply>;
   /** The reply that stands in for an error whose code the job accepts. */
   emptyReply(code: string): Reply;
 }

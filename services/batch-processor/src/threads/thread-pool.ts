@@ -49,7 +49,8 @@ export class ThreadPool implements OnModuleInit, OnModuleDestroy {
   async onModuleDestroy(): Promise<void> {
     this.closing = true;
     const ports = (): MessagePort[] => [...this.threads].flatMap((thread) => [...thread.ports]);
-    for (const port of ports()) port.postMessage({ stop: { finishRetries: false, outage: false } } satisfies ToThread);
+    for (const port of ports())
+      port.postMessage({ stop: { finishRetries: false, outage: false, handover: true } } satisfies ToThread);
     await this.partitionEnded.until(() => ports().length === 0);
     await Promise.all([...this.threads].map(({ worker }) => worker.terminate()));
   }

@@ -57,13 +57,13 @@ export class WorkflowProtocol implements Protocol<Variables> {
     return `${this.call.name} ${JSON.stringify(Object.fromEntries(shown))}`;
   }
 
-  async send(variables: Variables, key: string, halt?: AbortSignal): Promise<Answer> {
+  async send(variables: Variables, key: string, handover?: AbortSignal): Promise<Answer> {
     const request = { workflow: this.call.name, parent: this.call.parent, key, variables };
-    // The run goes on without us, and asking again finds it, so a halt need not wait.
+    // The run goes on without us, and asking again finds it, so a handover need not wait.
     const { run } = await this.scheduler()
-      .invoke(request, { signal: halt })
+      .invoke(request, { signal: handover })
       .catch((error: unknown) => {
-        halt?.throwIfAborted();
+        handover?.throwIfAborted();
         throw asCallError(error);
       });
     const { id, state, outage, message, rows } = run!;

@@ -83,6 +83,7 @@ export class PartitionTask implements OnApplicationBootstrap {
     const release = (how: Release, failure?: string): Promise<boolean> =>
       outlast(() => this.claims.release(claim, how, failure), context.signal);
     try {
+      if (this.awaitsCaller(claim)) return void (await release('unfinished'));
       const done = claim.execution.state === 'RUNNING' && (await this.callRows(claim, context));
       if (await release(done ? 'done' : 'unfinished')) return 'again';
     } catch (error) {
@@ -93,6 +94,11 @@ export class PartitionTask implements OnApplicationBootstrap {
       else await release('unfinished', messageOf(error));
       throw error;
     }
+  }
+
+  /** After an outage a caller gets time to return, but nothing is called for it until it has. */
+  private awaitsCaller({ execution: { leaseUntil } }: Claim): boolean {
+    return !this.config.owner && leaseUntil !== null && leaseUntil < this.store.now();
   }
 
   /** Returns whether every row now has a result. */
@@ -129,7 +135,7 @@ export class PartitionTask implements OnApplicationBootstrap {
       ledger,
     });
 
-    using _shutdown = onAbort(signal, () => stream.halt());
+    using _shutdown = onAbort(signal, () => stream.halt({ handover: true }));
     // A cancel and a lapsed lease both arrive through the store, so without it no new row is called.
     using _store = onAbort(storeLost.signal, () => stream.stop({ finishRetries: true }));
     using _feed = this.feed.subscribe(execution, (now) => {

@@ -29,7 +29,9 @@ export class Binder {
   /** @throws ServiceFault */
   async bind(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Binding> {
     // An empty file has no columns that could fit or not.
-    if (input.fields.length === 0) return Binding.create();
+    if (input.fields.length === 0) {
+      return Binding.create({ outputFields: job.output?.fields.map((field) => field.split(' as ').at(-1)!.trim()) });
+    }
     const open = {
       job: await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job)),
       input: await this.datasets.describe(input),

@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { ValidateRequest, ValidateResponse } from '#contracts/executor';
 import { Job } from '#contracts/job';
+import { InvalidError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
+import { outputsOf } from '#platform/jobs/outputs';
 import { JobFiles } from '../files/job-files';
 import { ServerFiles } from '../files/server-files';
 import { withDefaults } from './job-defaults';
@@ -22,10 +24,16 @@ export class Validator {
     await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job));
     this.loads.validate(job);
     if (inputExists && job.input?.file) await (await this.files.open(job.input.file)).close();
-    if (!job.script) return { trainable: false };
+    const files = [...outputsOf(job).map(({ output }) => output.file), job.rejects?.file ?? ''].filter(Boolean);
+    if (!job.script) return { trainable: false, files };
 
     const { check } = await this.peers.nextBatchProcessor().compile({ check: { script: job.script } }, { signal });
     // Type errors wait for the node's own check, which knows the columns.
-    return { trainable: check?.outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train') ?? false };
+    const [problem] = check?.malformed ? check.problems : [];
+    if (problem) {
+      const { file, line, column } = problem.position!;
+      throw new InvalidError(`${file}:${line}:${column}: ${problem.message}\n${problem.excerpt}`);
+    }
+    return { files, trainable: check?.outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train') ?? false };
   }
 }

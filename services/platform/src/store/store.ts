@@ -39,7 +39,7 @@ export abstract class Store implements OnApplicationShutdown {
     await this.source.destroy();
   }
 
-  protected noteOutage(): void {
+  noteOutage(): void {
     this.lastOutage = this.now();
   }
 

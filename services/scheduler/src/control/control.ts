@@ -31,8 +31,7 @@ export class Control {
       (retries || this.config.pause?.retries || 0) * (millis(timeout) || this.config.pause?.timeoutMs || 0);
     const until = patience > 0 ? Math.ceil(this.store.now() + patience) : null;
     const runs = await this.select(selector);
-    // Workflows that rows have invoked are calls in flight, and so are left to finish.
-    for (const run of runs) await this.tracker.apply(run, pausing(caller, until), 'nodes');
+    for (const run of runs) await this.tracker.apply(run, pausing(caller, until), 'descendants');
     for (;;) {
       const now = await this.refresh(runs);
       if (now.every(({ state }) => state !== 'PAUSING')) return now;
@@ -42,7 +41,7 @@ export class Control {
 
   async resume(selector: RunSelector | undefined): Promise<RunRecord[]> {
     const runs = await this.select(selector);
-    for (const run of runs) await this.tracker.apply(run, resuming, 'nodes');
+    for (const run of runs) await this.tracker.apply(run, resuming, 'descendants');
     return this.refresh(runs);
   }
 
@@ -70,7 +69,7 @@ export class Control {
       letFinish ? 'itself' : 'descendants',
     );
     // A node that is left to finish cannot do so while it is paused.
-    if (letFinish) await this.tracker.apply(run, resuming, 'nodes');
+    if (letFinish) await this.tracker.apply(run, resuming, 'descendants');
   }
 
   private async cancelNode(workflow: RunRecord, node: string, letFinish: boolean, caller: string): Promise<void> {

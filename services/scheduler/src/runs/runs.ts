@@ -14,8 +14,8 @@ import type { Transition } from './transitions';
 
 const UNIQUE_VIOLATIONS: unknown[] = ['23505', 'SQLITE_CONSTRAINT_UNIQUE', 'SQLITE_CONSTRAINT_PRIMARYKEY'];
 
-/** How far a change spreads: to a workflow's nodes, and from there to the workflows that their rows invoke. */
-export type Reach = 'itself' | 'nodes' | 'descendants';
+/** A run's descendants are a workflow's nodes and the workflows that rows invoke, and theirs in turn. */
+export type Reach = 'itself' | 'descendants';
 
 class LostRace extends Error {}
 
@@ -131,7 +131,7 @@ export class Runs {
 
   /** Changes a run that is still in the same try and has not ended, and returns it as it then is. */
   async update({ id, tries }: RunRecord, transition: Transition): Promise<RunRecord> {
-    return (await this.spread(id, (run) => (run.tries === tries ? transition(run) : undefined), 'itself'))[0]!;
+    return (await this.spread(id, (run) => (run.tries === tries ? transition(run, run) : undefined), 'itself'))[0]!;
   }
 
   /** Changes a run and those below it that have not ended, in one transaction. Returns them all, the run first. */
@@ -142,12 +142,12 @@ export class Runs {
       // The loop also visits what it adds.
       for (const run of runs) {
         if (hasEnded(run)) continue;
-        const changes = transition(run);
+        const changes = transition(run, runs[0]!);
         if (changes) {
           await db.update(RunRecord, { id: run.id }, changes);
           await recordEnd(db, Object.assign(run, changes));
         }
-        if (reach === 'descendants' || (reach === 'nodes' && run.progress)) {
+        if (reach === 'descendants') {
           runs.push(...(await db.find(RunRecord, { where: { parent: run.id, state: In(UNFINISHED) }, ...forUpdate })));
         }
       }

@@ -164,7 +164,8 @@ export class Tracker {
     const leaseUntil = this.store.now() + LEASE_MS;
     const renewed = await this.runs.spread(
       id,
-      (run) => (run.leaseUntil === null ? undefined : { leaseUntil }),
+      // A child that another command left behind must be found out, not kept alive.
+      (run, top) => (run.leaseUntil === null || run.owner !== top.owner ? undefined : { leaseUntil }),
       'descendants',
     );
     for (const run of renewed.filter(({ progress }) => !progress)) {
@@ -202,7 +203,7 @@ export class Tracker {
   /** A change that may end the run. */
   private async settle(run: RunRecord, transition: Transition): Promise<RunRecord> {
     const settled = await this.runs.update(run, (now) => {
-      const changes = transition(now);
+      const changes = transition(now, now);
       return changes && hasEnded({ ...now, ...changes })
         ? { ...changes, plan: null, endedAt: this.store.now() }
         : changes;

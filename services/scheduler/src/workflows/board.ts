@@ -62,10 +62,10 @@ export class Board {
     const cutOff = this.inState('SKIPPED').some((step) => !step.skipped);
     if (!bad && !unfinished && !cutOff) return { state: 'COMPLETED', message: '' };
     if (state === 'STOPPING') return { state: 'STOPPED' };
-    return {
-      state: 'STOPPED',
-      message: `Node ${bad?.name ?? cancelledNodes[0]} was stopped. ${outcome?.message ?? ''}`.trim(),
-    };
+    const message = bad
+      ? `Node ${bad.name} was stopped. ${outcome?.message}`
+      : `What depends on ${cancelledNodes[0]} was cancelled.`;
+    return { state: 'STOPPED', message };
   }
 
   /**
@@ -110,7 +110,11 @@ export class Board {
     const counts = this.graph.steps.map(({ name }) => this.runs.get(name)?.execution?.rows ?? RowCounts.create());
     const sum = (key: keyof RowCounts): number => counts.reduce((total, rows) => total + rows[key], 0);
     const outage = this.inState('FAILED').some(({ name }) => this.runs.get(name)?.execution?.outage);
+    const warnings = this.graph.steps.flatMap(({ name }) => {
+      return this.runs.get(name)?.execution?.report?.warnings.map((warning) => `Node ${name}: ${warning}`) ?? [];
+    });
     return Execution.create({
+      report: { warnings },
       rows: { total: sum('total'), succeeded: sum('succeeded'), rejected: sum('rejected') },
       outage,
     });

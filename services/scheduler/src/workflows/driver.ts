@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Step } from '#contracts/workflow';
 import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#platform/jobs/states';
+import { Store } from '#platform/store/store';
 import { Bell, pause } from '#platform/waiting';
 import { executionId, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
@@ -20,6 +21,7 @@ export class Driver {
     private readonly tracker: Tracker,
     private readonly starter: NodeStarter,
     private readonly peers: Peers,
+    private readonly store: Store,
   ) {}
 
   /** Returns once this try has ended or is paused. */
@@ -45,7 +47,8 @@ export class Driver {
         if (workflow.tries !== tries || workflow.state === 'PAUSED' || hasEnded(workflow)) return workflow;
 
         const board = new Board(graph, workflow, nodes);
-        for (const step of [...board.ready(), ...board.inState('RUNNING', 'PAUSED')]) {
+        const callerIsThere = workflow.owner !== '' || (workflow.leaseUntil ?? Infinity) >= this.store.now();
+        for (const step of [...(callerIsThere ? board.ready() : []), ...board.inState('RUNNING', 'PAUSED')]) {
           if (attended.has(step.name)) continue;
           attended.add(step.name);
           void attend(workflow, step)

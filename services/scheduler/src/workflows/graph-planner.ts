@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
+import { ValidateResponse } from '#contracts/executor';
 import { Job, Output } from '#contracts/job';
 import type { Submission } from '#contracts/scheduler';
 import { Step, type Graph, type Workflow } from '#contracts/workflow';
@@ -30,8 +31,14 @@ export class GraphPlanner {
     markSkipped(leaves, options);
 
     const steps: Step[] = [];
+    const writers = new Map<string, string>();
     for (const leaf of leaves) {
-      const trainable = !leaf.skipped && (await this.validate(leaf, signal));
+      const { trainable, files } = leaf.skipped ? ValidateResponse.create() : await this.validate(leaf, signal);
+      for (const file of files) {
+        if (writers.has(file))
+          throw new InvalidError(`Nodes ${writers.get(file)} and ${leaf.name} both write ${file}.`);
+        writers.set(file, leaf.name);
+      }
       const { retrain } = leaf.activation;
       const trainer = trainable && (retrain === 'ALWAYS' || (retrain === 'TEACH' && options.teach)) && trainerOf(leaf);
       if (trainer) steps.push(trainer);
@@ -50,13 +57,12 @@ export class GraphPlanner {
     return leaves.filter(({ skipped }) => !skipped).map(({ name }) => name);
   }
 
-  /** Returns whether the job has a model to train. */
-  private async validate(leaf: Leaf, signal: AbortSignal): Promise<boolean> {
+  private async validate(leaf: Leaf, signal: AbortSignal): Promise<ValidateResponse> {
     try {
       notifyOf(leaf.job);
       // An input file may be written by a node that this one waits for.
       const request = { job: leaf.job, inputExists: dependenciesOf(leaf).length === 0 };
-      return (await this.peers.executor.validate(request, { signal })).trainable;
+      return await this.peers.executor.validate(request, { signal });
     } catch (error) {
       throw hasStatus(error, Status.INVALID_ARGUMENT)
         ? new InvalidError(`Node ${leaf.name}: ${messageOf(error)}`)
@@ -87,6 +93,8 @@ function markSkipped(leaves: Leaf[], { node, teach }: Submission): void {
     else if (silent) leaf.skipped = `Its input ${silent.step} does not run.`;
     if (leaf.skipped) skipped.add(leaf.name);
   }
+  const chosen = leaves.find(({ name }) => name === node);
+  if (chosen?.skipped) throw new InvalidError(`Node ${node} would not run. ${chosen.skipped}`);
 }
 
 /** The node, and those whose rows reach it. */

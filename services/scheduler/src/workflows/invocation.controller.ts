@@ -9,6 +9,8 @@ import { Submission } from '#contracts/scheduler';
 import type { Workflow } from '#contracts/workflow';
 import { InvalidError, UnavailableError } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
+import { hasEnded } from '#platform/jobs/states';
+import { pause } from '#platform/waiting';
 import { fold } from '#platform/names/names';
 import { Definitions } from '../definitions/definitions';
 import { toRun, type RunRecord } from '../runs/records';
@@ -17,6 +19,7 @@ import { Submitter } from '../runs/submitter';
 import { Tracker } from '../runs/tracker';
 
 const MAX_NESTING = 8;
+const POLL_MS = 100;
 
 @GrpcService(InvocationServiceDefinition)
 export class InvocationController implements InvocationServiceImplementation {
@@ -28,8 +31,7 @@ export class InvocationController implements InvocationServiceImplementation {
   ) {}
 
   async invoke({ workflow: name, parent: parentId, key, variables }: InvokeRequest, { signal }: CallContext) {
-    const parent = await this.runs.get(parentId);
-    if (parent.state !== 'RUNNING') throw new UnavailableError(`Run ${parent.id} is not running.`);
+    const parent = await this.runningParent(parentId);
     if ((await this.nesting(parent)) >= MAX_NESTING)
       throw new InvalidError(`Workflows may invoke each other only ${MAX_NESTING} deep.`);
 
@@ -41,9 +43,23 @@ export class InvocationController implements InvocationServiceImplementation {
       asker,
     );
 
-    let record = await this.runs.get(run.id);
-    for await (record of this.tracker.watch(record, false, signal));
-    return { run: toRun(record) };
+    return { run: toRun(await this.outcome(run.id, parent.id, signal)) };
+  }
+
+  /** A run that is paused or stopped along with its parent has no outcome yet: its row stays unprocessed. */
+  private async outcome(id: string, parent: string, signal: AbortSignal): Promise<RunRecord> {
+    for (;;) {
+      const run = await this.tracker.current(await this.runs.get(id));
+      if (run.state === 'PAUSED' || run.state === 'STOPPED') await this.runningParent(parent);
+      if (hasEnded(run)) return run;
+      if (!(await pause(POLL_MS, signal))) signal.throwIfAborted();
+    }
+  }
+
+  private async runningParent(id: string): Promise<RunRecord> {
+    const parent = await this.runs.get(id);
+    if (parent.state !== 'RUNNING') throw new UnavailableError(`Run ${id} is not running.`);
+    return parent;
   }
 
   /** How many invocations lie above a run. */

@@ -213,6 +213,8 @@ export interface ProcessRequest_Stop {
   finishRetries: boolean;
   /** The service is at fault, so rows that timed out lately stay unprocessed. */
   outage: boolean;
+  /** Another process will go on, so a call that can be picked up again need not be waited for. */
+  handover: boolean;
 }
 
 export interface ProcessResponse {
@@ -1659,7 +1661,7 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
 };
 
 function createBaseProcessRequest_Stop(): ProcessRequest_Stop {
-  return { finishRetries: false, outage: false };
+  return { finishRetries: false, outage: false, handover: false };
 }
 
 export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
@@ -1669,6 +1671,9 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
     }
     if (message.outage !== false) {
       writer.uint32(16).bool(message.outage);
+    }
+    if (message.handover !== false) {
+      writer.uint32(24).bool(message.handover);
     }
     return writer;
   },
@@ -1702,6 +1707,14 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
             message.outage = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.handover = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1721,6 +1734,7 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
     const message = createBaseProcessRequest_Stop();
     message.finishRetries = object.finishRetries ?? false;
     message.outage = object.outage ?? false;
+    message.handover = object.handover ?? false;
     return message;
   },
 };

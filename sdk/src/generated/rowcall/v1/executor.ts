@@ -99,6 +99,8 @@ export interface ValidateRequest {
 export interface ValidateResponse {
   /** Whether it is a script with a `train` hook. */
   trainable: boolean;
+  /** The real paths of the files that it writes. */
+  files: string[];
 }
 
 export interface PrepareResponse {
@@ -1018,13 +1020,16 @@ export const ValidateRequest: MessageFns<ValidateRequest> = {
 };
 
 function createBaseValidateResponse(): ValidateResponse {
-  return { trainable: false };
+  return { trainable: false, files: [] };
 }
 
 export const ValidateResponse: MessageFns<ValidateResponse> = {
   encode(message: ValidateResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.trainable !== false) {
       writer.uint32(8).bool(message.trainable);
+    }
+    for (const v of message.files) {
+      writer.uint32(18).string(v!);
     }
     return writer;
   },
@@ -1050,6 +1055,14 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
             message.trainable = reader.bool();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.files.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1068,6 +1081,7 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
   fromPartial(object: DeepPartial<ValidateResponse>): ValidateResponse {
     const message = createBaseValidateResponse();
     message.trainable = object.trainable ?? false;
+    message.files = object.files?.map((e) => e) || [];
     return message;
   },
 };

@@ -23,6 +23,8 @@ export interface CheckScriptResponse {
   routes: string[];
   /** It also routes to names that are known only when it runs. */
   computedRoutes: boolean;
+  /** The problems are with its syntax, so no choice of columns could mend them. */
+  malformed: boolean;
 }
 
 export interface SourcePosition {
@@ -174,7 +176,7 @@ export const CheckScriptRequest: MessageFns<CheckScriptRequest> = {
 };
 
 function createBaseCheckScriptResponse(): CheckScriptResponse {
-  return { problems: [], outline: [], routes: [], computedRoutes: false };
+  return { problems: [], outline: [], routes: [], computedRoutes: false, malformed: false };
 }
 
 export const CheckScriptResponse: MessageFns<CheckScriptResponse> = {
@@ -190,6 +192,9 @@ export const CheckScriptResponse: MessageFns<CheckScriptResponse> = {
     }
     if (message.computedRoutes !== false) {
       writer.uint32(32).bool(message.computedRoutes);
+    }
+    if (message.malformed !== false) {
+      writer.uint32(40).bool(message.malformed);
     }
     return writer;
   },
@@ -239,6 +244,14 @@ export const CheckScriptResponse: MessageFns<CheckScriptResponse> = {
             message.computedRoutes = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.malformed = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -260,6 +273,7 @@ export const CheckScriptResponse: MessageFns<CheckScriptResponse> = {
     message.outline = object.outline?.map((e) => OutlineEntry.fromPartial(e)) || [];
     message.routes = object.routes?.map((e) => e) || [];
     message.computedRoutes = object.computedRoutes ?? false;
+    message.malformed = object.malformed ?? false;
     return message;
   },
 };

@@ -42,7 +42,8 @@ export function compile(compilation: Compilation): Compiled {
   const uses = files.flatMap((file) => routeUses(checker, file));
   let problems = files.flatMap((file) => program.getSyntacticDiagnostics(file).map((it) => problemOf(it, file)));
   // After a syntax error, most other complaints are its echoes.
-  if (problems.length === 0) {
+  const malformed = problems.length > 0;
+  if (!malformed) {
     problems = [
       ...files.flatMap((file) =>
         program
@@ -58,6 +59,7 @@ export function compile(compilation: Compilation): Compiled {
   return {
     check: {
       problems,
+      malformed,
       outline: files.flatMap((file) => outlineOf(file, hooks)),
       routes: [...new Set(uses.flatMap(({ route }) => route ?? []))].sort(),
       computedRoutes: uses.some(({ route }) => route === undefined),
