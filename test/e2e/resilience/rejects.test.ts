@@ -24,7 +24,8 @@ describe.each([
       expect(await submit()).toMatchObject({
         result: 'FAILED',
         rows: { succeeded: 2, rejected: 0 },
-        message: 'Line 4 failed with INVALID_ARGUMENT: Customer 3 is closed.',
+        message:
+          'Line 4 failed with INVALID_ARGUMENT: Customer 3 is closed. To go on past bad rows, raise maxFailures.',
       });
       target.before = () => {};
       expect(await submit()).toMatchObject({ result: 'COMPLETED' });

@@ -115,11 +115,9 @@ export function advice(run: Run, flags: string, again: string): string[] {
     case 'ALREADY_COMPLETE':
       return [`Nothing was called.${run.outputDataset ? ` "${command('output')}" prints its output.` : ''}`];
     case 'FAILED': {
-      const scripted = report.routes.length > 0;
-      const kept = scripted ? '' : ' Rows that are done are not called again.';
+      const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';
       const next = outage ? `Once the service is back, ${again}.` : `Fix the cause, then ${again}.`;
-      const tolerate = `To go on past bad rows, raise maxFailures${scripted ? ' or set script.onCancelBatch' : ''}.`;
-      return [next + kept, ...(outage ? [] : [tolerate]), ...rejects];
+      return [next + kept, ...rejects];
     }
     case 'STOPPED':
       return [`To go on, ${again}.`];

@@ -11,8 +11,10 @@ test.each([
   expect(failureBudget(Job.create(job), total)).toBe(budget);
 });
 
-test('the message names the line, the reason and any budget', () => {
+test('the message names the line, the reason, any budget and the way out', () => {
   const reject = { line: 7, code: '400', message: 'No such customer. ' };
-  expect(overBudgetMessage(reject, 0)).toBe('Line 7 failed with 400: No such customer.');
-  expect(overBudgetMessage(reject, 2)).toMatch(/customer\. That is more than the 2 rejected rows allowed\.$/);
+  expect(overBudgetMessage(reject, 0)).toBe(
+    'Line 7 failed with 400: No such customer. To go on past bad rows, raise maxFailures.',
+  );
+  expect(overBudgetMessage(reject, 2)).toMatch(/customer\. That is more than the 2 rejected rows allowed\. To go on/);
 });

@@ -4,6 +4,8 @@ import type { Reject } from '#platform/rows/reject';
 const TIMEOUTS = ['DEADLINE_EXCEEDED', '504'];
 const AFTER_A_TIMEOUT = ' The call may have taken effect, and going on repeats it with the same idempotency key.';
 
+export const RAISE_THE_BUDGET = 'To go on past bad rows, raise maxFailures.';
+
 /** How many rows of the whole run may be rejected. */
 export function failureBudget({ maxFailures = 0, maxFailurePercent }: Job, total: number): number {
   if (maxFailurePercent === undefined) return maxFailures;
@@ -14,5 +16,5 @@ export function failureBudget({ maxFailures = 0, maxFailurePercent }: Job, total
 export function overBudgetMessage({ line, code, message }: Reject, budget: number): string {
   const limit =
     budget === 0 ? '' : ` That is more than the ${budget} rejected ${budget === 1 ? 'row' : 'rows'} allowed.`;
-  return `Line ${line} failed with ${code}: ${message.replace(/[.\s]*$/, '.')}${limit}${TIMEOUTS.includes(code) ? AFTER_A_TIMEOUT : ''}`;
+  return `Line ${line} failed with ${code}: ${message.replace(/[.\s]*$/, '.')}${limit}${TIMEOUTS.includes(code) ? AFTER_A_TIMEOUT : ''} ${RAISE_THE_BUDGET}`;
 }

@@ -1,5 +1,5 @@
 import type { Run_State } from '#contracts/run';
-import { failureBudget } from '../checkpoints/failure-budget';
+import { failureBudget, RAISE_THE_BUDGET } from '../checkpoints/failure-budget';
 import type { FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
 
@@ -19,7 +19,10 @@ export function judge(execution: ExecutionRecord, plan: FullPlan, objection?: st
   const budget = failureBudget(plan.job, total);
   if (failures > budget) {
     const verb = plan.dryRun ? 'would be' : 'are';
-    return { state: 'FAILED', message: `${failures} of the rows ${verb} rejected, and the job allows ${budget}.` };
+    return {
+      state: 'FAILED',
+      message: `${failures} of the rows ${verb} rejected, and the job allows ${budget}. ${RAISE_THE_BUDGET}`,
+    };
   }
   if (succeeded + rejected === total) return { state: 'COMPLETED', message: '' };
   if (plan.lastRow > 0) return { state: 'STOPPED', message: 'It reached its limit.' };

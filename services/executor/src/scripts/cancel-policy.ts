@@ -10,7 +10,8 @@ export function cancelLimit({ script }: Job): number {
 
 export function cancelMessage({ firstRow, lastRow, reason }: BatchSummary, limit: number): string {
   const streak = limit > 1 ? ` That makes ${limit} in a row.` : '';
-  return `The script cancelled the batch of rows ${firstRow} to ${lastRow}: ${reason.replace(/[.\s]*$/, '.')}${streak}`;
+  const wayOut = `To go on past cancelled batches, ${limit > 1 ? 'raise script.onCancelBatch.failAfter' : 'set script.onCancelBatch'}.`;
+  return `The script cancelled the batch of rows ${firstRow} to ${lastRow}: ${reason.replace(/[.\s]*$/, '.')}${streak} ${wayOut}`;
 }
 
 /** Whether this cancelled batch and its neighbours reach the limit. */
