@@ -18,6 +18,14 @@ export type Hook = (typeof HOOKS)[number];
 /** Those that take nothing but `ctx`, and whose result means nothing. */
 export type BatchHook = Exclude<Hook, 'consume' | 'train' | 'endTraining'>;
 
+/** Where those methods of `ctx` work that do not work everywhere. */
+export const HOOKS_OF_METHOD = {
+  route: ['consume', 'drain'],
+  reject: ['consume', 'train'],
+  hintEndBatch: ['consume'],
+  cancelBatch: ['beginBatch', 'consume', 'drain', 'endBatch'],
+} satisfies Record<string, Hook[]>;
+
 export function isHook(name: string): name is Hook {
   return (HOOKS as readonly string[]).includes(name);
 }

@@ -63,7 +63,24 @@ test.each([
   [consuming('console.log(row)'), 'Use ctx.log'],
   [consuming('ctx.log(process.env)'), 'no files, network or environment'],
   [consuming('ctx.log(fs)', "import fs from 'fs';"), /import only other script files|no files, network/],
-  ['export async function consume() {}', 'must be a plain function'],
+  ['export async function consume() {}', '"async" cannot be used'],
+  ['export function* consume() {}', 'must be a plain function'],
+  [consuming('[row].forEach(async (it) => ctx.route(it))'), '"async" cannot be used'],
+  [consuming('Promise.resolve().then(() => ctx.route(row))'), '"Promise" cannot be used'],
+  [consuming("ctx.log((1).toLocaleString('de-DE'))"), 'would ignore its locale'],
+  [consuming("row.kind.localeCompare('a', undefined, { numeric: true })"), 'would ignore its locale'],
+  [consuming('new Intl.Collator()'), 'has no locales'],
+  [consuming('Object.groupBy([row], () => 1)'), 'ES2023, and nothing newer'],
+  [consuming("fetch('/')"), 'has no network'],
+  [consuming('structuredClone(row)'), 'Copy with'],
+  [consuming('ctx.log(ctx.parameters.day)'), 'Declare it under "parameters"'],
+  [consuming('ctx.log(a)', "import { a } from './nope';"), "no .ts or .js file at './nope'"],
+  ['export function endBatch(c) { c.route({}); }', 'ctx.route works in consume, drain, not in endBatch'],
+  ["export const drain = (ctx: Context) => ctx.reject('no');", 'not in drain'],
+  ["export function commit(ctx) { ctx.cancelBatch('no'); }", 'not in commit'],
+  [consuming('ids.next()', 'function* count() { yield 1; } const ids = count();'), 'would rewind it'],
+  [consuming('ctx.log(sums)', 'const sums = new Float64Array(1);'), 'Use a plain array'],
+  [consuming('WORD.test(row.kind)', 'const WORD = /a/gi;'), 'where its last match ended'],
   ['export function consume() {}\nexport function endbatch() {}', 'Did you mean "endBatch"?'],
   ['export function consume() {}\nfunction drain() {}', 'Export "drain"'],
   ['export const limit = 1;', 'exports no hook'],
@@ -81,6 +98,13 @@ test.each([
   ['const last = {};', 'Object.assign(last, row)'],
   ['const rows = []; function keep(row) { rows.push(row); }', 'keep(row)'],
   ["import { count } from './counter';", 'count()'],
+  ['const next = (() => { let n = 0; return () => ++n; })();', 'next()'],
+  [
+    'function tally(all: Row[] = []) { return { note(it) { all.push(it); } }; } const seen = tally();',
+    'seen.note(row)',
+  ],
+  ['class Ids { #n = 0; next() { return ++this.#n; } } const ids = new Ids();', 'ids.next()'],
+  ['class Ids { static n = 0; static next() { return ++this.n; } }', 'Ids.next()'],
 ])('refuses state outside the hooks: %s %s', (before, body) => {
   const files = { 'counter.ts': 'let n = 0;\nexport const count = () => ++n;' };
   expect(messages(consuming(body, before), { files })).toEqual([expect.stringContaining('Keep it in ctx.state')]);
@@ -89,6 +113,15 @@ test.each([
 test.each([
   ['const RATES = new Map(); for (const it of [1, 2]) RATES.set(it, it);', 'ctx.log(RATES.get(1))'],
   ['const ALL = []; function fill() { ALL.push(1); } fill();', 'ctx.log([...ALL].sort())'],
+  [
+    'const has = (() => { const all = new Set(); [1].forEach((it) => all.add(it)); return (it) => all.has(it); })();',
+    'has(1)',
+  ],
+  [
+    'class Rate { #by; constructor(by) { this.#by = by; } of(n) { return n * this.#by; } } const vat = new Rate(2);',
+    'vat.of(1)',
+  ],
+  ['const SPACES = / /g, BIG = /big/;', "BIG.test(row.kind.replace(SPACES, '')); row.kind.localeCompare('a')"],
   ['const n = 1;', 'let n = 0; n++'],
   ['const money = { add: (a, b) => a + b };', 'ctx.state.sum = money.add(1, 2)'],
 ])('allows constants: %s %s', (before, body) => {

@@ -3,13 +3,16 @@ import type { ScriptModule } from '#contracts/batch_processor';
 import type { CheckScriptResponse, ScriptProblem } from '#contracts/script';
 import { listed } from '#platform/names/names';
 import { relativeImports } from '#platform/scripts/imports';
+import { adviceFor } from './advice';
 import { exportedHooks } from './exported-hooks';
+import { hiddenStateProblems } from './hidden-state';
 import { moduleStateProblems } from './module-state';
 import { outlineOf } from './outline';
 import { problemAt, problemWith } from './positions';
 import { createProgram, resolveImport, type Sources } from './program';
 import { routeUses, type RouteUse } from './route-uses';
 import { variableNames } from './syntax';
+import { unsupportedProblems } from './unsupported';
 
 export interface Compilation extends Sources {
   /** The named routes that the script may use. Default: any. */
@@ -23,13 +26,6 @@ export interface Compiled {
 }
 
 const NO_OVERLAP = 2367;
-
-/** The compiler's advice for these is to install or configure something, which cannot help in a sandbox. */
-const BETTER_ADVICE: [RegExp, string][] = [
-  [/^Cannot find name 'console'.*/s, 'A script has no console. Use ctx.log.'],
-  [/^(Cannot find name '[^']+'\.) Do you need.*/s, '$1 A script has no files, network or environment.'],
-  [/^(Cannot find module '[^']+').*/s, '$1. A script can import only other script files, by a relative path.'],
-];
 
 /** Runs the compilation test, and turns a script that passes it into JavaScript. */
 export function compile(compilation: Compilation): Compiled {
@@ -53,6 +49,7 @@ export function compile(compilation: Compilation): Compiled {
       ),
       ...hookProblems,
       ...moduleStateProblems(checker, hooks),
+      ...files.flatMap((file) => [...hiddenStateProblems(checker, file), ...unsupportedProblems(checker, file)]),
       ...unknownRoutes(uses, compilation.routes),
     ];
   }
@@ -79,10 +76,8 @@ function matters({ code, messageText, file, start = 0, length = 0 }: ts.Diagnost
   return /Property '.*' does not exist on type 'Row'/.test(ts.flattenDiagnosticMessageText(messageText, ' '));
 }
 
-function problemOf({ start = 0, length = 1, messageText }: ts.Diagnostic, file: ts.SourceFile): ScriptProblem {
-  const text = ts.flattenDiagnosticMessageText(messageText, '\n');
-  const message = BETTER_ADVICE.reduce((message, [pattern, better]) => message.replace(pattern, better), text);
-  return problemAt(file, start, length, message);
+function problemOf(diagnostic: ts.Diagnostic, file: ts.SourceFile): ScriptProblem {
+  return problemAt(file, diagnostic.start ?? 0, diagnostic.length ?? 1, adviceFor(diagnostic, file));
 }
 
 function unknownRoutes(uses: RouteUse[], known: string[] | undefined): ScriptProblem[] {

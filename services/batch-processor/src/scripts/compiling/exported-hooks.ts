@@ -2,6 +2,7 @@ import ts from 'typescript';
 import type { ScriptProblem } from '#contracts/script';
 import { fold, isNearMiss } from '#platform/names/names';
 import { HOOKS, isHook } from '../hooks';
+import { misplacedCalls } from './misplaced-calls';
 import { problemAt, problemWith } from './positions';
 import { declarationOf } from './syntax';
 
@@ -26,9 +27,10 @@ export function exportedHooks(checker: ts.TypeChecker, main: ts.SourceFile) {
       continue;
     }
     hooks.push(declaration);
+    if (signature) problems.push(...misplacedCalls(checker, name, signature));
     if (!signature) complain(`The hook "${name}" must be a function.`);
-    else if (/^(Promise|(Async)?Generator)$/.test(signature.getReturnType().getSymbol()?.name ?? '')) {
-      complain(`The hook "${name}" must be a plain function: a script has nothing to wait for.`);
+    else if (signature.getReturnType().getSymbol()?.name === 'Generator') {
+      complain(`The hook "${name}" must be a plain function, not a generator.`);
     } else if (name === 'train' && signature.getReturnType().flags & (ts.TypeFlags.Object | ts.TypeFlags.Number)) {
       complain('"train" is called for each row. Gather in ctx.state, and return the model from "endTraining".');
     }

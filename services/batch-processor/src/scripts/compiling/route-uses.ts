@@ -17,10 +17,8 @@ export function routeUses(checker: ts.TypeChecker, file: ts.SourceFile): RouteUs
       const node = call.arguments[1];
       if (!node) return [{ route: '', node: call }];
       const type = checker.getTypeAtLocation(node);
-      return (type.isUnion() ? type.types : [type]).map((choice) => {
-        if (choice.flags & ts.TypeFlags.Undefined) return { route: '', node };
-        return { route: choice.isStringLiteral() ? choice.value : undefined, node };
-      });
+      const choices = type.isUnion() ? type.types : [type];
+      return choices.map((choice) => ({ route: choice.isStringLiteral() ? choice.value : undefined, node }));
     });
 }
 

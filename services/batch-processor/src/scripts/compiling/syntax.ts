@@ -21,3 +21,13 @@ export function variableNames(statement: ts.Statement): ts.Identifier[] {
     ? statement.declarationList.declarations.flatMap((it) => names(it.name))
     : [];
 }
+
+export function enclosingFunction(node: ts.Node): ts.SignatureDeclaration | undefined {
+  return ts.findAncestor(node.parent, ts.isFunctionLike);
+}
+
+/** False only for a name that the script has declared itself. */
+export function isBuiltIn(checker: ts.TypeChecker, name: ts.Node): boolean {
+  const declarations = checker.getSymbolAtLocation(name)?.declarations ?? [];
+  return declarations.every((it) => it.getSourceFile().isDeclarationFile);
+}
