@@ -24,7 +24,7 @@ export interface Context<State = Anything, Model = Anything[string]> {
   /** What `endTraining` returned, or else the state that `train` left. Undefined during training, and before any. */
   readonly model: Model;
 
-  /** Sends a copy of the row to the main output, or down a named route. Only in `consume` and `drain`. */
+  /** Sends a copy of the row to the main output, or down a route, whose name must not be empty. Only in `consume` and `drain`. */
   route(row: object, route?: string): void;
   /** Rejects the current row, and drops all that it routes. Only in `consume` and `train`, which go on to their end. */
   reject(message: string): void;

@@ -54,13 +54,14 @@ export class BatchRunner {
 
     const { outcomes, endHinted, cancelled } = this.consumeWithinBudget(rows, batch.state);
     const last = rows[outcomes.length - 1]!;
+    // Also where the batch ends, so that a state that cannot be saved fails a small input as it does a large one.
+    const saved = this.script.save();
     if (cancelled !== undefined) return this.cancel(batch, endHinted ? last.number : this.open.lastRow, cancelled);
 
     const routing = new Routing(batch.routes, this.open.columns);
     const results = this.resultsOf(rows, outcomes, routing);
     batch = { ...batch, lastRow: last.number, routes: routing.routes };
-    if (!endHinted && last.number < this.open.lastRow)
-      return { ...results, batch: { ...batch, state: this.script.save() } };
+    if (!endHinted && last.number < this.open.lastRow) return { ...results, batch: { ...batch, state: saved } };
 
     if (this.open.job?.script?.training) {
       // A last row that fails beyond the budget is not committed, and must not be hidden by what `endTraining` does.

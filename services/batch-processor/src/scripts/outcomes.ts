@@ -1,6 +1,7 @@
 import type { Cell } from '#platform/rows/cell';
 import { parseOwnJson } from '#platform/rows/own-json';
 import type { Failure } from '#platform/rows/reject';
+import { withFrozenHint } from './sandbox/frozen-hint';
 import type { Marks, RowLayout } from './sandbox/guest';
 import type { SourceLines } from './sandbox/source-lines';
 import type { Primitive } from './sandbox/value-list';
@@ -33,7 +34,7 @@ export function outcomesOf(events: Primitive[], layouts: RowLayout[], lines: Sou
       routed = [];
     } else if (mark === MARKS.failed) {
       const [code, message, stack] = JSON.parse(events[at++] as string) as [string, string, string?];
-      outcomes.push({ code, message: lines.place(oneLine(message), stack) });
+      outcomes.push({ code, message: lines.place(withFrozenHint(oneLine(message)), stack) });
     } else if (mark === MARKS.json) routed.push(fromJson(events[at++] as string, events[at++] as string));
     else {
       const layout = layouts[mark]!;

@@ -5,7 +5,7 @@ import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
 import type { Row } from '#platform/rows/block';
 import { RowError } from '../targets/target';
-import type { BatchHook } from './hooks';
+import { HOOKS_OF_METHOD, type BatchHook } from './hooks';
 import { parametersOf, variablesOf } from './job-values';
 import { MARKS, oneLine, outcomesOf, type Outcome, type Routed } from './outcomes';
 import { RecordTypes } from './record-types';
@@ -45,6 +45,7 @@ export class ScriptHost {
       model: training ? '' : model,
       training,
       marks: MARKS,
+      hooksOfMethod: HOOKS_OF_METHOD,
     };
     return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types);
   }

@@ -1,4 +1,4 @@
-import type { BatchHook, Hook } from '../hooks';
+import type { BatchHook, Hook, HOOKS_OF_METHOD } from '../hooks';
 import type { ModuleBody, ModuleLoader } from './module-loader';
 import type { StateCodec } from './state-codec';
 
@@ -16,6 +16,7 @@ export interface GuestSettings {
   /** How long `consume` takes rows before it reports. */
   turnMs: number;
   marks: Marks;
+  hooksOfMethod: typeof HOOKS_OF_METHOD;
   maxLogLines: number;
   maxLogLineLength: number;
 }
@@ -109,15 +110,29 @@ export function guest(
   let rejected: string | undefined;
   let cancelled: string | undefined;
   let endHinted = false;
+  let routing = false;
 
-  function only(method: string, ...allowed: Hook[]): void {
-    if (!allowed.includes(hook as Hook))
-      throw new Error(`ctx.${method} works in ${allowed.join(', ')}, not in ${hook}.`);
+  function only(method: keyof typeof HOOKS_OF_METHOD): void {
+    const allowed: string[] = settings.hooksOfMethod[method];
+    if (!allowed.includes(hook)) throw new Error(`ctx.${method} works in ${allowed.join(', ')}, not in ${hook}.`);
+  }
+
+  function refuseName(name: unknown): never {
+    throw new RangeError(`The route's name is ${stringify(name)}. For the main output, give ctx.route only the row.`);
+  }
+
+  function jsonOfRow(routed: unknown): string | undefined {
+    routing = true;
+    try {
+      return stringify(routed);
+    } finally {
+      routing = false;
+    }
   }
 
   /** The slow way, which takes any row. Its keys then become the layout that the route's next rows are tried with. */
   function routeAsJson(routed: unknown, route: string): void {
-    const text = stringify(routed) as string | undefined;
+    const text = jsonOfRow(routed);
     if (text?.[0] !== '{') throw new TypeError('ctx.route takes an object of fields.');
     if (!(route in writers)) throw new RangeError(`The job has no route "${route}".`);
     events.push(json, String(route), text);
@@ -160,20 +175,21 @@ export function guest(
     parameters: modules.freeze(settings.parameters),
     variables: modules.freeze(settings.variables),
     model: settings.model ? modules.freeze(parse(settings.model) as unknown) : undefined,
-    route(routed: unknown, route?: string): void {
-      if (hook !== 'consume') only('route', 'consume', 'drain');
-      if (!writers[route || '']?.(routed, events, keys)) routeAsJson(routed, route || '');
+    route(routed: unknown, ...named: [string?]): void {
+      if (hook !== 'consume') only('route');
+      const route = named.length === 0 ? '' : named[0] || refuseName(named[0]);
+      if (!writers[route]?.(routed, events, keys)) routeAsJson(routed, route);
     },
     reject(message: unknown): void {
-      only('reject', 'consume', 'train');
+      only('reject');
       rejected ??= stringify(['REJECTED', String(message)]);
     },
     hintEndBatch(): void {
-      only('hintEndBatch', 'consume');
+      only('hintEndBatch');
       endHinted = true;
     },
     cancelBatch(message: unknown): void {
-      only('cancelBatch', 'beginBatch', 'consume', 'drain', 'endBatch');
+      only('cancelBatch');
       cancelled ??= String(message);
     },
     log(...values: unknown[]): void {
@@ -191,6 +207,26 @@ export function guest(
       return String(this);
     },
   });
+
+  // JSON makes {} of these. Through toJSON they are noticed at no cost to the rows that have none.
+  const opaque = {
+    'a Map': Map.prototype,
+    'a Set': Set.prototype,
+    'an Error': Error.prototype,
+    'a RegExp': RegExp.prototype,
+    'an iterator': Object.getPrototypeOf(Object.getPrototypeOf([].values())) as object,
+  };
+  for (const [what, prototype] of Object.entries(opaque)) {
+    Object.defineProperty(prototype, 'toJSON', {
+      writable: true,
+      value(this: unknown, key: string) {
+        if (!routing) return this;
+        throw new TypeError(
+          `Cannot route ${what}${key && `, as in "${key}"`}. Make it text, an array or a plain object.`,
+        );
+      },
+    });
+  }
 
   function failure(thrown: unknown): string {
     // Out of memory, QuickJS throws null if it cannot even make the error. That is no fault of one row.

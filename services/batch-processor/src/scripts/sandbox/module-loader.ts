@@ -31,16 +31,31 @@ export function moduleLoader(): ModuleLoader {
     throw new TypeError('This value is declared outside the hooks, and cannot change. Keep it in ctx.state.');
   }
 
+  function refuseTest(): never {
+    throw new TypeError('With the g or y flag, this pattern would start where its last match ended. Drop the flag.');
+  }
+
+  /** The methods that change a value even when it is frozen. */
+  function mutatorsOf(value: object): string[] {
+    if ([Map, Set, WeakMap, WeakSet].some((kind) => value instanceof kind)) return ['add', 'set', 'delete', 'clear'];
+    if (value instanceof Date) return Object.getOwnPropertyNames(Date.prototype).filter((it) => it.startsWith('set'));
+    return Symbol.iterator in value && 'next' in value ? ['next'] : [];
+  }
+
   function freeze<T>(value: T): T {
-    // Matching moves a regular expression's lastIndex, and the language cannot freeze a typed array.
-    const exempt = typeof value !== 'object' || value instanceof RegExp || ArrayBuffer.isView(value);
-    if (exempt || Object.isFrozen(value)) return value;
-    const isCollection = value instanceof Map || value instanceof Set;
-    for (const method of isCollection ? ['add', 'set', 'delete', 'clear'] : []) {
-      Object.defineProperty(value, method, { value: refuse });
+    if (typeof value !== 'object' || value === null) return value;
+    if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
+      throw new TypeError('Binary data outside the hooks cannot be frozen. Use a plain array.');
     }
+    if (Object.isFrozen(value)) return value;
+    // Even `replace` writes to a pattern's lastIndex, so that must stay writable.
+    if (value instanceof RegExp) {
+      return value.global || value.sticky ? Object.defineProperty(value, 'test', { value: refuseTest }) : value;
+    }
+    for (const method of mutatorsOf(value)) Object.defineProperty(value, method, { value: refuse });
     Object.freeze(value);
-    for (const item of isCollection ? value.values() : Object.values(value as object)) freeze(item);
+    for (const item of value instanceof Map || value instanceof Set ? value.values() : Object.values(value))
+      freeze(item);
     return value;
   }
 

@@ -4,6 +4,7 @@ import { messageOf } from '#platform/errors';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#platform/scripts/log';
 import type { BatchHook } from '../hooks';
 import { MEMORY_MB, newEngine } from './engine';
+import { withFrozenHint } from './frozen-hint';
 import { guest, type Guest, type GuestReport, type GuestSettings } from './guest';
 import { answerGuest } from './host-functions';
 import { moduleLoader } from './module-loader';
@@ -31,6 +32,7 @@ export class Sandbox {
   private vm!: QuickJSContext;
   private guest!: QuickJSHandle;
   private deadline = Infinity;
+  private exhausted = false;
 
   private constructor(
     modules: ScriptModule[],
@@ -42,7 +44,10 @@ export class Sandbox {
 
   static async load(modules: ScriptModule[], settings: SandboxSettings, timeoutMs: number): Promise<Sandbox> {
     const sandbox = new Sandbox(modules, timeoutMs, settings.training ? 'train' : 'consume');
-    sandbox.vm = await newEngine(() => performance.now() > sandbox.deadline);
+    sandbox.vm = await newEngine(
+      () => performance.now() > sandbox.deadline,
+      () => (sandbox.exhausted = true),
+    );
     const limits = { turnMs: TURN_MS, maxLogLines: MAX_LOG_LINES, maxLogLineLength: MAX_LOG_LINE_LENGTH };
     sandbox.install(modules, { ...settings, ...limits, main: modules[0]!.path });
     return sandbox;
@@ -135,7 +140,9 @@ export class Sandbox {
   ): string {
     const { vm } = this;
     const call = () => this.handleOf(input).consume((argument) => vm.callMethod(this.guest, method, [argument]));
-    return this.guarded(activity, call, limitMs).consume((result) => vm.getString(result));
+    const output = this.guarded(activity, call, limitMs).consume((result) => vm.getString(result));
+    if (!vm.runtime.hasPendingJob() || method === 'report') return output;
+    throw new ScriptFault(`The script left a promise waiting in ${activity}, and its work would be lost`);
   }
 
   private handleOf(input: string | Buffer): QuickJSHandle {
@@ -146,21 +153,22 @@ export class Sandbox {
 
   private guarded(activity: string, work: () => VmCallResult<QuickJSHandle>, limitMs = SAVING_MS): QuickJSHandle {
     this.deadline = performance.now() + limitMs;
+    this.exhausted = false;
     let thrown: unknown;
     let late = false;
     try {
       const result = work();
-      if (!result.error) return result.value;
+      if (!result.error && !this.exhausted) return result.value;
       late = performance.now() > this.deadline;
       this.deadline = performance.now() + GRACE_MS;
-      thrown = this.vm.dump(result.error);
+      thrown = result.error && this.vm.dump(result.error);
     } catch (trap) {
       thrown = trap;
     }
     const { name = 'Error', stack } = (thrown ?? {}) as Partial<Error>;
-    let what = `failed in ${activity}: ${name}: ${messageOf(thrown)}`;
+    let what = withFrozenHint(`failed in ${activity}: ${name}: ${messageOf(thrown)}`);
     if (late) what = `did not finish ${activity} within its timeout of ${this.timeoutMs / 1000} s`;
-    else if (!thrown || /^out of memory|out of bounds|^Couldn't allocate/.test(messageOf(thrown)))
+    if (this.exhausted || !thrown || /^out of memory|out of bounds|^Couldn't allocate/.test(messageOf(thrown)))
       what = `used up its ${MEMORY_MB} MB of memory in ${activity}`;
     throw new ScriptFault(this.lines.place(`The script ${what}`, stack));
   }

@@ -29,5 +29,5 @@ test('a key named __proto__ stays a key', () => {
 
 test('a value that would not come back is refused by name', () => {
   class Tally {}
-  expect(() => encode({ sums: { north: new Tally() } })).toThrow('"north" holds a Tally');
+  expect(() => encode({ sums: { north: new Tally() } })).toThrow('"north" holds an instance of Tally');
 });

@@ -33,8 +33,9 @@ export function stateCodec(): StateCodec {
     if (prototype === Map.prototype) return pairs('map', value as Map<unknown, unknown>);
     if (prototype === Set.prototype) return items('set', value as Set<unknown>);
     if (prototype === Date.prototype) return ['date', String((value as Date).getTime())];
+    const what = typeof value === 'object' ? `an instance of ${prototype.constructor.name}` : `a ${typeof value}`;
     throw new TypeError(
-      `ctx.state cannot be saved: "${String(key)}" holds a ${prototype.constructor.name}. ` +
+      `ctx.state cannot be saved: "${String(key)}" holds ${what}. ` +
         'Use plain objects, arrays, Maps, Sets and Dates.',
     );
   }
