@@ -30,8 +30,10 @@ test('the call-records example, on a server that has none of its files', async (
   expect([2, 3].map((batch) => work.has(`call-records/rated-${batch}.csv`))).toEqual([false, true]);
 
   work.write('fixed.csv', work.read('call-records/rejected.csv').replace('T,2,', 'T,1,'));
+  work.write('again-9.csv', '');
   const redriven = await work.rowcall('redrive', json.id, 'fixed.csv', '--output', 'again-{batch}.csv', server);
   expect(redriven.stderr).toContain('10 of 10 rows succeeded');
+  expect(redriven.stderr).toMatch(/did not write.*again-9\.csv\..*Wrote 3 files as /s);
   expect(work.read('again-2.csv')).toMatch(/hamburg-1,\w+,2026-01-31,90\n/);
 });
 

@@ -50,6 +50,20 @@ test('output fields are the routed keys in row order, however the rows are parti
   }
 });
 
+test('each batch file has a header, and those that an earlier run left are named', async () => {
+  const source = 'export function consume({ n }, ctx) { if (n > 1) ctx.route({ n }); ctx.hintEndBatch(); }';
+  const output = { file: 'each-{batch}.csv' };
+  expect((await rowcall.run(counting(3, source, { output }))).report.warnings).toEqual([]);
+  const { report } = await rowcall.run(counting(2, source, { output }));
+  expect([1, 2, 3].map((batch) => work.read(`each-${batch}.csv`))).toEqual(['n\n', 'n\n2\n', 'n\n3\n']);
+  expect(report.warnings).toEqual([expect.stringMatching(/did not write.*: \S*each-3\.csv\.$/)]);
+});
+
+test('a state that cannot be saved fails even a run of one row', async () => {
+  const run = await rowcall.run(counting(1, 'class A {} export function consume(row, ctx) { ctx.state.a = new A(); }'));
+  expect(run).toMatchObject({ result: 'FAILED', message: expect.stringContaining('"a" holds an instance of A') });
+});
+
 test('every kind of value crosses into the sandbox and back', async () => {
   const numbers = [0, 1, -1, 64, 2 ** 31 - 1, -(2 ** 31), 2 ** 31, 0.1];
   const texts = ['', 'a\0"\n', 'Köln', '€ 😀', 'x'.repeat(20_000), `${'x'.repeat(100)}€`];
@@ -160,7 +174,8 @@ describe('cancelling a batch', () => {
       expect(run).toMatchObject({
         tries,
         result: 'FAILED',
-        message: 'The script cancelled the batch of rows 201 to 300: bad 290.',
+        message:
+          'The script cancelled the batch of rows 201 to 300: bad 290. To go on past cancelled batches, set script.onCancelBatch.',
       });
     }
     expect(work.has('never.csv')).toBe(false);
@@ -215,7 +230,7 @@ describe('the sandbox', () => {
     ['endless recursion', 'const down = () => down() + 1; down();', /Line 2 failed .* stack overflow/],
     ['an endless loop', 'try { for (;;); } catch {}', /did not finish consume within its timeout of 0.1 s.* line 2 of/],
     ['growing arrays', 'const all = []; for (;;) all.push(new Uint8Array(1 << 24));', /used up its 128 MB/],
-    ['a state that cannot be saved', 'ctx.state.next = () => 1;', /"next" holds a Function/],
+    ['a state that cannot be saved', 'ctx.state.next = () => 1;', /"next" holds a function/],
   ])('fails the run for %s', async (name, body, message) => {
     const source = `const SEEN = new Set();\nexport function consume({ n }, ctx) { ${body} }`;
     const timeout = name === 'an endless loop' ? { nanos: 1e8 } : undefined;

@@ -8,6 +8,10 @@ import { replaceCertificateFiles } from '#platform/jobs/certificates';
 import { checkOutputFiles, outputsOf, withOutputFiles } from '#platform/jobs/outputs';
 import { batchFile, isPerBatch } from '#platform/scripts/batch-files';
 import { pathOf } from '#platform/job-file/anchor-paths';
+import { staleFileWarnings } from '#platform/scripts/stale-files';
+import { counted } from '../display/format';
+import { warnings } from '../display/summary';
+import { say } from '../display/terminal';
 
 /** The parts of a job that name the files it writes. */
 export type LocalFiles = Pick<Job, 'output' | 'routes' | 'rejects'>;
@@ -54,7 +58,8 @@ export async function collectFiles(handle: RunHandle, run: Run, files: LocalFile
       `${messageOf(error)} Run ${run.id} is ${run.state}. The same command again fetches its files.`,
     );
   }
-  return [...outputs.map(({ path }) => path), ...(rejects && run.rows.rejected > 0 ? [rejects] : [])];
+  const written = await Promise.all(outputs.map(({ route, path }) => described(handle, run, path, route)));
+  return [...written, ...(rejects && run.rows.rejected > 0 ? [rejects] : [])];
 }
 
 /** With `{batch}` in the path, each batch of a script gets a file. */
@@ -68,5 +73,19 @@ export async function download(
     writeWholeFile(await realpath(file).catch(() => file), bytes);
   const perBatch = what === 'output' && isPerBatch(path) && (await handle.describe()).report.routes.length > 0;
   if (!perBatch) return write(path, handle.download(what, path, options));
-  for await (const part of handle.parts(options)) await write(batchFile(path, part.batch), part.download(path));
+  const written: string[] = [];
+  for await (const part of handle.parts(options)) {
+    const file = batchFile(path, part.batch);
+    await write(file, part.download(path));
+    written.push(file);
+  }
+  say(...warnings(await staleFileWarnings(path, written)));
+}
+
+/** The path, and how many files it stands for if it has `{batch}`. */
+async function described(handle: RunHandle, run: Run, path: string, route: string): Promise<string> {
+  if (!isPerBatch(path) || run.report.routes.length === 0 || !run.outputDataset) return path;
+  let files = 0;
+  for await (const _ of handle.parts({ route })) files++;
+  return `${counted(files, 'file')} as ${path}`;
 }

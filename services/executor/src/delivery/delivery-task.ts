@@ -53,6 +53,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     const plan = await this.executions.planOf(claimed);
     let verdict = judge(claimed, plan, await this.scriptFindings.objection(plan));
     let ofLoad: Partial<Report> = {};
+    let ofFiles: string[] = [];
 
     const stopped = new AbortController();
     using _ = this.feed.subscribe(claimed, ({ state }) => state !== claimed.state && stopped.abort());
@@ -62,7 +63,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
       if (plan.load && verdict.state === 'COMPLETED') {
         ({ verdict, report: ofLoad } = await this.tables.deliver(claimed, plan, approve, interrupted));
       }
-      if (!plan.dryRun) await this.files.deliver(claimed, plan, verdict, approve, interrupted);
+      if (!plan.dryRun) ofFiles = await this.files.deliver(claimed, plan, verdict, approve, interrupted);
     } catch (error) {
       if (error instanceof Superseded || error instanceof Replaced) return;
       if (interrupted.aborted) return 'again';
@@ -70,6 +71,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
       verdict = { state: 'FAILED', message: `${verdict.message} ${messageOf(error)}`.trim() };
     }
     const report = { ...(await this.scriptFindings.addTo(await this.report(claimed, plan), plan)), ...ofLoad };
+    report.warnings = [...report.warnings, ...ofFiles];
     await this.executions.change(claimed, (execution) => {
       if (execution.deliveries !== claimed.deliveries) throw new Superseded();
       Object.assign(execution, verdict, { report });

@@ -2,6 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { hash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { draftPath, writeWholeFile } from '#platform/files/whole-file';
+import { outputsOf } from '#platform/jobs/outputs';
+import { isPerBatch } from '#platform/scripts/batch-files';
+import { staleFileWarnings } from '#platform/scripts/stale-files';
 import { Views } from '../datasets/views';
 import type { FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
@@ -19,13 +22,14 @@ export class FileDelivery {
     private readonly files: ServerFiles,
   ) {}
 
+  /** Returns warnings. */
   async deliver(
     claimed: ExecutionRecord,
     plan: FullPlan,
     { state }: Verdict,
     approve: () => Promise<void>,
     signal: AbortSignal,
-  ): Promise<void> {
+  ): Promise<string[]> {
     const file = plan.job.rejects?.file;
     const rejects = file ? [{ dataset: plan.rejectsDataset, file }] : [];
     const outputs: Destination[] = [];
@@ -39,6 +43,18 @@ export class FileDelivery {
     for (const destination of [...rejects, ...(state === 'COMPLETED' ? outputs : [])]) {
       await this.write(destination, draftTag(claimed.id, claimed.deliveries), approve, signal);
     }
+    return state === 'COMPLETED' ? this.staleFiles(plan, [...outputs, ...rejects]) : [];
+  }
+
+  private async staleFiles({ job }: FullPlan, written: Destination[]): Promise<string[]> {
+    const patterns = job.script
+      ? outputsOf(job)
+          .map(({ output }) => output.file)
+          .filter(isPerBatch)
+      : [];
+    const files = written.map(({ file }) => file);
+    const locate = (folder: string) => this.files.locate(folder);
+    return (await Promise.all(patterns.map((pattern) => staleFileWarnings(pattern, files, locate)))).flat();
   }
 
   private async write(

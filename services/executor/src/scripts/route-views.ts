@@ -36,10 +36,11 @@ export class RouteViews {
     if (!shape) throw new NotFoundError(`There is no dataset "${routeId(ref)}".`);
     const starts = ref.firstRow === undefined ? ALL_ROWS : { first: ref.firstRow, last: ref.firstRow };
 
-    const keys = new Set<string>();
+    const sibling = ref.fieldsFrom === undefined ? undefined : await this.batches.get(results.id, ref.fieldsFrom);
+    const keys = new Set(sibling && routeIn(sibling, ref)?.fields);
     let [count, last] = [0, 0];
     for await (const batch of this.batches.of(results.id, starts)) {
-      const route = batch.routes.find(({ name }) => name === ref.route);
+      const route = routeIn(batch, ref);
       for (const key of route?.fields ?? []) keys.add(key);
       count += route?.rows ?? 0;
       if (route) last = batch.lastRow;
@@ -60,11 +61,21 @@ export class RouteViews {
 
   /** The part of each committed batch, with its number for `{batch}`. */
   async *parts(ref: RouteRef): AsyncGenerator<{ batch: number; dataset: string }> {
+    const sibling = await this.firstWithRows(ref);
     let batch = 0;
-    for await (const { firstRow, status } of this.batches.of(ref.dataset)) {
+    for await (const summary of this.batches.of(ref.dataset)) {
       batch++;
-      if (status === 'COMMITTED') yield { batch, dataset: routeId({ ...ref, firstRow }) };
+      if (summary.status !== 'COMMITTED') continue;
+      const fieldsFrom = routeIn(summary, ref) ? undefined : sibling?.firstRow;
+      yield { batch, dataset: routeId({ ...ref, firstRow: summary.firstRow, fieldsFrom }) };
     }
+  }
+
+  private async firstWithRows(ref: RouteRef): Promise<BatchSummary | undefined> {
+    for await (const batch of this.batches.of(ref.dataset)) {
+      if (batch.status === 'COMMITTED' && routeIn(batch, ref)) return batch;
+    }
+    return undefined;
   }
 
   /** Walks the batches and their results side by side. */
@@ -99,6 +110,10 @@ export class RouteViews {
     }
     yield rows;
   }
+}
+
+function routeIn({ routes }: BatchSummary, { route }: RouteRef) {
+  return routes.find(({ name }) => name === route);
 }
 
 function pickOf(text: string, keys: Set<string>): { key: string; name: string } {
