@@ -40,6 +40,17 @@ describeWithChromium('the console', () => {
   const expectText = (text, within = page) => within.getByText(text).first().waitFor();
   const expectState = (state) => expectText(state, page.getByRole('heading', { level: 1 }));
 
+  async function writeScript(source) {
+    await button('Script').click();
+    for (const key of ['ControlOrMeta+a', 'Backspace']) await page.getByRole('textbox', { name: 'Script' }).press(key);
+    await page.keyboard.insertText(source);
+  }
+
+  async function runJobFile() {
+    work.write('copied.yaml', await card('Job file').locator('pre').textContent());
+    expect(await work.rowcall('run', 'copied.yaml', '--server', server.address)).toMatchObject({ code: 0 });
+  }
+
   async function download(from, name = 'Download CSV') {
     const [file] = await Promise.all([page.waitForEvent('download'), button(name, card(from)).click()]);
     return { name: file.suggestedFilename(), text: await readAll(await file.createReadStream()) };
@@ -201,7 +212,6 @@ describeWithChromium('the console', () => {
     await page.goto('/new');
     await page.getByLabel('Input file').setInputFiles(csvFile('in.csv', customers(30)));
     await expectText('30 rows');
-    await button('Script').click();
     const faulty = '  ctx.route({ tripled: row.amount * factor });';
     const lines = [
       "import type { Context, Row } from 'rowcall/script';",
@@ -210,8 +220,7 @@ describeWithChromium('the console', () => {
       faulty,
       '}',
     ];
-    for (const key of ['ControlOrMeta+a', 'Backspace']) await page.getByRole('textbox', { name: 'Script' }).press(key);
-    await page.keyboard.insertText(lines.join('\n'));
+    await writeScript(lines.join('\n'));
 
     await expectText('1 problem');
     expect(await page.locator('.cm-line:has(.cm-lintRange-error)').textContent()).toBe(faulty);
@@ -225,6 +234,25 @@ describeWithChromium('the console', () => {
     await button('Try the first 20 rows').click();
     await expectText('20 rows passed');
     await expectText('57', card('Output'));
+  });
+
+  test("a script's routes are tried, and its job file runs whatever the names and routes", async () => {
+    work.write('in {2}.csv', customers(2));
+    await page.goto('/new');
+    await page.getByLabel('Input file').setInputFiles(csvFile('in {2}.csv', customers(2)));
+    await page.getByLabel('Name', { exact: true }).fill('eu/{may}');
+    await writeScript("export function consume(row, ctx) { ctx.route(row, 'odd'); }");
+    await expectText('odd.csv', card('Job file'));
+    await button('Try the first 20 rows').click();
+
+    await expectText('2 rows passed');
+    await expectText('Shop 2, Ltd', card('Output'));
+    await runJobFile();
+    expect(work.read('eu-{may}-odd.csv')).toBe(customers(2));
+
+    await writeScript('export function consume() {}');
+    await card('Job file').getByText('odd.csv').waitFor({ state: 'detached' });
+    await runJobFile();
   });
 
   test('triggers show their next times and the files that need somebody', async () => {

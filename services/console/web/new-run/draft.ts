@@ -20,6 +20,8 @@ export const EMPTY_DRAFT = {
   /** One `name: value` on each line. */
   headers: '',
   source: FIRST_SCRIPT,
+  /** Those that the script uses, as the compilation test found them. "" is the main output. */
+  routes: [''],
   recordTypes: [] as (RecordType & { name: string })[],
   recordTypeColumn: '',
   name: '',
@@ -55,12 +57,34 @@ export function jobOf(draft: Draft, inputName: string): Sent<Job> {
       mapping: Object.fromEntries(Object.entries(draft.mapping).filter(([, source]) => source)),
     }),
     ...(kind === 'http' && { http: { url, method: verb, headers: headersOf(draft) } }),
-    ...(kind === 'script' && { script: scriptOf(draft) }),
+    ...(kind === 'script' && { script: scriptOf(draft), routes: routesOf(draft, () => ({})) }),
     ...(partitions && { partition: { fixedCount: Number(partitions) } }),
     ...(concurrency && { concurrency: Number(concurrency) }),
     ...(rateLimit && { rateLimit: Number(rateLimit) }),
     ...(maxFailures && { maxFailures: Number(maxFailures) }),
   };
+}
+
+/** The job as `rowcall run` needs it, with files for its input and its outputs. */
+export function jobWithFiles(draft: Draft, inputName: string, settings?: Sent<Input>): Sent<Job> {
+  const job = jobOf(draft, inputName);
+  const outputFor = (route: string) => ({ file: literal(`${job.name}-${route}.csv`.replaceAll(/[/\\]/g, '-')) });
+  const scripted = draft.kind === 'script';
+  return {
+    ...job,
+    input: { file: literal(inputName), ...settings },
+    ...(scripted && { routes: routesOf(draft, outputFor) }),
+    ...((!scripted || draft.routes.includes('')) && { output: outputFor('output') }),
+  };
+}
+
+/** A path is a template, in which a brace and the one that closes it are written twice. */
+function literal(path: string): string {
+  return path.replaceAll(/\{([^{}]*)(\}?)/g, '{{$1$2$2');
+}
+
+function routesOf({ routes }: Draft, outputFor: (route: string) => { file?: string }): Sent<Job>['routes'] {
+  return Object.fromEntries(routes.filter(Boolean).map((route) => [route, outputFor(route)]));
 }
 
 export function grpcOf(draft: Draft): Sent<Job['grpc']> {

@@ -9,7 +9,7 @@ import { Field } from '../ui/field';
 import { jobYaml } from '../ui/job-yaml';
 import { OperatorButton } from '../ui/operator-button';
 import { Loading, Problem } from '../ui/states';
-import { EMPTY_DRAFT, jobOf, type Draft, type Uploaded } from './draft';
+import { EMPTY_DRAFT, jobOf, jobWithFiles, type Draft, type Uploaded } from './draft';
 import { InputStep } from './input-step';
 import { GrpcForm, HttpForm } from './service-forms';
 import { Trial } from './trial';
@@ -37,11 +37,7 @@ export function NewRunPage() {
   const fileName = uploaded?.dataset.name ?? 'input.csv';
   const base = jobOf(draft, fileName);
   const job = { ...base, input: { dataset: uploaded?.dataset.id } };
-  const jobFile = jobYaml({
-    ...base,
-    input: { file: fileName, ...uploaded?.settings },
-    output: { file: `${base.name}-output.csv` },
-  });
+  const jobFile = jobYaml(jobWithFiles(draft, fileName, uploaded?.settings));
 
   const trial = useMutation({
     async mutationFn(tried: typeof job) {

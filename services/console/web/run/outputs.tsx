@@ -7,8 +7,9 @@ import { Empty } from '../ui/states';
 
 /** The main output, and a script's routes. */
 export function Outputs({ run }: { run: Run }) {
-  const routes = run.report.routes.length > 0 ? run.report.routes : [{ name: '', dataset: run.outputDataset }];
-  const [chosen, choose] = useState('');
+  const routes = run.report.routes.length > 0 ? run.report.routes : [{ name: '', dataset: run.outputDataset, rows: 0 }];
+  // A script may send nothing to the main output.
+  const [chosen, choose] = useState(routes.find(({ rows }) => rows > 0)?.name ?? '');
   const { name, dataset } = routes.find((route) => route.name === chosen) ?? routes[0]!;
   const actions = (
     <>

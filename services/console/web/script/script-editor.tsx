@@ -29,6 +29,11 @@ export function ScriptEditor(form: DraftProps) {
     () => markProblems(view.current!, check.data?.problems.filter(({ position }) => isHere(position)) ?? []),
     [check.data],
   );
+  useEffect(() => {
+    if (!check.data || check.data.malformed) return;
+    const routes = check.data.computedRoutes ? ['', ...check.data.routes] : check.data.routes;
+    if (JSON.stringify(routes) !== JSON.stringify(draft.routes)) edit({ routes });
+  }, [check.data]);
   const jump = (position?: SourcePosition) => position && isHere(position) && jumpTo(view.current!, position);
 
   const checking = settled !== draft || check.isFetching;
