@@ -255,6 +255,23 @@ describeWithChromium('the console', () => {
     await runJobFile();
   });
 
+  test('the form drops an error once it is changed, and is still there after a look at the runs', async () => {
+    using target = await startTarget();
+    await page.goto('/new');
+    await page.getByLabel('Input file').setInputFiles(csvFile('in.csv', customers(1)));
+    await button('Start').click();
+    await page.getByRole('alert').waitFor();
+    await page.getByLabel('Address').fill(target.grpc.address);
+    await button('List methods').click();
+    await page.getByLabel('Source of id').fill('amount');
+    expect(await page.getByRole('alert').count()).toBe(0);
+
+    await page.getByRole('link', { name: 'Runs' }).click();
+    await page.getByLabel('Exact name').waitFor();
+    await page.goBack();
+    expect(await page.getByLabel('Source of id').inputValue()).toBe('amount');
+  });
+
   test('triggers show their next times and the files that need somebody', async () => {
     work.write('inbox/broken.csv', 'a,b\n"1"x,2\n');
     const triggers = [{ cron: { expression: '30 2 1 1 *' } }];

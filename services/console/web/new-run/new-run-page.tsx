@@ -1,5 +1,5 @@
 import { useMutation } from '@tanstack/react-query';
-import { lazy, Suspense, useState } from 'react';
+import { lazy, Suspense, useEffect, useState } from 'react';
 import { useLocation } from 'wouter';
 import { call } from '../api/client';
 import type { Run } from '../api/types';
@@ -26,10 +26,16 @@ const NUMBERS = [
 ] as const;
 const TRIAL_ROWS = 20;
 
+/** Outlives the page, so that a run that failed can be changed and started again. A reload clears it. */
+let lastDraft = EMPTY_DRAFT;
+
 export function NewRunPage() {
   const [, navigate] = useLocation();
   const [uploaded, setUploaded] = useState<Uploaded>();
-  const [draft, setDraft] = useState(EMPTY_DRAFT);
+  const [draft, setDraft] = useState(lastDraft);
+  useEffect(() => {
+    lastDraft = draft;
+  }, [draft]);
   const edit = (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes }));
   const form = { draft, edit, columns: uploaded?.dataset.fields ?? [] };
   const scripted = draft.kind === 'script';
@@ -46,11 +52,12 @@ export function NewRunPage() {
     },
   });
   const start = useMutation({
-    mutationFn: () => call('scheduler', 'startRun', { job }),
+    mutationFn: (started: typeof job) => call('scheduler', 'startRun', { job: started }),
     onSuccess: ({ run }) => navigate(`/runs/${run!.id}`),
   });
+  const isCurrent = (sent?: typeof job) => JSON.stringify(sent) === JSON.stringify(job);
   // A trial of another job would vouch for this one.
-  const trialIsCurrent = JSON.stringify(trial.variables) === JSON.stringify(job);
+  const trialIsCurrent = isCurrent(trial.variables);
 
   const kinds = (
     <div className="segments" role="group" aria-label="Processor">
@@ -66,7 +73,7 @@ export function NewRunPage() {
       <OperatorButton disabled={!uploaded || trial.isPending} onClick={() => trial.mutate(job)}>
         {scripted ? `Try the first ${TRIAL_ROWS} rows` : 'Dry run'}
       </OperatorButton>
-      <OperatorButton className="primary" disabled={!uploaded || start.isPending} onClick={() => start.mutate()}>
+      <OperatorButton className="primary" disabled={!uploaded || start.isPending} onClick={() => start.mutate(job)}>
         Start
       </OperatorButton>
     </>
@@ -106,7 +113,7 @@ export function NewRunPage() {
             />
           ))}
         </div>
-        <Problem error={start.error} />
+        {isCurrent(start.variables) && <Problem error={start.error} />}
         {trial.isPending && <Loading />}
         {trialIsCurrent && <Problem error={trial.error} />}
       </Card>

@@ -51,7 +51,7 @@ export function GrpcForm({ resolved = [], ...form }: DraftProps & { resolved?: F
         </label>
       </form>
       <Problem error={discover.error} />
-      {method && <Mapping {...form} fields={method.requestFields} resolved={resolved} />}
+      {draft.method && <Mapping {...form} fields={method?.requestFields ?? []} resolved={resolved} />}
       {method && <p className="muted aside">The reply adds {method.replyFields.join(', ') || 'nothing'}.</p>}
       <Headers {...form} title="Metadata" />
     </>
