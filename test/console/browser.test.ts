@@ -82,6 +82,18 @@ describeWithChromium('the console', () => {
     expect(page.url()).toBe(`${url}/runs/${id}`);
   });
 
+  test('Enter leads from the filter to the rows, and the filters fit a phone', async () => {
+    await rowcall.run({ name: 'wanted', input: { text: customers(1) } });
+    await page.setViewportSize({ width: 390, height: 800 });
+    await page.goto('/');
+    await page.getByLabel('Exact name').fill('wanted');
+    await expectText('wanted');
+    expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);
+
+    for (const key of ['Enter', 'j', 'Enter']) await page.keyboard.press(key);
+    await expectState('Completed');
+  });
+
   test('rejects are grouped by reason, downloaded, corrected and redriven', async () => {
     using target = await startTarget();
     target.before = ({ id, request }) => {
