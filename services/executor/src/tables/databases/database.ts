@@ -12,6 +12,8 @@ export interface TableColumn {
   kind: ColumnKind;
   /** In SQL, without a length or a domain. */
   type: string;
+  /** Of an array or a range, where the database would guess at its elements: dates, and amounts of money. */
+  elementKind?: ColumnKind | undefined;
   notNull: boolean;
   /** The SQL for its default or its next identity. */
   fallback: string | null;
@@ -80,6 +82,8 @@ export interface Dialect {
   /** Ends a SELECT whose rows nobody else may change or refer to before the transaction ends. */
   forUpdate: string;
   maxNameBytes: number;
+  /** The same for two names that the database cannot tell apart. */
+  nameKey(name: string): string;
   quoteTable(name: string): string;
 }
 

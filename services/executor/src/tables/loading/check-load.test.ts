@@ -52,7 +52,9 @@ test('a check makes no SQLite file, and needs its folder', async () => {
   const rows = into('t', ['a'], [['1']]);
   await db.check(rows);
   expect(existsSync(db.address.database)).toBe(false);
-  await expect(db.check(rows, { address: addressOf(`${db.address.database}/x.db`) })).rejects.toThrow('ENOENT');
+  await expect(db.check(rows, { address: addressOf(`${db.address.database}/x.db`) })).rejects.toThrow(
+    /the folder .* does not exist/,
+  );
 });
 
 test('tells an outage from a mistake, and shows no password', async () => {

@@ -48,6 +48,17 @@ export function converterFor(kind: ColumnKind, input: Input, convention?: Conven
   };
 }
 
+/** For an array or a range. Each element stands alone, as a parameter does. */
+export function elementsConverter(kind: ColumnKind, elementKind: ColumnKind, input: Input): Converter {
+  const toLiteral = converterFor(kind, input);
+  const convert = converterFor(elementKind, input);
+  return (cell) =>
+    toLiteral(cell)?.replaceAll(/"([^"]*)"|[^"{}[\](),]+/g, (element, inQuotes?: string) =>
+      // Without a digit it is a word such as NULL, empty or infinity.
+      /\d/.test(element) ? `"${convert(inQuotes ?? element)}"` : element,
+    ) ?? null;
+}
+
 function readerFor(kind: Exclude<ColumnKind, 'text'>, readers: Readers): (cell: Cell) => string {
   switch (kind) {
     case 'integer':

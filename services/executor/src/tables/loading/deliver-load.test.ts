@@ -64,6 +64,14 @@ describe.each(ENGINES)('%s', (engine) => {
     expect(reasons(again)).toEqual(['2 CONFLICT', '3 CONFLICT']);
   });
 
+  test('loads rows that come before those they refer to', async () => {
+    const db = await warehouse(engine, 'CREATE TABLE t (id int PRIMARY KEY, par int REFERENCES t, ebatch int)');
+    const outcome = await db.load(into('t', ['id', 'par'], pairs('4 2, 2 1, 3 9, 1 ')), { allowance: 1 });
+    expect(reasons(outcome)).toEqual(['4 REFUSED']);
+    expect(outcome.tables).toEqual([{ table: 't', rows: 3, skipped: 0 }]);
+    expect(await db.rows('SELECT id FROM t ORDER BY id')).toEqual(['1', '2', '4']);
+  });
+
   test('fills columns by mapping and parameters', async () => {
     const db = await warehouse(engine, 'CREATE TABLE t (temp real, place text, region text, ebatch int)');
     const settings = { mapping: { temp: 'Temp*', place: '{Street}, {City}' }, parameters: { region: 'EU' } };
@@ -194,4 +202,35 @@ test('a SQLite trigger that ends the transaction fails the whole load', async ()
   const db = await warehouse('SQLite', READINGS, trigger);
   await expect(db.load(readings(pairs('1 1, 2 2, 3 3')), { allowance: 9 })).rejects.toThrow('veto');
   expect(await db.rows(ALL)).toEqual([]);
+});
+
+test('PostgreSQL is left no amount or date to guess at, and a refusal names its column', async () => {
+  const db = await warehouse(
+    'PostgreSQL',
+    'CREATE DOMAIN price AS money NOT NULL',
+    'CREATE TABLE t (a price, b money[], c date[], d daterange, e varchar(2), ebatch int)',
+  );
+  const good = ['12,50', '["1,5"]', '{13/04/2025,NULL}', '[2025-01-01,31.01.2025)', 'ok'];
+  const cells = [good, good.with(2, '["03/04/2025"]'), good.with(3, '[03/04/2025,)'), good.with(4, 'long')];
+  const outcome = await db.load(into('t', ['a', 'b', 'c', 'd', 'e'], cells), { allowance: 3 });
+  expect(reasons(outcome)).toEqual(['3 BAD_VALUE', '4 BAD_VALUE', '5 REFUSED']);
+  expect(outcome.rejects[2].message).toContain('Column "e": value too long');
+  expect(await db.rows('SELECT a::numeric, b[1]::numeric, c::text, d::text FROM t')).toEqual([
+    '12.50 1.50 {2025-04-13,NULL} [2025-01-01,2025-01-31)',
+  ]);
+});
+
+test('a value that SQLite would change is a bad value', async () => {
+  const db = await warehouse('SQLite', 'CREATE TABLE t (n decimal(20,2), s string, ebatch int)');
+  const cells = pairs('12,50 123, 123456789012345678,91 a, 1 00123, 9007199254740993 1a');
+  expect(reasons(await db.load(into('t', ['n', 's'], cells), { allowance: 2 }))).toEqual([
+    '3 BAD_VALUE',
+    '4 BAD_VALUE',
+  ]);
+  expect(await db.rows('SELECT CAST(n AS text), s FROM t')).toEqual(['12.5 123', '9007199254740993 1a']);
+});
+
+test('a SQLite table that could not be created is refused beforehand', async () => {
+  const db = await warehouse('SQLite');
+  await expect(db.check(into('t', ['id', 'ID'], []))).rejects.toThrow('cannot tell "id" from "ID"');
 });

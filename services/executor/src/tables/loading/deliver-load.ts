@@ -84,10 +84,14 @@ async function prepare(db: Database, load: Load): Promise<Feed[]> {
     }
     if (!placement) continue;
     const conventions = destination.conventions ?? (await surveyValues(load, placement));
+    const { name } = placement.schema;
+    const refersToItself = (await db.foreignKeys()).some(({ child, parent }) => child === name && parent === name);
     feeds.push({
       placement,
       convert: rowConverter(load, placement, conventions),
       readPlain: plainRowReader(load, placement, conventions),
+      // An update that came late would overwrite the rows after it.
+      retries: refersToItself && destination.onConflict !== 'UPDATE',
     });
   }
   if (feeds.length < 2) return feeds;

@@ -53,6 +53,14 @@ export async function designTable(
       `${destination.where}: "${tooLong}" is longer than the ${dialect.maxNameBytes} bytes that a name can have.`,
     );
   }
+  const keys = names.map((name) => dialect.nameKey(name));
+  const twin = keys.findIndex((it, i) => keys.indexOf(it) < i);
+  if (twin >= 0) {
+    throw new InvalidError(
+      `${destination.where}: the database cannot tell "${names[keys.indexOf(keys[twin]!)]}" from "${names[twin]}". ` +
+        `Rename one, or leave it out, with ${destination.where}.fields.`,
+    );
+  }
   const key = destination.key.flatMap(
     (name) => names[indexOfName(names, name, `${destination.where}.key`) ?? -1] ?? [],
   );

@@ -18,6 +18,8 @@ export interface Feed {
   placement: Placement;
   convert: (cells: Cell[]) => Value[];
   readPlain: PlainRowReader;
+  /** Whether a refused row may only be waiting for a later one, to which it refers. */
+  retries: boolean;
 }
 
 /** How many rows may be refused, and the last that may. */
@@ -31,6 +33,12 @@ class Chunk {
   readonly numbers: number[] = [];
   readonly lines: number[] = [];
   chars = 0;
+
+  add(row: unknown, { number, line }: Pick<Row, 'number' | 'line'>): void {
+    this.rows.push(row);
+    this.numbers.push(number);
+    this.lines.push(line);
+  }
 }
 
 /** One try at writing every row that is neither delivered nor known to be refused. */
@@ -78,13 +86,18 @@ export class Pass {
     const counts = { table: destination.table, rows: 0, skipped: 0 };
     this.tables.push(counts);
 
-    const send = async ({ rows, numbers, lines }: Chunk): Promise<void> => {
+    const putOff: Chunk[] = [];
+    const send = async ({ rows, numbers, lines }: Chunk, mayPutOff = feed.retries): Promise<void> => {
+      const later = new Chunk();
       const written = await writer.write(rows);
       counts.rows += written.rows;
       counts.skipped += rows.length - written.rows - written.refused.length;
       for (const { index, ...failure } of written.refused) {
-        this.refuse({ number: numbers[index]!, line: lines[index]! }, failure, feed);
+        const source = { number: numbers[index]!, line: lines[index]! };
+        if (mayPutOff && failure.code === 'REFUSED') later.add(rows[index], source);
+        else this.refuse(source, failure, feed);
       }
+      if (later.rows.length > 0) putOff.push(later);
     };
     // The next chunk is encoded while the database works on this one.
     let sending = Promise.resolve();
@@ -96,6 +109,13 @@ export class Pass {
       sending.catch(() => {});
     }
     await sending;
+
+    // Once a round has brought no row in, the next is the last.
+    for (let before = -1; putOff.length > 0;) {
+      const isGaining = counts.rows > before;
+      before = counts.rows;
+      for (const chunk of putOff.splice(0)) await send(chunk, isGaining);
+    }
   }
 
   private async *chunks(feed: Feed, writer: Writer): AsyncGenerator<Chunk> {
@@ -114,9 +134,7 @@ export class Pass {
         try {
           const values = 'values' in row ? row.values : feed.convert(row.cells);
           if (stamp) values.push(stamp);
-          chunk.rows.push(writer.encode(values));
-          chunk.numbers.push(row.number);
-          chunk.lines.push(row.line);
+          chunk.add(writer.encode(values), row);
           for (const value of values) chunk.chars += value?.length ?? 0;
         } catch (error) {
           if (!(error instanceof ValueError)) throw error;

@@ -3,7 +3,7 @@ import { InvalidError } from '#platform/errors';
 import type { Cell } from '#platform/rows/cell';
 import { ValueError } from '#platform/values/value-error';
 import type { Value } from '../databases/database';
-import { converterFor } from './converters';
+import { converterFor, elementsConverter } from './converters';
 import type { Conventions, Load } from './load';
 import type { Placement } from './placement';
 import type { Source } from './sources';
@@ -22,7 +22,9 @@ export function rowConverter(
     // 1.5 in a job file is one and a half, whichever way the input spells its numbers.
     const isPlainNumber = uses.length === 0 && /^[-+]?\d*\.\d+$/.test(read([]) as string);
     const convention = conventionOf(source, conventions);
-    const convert = converterFor(column.kind, isPlainNumber ? { ...input, decimalMark: '.' } : input, convention);
+    const convert = column.elementKind
+      ? elementsConverter(column.kind, column.elementKind, input)
+      : converterFor(column.kind, isPlainNumber ? { ...input, decimalMark: '.' } : input, convention);
     try {
       if (uses.length === 0) convert(read([]));
     } catch (error) {

@@ -8,6 +8,7 @@ const KINDS: Record<string, ColumnKind> = {
   real: 'real',
   'double precision': 'real',
   numeric: 'decimal',
+  money: 'decimal',
   boolean: 'boolean',
   date: 'date',
   'timestamp without time zone': 'timestamp',
@@ -15,6 +16,8 @@ const KINDS: Record<string, ColumnKind> = {
   json: 'json',
   jsonb: 'json',
 };
+/** The types whose text PostgreSQL reads by its own settings, without complaint. */
+const GUESSED = /^(money|date|timestamp .*)$/;
 const CATEGORIES: Record<string, ColumnKind> = { S: 'text', A: 'array' };
 
 const COLUMNS = `
@@ -24,6 +27,8 @@ const COLUMNS = `
     SELECT attnum, typbasetype FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd'
   )
   SELECT attname AS name, format_type(type, -1) AS type, typcategory AS category, attnotnull AS "notNull",
+    (SELECT format_type(coalesce(nullif(part.typbasetype, 0), part.oid), -1) FROM pg_type part
+      WHERE part.oid IN (pg_type.typelem, (SELECT rngsubtype FROM pg_range WHERE rngtypid = type))) AS element,
     attgenerated <> '' OR attidentity = 'a' AS generated,
     CASE WHEN attidentity = '' THEN pg_get_expr(adbin, adrelid)
       ELSE format('nextval(%L)', pg_get_serial_sequence(attrelid::regclass::text, attname)) END AS fallback
@@ -58,13 +63,16 @@ export async function describe(connection: Connection, table: string): Promise<T
     [table],
   );
   if (!found) return undefined;
-  const columns = await connection.query<TableColumn & { category: string }>(COLUMNS, [found.oid]);
+  const columns = await connection.query<TableColumn & { category: string; element: string | null }>(COLUMNS, [
+    found.oid,
+  ]);
   const keys = await connection.query<{ columns: string[] }>(UNIQUE_KEYS, [found.oid]);
   return {
     name: found.name,
-    columns: columns.map(({ category, ...column }) => ({
+    columns: columns.map(({ category, element, ...column }) => ({
       ...column,
       kind: KINDS[column.type] ?? CATEGORIES[category] ?? 'other',
+      elementKind: element && GUESSED.test(element) ? KINDS[element] : undefined,
     })),
     uniqueKeys: keys.map((key) => key.columns),
   };

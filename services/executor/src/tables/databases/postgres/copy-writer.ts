@@ -1,5 +1,14 @@
 import { escapeLiteral } from 'pg';
-import { orDefault, quoteAll, type Insertion, type Value, type Writer, type Written } from '../database';
+import {
+  orDefault,
+  quote,
+  quoteAll,
+  type Insertion,
+  type TableColumn,
+  type Value,
+  type Writer,
+  type Written,
+} from '../database';
 import { quoteTable } from './catalog';
 import type { Connection } from './connection';
 
@@ -27,6 +36,7 @@ export class CopyWriter implements Writer<string> {
   }
 
   async write(lines: string[]): Promise<Written> {
+    if (this.insertion.columns.some(holdsMoney)) return this.sift(lines);
     await this.connection.query('SAVEPOINT chunk');
     const copied = await this.connection.copy(this.target, lines);
     if (typeof copied === 'number') {
@@ -58,12 +68,17 @@ export class CopyWriter implements Writer<string> {
    * fails an update, so the range is split and the later row wins.
    */
   private stagingSql(): string {
-    const { columns, onConflict } = this.insertion;
+    const { table, columns, onConflict } = this.insertion;
     // The types have no length: a cast would cut a long value short, where the insert refuses it.
-    const values = columns.map((column, i) => orDefault(`c${i}::${column.type}`, column));
+    const values = columns.map((column, i) => orDefault(cast(`c${i}`, column), column));
+    // An insert does not say which value was wrong, so those of a refused row are tried one by one.
+    const probes = columns.map(
+      ({ name }, i) => `culprit := ${escapeLiteral(`Column "${name}": `)};
+        SELECT ${cast(`c${i}`, columns[i]!)} INTO probe.${quote(name)} FROM ${STAGING} WHERE place = start;`,
+    );
     const body = `
       #variable_conflict use_column
-      DECLARE start int := 0; size int := total; inserted int; detail text;
+      DECLARE start int := 0; size int := total; inserted int; detail text; culprit text; probe ${quoteTable(table)}%ROWTYPE;
       BEGIN
         written := 0; refused := '{}';
         WHILE start < total LOOP
@@ -77,10 +92,14 @@ export class CopyWriter implements Writer<string> {
             OR program_limit_exceeded THEN
             IF size > 1 THEN size := size / 2; CONTINUE; END IF;
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL;
+            culprit := '';
+            IF SQLSTATE LIKE '22%' THEN
+              BEGIN ${probes.join(' ')} culprit := ''; EXCEPTION WHEN OTHERS THEN NULL; END;
+            END IF;
             refused := array_append(refused, json_build_object(
               'index', start,
               'code', CASE SQLSTATE WHEN '23505' THEN 'CONFLICT' ELSE 'REFUSED' END,
-              'message', left(SQLERRM || CASE WHEN SQLSTATE IN ('23503', '23505') THEN '. ' || detail ELSE '' END, 500)));
+              'message', left(culprit || SQLERRM || CASE WHEN SQLSTATE IN ('23503', '23505') THEN '. ' || detail ELSE '' END, 500)));
             start := start + 1;
           END;
         END LOOP;
@@ -91,6 +110,16 @@ export class CopyWriter implements Writer<string> {
       CREATE OR REPLACE FUNCTION pg_temp.rowcall_sift(total int, OUT written int, OUT refused json[])
         LANGUAGE plpgsql AS ${escapeLiteral(body)}`;
   }
+}
+
+/** As text, money is read by the server's locale. Only a cast from a number is safe, and COPY has none. */
+function holdsMoney({ type, elementKind }: TableColumn): boolean {
+  return type === 'money' || elementKind === 'decimal';
+}
+
+function cast(text: string, column: TableColumn): string {
+  const number = column.kind === 'array' ? 'numeric[]' : 'numeric';
+  return holdsMoney(column) ? `${text}::${number}::${column.type}` : `${text}::${column.type}`;
 }
 
 function copyText(value: Value): string {

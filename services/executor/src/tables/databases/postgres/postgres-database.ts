@@ -35,6 +35,7 @@ export class PostgresDatabase implements Database {
     keyConstraint: 'PRIMARY KEY',
     forUpdate: 'FOR UPDATE',
     maxNameBytes: 63,
+    nameKey: (name) => name,
     quoteTable,
   };
 

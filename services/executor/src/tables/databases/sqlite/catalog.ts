@@ -25,8 +25,8 @@ interface ColumnInfo {
 }
 
 export async function describe(db: Catalog, table: string): Promise<TableSchema | undefined> {
-  const [found] = await db.query<{ name: string }>(
-    `SELECT name FROM sqlite_schema WHERE type = 'table' AND name = $1 COLLATE NOCASE`,
+  const [found] = await db.query<{ name: string; strict: number }>(
+    `SELECT name, strict FROM pragma_table_list WHERE type <> 'view' AND name = $1 COLLATE NOCASE`,
     [table],
   );
   if (!found) return undefined;
@@ -42,7 +42,8 @@ export async function describe(db: Catalog, table: string): Promise<TableSchema 
     name: found.name,
     columns: columns.map((column) => ({
       name: column.name,
-      type: column.type,
+      // In a strict table, ANY means what no type means elsewhere.
+      type: found.strict && /^ANY$/i.test(column.type) ? '' : column.type,
       kind: KINDS.find(([pattern]) => pattern.test(column.type))?.[1] ?? 'other',
       notNull: column.notnull > 0 && column !== rowId,
       fallback: column.dflt_value,

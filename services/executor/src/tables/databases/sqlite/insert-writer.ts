@@ -2,6 +2,7 @@ import type { Statement } from 'better-sqlite3';
 import { codeOf, messageOf } from '#platform/errors';
 import { ValueError } from '#platform/values/value-error';
 import { orDefault, quote, quoteAll, type Insertion, type Value, type Writer, type Written } from '../database';
+import { requireUnchanged } from './affinity';
 import type { Connection } from './connection';
 
 const ROWS_PER_SLICE = 2000;
@@ -26,9 +27,13 @@ export class InsertWriter implements Writer<Bound> {
 
   encode(values: Value[]): Bound {
     return values.map((value, i) => {
-      const { kind, name } = this.insertion.columns[i]!;
-      if (kind !== 'real' || value === null) return value;
-      if (value === 'NaN') throw new ValueError(`Column "${name}": SQLite cannot hold NaN`);
+      if (value === null) return value;
+      const column = this.insertion.columns[i]!;
+      if (column.kind !== 'real') {
+        requireUnchanged(value, column);
+        return value;
+      }
+      if (value === 'NaN') throw new ValueError(`Column "${column.name}": SQLite cannot hold NaN`);
       return Number(value);
     });
   }

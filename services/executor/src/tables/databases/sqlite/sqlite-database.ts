@@ -45,6 +45,7 @@ export class SqliteDatabase implements Database {
     // A write transaction already excludes every other.
     forUpdate: '',
     maxNameBytes: Infinity,
+    nameKey: (name) => name.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase()),
     quoteTable: quote,
   };
   private cursor?: Iterator<unknown>;
@@ -56,6 +57,7 @@ export class SqliteDatabase implements Database {
       const path = locate();
       const exists = existsSync(path);
       if (!exists && (access === 'read' || access === 'write')) throw new NotFoundError(`${path} does not exist.`);
+      if (!existsSync(dirname(path))) throw new Error(`the folder ${dirname(path)} does not exist.`);
       if (access === 'check') accessSync(exists ? path : dirname(path), constants.W_OK);
       const sqlite = new Sqlite(exists || access === 'create' ? path : ':memory:', { timeout: 0 });
       return new SqliteDatabase(new Connection(sqlite, complain, signal));
