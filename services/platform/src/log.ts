@@ -25,6 +25,10 @@ export class Log {
     this.logger.info(fields, message);
   }
 
+  warn(message: string, fields: object): void {
+    this.logger.warn(fields, message);
+  }
+
   error(message: string, fields: object): void {
     this.logger.error(fields, message);
   }

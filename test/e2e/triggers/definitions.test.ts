@@ -39,6 +39,7 @@ onBothStores((newStore) => {
     [{ input, output: { file: 'out.csv' }, triggers: [yearly] }, 'Put {runId} in its name'],
     [{ output: { file: '{scheduledTime}.csv' }, triggers: [{ folder: { path: 'in' } }] }, 'would overwrite'],
     [{ output: { file: 'in/{runId}.csv' }, triggers: [{ folder: { path: 'in' } }] }, "pick up the job's own output"],
+    [{ output: { table: 't', database: 'in/x.db' }, triggers: [{ folder: { path: 'in' } }] }, 'pick up'],
     [{ input, routes: { odd: { file: 'odd.csv' } }, triggers: [yearly] }, 'routes.odd.file'],
     [{ triggers: [{ folder: { path: '..' } }] }, 'outside'],
     [{ triggers: [{ folder: { path: 'in' } }, { folder: { path: './in' } }] }, 'watched twice'],

@@ -73,6 +73,33 @@ test('a file that is touched, renamed or rotated goes on where it was', async ()
   expect(called().sort((a, b) => a - b)).toEqual([1, 2, 3, 4]);
 });
 
+test('a file is followed when it is rotated out of the pattern, time after time', async () => {
+  const inbox = await watch();
+  inbox.write('log.csv', `${HEADER}${rows(1)}2,Shop,`);
+  await inbox.completes(1);
+  renameSync(inbox.path('log.csv'), inbox.path('log.csv.1'));
+  inbox.append('log.csv.1', '1\n');
+  await inbox.completes(2);
+  inbox.write('log.csv', `${HEADER}${rows(3)}4,Shop,`);
+  await inbox.completes(3);
+
+  renameSync(inbox.path('log.csv.1'), inbox.path('log.csv.2'));
+  renameSync(inbox.path('log.csv'), inbox.path('log.csv.1'));
+  inbox.append('log.csv.1', '1\n');
+  inbox.write('log.csv', HEADER + rows(5));
+  await inbox.completes(5);
+  expect(called().sort((a, b) => a - b)).toEqual([1, 2, 3, 4, 5]);
+});
+
+test('earlier rows show how appended ones are spelled', async () => {
+  const inbox = await watch();
+  inbox.write('log.csv', `${HEADER}1,Shop,"1.234,5"\n`);
+  await inbox.completes(1);
+  inbox.append('log.csv', '2,Shop,2.500\n');
+  await inbox.completes(2);
+  expect(target.calls.map(({ request }) => request.amount)).toEqual([1234.5, 2500]);
+});
+
 test('a copy waits while it is under way, is then held, and can be released', async () => {
   const inbox = await watch();
   inbox.write('a.csv', HEADER + rows(1, 3));

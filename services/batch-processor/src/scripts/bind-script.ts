@@ -88,7 +88,14 @@ async function survey(
     fields.flatMap(({ index, key, type }) => (SURVEYED_AS[type] ? { index, name: key, kind: SURVEYED_AS[type] } : [])),
   );
   if (typed.flat().length === 0 && !cells) return {};
-  const surveys = typed.map((columns) => new Survey(columns, settings, input.layout ?? Layout.create(), input.name));
+  // Where there are several record types, a precedent does not say which it is of.
+  const precedents = (typed.length === 1 ? typed[0]! : []).flatMap(({ index, name }) =>
+    (input.layout?.precedents ?? [])
+      .filter(({ column }) => column === input.fields[index])
+      .map((it) => ({ ...it, column: name })),
+  );
+  const layout = Layout.create({ ...input.layout, precedents });
+  const surveys = typed.map((columns) => new Survey(columns, settings, layout, input.name));
   for await (const block of rows) {
     for (const row of block) {
       const index = types.classify(row.cells);

@@ -40,13 +40,15 @@ export function loadOf(
   input: DatasetRecord,
   files: ServerFiles,
 ): Omit<Load, 'destinations'> {
+  // A script may spell a value anew under the same name.
+  const layout = Layout.create({ ...input.layout, ...(job.script && { precedents: [] }) });
   return {
     id,
     round,
     runId,
     address: addressOf(job, 'output', files),
     ebatch: ebatch && { eddFile: ebatch.eddFile!, eddType: ebatch.eddType, reuse: ebatch.reuse! },
-    source: { name: input.name, input: job.input ?? Input.create(), layout: input.layout ?? Layout.create() },
+    source: { name: input.name, input: job.input ?? Input.create(), layout },
     lastRow: total,
   };
 }

@@ -1,4 +1,5 @@
 import { createHash, hash } from 'node:crypto';
+import type { Precedent } from '#contracts/dataset';
 import type { RecognizeResponse_Relation as Relation } from '#contracts/folder';
 import { BEGINNING, type Position } from '../reading/growing/read-increment';
 import { bytesOf } from '../reading/growing/stored-text';
@@ -7,13 +8,14 @@ import type { SourceFile, SourceRecord } from '../reading/read-table';
 const BLOCK_BYTES = 64 * 1024;
 export const REMEMBERED_ROWS = 100;
 
-/** What has been taken from a file, and enough about it to know it again. It holds none of the file's content. */
+/** What has been taken from a file, and enough about it to know it again. */
 export interface Cursor {
   position: Position;
   /** A hash of the first and the last block taken. */
   seal: string;
   /** A hash of each of the first rows. */
   marks: string[];
+  precedents: Precedent[];
 }
 
 export function encodeCursor(cursor: Cursor): Buffer {
@@ -21,7 +23,9 @@ export function encodeCursor(cursor: Cursor): Buffer {
 }
 
 export function decodeCursor(bytes: Buffer): Cursor {
-  return bytes.length > 0 ? (JSON.parse(bytes.toString()) as Cursor) : { position: BEGINNING, seal: '', marks: [] };
+  return bytes.length > 0
+    ? (JSON.parse(bytes.toString()) as Cursor)
+    : { position: BEGINNING, seal: '', marks: [], precedents: [] };
 }
 
 export async function sealOf(file: SourceFile, { bytes }: Position): Promise<string> {

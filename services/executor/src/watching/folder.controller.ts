@@ -28,12 +28,16 @@ export class FolderController implements contract.FolderServiceImplementation {
     return { path: folder };
   }
 
-  async listFolder({ path, pattern }: contract.ListFolderRequest) {
-    return { files: await listFolder(this.files.locate(path), pattern) };
+  async listFolder({ path, pattern, also }: contract.ListFolderRequest) {
+    return { files: await listFolder(this.files.locate(path), pattern, also) };
   }
 
   recognize(request: contract.RecognizeRequest) {
     return this.increments.recognize(request);
+  }
+
+  async findMoved(request: contract.FindMovedRequest) {
+    return { path: await this.increments.findMoved(request) };
   }
 
   takeRows(request: contract.TakeRowsRequest, { signal }: CallContext) {

@@ -1,19 +1,23 @@
 import { Injectable } from '@nestjs/common';
+import { dirname } from 'node:path';
 import {
   Reading,
+  type FindMovedRequest,
   type RecognizeRequest,
   type RecognizeResponse,
   type TakeRowsRequest,
   type TakeRowsResponse,
 } from '#contracts/folder';
 import { Input } from '#contracts/job';
-import { PreconditionError } from '#platform/errors';
+import { InvalidError, PreconditionError } from '#platform/errors';
+import { Precedents } from '#platform/values/precedents';
 import { Datasets } from '../datasets/datasets';
 import { Snapshots } from '../datasets/snapshots';
 import { ServerFiles } from '../files/server-files';
 import { BEGINNING, readIncrement } from '../reading/growing/read-increment';
 import type { SourceFile, SourceRecord } from '../reading/read-table';
 import { continues, decodeCursor, encodeCursor, markOf, relationOf, REMEMBERED_ROWS, sealOf } from './cursor';
+import { listFolder } from './list-folder';
 
 /** Tells watched files apart by their content, and takes their new rows. */
 @Injectable()
@@ -43,6 +47,19 @@ export class Increments {
     };
   }
 
+  /** The most recently written of the files that fit, since an older one may be a backup. */
+  async findMoved({ path, cursor, except }: FindMovedRequest): Promise<string> {
+    const taken = decodeCursor(cursor);
+    const passedOver = new Set(except);
+    const neighbours = await listFolder(this.files.locate(dirname(path)), '*').catch(unlessUnreadable);
+    for (const { path: name } of neighbours?.toReversed() ?? []) {
+      if (passedOver.has(name)) continue;
+      await using handle = await this.files.open(name).catch(unlessUnreadable);
+      if (handle && (await continues({ name, handle }, taken))) return name;
+    }
+    return '';
+  }
+
   async take(request: TakeRowsRequest, signal: AbortSignal): Promise<TakeRowsResponse> {
     const { path, settings = Input.create(), lastLine } = request.file ?? Reading.create();
     await using handle = await this.files.open(path);
@@ -53,13 +70,16 @@ export class Increments {
     const limits = { lastLine, maxRows: request.maxRows || Infinity };
     const increment = await readIncrement(file, settings, from.position, limits);
     const marks = [...from.marks];
+    const precedents = new Precedents(from.precedents);
     async function* marked(): AsyncIterable<SourceRecord[]> {
       for await (const batch of increment.records) {
         marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf));
+        for (const record of batch) precedents.add(increment.fields, record);
         yield batch;
       }
     }
-    const table = { ...increment, records: marked() };
+    const layout = () => ({ ...increment.layout(), precedents: from.precedents });
+    const table = { ...increment, records: marked(), layout };
     const { id } = await this.snapshots.ofTable(request.name || path, table, settings, signal);
     const { position, unfinishedLine } = await increment.end();
     const rows = position.rows - from.position.rows;
@@ -67,11 +87,16 @@ export class Increments {
     const found = { rows, unfinishedLine, fingerprint: marks[0] ?? '', lastWriteTime: mtime, creationTime: birthtime };
     if (rows > 0) {
       await this.datasets.update(id, { held: true });
-      return { ...found, dataset: id, cursor: encodeCursor({ position, marks, seal: await sealOf(file, position) }) };
+      const seal = await sealOf(file, position);
+      return { ...found, dataset: id, cursor: encodeCursor({ position, marks, seal, precedents: precedents.all }) };
     }
     await this.datasets.delete(id);
     return { ...found, dataset: '', cursor: request.cursor };
   }
+}
+
+function unlessUnreadable(error: unknown): undefined {
+  if (!(error instanceof InvalidError)) throw error;
 }
 
 async function firstMarks(file: SourceFile, settings: Input, lastLine: boolean): Promise<string[]> {

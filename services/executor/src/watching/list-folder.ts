@@ -14,11 +14,17 @@ export function matcher(folder: string, pattern: string): (path: string) => bool
 }
 
 /** Oldest first, so that a backlog is taken in the order in which it was written. */
-export async function listFolder(folder: string, pattern: string): Promise<ListFolderResponse_File[]> {
+export async function listFolder(
+  folder: string,
+  pattern: string,
+  also: string[] = [],
+): Promise<ListFolderResponse_File[]> {
   const names = await readdir(folder, { recursive: /\/|\*\*/.test(pattern) }).catch((error: unknown) => {
     throw fileError('read', folder, error);
   });
-  const paths = names.map((name) => join(folder, name)).filter(matcher(folder, pattern));
+  const matches = matcher(folder, pattern);
+  const wanted = new Set(also);
+  const paths = names.map((name) => join(folder, name)).filter((path) => matches(path) || wanted.has(path));
   const found = await Promise.all(
     paths.sort().map(async (path) => {
       // It may be gone by now, or be a link to nothing.

@@ -19,6 +19,9 @@ export class DateSurvey {
   private monthFirstProof: Sighting | undefined;
   /** A value that either proof would settle. */
   private orderDoubt: Doubt | undefined;
+  /** A value such as 03.04.2025, which starts with its day unless another proves otherwise. */
+  private dotted: Sighting | undefined;
+  private assumedDayFirst: Sighting | undefined;
   /** A value that only a setting can settle. */
   private lastingDoubt: Doubt | undefined;
 
@@ -51,10 +54,11 @@ export class DateSurvey {
    */
   decide(): boolean | undefined {
     const { dayFirstProof, monthFirstProof } = this;
-    if (dayFirstProof && monthFirstProof) {
+    const dayFirst = dayFirstProof ?? this.assumedDayFirst;
+    if (dayFirst && monthFirstProof) {
       throw contradiction(
         this.place,
-        { ...dayFirstProof, shows: 'starts with its day' },
+        { ...dayFirst, shows: dayFirstProof ? 'starts with its day' : 'was read as starting with its day' },
         { ...monthFirstProof, shows: 'starts with its month' },
         'input.dateFormat',
       );
@@ -65,10 +69,16 @@ export class DateSurvey {
     return isProven ? dayFirstProof !== undefined : undefined;
   }
 
+  /** Says that the values so far have been used, so that later ones may not change their reading. */
+  keepAssumption(): void {
+    if (!this.monthFirstProof) this.assumedDayFirst = this.dotted;
+  }
+
   private noteOrder(readings: DateReadings, sighting: Sighting): void {
     const complaint = orderDoubt(readings);
     if (complaint) {
-      if (!readings.dotted) this.orderDoubt ??= { ...sighting, complaint };
+      if (readings.dotted) this.dotted ??= sighting;
+      else this.orderDoubt ??= { ...sighting, complaint };
     } else if (!readings.monthFirst) {
       this.dayFirstProof ??= sighting;
     } else if (!readings.dayFirst) {

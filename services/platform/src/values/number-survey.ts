@@ -18,6 +18,7 @@ export class NumberSurvey {
   private readonly proofs: Partial<Record<DecimalMark, Sighting>> = {};
   /** By the mark in it, a value such as 1,234, where the mark may stand before decimals or between thousands. */
   private readonly doubts: Partial<Record<DecimalMark, Sighting>> = {};
+  private assumed: (Sighting & { mark: DecimalMark }) | undefined;
   private sawPointZeros = false;
   private sawOtherSpelling = false;
 
@@ -58,7 +59,7 @@ export class NumberSurvey {
   }
 
   /** @throws InvalidError if the values disagree, or nothing settles them. */
-  decide({ othersMark, pointIsUsual }: NumberContext): DecimalMark | undefined {
+  decide(context: NumberContext): DecimalMark | undefined {
     const { '.': point, ',': comma } = this.proofs;
     if (point && comma) {
       const [needsPoint, needsComma] = ['needs "." as the decimal mark', 'needs "," as the decimal mark'];
@@ -69,13 +70,17 @@ export class NumberSurvey {
         'input.decimalMark',
       );
     }
-    const doubt = this.doubts[','] ?? this.doubts['.'];
-    if (this.shownMark || !doubt) return this.shownMark;
-
-    // The format says that 1.234 has a decimal point and the neighbours say that it has not: neither outweighs.
-    const hintsClash = pointIsUsual && othersMark === ',' && this.doubts['.'] !== undefined;
-    if (othersMark && !hintsClash) return othersMark;
-    if (pointIsUsual && !hintsClash && this.suitsPoint()) return '.';
+    const { doubt, assumed } = this;
+    if (!doubt) return this.shownMark;
+    const mark = this.shownMark ?? this.likelyMark(context);
+    if (mark && assumed && mark !== assumed.mark) {
+      throw refusal(
+        this.place,
+        assumed,
+        `was read with "${assumed.mark}" as the decimal mark, but later rows need "${mark}". Set input.decimalMark`,
+      );
+    }
+    if (mark) return mark;
 
     const readings = numberReadings(doubt.text);
     throw refusal(
@@ -83,6 +88,22 @@ export class NumberSurvey {
       doubt,
       `could be ${readings['.']} or ${readings[',']}. Set input.decimalMark to "." or ","`,
     );
+  }
+
+  /** Says that the values so far have been used, so that later ones may not change their reading. */
+  keepAssumption(context: NumberContext): void {
+    const mark = this.shownMark ? undefined : this.likelyMark(context);
+    this.assumed = mark && this.doubt && { ...this.doubt, mark };
+  }
+
+  private get doubt(): Sighting | undefined {
+    return this.doubts[','] ?? this.doubts['.'];
+  }
+
+  private likelyMark({ othersMark, pointIsUsual }: NumberContext): DecimalMark | undefined {
+    // The format says that 1.234 has a decimal point and the neighbours say that it has not: neither outweighs.
+    if (pointIsUsual && othersMark === ',' && this.doubts['.']) return undefined;
+    return othersMark ?? (pointIsUsual && this.suitsPoint() ? '.' : undefined);
   }
 
   private suitsPoint(): boolean {

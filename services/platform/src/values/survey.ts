@@ -1,10 +1,10 @@
 import type { Convention } from '#contracts/batch_processor';
-import type { Layout } from '#contracts/dataset';
+import type { Layout, Precedent } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { decodeRow, type EncodedRow, type Row } from '../rows/block';
 import { rowPattern, VERBATIM } from '../rows/row-pattern';
 import { DateSurvey } from './date-survey';
-import { NumberSurvey } from './number-survey';
+import { NumberSurvey, type NumberContext } from './number-survey';
 import { settingsOf, type Settings } from './settings';
 import type { ColumnPlace } from './sighting';
 
@@ -42,6 +42,7 @@ export class Survey {
     });
     // Where the comma is the decimal mark, spreadsheets separate values with something else.
     this.pointIsUsual = layout.format !== 'DELIMITED' || layout.delimiter === ',';
+    this.follow(layout.precedents);
   }
 
   add({ cells, line }: Row): void {
@@ -72,17 +73,36 @@ export class Survey {
    * @throws InvalidError if a column stays ambiguous, contradicts itself or needs a time zone.
    */
   decide(): Record<string, Convention> {
-    const shownMarks = new Set(this.columns.flatMap(({ numbers }) => numbers?.shownMark ?? []));
-    const othersMark = shownMarks.size === 1 ? [...shownMarks][0] : undefined;
+    const context = this.numberContext();
     return Object.fromEntries(
       this.columns.map(({ name, numbers, dates }) => [
         name,
         {
-          decimalMark: numbers?.decide({ othersMark, pointIsUsual: this.pointIsUsual }) ?? '',
+          decimalMark: numbers?.decide(context) ?? '',
           dayFirst: dates?.decide(),
         },
       ]),
     );
+  }
+
+  /** Earlier rows are evidence, and what was assumed in reading them cannot be taken back. */
+  private follow(precedents: Precedent[]): void {
+    for (const { name, numbers, dates } of this.columns) {
+      for (const { text, line } of precedents.filter(({ column }) => column === name)) {
+        numbers?.add(text, line);
+        dates?.add(text, line);
+      }
+    }
+    const context = this.numberContext();
+    for (const { numbers, dates } of this.columns) {
+      numbers?.keepAssumption(context);
+      dates?.keepAssumption();
+    }
+  }
+
+  private numberContext(): NumberContext {
+    const shownMarks = new Set(this.columns.flatMap(({ numbers }) => numbers?.shownMark ?? []));
+    return { othersMark: shownMarks.size === 1 ? [...shownMarks][0] : undefined, pointIsUsual: this.pointIsUsual };
   }
 }
 

@@ -1,6 +1,7 @@
 import type { FolderServiceClient } from '#contracts/folder';
 import type { FolderTrigger, Trigger } from '#contracts/trigger';
 import { InvalidError } from '#platform/errors';
+import { databaseOf, sqlitePath } from '#platform/jobs/databases';
 import { expandTemplate, variableValues } from '#platform/templates/template';
 import { Schedule } from '../triggers/schedule';
 import { timingOf } from '../triggers/sightings';
@@ -45,17 +46,36 @@ async function locate(
   // Several files can be taken at the same moment.
   const outputs = outputsOf(contents, '0', now, path);
   refuseOverwriting(contents, outputs, outputsOf(contents, '1', now, path));
-  await folders.locateFolder({ path, pattern: folder.pattern, outputs });
+  await folders.locateFolder({
+    path,
+    pattern: folder.pattern,
+    outputs: [...outputs, ...sqliteFilesOf(contents, now, path)],
+  });
   return path;
 }
 
 /** The files that a firing would write. */
-function outputsOf({ outputs }: Contents, runDigit: string, scheduledAt: number, folder?: string): string[] {
+function outputsOf(
+  { outputs }: Pick<Contents, 'outputs'>,
+  runDigit: string,
+  scheduledAt: number,
+  folder?: string,
+): string[] {
   const firing = { scheduledAt, lastSuccessAt: null, path: `${folder}/example.csv` };
   return outputs.map(({ key, template, variables }) => {
     const values = variableValues({ ...variables, ...firingVariables(firing, folder) });
     return expandTemplate(template, values.set('runId', runDigit.repeat(16)).set('batch', '1'), key);
   });
+}
+
+/** The SQLite files that a firing would load, with those that SQLite keeps beside them. */
+function sqliteFilesOf({ jobs }: Contents, scheduledAt: number, folder: string): string[] {
+  const outputs = jobs
+    .map((job) => ({ key: 'output.database', template: databaseOf(job), variables: job.variables }))
+    .filter(({ template }) => !template.includes('{secret:'));
+  return outputsOf({ outputs }, '0', scheduledAt, folder)
+    .flatMap((database) => sqlitePath(database) ?? [])
+    .flatMap((path) => [path, `${path}-journal`, `${path}-wal`]);
 }
 
 function refuseOverwriting({ outputs }: Contents, first: string[], second: string[]): void {

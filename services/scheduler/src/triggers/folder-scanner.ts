@@ -26,7 +26,7 @@ export class FolderMemory {
   known = { revision: -1, files: new Map<string, KnownFile>() };
 }
 
-/** Another scheduler, or a user, changed the trigger first. The next scan starts from what they did. */
+/** What the scan knew is out of date, as when another scheduler changed the trigger first. The next starts afresh. */
 class Overtaken extends Error {}
 
 /** Compares a folder with what is known of it, and stores what follows. It writes nothing if nothing has changed. */
@@ -44,7 +44,7 @@ export class FolderScanner {
 
   async scan(trigger: TriggerRecord, memory: FolderMemory, signal: AbortSignal): Promise<void> {
     try {
-      const versions = await this.list(trigger, signal);
+      const versions = await this.list(trigger, memory, signal);
       if (versions) await this.compare(trigger, versions, memory, signal);
       if (trigger.dueAt !== null) {
         await this.commit(trigger, (db) => db.update(TriggerRecord, { id: trigger.id }, { dueAt: null }));
@@ -55,11 +55,17 @@ export class FolderScanner {
   }
 
   /** Each file's version by its path. Undefined if the folder cannot be listed, which says nothing of its files. */
-  private async list(trigger: TriggerRecord, signal: AbortSignal): Promise<Map<string, string> | undefined> {
+  private async list(
+    trigger: TriggerRecord,
+    memory: FolderMemory,
+    signal: AbortSignal,
+  ): Promise<Map<string, string> | undefined> {
+    const known = await this.known(trigger, memory);
+    const also = [...known.values()].filter(({ followed }) => followed).map(({ path }) => path);
     let versions;
     let problem = '';
     try {
-      const { files } = await this.peers.folders.listFolder(trigger.spec.folder!, { signal });
+      const { files } = await this.peers.folders.listFolder({ ...trigger.spec.folder, also }, { signal });
       versions = new Map(files.map(({ path, version }) => [path, version]));
     } catch (error) {
       if (!hasStatus(error, Status.INVALID_ARGUMENT)) throw error;
@@ -95,16 +101,31 @@ export class FolderScanner {
       const firedByHand = trigger.dueAt !== null && version !== file?.version;
       if (!firedByHand && !hasSettled(sighting, timing, now) && !(lastLine && file?.lastLineWaits)) continue;
 
-      if (version === ABSENT) {
-        await this.commit(trigger, (db) => retire(db, { id: file!.id, path }, stillSince));
-        continue;
-      }
       settings ??= (await this.definitions.get(trigger.definition)).settings;
       const reading = { path, settings, lastLine };
       // A listing can catch a rename halfway, with neither name in it.
       const movedSince = changedAt - timing.poll - 1000;
       const arrival = { triggerId: trigger.id, reading, version, listed, movedSince, signal };
-      if (await this.examine(trigger, arrival, memory)) sighting.changedAt = undefined;
+      if (version === ABSENT) {
+        await this.follow(trigger, arrival);
+        await this.commit(trigger, (db) => retire(db, { id: file!.id, path }, stillSince));
+      } else if (await this.examine(trigger, arrival, memory)) {
+        sighting.changedAt = undefined;
+      }
+    }
+  }
+
+  /** Keeps hold of a file that was renamed out of the pattern, as a rotated log is. That ends the scan. */
+  private async follow(trigger: TriggerRecord, arrival: Arrival): Promise<void> {
+    const departure = await this.intake.departure(arrival);
+    if (!departure) return;
+    const { file, movedTo: path } = departure;
+    if (path) {
+      await this.commit(trigger, (db) => db.update(FileRecord, { id: file.id }, { path, version: '', followed: true }));
+      throw new Overtaken();
+    }
+    if (file.lastLineWaits || file.state === 'FAILED') {
+      this.log.warn('file has gone with rows that were not taken', { trigger: nameOf(trigger), file: file.path });
     }
   }
 
@@ -114,7 +135,9 @@ export class FolderScanner {
     if (this.store.now() < (restingUntil.get(path) ?? 0)) return false;
     restingUntil.delete(path);
     const fields = { trigger: nameOf(trigger), file: path };
-    const decision = await this.intake.decide(arrival).catch((error: unknown) => {
+    const decided = this.follow(trigger, arrival).then(() => this.intake.decide(arrival));
+    const decision = await decided.catch((error: unknown) => {
+      if (error instanceof Overtaken) throw error;
       arrival.signal.throwIfAborted();
       this.log.failure('file could not be examined', error, fields);
       restingUntil.set(path, this.store.now() + REST_MS);

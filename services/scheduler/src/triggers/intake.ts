@@ -61,6 +61,17 @@ export class Intake {
     }
   }
 
+  /** If the content known at this path has just left it: its record, and its new path if that is outside the listing. */
+  async departure(arrival: Arrival): Promise<{ file: FileRecord; movedTo: string } | undefined> {
+    const { triggerId, reading, listed, signal } = arrival;
+    const file = await this.files.lastAt(triggerId, reading.path);
+    if (!file || file.goneAt !== null) return undefined;
+    if (!file.endCursor) return listed.has(file.path) ? undefined : { file, movedTo: '' };
+    if (!(await this.hasJustLeft(arrival, file))) return undefined;
+    const request = { path: file.path, cursor: file.endCursor, except: [...listed] };
+    return { file, movedTo: (await this.peers.folders.findMoved(request, { signal })).path };
+  }
+
   /** Rows have been taken from this path before. */
   private async revisit(arrival: Arrival, own: FileRecord, blank: FileRecord): Answer {
     const latest = await this.firings.get(own.firingId!);

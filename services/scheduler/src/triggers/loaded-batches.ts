@@ -18,19 +18,20 @@ export class LoadedBatches {
     private readonly peers: Peers,
   ) {}
 
-  /** A batch of these firings that has not been rolled back. */
-  async anyOf(trigger: TriggerRecord, firings: FiringRecord[]): Promise<Batch | undefined> {
+  /** The numbers of these firings' batches that have not been rolled back. */
+  async of(trigger: TriggerRecord, firings: FiringRecord[]): Promise<number[]> {
     const { jobs } = await this.definitions.get(trigger.definition);
     // One firing can answer for all that loaded the same batches. One that failed may have committed unnoticed.
     const suspects = firings.filter(({ run, state, batches }) => run && (batches || state !== 'COMPLETED'));
+    const loaded = new Set<number>();
     for (const firing of new Map(suspects.map((it) => [it.batches || it.run, it])).values()) {
       for (const job of jobs.filter(databaseOf)) {
         const variables = { ...job.variables, ...firingVariables(firing, trigger.spec.folder?.path) };
-        const loaded = (await this.batchesOf(firing.run, { ...job, variables })).find((it) => !it.rollbackDate);
-        if (loaded) return loaded;
+        const batches = await this.batchesOf(firing.run, { ...job, variables });
+        for (const { ebatch, rollbackDate } of batches) if (!rollbackDate) loaded.add(ebatch);
       }
     }
-    return undefined;
+    return [...loaded].sort((a, b) => a - b);
   }
 
   private async batchesOf(runId: string, job: Job): Promise<Batch[]> {

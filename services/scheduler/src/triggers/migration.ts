@@ -52,6 +52,7 @@ export class CreateTriggers1798600100000 extends SqlMigration {
       state text NOT NULL,
       message text NOT NULL,
       last_line_waits boolean NOT NULL,
+      followed boolean NOT NULL,
       released boolean NOT NULL,
       end_cursor bytea,
       fingerprint text NOT NULL,

@@ -78,6 +78,8 @@ export class FileRecord {
   @FreeTextColumn() message: string = '';
   /** Whether to look again once it has been still for `settleLastLine`. */
   @Column({ type: Boolean }) lastLineWaits = false;
+  /** Whether it was followed to a name that the pattern does not match. */
+  @Column({ type: Boolean }) followed = false;
   /** Whether it is to be taken even if it repeats another file. */
   @Column({ type: Boolean }) released = false;
 

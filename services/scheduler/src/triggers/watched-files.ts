@@ -10,7 +10,7 @@ import { LoadedBatches } from './loaded-batches';
 import { FileRecord, FiringRecord, nameOf, type TriggerRecord } from './records';
 import { revise } from './revisions';
 
-export type KnownFile = Pick<FileRecord, 'id' | 'path' | 'version' | 'lastLineWaits'>;
+export type KnownFile = Pick<FileRecord, 'id' | 'path' | 'version' | 'lastLineWaits' | 'followed'>;
 
 /** A file that was read well has failed all the same if the run of its latest rows has. */
 const STATE = `CASE WHEN file.state <> 'HELD' AND file.firingId IN
@@ -25,7 +25,7 @@ export class WatchedFiles {
   ) {}
 
   present(triggerId: string): Promise<KnownFile[]> {
-    const select = { id: true, path: true, version: true, lastLineWaits: true };
+    const select = { id: true, path: true, version: true, lastLineWaits: true, followed: true };
     return this.store.read((db) => db.find(FileRecord, { select, where: { triggerId, goneAt: IsNull() } }));
   }
 
@@ -59,15 +59,18 @@ export class WatchedFiles {
 
   /** Moves a file's position back to its top, unless that would load its rows a second time. */
   async reload(triggers: TriggerRecord[], name: string): Promise<WatchedFile> {
-    const { id, triggerId, path } = await this.find(triggers, name);
+    const { id, triggerId, path, followed } = await this.find(triggers, name);
     const ofFile = { where: { fileId: id }, order: { id: 'ASC' } } as const;
     const asked = await this.store.read((db) => db.find(FiringRecord, ofFile));
-    const loaded = await this.batches.anyOf(
+    const loaded = await this.batches.of(
       triggers.find((trigger) => trigger.id === triggerId)!,
       asked,
     );
-    if (loaded) {
-      throw new PreconditionError(`Rows of ${path} are still loaded, in batch ${loaded.ebatch}. Roll that back first.`);
+    if (loaded.length > 0) {
+      const [batches, them] = loaded.length > 1 ? ['batches', 'those'] : ['batch', 'that'];
+      throw new PreconditionError(
+        `Rows of ${path} are still loaded, in ${batches} ${loaded.join(', ')}. Roll ${them} back first.`,
+      );
     }
     return this.store.write(async (db) => {
       await revise(db, { id: triggerId });
@@ -79,7 +82,7 @@ export class WatchedFiles {
       const givenUp = { state: 'SKIPPED', retryAt: null, message: 'It failed, and the file was reloaded.' } as const;
       await db.update(FiringRecord, { fileId: id, state: 'FAILED' }, givenUp);
       const message = 'It is to be taken from its top.';
-      const file = Object.assign(new FileRecord(), { id, triggerId, path, released: true, message });
+      const file = Object.assign(new FileRecord(), { id, triggerId, path, followed, released: true, message });
       await db.update(FileRecord, { id }, file);
       return toWatchedFile(file, triggers);
     });

@@ -33,6 +33,8 @@ export interface Layout {
   headerLine: number;
   /** The parts that are not rows, in words, such as "2 title lines above the header". */
   skipped: string[];
+  /** For rows from the middle of a file: the earlier values that show how it spells numbers and dates. */
+  precedents: Precedent[];
 }
 
 export const Layout_Format = {
@@ -83,6 +85,12 @@ export function layout_FormatToNumber(object: Layout_Format): number {
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Layout_Format");
   }
+}
+
+export interface Precedent {
+  column: string;
+  line: number;
+  text: string;
 }
 
 /** An upload is one `open`, any number of `chunk`s and one `close`. */
@@ -291,6 +299,7 @@ function createBaseLayout(): Layout {
     hasHeader: false,
     headerLine: 0,
     skipped: [],
+    precedents: [],
   };
 }
 
@@ -316,6 +325,9 @@ export const Layout: MessageFns<Layout> = {
     }
     for (const v of message.skipped) {
       writer.uint32(58).string(v!);
+    }
+    for (const v of message.precedents) {
+      Precedent.encode(v!, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -389,6 +401,14 @@ export const Layout: MessageFns<Layout> = {
             message.skipped.push(reader.string());
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.precedents.push(Precedent.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -413,6 +433,86 @@ export const Layout: MessageFns<Layout> = {
     message.hasHeader = object.hasHeader ?? false;
     message.headerLine = object.headerLine ?? 0;
     message.skipped = object.skipped?.map((e) => e) || [];
+    message.precedents = object.precedents?.map((e) => Precedent.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBasePrecedent(): Precedent {
+  return { column: "", line: 0, text: "" };
+}
+
+export const Precedent: MessageFns<Precedent> = {
+  encode(message: Precedent, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.column !== "") {
+      writer.uint32(10).string(message.column);
+    }
+    if (message.line !== 0) {
+      writer.uint32(16).uint64(message.line);
+    }
+    if (message.text !== "") {
+      writer.uint32(26).string(message.text);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Precedent {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBasePrecedent();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.column = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.line = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.text = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Precedent>): Precedent {
+    return Precedent.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Precedent>): Precedent {
+    const message = createBasePrecedent();
+    message.column = object.column ?? "";
+    message.line = object.line ?? 0;
+    message.text = object.text ?? "";
     return message;
   },
 };

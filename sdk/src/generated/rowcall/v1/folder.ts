@@ -21,6 +21,8 @@ export interface LocateFolderResponse {
 export interface ListFolderRequest {
   path: string;
   pattern: string;
+  /** Paths to list even if they do not match. */
+  also: string[];
 }
 
 export interface ListFolderResponse {
@@ -123,6 +125,19 @@ export function recognizeResponse_RelationToNumber(object: RecognizeResponse_Rel
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum RecognizeResponse_Relation");
   }
+}
+
+export interface FindMovedRequest {
+  /** Where the file was. */
+  path: string;
+  cursor: Buffer;
+  /** Paths to pass over. */
+  except: string[];
+}
+
+export interface FindMovedResponse {
+  /** Empty if there is none. */
+  path: string;
 }
 
 export interface TakeRowsRequest {
@@ -294,7 +309,7 @@ export const LocateFolderResponse: MessageFns<LocateFolderResponse> = {
 };
 
 function createBaseListFolderRequest(): ListFolderRequest {
-  return { path: "", pattern: "" };
+  return { path: "", pattern: "", also: [] };
 }
 
 export const ListFolderRequest: MessageFns<ListFolderRequest> = {
@@ -304,6 +319,9 @@ export const ListFolderRequest: MessageFns<ListFolderRequest> = {
     }
     if (message.pattern !== "") {
       writer.uint32(18).string(message.pattern);
+    }
+    for (const v of message.also) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -337,6 +355,14 @@ export const ListFolderRequest: MessageFns<ListFolderRequest> = {
             message.pattern = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.also.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -356,6 +382,7 @@ export const ListFolderRequest: MessageFns<ListFolderRequest> = {
     const message = createBaseListFolderRequest();
     message.path = object.path ?? "";
     message.pattern = object.pattern ?? "";
+    message.also = object.also?.map((e) => e) || [];
     return message;
   },
 };
@@ -707,6 +734,140 @@ export const RecognizeResponse: MessageFns<RecognizeResponse> = {
     const message = createBaseRecognizeResponse();
     message.relations = object.relations?.map((e) => e) || [];
     message.fingerprint = object.fingerprint ?? "";
+    return message;
+  },
+};
+
+function createBaseFindMovedRequest(): FindMovedRequest {
+  return { path: "", cursor: Buffer.alloc(0), except: [] };
+}
+
+export const FindMovedRequest: MessageFns<FindMovedRequest> = {
+  encode(message: FindMovedRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    if (message.cursor.length !== 0) {
+      writer.uint32(18).bytes(message.cursor);
+    }
+    for (const v of message.except) {
+      writer.uint32(26).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): FindMovedRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFindMovedRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.cursor = Buffer.from(reader.bytes());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.except.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<FindMovedRequest>): FindMovedRequest {
+    return FindMovedRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<FindMovedRequest>): FindMovedRequest {
+    const message = createBaseFindMovedRequest();
+    message.path = object.path ?? "";
+    message.cursor = object.cursor ?? Buffer.alloc(0);
+    message.except = object.except?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseFindMovedResponse(): FindMovedResponse {
+  return { path: "" };
+}
+
+export const FindMovedResponse: MessageFns<FindMovedResponse> = {
+  encode(message: FindMovedResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): FindMovedResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFindMovedResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<FindMovedResponse>): FindMovedResponse {
+    return FindMovedResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<FindMovedResponse>): FindMovedResponse {
+    const message = createBaseFindMovedResponse();
+    message.path = object.path ?? "";
     return message;
   },
 };
@@ -1076,6 +1237,15 @@ export const FolderServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Looks beside a path for a file that goes on from a cursor, whatever its name. */
+    findMoved: {
+      name: "FindMoved",
+      requestType: FindMovedRequest as typeof FindMovedRequest,
+      requestStream: false,
+      responseType: FindMovedResponse as typeof FindMovedResponse,
+      responseStream: false,
+      options: {},
+    },
     /**
      * Reads the complete records after a cursor into a dataset, which is kept until `ReleaseRows` lets it go.
      * FAILED_PRECONDITION: the file does not go on from that cursor.
@@ -1116,6 +1286,8 @@ export interface FolderServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<ListFolderResponse>>;
   /** Tells how a file relates to what was taken before, from it or from others. */
   recognize(request: RecognizeRequest, context: CallContext & CallContextExt): Promise<DeepPartial<RecognizeResponse>>;
+  /** Looks beside a path for a file that goes on from a cursor, whatever its name. */
+  findMoved(request: FindMovedRequest, context: CallContext & CallContextExt): Promise<DeepPartial<FindMovedResponse>>;
   /**
    * Reads the complete records after a cursor into a dataset, which is kept until `ReleaseRows` lets it go.
    * FAILED_PRECONDITION: the file does not go on from that cursor.
@@ -1144,6 +1316,8 @@ export interface FolderServiceClient<CallOptionsExt = {}> {
   ): Promise<ListFolderResponse>;
   /** Tells how a file relates to what was taken before, from it or from others. */
   recognize(request: DeepPartial<RecognizeRequest>, options?: CallOptions & CallOptionsExt): Promise<RecognizeResponse>;
+  /** Looks beside a path for a file that goes on from a cursor, whatever its name. */
+  findMoved(request: DeepPartial<FindMovedRequest>, options?: CallOptions & CallOptionsExt): Promise<FindMovedResponse>;
   /**
    * Reads the complete records after a cursor into a dataset, which is kept until `ReleaseRows` lets it go.
    * FAILED_PRECONDITION: the file does not go on from that cursor.
