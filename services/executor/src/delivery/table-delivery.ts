@@ -73,13 +73,16 @@ export class TableDelivery {
     return { verdict: judge(await this.executions.get(claimed.id), plan), report: {} };
   }
 
-  private async loadOf(claimed: ExecutionRecord, { job, load: plan }: FullPlan): Promise<Load> {
+  private async loadOf(claimed: ExecutionRecord, { job, binding, load: plan }: FullPlan): Promise<Load> {
     const conventions = hasNoProcessor(job) ? plan!.conventions : undefined;
     const destinations: Destination[] = [];
     for (const destination of destinationsOf(job)) {
       destinations.push({ ...destination, conventions, ...(await this.resultsOf(claimed, destination.route)) });
     }
-    return { ...loadOf(claimed, job, plan!, await this.datasets.get(claimed.inputDataset), this.files), destinations };
+    return {
+      ...loadOf(claimed, { job, binding }, plan!, await this.datasets.get(claimed.inputDataset), this.files),
+      destinations,
+    };
   }
 
   private async resultsOf({ outputDataset: dataset, total }: ExecutionRecord, route: string) {

@@ -71,7 +71,7 @@ export class LoadPlanner {
     const known = !job.script && !binding.openEnded;
     const foreseen = known && foresee(this.datasets, bound);
     const destinations = destinationsOf(job).map((destination) => ({ ...destination, ...foreseen }));
-    const load = loadOf({ id, total: await this.datasets.count(input.id) }, job, plan, input, this.files);
+    const load = loadOf({ id, total: await this.datasets.count(input.id) }, bound, plan, input, this.files);
     const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);
     return { ...plan, conventions: hasNoProcessor(job) ? conventions : {} };
   }

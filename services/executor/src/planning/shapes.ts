@@ -1,13 +1,14 @@
 import type { Binding } from '#contracts/batch_processor';
-import { Layout } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
 import { outputsOf } from '#platform/jobs/outputs';
 import type { DatasetShape } from '../datasets/datasets';
+import { outputLayout } from '../datasets/output-layout';
 import type { DatasetRecord } from '../datasets/records';
 
-export function outputShape(job: Job, { outputFields, openEnded }: Binding, input: DatasetRecord): DatasetShape {
+export function outputShape(job: Job, binding: Binding, input: DatasetRecord): DatasetShape {
+  const { outputFields, openEnded } = binding;
   // A later node reads numbers by the dialect of the file that they came from.
-  const layout = Layout.create({ format: input.layout?.format, delimiter: input.layout?.delimiter });
+  const layout = outputLayout(input, binding);
   const shape = { name: 'output', fields: outputFields, openEnded, layout, header: job.output?.header ?? input.header };
   if (!job.script) return { ...shape, kind: 'output' };
   const routes = outputsOf(job).map(({ route, output }) => {

@@ -1,8 +1,9 @@
-import { Layout } from '#contracts/dataset';
+import type { Binding } from '#contracts/batch_processor';
 import type { LoadPlan } from '#contracts/executor';
 import { Input, type Job } from '#contracts/job';
 import { databaseOf, tablesOf } from '#platform/jobs/databases';
 import { variableValues } from '#platform/templates/template';
+import { outputLayout } from '../datasets/output-layout';
 import type { DatasetRecord } from '../datasets/records';
 import type { ServerFiles } from '../files/server-files';
 import type { DatabaseAddress } from './databases/connect';
@@ -35,20 +36,18 @@ export function destinationsOf(job: Job): (Destination & { route: string })[] {
 /** All of a load but its destinations, whose rows are the input's in planning and the results in delivery. */
 export function loadOf(
   { id, total }: { id: string; total: number },
-  job: Job,
+  { job, binding }: { job: Job; binding: Binding },
   { runId, round, ebatch }: LoadPlan,
   input: DatasetRecord,
   files: ServerFiles,
 ): Omit<Load, 'destinations'> {
-  // A script may spell a value anew under the same name.
-  const layout = Layout.create({ ...input.layout, ...(job.script && { precedents: [] }) });
   return {
     id,
     round,
     runId,
     address: addressOf(job, 'output', files),
     ebatch: ebatch && { eddFile: ebatch.eddFile!, eddType: ebatch.eddType, reuse: ebatch.reuse! },
-    source: { name: input.name, input: job.input ?? Input.create(), layout },
+    source: { name: input.name, input: job.input ?? Input.create(), layout: outputLayout(input, binding) },
     lastRow: total,
   };
 }
