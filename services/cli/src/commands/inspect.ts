@@ -32,7 +32,9 @@ async function inspect(
   command: Command,
 ): Promise<void> {
   await using client = await openClient(command, 'scratch');
-  const { id, fields, rows, layout } = await client.upload(file, { settings: flags });
+  const { delimiter, comment, encoding, headerLine, dataLine, sheet } = flags;
+  const settings = { fields: flags.fields, delimiter, comment, encoding, headerLine, dataLine, sheet };
+  const { id, fields, rows, layout } = await client.upload(file, { settings });
   const inspected = await client.datasets.inspect({ dataset: id, rows: flags.rows });
   if (flags.json) return printJson('InspectResponse', InspectResponse, inspected);
 

@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { ValidateRequest, ValidateResponse } from '#contracts/executor';
 import { Job } from '#contracts/job';
-import { InvalidError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { outputsOf } from '#platform/jobs/outputs';
+import { refuseProblems } from '#platform/scripts/problems';
 import { JobFiles } from '../files/job-files';
 import { ServerFiles } from '../files/server-files';
 import { withDefaults } from './job-defaults';
@@ -29,11 +29,7 @@ export class Validator {
 
     const { check } = await this.peers.nextBatchProcessor().compile({ check: { script: job.script } }, { signal });
     // Type errors wait for the node's own check, which knows the columns.
-    const [problem] = check?.malformed ? check.problems : [];
-    if (problem) {
-      const { file, line, column } = problem.position!;
-      throw new InvalidError(`${file}:${line}:${column}: ${problem.message}\n${problem.excerpt}`);
-    }
+    if (check?.malformed) refuseProblems(check.problems);
     return { files, trainable: check?.outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train') ?? false };
   }
 }

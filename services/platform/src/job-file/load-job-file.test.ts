@@ -132,7 +132,7 @@ describe('a mistake is refused with its line', () => {
   test.each([
     ['concurency: 4', 2, 'unknown key "concurency". Did you mean "concurrency"?'],
     ['output:\n  feilds:\n    - a', 3, 'unknown key "feilds" in output. Did you mean "fields"?'],
-    ['output: {destination: x}', 2, 'of: file, fields, header.'],
+    ['rejects: {destination: x}', 2, 'of: file.'],
     ['grpc:\naddress: localhost:1', 3, 'unknown key "address". It belongs under grpc.'],
     ['partition: {fixedCount:4}', 2, 'Put a space after "fixedCount:".'],
     ['partition: {sequential: {size: 1}}', 2, 'It takes no keys.'],
