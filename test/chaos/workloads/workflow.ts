@@ -16,9 +16,12 @@ export async function prepare(folder, trial) {
     definition,
     start: (client, dataset) => client.start(definition({ dataset })),
     verify(run) {
-      const [read, score, count] = run.nodes;
-      workload.verify({ ...run, rows: score.rows });
-      expect([read.rows.succeeded, count.rows.succeeded]).toEqual([score.rows.total, score.rows.succeeded]);
+      // The command prints counts as strings.
+      const [read, score, count] = run.nodes.map(({ rows }) =>
+        Object.fromEntries(Object.entries(rows).map(([key, value]) => [key, Number(value)])),
+      );
+      workload.verify({ ...run, rows: score });
+      expect([read.succeeded, count.succeeded]).toEqual([score.total, score.succeeded]);
     },
   };
 }
