@@ -1,5 +1,9 @@
+import { setFlagsFromString } from 'node:v8';
+
 /** Runs a bin to its end. `report` tells the user of an error, and gives its exit code. */
 export function runProgram(main: () => Promise<unknown>, report: (error: unknown) => number): void {
+  // On a large machine V8 lets each thread's heap grow fourfold between collections, nearly all of it garbage.
+  setFlagsFromString('--heap-growing-percent=120');
   // Libraries' notices are no use to a user, and would break a log of JSON lines.
   process.noDeprecation = true;
   // A reader that has seen enough, such as `head`, is no reason to abandon a run.
