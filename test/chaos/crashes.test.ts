@@ -6,7 +6,6 @@ import { Random } from './random';
 import { tally } from './tally';
 
 const FAULTS = Number(process.env.CHAOS_FAULTS ?? 25);
-// Among its first faults, this seed freezes one of two servers in a commit and in a delivery, which tests the fences.
 const SEED = process.env.CHAOS_SEED ?? '137';
 
 const DEPLOYMENTS = [

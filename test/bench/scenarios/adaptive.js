@@ -16,7 +16,17 @@ module.exports = async (bench) => {
       const job = { ...target.job, adaptive: true, concurrency: 256 / fixedCount, partition: { fixedCount } };
       return { ...(await bench.rowcall(job, 'SQLite')), calls: await target.calls() };
     };
+    // Round trips take time too, so not even a client that knows the limit reaches the nominal capacity.
+    const { mostAtOnce, perSecond } = options;
+    const informed = {
+      ...target.job,
+      ...(perSecond ? { concurrency: 64, rateLimit: perSecond } : { concurrency: mostAtOnce }),
+    };
     const results = await bench.compare({
+      [`${name}, told the limit`]: async () => ({
+        ...(await bench.rowcall(informed, 'SQLite')),
+        calls: await target.calls(),
+      }),
       [`${name}, one partition`]: inPartitions(1),
       [`${name}, four partitions`]: inPartitions(4),
     });

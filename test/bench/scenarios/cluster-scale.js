@@ -5,10 +5,10 @@ const { digest } = require('../files');
 const PARTITIONS_PER_PROCESS = 4;
 
 module.exports = async (bench) => {
-  const rows = bench.scaled(24_000);
+  const rows = bench.scaled(12_000);
   await bench.input(rows);
   const target = await bench.target({ latency: 50 });
-  const job = { ...target.job, partition: { fixedCount: 4 * PARTITIONS_PER_PROCESS }, concurrency: 4 };
+  const job = { ...target.job, partition: { fixedCount: 4 * PARTITIONS_PER_PROCESS }, concurrency: 2 };
 
   const onProcesses = (length) => async () => {
     const flags = [...(await bench.newStore('PostgreSQL')), '--max-partitions', String(PARTITIONS_PER_PROCESS)];
