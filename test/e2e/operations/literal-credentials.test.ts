@@ -6,7 +6,9 @@ import { customers, startTarget } from '../../support/target';
 test('a credential written in a job is masked wherever the run shows it, also when the service echoes it', async () => {
   await using rowcall = await startRowcall();
   using target = await startTarget();
-  target.before = ({ headers }) => Promise.reject({ code: Status.INVALID_ARGUMENT, details: JSON.stringify(headers) });
+  target.before = ({ headers }) => {
+    throw { code: Status.INVALID_ARGUMENT, details: JSON.stringify(headers) };
+  };
   const metadata = { authorization: 'Bearer LEAK-1', 'x-auth': 'LEAK-2', 'x-other': 'is {api_token}' };
   const job = {
     input: { text: customers(2) },

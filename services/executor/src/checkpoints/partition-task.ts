@@ -2,7 +2,7 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext } from '#platform/dispatch/dispatcher';
-import { hasStatus, messageOf } from '#platform/errors';
+import { hasStatus, messageOf, UnavailableError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { UNFINISHED } from '#platform/jobs/states';
 import { Log } from '#platform/log';
@@ -83,7 +83,7 @@ export class PartitionTask implements OnApplicationBootstrap {
     const release = (how: Release, failure?: string): Promise<boolean> =>
       outlast(() => this.claims.release(claim, how, failure), context.signal);
     try {
-      if (this.awaitsCaller(claim)) return void (await release('unfinished'));
+      if (this.awaitsCaller(claim)) throw new UnavailableError('Its caller has yet to return.');
       const done = claim.execution.state === 'RUNNING' && (await this.callRows(claim, context));
       if (await release(done ? 'done' : 'unfinished')) return 'again';
     } catch (error) {
