@@ -37,6 +37,6 @@ test('the advice after an outage does not blame the rows', () => {
   const after = (outage) => advice(run({ result: 'FAILED', outage }), '', 'run it again').join('\n');
 
   expect(after(true)).toContain('Once the service is back, run it again.');
-  expect(after(true)).not.toContain('maxFailures');
-  expect(after(false)).toContain('maxFailures');
+  expect(after(true)).not.toContain('Fix the cause');
+  expect(after(false)).toContain('Fix the cause, then run it again.');
 });
