@@ -87,6 +87,7 @@ export function layout_FormatToNumber(object: Layout_Format): number {
   }
 }
 
+/** A value from earlier in a file, and where it stands. */
 export interface Precedent {
   column: string;
   line: number;
@@ -1494,7 +1495,7 @@ export const DatasetServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** NOT_FOUND: there is no such dataset. */
+    /** Returns a dataset's columns and its number of rows. NOT_FOUND: there is no such dataset. */
     getDataset: {
       name: "GetDataset",
       requestType: GetDatasetRequest as typeof GetDatasetRequest,
@@ -1559,7 +1560,7 @@ export interface DatasetServiceImplementation<CallContextExt = {}> {
     request: AsyncIterable<UploadRequest>,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<UploadResponse>>;
-  /** NOT_FOUND: there is no such dataset. */
+  /** Returns a dataset's columns and its number of rows. NOT_FOUND: there is no such dataset. */
   getDataset(
     request: GetDatasetRequest,
     context: CallContext & CallContextExt,
@@ -1600,7 +1601,7 @@ export interface DatasetServiceClient<CallOptionsExt = {}> {
     request: AsyncIterable<DeepPartial<UploadRequest>>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<UploadResponse>;
-  /** NOT_FOUND: there is no such dataset. */
+  /** Returns a dataset's columns and its number of rows. NOT_FOUND: there is no such dataset. */
   getDataset(
     request: DeepPartial<GetDatasetRequest>,
     options?: CallOptions & CallOptionsExt,

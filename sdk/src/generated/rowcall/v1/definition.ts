@@ -42,8 +42,9 @@ export interface Firing {
     | undefined;
   /** Empty until there is a run. */
   run: string;
-  /** The file whose rows it took, and how many. */
+  /** The file whose rows it took. */
   file: string;
+  /** How many rows it took. */
   rows: number;
   /** When it is tried again, after an outage. */
   retryTime: Date | undefined;
@@ -120,7 +121,7 @@ export interface WatchedFile {
   trigger: string;
   state: WatchedFile_State;
   message: string;
-  /** How many have been taken. */
+  /** How many of its rows have been taken. */
   rows: number;
 }
 
@@ -236,8 +237,9 @@ export interface ListFiringsRequest {
   trigger: string;
   /** Only firings in this state. */
   state: Firing_State;
-  /** As in `ListDefinitionsRequest`. */
+  /** Default 50, at most 1000. */
   pageSize: number;
+  /** The `next_page_token` of the page before. */
   pageToken: string;
 }
 
@@ -251,8 +253,9 @@ export interface ListWatchedFilesRequest {
   trigger: string;
   /** Only files in these states. */
   states: WatchedFile_State[];
-  /** As in `ListDefinitionsRequest`. */
+  /** Default 50, at most 1000. */
   pageSize: number;
+  /** The `next_page_token` of the page before. */
   pageToken: string;
 }
 

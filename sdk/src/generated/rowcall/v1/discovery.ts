@@ -19,8 +19,9 @@ export interface ListMethodsResponse {
 export interface ListMethodsResponse_Method {
   /** As in `GrpcCall.method`. */
   name: string;
-  /** The top-level fields of its request and of its reply. */
+  /** The top-level fields of its request. */
   requestFields: string[];
+  /** The top-level fields of its reply. */
   replyFields: string[];
 }
 

@@ -9,28 +9,39 @@ import { Trigger } from "./trigger";
 /**
  * What to do for every row of an input. A job file is this message in protobuf's JSON mapping.
  *
- * Fields marked "template" expand `{name}` to a variable (or a column, where said) and `{{` to a brace.
- * Over the API, paths lie under the server's `--files` folder.
+ * Paths in a file are relative to that file. Over the API, they lie under the server's `--files` folder.
  */
 export interface Job {
-  /** Part of a run's identity. Default: the input's name. */
+  /** Part of a run's identity. Default: the job file's name, or else the input's. */
   name: string;
-  /** Where the rows come from. Required. */
-  input: Input | undefined;
-  grpc?: GrpcCall | undefined;
-  http?: HttpCall | undefined;
-  script?: Script | undefined;
+  /** Where the rows come from. Required, unless a folder trigger or another node supplies them. */
+  input:
+    | Input
+    | undefined;
+  /** The gRPC method to call for each row. */
+  grpc?:
+    | GrpcCall
+    | undefined;
+  /** The HTTP endpoint to call for each row. */
+  http?:
+    | HttpCall
+    | undefined;
+  /** The script to run for each row. */
+  script?:
+    | Script
+    | undefined;
+  /** The stored workflow to run for each row. */
   workflow?:
     | WorkflowCall
     | undefined;
-  /** Request field to a value sent with every row, converted like a cell. Templates; may hold `{secret:NAME}`. */
+  /** Values sent with every row, by request field, and converted like cells. Templates; may hold `{secret:NAME}`. */
   parameters: { [key: string]: string };
   /**
-   * Request field (a dotted path) to its source, where the names differ. A source is a column, the start of
-   * exactly one column followed by `*`, or a template over columns and variables.
+   * The source of each request field (a dotted path) whose name differs from its column's. A source is a column, the
+   * start of exactly one column followed by `*`, a template over columns and variables, or `""` for none.
    */
   mapping: { [key: string]: string };
-  /** Values for templates. */
+  /** Values for templates and scripts, by name. */
   variables: { [key: string]: Variable };
   /** Where results go, and their shape. */
   output:
@@ -40,7 +51,7 @@ export interface Job {
   rejects:
     | Rejects
     | undefined;
-  /** Who is told when a try ends. */
+  /** Who is told when the run ends. */
   notify:
     | Notify
     | undefined;
@@ -62,8 +73,11 @@ export interface Job {
   maxParallelPartitions: number;
   /** A crash repeats at most this many calls, plus `concurrency - 1`, in each active partition. Default 1000. */
   commitInterval: number;
-  /** For one call, or one call of a script's hook. Default 30s. */
-  timeout: Duration | undefined;
+  /** The time allowed for one call, or one call of a script's hook. Default 30s. */
+  timeout:
+    | Duration
+    | undefined;
+  /** Which failed calls are made again, and how often. */
   retry:
     | Retry
     | undefined;
@@ -73,20 +87,21 @@ export interface Job {
     | undefined;
   /** Calls in each `rate_period`, for the whole run on all machines, retries included. Default: no limit. */
   rateLimit: number;
-  /** Default 1s. */
+  /** The period of `rate_limit`. Default 1s. */
   ratePeriod:
     | Duration
     | undefined;
   /** Error codes that count as success with an empty reply: gRPC names (NOT_FOUND) or HTTP statuses (404). */
   accept: string[];
+  /** How many rows may be rejected before the run fails. */
   maxFailures?:
     | number
     | undefined;
-  /** A percentage of all rows. */
+  /** The same, as a percentage of all rows. */
   maxFailurePercent?:
     | number
     | undefined;
-  /** What starts the job by itself, once it is stored as a definition. Running it directly ignores them. */
+  /** What starts the job by itself, once `rowcall apply` has stored it. Running it directly ignores them. */
   triggers: Trigger[];
 }
 
@@ -120,7 +135,7 @@ export interface Input {
   text?:
     | string
     | undefined;
-  /** The id that `DatasetService.Upload` returned. Settings 10 to 19 were fixed by that upload. */
+  /** The id that `DatasetService.Upload` returned. The settings from `fields` to `sheet` were fixed by that upload. */
   dataset?:
     | string
     | undefined;
@@ -128,35 +143,44 @@ export interface Input {
   query?:
     | string
     | undefined;
-  /** Where `query` runs, written like `Output.database`. */
+  /** Where `query` runs, written like `output.database`. */
   database: string;
   /** Templates, bound to `$1`, `$2` and so on in `query`. */
   queryParameters: string[];
-  /** Names the columns of a file that has no header row. */
+  /** Names the columns of a file that has no header row. With `header_line`, these names replace that line's. */
   fields: string[];
   /** The character between values. Default: whichever of comma, semicolon, tab and pipe the file uses. */
   delimiter: string;
-  /** Lines that start with this are skipped; "" means that none are. Default: `#`, unless such a line could be a row. */
+  /**
+   * Lines that start with this are skipped; `""` means that none are. Default: `#`, unless such a line could be a row,
+   * and none in a workbook.
+   */
   comment?:
     | string
     | undefined;
-  /** A WHATWG label such as windows-1252. Default: what the byte order mark says, else UTF-8. */
+  /** A WHATWG label such as windows-1252. A byte order mark overrides it. Default: UTF-8. */
   encoding: string;
-  /** The line that holds the column names, counted from 1. */
+  /**
+   * The line that holds the column names, counted from 1. Nothing above it is parsed. Default: it is found, below any
+   * titles.
+   */
   headerLine: number;
-  /** The first line of data, counted from 1. */
+  /** The first line of data, counted from 1. Default: the one after the header. */
   dataLine: number;
-  /** The sheet of an .xlsx file. */
+  /** The sheet of an .xlsx file. Default: the one visible sheet that has data. */
   sheet: string;
   /** Treats the missing values of a short row as empty, where it would be a bad row. */
   padShortRows: boolean;
-  /** "." or ",". Default: decided for each column from its values. */
+  /** `.` or `,`. Default: decided for each column from its values. */
   decimalMark: string;
   /** A pattern such as dd/MM/yyyy. Default: decided for each column from its values. */
   dateFormat: string;
   /** The IANA zone of times that name none. */
   timeZone: string;
-  /** Column to type, where the target has no schema, as in a JSON body. Default: cells go as they are. */
+  /**
+   * The types of columns, where the target has no schema: a JSON body, a script or a new table. Default: cells go as
+   * they are.
+   */
   types: { [key: string]: Variable_Type };
 }
 
@@ -167,11 +191,11 @@ export interface Input_TypesEntry {
 
 /** A unary gRPC method. */
 export interface GrpcCall {
-  /** host:port. Template. */
+  /** `host:port`. Template. */
   address: string;
-  /** package.Service/Method. */
+  /** `package.Service/Method`. */
   method: string;
-  /** A .proto file. */
+  /** The .proto file that describes the method. */
   proto?:
     | string
     | undefined;
@@ -183,7 +207,7 @@ export interface GrpcCall {
   importPaths: string[];
   /** Sent with every call. Templates over columns and variables; may hold `{secret:NAME}`. */
   metadata: { [key: string]: string };
-  /** Default: plain text. */
+  /** Turns TLS on; `{}` trusts the system's roots. Default: plain text. */
   tls: Tls | undefined;
 }
 
@@ -218,6 +242,7 @@ export interface HttpCall_QueryEntry {
 
 /** TypeScript that is handed each row, in a sandbox with no files, network or environment. */
 export interface Script {
+  /** A .ts or .js file. */
   file?:
     | string
     | undefined;
@@ -225,30 +250,35 @@ export interface Script {
   source?:
     | string
     | undefined;
-  /** Path to content, for `file` and all that it imports. Default: they are read when the run starts. */
+  /** The contents of `file` and all that it imports, by path. Default: they are read when the run starts. */
   files: { [key: string]: string };
-  /** By name. Each row is converted to one of them, or rejected. Conflicts with `input.types`. */
+  /** The kinds of row, by name. Each row is converted to one of them, or rejected. Conflicts with `input.types`. */
   recordTypes: { [key: string]: RecordType };
   /** The column that tells record types apart. Required if there are several. */
   recordTypeColumn: string;
+  /** What a cancelled batch means for the run. Default: the run fails. */
   onCancelBatch:
     | Script_OnCancelBatch
     | undefined;
   /** The rows of a partition that may be on their way through the script, not yet committed. Default 10000. */
   threadBuffer: number;
-  /** `ctx.model`, as JSON. Training a workflow replaces it. */
+  /** The value of `ctx.model`: a plain value in a file, and JSON text over the API. Training replaces it. */
   model: string;
   /** Hands all rows to the `train` hook in place of `consume`, and reports what it returns. Workflows set this. */
   training: boolean;
 }
 
-/** What a batch that the script cancels means for the run. Default: the run fails. */
+/** What it means for the run when the script cancels a batch. */
 export interface Script_OnCancelBatch {
   /** The run fails once this many neighbouring batches are cancelled. */
-  failAfter?: number | undefined;
+  failAfter?:
+    | number
+    | undefined;
+  /** The run goes on. */
   continue?: Script_OnCancelBatch_Continue | undefined;
 }
 
+/** It has no settings: write `{}`. */
 export interface Script_OnCancelBatch_Continue {
 }
 
@@ -262,12 +292,13 @@ export interface Script_RecordTypesEntry {
   value: RecordType | undefined;
 }
 
+/** One kind of row that a script is handed. */
 export interface RecordType {
   /** The value of `record_type_column` in rows of this type. Default: the type's name. */
   when: string;
   /** Names the values of such a row by position. Default: the input's columns. */
   columns: string[];
-  /** Column to type. Other columns stay as they are. */
+  /** The types of columns. Other columns stay as they are. */
   fields: { [key: string]: Variable_Type };
   /** The typed fields that may be empty, and are then null. */
   nullable: string[];
@@ -280,6 +311,7 @@ export interface RecordType_FieldsEntry {
 
 /** A stored workflow, invoked once for each row with the row's columns as its variables. */
 export interface WorkflowCall {
+  /** The name that the workflow is stored under. */
   name: string;
   /** The invoking run. The scheduler fills it in. */
   parent: string;
@@ -291,12 +323,15 @@ export interface Tls {
   ca: string;
   /** The client's certificate, for mutual TLS. Needs `key`. */
   cert: string;
+  /** The private key of `cert`. */
   key: string;
 }
 
+/** A named value, for templates and for a script's `ctx.variables`. */
 export interface Variable {
   /** The value must be of this type. Default: STRING. */
   type: Variable_Type;
+  /** Its value, unless `--var` gives another. */
   value: string;
   /** Refuses `--var` for this variable. */
   readOnly: boolean;
@@ -308,10 +343,15 @@ export interface Variable {
 
 export const Variable_Type = {
   UNSPECIFIED: "UNSPECIFIED",
+  /** STRING - Text. */
   STRING: "STRING",
+  /** INTEGER - A whole number of up to 64 bits. */
   INTEGER: "INTEGER",
+  /** REAL - Any number. */
   REAL: "REAL",
+  /** LOGICAL - True or false. */
   LOGICAL: "LOGICAL",
+  /** DATE_TIME - A date, or a date and time. */
   DATE_TIME: "DATE_TIME",
   /** VARIANT - Any JSON value. */
   VARIANT: "VARIANT",
@@ -378,10 +418,11 @@ export function variable_TypeToNumber(object: Variable_Type): number {
   }
 }
 
+/** Where rows go: a file, a table or both. They are also kept with the run. */
 export interface Output {
   /**
-   * .csv, .tsv, .jsonl or .xlsx, with .gz if wanted. Template, `{runId}` included. Default: no file is written.
-   * With `{batch}` in its name, each batch of a script gets a file of its own.
+   * .csv, .tsv, .jsonl or .xlsx; text formats may add .gz. Template, `{runId}` included. With `{batch}` in its name,
+   * each batch of a script gets a file of its own. Default: no file is written.
    */
   file: string;
   /**
@@ -397,7 +438,7 @@ export interface Output {
   /** The table to load, which is created if it is missing. Default: none. */
   table: string;
   /**
-   * A postgres:// URL or a SQLite file. Template; may hold `{secret:NAME}`, or be one. A job loads one database, so
+   * A `postgres://` URL or a SQLite file. Template; may hold `{secret:NAME}`, or be one. A job loads one database, so
    * this need be given only once.
    */
   database: string;
@@ -409,6 +450,7 @@ export interface Output {
 
 export const Output_OnConflict = {
   UNSPECIFIED: "UNSPECIFIED",
+  /** REJECT - The row is rejected. */
   REJECT: "REJECT",
   /** SKIP - The row is passed over, and counts as succeeded. */
   SKIP: "SKIP",
@@ -459,18 +501,25 @@ export function output_OnConflictToNumber(object: Output_OnConflict): number {
   }
 }
 
-/** Both names are templates over the job's variables, the input file's, `{processor}` and `{runId}`. */
+/**
+ * Names the batch of a table load. Each loaded row gets the batch's number in its `ebatch` column, so that the batch
+ * can be rolled back. Both names are templates over the job's variables, the input file's, `{processor}` and `{runId}`.
+ */
 export interface Ebatch {
-  /** The batch's name; "" turns ebatch off. Default: the input file's path, or with no file the run's id. */
+  /**
+   * The batch's name; `""` turns ebatch off. Default: `{folderWatcherPath}/{fileNameWithExtension}`, which is the input
+   * file's path, or with no file the run's id.
+   */
   eddFile?:
     | string
     | undefined;
-  /** Default "Live {processor}". */
+  /** A label for the kind of batch. Default `Live {processor}`, where `{processor}` is the job's name. */
   eddType: string;
   /** Whether to join a batch of that name that is not rolled back. Default true. */
   reuse?: boolean | undefined;
 }
 
+/** Where rejected rows go. They are also kept with the run. */
 export interface Rejects {
   /** Like `output.file`. Has the input's columns, then `_line`, `_code` and `_error`. */
   file: string;
@@ -478,9 +527,9 @@ export interface Rejects {
 
 /** A run's summary, posted as JSON at least once. */
 export interface Notify {
-  /** Template; may hold `{secret:NAME}`, or be one. */
+  /** Where to post. Template; may hold `{secret:NAME}`, or be one. */
   url: string;
-  /** Default: FAILED and REJECTS. */
+  /** When to post. Default: FAILED and REJECTS. */
   on: Notify_Event[];
   /** Templates like `url`. */
   headers: { [key: string]: string };
@@ -488,10 +537,13 @@ export interface Notify {
 
 export const Notify_Event = {
   UNSPECIFIED: "UNSPECIFIED",
+  /** FAILED - The run failed. */
   FAILED: "FAILED",
   /** REJECTS - It completed, with rejected rows. */
   REJECTS: "REJECTS",
+  /** COMPLETED - It completed. */
   COMPLETED: "COMPLETED",
+  /** STOPPED - It was stopped. */
   STOPPED: "STOPPED",
 } as const;
 
@@ -549,6 +601,7 @@ export interface Notify_HeadersEntry {
   value: string;
 }
 
+/** How the rows are split into ranges that run side by side. */
 export interface Partitioning {
   /** One partition, called in file order. */
   sequential?:
@@ -562,9 +615,11 @@ export interface Partitioning {
   fixedCount?: number | undefined;
 }
 
+/** It has no settings: write `{}`. */
 export interface Partitioning_Sequential {
 }
 
+/** Which failed calls are made again, and how often. */
 export interface Retry {
   /** Calls for one row, the first included. Default 5. */
   attempts: number;

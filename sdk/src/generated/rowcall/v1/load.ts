@@ -6,16 +6,19 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Timestamp } from "../../google/protobuf/timestamp";
 
+/** Rows that were loaded under one name, and can be rolled back together. */
 export interface Batch {
   /** The value of the `ebatch` column in its rows. */
   ebatch: number;
+  /** Its name. */
   eddFile: string;
+  /** The label for its kind. */
   eddType: string;
   firstLoadDate: Date | undefined;
   lastLoadDate:
     | Date
     | undefined;
-  /** As loaded: a rollback leaves it. */
+  /** How many rows were loaded. A rollback does not change this. */
   rows: number;
   tables: string[];
   /** The ids of the runs that loaded into it. */
@@ -28,9 +31,11 @@ export interface ListBatchesRequest {
   database: string;
   /** Values for the template in `database`. */
   variables: { [key: string]: string };
-  /** Each of these three that is set narrows the list. */
+  /** Only the batch with this number. */
   ebatch: number;
+  /** Only batches with this name. */
   eddFile: string;
+  /** Only batches that this run loaded into. */
   runId: string;
   /** Default 100. */
   limit: number;

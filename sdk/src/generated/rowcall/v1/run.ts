@@ -11,7 +11,10 @@ export interface Run {
   /** The answer to the request that returned this run. Unspecified while it runs. */
   result: Result_Code;
   /** Of a workflow, the sum over its nodes. */
-  rows: RowCounts | undefined;
+  rows:
+    | RowCounts
+    | undefined;
+  /** How many partitions its rows are split into. */
   partitions: number;
   state: Run_State;
   /** Why the run failed, stopped or cannot go on. */
@@ -22,9 +25,11 @@ export interface Run {
   name: string;
   /** The identifier it was submitted with, if any. */
   runIdentifier: string;
+  /** The input's name, which is part of the run's identity. */
   inputName: string;
   /** 1 at first, and one more with each restart or redrive. */
   tries: number;
+  /** It converts rows and calls nothing. */
   dryRun: boolean;
   createdAt:
     | Date
@@ -36,20 +41,24 @@ export interface Run {
     | undefined;
   /** The results so far, for `DatasetService`. Empty if the run never got as far as calling. */
   outputDataset: string;
-  /** The rejected rows so far, likewise. */
+  /** The rejected rows so far, for `DatasetService`. */
   rejectsDataset: string;
   report:
     | Report
     | undefined;
   /** For `ProgressService`. Empty for a workflow, and wherever `output_dataset` is. */
   execution: string;
+  /** The label that it was submitted with, if any. */
   correlationId: string;
-  /** The users who started, paused and cancelled the latest try. */
+  /** The user who started the latest try. */
   startedBy: string;
+  /** The user who paused it. */
   pausedBy: string;
+  /** The user who cancelled it. */
   cancelledBy: string;
   /** The workflow that this is a node of, or the run that invoked this workflow for one of its rows. */
   parent: string;
+  /** Its name in that workflow, if it is a node. */
   node: string;
   /** Of a workflow, each after those that it depends on. */
   nodes: NodeRun[];
@@ -57,11 +66,15 @@ export interface Run {
 
 export const Run_State = {
   UNSPECIFIED: "UNSPECIFIED",
+  /** RUNNING - Rows are being processed or delivered. */
   RUNNING: "RUNNING",
   /** STOPPING - Calls in flight are finishing and being committed. */
   STOPPING: "STOPPING",
+  /** COMPLETED - Every row succeeded, or was rejected within the budget. */
   COMPLETED: "COMPLETED",
+  /** FAILED - The message says why. It can be restarted. */
   FAILED: "FAILED",
+  /** STOPPED - It was cancelled, reached its limit or lost its caller. It can be restarted. */
   STOPPED: "STOPPED",
   /** PAUSING - Like STOPPING, on the way to PAUSED. */
   PAUSING: "PAUSING",
@@ -143,8 +156,12 @@ export interface NodeRun {
   message: string;
   /** The run of its job, which has its output and rejects. Empty until it has started. */
   run: string;
-  rows: RowCounts | undefined;
+  rows:
+    | RowCounts
+    | undefined;
+  /** The nodes whose rows it reads. */
   from: string[];
+  /** The nodes that it waits for. */
   after: string[];
   /** What its training in this run gave, as JSON. */
   model: string;

@@ -14,7 +14,7 @@ import { Workflow } from "./workflow";
  * the variables. Submitting a FAILED or STOPPED run again continues it.
  */
 export interface Submission {
-  /** Empty makes a new run, unless `continue_latest` finds one. */
+  /** Names the run, so that it completes only once. Empty makes a new run, unless `continue_latest` finds one. */
   runIdentifier: string;
   /** A submission repeated with the same value starts nothing, and returns the run that the first one started. */
   requestId: string;
@@ -35,15 +35,15 @@ export interface Submission {
    * and answers with the completed run, and submitting something else under its name is RESTART_FAILED.
    */
   pickup: boolean;
-  /** The rest is for workflows. Run in Training mode, not Execution mode. */
+  /** For a workflow: run in Training mode, not Execution mode. */
   teach: boolean;
-  /** Run only this node and those whose rows it needs. It cannot be inside a supernode. */
+  /** For a workflow: run only this node and those whose rows it needs. It cannot be inside a supernode. */
   node: string;
-  /** Overrides every other setting of Deactivate. */
+  /** For a workflow: overrides every other setting of Deactivate. */
   deactivate?:
     | boolean
     | undefined;
-  /** Nodes whose rows are kept whatever Deactivate says, because the caller will download them. */
+  /** For a workflow: nodes whose rows are kept whatever Deactivate says, because the caller will download them. */
   keep: string[];
 }
 
@@ -76,7 +76,9 @@ export interface CheckJobRequest {
 }
 
 export interface CheckJobResponse {
+  /** How many rows the input has. */
   rows: number;
+  /** The columns that the output would have. */
   outputFields: string[];
   report: Report | undefined;
 }
@@ -121,6 +123,7 @@ export interface ListRunsRequest {
   name: string;
   /** Only runs in this state. */
   state: Run_State;
+  /** Only runs that were submitted with this label. */
   correlationId: string;
   /** Only this run's nodes, or the workflows that its rows invoked. Default: only runs that have no parent. */
   parent: string;
@@ -144,9 +147,11 @@ export interface WatchRunResponse {
 
 /** Selects the runs that match everything given. Without an `id`, only those that have not ended. */
 export interface RunSelector {
+  /** A run's id. */
   id: string;
+  /** As in `Submission`. */
   correlationId: string;
-  /** Of a job or a workflow. */
+  /** The name of a job or a workflow. */
   name: string;
 }
 
@@ -159,6 +164,7 @@ export interface PauseRunsRequest {
    * and without both a pause lasts until it is resumed.
    */
   retries: number;
+  /** See `retries`. */
   timeout: Duration | undefined;
 }
 
@@ -2503,10 +2509,10 @@ export const RedriveRunResponse: MessageFns<RedriveRunResponse> = {
 };
 
 /**
- * Runs jobs and workflows, and knows which run is "the same run". This is the service that clients call.
+ * Runs jobs and workflows, and watches and controls their runs.
  *
- * Where an RPC takes a run's `id`, a unique start of it will do.
- * NOT_FOUND: no run has that id. UNAVAILABLE: the store or another service is out of reach; try again.
+ * Where an RPC takes a run's `id`, a unique start of it will do. NOT_FOUND: no run has that id. UNAVAILABLE: the store
+ * or another service is out of reach; try again.
  */
 export type SchedulerServiceDefinition = typeof SchedulerServiceDefinition;
 export const SchedulerServiceDefinition = {
@@ -2595,10 +2601,8 @@ export const SchedulerServiceDefinition = {
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
     /**
-     * Pauses runs, and returns once their calls in flight are committed. A paused run holds no worker.
-     *
-     * This and the next two return the selected runs as they then are, and do nothing to one that has ended.
-     * INVALID_ARGUMENT: the selector is empty.
+     * Pauses runs, and returns them once their calls in flight are committed. A paused run holds no worker. A run that
+     * has ended is left as it is. INVALID_ARGUMENT: the selector is empty.
      */
     pauseRuns: {
       name: "PauseRuns",
@@ -2608,7 +2612,7 @@ export const SchedulerServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Lets paused runs go on. No call is repeated. */
+    /** Lets paused runs go on, and returns them. No call is repeated. INVALID_ARGUMENT: the selector is empty. */
     resumeRuns: {
       name: "ResumeRuns",
       requestType: ResumeRunsRequest as typeof ResumeRunsRequest,
@@ -2617,7 +2621,10 @@ export const SchedulerServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** Asks runs to stop once their calls in flight are committed, and returns at once. NOT_FOUND: there is no such node. */
+    /**
+     * Asks runs to stop once their calls in flight are committed, and returns them at once. A run that has ended is left
+     * as it is. INVALID_ARGUMENT: the selector is empty. NOT_FOUND: there is no such node.
+     */
     cancelRuns: {
       name: "CancelRuns",
       requestType: CancelRunsRequest as typeof CancelRunsRequest,
@@ -2709,18 +2716,19 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
     context: CallContext & CallContextExt,
   ): ServerStreamingMethodResult<DeepPartial<WatchRunResponse>>;
   /**
-   * Pauses runs, and returns once their calls in flight are committed. A paused run holds no worker.
-   *
-   * This and the next two return the selected runs as they then are, and do nothing to one that has ended.
-   * INVALID_ARGUMENT: the selector is empty.
+   * Pauses runs, and returns them once their calls in flight are committed. A paused run holds no worker. A run that
+   * has ended is left as it is. INVALID_ARGUMENT: the selector is empty.
    */
   pauseRuns(request: PauseRunsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<PauseRunsResponse>>;
-  /** Lets paused runs go on. No call is repeated. */
+  /** Lets paused runs go on, and returns them. No call is repeated. INVALID_ARGUMENT: the selector is empty. */
   resumeRuns(
     request: ResumeRunsRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<ResumeRunsResponse>>;
-  /** Asks runs to stop once their calls in flight are committed, and returns at once. NOT_FOUND: there is no such node. */
+  /**
+   * Asks runs to stop once their calls in flight are committed, and returns them at once. A run that has ended is left
+   * as it is. INVALID_ARGUMENT: the selector is empty. NOT_FOUND: there is no such node.
+   */
   cancelRuns(
     request: CancelRunsRequest,
     context: CallContext & CallContextExt,
@@ -2788,18 +2796,19 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
     options?: CallOptions & CallOptionsExt,
   ): AsyncIterable<WatchRunResponse>;
   /**
-   * Pauses runs, and returns once their calls in flight are committed. A paused run holds no worker.
-   *
-   * This and the next two return the selected runs as they then are, and do nothing to one that has ended.
-   * INVALID_ARGUMENT: the selector is empty.
+   * Pauses runs, and returns them once their calls in flight are committed. A paused run holds no worker. A run that
+   * has ended is left as it is. INVALID_ARGUMENT: the selector is empty.
    */
   pauseRuns(request: DeepPartial<PauseRunsRequest>, options?: CallOptions & CallOptionsExt): Promise<PauseRunsResponse>;
-  /** Lets paused runs go on. No call is repeated. */
+  /** Lets paused runs go on, and returns them. No call is repeated. INVALID_ARGUMENT: the selector is empty. */
   resumeRuns(
     request: DeepPartial<ResumeRunsRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<ResumeRunsResponse>;
-  /** Asks runs to stop once their calls in flight are committed, and returns at once. NOT_FOUND: there is no such node. */
+  /**
+   * Asks runs to stop once their calls in flight are committed, and returns them at once. A run that has ended is left
+   * as it is. INVALID_ARGUMENT: the selector is empty. NOT_FOUND: there is no such node.
+   */
   cancelRuns(
     request: DeepPartial<CancelRunsRequest>,
     options?: CallOptions & CallOptionsExt,

@@ -30,8 +30,9 @@ export interface CheckScriptResponse {
 export interface SourcePosition {
   /** Relative to the folder of the script's main file. */
   file: string;
-  /** Both are counted from 1. */
+  /** Counted from 1. */
   line: number;
+  /** Counted from 1. */
   column: number;
 }
 

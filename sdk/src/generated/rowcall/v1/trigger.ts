@@ -5,15 +5,19 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Duration } from "../../google/protobuf/duration";
 
-/** What starts a stored definition by itself. Its runs get the variables `scheduledTime` and `lastSuccessTime`. */
+/** What starts a stored job or workflow by itself. Its runs get the variables `scheduledTime` and `lastSuccessTime`. */
 export interface Trigger {
-  cron?: CronTrigger | undefined;
+  /** A schedule. */
+  cron?:
+    | CronTrigger
+    | undefined;
+  /** A watched folder. */
   folder?: FolderTrigger | undefined;
 }
 
 /** Starts a run at the times of a schedule. */
 export interface CronTrigger {
-  /** Five fields, or six with seconds first, or a name such as @daily. Required. */
+  /** A cron expression: five fields, or six with seconds first, or a name such as `@daily`. Required. */
   expression: string;
   /** An IANA zone. Default: UTC. */
   timeZone: string;
@@ -29,7 +33,7 @@ export const CronTrigger_Missed = {
   ONCE: "ONCE",
   /** ALL - A run for each, oldest first. */
   ALL: "ALL",
-  /** SKIP - No run. It is recorded. */
+  /** SKIP - No run. The time is listed as skipped. */
   SKIP: "SKIP",
 } as const;
 
@@ -81,7 +85,7 @@ export interface CronTrigger_Overlap {
 
 export const CronTrigger_Overlap_Policy = {
   UNSPECIFIED: "UNSPECIFIED",
-  /** SKIP - No run. It is recorded. */
+  /** SKIP - No run. The time is listed as skipped. */
   SKIP: "SKIP",
   /** WAIT - It runs when the ones before it have ended. */
   WAIT: "WAIT",
@@ -137,9 +141,9 @@ export function cronTrigger_Overlap_PolicyToNumber(object: CronTrigger_Overlap_P
  * the run also gets the variable `folderWatcherPath`.
  */
 export interface FolderTrigger {
-  /** Required. */
+  /** The folder. It is polled, so network shares work. Required. */
   path: string;
-  /** A glob, in any letter case, which may reach into subfolders. Hidden files are left out. Default: `*`. */
+  /** A glob, in any letter case; `**` reaches into subfolders. Hidden files are left out. Default: `*`. */
   pattern: string;
   /** How long a file must be unchanged before it is read. Default 2s. */
   settle:

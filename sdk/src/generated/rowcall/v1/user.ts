@@ -17,6 +17,7 @@ export const User_Role = {
   UNSPECIFIED: "UNSPECIFIED",
   /** VIEWER - May look at everything, rows included, and change nothing. */
   VIEWER: "VIEWER",
+  /** OPERATOR - May also start and control runs, and manage users. */
   OPERATOR: "OPERATOR",
 } as const;
 
@@ -1123,7 +1124,7 @@ export const UserServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** ALREADY_EXISTS: the name is taken. INVALID_ARGUMENT: it is not a valid name. */
+    /** Adds a user. ALREADY_EXISTS: the name is taken. INVALID_ARGUMENT: it is not a valid name. */
     createUser: {
       name: "CreateUser",
       requestType: CreateUserRequest as typeof CreateUserRequest,
@@ -1159,7 +1160,7 @@ export const UserServiceDefinition = {
       responseStream: false,
       options: {},
     },
-    /** NOT_FOUND: there is no such token. */
+    /** Ends a token's use. NOT_FOUND: there is no such token. */
     revokeToken: {
       name: "RevokeToken",
       requestType: RevokeTokenRequest as typeof RevokeTokenRequest,
@@ -1176,7 +1177,7 @@ export interface UserServiceImplementation<CallContextExt = {}> {
   whoAmI(request: WhoAmIRequest, context: CallContext & CallContextExt): Promise<DeepPartial<WhoAmIResponse>>;
   /** Lists users by name. */
   listUsers(request: ListUsersRequest, context: CallContext & CallContextExt): Promise<DeepPartial<ListUsersResponse>>;
-  /** ALREADY_EXISTS: the name is taken. INVALID_ARGUMENT: it is not a valid name. */
+  /** Adds a user. ALREADY_EXISTS: the name is taken. INVALID_ARGUMENT: it is not a valid name. */
   createUser(
     request: CreateUserRequest,
     context: CallContext & CallContextExt,
@@ -1196,7 +1197,7 @@ export interface UserServiceImplementation<CallContextExt = {}> {
     request: CreateTokenRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<CreateTokenResponse>>;
-  /** NOT_FOUND: there is no such token. */
+  /** Ends a token's use. NOT_FOUND: there is no such token. */
   revokeToken(
     request: RevokeTokenRequest,
     context: CallContext & CallContextExt,
@@ -1208,7 +1209,7 @@ export interface UserServiceClient<CallOptionsExt = {}> {
   whoAmI(request: DeepPartial<WhoAmIRequest>, options?: CallOptions & CallOptionsExt): Promise<WhoAmIResponse>;
   /** Lists users by name. */
   listUsers(request: DeepPartial<ListUsersRequest>, options?: CallOptions & CallOptionsExt): Promise<ListUsersResponse>;
-  /** ALREADY_EXISTS: the name is taken. INVALID_ARGUMENT: it is not a valid name. */
+  /** Adds a user. ALREADY_EXISTS: the name is taken. INVALID_ARGUMENT: it is not a valid name. */
   createUser(
     request: DeepPartial<CreateUserRequest>,
     options?: CallOptions & CallOptionsExt,
@@ -1228,7 +1229,7 @@ export interface UserServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<CreateTokenRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<CreateTokenResponse>;
-  /** NOT_FOUND: there is no such token. */
+  /** Ends a token's use. NOT_FOUND: there is no such token. */
   revokeToken(
     request: DeepPartial<RevokeTokenRequest>,
     options?: CallOptions & CallOptionsExt,

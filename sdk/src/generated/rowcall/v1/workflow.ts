@@ -10,14 +10,15 @@ import { Trigger } from "./trigger";
 export interface Workflow {
   /** Part of a run's identity. Default: the file's name. */
   name: string;
-  /** For the templates of every node. A LOGICAL one called Deactivate does what `deactivate` does. */
+  /** For the templates and scripts of every node. A LOGICAL one called Deactivate does what `deactivate` does. */
   variables: { [key: string]: Variable };
+  /** Its jobs and supernodes. */
   nodes: Node[];
   /** Frees a node's rows as soon as no other node needs them. Default: the server's setting. */
   deactivate?:
     | boolean
     | undefined;
-  /** Who is told when a try of the whole workflow ends. */
+  /** Who is told when the whole workflow ends. */
   notify:
     | Notify
     | undefined;
@@ -34,8 +35,11 @@ export interface Workflow_VariablesEntry {
 export interface Node {
   /** Unique among its siblings, with no `.` or `/`. A node inside a supernode is known as supernode/node. */
   name: string;
-  /** One of `job`, `nodes` and `package`. */
-  job: Job | undefined;
+  /** The job that it runs. A node has one of `job`, `nodes` and `package`. */
+  job:
+    | Job
+    | undefined;
+  /** The nodes of a supernode. */
   nodes: Node[];
   /** A workflow file, whose nodes become this node's. Loading the outer file fills in `nodes` and `variables`. */
   package: string;
@@ -46,10 +50,14 @@ export interface Node {
   from: string[];
   /** It starts only once these nodes have completed. */
   after: string[];
-  /** Variables for this node alone. Templates know them as {name}, and always as {port.name}. */
+  /**
+   * Named groups of variables for this node alone. A template can write `{port.name}`, or `{name}` if only one port has
+   * it.
+   */
   ports: { [key: string]: Port };
   /** Of a supernode: for its nodes, unless the workflow around it has a variable of the same name. */
   variables: { [key: string]: Variable };
+  /** When it runs and when it trains. Default: it always runs, and trains only with `--teach`. */
   activation: Activation | undefined;
 }
 
@@ -63,8 +71,9 @@ export interface Node_VariablesEntry {
   value: Variable | undefined;
 }
 
+/** A named group of a node's variables. */
 export interface Port {
-  /** A LOGICAL one called Deactivate overrides the workflow's setting for this node. */
+  /** By name. A LOGICAL one called Deactivate overrides the workflow's setting for this node. */
   variables: { [key: string]: Variable };
 }
 
@@ -75,15 +84,20 @@ export interface Port_VariablesEntry {
 
 /** When a node runs, and when its script's `train` hook does. A supernode's is the default for its nodes. */
 export interface Activation {
+  /** When the node runs. Default BOTH. */
   mode: Activation_Mode;
+  /** When it trains its model. Default TEACH. */
   retrain: Activation_Retrain;
 }
 
 export const Activation_Mode = {
   /** MODE_UNSPECIFIED - The same as BOTH. */
   MODE_UNSPECIFIED: "MODE_UNSPECIFIED",
+  /** BOTH - Always. */
   BOTH: "BOTH",
+  /** EXECUTION - Only without `--teach`. */
   EXECUTION: "EXECUTION",
+  /** TRAINING - Only with `--teach`. */
   TRAINING: "TRAINING",
 } as const;
 
@@ -133,9 +147,11 @@ export function activation_ModeToNumber(object: Activation_Mode): number {
 export const Activation_Retrain = {
   /** RETRAIN_UNSPECIFIED - The same as TEACH. */
   RETRAIN_UNSPECIFIED: "RETRAIN_UNSPECIFIED",
-  /** TEACH - Only in Training mode. */
+  /** TEACH - Only with `--teach`. */
   TEACH: "TEACH",
+  /** ALWAYS - In every run. */
   ALWAYS: "ALWAYS",
+  /** NEVER - In no run: it uses `script.model`. */
   NEVER: "NEVER",
 } as const;
 
