@@ -1,5 +1,7 @@
 import { Module } from '@nestjs/common';
+import { Chores } from '#platform/chores';
 import { provideDispatcher } from '#platform/dispatch/provide-dispatcher';
+import { Leases } from '#platform/leases';
 import { provideStore } from '#platform/store/open-store';
 import { Claims } from './checkpoints/claims';
 import { PartitionTask } from './checkpoints/partition-task';
@@ -57,6 +59,8 @@ import { Increments } from './watching/increments';
   providers: [
     provideStore(EXECUTOR_SCHEMA),
     provideDispatcher,
+    Chores,
+    Leases,
     ServerFiles,
     JobFiles,
     Datasets,

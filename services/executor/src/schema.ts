@@ -1,7 +1,6 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
 import { BatchRecord, BlockRecord, DatasetRecord } from './datasets/records';
 import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
-import { AddTimeline1798680000000 } from './progress/migration';
 
 class CreateExecutor1798600000000 extends SqlMigration {
   protected readonly sql = `
@@ -47,6 +46,7 @@ class CreateExecutor1798600000000 extends SqlMigration {
       version bigint NOT NULL,
       state text NOT NULL,
       ending text,
+      stop_cause text NOT NULL,
       outage boolean NOT NULL,
       message text NOT NULL,
       lease_until bigint,
@@ -66,7 +66,8 @@ class CreateExecutor1798600000000 extends SqlMigration {
       input_dataset text NOT NULL,
       output_dataset text NOT NULL,
       rejects_dataset text NOT NULL,
-      report bytea
+      report bytea,
+      timeline bytea
     );
     CREATE INDEX rowcall_executions_unfinished ON rowcall_executions (state, owner);
     CREATE TABLE rowcall_plans (
@@ -87,5 +88,5 @@ class CreateExecutor1798600000000 extends SqlMigration {
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [DatasetRecord, BlockRecord, BatchRecord, ExecutionRecord, PlanRecord, PartitionRecord],
-  migrations: [CreateExecutor1798600000000, AddTimeline1798680000000],
+  migrations: [CreateExecutor1798600000000],
 };

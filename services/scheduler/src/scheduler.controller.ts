@@ -7,17 +7,18 @@ import { requireOperator, type Authenticated } from '#platform/access/gate';
 import { PreconditionError } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { Peers } from '#platform/grpc/peers';
-import { CALLER_GONE } from '#platform/jobs/states';
 import { mapJobs } from '#platform/jobs/map-jobs';
 import { Control } from './control/control';
 import { EagleMl } from './control/eagle-ml';
 import { notifyOf } from './notifications/notification';
 import { toRun } from './runs/records';
+import { Reruns } from './runs/reruns';
 import { Runs } from './runs/runs';
 import { Submitter } from './runs/submitter';
 import { withTraceContext } from './runs/trace';
 import { Tracker } from './runs/tracker';
-import { cancelling } from './runs/transitions';
+import { stopping } from './runs/transitions';
+import { Watcher } from './runs/watcher';
 import { GraphPlanner } from './workflows/graph-planner';
 import { mermaid } from './workflows/mermaid';
 
@@ -25,7 +26,9 @@ import { mermaid } from './workflows/mermaid';
 export class SchedulerController implements contract.SchedulerServiceImplementation<Authenticated> {
   constructor(
     private readonly submitter: Submitter,
+    private readonly reruns: Reruns,
     private readonly tracker: Tracker,
+    private readonly watcher: Watcher,
     private readonly control: Control,
     private readonly eagleMl: EagleMl,
     private readonly planner: GraphPlanner,
@@ -36,13 +39,11 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   async runJob(request: contract.RunJobRequest, context: Authenticated) {
     const { run } = await this.startRun({ ...request, attached: true }, context);
     if (run.result !== 'UNSPECIFIED') return { run };
-    let record = await this.runs.get(run.id);
     try {
-      for await (record of this.tracker.watch(record, true, context.signal));
+      return { run: toRun(await this.watcher.outcome(run.id, true, context.signal)) };
     } finally {
-      if (context.signal.aborted) await this.tracker.apply(record, cancelling(CALLER_GONE), 'descendants');
+      if (context.signal.aborted) await this.tracker.apply(run, stopping('LOST_CALLER'), 'descendants');
     }
-    return { run: toRun(record) };
   }
 
   async startRun(request: contract.StartRunRequest, { signal, caller, metadata }: Authenticated) {
@@ -81,16 +82,16 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async listRuns(request: contract.ListRunsRequest) {
-    const { runs, nextPageToken } = await this.runs.page({
+    const { items, nextPageToken } = await this.runs.page({
       ...request,
       parent: request.parent && (await this.runs.get(request.parent)).id,
     });
-    return { runs: await Promise.all(runs.map(async (run) => toRun(await this.tracker.current(run)))), nextPageToken };
+    return { runs: await Promise.all(items.map(async (run) => toRun(await this.tracker.current(run)))), nextPageToken };
   }
 
   async *watchRun({ id, hold }: contract.WatchRunRequest, { signal, caller }: Authenticated) {
     if (hold) requireOperator(caller);
-    for await (const record of this.tracker.watch(await this.runs.get(id), hold, signal)) yield { run: toRun(record) };
+    for await (const record of this.watcher.watch(await this.runs.get(id), hold, signal)) yield { run: toRun(record) };
   }
 
   async pauseRuns(request: contract.PauseRunsRequest, { caller, signal }: Authenticated) {
@@ -106,7 +107,7 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async restartRun(request: contract.RestartRunRequest, { signal, caller }: Authenticated) {
-    return { run: await this.submitter.restart(request, { attached: false, signal, caller: caller.name }) };
+    return { run: await this.reruns.restart(request, { attached: false, signal, caller: caller.name }) };
   }
 
   async runTask({ xml }: contract.RunTaskRequest, { caller, signal }: Authenticated) {
@@ -119,6 +120,6 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async redriveRun(request: contract.RedriveRunRequest, { signal, caller }: Authenticated) {
-    return { run: await this.submitter.redrive(request, { attached: request.attached, signal, caller: caller.name }) };
+    return { run: await this.reruns.redrive(request, { attached: request.attached, signal, caller: caller.name }) };
   }
 }

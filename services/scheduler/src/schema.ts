@@ -24,6 +24,7 @@ class CreateScheduler1798600000000 extends SqlMigration {
       owner text NOT NULL,
       state text NOT NULL,
       result text,
+      stop_cause text NOT NULL,
       message text NOT NULL,
       lease_until bigint,
       created_at bigint NOT NULL,

@@ -58,7 +58,11 @@ onBothStores((newStore) => {
     await until('the run is stopping', async () => (await rowcall.handle(id).describe()).state === 'STOPPING');
     held.release();
 
-    expect(await rowcall.handle(id).result()).toMatchObject({ result: 'STOPPED', message: 'Its caller went away.' });
+    expect(await rowcall.handle(id).result()).toMatchObject({
+      result: 'STOPPED',
+      stopCause: 'LOST_CALLER',
+      message: 'Its caller went away.',
+    });
   });
 
   test('cancelling a run that has ended changes nothing', async () => {

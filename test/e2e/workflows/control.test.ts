@@ -71,10 +71,14 @@ onBothStores((newStore) => {
       const spec = { job, workflow }[kind];
       const { handle } = await controlMidCall(spec, (run) => run.pause());
       await handle.cancel();
-      expect(await handle.result()).toMatchObject({ result: 'STOPPED', cancelledBy: 'service' });
+      expect(await handle.result()).toMatchObject({ result: 'STOPPED', stopCause: 'CANCEL', cancelledBy: 'service' });
 
       const late = await controlMidCall(spec, (run) => run.pause({ retries: 2, timeout: { nanos: 5e8 } }));
-      expect(await late.handle.result()).toMatchObject({ result: 'STOPPED', message: 'It was not resumed in time.' });
+      expect(await late.handle.result()).toMatchObject({
+        result: 'STOPPED',
+        stopCause: 'OVERDUE_PAUSE',
+        message: 'It was not resumed in time.',
+      });
     },
   );
 

@@ -6,7 +6,6 @@ import type { WorkflowCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { openChannel, type PeerLink } from '#platform/grpc/peer-link';
-import { CALLER_GONE } from '#platform/jobs/states';
 import type { Cell } from '#platform/rows/cell';
 import type { ReplySchema } from '../mapping/output';
 import type { Scope } from '../mapping/scope';
@@ -66,10 +65,11 @@ export class WorkflowProtocol implements Protocol<Variables> {
         handover?.throwIfAborted();
         throw asCallError(error);
       });
-    const { id, state, outage, message, rows } = run!;
+    const { id, state, outage, stopCause, message, rows } = run!;
     if (state === 'COMPLETED')
       return { code: 'OK', fields: { run: id, succeeded: rows?.succeeded, rejected: rows?.rejected } };
-    if (outage || message === CALLER_GONE) throw new CallError('unavailable', 'UNAVAILABLE', `Run ${id}: ${message}`);
+    if (outage || stopCause === 'LOST_CALLER')
+      throw new CallError('unavailable', 'UNAVAILABLE', `Run ${id}: ${message}`);
     throw new CallError('refused', state, `Run ${id}: ${message}`);
   }
 

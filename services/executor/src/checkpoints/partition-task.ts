@@ -5,6 +5,7 @@ import { Dispatcher, type TaskContext } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf, UnavailableError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { UNFINISHED } from '#platform/jobs/states';
+import { Leases } from '#platform/leases';
 import { Log } from '#platform/log';
 import { Metrics } from '#platform/metrics';
 import { decodeRow } from '#platform/rows/block';
@@ -45,6 +46,7 @@ export class PartitionTask implements OnApplicationBootstrap {
     private readonly feed: ExecutionFeed,
     private readonly peers: Peers,
     private readonly dispatcher: Dispatcher,
+    private readonly leases: Leases,
     private readonly store: Store,
     private readonly config: Config,
     private readonly log: Log,
@@ -83,7 +85,8 @@ export class PartitionTask implements OnApplicationBootstrap {
     const release = (how: Release, failure?: string): Promise<boolean> =>
       outlast(() => this.claims.release(claim, how, failure), context.signal);
     try {
-      if (this.awaitsCaller(claim)) throw new UnavailableError('Its caller has yet to return.');
+      if (this.leases.callerOf(claim.execution) !== 'present')
+        throw new UnavailableError('Its caller has yet to return.');
       const done = claim.execution.state === 'RUNNING' && (await this.callRows(claim, context));
       if (await release(done ? 'done' : 'unfinished')) return 'again';
     } catch (error) {
@@ -94,11 +97,6 @@ export class PartitionTask implements OnApplicationBootstrap {
       else await release('unfinished', messageOf(error));
       throw error;
     }
-  }
-
-  /** After an outage a caller gets time to return, but nothing is called for it until it has. */
-  private awaitsCaller({ execution: { leaseUntil } }: Claim): boolean {
-    return !this.config.owner && leaseUntil !== null && leaseUntil < this.store.now();
   }
 
   /** Returns whether every row now has a result. */

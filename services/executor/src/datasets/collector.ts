@@ -1,8 +1,7 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { LessThan } from 'typeorm';
-import { Log } from '#platform/log';
+import { Chores } from '#platform/chores';
 import { Store } from '#platform/store/store';
-import { every } from '#platform/waiting';
 import { Datasets } from './datasets';
 import { DatasetRecord } from './records';
 
@@ -19,27 +18,15 @@ const UNUSED = `
 
 /** Deletes the datasets that no execution refers to: unused uploads, replaced inputs, and what a crash left. */
 @Injectable()
-export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
-  private readonly shutdown = new AbortController();
-  private stop?: () => Promise<void>;
-
+export class Collector implements OnApplicationBootstrap {
   constructor(
     private readonly datasets: Datasets,
     private readonly store: Store,
-    private readonly log: Log,
+    private readonly chores: Chores,
   ) {}
 
   onApplicationBootstrap(): void {
-    this.stop = every(
-      INTERVAL_MS,
-      () => this.collect(),
-      (error) => this.log.failure('collecting datasets failed', error),
-    );
-  }
-
-  async onModuleDestroy(): Promise<void> {
-    this.shutdown.abort();
-    await this.stop?.();
+    this.chores.repeat('collecting datasets', INTERVAL_MS, (shutdown) => this.collect(shutdown));
   }
 
   /** Lets go of the held datasets, but for those that are wanted and those too new to be known to anyone. */
@@ -50,11 +37,10 @@ export class Collector implements OnApplicationBootstrap, OnModuleDestroy {
     }
   }
 
-  private async collect(): Promise<void> {
+  private async collect(shutdown: AbortSignal): Promise<void> {
     const sql = UNUSED.replace('$1', String(Math.floor(this.store.now() - GRACE_MS)));
     const unused = await this.store.read((db) => db.query<{ id: string }[]>(sql));
-    for (const { id } of unused)
-      if (!this.shutdown.signal.aborted) await this.datasets.delete(id, this.shutdown.signal);
+    for (const { id } of unused) if (!shutdown.aborted) await this.datasets.delete(id, shutdown);
     if (unused.length > 0) await this.store.reclaimSpace();
   }
 }

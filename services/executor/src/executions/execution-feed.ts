@@ -1,8 +1,7 @@
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { In } from 'typeorm';
-import { Log } from '#platform/log';
+import { Chores } from '#platform/chores';
 import { Store } from '#platform/store/store';
-import { every } from '#platform/waiting';
 import { ExecutionRecord } from './records';
 
 const POLL_MS = 250;
@@ -12,14 +11,13 @@ type Listener = (execution: ExecutionRecord) => void;
 
 /** Tells listeners when an execution changes: at once if this process changed it, else within a poll. */
 @Injectable()
-export class ExecutionFeed implements OnModuleInit, OnModuleDestroy {
+export class ExecutionFeed implements OnModuleInit {
   /** For each execution, its listeners and the version that each has seen. */
   private readonly watched = new Map<string, Map<Listener, number>>();
-  private stopPolling?: () => Promise<void>;
 
   constructor(
     private readonly store: Store,
-    private readonly log: Log,
+    private readonly chores: Chores,
   ) {}
 
   /** Listens for versions after this one. */
@@ -44,15 +42,7 @@ export class ExecutionFeed implements OnModuleInit, OnModuleDestroy {
   }
 
   onModuleInit(): void {
-    this.stopPolling = every(
-      POLL_MS,
-      () => this.poll(),
-      (error) => this.log.failure('poll failed', error),
-    );
-  }
-
-  async onModuleDestroy(): Promise<void> {
-    await this.stopPolling?.();
+    this.chores.repeat('polling executions', POLL_MS, () => this.poll());
   }
 
   private async poll(): Promise<void> {

@@ -9,10 +9,11 @@ import type { RowCounts } from '#contracts/run';
 import { Config } from '#platform/config';
 import { Dispatcher } from '#platform/dispatch/dispatcher';
 import { InvalidError, NotFoundError } from '#platform/errors';
-import { CALLER_GONE, hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#platform/jobs/states';
+import { Leases } from '#platform/leases';
 import { Store, type Work } from '#platform/store/store';
 import { ExecutionFeed } from './execution-feed';
-import { beginEnding, ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
+import { beginStopping, ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
 import { DELIVERY_QUEUE, taskId } from './task-ids';
 
 export type FullPlan = Plan & { job: Job; binding: Binding; rows: RowCounts };
@@ -31,6 +32,7 @@ export class Executions {
     private readonly store: Store,
     private readonly dispatcher: Dispatcher,
     private readonly feed: ExecutionFeed,
+    private readonly leases: Leases,
     private readonly config: Config,
   ) {}
 
@@ -92,16 +94,11 @@ export class Executions {
     }
   }
 
-  /** A command is its own run's caller, so while it works that caller is there. */
-  hasLostCaller({ leaseUntil }: ExecutionRecord): boolean {
-    return !this.config.owner && this.store.hasExpired(leaseUntil);
-  }
-
   private async commit(work: Work<[before: ExecutionRecord, after: ExecutionRecord]>): Promise<ExecutionRecord> {
     const { before, after, ready } = await this.store.write(async (db) => {
       const [before, after] = await work(db);
       if (after === before) return { before, after, ready: [] };
-      if (this.hasLostCaller(after)) beginEnding(after, 'STOPPED', CALLER_GONE);
+      if (this.leases.callerOf(after) === 'gone') beginStopping(after, 'LOST_CALLER');
       const ready = await advance(before, after, db);
       after.version++;
       const keys = Object.keys(after) as (keyof ExecutionRecord)[];

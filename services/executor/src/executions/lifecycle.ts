@@ -1,29 +1,27 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { LessThan } from 'typeorm';
 import type { RenewLeaseRequest, StartExecutionRequest, StopExecutionRequest } from '#contracts/executor';
 import { Report } from '#contracts/run';
+import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
 import { hasEnded } from '#platform/jobs/states';
-import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
-import { Bell, every, onAbort } from '#platform/waiting';
+import { Bell, onAbort } from '#platform/waiting';
 import { planPartitions } from '../partitioning/partition-plan';
 import { ExecutionFeed } from './execution-feed';
 import { Executions, fullPlan } from './executions';
-import { beginEnding, ExecutionRecord } from './records';
+import { beginStopping, ExecutionRecord } from './records';
 import { INVOCATION_QUEUE, PARTITION_QUEUE } from './task-ids';
 
 /** Starts, watches and stops executions on the scheduler's behalf. */
 @Injectable()
-export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
-  private stopSweeping?: () => Promise<void>;
-
+export class Lifecycle implements OnApplicationBootstrap {
   constructor(
     private readonly executions: Executions,
     private readonly feed: ExecutionFeed,
     private readonly store: Store,
     private readonly config: Config,
-    private readonly log: Log,
+    private readonly chores: Chores,
   ) {}
 
   start(request: StartExecutionRequest): Promise<ExecutionRecord> {
@@ -36,6 +34,7 @@ export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
       version: 0,
       state: 'RUNNING',
       ending: null,
+      stopCause: 'UNSPECIFIED',
       outage: false,
       message: '',
       leaseUntil: request.leaseUntil?.getTime() ?? null,
@@ -82,9 +81,9 @@ export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
     }
   }
 
-  async stop({ reason, abandoned, ...ref }: StopExecutionRequest): Promise<void> {
+  async stop({ cause, message, abandoned, ...ref }: StopExecutionRequest): Promise<void> {
     await this.executions.change(ref, (execution) => {
-      beginEnding(execution, 'STOPPED', reason);
+      beginStopping(execution, cause, message);
       if (abandoned) execution.state = execution.ending ?? 'STOPPED';
     });
   }
@@ -96,16 +95,7 @@ export class Lifecycle implements OnApplicationBootstrap, OnModuleDestroy {
   }
 
   onApplicationBootstrap(): void {
-    if (this.config.owner) return;
-    this.stopSweeping = every(
-      1000,
-      () => this.stopUnattended(),
-      (error) => this.log.failure('sweep failed', error),
-    );
-  }
-
-  async onModuleDestroy(): Promise<void> {
-    await this.stopSweeping?.();
+    if (!this.config.owner) this.chores.repeat('checking leases', 1000, () => this.stopUnattended());
   }
 
   /** Every change checks the lease. This is for a try that makes none, such as one that waits out a backoff. */

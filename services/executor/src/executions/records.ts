@@ -1,7 +1,8 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Plan, type Execution } from '#contracts/executor';
 import { Timeline } from '#contracts/progress';
-import { Report, type Run_State } from '#contracts/run';
+import { Report, type Run_State, type Stop_Cause } from '#contracts/run';
+import { STOP_MESSAGES } from '#platform/jobs/states';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
 /** One try of an execution. Whatever names an earlier try can change nothing. */
@@ -21,6 +22,7 @@ export class ExecutionRecord implements TryRef {
   @Column({ type: String }) state!: Run_State;
   /** What a STOPPING execution will become. */
   @Column({ type: String, nullable: true }) ending!: 'FAILED' | 'STOPPED' | null;
+  @Column({ type: String }) stopCause!: Stop_Cause;
   /** See `Run.outage`. */
   @Column() outage!: boolean;
   @FreeTextColumn() message!: string;
@@ -82,6 +84,7 @@ export function toExecution(record: ExecutionRecord): Execution {
     id,
     try: record.try,
     outage: record.outage,
+    stopCause: record.stopCause,
     state,
     message,
     rows,
@@ -100,4 +103,9 @@ export function failuresOf({ rejected, cancelled }: ExecutionRecord): number {
 /** The first reason to end is the one that stands. */
 export function beginEnding(execution: ExecutionRecord, ending: 'FAILED' | 'STOPPED', message: string): void {
   if (execution.state === 'RUNNING') Object.assign(execution, { state: 'STOPPING', ending, message });
+}
+
+export function beginStopping(execution: ExecutionRecord, cause: Stop_Cause, message = ''): void {
+  if (execution.state === 'RUNNING') execution.stopCause = cause;
+  beginEnding(execution, 'STOPPED', message || STOP_MESSAGES[cause]);
 }

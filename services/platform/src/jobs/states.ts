@@ -1,8 +1,14 @@
-import type { Run_State } from '#contracts/run';
+import type { Run_State, Stop_Cause } from '#contracts/run';
 
 export const UNFINISHED: Run_State[] = ['RUNNING', 'STOPPING', 'PAUSING', 'PAUSED'];
 
-export const CALLER_GONE = 'Its caller went away.';
+export const STOP_MESSAGES: Record<Stop_Cause, string> = {
+  UNSPECIFIED: '',
+  CANCEL: 'It was cancelled.',
+  LOST_CALLER: 'Its caller went away.',
+  OVERDUE_PAUSE: 'It was not resumed in time.',
+  PAUSE: 'It was paused.',
+};
 
 export function hasEnded({ state }: { state: Run_State }): boolean {
   return !UNFINISHED.includes(state);

@@ -11,14 +11,5 @@ export function openStore(location: StoreLocation, schema: Schema): Promise<Stor
 
 /** Gives a module a `Store` that knows that module's tables and no others. */
 export function provideStore(schema: Schema): Provider {
-  return {
-    provide: Store,
-    inject: [Config],
-    async useFactory(config: Config): Promise<Store> {
-      const store = await openStore(config.store, schema);
-      // Until now there was no server that a caller could have renewed its lease with.
-      if (!config.owner) store.noteOutage();
-      return store;
-    },
-  };
+  return { provide: Store, inject: [Config], useFactory: ({ store }: Config) => openStore(store, schema) };
 }

@@ -74,10 +74,11 @@ export class PostgresStore extends Store {
       await store.migrate(db, schema);
     });
     await store.setClock();
+    // Until the database answers again, the last offset will do.
     store.stopClock = every(
       60_000,
       () => store.setClock(),
-      () => store.noteOutage(),
+      () => {},
     );
     return store;
   }
@@ -90,7 +91,7 @@ export class PostgresStore extends Store {
       const message = messageOf(error);
       if (code === DISK_FULL) throw new Refusal(Status.RESOURCE_EXHAUSTED, `The store cannot be written: ${message}`);
       if (!isPassing(error)) throw error;
-      this.noteOutage();
+      this.lastOutage = this.now();
       throw new UnavailableError(`The database is out of reach: ${message}`, { cause: error });
     }
   }

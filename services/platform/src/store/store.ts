@@ -3,9 +3,6 @@ import { MigrationExecutor, type DataSource, type EntityManager, type FindOneOpt
 import { PreconditionError } from '../errors';
 import type { Schema } from './schema';
 
-/** How long a caller may be silent before its attached run stops. */
-export const LEASE_MS = 5000;
-
 export type Work<T> = (db: EntityManager) => Promise<T>;
 
 /**
@@ -15,7 +12,8 @@ export type Work<T> = (db: EntityManager) => Promise<T>;
 export abstract class Store implements OnApplicationShutdown {
   /** Find options that keep other transactions from changing the row until this one ends. */
   abstract readonly forUpdate: Pick<FindOneOptions, 'lock'>;
-  private lastOutage = 0;
+  /** When it was last found to be out of reach, or 0. */
+  lastOutage = 0;
 
   protected constructor(protected readonly source: DataSource) {}
 
@@ -30,17 +28,8 @@ export abstract class Store implements OnApplicationShutdown {
   /** Returns the space of deleted rows to the file system, where the database does not do so by itself. */
   async reclaimSpace(): Promise<void> {}
 
-  /** Nobody could renew a lease during an outage, so each gets a full term after one. */
-  hasExpired(leaseUntil: number | null): boolean {
-    return leaseUntil !== null && this.now() > Math.max(leaseUntil, this.lastOutage + LEASE_MS);
-  }
-
   async onApplicationShutdown(): Promise<void> {
     await this.source.destroy();
-  }
-
-  noteOutage(): void {
-    this.lastOutage = this.now();
   }
 
   /** The transaction must hold a lock that keeps other processes from migrating too. */

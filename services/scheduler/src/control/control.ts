@@ -63,11 +63,7 @@ export class Control {
   }
 
   private async stop(run: RunRecord, letFinish: boolean, caller: string): Promise<void> {
-    await this.tracker.apply(
-      run,
-      cancelling(`It was cancelled by ${caller}.`, caller),
-      letFinish ? 'itself' : 'descendants',
-    );
+    await this.tracker.apply(run, cancelling(caller), letFinish ? 'itself' : 'descendants');
     // A node that is left to finish cannot do so while it is paused.
     if (letFinish) await this.tracker.apply(run, resuming, 'descendants');
   }

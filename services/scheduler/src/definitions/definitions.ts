@@ -8,7 +8,7 @@ import { Store } from '#platform/store/store';
 import { forgetTriggers, replaceTriggers } from '../triggers/replace-triggers';
 import { checkTriggers } from './check-triggers';
 import { contentsOf, type Contents } from './contents';
-import { pageOf, type Page, type PageRequest } from './paging';
+import { pageOf, type Page, type PageRequest } from '../paging';
 import { DefinitionRecord } from './records';
 import { validateJobs } from './validate-jobs';
 

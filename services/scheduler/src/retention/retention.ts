@@ -1,11 +1,11 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { LessThan, Not } from 'typeorm';
+import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
 import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#platform/jobs/states';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
-import { every } from '#platform/waiting';
 import { NotificationRecord } from '../notifications/notification';
 import { executionId, GraphRecord, PrunedRecord, RequestRecord, RunRecord } from '../runs/records';
 
@@ -13,53 +13,45 @@ const RUNS_AT_A_TIME = 100;
 
 /** Deletes the runs that ended longer ago than the retention. */
 @Injectable()
-export class Retention implements OnApplicationBootstrap, OnModuleDestroy {
-  private closing = false;
-  private stop?: () => Promise<void>;
-
+export class Retention implements OnApplicationBootstrap {
   constructor(
     private readonly store: Store,
     private readonly peers: Peers,
     private readonly config: Config,
+    private readonly chores: Chores,
     private readonly log: Log,
   ) {}
 
   onApplicationBootstrap(): void {
     const { retentionMs } = this.config;
     if (retentionMs === undefined) return;
-    this.stop = every(
-      Math.min(Math.max(retentionMs / 4, 250), 60_000),
-      () => this.pruneAll(Math.floor(this.store.now() - retentionMs)),
-      (error) => this.log.failure('pruning failed', error),
+    const interval = Math.min(Math.max(retentionMs / 4, 250), 60_000);
+    this.chores.repeat('pruning', interval, (shutdown) =>
+      this.pruneAll(Math.floor(this.store.now() - retentionMs), shutdown),
     );
   }
 
-  async onModuleDestroy(): Promise<void> {
-    this.closing = true;
-    await this.stop?.();
-  }
-
-  private async pruneAll(before: number): Promise<void> {
+  private async pruneAll(before: number, shutdown: AbortSignal): Promise<void> {
     // A command looks after the history of commands, and leaves a server's to that server's setting.
     const where = { parent: '', endedAt: LessThan(before), ...(this.config.owner && { owner: Not('') }) };
     for (;;) {
       const runs = await this.store.read((db) => db.find(RunRecord, { where, take: RUNS_AT_A_TIME }));
       let pruned = 0;
-      for (const run of runs) if (await this.prune(run)) pruned++;
+      for (const run of runs) if (await this.prune(run, shutdown)) pruned++;
       if (pruned < RUNS_AT_A_TIME) return;
     }
   }
 
   /** Its children go first and its own row last, so that a crash on the way leaves something to come back to. */
-  private async prune(run: RunRecord): Promise<boolean> {
+  private async prune(run: RunRecord, shutdown: AbortSignal): Promise<boolean> {
     const { id } = run;
-    if (this.closing || !(await this.retire(run))) return false;
+    if (shutdown.aborted || !(await this.retire(run))) return false;
     for (;;) {
       const children = await this.store.read((db) =>
         db.find(RunRecord, { where: { parent: id }, take: RUNS_AT_A_TIME }),
       );
       if (children.length === 0) break;
-      for (const child of children) if (!hasEnded(child) || !(await this.prune(child))) return false;
+      for (const child of children) if (!hasEnded(child) || !(await this.prune(child, shutdown))) return false;
     }
     await this.peers.executor.release({ id: executionId(id) });
     await this.store.write(async (db) => {

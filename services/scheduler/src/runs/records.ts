@@ -1,7 +1,15 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Execution, Plan } from '#contracts/executor';
 import { Job, Notify } from '#contracts/job';
-import { Progress, Report, RowCounts, type Result_Code, type Run, type Run_State } from '#contracts/run';
+import {
+  Progress,
+  Report,
+  RowCounts,
+  type Result_Code,
+  type Run,
+  type Run_State,
+  type Stop_Cause,
+} from '#contracts/run';
 import { Graph } from '#contracts/workflow';
 import { hasEnded } from '#platform/jobs/states';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
@@ -32,6 +40,7 @@ export class RunRecord {
   @Column({ type: String }) state!: Run_State;
   /** Where the state alone does not tell it. */
   @Column({ type: String, nullable: true }) result!: Result_Code | null;
+  @Column({ type: String }) stopCause!: Stop_Cause;
   @FreeTextColumn() message!: string;
   /** Null for a detached run. */
   @Column({ type: Number, nullable: true }) leaseUntil!: number | null;
@@ -90,6 +99,10 @@ export function executionId(runId: string): string {
   return `${runId}/job`;
 }
 
+export function executionRef({ id, tries }: RunRecord): { id: string; try: number } {
+  return { id: executionId(id), try: tries };
+}
+
 /** The run as clients see it. `answer` is for a request that did not get to start it. */
 export function toRun(record: RunRecord, answer?: { result: Result_Code; message: string }): Run {
   const { id, name, runIdentifier, inputName, dryRun, tries, state, message, execution } = record;
@@ -106,6 +119,7 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
     tries,
     dryRun,
     outage: state === 'FAILED' && (execution?.outage ?? false),
+    stopCause: state === 'STOPPING' || state === 'STOPPED' ? record.stopCause : 'UNSPECIFIED',
     correlationId: record.correlationId,
     parent: record.parent,
     node: record.node,

@@ -8,6 +8,7 @@ import { hasEnded, UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
 import { DefinitionRecord } from '../definitions/records';
 import { queueNotification } from '../notifications/notification';
+import { pageOf, type Page } from '../paging';
 import { digest } from './identity';
 import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './records';
 import type { Transition } from './transitions';
@@ -75,11 +76,8 @@ export class Runs {
     return this.store.read((db) => db.find(RunRecord, { select: { id: true, tries: true }, where }));
   }
 
-  async page(request: ListRunsRequest): Promise<{ runs: RunRecord[]; nextPageToken: string }> {
-    const { pageSize, pageToken, name, state, correlationId, parent } = request;
-    const size = Math.min(pageSize || 50, 1000);
-    const [, createdAt, id] = /^(\d{1,15})-([0-9a-f]+)$/.exec(pageToken) ?? [];
-    if (pageToken && !id) throw new InvalidError(`"${pageToken}" is not a page token.`);
+  page(request: ListRunsRequest): Promise<Page<RunRecord>> {
+    const { name, state, correlationId, parent } = request;
     const filter = {
       dryRun: false,
       ...((parent || !name) && { parent }),
@@ -87,17 +85,14 @@ export class Runs {
       ...(correlationId && { correlationId }),
       ...(state !== 'UNSPECIFIED' && { state }),
     };
-    const runs = await this.store.read((db) => {
-      const query = db
-        .createQueryBuilder(RunRecord, 'run')
-        .where(filter)
-        .orderBy({ 'run.createdAt': 'DESC', 'run.id': 'DESC' })
-        .limit(size + 1);
-      if (id) query.andWhere('(run.createdAt, run.id) < (:createdAt, :id)', { createdAt: Number(createdAt), id });
-      return query.getMany();
-    });
-    const last = runs.length > size ? runs[size - 1] : undefined;
-    return { runs: runs.slice(0, size), nextPageToken: last ? `${last.createdAt}-${last.id}` : '' };
+    return this.store.read((db) =>
+      pageOf(
+        db.createQueryBuilder(RunRecord, 'run').where(filter),
+        { createdAt: 'number', id: 'string' },
+        'DESC',
+        request,
+      ),
+    );
   }
 
   /** Stores a run's next try. A new run takes its identity from the one it replaces. False if it has lost a race. */

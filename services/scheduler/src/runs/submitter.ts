@@ -3,23 +3,24 @@ import { Status } from 'nice-grpc';
 import { basename } from 'node:path';
 import { Job } from '#contracts/job';
 import type { Run } from '#contracts/run';
-import type { RedriveRunRequest, RestartRunRequest, Submission } from '#contracts/scheduler';
+import type { Submission } from '#contracts/scheduler';
 import type { Workflow } from '#contracts/workflow';
-import { hasStatus, InvalidError, messageOf, PreconditionError } from '#platform/errors';
+import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { newId } from '#platform/ids';
 import { jobsOf } from '#platform/jobs/map-jobs';
 import { hasEnded } from '#platform/jobs/states';
 import { notifyOf } from '../notifications/notification';
 import { GraphPlanner } from '../workflows/graph-planner';
-import { refuseChangesToFinishedNodes, refuseRedriveOfUsedOutput } from '../workflows/restart-checks';
+import { refuseChangesToFinishedNodes } from '../workflows/restart-checks';
 import { answer, answerForPruned, answerForUncollected } from './answers';
 import { digest, identityOf, lineageOf, successorIdentity } from './identity';
 import { pickupKey } from './pickup';
-import { executionId, toRun, type RunRecord } from './records';
+import { toRun, type RunRecord } from './records';
+import { Requests, type Answer, type Asker, type Request } from './requests';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
-import { Tries, type Asker, type Preparation, type Request } from './tries';
+import { Tries, type Preparation } from './tries';
 
 /** A job or a workflow, as far as a run's identity and start are concerned. */
 interface Work {
@@ -31,14 +32,12 @@ interface Work {
   prepare(run: RunRecord): Promise<Preparation>;
 }
 
-/** Undefined: something changed while we looked, so look again. */
-type Answer = Promise<Run | undefined>;
-
 /** Decides which run a submission means, and starts a try of it unless the answer is known already. */
 @Injectable()
 export class Submitter {
   constructor(
     private readonly runs: Runs,
+    private readonly requests: Requests,
     private readonly tries: Tries,
     private readonly tracker: Tracker,
     private readonly planner: GraphPlanner,
@@ -70,71 +69,17 @@ export class Submitter {
     return this.submitWork({ job, inputName, jobs: jobsOf(workflow), prepare }, options, asker);
   }
 
-  restart({ id, requestId }: RestartRunRequest, asker: Asker): Promise<Run> {
-    const request = { ...asker, requestId };
-    return this.once(request, async () => {
-      const run = await this.tracker.current(await this.runs.get(id));
-      if (run.node) throw new InvalidError(`Run ${run.id} is a node. Restart its workflow, ${run.parent}.`);
-      if (!hasEnded(run)) return this.alreadyRunning(run, request);
-      if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
-      // Only a try that began has left its job behind with the credentials in it.
-      if (!run.progress && (run.dryRun || !run.execution?.outputDataset))
-        throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
-
-      const prepared = run.progress
-        ? { graph: await this.runs.graphOf(run.id) }
-        : await this.peers.executor.prepareRedrive(
-            { executionId: executionId(run.id), resume: true, unlimited: true },
-            { signal: asker.signal },
-          );
-      const started = await this.tries.begin(run, undefined, prepared, request);
-      return started && toRun(started);
-    });
-  }
-
-  redrive({ id, corrections, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {
-    const request = { ...asker, requestId };
-    return this.once(request, async () => {
-      const run = await this.tracker.current(await this.runs.get(id));
-      if (run.progress) throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
-      if (!hasEnded(run)) return this.alreadyRunning(run, request);
-      if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected)
-        return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');
-      if (run.node)
-        refuseRedriveOfUsedOutput(run, await this.runs.get(run.parent), await this.runs.nodesOf(run.parent));
-      if (run.dryRun || !run.execution?.rejectsDataset)
-        throw new PreconditionError(`Run ${run.id} has no rows to call again.`);
-
-      const prepared = await this.peers.executor.prepareRedrive(
-        { executionId: executionId(run.id), corrections },
-        { signal: asker.signal },
-      );
-      // This try is the caller's, not the workflow's.
-      const started = await this.tries.begin({ ...run, parentTry: 0 }, undefined, prepared, request);
-      return started && toRun(started);
-    });
-  }
-
   private submitWork(work: Work, options: Submission, asker: Asker): Promise<Run> {
     notifyOf(work.job);
     const request = { ...asker, requestId: options.requestId };
-    return this.once(request, () => this.trySubmit(work, options, request));
-  }
-
-  private async once({ requestId, signal }: Request, attempt: () => Answer): Promise<Run> {
-    for (;;) {
-      signal.throwIfAborted();
-      const repeated = await this.runs.startedBy(requestId);
-      const run = repeated ? toRun(await this.tracker.current(repeated)) : await attempt();
-      if (run) return run;
-    }
+    return this.requests.once(request, () => this.trySubmit(work, options, request));
   }
 
   private async trySubmit(work: Work, options: Submission, request: Request): Answer {
     const { job, inputName } = work;
     const { runIdentifier, correlationId, fresh, dryRun } = options;
     const { earlier, ...keys } = await this.identify(job, inputName, options, request.parent);
-    if (earlier && !hasEnded(earlier)) return this.alreadyRunning(earlier, request);
+    if (earlier && !hasEnded(earlier)) return this.requests.alreadyRunning(earlier, request);
     const pickup = options.pickup ? await pickupKey(work.jobs, this.peers.datasets) : '';
     if (pickup && earlier?.state === 'COMPLETED' && earlier.pickup && !fresh)
       return answerForUncollected(earlier, pickup);
@@ -192,12 +137,6 @@ export class Submitter {
     if (!continueLatest || fresh) return { lineage, identity: null, earlier: null };
     const earlier = await current(await this.runs.latest({ lineage }));
     return { lineage, identity: successorIdentity(lineage, earlier?.id), earlier };
-  }
-
-  private async alreadyRunning(run: RunRecord, { requestId, signal }: Request): Answer {
-    // It may be this very request, sent twice.
-    if ((await this.runs.startedBy(requestId)) || (await this.tracker.turnsOutAbandoned(run, signal))) return undefined;
-    return answer(run, 'ALREADY_RUNNING', run.state === 'PAUSED' ? 'It is paused.' : 'It is running now.');
   }
 
   private async inputName({ input }: Job): Promise<string> {

@@ -1,22 +1,18 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
-import { isDeepStrictEqual } from 'node:util';
 import type { Execution } from '#contracts/executor';
 import { Config } from '#platform/config';
 import { Dispatcher } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
-import { CALLER_GONE, hasEnded } from '#platform/jobs/states';
-import { LEASE_MS, Store } from '#platform/store/store';
-import { every, pause } from '#platform/waiting';
+import { hasEnded } from '#platform/jobs/states';
+import { Leases } from '#platform/leases';
+import { Store } from '#platform/store/store';
 import { NotifyTask } from '../notifications/notify-task';
 import { Board } from '../workflows/board';
-import { executionId, RUN_QUEUE, runTaskId, type RunRecord } from './records';
+import { executionId, executionRef, RUN_QUEUE, runTaskId, type RunRecord } from './records';
 import { Runs, type Reach } from './runs';
-import { cancelling, isPaused, PAUSE_REASON, type Transition } from './transitions';
-
-const RENEW_MS = 1000;
-const POLL_MS = 100;
+import { isPaused, stopping, type Transition } from './transitions';
 
 /** Keeps a run in step with its execution, or with the runs of its nodes. Every step is safe to repeat, by any scheduler. */
 @Injectable()
@@ -26,6 +22,7 @@ export class Tracker {
     private readonly notifications: NotifyTask,
     private readonly dispatcher: Dispatcher,
     private readonly peers: Peers,
+    private readonly leases: Leases,
     private readonly store: Store,
     private readonly config: Config,
   ) {}
@@ -43,7 +40,7 @@ export class Tracker {
     const { plan, leaseUntil } = run;
     if (plan) {
       const lease = leaseUntil === null ? undefined : new Date(leaseUntil);
-      const { execution } = await this.peers.executor.startExecution({ ...refOf(run), plan, leaseUntil: lease });
+      const { execution } = await this.peers.executor.startExecution({ ...executionRef(run), plan, leaseUntil: lease });
       run = await this.runs.update(run, () => ({ plan: null, execution }));
     }
     // It may have been paused or cancelled while there was no execution to stop.
@@ -51,26 +48,23 @@ export class Tracker {
     return run;
   }
 
-  /** Applies a pause, a resume or a cancel. Returns the runs that it reached, the given one first. */
-  async apply({ id }: RunRecord, transition: Transition, reach: Reach): Promise<RunRecord[]> {
+  /** Applies a pause, a resume or a cancel. Returns the given run as it then is. */
+  async apply({ id }: { id: string }, transition: Transition, reach: Reach): Promise<RunRecord> {
     const reached = await this.runs.spread(id, transition, reach);
     for (const run of reached) {
       await this.enforce(run);
       this.follow(run);
     }
-    return reached;
+    return reached[0]!;
   }
 
   /** The run as it is now. This is also where one that has lost its caller, or was paused for too long, is found out. */
   async current(run: RunRecord): Promise<RunRecord> {
     if (hasEnded(run)) return run;
-    const lostCaller = (run.owner === '' || run.owner !== this.config.owner) && this.store.hasExpired(run.leaseUntil);
+    const lostCaller = this.leases.callerOf(run) === 'gone';
     const overdue = isPaused(run) && (run.pausedUntil ?? Infinity) < this.store.now();
-    if ((lostCaller || overdue) && run.state !== 'STOPPING') {
-      run = (
-        await this.apply(run, cancelling(lostCaller ? CALLER_GONE : 'It was not resumed in time.'), 'descendants')
-      )[0]!;
-    }
+    if ((lostCaller || overdue) && run.state !== 'STOPPING')
+      run = await this.apply(run, stopping(lostCaller ? 'LOST_CALLER' : 'OVERDUE_PAUSE'), 'descendants');
     // The command that owned it is gone, and nobody else may finish its work.
     const abandoned = lostCaller && run.owner !== '';
     if (run.progress) {
@@ -78,7 +72,7 @@ export class Tracker {
       for (const node of await this.runs.unfinished({ parent: run.id })) await this.current(node);
       return (await this.conclude(run)) ?? run;
     }
-    if (abandoned) await this.peers.executor.stopExecution({ ...refOf(run), reason: CALLER_GONE, abandoned });
+    if (abandoned) await this.peers.executor.stopExecution({ ...executionRef(run), cause: 'LOST_CALLER', abandoned });
     const now = await this.absorb(run, await this.executionOf(run));
     return abandoned ? this.settle(now, () => ({ state: 'STOPPED' })) : now;
   }
@@ -98,54 +92,15 @@ export class Tracker {
 
   /** Yields a job's run as its present execution goes on, the last time once that has ended. */
   async *watchExecution(run: RunRecord, signal: AbortSignal): AsyncGenerator<RunRecord> {
-    for await (const { execution } of this.peers.executor.watchExecution(refOf(run), { signal }))
+    for await (const { execution } of this.peers.executor.watchExecution(executionRef(run), { signal }))
       yield await this.absorb(run, execution);
-  }
-
-  /** Yields the run as it changes, the last time when it has ended. With `hold`, renews its lease meanwhile. */
-  async *watch(run: RunRecord, hold: boolean, signal: AbortSignal): AsyncGenerator<RunRecord> {
-    const failure = new AbortController();
-    const watching = AbortSignal.any([signal, failure.signal]);
-    const attend = async (): Promise<void> => {
-      if (run.leaseUntil === null || hasEnded(run)) return;
-      if (hold) await this.renewLease(run);
-      else if (run.owner !== this.config.owner) await this.current(await this.runs.get(run.id));
-    };
-    const stopAttending = every(RENEW_MS, attend, (error) => failure.abort(error));
-    try {
-      for (let shown: RunRecord | undefined; !hasEnded(run); run = await this.runs.get(run.id)) {
-        if (isExecuting(run)) {
-          for await (const now of this.watchExecution(run, watching)) if (!hasEnded(now)) yield now;
-          continue;
-        }
-        if (!isDeepStrictEqual([run.state, run.progress], [shown?.state, shown?.progress])) yield (shown = run);
-        if (!(await pause(POLL_MS, watching))) watching.throwIfAborted();
-      }
-      yield run;
-    } catch (error) {
-      throw failure.signal.aborted ? failure.signal.reason : error;
-    } finally {
-      await stopAttending();
-    }
-  }
-
-  /** Whether a running run has lost its caller and come to an end. Takes as long as it does to tell. */
-  async turnsOutAbandoned({ id, leaseUntil }: RunRecord, signal: AbortSignal): Promise<boolean> {
-    const deadline = Date.now() + 60_000;
-    while (leaseUntil !== null && Date.now() < deadline && (await pause(POLL_MS, signal))) {
-      const now = await this.current(await this.runs.get(id));
-      if (hasEnded(now)) return true;
-      if (now.leaseUntil !== leaseUntil) return false;
-    }
-    return false;
   }
 
   private async enforce(run: RunRecord): Promise<void> {
     if (run.progress || (run.state !== 'STOPPING' && run.state !== 'PAUSING')) return;
-    await this.peers.executor.stopExecution({
-      ...refOf(run),
-      reason: run.state === 'PAUSING' ? PAUSE_REASON : run.message,
-    });
+    const why =
+      run.state === 'PAUSING' ? ({ cause: 'PAUSE' } as const) : { cause: run.stopCause, message: run.message };
+    await this.peers.executor.stopExecution({ ...executionRef(run), ...why });
   }
 
   private async planResumption(run: RunRecord): Promise<RunRecord> {
@@ -160,22 +115,9 @@ export class Tracker {
     }
   }
 
-  private async renewLease({ id }: RunRecord): Promise<void> {
-    const leaseUntil = this.store.now() + LEASE_MS;
-    const renewed = await this.runs.spread(
-      id,
-      // A child that another command left behind must be found out, not kept alive.
-      (run, top) => (run.leaseUntil === null || run.owner !== top.owner ? undefined : { leaseUntil }),
-      'descendants',
-    );
-    for (const run of renewed.filter(({ progress }) => !progress)) {
-      await this.peers.executor.renewLease({ ...refOf(run), leaseUntil: new Date(leaseUntil) });
-    }
-  }
-
   private async executionOf(run: RunRecord): Promise<Execution | undefined> {
     try {
-      return (await this.peers.executor.getExecution(refOf(run))).execution;
+      return (await this.peers.executor.getExecution(executionRef(run))).execution;
     } catch (error) {
       if (hasStatus(error, Status.NOT_FOUND)) return undefined;
       throw error;
@@ -185,9 +127,9 @@ export class Tracker {
   /** Progress is the executor's to keep. Only the end of an execution is stored here. */
   private async absorb(run: RunRecord, execution: Execution | undefined): Promise<RunRecord> {
     if (execution?.try !== run.tries) return run;
-    const { state, message } = execution;
-    if (state === 'RUNNING' || (state === 'STOPPING' && message === PAUSE_REASON)) return { ...run, execution };
-    if (state === 'STOPPING') return { ...run, execution, state, message };
+    const { state, stopCause, message } = execution;
+    if (state === 'RUNNING' || (state === 'STOPPING' && stopCause === 'PAUSE')) return { ...run, execution };
+    if (state === 'STOPPING') return { ...run, execution, state, stopCause, message };
     if (isPausedAt(execution, run.tries)) {
       // It may have been resumed or cancelled since.
       const became = { PAUSING: 'PAUSED', STOPPING: 'STOPPED' } as Partial<Record<string, RunRecord['state']>>;
@@ -197,7 +139,7 @@ export class Tracker {
     }
     const nothingLeftToCall = run.dryRun || (state === 'COMPLETED' && !execution.rows?.rejected);
     if (nothingLeftToCall) await this.peers.executor.release({ id: execution.id, inputOnly: true });
-    return this.settle(run, () => ({ execution, state, message }));
+    return this.settle(run, () => ({ execution, state, stopCause, message }));
   }
 
   /** A change that may end the run. */
@@ -213,12 +155,8 @@ export class Tracker {
   }
 }
 
-function refOf({ id, tries }: RunRecord): { id: string; try: number } {
-  return { id: executionId(id), try: tries };
-}
-
 function isPausedAt(execution: Execution | null, tries: number): boolean {
-  return execution?.try === tries && execution.state === 'STOPPED' && execution.message === PAUSE_REASON;
+  return execution?.try === tries && execution.state === 'STOPPED' && execution.stopCause === 'PAUSE';
 }
 
 /** Whether there is an execution to watch. */

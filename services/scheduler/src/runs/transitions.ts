@@ -1,3 +1,5 @@
+import type { Stop_Cause } from '#contracts/run';
+import { STOP_MESSAGES } from '#platform/jobs/states';
 import type { RunRecord } from './records';
 
 /**
@@ -6,15 +8,23 @@ import type { RunRecord } from './records';
  */
 export type Transition = (run: RunRecord, top: RunRecord) => Partial<RunRecord> | undefined;
 
-/** The executor knows no pause. To it, a paused run is one that stopped for this reason, and resuming is another try. */
-export const PAUSE_REASON = 'It was paused.';
-
 export function isPaused({ state }: RunRecord): boolean {
   return state === 'PAUSING' || state === 'PAUSED';
 }
 
-export function cancelling(message: string, cancelledBy = ''): Transition {
-  return ({ state }) => (state === 'STOPPING' ? undefined : { state: 'STOPPING', message, cancelledBy });
+export function stopping(stopCause: Stop_Cause, details: Partial<RunRecord> = {}): Transition {
+  const changes = {
+    state: 'STOPPING',
+    stopCause,
+    message: STOP_MESSAGES[stopCause],
+    cancelledBy: '',
+    ...details,
+  } as const;
+  return ({ state }) => (state === 'STOPPING' ? undefined : changes);
+}
+
+export function cancelling(cancelledBy: string): Transition {
+  return stopping('CANCEL', { message: `It was cancelled by ${cancelledBy}.`, cancelledBy });
 }
 
 export function pausing(pausedBy: string, pausedUntil: number | null): Transition {

@@ -5,27 +5,16 @@ import type { Graph } from '#contracts/workflow';
 import { Config } from '#platform/config';
 import { Peers } from '#platform/grpc/peers';
 import { presentable } from '#platform/jobs/credentials';
+import { Leases } from '#platform/leases';
 import { Log } from '#platform/log';
-import { LEASE_MS, Store } from '#platform/store/store';
+import { Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
 import { notifyOf } from '../notifications/notification';
 import { Board } from '../workflows/board';
 import { executionId, type RunRecord } from './records';
+import type { Asker, Request } from './requests';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
-
-export interface Asker {
-  /** Who is recorded as having started the try. */
-  caller: string;
-  attached: boolean;
-  signal: AbortSignal;
-  /** The run that invokes this one for one of its rows. */
-  parent?: string;
-}
-
-export interface Request extends Asker {
-  requestId: string;
-}
 
 /** A job's plan, a workflow's graph, or the fault that kept a try from beginning: the service's, unless it was `refused`. */
 export type Preparation = Partial<PrepareResponse> & { graph?: Graph; refused?: 'FAILED' | 'RESTART_FAILED' };
@@ -38,6 +27,7 @@ export class Tries {
     private readonly tracker: Tracker,
     private readonly definitions: Definitions,
     private readonly peers: Peers,
+    private readonly leases: Leases,
     private readonly store: Store,
     private readonly config: Config,
     private readonly log: Log,
@@ -109,7 +99,8 @@ export class Tries {
       state: fault === undefined ? 'RUNNING' : 'FAILED',
       result: refused ?? null,
       message: fault ?? '',
-      leaseUntil: attached || owner ? now + LEASE_MS : null,
+      stopCause: 'UNSPECIFIED',
+      leaseUntil: attached || owner ? this.leases.nextExpiry() : null,
       startedAt: now,
       startedBy: caller,
       pausedBy: '',

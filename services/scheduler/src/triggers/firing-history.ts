@@ -1,10 +1,9 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { In, Not, type EntityManager } from 'typeorm';
+import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
 import { Peers } from '#platform/grpc/peers';
-import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
-import { every } from '#platform/waiting';
 import { FiringRecord, TriggerRecord } from './records';
 
 const INTERVAL_MS = 60 * 60_000;
@@ -13,27 +12,16 @@ const FIRINGS_AT_A_TIME = 500;
 
 /** Deletes old firings, and has the executor let go of the rows that no firing waits to run. */
 @Injectable()
-export class FiringHistory implements OnApplicationBootstrap, OnModuleDestroy {
-  private stop?: () => Promise<void>;
-
+export class FiringHistory implements OnApplicationBootstrap {
   constructor(
     private readonly store: Store,
     private readonly peers: Peers,
     private readonly config: Config,
-    private readonly log: Log,
+    private readonly chores: Chores,
   ) {}
 
   onApplicationBootstrap(): void {
-    if (this.config.owner !== '') return;
-    this.stop = every(
-      INTERVAL_MS,
-      () => this.prune(),
-      (error) => this.log.failure('pruning firings failed', error),
-    );
-  }
-
-  async onModuleDestroy(): Promise<void> {
-    await this.stop?.();
+    if (!this.config.owner) this.chores.repeat('pruning firings', INTERVAL_MS, () => this.prune());
   }
 
   private async prune(): Promise<void> {

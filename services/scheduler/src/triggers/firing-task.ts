@@ -11,9 +11,8 @@ import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
 import { toRun } from '../runs/records';
-import { Runs } from '../runs/runs';
 import { Submitter } from '../runs/submitter';
-import { Tracker } from '../runs/tracker';
+import { Watcher } from '../runs/watcher';
 import { Firings } from './firings';
 import { nameOf, type FiringRecord, type TriggerRecord } from './records';
 import { firingVariables } from './variables';
@@ -37,8 +36,7 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
     private readonly firings: Firings,
     private readonly definitions: Definitions,
     private readonly submitter: Submitter,
-    private readonly tracker: Tracker,
-    private readonly runs: Runs,
+    private readonly watcher: Watcher,
     private readonly dispatcher: Dispatcher,
     private readonly store: Store,
     private readonly config: Config,
@@ -103,9 +101,7 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
   private async follow(firing: FiringRecord, run: Run, signal: AbortSignal): Promise<Run> {
     if (run.result !== 'UNSPECIFIED' && run.result !== 'ALREADY_RUNNING') return run;
     await this.firings.update(firing, { run: run.id });
-    let record = await this.runs.get(run.id);
-    for await (record of this.tracker.watch(record, false, signal));
-    return toRun(record);
+    return toRun(await this.watcher.outcome(run.id, false, signal));
   }
 
   private async conclude(

@@ -3,7 +3,7 @@ import { In, IsNull, LessThan, LessThanOrEqual, Not, Or, type EntityManager } fr
 import type { Firing, Firing_State, ListFiringsRequest, ListFiringsResponse } from '#contracts/definition';
 import type { Trigger } from '#contracts/trigger';
 import { Store } from '#platform/store/store';
-import { pageOf } from '../definitions/paging';
+import { pageOf } from '../paging';
 import { RunRecord } from '../runs/records';
 import { FileRecord, FiringRecord, nameOf, TriggerRecord } from './records';
 import { revise } from './revisions';

@@ -1,9 +1,7 @@
-import { Injectable, type OnApplicationBootstrap, type OnModuleDestroy } from '@nestjs/common';
-import { setMaxListeners } from 'node:events';
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
-import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
-import { every, pause } from '#platform/waiting';
 import { FiringTask } from './firing-task';
 import { FolderMemory, FolderScanner } from './folder-scanner';
 import { nameOf, type TriggerRecord } from './records';
@@ -11,12 +9,10 @@ import { timingOf } from './sightings';
 import { Triggers } from './triggers';
 
 const TICK_MS = 200;
-const AFTER_ERROR_MS = 2000;
 
 interface Watch {
   memory: FolderMemory;
-  /** Set while a scan is under way. */
-  scan?: Promise<void>;
+  scanning: boolean;
   nextAt: number;
 }
 
@@ -25,10 +21,8 @@ interface Watch {
  * has not changed meanwhile.
  */
 @Injectable()
-export class TriggerLoop implements OnApplicationBootstrap, OnModuleDestroy {
+export class TriggerLoop implements OnApplicationBootstrap {
   private readonly watches = new Map<string, Watch>();
-  private readonly shutdown = new AbortController();
-  private stop?: () => Promise<void>;
 
   constructor(
     private readonly triggers: Triggers,
@@ -36,30 +30,17 @@ export class TriggerLoop implements OnApplicationBootstrap, OnModuleDestroy {
     private readonly task: FiringTask,
     private readonly store: Store,
     private readonly config: Config,
-    private readonly log: Log,
-  ) {
-    setMaxListeners(0, this.shutdown.signal);
-  }
+    private readonly chores: Chores,
+  ) {}
 
   onApplicationBootstrap(): void {
-    if (this.config.owner !== '') return;
-    this.stop = every(
-      TICK_MS,
-      () => this.tick().catch((error: unknown) => this.recover(error)),
-      () => {},
-    );
-  }
-
-  async onModuleDestroy(): Promise<void> {
-    this.shutdown.abort();
-    await this.stop?.();
-    for (const { scan } of this.watches.values()) await scan;
+    if (!this.config.owner) this.chores.repeat('checking triggers', TICK_MS, () => this.tick());
   }
 
   private async tick(): Promise<void> {
     const triggers = await this.triggers.matching('');
-    for (const [id, { scan }] of this.watches) {
-      if (!scan && !triggers.some((trigger) => trigger.id === id)) this.watches.delete(id);
+    for (const [id, { scanning }] of this.watches) {
+      if (!scanning && !triggers.some((trigger) => trigger.id === id)) this.watches.delete(id);
     }
     for (const trigger of triggers) {
       const { spec, enabled, dueAt } = trigger;
@@ -73,20 +54,14 @@ export class TriggerLoop implements OnApplicationBootstrap, OnModuleDestroy {
 
   /** A scan is not waited for, so that a large file delays no other trigger. */
   private watch(trigger: TriggerRecord): void {
-    const watch = this.watches.get(trigger.id) ?? { memory: new FolderMemory(), nextAt: 0 };
+    const watch = this.watches.get(trigger.id) ?? { memory: new FolderMemory(), scanning: false, nextAt: 0 };
     this.watches.set(trigger.id, watch);
-    if (watch.scan || (this.store.now() < watch.nextAt && trigger.dueAt === null)) return;
-    watch.scan = this.scanner
-      .scan(trigger, watch.memory, this.shutdown.signal)
-      .catch((error: unknown) => this.recover(error, { trigger: nameOf(trigger) }))
-      .finally(() => {
-        watch.scan = undefined;
-        watch.nextAt = this.store.now() + timingOf(trigger.spec.folder!).poll;
-      });
-  }
-
-  private async recover(error: unknown, fields?: object): Promise<void> {
-    if (!this.shutdown.signal.aborted) this.log.failure('triggers could not be checked', error, fields);
-    await pause(AFTER_ERROR_MS, this.shutdown.signal);
+    if (watch.scanning || (this.store.now() < watch.nextAt && trigger.dueAt === null)) return;
+    watch.scanning = true;
+    const scan = (shutdown: AbortSignal) => this.scanner.scan(trigger, watch.memory, shutdown);
+    void this.chores.once('scanning a folder', scan, { trigger: nameOf(trigger) }).then(() => {
+      watch.scanning = false;
+      watch.nextAt = this.store.now() + timingOf(trigger.spec.folder!).poll;
+    });
   }
 }

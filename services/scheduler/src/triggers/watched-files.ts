@@ -4,7 +4,7 @@ import { In, IsNull, type EntityManager } from 'typeorm';
 import type { ListWatchedFilesRequest, ListWatchedFilesResponse, WatchedFile } from '#contracts/definition';
 import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { Store } from '#platform/store/store';
-import { pageOf } from '../definitions/paging';
+import { pageOf } from '../paging';
 import { OPEN } from './firings';
 import { LoadedBatches } from './loaded-batches';
 import { FileRecord, FiringRecord, nameOf, type TriggerRecord } from './records';

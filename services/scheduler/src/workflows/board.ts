@@ -65,7 +65,7 @@ export class Board {
     const message = bad
       ? `Node ${bad.name} was stopped. ${outcome?.message}`
       : `What depends on ${cancelledNodes[0]} was cancelled.`;
-    return { state: 'STOPPED', message };
+    return { state: 'STOPPED', message, stopCause: this.runs.get(bad?.name ?? '')?.stopCause ?? 'CANCEL' };
   }
 
   /**

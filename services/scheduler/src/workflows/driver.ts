@@ -3,11 +3,12 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Step } from '#contracts/workflow';
 import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#platform/jobs/states';
-import { Store } from '#platform/store/store';
+import { Leases } from '#platform/leases';
 import { Bell, pause } from '#platform/waiting';
 import { executionId, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tracker } from '../runs/tracker';
+import { Watcher } from '../runs/watcher';
 import { Board } from './board';
 import { NodeStarter } from './node-starter';
 
@@ -19,9 +20,10 @@ export class Driver {
   constructor(
     private readonly runs: Runs,
     private readonly tracker: Tracker,
+    private readonly watcher: Watcher,
     private readonly starter: NodeStarter,
     private readonly peers: Peers,
-    private readonly store: Store,
+    private readonly leases: Leases,
   ) {}
 
   /** Returns once this try has ended or is paused. */
@@ -35,7 +37,7 @@ export class Driver {
 
     const attend = async (workflow: RunRecord, step: Step): Promise<void> => {
       const run = await this.starter.start(workflow, graph, step, nodes, signal);
-      for await (const now of run ? this.tracker.watch(run, false, signal) : []) nodes.set(step.name, now);
+      for await (const now of run ? this.watcher.watch(run, false, signal) : []) nodes.set(step.name, now);
       attended.delete(step.name);
     };
 
@@ -47,7 +49,7 @@ export class Driver {
         if (workflow.tries !== tries || workflow.state === 'PAUSED' || hasEnded(workflow)) return workflow;
 
         const board = new Board(graph, workflow, nodes);
-        const callerIsThere = workflow.owner !== '' || (workflow.leaseUntil ?? Infinity) >= this.store.now();
+        const callerIsThere = this.leases.callerOf(workflow) === 'present';
         for (const step of [...(callerIsThere ? board.ready() : []), ...board.inState('RUNNING', 'PAUSED')]) {
           if (attended.has(step.name)) continue;
           attended.add(step.name);

@@ -7,7 +7,18 @@ import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Timestamp } from "../../google/protobuf/timestamp";
 import { Binding, Convention } from "./batch_processor";
 import { Ebatch, Input, Job } from "./job";
-import { LogLine, Report, RouteReport, RowCounts, Run_State, run_StateFromJSON, run_StateToNumber } from "./run";
+import {
+  LogLine,
+  Report,
+  RouteReport,
+  RowCounts,
+  Run_State,
+  run_StateFromJSON,
+  run_StateToNumber,
+  Stop_Cause,
+  stop_CauseFromJSON,
+  stop_CauseToNumber,
+} from "./run";
 
 /** Everything that a try needs in order to start. */
 export interface Plan {
@@ -69,6 +80,7 @@ export interface Execution {
   rejectsDataset: string;
   report: Report | undefined;
   outage: boolean;
+  stopCause: Stop_Cause;
 }
 
 export interface PrepareRequest {
@@ -161,9 +173,11 @@ export interface WatchExecutionResponse {
 export interface StopExecutionRequest {
   id: string;
   try: number;
-  reason: string;
+  cause: Stop_Cause;
   /** The only process that could work on this try is gone: end it now, and refuse whatever that process commits. */
   abandoned: boolean;
+  /** Default: the usual words for the cause. */
+  message: string;
 }
 
 export interface StopExecutionResponse {
@@ -640,6 +654,7 @@ function createBaseExecution(): Execution {
     rejectsDataset: "",
     report: undefined,
     outage: false,
+    stopCause: Stop_Cause.UNSPECIFIED,
   };
 }
 
@@ -674,6 +689,9 @@ export const Execution: MessageFns<Execution> = {
     }
     if (message.outage !== false) {
       writer.uint32(80).bool(message.outage);
+    }
+    if (message.stopCause !== Stop_Cause.UNSPECIFIED) {
+      writer.uint32(88).int32(stop_CauseToNumber(message.stopCause));
     }
     return writer;
   },
@@ -771,6 +789,14 @@ export const Execution: MessageFns<Execution> = {
             message.outage = reader.bool();
             continue;
           }
+          case 11: {
+            if (tag !== 88) {
+              break;
+            }
+
+            message.stopCause = stop_CauseFromJSON(reader.int32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -800,6 +826,7 @@ export const Execution: MessageFns<Execution> = {
       ? Report.fromPartial(object.report)
       : undefined;
     message.outage = object.outage ?? false;
+    message.stopCause = object.stopCause ?? Stop_Cause.UNSPECIFIED;
     return message;
   },
 };
@@ -1686,7 +1713,7 @@ export const WatchExecutionResponse: MessageFns<WatchExecutionResponse> = {
 };
 
 function createBaseStopExecutionRequest(): StopExecutionRequest {
-  return { id: "", try: 0, reason: "", abandoned: false };
+  return { id: "", try: 0, cause: Stop_Cause.UNSPECIFIED, abandoned: false, message: "" };
 }
 
 export const StopExecutionRequest: MessageFns<StopExecutionRequest> = {
@@ -1697,11 +1724,14 @@ export const StopExecutionRequest: MessageFns<StopExecutionRequest> = {
     if (message.try !== 0) {
       writer.uint32(16).uint32(message.try);
     }
-    if (message.reason !== "") {
-      writer.uint32(26).string(message.reason);
+    if (message.cause !== Stop_Cause.UNSPECIFIED) {
+      writer.uint32(24).int32(stop_CauseToNumber(message.cause));
     }
     if (message.abandoned !== false) {
       writer.uint32(32).bool(message.abandoned);
+    }
+    if (message.message !== "") {
+      writer.uint32(42).string(message.message);
     }
     return writer;
   },
@@ -1736,11 +1766,11 @@ export const StopExecutionRequest: MessageFns<StopExecutionRequest> = {
             continue;
           }
           case 3: {
-            if (tag !== 26) {
+            if (tag !== 24) {
               break;
             }
 
-            message.reason = reader.string();
+            message.cause = stop_CauseFromJSON(reader.int32());
             continue;
           }
           case 4: {
@@ -1749,6 +1779,14 @@ export const StopExecutionRequest: MessageFns<StopExecutionRequest> = {
             }
 
             message.abandoned = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.message = reader.string();
             continue;
           }
         }
@@ -1770,8 +1808,9 @@ export const StopExecutionRequest: MessageFns<StopExecutionRequest> = {
     const message = createBaseStopExecutionRequest();
     message.id = object.id ?? "";
     message.try = object.try ?? 0;
-    message.reason = object.reason ?? "";
+    message.cause = object.cause ?? Stop_Cause.UNSPECIFIED;
     message.abandoned = object.abandoned ?? false;
+    message.message = object.message ?? "";
     return message;
   },
 };

@@ -21,6 +21,8 @@ export interface Run {
   message: string;
   /** It failed because of its service, not its rows, so the same job may get further later. */
   outage: boolean;
+  /** What interrupted it, if it is STOPPING or STOPPED. Reaching its limit is no interruption. */
+  stopCause: Stop_Cause;
   /** The job's name. */
   name: string;
   /** The identifier it was submitted with, if any. */
@@ -341,6 +343,68 @@ export function result_CodeToNumber(object: Result_Code): number {
   }
 }
 
+export interface Stop {
+}
+
+export const Stop_Cause = {
+  UNSPECIFIED: "UNSPECIFIED",
+  CANCEL: "CANCEL",
+  LOST_CALLER: "LOST_CALLER",
+  /** OVERDUE_PAUSE - It was not resumed in time. */
+  OVERDUE_PAUSE: "OVERDUE_PAUSE",
+  /** PAUSE - Only an execution stops for this. Its run is PAUSED, and resuming is another try. */
+  PAUSE: "PAUSE",
+} as const;
+
+export type Stop_Cause = typeof Stop_Cause[keyof typeof Stop_Cause];
+
+export namespace Stop_Cause {
+  export type UNSPECIFIED = typeof Stop_Cause.UNSPECIFIED;
+  export type CANCEL = typeof Stop_Cause.CANCEL;
+  export type LOST_CALLER = typeof Stop_Cause.LOST_CALLER;
+  export type OVERDUE_PAUSE = typeof Stop_Cause.OVERDUE_PAUSE;
+  export type PAUSE = typeof Stop_Cause.PAUSE;
+}
+
+export function stop_CauseFromJSON(object: any): Stop_Cause {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return Stop_Cause.UNSPECIFIED;
+    case 1:
+    case "CANCEL":
+      return Stop_Cause.CANCEL;
+    case 2:
+    case "LOST_CALLER":
+      return Stop_Cause.LOST_CALLER;
+    case 3:
+    case "OVERDUE_PAUSE":
+      return Stop_Cause.OVERDUE_PAUSE;
+    case 4:
+    case "PAUSE":
+      return Stop_Cause.PAUSE;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Stop_Cause");
+  }
+}
+
+export function stop_CauseToNumber(object: Stop_Cause): number {
+  switch (object) {
+    case Stop_Cause.UNSPECIFIED:
+      return 0;
+    case Stop_Cause.CANCEL:
+      return 1;
+    case Stop_Cause.LOST_CALLER:
+      return 2;
+    case Stop_Cause.OVERDUE_PAUSE:
+      return 3;
+    case Stop_Cause.PAUSE:
+      return 4;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Stop_Cause");
+  }
+}
+
 /** Rows that are neither succeeded nor rejected have yet to be processed. */
 export interface RowCounts {
   total: number;
@@ -429,6 +493,7 @@ function createBaseRun(): Run {
     state: Run_State.UNSPECIFIED,
     message: "",
     outage: false,
+    stopCause: Stop_Cause.UNSPECIFIED,
     name: "",
     runIdentifier: "",
     inputName: "",
@@ -473,6 +538,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.outage !== false) {
       writer.uint32(56).bool(message.outage);
+    }
+    if (message.stopCause !== Stop_Cause.UNSPECIFIED) {
+      writer.uint32(64).int32(stop_CauseToNumber(message.stopCause));
     }
     if (message.name !== "") {
       writer.uint32(82).string(message.name);
@@ -601,6 +669,14 @@ export const Run: MessageFns<Run> = {
             }
 
             message.outage = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.stopCause = stop_CauseFromJSON(reader.int32());
             continue;
           }
           case 10: {
@@ -779,6 +855,7 @@ export const Run: MessageFns<Run> = {
     message.state = object.state ?? Run_State.UNSPECIFIED;
     message.message = object.message ?? "";
     message.outage = object.outage ?? false;
+    message.stopCause = object.stopCause ?? Stop_Cause.UNSPECIFIED;
     message.name = object.name ?? "";
     message.runIdentifier = object.runIdentifier ?? "";
     message.inputName = object.inputName ?? "";
@@ -1059,6 +1136,49 @@ export const Result: MessageFns<Result> = {
   },
   fromPartial(_: DeepPartial<Result>): Result {
     const message = createBaseResult();
+    return message;
+  },
+};
+
+function createBaseStop(): Stop {
+  return {};
+}
+
+export const Stop: MessageFns<Stop> = {
+  encode(_: Stop, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Stop {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseStop();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Stop>): Stop {
+    return Stop.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<Stop>): Stop {
+    const message = createBaseStop();
     return message;
   },
 };

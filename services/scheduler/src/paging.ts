@@ -33,9 +33,15 @@ export async function pageOf<T extends ObjectLiteral>(
 function decode(token: string, types: unknown[]): unknown[] {
   try {
     const values = JSON.parse(Buffer.from(token, 'base64url').toString()) as unknown[];
-    if (values.map((value) => typeof value).join() === types.join()) return values;
+    if (values.map(keyType).join() === types.join()) return values;
   } catch {
     // It is refused below, like one with the wrong keys.
   }
   throw new InvalidError(`"${token}" is not a page token.`);
+}
+
+/** A fraction or a NUL is no key, and PostgreSQL would fail on it. */
+function keyType(value: unknown): 'string' | 'number' | undefined {
+  if (Number.isSafeInteger(value)) return 'number';
+  return typeof value === 'string' && !value.includes('\0') ? 'string' : undefined;
 }

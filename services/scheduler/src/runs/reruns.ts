@@ -1,0 +1,70 @@
+import { Injectable } from '@nestjs/common';
+import type { Run } from '#contracts/run';
+import type { RedriveRunRequest, RestartRunRequest } from '#contracts/scheduler';
+import { InvalidError, PreconditionError } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { hasEnded } from '#platform/jobs/states';
+import { refuseRedriveOfUsedOutput } from '../workflows/restart-checks';
+import { answer } from './answers';
+import { executionId, toRun } from './records';
+import { Requests, type Asker } from './requests';
+import { Runs } from './runs';
+import { Tracker } from './tracker';
+import { Tries } from './tries';
+
+/** Starts another try of a run that is named by its id, with the job that it has. */
+@Injectable()
+export class Reruns {
+  constructor(
+    private readonly runs: Runs,
+    private readonly requests: Requests,
+    private readonly tries: Tries,
+    private readonly tracker: Tracker,
+    private readonly peers: Peers,
+  ) {}
+
+  restart({ id, requestId }: RestartRunRequest, asker: Asker): Promise<Run> {
+    const request = { ...asker, requestId };
+    return this.requests.once(request, async () => {
+      const run = await this.tracker.current(await this.runs.get(id));
+      if (run.node) throw new InvalidError(`Run ${run.id} is a node. Restart its workflow, ${run.parent}.`);
+      if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
+      if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
+      // Only a try that began has left its job behind with the credentials in it.
+      if (!run.progress && (run.dryRun || !run.execution?.outputDataset))
+        throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
+
+      const prepared = run.progress
+        ? { graph: await this.runs.graphOf(run.id) }
+        : await this.peers.executor.prepareRedrive(
+            { executionId: executionId(run.id), resume: true, unlimited: true },
+            { signal: asker.signal },
+          );
+      const started = await this.tries.begin(run, undefined, prepared, request);
+      return started && toRun(started);
+    });
+  }
+
+  redrive({ id, corrections, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {
+    const request = { ...asker, requestId };
+    return this.requests.once(request, async () => {
+      const run = await this.tracker.current(await this.runs.get(id));
+      if (run.progress) throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
+      if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
+      if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected)
+        return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');
+      if (run.node)
+        refuseRedriveOfUsedOutput(run, await this.runs.get(run.parent), await this.runs.nodesOf(run.parent));
+      if (run.dryRun || !run.execution?.rejectsDataset)
+        throw new PreconditionError(`Run ${run.id} has no rows to call again.`);
+
+      const prepared = await this.peers.executor.prepareRedrive(
+        { executionId: executionId(run.id), corrections },
+        { signal: asker.signal },
+      );
+      // This try is the caller's, not the workflow's.
+      const started = await this.tries.begin({ ...run, parentTry: 0 }, undefined, prepared, request);
+      return started && toRun(started);
+    });
+  }
+}
