@@ -16,16 +16,20 @@ function takeToken(now) {
   return bucket.tokens >= 1 && bucket.tokens-- > 0;
 }
 
+function scoreOf({ id, amount }) {
+  return { score: amount * 2, tier: id % 3 === 0 ? 'gold' : 'plain' };
+}
+
 /** Gives `respond` the reply, or nothing if the call is throttled. */
-function score({ id, amount }, respond) {
+function score(request, respond) {
   const at = performance.now();
   const throttled = active >= mostAtOnce || (perSecond !== undefined && !takeToken(at));
   const call = { at, throttled, ended: at };
   if (log) calls.push(call);
   if (throttled) return respond();
 
-  const reply = { score: amount * 2, tier: id % 3 === 0 ? 'gold' : 'plain' };
-  const delay = straggler && id % straggler.every === straggler.every / 2 ? straggler.latency : latency;
+  const reply = scoreOf(request);
+  const delay = straggler && request.id % straggler.every === straggler.every / 2 ? straggler.latency : latency;
   if (delay === 0) return respond(reply);
   active++;
   setTimeout(() => {
@@ -41,6 +45,7 @@ function serveGrpc(listening) {
   server.addService(definition['test.v1.Target'], {
     Score: ({ request }, respond) =>
       score(request, (reply) => respond(reply ? null : { code: grpc.status.RESOURCE_EXHAUSTED }, reply)),
+    ScoreBatch: ({ request }, respond) => respond(null, { results: request.items.map(scoreOf) }),
   });
   new ReflectionService(definition).addToServer(server);
   server.bindAsync('127.0.0.1:0', grpc.ServerCredentials.createInsecure(), (_, port) => listening(port));

@@ -101,6 +101,7 @@ onBothStores((newStore) => {
         requestFields: ['id', 'name', 'amount', 'region'],
         replyFields: ['score', 'tier', 'flagged'],
       },
+      { name: 'test.v1.Target/ScoreBatch', requestFields: ['items', 'tenant'], replyFields: ['results'] },
     ]);
   });
 });

@@ -28,28 +28,35 @@ export function scoredCustomers(count) {
 
 /**
  * A real gRPC service that logs its calls. `before(call)` runs ahead of each reply, and can be replaced at any time:
- * it may wait, or throw `{ code, details }` to refuse.
+ * it may wait, or throw `{ code, details }` to refuse. A call has the `ids` of its rows, and the first as `id`.
+ * `batched` is the method for batches, whose results pass through `tamper`.
  */
 export async function startTarget({ before = () => {}, port = 0, reflection = true, credentials } = {}) {
   const definition = loadSync(TARGET_PROTO, { keepCase: true, longs: String, defaults: true });
   const server = new Server();
-  const target = { before, calls: [], inFlight: 0, mostInFlight: 0 };
+  const target = { before, tamper: (results) => results, calls: [], inFlight: 0, mostInFlight: 0 };
 
-  async function answer({ request, metadata }) {
+  async function answer({ request, metadata }, rows) {
     const headers = metadata.getMap();
-    const call = { id: Number(request.id), key: headers['idempotency-key'], request, headers, at: performance.now() };
+    const ids = rows.map(({ id }) => Number(id));
+    const call = { id: ids[0], ids, key: headers['idempotency-key'], request, headers, at: performance.now() };
     target.calls.push(call);
     target.mostInFlight = Math.max(target.mostInFlight, ++target.inFlight);
     try {
       await target.before(call);
-      return scoreOf(request);
+      return rows.map(scoreOf);
     } finally {
       target.inFlight--;
     }
   }
 
   server.addService(definition['test.v1.Target'], {
-    Score: (call, respond) => void answer(call).then((reply) => respond(null, reply), respond),
+    Score: (call, respond) => void answer(call, [call.request]).then(([reply]) => respond(null, reply), respond),
+    ScoreBatch: (call, respond) =>
+      void answer(call, call.request.items).then(
+        (results) => respond(null, { results: target.tamper(results) }),
+        respond,
+      ),
   });
   if (reflection) new ReflectionService(definition).addToServer(server);
   const bound = await promisify(server.bindAsync.bind(server))(
@@ -58,5 +65,6 @@ export async function startTarget({ before = () => {}, port = 0, reflection = tr
   );
   const address = `127.0.0.1:${bound}`;
   const stop = () => server.forceShutdown();
-  return Object.assign(target, { port: bound, grpc: { address, method: METHOD }, stop, [Symbol.dispose]: stop });
+  const methods = { grpc: { address, method: METHOD }, batched: { address, method: `${METHOD}Batch` } };
+  return Object.assign(target, { port: bound, ...methods, stop, [Symbol.dispose]: stop });
 }

@@ -9,9 +9,9 @@ import type { Service } from './service';
 export type Outcome =
   | { kind: 'succeeded'; reply: Reply }
   | ({ kind: 'rejected' | 'timedOut' } & Failure)
-  /** The service is at fault. The row stays unprocessed, and the run cannot go on. */
+  /** The service is at fault. The rows stay unprocessed, and the run cannot go on. */
   | { kind: 'fault'; message: string }
-  /** The partition halted before the row had an answer. */
+  /** The partition halted before the call had an answer. */
   | { kind: 'abandoned' };
 
 const RETRIED_BY_DEFAULT = ['UNAVAILABLE', 'RESOURCE_EXHAUSTED', 'CANCELLED', '429', '502', '503'];
@@ -25,7 +25,7 @@ const LOADS: Record<CallErrorKind, Load> = {
   misconfigured: 'unknown',
 };
 
-/** What one row has spent so far. */
+/** What one call has spent so far. */
 interface Spent {
   attempts: number;
   throttles: number;
@@ -33,7 +33,7 @@ interface Spent {
   renewedSecrets: boolean;
 }
 
-/** Sees one row's call through its attempts, and decides whose fault it is if none succeeds. */
+/** Sees one call through its attempts, and decides whose fault it is if none succeeds. */
 export class Caller {
   constructor(
     private readonly service: Service,
@@ -106,7 +106,7 @@ export class Caller {
     return { kind: 'fault', message: `The service is unavailable${tries}: ${message}` };
   }
 
-  /** Jittered, so that rows that failed together do not return together. */
+  /** Jittered, so that calls that failed together do not return together. */
   private backoff(waitsBefore: number): number {
     const { retry } = this.service.job;
     const ceiling = Math.min(millis(retry?.backoff) * 2 ** waitsBefore, millis(retry?.maxBackoff));

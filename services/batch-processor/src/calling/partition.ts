@@ -2,29 +2,32 @@ import { setMaxListeners } from 'node:events';
 import { hash } from 'node:crypto';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { messageOf, Refusal } from '#platform/errors';
+import { splitBatches } from '#platform/rows/batch-borders';
 import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
 import type { Failure } from '#platform/rows/reject';
-import { RowError } from '../targets/target';
 import type { PartitionWorker } from '../threads/messages';
+import { BatchQueue } from './batch-queue';
 import { Caller } from './caller';
 import { Permits } from './permits';
 import { Results } from './results';
-import { RowQueue } from './row-queue';
 import { shareService, type Service } from './service';
 
 const TIMEOUTS_OF_AN_OUTAGE = 10;
 
-/** Calls the service for the rows of one `Process` stream, `concurrency` at a time and starting in their order. */
+/**
+ * Calls the service for the batches of one `Process` stream, `concurrency` at a time and starting in their order. In a
+ * job without `batch`, each row is a batch.
+ */
 export class Partition implements PartitionWorker {
-  private readonly rows = new RowQueue();
+  private readonly batches = new BatchQueue();
   private readonly halt = new AbortController();
   private readonly handover = new AbortController();
   private readonly results: Results;
   private readonly permits: Permits;
   private calling = 0;
   private outage = false;
-  /** Rows that timed out since the last success. Whether they or the service are at fault is not yet known. */
-  private suspects: { row: Row; failure: Failure }[] = [];
+  /** Calls that timed out since the last success. Whether they or the service are at fault is not yet known. */
+  private suspects: { rows: readonly Row[]; failure: Failure }[] = [];
 
   constructor(
     private readonly open: ProcessRequest_Open,
@@ -36,16 +39,16 @@ export class Partition implements PartitionWorker {
   }
 
   receive({ block, permits, stop }: ProcessRequest): void {
-    if (block) this.rows.add(splitBlock(block));
+    if (block) this.batches.add(splitBatches(splitBlock(block), this.open.borders!));
     if (permits) this.permits.grant(permits);
     this.outage ||= stop?.outage ?? false;
-    if (stop?.finishRetries) this.rows.close();
+    if (stop?.finishRetries) this.batches.close();
     else if (stop?.handover) this.stop();
     else if (stop) this.stopCalling();
   }
 
   endInput(): void {
-    this.rows.end();
+    this.batches.end();
   }
 
   stop(): void {
@@ -56,7 +59,7 @@ export class Partition implements PartitionWorker {
   /** Resolves once every call has ended and every result is sent. */
   async run(): Promise<void> {
     try {
-      await this.callAll(this.open);
+      await this.callAll();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.results.fault(messageOf(error));
@@ -64,45 +67,46 @@ export class Partition implements PartitionWorker {
     this.results.flush();
   }
 
-  private async callAll(open: ProcessRequest_Open): Promise<void> {
-    using service = await shareService(open);
+  private async callAll(): Promise<void> {
+    using service = await shareService(this.open);
     const caller = new Caller(service, this.permits, this.halt.signal, this.handover.signal);
     const slot = async (): Promise<void> => {
-      for (let row = await this.rows.take(); row; row = await this.rows.take()) {
+      for (let batch = await this.batches.take(); batch; batch = await this.batches.take()) {
         this.calling++;
-        await this.callOne(decodeRow(row), open, service, caller);
+        await this.callBatch(batch.map(decodeRow), service, caller);
         this.calling--;
-        if (this.rows.isEmpty) {
+        if (this.batches.isEmpty) {
           // No more rows may come until these results are committed.
           if (this.calling === 0) this.blameSuspects(service);
           this.results.hurry();
         }
-        if (this.results.failures + this.suspects.length > open.failuresAllowed) this.stopCalling();
+        this.stopIfOverBudget();
       }
     };
     await Promise.all(Array.from({ length: service.job.concurrency }, slot));
     this.blameSuspects(service);
   }
 
-  private async callOne(row: Row, open: ProcessRequest_Open, service: Service, caller: Caller): Promise<void> {
-    let call;
-    try {
-      call = service.target.prepare(row);
-    } catch (error) {
-      if (!(error instanceof RowError)) throw error;
-      return this.results.fail(row, error);
-    }
-    const sampled = this.results.samples < open.samples;
-    if (open.dryRun) {
-      if (sampled) this.results.sample({ line: row.line, request: call.describe(), reply: '' });
-      return this.results.succeed({ ...row, cells: [] });
+  private async callBatch(batch: Row[], service: Service, caller: Caller): Promise<void> {
+    const { call, unfit } = service.target.prepare(batch);
+    for (const { row, error } of unfit) this.results.fail([row], error);
+    if (!call) return;
+    // A row that ends the run holds its batch back, to be sent whole once the row is corrected.
+    if (unfit.length > 0) this.stopIfOverBudget();
+
+    const { rows } = call;
+    const { line } = rows[0]!;
+    const sampled = this.results.samples < this.open.samples;
+    if (this.open.dryRun) {
+      if (sampled) this.results.sample({ line, request: call.describe(), reply: '' });
+      return this.results.succeed(rows, []);
     }
 
-    const outcome = await caller.call(this.results.timed(call), idempotencyKey(open.executionId, row));
+    const outcome = await caller.call(this.results.timed(call), idempotencyKey(this.open.executionId, rows));
     if (outcome.kind === 'abandoned') return;
     if (sampled) {
       const reply = outcome.kind === 'succeeded' ? outcome.reply.describe() : outcome.message;
-      this.results.sample({ line: row.line, request: call.describe(), reply });
+      this.results.sample({ line, request: call.describe(), reply });
     }
     switch (outcome.kind) {
       case 'succeeded':
@@ -110,21 +114,26 @@ export class Partition implements PartitionWorker {
         this.blameSuspects(service);
         if (outcome.reply.masked)
           this.results.warn('Some replies held the value of a secret. The output has *** there.');
-        return this.results.succeed({ ...row, cells: outcome.reply.cells });
+        return this.results.succeed(rows, outcome.reply.outputs);
       case 'rejected':
-        return this.results.fail(row, outcome);
+        return this.results.fail(rows, outcome);
       case 'timedOut':
-        this.suspects.push({ row, failure: outcome });
+        this.suspects.push({ rows, failure: outcome });
         if (++service.timeoutsInARow < TIMEOUTS_OF_AN_OUTAGE) return;
         return this.giveUp(`The service has stopped answering: ${TIMEOUTS_OF_AN_OUTAGE} calls in a row timed out.`);
       case 'fault':
-        return this.giveUp(`${outcome.message} (at line ${row.line})`);
+        return this.giveUp(`${outcome.message} (${rows.length > 1 ? 'in the batch from' : 'at'} line ${line})`);
     }
   }
 
   private blameSuspects(service: Service): void {
     if (this.outage || service.timeoutsInARow >= TIMEOUTS_OF_AN_OUTAGE) return;
-    for (const { row, failure } of this.suspects.splice(0)) this.results.fail(row, failure);
+    for (const { rows, failure } of this.suspects.splice(0)) this.results.fail(rows, failure);
+  }
+
+  private stopIfOverBudget(): void {
+    const failed = this.suspects.reduce((sum, { rows }) => sum + rows.length, this.results.failedRows);
+    if (failed > this.open.failuresAllowed) this.stopCalling();
   }
 
   private giveUp(reason: string): void {
@@ -135,11 +144,13 @@ export class Partition implements PartitionWorker {
 
   private stopCalling(): void {
     this.halt.abort();
-    this.rows.close();
+    this.batches.close();
   }
 }
 
-/** The same on every try, and new for a corrected row. A row's line is left out: it moves when others are edited. */
-function idempotencyKey(executionId: string, { number, cells }: Row): string {
-  return hash('sha256', JSON.stringify([executionId, number, cells])).slice(0, 32);
+/** The same for the same rows on every try, and new if one is corrected. Lines are left out: edits elsewhere move them. */
+function idempotencyKey(executionId: string, rows: readonly Row[]): string {
+  const parts: unknown[] = [executionId];
+  for (const { number, cells } of rows) parts.push(number, cells);
+  return hash('sha256', JSON.stringify(parts)).slice(0, 32);
 }

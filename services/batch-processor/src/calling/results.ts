@@ -1,6 +1,7 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
 import type { CallSample } from '#contracts/run';
 import { encodeRow, joinBlock, type EncodedRow, type Row } from '#platform/rows/block';
+import type { Cell } from '#platform/rows/cell';
 import { encodeReject, type Failure } from '#platform/rows/reject';
 import type { Call } from '../targets/target';
 
@@ -8,9 +9,9 @@ import type { Call } from '../targets/target';
 const GATHER_MS = 20;
 const MESSAGE_CHARS = 1 << 20;
 
-/** Gathers what a partition has to say into `ProcessResponse` messages. */
+/** Gathers what a partition has to say into `ProcessResponse` messages. It never splits the rows of one call. */
 export class Results {
-  failures = 0;
+  failedRows = 0;
   samples = 0;
   private pending = nothing();
   private timer?: NodeJS.Timeout;
@@ -18,13 +19,16 @@ export class Results {
 
   constructor(private readonly send: (response: ProcessResponse) => void) {}
 
-  succeed(row: Row): void {
-    this.add(this.pending.succeeded, encodeRow(row));
+  succeed(rows: readonly Row[], outputs: readonly Cell[][]): void {
+    const results = rows.map(({ number, line }, at) => encodeRow({ number, line, cells: outputs[at] ?? [] }));
+    this.add(this.pending.succeeded, results);
   }
 
-  fail(row: Row, failure: Failure): void {
-    this.failures++;
-    this.add(this.pending.failed, encodeReject(row, failure));
+  fail(rows: readonly Row[], failure: Failure): void {
+    const rejects = rows.map((row) => encodeReject(row, failure));
+    this.failedRows += rows.length;
+    this.pending.failureSizes.push(rows.length);
+    this.add(this.pending.failed, rejects);
   }
 
   sample(sample: CallSample): void {
@@ -80,9 +84,11 @@ export class Results {
     }
   }
 
-  private add(rows: EncodedRow[], row: EncodedRow): void {
-    rows.push(row);
-    this.pending.chars += row.length;
+  private add(block: EncodedRow[], rows: EncodedRow[]): void {
+    for (const row of rows) {
+      block.push(row);
+      this.pending.chars += row.length;
+    }
     if (this.pending.chars > MESSAGE_CHARS) this.flush();
     else this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
@@ -91,7 +97,19 @@ export class Results {
 function nothing() {
   const succeeded: EncodedRow[] = [];
   const failed: EncodedRow[] = [];
+  const failureSizes: number[] = [];
   const samples: CallSample[] = [];
   const callSeconds: number[] = [];
-  return { succeeded, failed, samples, callSeconds, retries: 0, chars: 0, permitsWanted: 0, fault: '', warning: '' };
+  return {
+    succeeded,
+    failed,
+    failureSizes,
+    samples,
+    callSeconds,
+    retries: 0,
+    chars: 0,
+    permitsWanted: 0,
+    fault: '',
+    warning: '',
+  };
 }

@@ -1,9 +1,9 @@
-import { type ChannelCredentials, type ChannelOptions, credentials, Metadata } from '@grpc/grpc-js';
+import type { SecureContext } from 'node:tls';
+import { type ChannelOptions, Client, credentials, Metadata } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { expandTemplate, parseTemplate, variableValue } from '#platform/templates/template';
 import { readSecret } from '../secrets/secrets';
-import { secureContextFor } from '../secrets/tls';
 import { MAX_REPLY_BYTES } from '../targets/protocol';
 import { metadataKey, metadataValue } from './metadata';
 
@@ -23,22 +23,16 @@ const OPTIONS: ChannelOptions = {
   'grpc.max_receive_message_length': MAX_REPLY_BYTES,
 };
 
-/** The arguments for a grpc-js client of the job's service. */
-export function channelFor(
-  call: GrpcCall,
-  variables: ReadonlyMap<string, string>,
-): { address: string; credentials: ChannelCredentials; options: ChannelOptions } {
+export function addressOf(call: GrpcCall, variables: ReadonlyMap<string, string>): string {
   const address = expandTemplate(call.address, variables, 'grpc.address').trim();
-  if (!address || /^(https?|grpcs?):\/\/|\s/i.test(address)) {
-    throw new InvalidError(`grpc.address is "${address}". Write it as host:port, and set grpc.tls for TLS.`);
-  }
-  return {
-    address,
-    credentials: call.tls
-      ? credentials.createFromSecureContext(secureContextFor(call.tls, 'grpc.tls'))
-      : credentials.createInsecure(),
-    options: { ...OPTIONS },
-  };
+  if (address && !/^(https?|grpcs?):\/\/|\s/i.test(address)) return address;
+  throw new InvalidError(`grpc.address is "${address}". Write it as host:port, and set grpc.tls for TLS.`);
+}
+
+/** A client of a job's service, in plain text if there is no `context`. */
+export function openClient(address: string, context: SecureContext | undefined): Client {
+  const security = context ? credentials.createFromSecureContext(context) : credentials.createInsecure();
+  return new Client(address, security, { ...OPTIONS });
 }
 
 /** The job's metadata entries that name no column, for calls that belong to no row. */

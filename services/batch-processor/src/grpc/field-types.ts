@@ -36,6 +36,11 @@ export function fieldsOf(type: FieldType): readonly DescField[] {
   return type.kind === 'message' && !hasCustomJsonRepresentation(type.message) ? type.message.fields : [];
 }
 
+/** Whether its JSON form is an object with keys that columns can fill. */
+export function takesKeys(message: DescMessage): boolean {
+  return !hasCustomJsonRepresentation(message) || message.typeName === 'google.protobuf.Struct';
+}
+
 /** Follows a path as a person wrote it, whatever its case, spaces, underscores and hyphens. */
 export function placeAt(root: DescMessage, steps: ReplyPath): Place | undefined {
   const place: Place = { path: [], type: { kind: 'message', message: root } };
@@ -57,7 +62,7 @@ export function placeAt(root: DescMessage, steps: ReplyPath): Place | undefined 
   return place;
 }
 
-function fieldNamed(fields: readonly DescField[], name: string): DescField | undefined {
+export function fieldNamed(fields: readonly DescField[], name: string): DescField | undefined {
   return (
     fields.find((field) => field.name === name) ??
     fields.find((field) => field.jsonName === name) ??
@@ -72,4 +77,9 @@ export function fieldPaths(fields: readonly DescField[], depth: number): string[
     field.name,
     ...fieldPaths(fieldsOf(typeOf(field)), depth - 1).map((path) => `${field.name}.${path}`),
   ]);
+}
+
+/** Whether two dotted paths are the same field, or one lies inside the other. */
+export function overlap(a: string, b: string): boolean {
+  return a === b || a.startsWith(`${b}.`) || b.startsWith(`${a}.`);
 }

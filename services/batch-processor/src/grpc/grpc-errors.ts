@@ -1,6 +1,6 @@
 import { type ServiceError, status } from '@grpc/grpc-js';
 import type { Codes } from '../targets/codes';
-import { CallError } from '../targets/target';
+import { CallError, OversizedError } from '../targets/target';
 
 const ERROR_NAMES = Object.keys(status).filter((key) => /^[A-Z]/.test(key) && key !== 'OK');
 
@@ -43,7 +43,7 @@ export function grpcCallError(error: ServiceError, attempt: Attempt): CallError 
     case status.CANCELLED:
       return new CallError('unavailable', name, message, pushback);
     case status.RESOURCE_EXHAUSTED:
-      if (OVERSIZED.test(details)) return new CallError('refused', name, message, 'never');
+      if (OVERSIZED.test(details)) return new OversizedError(name, message);
       return new CallError('throttled', name, message, pushback);
     case status.UNAUTHENTICATED:
       return new CallError('unauthenticated', name, message);

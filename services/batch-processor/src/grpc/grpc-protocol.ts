@@ -1,22 +1,21 @@
-import { Client, connectivityState, Metadata, type MetadataValue } from '@grpc/grpc-js';
+import { type Client, connectivityState, Metadata, type MetadataValue } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { millis } from '#platform/durations';
-import { messageOf } from '#platform/errors';
-import type { Cell } from '#platform/rows/cell';
 import { BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
 import { checkCodes } from '../targets/codes';
-import type { Answer, Protocol } from '../targets/protocol';
-import { CallError } from '../targets/target';
-import { channelFor } from './channel';
+import { Connection } from '../targets/connection';
+import { type Answer, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
+import { batchLists } from './batch-lists';
+import { addressOf, openClient } from './channel';
 import { findMethod } from './find-method';
 import { GRPC_CODES, grpcCallError } from './grpc-errors';
 import { metadataKey, metadataValue } from './metadata';
 import { ReplyDecoder } from './reply-decoder';
 import { RequestEncoder } from './request-encoder';
-import { RequestMapping } from './request-mapping';
+import { mapRequest } from './request-mapping';
 
 interface GrpcRequest {
   message: Buffer;
@@ -34,48 +33,50 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
   readonly replies: ReplyDecoder;
   private readonly encoder: RequestEncoder;
   private readonly metadata: [key: string, source: Source][];
-  private readonly channel: ReturnType<typeof channelFor>;
+  private readonly address: string;
+  private readonly connection: Connection<Client>;
   private readonly path: string;
   private readonly timeoutMs: number;
-  private client: Client | undefined;
 
   constructor(scope: Scope, call: GrpcCall, descriptorSet: Uint8Array) {
     checkCodes(scope.job, GRPC_CODES);
     const { method, registry } = findMethod(descriptorSet, call.method);
     this.path = `/${method.parent.typeName}/${method.name}`;
-    this.channel = channelFor(call, scope.variables);
+    this.address = addressOf(call, scope.variables);
+    this.connection = new Connection(call.tls, 'grpc.tls', (context) => openClient(this.address, context));
     this.timeoutMs = millis(scope.job.timeout);
 
     // Before the fields, so that a column which only the metadata uses is not taken for a stray one.
     this.metadata = Object.entries(call.metadata).map(([name, template]) => [
       metadataKey(name),
-      scope.template(template, `grpc.metadata.${name}`),
+      scope.callTemplate(template, `grpc.metadata.${name}`),
     ]);
     for (const [key, source] of this.metadata) {
       if (source.isStatic) checkUpFront(() => metadataValue(key, source.text([]), BadValue));
     }
 
-    const { assignments, warnings } = new RequestMapping(scope, method.input);
-    this.mapping = assignments.map(({ field, source }) => ({ field, source: source.description }));
-    this.warnings = warnings;
-    this.encoder = new RequestEncoder(scope, method.input, registry, assignments);
-    this.replies = new ReplyDecoder(method.output, registry);
+    const { items, results } = batchLists(scope.job.batch, method);
+    const plan = mapRequest(scope, method.input, items);
+    this.mapping = [...plan.own, ...plan.shared].map(({ field, source }) => ({ field, source: source.description }));
+    this.warnings = plan.warnings;
+    this.encoder = new RequestEncoder(scope, method.input, registry, plan, items);
+    this.replies = new ReplyDecoder(method.output, registry, results);
   }
 
-  build(cells: readonly Cell[]): GrpcRequest {
+  build(rows: Rows): GrpcRequest {
     const metadata: GrpcRequest['metadata'] = [];
     for (const [key, source] of this.metadata) {
-      const text = source.text(cells);
+      const text = source.text(rows[0]!);
       if (text) metadata.push([key, metadataValue(key, text, BadValue)]);
     }
-    return { message: this.encoder.encode(cells), metadata };
+    return { message: this.encoder.encode(rows), metadata };
   }
 
-  describe(cells: readonly Cell[]): string {
+  describe(rows: Rows): string {
     const metadata = this.metadata
-      .filter(([, source]) => source.text(cells))
-      .map(([key, source]) => `[${key}: ${source.shown(key, cells)}]`);
-    return [this.channel.address + this.path, ...metadata, this.encoder.describe(cells)].join(' ');
+      .filter(([, source]) => source.text(rows[0]!))
+      .map(([key, source]) => `[${key}: ${source.shown(key, rows[0]!)}]`);
+    return [this.address + this.path, ...metadata, this.encoder.describe(rows)].join(' ');
   }
 
   async send(request: GrpcRequest, idempotencyKey: string): Promise<Answer> {
@@ -85,29 +86,26 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
 
     const reply = await this.call(request.message, metadata);
     try {
-      return { code: 'OK', fields: this.replies.decode(reply) };
+      return { code: 'OK', reply: this.replies.decode(reply) };
     } catch (error) {
-      const message = `The call succeeded, but its reply cannot be read: ${messageOf(error)}`;
-      throw new CallError('refused', 'INTERNAL', message, 'never');
+      throw unreadableReply('INTERNAL', error);
     }
   }
 
   close(): Promise<void> {
-    this.client?.close();
-    return Promise.resolve();
+    return this.connection.close();
   }
 
   private call(message: Buffer, metadata: Metadata): Promise<Buffer> {
-    const { address, credentials, options } = this.channel;
-    const { timeoutMs } = this;
-    const client = (this.client ??= new Client(address, credentials, options));
+    const { address, timeoutMs, connection } = this;
+    const { client } = connection;
     const deadline = Date.now() + timeoutMs;
     return new Promise((resolve, reject) => {
       client.makeUnaryRequest(this.path, unchanged, unchanged, message, metadata, { deadline }, (error, reply) => {
         if (!error) return resolve(reply ?? Buffer.alloc(0));
         const connected = client.getChannel().getConnectivityState(false) === connectivityState.READY;
         const pastDeadline = Date.now() >= deadline - CLOCK_SLACK_MS;
-        reject(grpcCallError(error, { address, timeoutMs, pastDeadline, connected }));
+        reject(connection.failed(client, grpcCallError(error, { address, timeoutMs, pastDeadline, connected })));
       });
     });
   }

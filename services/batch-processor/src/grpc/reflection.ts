@@ -1,9 +1,10 @@
-import { Client, status } from '@grpc/grpc-js';
+import { status } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { redact } from '../secrets/secrets';
+import { secureContextFor } from '../secrets/tls';
 import { CallError } from '../targets/target';
-import { channelFor, staticMetadata } from './channel';
+import { addressOf, openClient, staticMetadata } from './channel';
 import { splitMethodName } from './find-method';
 import { fetchSchema } from './reflection-schema';
 import { ReflectionStream, StreamEnded } from './reflection-stream';
@@ -31,11 +32,11 @@ export async function askReflection<T>(
   converse: (stream: ReflectionStream, server: string) => Promise<T>,
 ): Promise<T> {
   const metadata = staticMetadata(call, variables);
-  const { address, credentials, options } = channelFor(call, variables);
+  const address = addressOf(call, variables);
   const server = redact(`The server at ${address}`);
   const deadline = Date.now() + timeoutMs;
 
-  const client = new Client(address, credentials, options);
+  const client = openClient(address, call.tls && secureContextFor(call.tls, 'grpc.tls'));
   try {
     for (const version of ['v1', 'v1alpha'] as const) {
       const stream = new ReflectionStream(client, version, metadata, deadline);

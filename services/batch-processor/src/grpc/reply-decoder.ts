@@ -8,24 +8,27 @@ import {
 } from '@bufbuild/protobuf';
 import { EmptySchema, hasCustomJsonRepresentation } from '@bufbuild/protobuf/wkt';
 import type { ReplySchema } from '../mapping/output';
-import type { ReplyPath } from '../mapping/reply-path';
-import { placeAt } from './field-types';
+import { type ReplyPath, valueAt } from '../mapping/reply-path';
+import type { Fields } from '../targets/protocol';
+import type { BatchList } from './batch-lists';
+import { type FieldType, placeAt } from './field-types';
 import { floatShortener } from './floats';
 
 /** Reads replies into protobuf's JSON mapping, with zero values written out and fields named as in the .proto file. */
 export class ReplyDecoder implements ReplySchema {
   readonly fields: readonly string[];
-  /** A reply such as a StringValue or a Timestamp is one JSON value, which is offered as the field `value`. */
-  private readonly isSingleValue: boolean;
+  /** What one row gets. Undefined for a single value, such as a number or a Timestamp, which is offered as one field. */
+  private readonly result: DescMessage | undefined;
   private readonly options: Partial<JsonWriteOptions>;
   private readonly shortenFloats: (json: unknown) => unknown;
 
   constructor(
     private readonly reply: DescMessage,
     registry: Registry,
+    private readonly results: BatchList | undefined,
   ) {
-    this.isSingleValue = hasCustomJsonRepresentation(reply) && reply.fields.length > 0;
-    this.fields = this.isSingleValue ? ['value'] : reply.fields.map(({ name }) => name);
+    this.result = messageWithFields(results?.element ?? { kind: 'message', message: reply });
+    this.fields = this.result?.fields.map(({ name }) => name) ?? [results?.field.name ?? 'value'];
     this.shortenFloats = floatShortener(reply);
     this.options = {
       alwaysEmitImplicit: true,
@@ -35,14 +38,25 @@ export class ReplyDecoder implements ReplySchema {
   }
 
   resolve(path: ReplyPath): ReplyPath | undefined {
-    if (this.isSingleValue) return path[0] === 'value' ? path : undefined;
-    return placeAt(this.reply, path)?.path;
+    if (this.result) return placeAt(this.result, path)?.path;
+    return path[0] === this.fields[0] ? path : undefined;
   }
 
-  decode(bytes: Uint8Array): Record<string, unknown> {
+  decode(bytes: Uint8Array): Fields | Fields[] {
     const json = this.shortenFloats(toJson(this.reply, fromBinary(this.reply, bytes), this.options));
-    return this.isSingleValue ? { value: json } : (json as Record<string, unknown>);
+    if (!this.results) return this.fieldsOf(json);
+    const results = (valueAt(json, this.results.path) ?? []) as unknown[];
+    return results.map((result) => this.fieldsOf(result));
   }
+
+  private fieldsOf(json: unknown): Fields {
+    return this.result ? (json as Fields) : { [this.fields[0]!]: json };
+  }
+}
+
+function messageWithFields(type: FieldType): DescMessage | undefined {
+  if (type.kind !== 'message') return undefined;
+  return hasCustomJsonRepresentation(type.message) && type.message.fields.length > 0 ? undefined : type.message;
 }
 
 /** With this, an Any of a type that the schema lacks keeps only its `@type`, and does not fail a call that succeeded. */

@@ -5,6 +5,7 @@ import {
   type JsonValue,
   type Message,
   type Registry,
+  ScalarType,
   toBinary,
 } from '@bufbuild/protobuf';
 import { isWrapperDesc } from '@bufbuild/protobuf/wkt';
@@ -14,34 +15,48 @@ import type { Cell } from '#platform/rows/cell';
 import { badField, BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
 import { quoted, ValueError } from '#platform/values/value-error';
+import type { Rows } from '../targets/protocol';
+import type { BatchList } from './batch-lists';
 import { type Convert, converterFor } from './field-values';
-import type { Assignment } from './request-mapping';
+import type { RequestPlan } from './request-mapping';
+import { itemMessage } from './row-form';
+import type { Assignment } from './row-mapping';
 
 interface Filler extends Assignment {
   convert: Convert;
 }
 
+type Fillers = Record<'own' | 'shared', readonly Filler[]>;
+
 /** Turns rows into request messages, by way of protobuf's JSON mapping. */
 export class RequestEncoder {
-  private readonly fillers: Filler[];
+  private readonly fillers: Fillers;
+  /** Whether each item of a batch is a single value, and not a message. */
+  private readonly bareItems: boolean;
 
   constructor(
     scope: Scope,
     private readonly request: DescMessage,
     private readonly registry: Registry,
-    assignments: readonly Assignment[],
+    { own, shared }: RequestPlan,
+    private readonly items: BatchList | undefined,
   ) {
-    this.fillers = assignments.map((assignment) => ({
+    const fillerOf = (assignment: Assignment): Filler => ({
       ...assignment,
       convert: converterFor(assignment.type, (kind) => scope.readers(assignment.source, kind)),
-    }));
-    const statics = this.fillers.filter(({ source }) => source.isStatic);
-    checkUpFront(() => this.message(statics, []));
+    });
+    this.bareItems = items !== undefined && !itemMessage(items);
+    this.fillers = {
+      own: own.map(fillerOf).map((filler) => (this.bareItems ? neverUnset(filler) : filler)),
+      shared: shared.map(fillerOf),
+    };
+    const statics = { ...this.fillers, own: this.fillers.own.filter(({ source }) => source.isStatic) };
+    checkUpFront(() => this.message(statics, [[]]));
   }
 
   /** @throws RowError */
-  encode(cells: readonly Cell[]): Buffer {
-    const message = this.message(this.fillers, cells);
+  encode(rows: Rows): Buffer {
+    const message = this.message(this.fillers, rows);
     try {
       const bytes = toBinary(this.request, message);
       return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
@@ -50,37 +65,57 @@ export class RequestEncoder {
     }
   }
 
-  describe(cells: readonly Cell[]): string {
-    const masked = this.fillers.map((filler) =>
-      filler.source.isCredential(filler.field) ? { ...filler, convert: () => MASK } : filler,
-    );
-    return JSON.stringify(jsonOf(masked, cells));
+  describe(rows: Rows): string {
+    const masked = (filler: Filler): Filler =>
+      filler.source.isCredential(filler.field) ? { ...filler, convert: () => MASK } : filler;
+    const { own, shared } = this.fillers;
+    return JSON.stringify(this.json({ own: own.map(masked), shared: shared.map(masked) }, rows));
   }
 
-  private message(fillers: readonly Filler[], cells: readonly Cell[]): Message {
-    const json = jsonOf(fillers, cells);
+  private message(fillers: Fillers, rows: Rows): Message {
+    const json = this.json(fillers, rows);
     try {
       return this.parse(json);
     } catch (error) {
       // Trying each source alone is slow, but only a bad row pays for it, and learns which cell to mend.
-      for (const filler of fillers) this.blame(filler, cells);
+      for (const filler of fillers.shared) this.blame(filler, { own: [], shared: [filler] }, rows[0]!);
+      for (const filler of fillers.own) this.blame(filler, { own: [filler], shared: [] }, rows[0]!);
       throw new BadValue(`The values do not fit together: ${messageOf(error)}.`);
     }
   }
 
-  private blame(filler: Filler, cells: readonly Cell[]): void {
-    const { field, source } = filler;
+  private blame({ field, source }: Filler, alone: Fillers, cells: readonly Cell[]): void {
     try {
-      this.parse(jsonOf([filler], cells));
+      this.parse(this.json(alone, [cells]));
     } catch (error) {
       throw badField(field, source, `${quoted(source.text(cells))} does not fit: ${messageOf(error)}.`);
     }
+  }
+
+  private json({ own, shared }: Fillers, rows: Rows): JsonObject {
+    if (!this.items) return jsonOf(own, rows[0]!);
+    const request = jsonOf(shared, []);
+    const items = rows.map((cells) => jsonOf(own, cells));
+    setAt(request, this.items.path, this.bareItems ? items.flatMap((item) => Object.values(item)) : items);
+    return request;
   }
 
   private parse(json: JsonObject): Message {
     const value = isWrapperDesc(this.request) ? (json.value ?? null) : json;
     return fromJson(this.request, value, { registry: this.registry });
   }
+}
+
+/** A list has no way to leave an item unset, and a zero in its place would be a value that the row never had. */
+function neverUnset(filler: Filler): Filler {
+  const { type } = filler;
+  const isText = type.kind === 'scalar' && type.scalar === ScalarType.STRING;
+  const convert: Convert = (cell) => {
+    const value = filler.convert(cell);
+    if (value === undefined && !isText) throw new ValueError('it is empty, and an item of a list must have a value.');
+    return value === undefined ? '' : value;
+  };
+  return { ...filler, convert };
 }
 
 function jsonOf(fillers: readonly Filler[], cells: readonly Cell[]): JsonObject {

@@ -1,152 +1,76 @@
 import type { DescMessage } from '@bufbuild/protobuf';
 import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
 import { InvalidError } from '#platform/errors';
-import type { Column } from '../mapping/columns';
-import { fold, isNearMiss, listed } from '#platform/names/names';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
-import { fieldPaths, type Place, placeAt } from './field-types';
+import type { BatchList } from './batch-lists';
+import { overlap, placeAt } from './field-types';
+import { itemForm, itemMessage, messageForm } from './row-form';
+import { type Assignment, RowMapping } from './row-mapping';
 
-export interface Assignment extends Place {
-  /** The path, dotted. */
-  field: string;
-  source: Source;
+export interface RequestPlan {
+  /** What each row fills: the request, or in a batch its own item. */
+  own: Assignment[];
+  /** The fields around a batch's items. */
+  shared: Assignment[];
+  warnings: string[];
 }
 
-const UNSET_DEPTH = 3;
-/** As in `Amount (EUR)` and `Mass [kg]`. */
-const UNIT = /[([][^()[\]]*[)\]]$/;
+/** Decides what fills each field of a request. @throws InvalidError if the job does not fit it. */
+export function mapRequest(scope: Scope, request: DescMessage, items: BatchList | undefined): RequestPlan {
+  if (items) return mapBatch(scope, request, items);
+  const keys = { mapping: Object.keys(scope.job.mapping), parameters: Object.keys(scope.job.parameters) };
+  const { assignments, warnings } = new RowMapping(scope, messageForm(request), keys);
+  return { own: assignments, shared: [], warnings };
+}
 
-/** Decides what fills each field of a request: `mapping` first, then columns by name, then `parameters`. */
-export class RequestMapping {
-  readonly assignments: Assignment[] = [];
-  readonly warnings: string[] = [];
-  /** The fields that `mapping` names, the ones it leaves unset included. */
-  private readonly mapped: string[] = [];
+/** Where an item and the request around it have the same field, `mapping` means the item's and a parameter the other. */
+function mapBatch(scope: Scope, request: DescMessage, items: BatchList): RequestPlan {
+  const { job, columns } = scope;
+  const list = items.path.join('.');
+  const form = itemForm(items);
+  const outer = (name: string): Omit<Assignment, 'source'> | undefined => {
+    const place = placeAt(request, name.split('.'));
+    return place && !overlap(place.path.join('.'), list) ? { ...place, field: place.path.join('.') } : undefined;
+  };
 
-  constructor(
-    private readonly scope: Scope,
-    private readonly request: DescMessage,
-  ) {
-    for (const [name, source] of Object.entries(scope.job.mapping)) this.assignMapped(name, source);
-    const unmatched = scope.columns.all.filter((column) => !this.assignColumn(column));
-    for (const name of Object.keys(scope.job.parameters)) this.assignParameter(name);
-
-    const unsent = unmatched.filter((column) => !scope.columns.isUsed(column));
-    this.refuseNearMisses(unsent);
-    this.refuseUnrelatedInput();
-    this.refuseUnfilledRequired();
-    this.warnOfLeftovers(unsent);
-  }
-
-  private assignMapped(name: string, text: string): void {
-    const place = this.placeNamed(name, 'mapping');
-    const source = this.scope.mapped(name, text);
-    this.mapped.push(place.field);
-    if (source) this.assign({ ...place, source });
-  }
-
-  /** Whether the column's name is that of a field. */
-  private assignColumn(column: Column): boolean {
-    const place = this.find(column.name);
-    if (!place) return false;
-    if (!this.isMapped(place.field)) this.assign({ ...place, source: this.scope.column(column) });
-    return true;
-  }
-
-  private assignParameter(name: string): void {
-    const place = this.placeNamed(name, 'parameters');
-    const source = this.scope.parameter(name);
-    const rival = this.assignments.find(({ field }) => field === place.field)?.source;
-    if (!rival || rival.isStatic) return this.assign({ ...place, source });
-    this.warnings.push(
-      `parameters.${name} is not sent, since ${rival.description} fills that field. ` +
-        `To send it, set mapping: {${place.field}: ""}.`,
-    );
-  }
-
-  private assign(assignment: Assignment): void {
-    const rival = this.assignments.find(({ field }) => overlap(field, assignment.field));
-    if (rival) {
-      throw new InvalidError(
-        `Both ${rival.source.description} and ${assignment.source.description} would fill the request field ` +
-          `${assignment.field}. Choose its source with mapping: {${assignment.field}: COLUMN}.`,
-      );
+  const shared: Assignment[] = [];
+  const settled: string[] = [];
+  const share = (name: string, source: Source | undefined): void => {
+    const place = outer(name)!;
+    settled.push(place.field);
+    if (!source) return;
+    if (shared.some(({ field }) => overlap(field, place.field))) {
+      throw new InvalidError(`More than one entry of mapping and parameters would fill the request field ${name}.`);
     }
-    this.assignments.push(assignment);
+    shared.push({ ...place, source: scope.perCall(source, `mapping.${name}`) });
+  };
+  const keys = { mapping: [] as string[], parameters: [] as string[] };
+  for (const [name, text] of Object.entries(job.mapping)) {
+    if (outer(name) && !form.find(name)) share(name, scope.mapped(name, text));
+    else keys.mapping.push(name);
+  }
+  for (const name of Object.keys(job.parameters)) {
+    if (outer(name)) share(name, scope.parameter(name));
+    else keys.parameters.push(name);
   }
 
-  private refuseNearMisses(columns: readonly Column[]): void {
-    const unset = this.unsetFields();
-    for (const { name } of columns) {
-      const field = unset.find((each) => isNearMiss(name, each) || fold(name.replace(UNIT, '')) === fold(each));
-      if (!field) continue;
-      throw new InvalidError(
-        `Column "${name}" looks like the request field ${field}, which nothing fills. ` +
-          `Set mapping: {${field}: "${name}"} to send it, or mapping: {${field}: ""} to leave the field unset.`,
-      );
-    }
+  const { assignments, warnings } = new RowMapping(scope, form, keys);
+  if (!itemMessage(items) && assignments.length === 0) {
+    throw new InvalidError(`Nothing fills the items of ${list}. Choose a column with mapping: {${list}: COLUMN}.`);
   }
-
-  private refuseUnrelatedInput(): void {
-    const { columns } = this.scope;
-    const nothingToMatch = columns.all.length === 0 || this.request.fields.length === 0;
-    if (nothingToMatch || this.mapped.length > 0 || columns.all.some((column) => columns.isUsed(column))) return;
+  for (const column of columns.all) {
+    const field = columns.isUsed(column) ? undefined : outer(column.name)?.field;
+    if (!field || settled.some((other) => overlap(field, other))) continue;
     throw new InvalidError(
-      `No column matches a field of ${this.request.typeName}. The columns are: ${columns.list}. ` +
-        `The fields are: ${this.fieldList}. Connect them with mapping: {FIELD: COLUMN}.`,
+      `Column "${column.name}" matches the request field ${field}, which is sent once for a whole batch. ` +
+        `Give it a value in parameters, or leave it unset with mapping: {${field}: ""}.`,
     );
   }
-
-  private refuseUnfilledRequired(): void {
-    for (const { name, presence } of this.request.fields) {
-      if (presence !== FeatureSet_FieldPresence.LEGACY_REQUIRED || this.isFilled(name)) continue;
-      throw new InvalidError(`Nothing fills the required request field ${name}. Name it in mapping or parameters.`);
-    }
+  const filled = [list, ...shared.map(({ field }) => field)];
+  for (const { name, presence } of request.fields) {
+    if (presence !== FeatureSet_FieldPresence.LEGACY_REQUIRED || filled.some((field) => overlap(field, name))) continue;
+    throw new InvalidError(`Nothing fills the required request field ${name}. Name it in parameters.`);
   }
-
-  /** Either is ordinary alone. Together, they may be one thing under two names. */
-  private warnOfLeftovers(columns: readonly Column[]): void {
-    const unset = this.unsetFields();
-    if (columns.length === 0 || unset.length === 0) return;
-    const outermost = unset.filter((field) => !unset.some((other) => field.startsWith(`${other}.`)));
-    this.warnings.push(
-      `Columns not sent: ${listed(columns.map(({ name }) => `"${name}"`))}. ` +
-        `Request fields left unset: ${listed(outermost)}. Connect any that belong together with mapping: {FIELD: COLUMN}.`,
-    );
-  }
-
-  private unsetFields(): string[] {
-    return fieldPaths(this.request.fields, UNSET_DEPTH).filter(
-      (field) => !this.isMapped(field) && !this.isFilled(field),
-    );
-  }
-
-  private find(name: string): Omit<Assignment, 'source'> | undefined {
-    const place = placeAt(this.request, name.split('.'));
-    return place && { ...place, field: place.path.join('.') };
-  }
-
-  private placeNamed(name: string, where: string): Omit<Assignment, 'source'> {
-    const place = this.find(name);
-    if (place) return place;
-    throw new InvalidError(`${where}: ${this.request.typeName} has no field "${name}". It has: ${this.fieldList}.`);
-  }
-
-  private isMapped(field: string): boolean {
-    return this.mapped.some((other) => overlap(field, other));
-  }
-
-  private isFilled(field: string): boolean {
-    return this.assignments.some((other) => overlap(field, other.field));
-  }
-
-  private get fieldList(): string {
-    return listed(fieldPaths(this.request.fields, 2));
-  }
-}
-
-/** Whether two dotted paths are the same field, or one lies inside the other. */
-function overlap(a: string, b: string): boolean {
-  return a === b || a.startsWith(`${b}.`) || b.startsWith(`${a}.`);
+  return { own: assignments, shared, warnings };
 }

@@ -18,7 +18,7 @@ export class HeaderTemplates {
       const name = written.toLowerCase();
       if (!TOKEN.test(name)) throw new InvalidError(`http.headers: "${written}" is not a valid header name.`);
       if (FRAMING.has(name)) throw new InvalidError(`${where} cannot be set, since the connection depends on it.`);
-      const source = scope.template(template, where);
+      const source = scope.callTemplate(template, where);
       if (name === 'host' && !source.isStatic) throw new InvalidError(`${where}: a column cannot choose the host.`);
       if (source.isStatic) checkUpFront(() => headerValue(name, source.text([])));
       return [name, source];

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import { messageOf } from '#platform/errors';
 import type { Codes } from '../targets/codes';
-import { CallError, type CallErrorKind } from '../targets/target';
+import { CallError, type CallErrorKind, OversizedError } from '../targets/target';
 import type { Response } from './exchange';
 
 export const HTTP_CODES: Codes = {
@@ -20,12 +20,13 @@ const KINDS: Partial<Record<number, CallErrorKind>> = {
 
 /** For a response that is no success. `text` is its body. */
 export function statusError({ status, headers }: Response, text: string): CallError {
-  const retryAfter = status === 413 ? 'never' : retryAfterMs(headers['retry-after'], headers.date);
+  const retryAfter = retryAfterMs(headers['retry-after'], headers.date);
   const kind = status === 503 && retryAfter !== undefined ? 'throttled' : (KINDS[status] ?? 'refused');
   const isRedirect = status < 400 && headers.location;
   const detail = isRedirect ? `Redirects are not followed. This one leads to ${headers.location}` : text.trim();
   const title = STATUS_CODES[status] ?? `Status ${status}`;
-  return new CallError(kind, String(status), detail ? `${title}: ${detail}` : title, retryAfter);
+  const message = detail ? `${title}: ${detail}` : title;
+  return status === 413 ? new OversizedError('413', message) : new CallError(kind, String(status), message, retryAfter);
 }
 
 function retryAfterMs(header: unknown, sentAt: string | undefined): number | undefined {

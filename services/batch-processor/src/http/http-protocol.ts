@@ -1,19 +1,18 @@
 import { Agent } from 'undici';
-import type { HttpCall } from '#contracts/job';
+import type { Batching, HttpCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { millis } from '#platform/durations';
-import { InvalidError, messageOf } from '#platform/errors';
-import type { Cell } from '#platform/rows/cell';
+import { InvalidError } from '#platform/errors';
 import type { Scope } from '../mapping/scope';
-import { secureContextFor } from '../secrets/tls';
 import { checkCodes } from '../targets/codes';
-import type { Answer, Protocol } from '../targets/protocol';
-import { CallError } from '../targets/target';
+import { Connection } from '../targets/connection';
+import { type Answer, type Fields, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
+import { CallError, OversizedError } from '../targets/target';
 import { exchange, type Response } from './exchange';
 import { HeaderTemplates } from './header-templates';
 import { HTTP_CODES, statusError } from './http-errors';
 import { JsonBody } from './json-body';
-import { bodyText, HTTP_REPLIES, replyFields } from './reply-body';
+import { bodyText, HTTP_REPLIES, replyFields, resultsIn } from './reply-body';
 import { maskUrl, UrlTemplate } from './url-template';
 
 interface HttpRequest {
@@ -35,7 +34,8 @@ export class HttpProtocol implements Protocol<HttpRequest> {
   private readonly url: UrlTemplate;
   private readonly headers: HeaderTemplates;
   private readonly body: JsonBody | undefined;
-  private readonly agent: Agent;
+  private readonly batch: Batching | undefined;
+  private readonly connection: Connection<Agent>;
   private readonly timeoutMs: number;
 
   constructor(scope: Scope, call: HttpCall) {
@@ -43,6 +43,10 @@ export class HttpProtocol implements Protocol<HttpRequest> {
     this.method = call.method || 'GET';
     if (!METHODS.includes(this.method)) {
       throw new InvalidError(`http.method is "${call.method}". Use one of ${METHODS.join(', ')}.`);
+    }
+    this.batch = scope.job.batch;
+    if (this.batch && !WITH_BODY.includes(this.method)) {
+      throw new InvalidError(`batch sends rows in the body, which a ${this.method} lacks. Set http.method to POST.`);
     }
     this.url = new UrlTemplate(scope, call);
     this.headers = new HeaderTemplates(scope, call);
@@ -54,51 +58,52 @@ export class HttpProtocol implements Protocol<HttpRequest> {
       throw new InvalidError('http.tls is set, but http.url does not start with https://.');
     }
     this.timeoutMs = millis(scope.job.timeout);
-    this.agent = new Agent({
+    const timeout = Math.min(this.timeoutMs, MAX_CONNECT_MS);
+    this.connection = new Connection(call.tls, 'http.tls', (secureContext) => {
       // The job's timeout covers the whole exchange.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      connect: {
-        timeout: Math.min(this.timeoutMs, MAX_CONNECT_MS),
-        secureContext: call.tls && secureContextFor(call.tls, 'http.tls'),
-      },
+      return new Agent({ headersTimeout: 0, bodyTimeout: 0, connect: { timeout, secureContext } });
     });
   }
 
-  build(cells: readonly Cell[]): HttpRequest {
-    const { origin, path, basicAuth } = this.url.address(cells);
+  build(rows: Rows): HttpRequest {
+    const { origin, path, basicAuth } = this.url.address(rows[0]!);
     const headers: Record<string, string> = { accept: 'application/json, */*;q=0.5', 'user-agent': 'rowcall' };
     if (this.body) headers['content-type'] = 'application/json';
     if (basicAuth) headers.authorization = basicAuth;
-    this.headers.fill(headers, cells);
-    return { origin, path, headers, body: this.body?.json(cells) };
+    this.headers.fill(headers, rows[0]!);
+    return { origin, path, headers, body: this.body?.json(rows) };
   }
 
-  describe(cells: readonly Cell[]): string {
-    const body = this.body ? [this.body.describe(cells)] : [];
-    return [this.method, this.url.describe(cells), ...this.headers.describe(cells), ...body].join(' ');
+  describe(rows: Rows): string {
+    const body = this.body ? [this.body.describe(rows)] : [];
+    return [this.method, this.url.describe(rows[0]!), ...this.headers.describe(rows[0]!), ...body].join(' ');
   }
 
   async send(request: HttpRequest, idempotencyKey: string): Promise<Answer> {
     const headers = { 'idempotency-key': idempotencyKey, ...request.headers };
-    const response = await exchange(this.agent, { ...request, method: this.method, headers }, this.timeoutMs);
-    if (response.status >= 300) throw statusError(response, errorText(response));
-
-    const code = String(response.status);
+    const { client } = this.connection;
+    let response;
     try {
-      return { code, fields: replyFields(response) };
+      response = await exchange(client, { ...request, method: this.method, headers }, this.timeoutMs);
+      if (response.status >= 300) throw statusError(response, errorText(response));
     } catch (error) {
-      throw new CallError(
-        'refused',
-        code,
-        `The call succeeded, but its reply cannot be read: ${messageOf(error)}`,
-        'never',
-      );
+      throw error instanceof CallError ? this.connection.failed(client, error) : error;
     }
+    const reply = readReply(response);
+    return { code: String(response.status), reply: this.batch ? resultsIn(reply, response.status, this.batch) : reply };
   }
 
   close(): Promise<void> {
-    return this.agent.destroy();
+    return this.connection.close();
+  }
+}
+
+function readReply(response: Response): Fields {
+  try {
+    return replyFields(response);
+  } catch (cause) {
+    const error = unreadableReply(String(response.status), cause);
+    throw response.body ? error : new OversizedError(error.code, error.message);
   }
 }
 

@@ -7,7 +7,9 @@ import { badField, checkUpFront } from '../mapping/bad-value';
 import type { Column } from '../mapping/columns';
 import { isBlank, SURVEYED_AS, typedJson } from '../mapping/json-types';
 import type { Scope } from '../mapping/scope';
-import type { Source } from '../mapping/source';
+import { outranked, type Source } from '../mapping/source';
+import type { Rows } from '../targets/protocol';
+import { JsonTree } from './json-tree';
 import { type Readers, ValueError } from '#platform/values/readers';
 
 interface Leaf {
@@ -17,50 +19,65 @@ interface Leaf {
   readers: Readers;
 }
 
-/** An object of the body. Its keys are kept as JSON text, ready to be written. */
-type Branch = Map<string, Branch | Leaf>;
+type Write = (leaf: Leaf, cells: readonly Cell[]) => string | undefined;
 
 // "customer.id" is a path, but "Cust. No." and "v1.2" are names.
 const DOTTED_PATH = /^[\p{L}_][\p{L}\d_]*(\.[\p{L}_][\p{L}\d_]*)+$/u;
 
 /**
  * A request's JSON body: the columns under their own names, except that `mapping` moves those it uses, and then
- * `parameters`. It is written as text, so that no number passes through a double.
+ * `parameters`. It is written as text, so that no number passes through a double. A batch is an array of
+ * such objects, either bare or at `batch.field`, where `parameters` go around it.
  */
 export class JsonBody {
   readonly mapping: FieldSource[] = [];
   readonly warnings: string[] = [];
-  private readonly root: Branch = new Map();
-  private readonly leaves = new Map<string, Leaf>();
+  private readonly row = new JsonTree<Leaf>();
+  private readonly envelope = new JsonTree<Leaf | 'items'>();
+  /** Where a batch's array lies. Empty if it is the whole body, or there is none. */
+  private readonly list: string;
+  /** Set where `mapping` names the array itself, whose items are then single values. */
+  private readonly bareItem: Leaf | undefined;
+  private readonly sources = new Map<string, Source>();
   private readonly types: ReadonlyMap<string, Variable_Type>;
 
   constructor(private readonly scope: Scope) {
-    const { job, columns } = scope;
+    const { job } = scope;
     this.types = this.declaredTypes();
-    const mapped = new Map(Object.entries(job.mapping).map(([field, text]) => [field, scope.mapped(field, text)]));
-    const moved = new Set<Column>();
-    for (const [field, source] of mapped) {
-      const leftOut = source ? undefined : columns.find(field, `mapping.${field}`);
-      if (leftOut) moved.add(leftOut);
-      for (const piece of source?.pieces ?? []) if ('column' in piece) moved.add(piece.column);
-    }
+    this.list = job.batch?.field ?? '';
+    if (this.list) this.envelope.insert(this.list.split('.'), 'items');
 
-    for (const column of columns.all) {
-      if (moved.has(column) || mapped.has(column.name)) continue;
-      this.add(DOTTED_PATH.test(column.name) ? column.name.split('.') : [column.name], scope.column(column));
+    const mapped = new Map(Object.entries(job.mapping).map(([field, text]) => [field, scope.mapped(field, text)]));
+    const bare = this.list ? mapped.get(this.list) : undefined;
+    if (bare && mapped.size > 1) {
+      throw new InvalidError(`mapping.${this.list} makes each item a single value, which has no fields to map.`);
     }
-    for (const [field, source] of mapped) if (source) this.add(field.split('.'), source);
+    if (bare) this.bareItem = this.leaf(this.list, bare);
+    else this.addColumns(mapped);
     for (const name of Object.keys(job.parameters)) this.addParameter(name);
   }
 
   /** @throws RowError */
-  json(cells: readonly Cell[]): string {
-    return objectJson(this.root, (leaf) => leafJson(leaf, cells)) ?? '{}';
+  json(rows: Rows): string {
+    return this.write(rows, leafJson);
   }
 
-  describe(cells: readonly Cell[]): string {
-    const shown = (leaf: Leaf) => (leaf.source.isCredential(leaf.field) ? `"${MASK}"` : leafJson(leaf, cells));
-    return objectJson(this.root, shown) ?? '{}';
+  describe(rows: Rows): string {
+    return this.write(rows, (leaf, cells) =>
+      leaf.source.isCredential(leaf.field) ? `"${MASK}"` : leafJson(leaf, cells),
+    );
+  }
+
+  private write(rows: Rows, write: Write): string {
+    const { bareItem } = this;
+    let cells: readonly Cell[] = [];
+    const ofRow = (leaf: Leaf): string | undefined => write(leaf, cells);
+    const items = [];
+    for (cells of rows) items.push(bareItem ? (ofRow(bareItem) ?? 'null') : (this.row.write(ofRow) ?? '{}'));
+    if (!this.scope.job.batch) return items[0]!;
+
+    const array = `[${items.join(',')}]`;
+    return this.envelope.write((leaf) => (leaf === 'items' ? array : write(leaf, []))) ?? array;
   }
 
   private declaredTypes(): Map<string, Variable_Type> {
@@ -77,50 +94,56 @@ export class JsonBody {
     );
   }
 
+  private addColumns(mapped: ReadonlyMap<string, Source | undefined>): void {
+    const { columns } = this.scope;
+    const moved = new Set<Column>();
+    for (const [field, source] of mapped) {
+      const leftOut = source ? undefined : columns.find(field, `mapping.${field}`);
+      if (leftOut) moved.add(leftOut);
+      for (const piece of source?.pieces ?? []) if ('column' in piece) moved.add(piece.column);
+    }
+
+    for (const column of columns.all) {
+      if (moved.has(column) || mapped.has(column.name)) continue;
+      const path = DOTTED_PATH.test(column.name) ? column.name.split('.') : [column.name];
+      this.add(this.row, path, this.leaf(column.name, this.scope.column(column)));
+    }
+    for (const [field, source] of mapped) {
+      if (source) this.add(this.row, (this.inItem(field) ?? field).split('.'), this.leaf(field, source));
+    }
+  }
+
   private addParameter(name: string): void {
     const source = this.scope.parameter(name);
-    const rival = this.leaves.get(name)?.source;
-    if (!rival) return this.add(name.split('.'), source);
-    this.warnings.push(
-      `parameters.${name} is not sent, since ${rival.description} fills that field. ` +
-        `To send it, set mapping: {${name}: ""}.`,
-    );
+    const field = this.list ? this.inItem(name) : name;
+    if (field === undefined) return this.add(this.envelope, name.split('.'), this.leaf(name, source));
+    if (this.bareItem) throw new InvalidError(`parameters.${name}: each item is a single value, and has no fields.`);
+    const rival = this.sources.get(field);
+    if (rival) this.warnings.push(outranked(name, field, rival));
+    else this.add(this.row, field.split('.'), this.leaf(name, source));
   }
 
-  private add(path: readonly string[], source: Source): void {
-    const field = path.join('.');
+  /** The field of an item, for a name that has the array in front. */
+  private inItem(name: string): string | undefined {
+    return this.list && name.startsWith(`${this.list}.`) ? name.slice(this.list.length + 1) : undefined;
+  }
+
+  private leaf(field: string, source: Source): Leaf {
     const type = this.types.get(field) ?? (source.column && this.types.get(source.column.name)) ?? 'UNSPECIFIED';
     const leaf = { field, source, type, readers: this.scope.readers(source, SURVEYED_AS[type]) };
-    if (!insert(this.root, path, leaf)) {
-      throw new InvalidError(
-        `${source.description} cannot fill ${field} in the JSON body, where another field is in its way. ` +
-          'Move one of them with mapping, or leave a column out with mapping: {COLUMN: ""}.',
-      );
-    }
     if (source.isStatic) checkUpFront(() => leafJson(leaf, []));
-    this.leaves.set(field, leaf);
     this.mapping.push({ field, source: source.description });
+    return leaf;
   }
-}
 
-/** False if the place is taken. */
-function insert(branch: Branch, [step, ...rest]: readonly string[], leaf: Leaf): boolean {
-  const key = JSON.stringify(step);
-  const present = branch.get(key);
-  if (present) return rest.length > 0 && present instanceof Map && insert(present, rest, leaf);
-  const child: Branch | Leaf = rest.length > 0 ? new Map() : leaf;
-  branch.set(key, child);
-  return child instanceof Map ? insert(child, rest, leaf) : true;
-}
-
-/** Undefined if none of its fields has a value. */
-function objectJson(branch: Branch, jsonOf: (leaf: Leaf) => string | undefined): string | undefined {
-  let members = '';
-  for (const [key, node] of branch) {
-    const json = node instanceof Map ? objectJson(node, jsonOf) : jsonOf(node);
-    if (json !== undefined) members += `${members && ','}${key}:${json}`;
+  private add(tree: Pick<JsonTree<Leaf>, 'insert'>, path: readonly string[], leaf: Leaf): void {
+    if (tree === this.row) this.sources.set(path.join('.'), leaf.source);
+    if (tree.insert(path, leaf)) return;
+    throw new InvalidError(
+      `${leaf.source.description} cannot fill ${leaf.field} in the JSON body, where another field is in its way. ` +
+        'Move one of them with mapping, or leave a column out with mapping: {COLUMN: ""}.',
+    );
   }
-  return members ? `{${members}}` : undefined;
 }
 
 function leafJson({ field, source, type, readers }: Leaf, cells: readonly Cell[]): string | undefined {

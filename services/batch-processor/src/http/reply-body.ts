@@ -1,7 +1,11 @@
 import { brotliDecompressSync, unzipSync } from 'node:zlib';
 import { isLosslessNumber, parse } from 'lossless-json';
+import type { Batching } from '#contracts/job';
+import { listed } from '#platform/names/names';
 import type { ReplySchema } from '../mapping/output';
-import { MAX_REPLY_BYTES } from '../targets/protocol';
+import { valueAt } from '../mapping/reply-path';
+import { type Fields, MAX_REPLY_BYTES } from '../targets/protocol';
+import { CallError } from '../targets/target';
 import type { Response } from './exchange';
 
 /** The field that holds a reply which is not a JSON object. */
@@ -29,19 +33,36 @@ function unpacked(body: Buffer, encoding: string | undefined): Buffer {
 }
 
 /** The reply's fields, with every number as it was written. @throws Error if it claims to be JSON and is not. */
-export function replyFields(response: Response): Record<string, unknown> {
+export function replyFields(response: Response): Fields {
   const text = bodyText(response);
   if (text.trim() === '') return {};
   const claimsJson = /^application\/([\w.-]+\+)?json\s*(;|$)/i.test(String(response.headers['content-type']));
   // Plenty of services send JSON under another content type.
   if (!claimsJson && !/^\s*[[{]/.test(text)) return { [BODY]: text };
   try {
-    const json = parse(text, null, { onDuplicateKey: ({ newValue }) => newValue });
-    const isObject = typeof json === 'object' && json !== null && !Array.isArray(json) && !isLosslessNumber(json);
-    return isObject ? (json as Record<string, unknown>) : { [BODY]: json };
+    return fieldsOf(parse(text, null, { onDuplicateKey: ({ newValue }) => newValue }));
   } catch (error) {
     // The parser's message quotes a few characters, which could be part of a secret.
     if (claimsJson) throw new Error('It is not valid JSON.', { cause: error });
     return { [BODY]: text };
   }
+}
+
+/** A batch's results, or the whole reply where it is meant to have none. @throws CallError if they are missing. */
+export function resultsIn(reply: Fields, status: number, { results }: Batching): Fields | Fields[] {
+  if (results === '' || (results === undefined && status === 204)) return reply;
+  const list = results === undefined ? reply[BODY] : (valueAt(reply, results.split('.')) ?? valueAt(reply, [results]));
+  if (Array.isArray(list)) return list.map((result) => (result === null ? {} : fieldsOf(result)));
+  const problem = results === undefined ? 'is not a JSON array' : `has no array at "${results}"`;
+  throw new CallError(
+    'misconfigured',
+    String(status),
+    `The reply ${problem}. Its fields are: ${listed(Object.keys(reply))}. ` +
+      'Set batch.results to the one with a result for each row, or to "" if there is none.',
+  );
+}
+
+function fieldsOf(json: unknown): Fields {
+  const isObject = typeof json === 'object' && json !== null && !Array.isArray(json) && !isLosslessNumber(json);
+  return isObject ? (json as Fields) : { [BODY]: json };
 }

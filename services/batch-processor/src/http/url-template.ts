@@ -32,8 +32,11 @@ export class UrlTemplate {
 
   constructor(scope: Scope, call: HttpCall) {
     this.secrets = scope.secrets;
-    this.url = scope.template(call.url.trim(), 'http.url');
-    this.query = Object.entries(call.query).map(([name, text]) => [name, scope.template(text, `http.query.${name}`)]);
+    this.url = scope.callTemplate(call.url.trim(), 'http.url');
+    this.query = Object.entries(call.query).map(([name, text]) => [
+      name,
+      scope.callTemplate(text, `http.query.${name}`),
+    ]);
     const headLength = this.measureHead();
     this.head = this.url.pieces.slice(0, headLength);
     this.tail = this.url.pieces.slice(headLength);

@@ -1,6 +1,6 @@
 import { InvalidError } from '#platform/errors';
 import { type Cell, cellOf } from '#platform/rows/cell';
-import type { Answer } from '../targets/protocol';
+import type { Fields } from '../targets/protocol';
 import type { Column } from './columns';
 import { listed } from '#platform/names/names';
 import { parseReplyPath, type ReplyPath, valueAt } from './reply-path';
@@ -14,16 +14,19 @@ export interface ReplySchema {
   resolve(path: ReplyPath): ReplyPath | undefined;
 }
 
+/** `reply` is the row's share of the reply, and undefined for an accepted error. */
+type Read<T> = (row: readonly Cell[], reply: Fields | undefined, code: string) => T;
+
 export interface OutputPlan {
   outputFields: string[];
   outputColumns: number[];
   openEnded: boolean;
   unverifiedFields: string[];
-  cells: (row: readonly Cell[], answer: Answer) => Cell[];
+  cells: Read<Cell[]>;
 }
 
 interface Pick {
-  read(row: readonly Cell[], answer: Answer): Cell;
+  read: Read<Cell>;
   /** Nothing vouches that it will ever have a value. */
   unverified?: boolean;
   /** The place of the column that it copies. */
@@ -45,7 +48,7 @@ export function planOutput(scope: Scope, schema: ReplySchema): OutputPlan {
     outputColumns: fields.map(({ column = -1 }) => column),
     openEnded,
     unverifiedFields: fields.filter(({ unverified }) => unverified).map(({ name }) => name),
-    cells: (row, answer) => picks.map((pick) => pick.read(row, answer)),
+    cells: (row, reply, code) => picks.map((pick) => pick.read(row, reply, code)),
   };
 }
 
@@ -88,7 +91,7 @@ class Picker {
   }
 
   wholeReply(): Pick {
-    return { read: (_, { fields = {} }) => this.scope.secrets.mask.cell(cellOf(fields)) };
+    return { read: (_, reply = {}) => this.scope.secrets.mask.cell(cellOf(reply)) };
   }
 
   private forced(text: string): Pick | undefined {
@@ -115,7 +118,7 @@ class Picker {
   }
 
   private code(): Pick {
-    return { read: (_, answer) => answer.code };
+    return { read: (_row, _reply, code) => code };
   }
 
   private column(column: Column): Pick {
@@ -131,12 +134,12 @@ class Picker {
     const fallback = namesake && this.column(namesake);
     return {
       unverified: schemaless && !fallback,
-      read(row, answer) {
-        let value = valueAt(answer.fields, path);
-        if (value === undefined && schemaless) value = valueAt(answer.fields, asOneKey);
+      read(row, reply, code) {
+        let value = valueAt(reply, path);
+        if (value === undefined && schemaless) value = valueAt(reply, asOneKey);
         // Under a schema, a field that a reply leaves unset is still the reply's.
-        const absent = value === undefined && (schemaless || !answer.fields);
-        return absent && fallback ? fallback.read(row, answer) : mask.cell(cellOf(value));
+        const absent = value === undefined && (schemaless || !reply);
+        return absent && fallback ? fallback.read(row, reply, code) : mask.cell(cellOf(value));
       },
     };
   }

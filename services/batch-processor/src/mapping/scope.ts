@@ -71,6 +71,21 @@ export class Scope {
     return new Source(`template "${template}"`, pieces, this.secrets);
   }
 
+  /** A template for something that a call has once, however many rows it carries. */
+  callTemplate(template: string, where: string): Source {
+    return this.perCall(this.template(template, where), where);
+  }
+
+  /** Refuses a source that differs from row to row, if rows share calls. */
+  perCall(source: Source, where: string): Source {
+    const piece = this.job.batch && source.pieces.find((each) => 'column' in each);
+    if (!piece) return source;
+    throw new InvalidError(
+      `${where} names the column "${piece.column.name}", but is sent once for a whole batch. ` +
+        'Use a parameter or a variable.',
+    );
+  }
+
   /** The readers for a source's values. Giving a `kind` has its column surveyed for how it spells them. */
   readers(source: Source, kind?: TypedColumn['kind']): Readers {
     const { column } = source;

@@ -55,3 +55,11 @@ export class Source {
     return this.pieces.map((piece) => ('secret' in piece ? MASK : this.textOf(piece, cells))).join('');
   }
 }
+
+/** The warning for a parameter whose field another source fills. */
+export function outranked(parameter: string, field: string, rival: Source): string {
+  return (
+    `parameters.${parameter} is not sent, since ${rival.description} fills that field. ` +
+    `To send it, set mapping: {${field}: ""}.`
+  );
+}

@@ -5,6 +5,7 @@ import { generate } from 'selfsigned';
 import { Tls } from '#contracts/job';
 import { LAB_SCHEMA, startLab } from '../grpc/fixtures/lab-server';
 import { closeTargets, open, send } from '../targets/fixtures/targets';
+import { CallError } from '../targets/target';
 import { secureContextFor } from './tls';
 
 async function identity(name) {
@@ -16,8 +17,8 @@ async function identity(name) {
   return { cert, key };
 }
 
-let server, client;
-beforeAll(async () => ([server, client] = await Promise.all([identity('server'), identity('client')])));
+let server, client, stranger;
+beforeAll(async () => ([server, client, stranger] = await Promise.all(['server', 'client', 'stranger'].map(identity))));
 afterEach(closeTargets);
 
 const output = { fields: ['order_id'] };
@@ -66,6 +67,29 @@ describe.each([
     // In TLS 1.3 the refusal comes after the handshake, and can look like any lost connection.
     const kind = expect.stringMatching(/misconfigured|unavailable/);
     await expect(send(await service.target({ ca: server.cert }), 'A1')).rejects.toMatchObject({ kind });
+  });
+
+  test('reads a refused certificate again, and waits out a rotation that is half done', async () => {
+    service = await start(true);
+    Object.assign(process.env, { ROWCALL_SECRET_CERT: stranger.cert, ROWCALL_SECRET_KEY: stranger.key });
+    const target = await service.target({ ca: server.cert, cert: '{secret:CERT}', key: '{secret:KEY}' });
+
+    process.env.ROWCALL_SECRET_CERT = client.cert;
+    await expect(send(target, 'A1')).rejects.toBeInstanceOf(CallError);
+    process.env.ROWCALL_SECRET_KEY = client.key;
+    const kind = expect.stringMatching(/unauthenticated|unavailable/);
+    await expect(send(target, 'A1')).rejects.toMatchObject({ kind });
+    expect(await send(target, 'A1')).toEqual(['A1']);
+  });
+
+  test('reads its roots again before it gives up on a server', async () => {
+    service = await start(false);
+    process.env.ROWCALL_SECRET_ROOTS = stranger.cert;
+    const target = await service.target({ ca: '{secret:ROOTS}' });
+
+    process.env.ROWCALL_SECRET_ROOTS = server.cert;
+    await expect(send(target, 'A1')).rejects.toMatchObject({ kind: 'unauthenticated' });
+    expect(await send(target, 'A1')).toEqual(['A1']);
   });
 });
 

@@ -3,18 +3,23 @@ import type { Tls } from '#contracts/job';
 import { InvalidError, messageOf } from '#platform/errors';
 import { readSecret } from './secrets';
 
-/** Checks a job's TLS settings, whose values are PEM text or `{secret:NAME}`. `where` is their job key. */
-export function secureContextFor(tls: Tls, where: string): SecureContext {
+export type Pems = Record<keyof Tls, string | undefined>;
+
+/** Reads a job's TLS settings, whose values are PEM text or `{secret:NAME}`. `where` is their job key. */
+export function readPems(tls: Tls, where: string): Pems {
   if (Boolean(tls.cert) !== Boolean(tls.key)) {
     throw new InvalidError(`${where} needs both cert and key for mutual TLS, or neither.`);
   }
-  const options = {
+  return {
     ca: pemOf(tls.ca, `${where}.ca`),
     cert: pemOf(tls.cert, `${where}.cert`),
     key: pemOf(tls.key, `${where}.key`),
   };
+}
+
+export function secureContextFor(tls: Tls, where: string, pems = readPems(tls, where)): SecureContext {
   try {
-    return createSecureContext(options);
+    return createSecureContext(pems);
   } catch (error) {
     throw new InvalidError(`${where} cannot be used: ${messageOf(error)}`, { cause: error });
   }

@@ -1,16 +1,25 @@
 import { stringify } from 'lossless-json';
 import { messageOf } from '#platform/errors';
 import type { Row } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
 import { type OutputPlan, planOutput } from '../mapping/output';
 import type { Scope } from '../mapping/scope';
 import { redact } from '../secrets/secrets';
-import type { Answer, Protocol } from './protocol';
-import { type Call, CallError, type Reply, type Shape, type Target } from './target';
+import type { Answer, Protocol, Rows } from './protocol';
+import {
+  type Call,
+  CallError,
+  OversizedError,
+  type Prepared,
+  type Reply,
+  RowError,
+  type Shape,
+  type Target,
+} from './target';
 
 const MAX_ERROR_LENGTH = 1000;
+const ROWS_DESCRIBED = 3;
 
-/** What every protocol shares: ragged rows, the output's fields, and keeping secrets fresh and out of sight. */
+/** What every protocol shares: unfit rows, matching results to rows, and keeping secrets fresh and out of sight. */
 export class BoundTarget<Request> implements Target {
   readonly shape: Shape;
   private readonly output: OutputPlan;
@@ -25,10 +34,38 @@ export class BoundTarget<Request> implements Target {
     this.shape = { mapping, warnings, ...fields, typedColumns: scope.typedColumns };
   }
 
-  prepare(row: Row): Call {
+  prepare(rows: readonly Row[]): Prepared {
+    const whole = this.tryCall(rows);
+    if (!(whole instanceof RowError)) return { call: whole, unfit: [] };
+
+    // Trying each row alone is slow, but only a batch with a bad row pays for it.
+    const fit: Row[] = [];
+    const unfit: Prepared['unfit'] = [];
+    for (const row of rows) {
+      const alone = rows.length === 1 ? whole : this.tryCall([row]);
+      if (alone instanceof RowError) unfit.push({ row, error: alone });
+      else fit.push(row);
+    }
+    return { call: fit.length > 0 ? this.call(fit) : undefined, unfit };
+  }
+
+  close(): Promise<void> {
+    return this.protocol.close();
+  }
+
+  private tryCall(rows: readonly Row[]): Call | RowError {
+    try {
+      return this.call(rows);
+    } catch (error) {
+      if (error instanceof RowError) return error;
+      throw error;
+    }
+  }
+
+  private call(rows: readonly Row[]): Call {
     const { protocol } = this;
     const { secrets, columns } = this.scope;
-    const cells = columns.fit(row.cells);
+    const cells = rows.map((row) => columns.fit(row.cells));
     let request = protocol.build(cells);
     let builtWith = secrets.version;
 
@@ -38,40 +75,59 @@ export class BoundTarget<Request> implements Target {
         if (builtWith !== secrets.version) [request, builtWith] = [protocol.build(cells), secrets.version];
         return request;
       } catch (error) {
-        // The row made a request before, so the fault is in the secret.
+        // The rows made a request before, so the fault is in the secret.
         throw new CallError('misconfigured', 'UNAUTHENTICATED', messageOf(error));
       }
     };
 
     return {
-      describe: () => redact(protocol.describe(cells)),
-      emptyReply: (code) => this.replyTo(cells, { code, fields: undefined }),
+      rows,
+      describe: () => redact(protocol.describe(cells.slice(0, ROWS_DESCRIBED))) + andMore(rows.length),
+      emptyReply: (code) => this.replyTo(cells, { code, reply: undefined }),
       send: async (idempotencyKey, handover) => {
         try {
           return this.replyTo(cells, await protocol.send(freshRequest(), idempotencyKey, handover));
         } catch (error) {
           if (!(error instanceof CallError)) throw error;
           if (error.kind === 'unauthenticated') secrets.expire();
-          throw new CallError(error.kind, error.code, presentable(error.message), error.retryAfterMs);
+          const message = presentable(error.message) + adviceOn(error, rows.length);
+          throw new CallError(error.kind, error.code, message, error.retryAfterMs);
         }
       },
     };
   }
 
-  close(): Promise<void> {
-    return this.protocol.close();
-  }
-
-  private replyTo(cells: readonly Cell[], answer: Answer): Reply {
+  private replyTo(rows: Rows, answer: Answer): Reply {
+    const { code, reply } = answer;
+    const hasResults = Array.isArray(reply);
+    if (hasResults && reply.length !== rows.length) {
+      const lengths = `The reply has ${counted(reply.length, 'result')} for ${counted(rows.length, 'row')}`;
+      throw new CallError('misconfigured', code, `${lengths}, so they cannot be matched by position.`);
+    }
     const { mask } = this.scope.secrets;
     const hitsBefore = mask.hits;
-    const output = this.output.cells(cells, answer);
-    return {
-      cells: output,
-      masked: mask.hits > hitsBefore,
-      describe: () => redact(answer.fields ? `${answer.code} ${stringify(answer.fields)}` : answer.code),
-    };
+    const outputs = rows.map((cells, at) => this.output.cells(cells, hasResults ? reply[at] : reply, code));
+    return { outputs, masked: mask.hits > hitsBefore, describe: () => redact(describeAnswer(answer)) };
   }
+}
+
+function describeAnswer({ code, reply }: Answer): string {
+  if (Array.isArray(reply)) return `${code} ${stringify(reply.slice(0, ROWS_DESCRIBED))}${andMore(reply.length)}`;
+  return reply ? `${code} ${stringify(reply)}` : code;
+}
+
+function andMore(rows: number): string {
+  return rows > ROWS_DESCRIBED ? ` and ${counted(rows - ROWS_DESCRIBED, 'more row')}` : '';
+}
+
+function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+function adviceOn(error: CallError, rows: number): string {
+  return error instanceof OversizedError && rows > 1
+    ? ` (${rows} rows are too many for one call: lower batch.size)`
+    : '';
 }
 
 function presentable(message: string): string {

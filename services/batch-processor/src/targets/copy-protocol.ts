@@ -13,7 +13,7 @@ export function copyProtocol({ job }: Scope): Protocol<undefined> {
     replies: { fields: [], resolve: () => undefined },
     build: () => undefined,
     describe: () => '(no call)',
-    send: () => Promise.resolve({ code: 'OK', fields: undefined }),
+    send: () => Promise.resolve({ code: 'OK', reply: undefined }),
     close: () => Promise.resolve(),
   };
 }

@@ -1,17 +1,26 @@
 import type { FieldSource } from '#contracts/run';
+import { messageOf } from '#platform/errors';
 import type { Cell } from '#platform/rows/cell';
 import type { ReplySchema } from '../mapping/output';
+import { CallError } from './target';
 
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
+
+/** The cells of a call's rows, one for each column. There is one row, unless the job has `batch`. */
+export type Rows = readonly (readonly Cell[])[];
+
+/** A reply or one of its results, as JSON values. */
+export type Fields = Record<string, unknown>;
 
 /** The part of a target that differs between gRPC and HTTP. Its errors and descriptions may still hold secrets. */
 export interface Protocol<Request> {
   readonly mapping: FieldSource[];
   readonly warnings: string[];
+  /** What one row gets of a reply. */
   readonly replies: ReplySchema;
-  /** @throws RowError */
-  build(cells: readonly Cell[]): Request;
-  describe(cells: readonly Cell[]): string;
+  /** @throws RowError if any of the rows is at fault. */
+  build(rows: Rows): Request;
+  describe(rows: Rows): string;
   /** @throws CallError */
   send(request: Request, idempotencyKey: string, handover?: AbortSignal): Promise<Answer>;
   close(): Promise<void>;
@@ -19,6 +28,16 @@ export interface Protocol<Request> {
 
 export interface Answer {
   code: string;
-  /** The reply's fields as JSON values. Undefined for an accepted error. */
-  fields: Record<string, unknown> | undefined;
+  /** The reply, which every row gets, or its results in the order of the rows. Undefined for an accepted error. */
+  reply: Fields | Fields[] | undefined;
+}
+
+/** For a call that was served, and so must not be made again. */
+export function unreadableReply(code: string, cause: unknown): CallError {
+  return new CallError(
+    'refused',
+    code,
+    `The call succeeded, but its reply cannot be read: ${messageOf(cause)}`,
+    'never',
+  );
 }

@@ -7,8 +7,8 @@ import type { TypedColumn } from '#platform/values/survey';
 /** A job's service, bound to the input's columns. It makes single calls, and knows nothing of retries or limits. */
 export interface Target {
   readonly shape: Shape;
-  /** @throws RowError if the row cannot become a request. */
-  prepare(row: Row): Call;
+  /** Makes one call of these rows, less those that cannot be sent. Only a job with `batch` may give it several. */
+  prepare(rows: readonly Row[]): Prepared;
   close(): Promise<void>;
 }
 
@@ -28,8 +28,15 @@ export interface Shape extends Omit<Binding, 'descriptorSet' | 'conventions' | '
   typedColumns: TypedColumn[];
 }
 
-/** The request for one row, which can be sent any number of times. */
+export interface Prepared {
+  /** Undefined if no row is left. */
+  call: Call | undefined;
+  unfit: { row: Row; error: RowError }[];
+}
+
+/** A request, which can be sent any number of times. */
 export interface Call {
+  readonly rows: readonly Row[];
   /** The request as a person would read it, with credentials masked. */
   describe(): string;
   /**
@@ -42,8 +49,8 @@ export interface Call {
 }
 
 export interface Reply {
-  /** The row's output, in the order of `outputFields`. */
-  cells: Cell[];
+  /** For each of the call's rows, its cells in the order of `outputFields`. */
+  outputs: Cell[][];
   /** Whether a secret was hidden in them. */
   masked: boolean;
   describe(): string;
@@ -71,7 +78,7 @@ export type CallErrorKind =
   | 'timeout'
   /** The credentials were refused. The next attempt reads its secrets afresh. */
   | 'unauthenticated'
-  /** No row can succeed and waiting will not help, as with a missing secret or an unimplemented method. */
+  /** No row can succeed and waiting will not help, as with a missing secret or results that do not match the rows. */
   | 'misconfigured';
 
 /** One attempt failed. The message holds no secret. */
@@ -85,5 +92,12 @@ export class CallError extends Error {
     readonly retryAfterMs?: number | 'never',
   ) {
     super(message);
+  }
+}
+
+/** The request or its reply is too large, and would be so again. */
+export class OversizedError extends CallError {
+  constructor(code: string, message: string) {
+    super('refused', code, message, 'never');
   }
 }

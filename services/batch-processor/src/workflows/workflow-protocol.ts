@@ -6,11 +6,10 @@ import type { WorkflowCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { openChannel, type PeerLink } from '#platform/grpc/peer-link';
-import type { Cell } from '#platform/rows/cell';
 import type { ReplySchema } from '../mapping/output';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
-import type { Answer, Protocol } from '../targets/protocol';
+import type { Answer, Protocol, Rows } from '../targets/protocol';
 import { CallError } from '../targets/target';
 
 type Variables = Record<string, string>;
@@ -40,18 +39,18 @@ export class WorkflowProtocol implements Protocol<Variables> {
     ]);
     this.sources = [...sources].filter((entry): entry is [string, Source] => entry[1] !== undefined);
     this.mapping = this.sources.map(([field, { description }]) => ({ field, source: description }));
-    const [secret] = this.sources.find(([, { pieces }]) => pieces.some((piece) => 'secret' in piece)) ?? [];
+    const [secret] = this.sources.find(([, source]) => source.holdsSecret) ?? [];
     if (secret)
       throw new InvalidError(
         `${secret} cannot hold a secret, since a variable is stored. Name the secret in the workflow.`,
       );
   }
 
-  build(cells: readonly Cell[]): Variables {
+  build([cells = []]: Rows): Variables {
     return Object.fromEntries(this.sources.map(([name, source]) => [name, source.text(cells)]));
   }
 
-  describe(cells: readonly Cell[]): string {
+  describe([cells = []]: Rows): string {
     const shown = this.sources.map(([name, source]) => [name, source.shown(name, cells)]);
     return `${this.call.name} ${JSON.stringify(Object.fromEntries(shown))}`;
   }
@@ -67,7 +66,7 @@ export class WorkflowProtocol implements Protocol<Variables> {
       });
     const { id, state, outage, stopCause, message, rows } = run!;
     if (state === 'COMPLETED')
-      return { code: 'OK', fields: { run: id, succeeded: rows?.succeeded, rejected: rows?.rejected } };
+      return { code: 'OK', reply: { run: id, succeeded: rows?.succeeded, rejected: rows?.rejected } };
     if (outage || stopCause === 'LOST_CALLER')
       throw new CallError('unavailable', 'UNAVAILABLE', `Run ${id}: ${message}`);
     throw new CallError('refused', state, `Run ${id}: ${message}`);

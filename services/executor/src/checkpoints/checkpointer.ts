@@ -1,10 +1,9 @@
-import type { ProcessResponse } from '#contracts/batch_processor';
-import type { Job } from '#contracts/job';
+import type { BatchBorders, ProcessResponse } from '#contracts/batch_processor';
 import { splitBlock, type EncodedRow } from '#platform/rows/block';
 import { Bell } from '#platform/waiting';
 import type { Ledger } from './ledger';
 import type { Checkpoint } from './record-results';
-import { Window } from './window';
+import { Window, type Pace } from './window';
 
 const MAX_DELAY_MS = 1000;
 const MAX_BYTES = 2 << 20;
@@ -15,6 +14,7 @@ export class Checkpointer implements Ledger {
   private readonly window: Window;
   private readonly commitInterval: number;
   private next = emptyCheckpoint();
+  private failedRows = 0;
   private bytes = 0;
   private overdue = false;
   private timer?: NodeJS.Timeout;
@@ -22,22 +22,26 @@ export class Checkpointer implements Ledger {
   private readonly changed = new Bell();
 
   constructor(
-    { commitInterval, concurrency }: Job,
+    pace: Pace,
+    borders: BatchBorders,
     private readonly failuresAllowed: number,
     private readonly commit: (checkpoint: Checkpoint) => Promise<void>,
   ) {
-    this.window = new Window(commitInterval, concurrency);
-    this.commitInterval = commitInterval;
+    this.window = new Window(pace, borders);
+    this.commitInterval = pace.commitInterval;
   }
 
   admit(rows: EncodedRow[], signal: AbortSignal): AsyncIterable<EncodedRow[]> {
     return this.window.admit(rows, signal);
   }
 
-  add({ succeeded, failed, samples, fault, warning }: ProcessResponse): number {
+  add({ succeeded, failed, failureSizes, samples, fault, warning }: ProcessResponse): number {
     const before = this.rows;
     this.next.succeeded = this.next.succeeded.concat(splitBlock(succeeded));
-    this.next.failed = this.next.failed.concat(splitBlock(failed));
+    const rejects = splitBlock(failed);
+    let taken = 0;
+    for (const size of failureSizes) this.next.failures.push(rejects.slice(taken, (taken += size)));
+    this.failedRows += taken;
     this.next.samples.push(...samples);
     this.next.fault ||= fault;
     this.next.warning ||= warning;
@@ -59,19 +63,19 @@ export class Checkpointer implements Ledger {
       const checkpoint = this.next;
       if (this.rows === 0 && !checkpoint.fault) return;
       clearTimeout(this.timer);
-      [this.next, this.bytes, this.overdue, this.timer] = [emptyCheckpoint(), 0, false, undefined];
+      [this.next, this.failedRows, this.bytes, this.overdue, this.timer] = [emptyCheckpoint(), 0, 0, false, undefined];
       await this.commit(checkpoint);
-      this.window.release(checkpoint.succeeded.concat(checkpoint.failed));
+      this.window.release(checkpoint.succeeded.concat(checkpoint.failures.flat()));
     }
   }
 
   private get rows(): number {
-    return this.next.succeeded.length + this.next.failed.length;
+    return this.next.succeeded.length + this.failedRows;
   }
 
   private isDue(): boolean {
-    const endsTheRun = this.next.fault !== '' || this.next.failed.length > this.failuresAllowed;
-    const enough = this.rows >= Math.min(this.commitInterval / 2, this.window.size) || this.bytes >= MAX_BYTES;
+    const endsTheRun = this.next.fault !== '' || this.failedRows > this.failuresAllowed;
+    const enough = this.rows >= Math.min(this.commitInterval / 2, this.window.rows) || this.bytes >= MAX_BYTES;
     return endsTheRun || (this.rows > 0 && (enough || this.overdue));
   }
 
@@ -82,5 +86,5 @@ export class Checkpointer implements Ledger {
 }
 
 function emptyCheckpoint(): Checkpoint {
-  return { succeeded: [], failed: [], samples: [], fault: '', warning: '' };
+  return { succeeded: [], failures: [], samples: [], fault: '', warning: '' };
 }

@@ -13,8 +13,10 @@ export function failureBudget({ maxFailures = 0, maxFailurePercent }: Job, total
   return Math.floor(Number(((maxFailurePercent * total) / 100).toFixed(6)));
 }
 
-export function overBudgetMessage({ line, code, message }: Reject, budget: number): string {
+/** `rows` is how many failed together, starting with this one. */
+export function overBudgetMessage({ line, code, message }: Reject, budget: number, rows = 1): string {
+  const who = rows === 1 ? `Line ${line}` : `The batch of ${rows} rows from line ${line}`;
   const limit =
     budget === 0 ? '' : ` That is more than the ${budget} rejected ${budget === 1 ? 'row' : 'rows'} allowed.`;
-  return `Line ${line} failed with ${code}: ${message.replace(/[.\s]*$/, '.')}${limit}${TIMEOUTS.includes(code) ? AFTER_A_TIMEOUT : ''} ${RAISE_THE_BUDGET}`;
+  return `${who} failed with ${code}: ${message.replace(/[.\s]*$/, '.')}${limit}${TIMEOUTS.includes(code) ? AFTER_A_TIMEOUT : ''} ${RAISE_THE_BUDGET}`;
 }

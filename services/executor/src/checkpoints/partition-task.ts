@@ -1,5 +1,6 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Status } from 'nice-grpc';
+import type { BatchBorders } from '#contracts/batch_processor';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf, UnavailableError } from '#platform/errors';
@@ -18,6 +19,7 @@ import { Superseded } from '../executions/executions';
 import { ExecutionRecord, failuresOf, PartitionRecord } from '../executions/records';
 import { INVOCATION_QUEUE, PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
 import { JobFiles } from '../files/job-files';
+import { bordersOf, inWholeBatches } from '../partitioning/batch-plan';
 import { planPartitions } from '../partitioning/partition-plan';
 import { Stopwatch } from '../progress/stopwatch';
 import { Batches } from '../scripts/batches';
@@ -106,10 +108,11 @@ export class PartitionTask implements OnApplicationBootstrap {
       plan.openPartitions[claim.position]!,
     );
     const range = { first, last: Math.min(last, plan.lastRow || last) };
+    const borders = bordersOf(plan.job, { first, last }, plan.batchEnds);
     const stopwatch = new Stopwatch(this.store);
     const storeLost = new AbortController();
     const commit = this.committer(claim, stopwatch, signal, () => storeLost.abort());
-    const ledger = await this.openLedger(claim, { first, last }, commit);
+    const ledger = await this.openLedger(claim, { first, last }, borders, commit);
     const done = await this.datasets.rowSet([plan.outputDataset, plan.rejectsDataset], range);
     if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, done));
 
@@ -123,10 +126,11 @@ export class PartitionTask implements OnApplicationBootstrap {
         try: claim.try,
         failuresAllowed: failuresAllowed(claim),
         lastRow: last,
+        borders,
         dryRun: plan.dryRun,
         samples: sampleLimit(plan),
       },
-      rows: this.datasets.rowsExcept(plan.inputDataset, done),
+      rows: inWholeBatches(this.datasets.rowsExcept(plan.inputDataset, done), borders),
       pacer: new Pacer(this.store, claim.id, plan.job),
       metrics: this.metrics,
       stopwatch,
@@ -156,11 +160,13 @@ export class PartitionTask implements OnApplicationBootstrap {
     };
   }
 
-  private async openLedger(claim: Claim, partition: RowRange, commit: Commit): Promise<Ledger> {
+  private async openLedger(claim: Claim, partition: RowRange, borders: BatchBorders, commit: Commit): Promise<Ledger> {
     const { job } = claim.plan;
     if (job.script) return new ScriptLedger(claim, commit, this.datasets, this.batches).recover(partition);
-    const paced = goesRowByRow(claim) ? { ...job, commitInterval: 1, concurrency: 1 } : job;
-    return new Checkpointer(paced, failuresAllowed(claim), (checkpoint) => recordResults(claim, checkpoint, commit));
+    const pace = goesRowByRow(claim) ? { commitInterval: 1, concurrency: 1 } : job;
+    return new Checkpointer(pace, borders, failuresAllowed(claim), (checkpoint) =>
+      recordResults(claim, checkpoint, commit),
+    );
   }
 
   private async describeCrashes({ plan, crashes }: Claim, done: RowSet): Promise<string> {
@@ -173,7 +179,7 @@ export class PartitionTask implements OnApplicationBootstrap {
   }
 }
 
-/** After two crashes, one turn commits each row before it sends the next, which brings a deadly row to the front. */
+/** After two crashes, one turn commits each call before it sends the next, which brings a deadly row to the front. */
 function goesRowByRow({ crashes }: Claim): boolean {
   return crashes >= 2;
 }

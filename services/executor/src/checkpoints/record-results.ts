@@ -10,7 +10,8 @@ import { overBudgetMessage } from './failure-budget';
 
 export interface Checkpoint {
   succeeded: EncodedRow[];
-  failed: EncodedRow[];
+  /** Each is the rows of one call, or one row that could not be sent. */
+  failures: EncodedRow[][];
   samples: CallSample[];
   fault: string;
   warning: string;
@@ -20,26 +21,32 @@ export interface Checkpoint {
 export function recordResults(claim: Claim, checkpoint: Checkpoint, commit: Commit): Promise<void> {
   const { outputDataset, rejectsDataset } = claim.plan;
   const succeeded = inRowOrder(checkpoint.succeeded);
-  const failed = inRowOrder(checkpoint.failed);
+  const failures = checkpoint.failures.toSorted((a, b) => firstRowOf(a) - firstRowOf(b));
 
   const insertResults = async (db: EntityManager): Promise<void> => {
     await insertBlocks(db, outputDataset, [succeeded]);
     // One block each, so that any of them can be taken back.
-    const rejects = failed.map((row) => [row]);
-    await insertBlocks(db, rejectsDataset, rejects);
+    await insertBlocks(db, rejectsDataset, failures);
   };
   const account = async (execution: ExecutionRecord, db: EntityManager): Promise<void> => {
-    const unaffordable = failed.slice(Math.max(0, claim.budget - execution.rejected));
-    if (unaffordable[0]) {
-      beginEnding(execution, 'FAILED', overBudgetMessage(decodeReject(unaffordable[0]), claim.budget));
-      await db.delete(BlockRecord, { dataset: rejectsDataset, firstRow: In(unaffordable.map(rowNumber)) });
+    // Rejecting part of a batch would leave the rest to be called as another.
+    let afforded = 0;
+    for (const { length } of failures) {
+      if (execution.rejected + length > claim.budget) break;
+      execution.rejected += length;
+      afforded++;
+    }
+    const unaffordable = failures.slice(afforded);
+    const [rows] = unaffordable;
+    if (rows) {
+      beginEnding(execution, 'FAILED', overBudgetMessage(decodeReject(rows[0]!), claim.budget, rows.length));
+      await db.delete(BlockRecord, { dataset: rejectsDataset, firstRow: In(unaffordable.map(firstRowOf)) });
     }
     if (checkpoint.fault && execution.state === 'RUNNING') {
       beginEnding(execution, 'FAILED', checkpoint.fault);
       execution.outage = true;
     }
     execution.succeeded += succeeded.length;
-    execution.rejected += failed.length - unaffordable.length;
     addSamples(execution, checkpoint.samples, claim.plan);
     const { warnings } = execution.report;
     if (checkpoint.warning && !warnings.includes(checkpoint.warning)) {
@@ -47,4 +54,8 @@ export function recordResults(claim: Claim, checkpoint: Checkpoint, commit: Comm
     }
   };
   return commit(account, insertResults);
+}
+
+function firstRowOf(rows: EncodedRow[]): number {
+  return rowNumber(rows[0]!);
 }

@@ -10,13 +10,15 @@ const DAY = 86_400 * SECOND;
 /** The job with every default filled in. @throws InvalidError for a value that no input or service could make right. */
 export function withDefaults(job: Job): Job {
   checkChoices(job);
+  checkBatch(job);
   checkRoutes(job);
   checkDatabases(job);
   const retry = job.retry ?? Retry.create();
-  const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || 'GET' };
+  const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || (job.batch ? 'POST' : 'GET') };
   return {
     ...job,
     http,
+    batch: job.batch && { ...job.batch, size: count('batch.size', job.batch.size, 100, 10_000) },
     script: job.script && {
       ...job.script,
       threadBuffer: count('script.threadBuffer', job.script.threadBuffer, 10_000, 1_000_000),
@@ -56,6 +58,10 @@ function checkChoices({ input, grpc, http, script, workflow, partition, maxFailu
   if (maxFailurePercent !== undefined && !(maxFailurePercent >= 0 && maxFailurePercent <= 100)) {
     throw new InvalidError(`maxFailurePercent is ${maxFailurePercent}, and must be from 0 to 100.`);
   }
+}
+
+function checkBatch({ batch, grpc, http }: Job): void {
+  if (batch && !grpc && !http) throw new InvalidError('batch packs rows into calls, and so needs grpc or http.');
 }
 
 function checkRoutes({ script, routes }: Job): void {

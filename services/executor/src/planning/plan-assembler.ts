@@ -6,6 +6,7 @@ import { RouteReport, type LogLine } from '#contracts/run';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { routeId } from '../datasets/route-ids';
+import { planLastRow } from '../partitioning/batch-plan';
 import { planPartitions } from '../partitioning/partition-plan';
 import { Batches } from '../scripts/batches';
 
@@ -16,6 +17,7 @@ export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'reject
   dryRun?: boolean;
   limit?: number;
   lastRow?: number;
+  batchEnds?: number[];
   log?: LogLine[];
   load?: LoadPlan;
 };
@@ -38,6 +40,7 @@ export class PlanAssembler {
       rejectsDataset,
       dryRun = false,
       limit = 0,
+      batchEnds: earlierEnds = [],
       log = [],
       load,
     } = ingredients;
@@ -45,15 +48,17 @@ export class PlanAssembler {
     const done = await this.datasets.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
     const { routes } = await this.datasets.get(outputDataset);
 
-    let { lastRow = 0 } = ingredients;
+    let { lastRow: limitRow = 0 } = ingredients;
     let taken = 0;
     for (const row of limit > 0 ? done.missing() : []) {
-      lastRow = row;
+      limitRow = row;
       if (++taken === limit) break;
     }
     const partitions = planPartitions(total, job.partition);
-    const openPartitions = Array.from({ length: partitions.count }, (_, index) => index).filter((index) => {
-      const [firstOpen = Infinity] = done.missing(partitions.range(index));
+    const ranges = Array.from({ length: partitions.count }, (_, index) => partitions.range(index));
+    const { lastRow, batchEnds } = planLastRow(job, ranges, { lastRow: limitRow, batchEnds: earlierEnds });
+    const openPartitions = [...ranges.keys()].filter((index) => {
+      const [firstOpen = Infinity] = done.missing(ranges[index]);
       return firstOpen <= (lastRow || total);
     });
 
@@ -78,6 +83,7 @@ export class PlanAssembler {
       skipped: input.layout?.skipped ?? [],
       dryRun,
       lastRow,
+      batchEnds,
       openPartitions,
       load,
     };

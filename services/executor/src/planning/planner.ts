@@ -100,6 +100,7 @@ export class Planner {
       input,
       outputDataset,
       rejectsDataset: rejects.id,
+      batchEnds: before.batchEnds,
       load,
     });
   }

@@ -56,7 +56,8 @@ export class Restarts {
     if (!acceptChanges) refuseChanges(changes);
     if (edited && committed) await this.editedInput.check(earlier, source);
 
-    const job = committed ? { ...submitted, partition: before.job.partition } : submitted;
+    // Batches are counted from the start of their partition, and one that was sent must keep its members.
+    const job = committed || submitted.batch ? { ...submitted, partition: before.job.partition } : submitted;
     const input = edited ? source : await this.datasets.get(earlier.inputDataset);
     const binding = await this.binder.bind(job, input, signal);
     const [was, now] = [before.binding.outputFields, binding.outputFields];
@@ -73,6 +74,7 @@ export class Restarts {
       sourceDataset: edited ? source.id : earlier.sourceDataset,
       outputDataset: await this.outputIn(outputShape(job, binding, input), earlier.outputDataset),
       rejectsDataset: rejects ? rejects.id : earlier.rejectsDataset,
+      batchEnds: before.batchEnds,
       log: earlier.report.log,
     };
   }

@@ -7,13 +7,16 @@ import { outputsOf } from './outputs';
 
 /** Where calls go and what they carry. Credentials are not among them, since those may rotate. */
 export function whatIsCalled(job: Job): Record<string, unknown> {
-  const { grpc, http, mapping, parameters, output, input } = job;
+  const { grpc, http, batch, mapping, parameters, output, input } = job;
   return {
     'grpc.address': grpc?.address,
     'grpc.method': grpc?.method,
     'http.url': http?.url,
     'http.method': http?.method,
     'http.query': http?.query,
+    'batch.field': batch?.field,
+    'batch.size': batch?.size,
+    'batch.results': batch?.results,
     'workflow.name': job.workflow?.name,
     script: whatIsRun(job),
     mapping,

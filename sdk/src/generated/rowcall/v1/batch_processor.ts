@@ -171,6 +171,15 @@ export interface Convention {
   dayFirst?: boolean | undefined;
 }
 
+/** Which rows of a partition share a call: those that lie between the same two borders. */
+export interface BatchBorders {
+  /** There is a border after every so many rows, counted from `first_row`. It is 1 in a job without `batch`. */
+  size: number;
+  firstRow: number;
+  /** There is also one after each of these rows. */
+  ends: number[];
+}
+
 export interface ProcessRequest {
   open?:
     | ProcessRequest_Open
@@ -204,7 +213,11 @@ export interface ProcessRequest_Open {
   /** The partition's last row, which ends a script's last batch. */
   lastRow: number;
   /** The open batch that a script goes on with. */
-  batch?: ScriptBatch | undefined;
+  batch?:
+    | ScriptBatch
+    | undefined;
+  /** Of the batches that are called. A `block` never holds part of one. */
+  borders: BatchBorders | undefined;
 }
 
 /** Start no more calls; finish those in flight. */
@@ -218,16 +231,18 @@ export interface ProcessRequest_Stop {
 }
 
 export interface ProcessResponse {
-  /** A block of output rows, in the order they finished. */
+  /** A block of output rows, in the order they finished. The results of one call are never split between responses. */
   succeeded: Buffer;
   /** A block of failed rows: the code and the error, then the input's cells. */
   failed: Buffer;
+  /** From calls: how many rows of `failed`, in their order, each failure took. Those are rejected together or not at all. */
+  failureSizes: number[];
   /** Under a rate limit, this many more calls are waiting to start. */
   permitsWanted: number;
   /** The service is at fault, not a row. Rows with no result stay unprocessed. */
   fault: string;
   samples: CallSample[];
-  /** For metrics: how long each attempt took, and how many were not the first for their row. */
+  /** For metrics: how long each attempt took, and how many were not the first for their call. */
   callSeconds: number[];
   retries: number;
   /** From a script: the batch of these rows, as it stands after them. All of it is committed, or none. */
@@ -1387,6 +1402,99 @@ export const Convention: MessageFns<Convention> = {
   },
 };
 
+function createBaseBatchBorders(): BatchBorders {
+  return { size: 0, firstRow: 0, ends: [] };
+}
+
+export const BatchBorders: MessageFns<BatchBorders> = {
+  encode(message: BatchBorders, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.size !== 0) {
+      writer.uint32(8).uint32(message.size);
+    }
+    if (message.firstRow !== 0) {
+      writer.uint32(16).uint64(message.firstRow);
+    }
+    if (message.ends.length !== 0) {
+      writer.uint32(26).fork();
+      for (const v of message.ends) {
+        writer.uint64(v);
+      }
+      writer.join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BatchBorders {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBatchBorders();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.size = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.firstRow = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag === 24) {
+              message.ends.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 26) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.ends.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<BatchBorders>): BatchBorders {
+    return BatchBorders.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BatchBorders>): BatchBorders {
+    const message = createBaseBatchBorders();
+    message.size = object.size ?? 0;
+    message.firstRow = object.firstRow ?? 0;
+    message.ends = object.ends?.map((e) => e) || [];
+    return message;
+  },
+};
+
 function createBaseProcessRequest(): ProcessRequest {
   return { open: undefined, block: undefined, permits: undefined, stop: undefined };
 }
@@ -1494,6 +1602,7 @@ function createBaseProcessRequest_Open(): ProcessRequest_Open {
     try: 0,
     lastRow: 0,
     batch: undefined,
+    borders: undefined,
   };
 }
 
@@ -1528,6 +1637,9 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     }
     if (message.batch !== undefined) {
       ScriptBatch.encode(message.batch, writer.uint32(82).fork()).join();
+    }
+    if (message.borders !== undefined) {
+      BatchBorders.encode(message.borders, writer.uint32(90).fork()).join();
     }
     return writer;
   },
@@ -1625,6 +1737,14 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
             message.batch = ScriptBatch.decode(reader, reader.uint32());
             continue;
           }
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.borders = BatchBorders.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1655,6 +1775,9 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     message.lastRow = object.lastRow ?? 0;
     message.batch = (object.batch !== undefined && object.batch !== null)
       ? ScriptBatch.fromPartial(object.batch)
+      : undefined;
+    message.borders = (object.borders !== undefined && object.borders !== null)
+      ? BatchBorders.fromPartial(object.borders)
       : undefined;
     return message;
   },
@@ -1743,6 +1866,7 @@ function createBaseProcessResponse(): ProcessResponse {
   return {
     succeeded: Buffer.alloc(0),
     failed: Buffer.alloc(0),
+    failureSizes: [],
     permitsWanted: 0,
     fault: "",
     samples: [],
@@ -1761,6 +1885,13 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     }
     if (message.failed.length !== 0) {
       writer.uint32(18).bytes(message.failed);
+    }
+    if (message.failureSizes.length !== 0) {
+      writer.uint32(82).fork();
+      for (const v of message.failureSizes) {
+        writer.uint32(v);
+      }
+      writer.join();
     }
     if (message.permitsWanted !== 0) {
       writer.uint32(24).uint32(message.permitsWanted);
@@ -1821,6 +1952,24 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
 
             message.failed = Buffer.from(reader.bytes());
             continue;
+          }
+          case 10: {
+            if (tag === 80) {
+              message.failureSizes.push(reader.uint32());
+
+              continue;
+            }
+
+            if (tag === 82) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.failureSizes.push(reader.uint32());
+              }
+
+              continue;
+            }
+
+            break;
           }
           case 3: {
             if (tag !== 24) {
@@ -1915,6 +2064,7 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     const message = createBaseProcessResponse();
     message.succeeded = object.succeeded ?? Buffer.alloc(0);
     message.failed = object.failed ?? Buffer.alloc(0);
+    message.failureSizes = object.failureSizes?.map((e) => e) || [];
     message.permitsWanted = object.permitsWanted ?? 0;
     message.fault = object.fault ?? "";
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];

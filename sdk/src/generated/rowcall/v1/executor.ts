@@ -47,6 +47,8 @@ export interface Plan {
   /** What earlier tries logged for the results that are kept. */
   log: LogLine[];
   routes: RouteReport[];
+  /** In a job with `batch`, the last row that this try and each before it could call. A batch ends at each of them. */
+  batchEnds: number[];
   /** Set if the job loads tables. */
   load: LoadPlan | undefined;
 }
@@ -218,6 +220,7 @@ function createBasePlan(): Plan {
     cancelledRows: 0,
     log: [],
     routes: [],
+    batchEnds: [],
     load: undefined,
   };
 }
@@ -272,6 +275,13 @@ export const Plan: MessageFns<Plan> = {
     }
     for (const v of message.routes) {
       RouteReport.encode(v!, writer.uint32(122).fork()).join();
+    }
+    if (message.batchEnds.length !== 0) {
+      writer.uint32(130).fork();
+      for (const v of message.batchEnds) {
+        writer.uint64(v);
+      }
+      writer.join();
     }
     if (message.load !== undefined) {
       LoadPlan.encode(message.load, writer.uint32(162).fork()).join();
@@ -422,6 +432,24 @@ export const Plan: MessageFns<Plan> = {
             message.routes.push(RouteReport.decode(reader, reader.uint32()));
             continue;
           }
+          case 16: {
+            if (tag === 128) {
+              message.batchEnds.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 130) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.batchEnds.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -464,6 +492,7 @@ export const Plan: MessageFns<Plan> = {
     message.cancelledRows = object.cancelledRows ?? 0;
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];
+    message.batchEnds = object.batchEnds?.map((e) => e) || [];
     message.load = (object.load !== undefined && object.load !== null) ? LoadPlan.fromPartial(object.load) : undefined;
     return message;
   },

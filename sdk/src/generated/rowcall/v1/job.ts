@@ -34,6 +34,10 @@ export interface Job {
   workflow?:
     | WorkflowCall
     | undefined;
+  /** Sends many rows in each call. Needs `grpc` or `http`. Default: one row to a call. */
+  batch:
+    | Batching
+    | undefined;
   /** Values sent with every row, by request field, and converted like cells. Templates; may hold `{secret:NAME}`. */
   parameters: { [key: string]: string };
   /**
@@ -71,7 +75,10 @@ export interface Job {
   adaptive: boolean;
   /** Partitions that run at the same time. Default 16. */
   maxParallelPartitions: number;
-  /** A crash repeats at most this many calls, plus `concurrency - 1`, in each active partition. Default 1000. */
+  /**
+   * A crash repeats at most this many calls, plus `concurrency - 1`, in each active partition. Default 1000.
+   * With `batch` it still counts rows, and is rounded up to whole batches.
+   */
   commitInterval: number;
   /** The time allowed for one call, or one call of a script's hook. Default 30s. */
   timeout:
@@ -220,7 +227,7 @@ export interface GrpcCall_MetadataEntry {
 export interface HttpCall {
   /** A template over columns, parameters and variables, whose values are percent-encoded. May hold `{secret:NAME}`. */
   url: string;
-  /** Default GET. POST, PUT and PATCH send the row as a JSON body. */
+  /** Default GET, or POST with `batch`. POST, PUT and PATCH send the row as a JSON body. */
   method: string;
   /** Templates over columns and variables; may hold `{secret:NAME}`. */
   headers: { [key: string]: string };
@@ -238,6 +245,27 @@ export interface HttpCall_HeadersEntry {
 export interface HttpCall_QueryEntry {
   key: string;
   value: string;
+}
+
+/**
+ * Packs rows into a list in the request, and matches a list in the reply to them by position. A reply of another length
+ * fails the run. `mapping` and `output.fields` then refer to one item and one result, and `concurrency`, `rate_limit`,
+ * `timeout`, `retry` and `accept` to whole calls. Metadata, headers and URLs can name no column.
+ */
+export interface Batching {
+  /**
+   * The request's list, by its dotted path. Default: a gRPC request's only repeated field, or an HTTP body that is a
+   * bare JSON array. `parameters` fill the fields around it.
+   */
+  field: string;
+  /** The most rows in one call, up to 10000. Default 100. A batch never reaches across a partition's border. */
+  size: number;
+  /**
+   * The reply's list, by its dotted path. "" says that there is none, and gives every row the whole reply. Default: a
+   * gRPC reply's only repeated field, or an HTTP reply that is a bare JSON array. A reply message with no fields and
+   * the status 204 need no list.
+   */
+  results?: string | undefined;
 }
 
 /** TypeScript that is handed each row, in a sandbox with no files, network or environment. */
@@ -621,7 +649,7 @@ export interface Partitioning_Sequential {
 
 /** Which failed calls are made again, and how often. */
 export interface Retry {
-  /** Calls for one row, the first included. Default 5. */
+  /** Calls for one row or batch, the first included. Default 5. */
   attempts: number;
   /**
    * The codes to retry. Default: UNAVAILABLE, RESOURCE_EXHAUSTED, CANCELLED, 429, 502 and 503.
@@ -648,6 +676,7 @@ function createBaseJob(): Job {
     http: undefined,
     script: undefined,
     workflow: undefined,
+    batch: undefined,
     parameters: {},
     mapping: {},
     variables: {},
@@ -692,6 +721,9 @@ export const Job: MessageFns<Job> = {
     }
     if (message.workflow !== undefined) {
       WorkflowCall.encode(message.workflow, writer.uint32(50).fork()).join();
+    }
+    if (message.batch !== undefined) {
+      Batching.encode(message.batch, writer.uint32(58).fork()).join();
     }
     globalThis.Object.entries(message.parameters).forEach(([key, value]: [string, string]) => {
       Job_ParametersEntry.encode({ key: key as any, value }, writer.uint32(82).fork()).join();
@@ -821,6 +853,14 @@ export const Job: MessageFns<Job> = {
             }
 
             message.workflow = WorkflowCall.decode(reader, reader.uint32());
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.batch = Batching.decode(reader, reader.uint32());
             continue;
           }
           case 10: {
@@ -1037,6 +1077,9 @@ export const Job: MessageFns<Job> = {
       : undefined;
     message.workflow = (object.workflow !== undefined && object.workflow !== null)
       ? WorkflowCall.fromPartial(object.workflow)
+      : undefined;
+    message.batch = (object.batch !== undefined && object.batch !== null)
+      ? Batching.fromPartial(object.batch)
       : undefined;
     message.parameters = (globalThis.Object.entries(object.parameters ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
@@ -2206,6 +2249,85 @@ export const HttpCall_QueryEntry: MessageFns<HttpCall_QueryEntry> = {
     const message = createBaseHttpCall_QueryEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseBatching(): Batching {
+  return { field: "", size: 0, results: undefined };
+}
+
+export const Batching: MessageFns<Batching> = {
+  encode(message: Batching, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.field !== "") {
+      writer.uint32(10).string(message.field);
+    }
+    if (message.size !== 0) {
+      writer.uint32(16).uint32(message.size);
+    }
+    if (message.results !== undefined) {
+      writer.uint32(26).string(message.results);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Batching {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBatching();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.field = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.size = reader.uint32();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.results = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Batching>): Batching {
+    return Batching.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Batching>): Batching {
+    const message = createBaseBatching();
+    message.field = object.field ?? "";
+    message.size = object.size ?? 0;
+    message.results = object.results ?? undefined;
     return message;
   },
 };
