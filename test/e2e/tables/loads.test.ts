@@ -81,6 +81,38 @@ function declareLoads() {
     expect(await client.run(job, again())).toMatchObject({ result: 'COMPLETED', rows: { total: 2 } });
     expect(target.calls.map(({ id }) => id)).toEqual([2, 3]);
   });
+
+  test("a table that is made from a query has the query's types, whatever its first rows are", async () => {
+    await db.sql(
+      `CREATE TABLE visits (day date, at timestamp, sent timestamptz, due date, fee float, paid boolean, note text)`,
+    );
+    await db.sql(`INSERT INTO visits VALUES
+      ('2025-01-31', '2025-01-31 14:30:00', '2025-01-31T13:30:00Z', NULL, 2, true, '2025-01-31')`);
+    const input = { database: db.database, query: 'SELECT * FROM visits' };
+    const script = { source: 'export const consume = (row, ctx) => ctx.route(row);' };
+    const fields = ['day as renamed', 'at', 'sent', 'due', 'fee', 'paid', 'note'];
+    const nodes = [
+      { name: 'read', job: { input } },
+      { name: 'copy', from: ['read'], job: { output: into('copied', { fields }) } },
+      { name: 'script', job: { input, script, output: into('scripted') } },
+    ];
+    expect(await client.run({ nodes })).toMatchObject({ result: 'COMPLETED', rows: { rejected: 0 } });
+
+    const [typesOf, types] = db.database.endsWith('.db')
+      ? [
+          (table) => `SELECT lower(type) FROM pragma_table_info('${table}')`,
+          'date datetime timestamptz date real boolean text integer',
+        ]
+      : [
+          (table) =>
+            `SELECT udt_name FROM information_schema.columns WHERE table_name = '${table}' ORDER BY ordinal_position`,
+          'date timestamp timestamptz date float8 bool text int8',
+        ];
+    for (const table of ['copied', 'scripted']) expect((await db.rows(typesOf(table))).join(' ')).toBe(types);
+    expect(
+      await db.rows('SELECT count(*) FROM copied c JOIN visits v ON renamed = day AND c.at = v.at AND c.sent = v.sent'),
+    ).toEqual(['1']);
+  });
 }
 
 test('a job whose load has committed does not load again, whatever has changed', async () => {

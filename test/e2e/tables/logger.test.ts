@@ -51,24 +51,6 @@ test("a logger's rows land once with their batch, come out by rollback, and go i
   await expect(client.definitions.apply({ name: 'bad', output: overwriting })).rejects.toThrow('needs ebatch off');
 });
 
-test('appended rows are read as the earlier ones were, in a renamed column too', async () => {
-  await using work = new Workspace();
-  const site = sqliteWarehouse(work.path('site.db'));
-  work.write('inbox/a.csv', 'd,v\n04.13.2025,"1.234,5"\n');
-  await using client = connect((await work.serve('--files', '.')).address);
-  await client.definitions.apply({
-    name: 'spelled',
-    input: { types: { d: 'DATE_TIME', amount: 'REAL' } },
-    output: { table: 't', database: 'site.db', fields: ['d', 'v as amount'] },
-    triggers: [{ folder: { path: 'inbox', settle: { nanos: 50e6 } } }],
-  });
-  const completed = async () => (await collect(client.definitions.firings())).filter((it) => it.state === 'COMPLETED');
-  await until('the first row is in', async () => (await completed()).length === 1);
-  appendFileSync(work.path('inbox/a.csv'), '03.05.2025,2.500\n');
-  await until('the second row is in', async () => (await completed()).length === 2);
-  expect(await site.rows('SELECT date(d), amount FROM t')).toEqual(['2025-04-13 1234.5', '2025-03-05 2500']);
-});
-
 test('the command loads a file beside its job, and lists and rolls back its batch', async () => {
   await using work = new Workspace();
   work.write('site/in.csv', 'id\n1\n2\n');

@@ -88,13 +88,7 @@ async function survey(
     fields.flatMap(({ index, key, type }) => (SURVEYED_AS[type] ? { index, name: key, kind: SURVEYED_AS[type] } : [])),
   );
   if (typed.flat().length === 0 && !cells) return {};
-  // Where there are several record types, a precedent does not say which it is of.
-  const precedents = (typed.length === 1 ? typed[0]! : []).flatMap(({ index, name }) =>
-    (input.layout?.precedents ?? [])
-      .filter(({ column }) => column === input.fields[index])
-      .map((it) => ({ ...it, column: name })),
-  );
-  const layout = Layout.create({ ...input.layout, precedents });
+  const layout = layoutByKeys(input, types);
   const surveys = typed.map((columns) => new Survey(columns, settings, layout, input.name));
   for await (const block of rows) {
     for (const row of block) {
@@ -105,6 +99,18 @@ async function survey(
     }
   }
   return Object.fromEntries(surveys.flatMap((it) => Object.entries(it.decide())));
+}
+
+/** The input's layout, with the file's own precedents under the keys of their fields, as the job's are already. */
+function layoutByKeys({ fields: columns, layout = Layout.create() }: Dataset, { shapes }: RecordTypes): Layout {
+  // The file's precedents do not say which record type they are of.
+  const fields = shapes.length === 1 ? shapes[0]!.fields : [];
+  const precedents = layout.precedents.flatMap((precedent) => {
+    if (precedent.reader) return precedent;
+    const field = fields.find(({ index }) => columns[index] === precedent.column);
+    return field ? { ...precedent, column: field.key } : [];
+  });
+  return { ...layout, precedents };
 }
 
 function warningsFor(job: Job, { routes, computedRoutes, outline }: CheckScriptResponse): string[] {

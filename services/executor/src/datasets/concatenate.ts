@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import { Layout } from '#contracts/dataset';
 import type { SourceRecord, SourceTable } from '../reading/read-table';
 import type { Views } from './views';
@@ -16,9 +15,20 @@ export async function concatenate(views: Views, ids: string[]): Promise<SourceTa
     }
   }
 
-  // Where dialects differ, none can vouch for how numbers are spelled.
-  const [first, ...others] = parts.map(({ dataset }) => dataset.layout);
-  const dialect = others.every((other) => isDeepStrictEqual(other, first)) ? first : { format: 'DELIMITED' as const };
-  const layout = Layout.create({ ...dialect, hasHeader: parts.some(({ header }) => header) });
-  return { fields, records: records(), layout: () => layout };
+  const layout = jointLayout(parts.map(({ dataset }) => dataset.layout ?? Layout.create()));
+  return { fields, records: records(), layout: () => ({ ...layout, hasHeader: parts.some(({ header }) => header) }) };
+}
+
+function jointLayout(layouts: Layout[]): Layout {
+  const { format, delimiter } = layouts[0]!;
+  const isOneDialect = layouts.every((other) => other.format === format && other.delimiter === delimiter);
+  // Parts that come from the same file bring the same precedents.
+  const precedents = new Map(layouts.flatMap((it) => it.precedents).map((it) => [JSON.stringify(it), it]));
+  return Layout.create({
+    // Where dialects differ, none can vouch for how numbers are spelled.
+    ...(isOneDialect ? { format, delimiter } : { format: 'DELIMITED' }),
+    watched: layouts.some(({ watched }) => watched),
+    precedents: [...precedents.values()],
+    columnTypes: Object.fromEntries(layouts.flatMap(({ columnTypes }) => Object.entries(columnTypes))),
+  });
 }

@@ -2,12 +2,21 @@ import type { Binding } from '#contracts/batch_processor';
 import { Layout } from '#contracts/dataset';
 import type { DatasetRecord } from './records';
 
-/** What an input's layout says about the spelling of the columns that pass into the output, under their names there. */
-export function outputLayout({ layout, fields }: DatasetRecord, { outputFields, outputColumns }: Binding): Layout {
-  const precedents = outputColumns.flatMap((index, place) =>
-    (layout?.precedents ?? [])
-      .filter(({ column }) => column === fields[index])
-      .map((precedent) => ({ ...precedent, column: outputFields[place]! })),
+/** What an input's layout says about the columns that pass into the output, under their names there. */
+export function outputLayout({ layout, fields }: DatasetRecord, binding: Binding): Layout {
+  const { format, delimiter, watched, precedents, columnTypes } = layout ?? Layout.create();
+  const namesOf = (column: string) =>
+    binding.outputFields.filter((_, at) => fields[binding.outputColumns[at]!] === column);
+  const types = Object.entries(columnTypes).flatMap(([column, type]) =>
+    namesOf(column).map((name) => [name, type] as const),
   );
-  return Layout.create({ format: layout?.format, delimiter: layout?.delimiter, precedents });
+  return Layout.create({
+    format,
+    delimiter,
+    watched,
+    // Those of a reader are on their way to it, which may be a later node.
+    precedents: precedents.flatMap((it) => (it.reader ? it : namesOf(it.column).map((column) => ({ ...it, column })))),
+    // Only their names tell which of a script's fields are the input's. A type holds only as far as the values fit it.
+    columnTypes: binding.modules.length > 0 ? columnTypes : Object.fromEntries(types),
+  });
 }

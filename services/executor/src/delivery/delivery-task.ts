@@ -7,6 +7,7 @@ import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/
 import { hasStatus, messageOf } from '#platform/errors';
 import { UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
+import { Reader } from '#platform/values/precedents';
 import { Datasets } from '../datasets/datasets';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
@@ -72,6 +73,8 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     }
     const report = { ...(await this.scriptFindings.addTo(await this.report(claimed, plan), plan)), ...ofLoad };
     report.warnings = [...report.warnings, ...ofFiles];
+    const ofInput = new Reader(plan.job.name, 'input').learned(plan.binding.conventions);
+    report.precedents = [...ofInput, ...(ofLoad.precedents ?? [])];
     await this.executions.change(claimed, (execution) => {
       if (execution.deliveries !== claimed.deliveries) throw new Superseded();
       Object.assign(execution, verdict, { report });

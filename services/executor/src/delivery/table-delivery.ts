@@ -55,10 +55,10 @@ export class TableDelivery {
       if (!(error instanceof DatabaseOutage) || signal.aborted) throw error;
       return { verdict: { state: 'FAILED', message: error.message, outage: true }, report: {} };
     }
-    const { committed, rejects, ebatch = 0, tables } = outcome;
+    const { committed, rejects, ebatch = 0, tables, precedents = [] } = outcome;
     if (committed) {
       await this.refusals.record(claimed, rejects);
-      return { verdict: COMPLETED, report: { load: { ebatch, tables } } };
+      return { verdict: COMPLETED, report: { load: { ebatch, tables }, precedents } };
     }
     // The rows keep their results, so that a restart calls none of them again.
     const reasons = await groupRejects([rejects.map((row) => encodeReject({ ...row, cells: [] }, row))]);

@@ -3,6 +3,7 @@ import { Binding, type BindRequest } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import { Peers } from '#platform/grpc/peers';
 import { joinBlock } from '#platform/rows/block';
+import { Reader } from '#platform/values/precedents';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { JobFiles } from '../files/job-files';
@@ -32,9 +33,10 @@ export class Binder {
     if (input.fields.length === 0) {
       return Binding.create({ outputFields: job.output?.fields.map((field) => field.split(' as ').at(-1)!.trim()) });
     }
+    const layout = input.layout && new Reader(job.name, 'input').view(input.layout);
     const open = {
       job: await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job)),
-      input: await this.datasets.describe(input),
+      input: await this.datasets.describe({ ...input, layout }),
     };
     const pages = this.datasets.blocks(input.id);
     async function* requests(): AsyncGenerator<BindRequest> {

@@ -47,7 +47,12 @@ export function loadOf(
     runId,
     address: addressOf(job, 'output', files),
     ebatch: ebatch && { eddFile: ebatch.eddFile!, eddType: ebatch.eddType, reuse: ebatch.reuse! },
-    source: { name: input.name, input: job.input ?? Input.create(), layout: outputLayout(input, binding) },
+    source: {
+      job: job.name,
+      name: input.name,
+      input: job.input ?? Input.create(),
+      layout: outputLayout(input, binding),
+    },
     lastRow: total,
   };
 }

@@ -20,7 +20,11 @@ export async function readQuery(
   const values = queryParameters.map((it) => expandTemplate(it, address.variables, 'input.queryParameters'));
   const db = await connect(address, 'read', signal);
   const close = async (): Promise<void> => await db[Symbol.asyncDispose]();
-  const { fields, rows } = await db.select(query, values).catch(async (error: unknown) => {
+  const {
+    fields: names,
+    kinds,
+    rows,
+  } = await db.select(query, values).catch(async (error: unknown) => {
     await close();
     throw error;
   });
@@ -28,10 +32,16 @@ export async function readQuery(
     let line = 0;
     for await (const page of rows) yield page.map((cells) => ({ line: ++line, cells }));
   }
+  const fields = uniqueNames(names);
+  const types = fields.flatMap((field, i) => {
+    const kind = kinds[i]!;
+    if (kind === 'text' || kind === 'array' || kind === 'other') return [];
+    return [[field, kind.toUpperCase() as Uppercase<typeof kind>] as const];
+  });
   return {
-    fields: uniqueNames(fields),
+    fields,
     records: records(),
-    layout: () => Layout.create({ hasHeader: true }),
+    layout: () => Layout.create({ hasHeader: true, columnTypes: Object.fromEntries(types) }),
     [Symbol.asyncDispose]: close,
   };
 }

@@ -78,7 +78,8 @@ export class Increments {
         yield batch;
       }
     }
-    const layout = () => ({ ...increment.layout(), precedents: from.precedents });
+    const earlier = [...from.precedents, ...request.precedents];
+    const layout = () => ({ ...increment.layout(), watched: true, precedents: earlier });
     const table = { ...increment, records: marked(), layout };
     const { id } = await this.snapshots.ofTable(request.name || path, table, settings, signal);
     const { position, unfinishedLine } = await increment.end();

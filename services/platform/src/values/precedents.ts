@@ -1,4 +1,5 @@
-import type { Precedent } from '#contracts/dataset';
+import type { Convention } from '#contracts/batch_processor';
+import type { Layout, Precedent } from '#contracts/dataset';
 import type { Row } from '../rows/block';
 import { dateReadings } from './date-spellings';
 import { numberReadings } from './number-spellings';
@@ -27,11 +28,38 @@ export class Precedents {
     cells.forEach((cell, i) => typeof cell === 'string' && this.note(fields[i]!, line, cell));
   }
 
-  private note(column: string, line: number, text: string): void {
+  /** Returns the value as a precedent if it is the first of its sort. */
+  note(column: string, line: number, text: string): Precedent | undefined {
     const sort = sortOf(text.trim());
-    if (!sort || this.columns.get(column)?.has(sort)) return;
+    if (!sort || this.columns.get(column)?.has(sort)) return undefined;
+    const precedent = { column, line, text, reader: '' };
     const sorts = this.columns.get(column) ?? new Map<string, Precedent>();
-    this.columns.set(column, sorts.set(sort, { column, line, text }));
+    this.columns.set(column, sorts.set(sort, precedent));
+    return precedent;
+  }
+}
+
+/**
+ * One place where a job reads numbers and dates from text: its input, or an output that goes into a table. A watched
+ * file cannot show how such text is spelled once a script has sorted or made it, so each place keeps its own precedents.
+ */
+export class Reader {
+  private readonly name: string;
+
+  constructor(job: string, place: string) {
+    this.name = `${job}/${place}`;
+  }
+
+  /** The layout without the precedents of other readers. */
+  view(layout: Layout): Layout {
+    return { ...layout, precedents: layout.precedents.filter(({ reader }) => reader === '' || reader === this.name) };
+  }
+
+  /** What it is to be shown again with the file's next rows. */
+  learned(conventions: Record<string, Convention>): Precedent[] {
+    return Object.values(conventions).flatMap(({ precedents }) =>
+      precedents.map((it) => ({ ...it, reader: this.name })),
+    );
   }
 }
 

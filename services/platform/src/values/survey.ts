@@ -5,6 +5,7 @@ import { decodeRow, type EncodedRow, type Row } from '../rows/block';
 import { rowPattern, VERBATIM } from '../rows/row-pattern';
 import { DateSurvey } from './date-survey';
 import { NumberSurvey, type NumberContext } from './number-survey';
+import { Precedents } from './precedents';
 import { settingsOf, type Settings } from './settings';
 import type { ColumnPlace } from './sighting';
 
@@ -21,6 +22,8 @@ interface SurveyedColumn {
   /** Each is left out where the column is not of that type, or the job's settings already settle it. */
   numbers: NumberSurvey | undefined;
   dates: DateSurvey | undefined;
+  /** Those that its own values have set. */
+  precedents: Precedent[];
 }
 
 /**
@@ -31,6 +34,8 @@ interface SurveyedColumn {
 export class Survey {
   private readonly columns: SurveyedColumn[];
   private readonly pointIsUsual: boolean;
+  /** Kept only where more rows may follow. */
+  private readonly precedents: Precedents | undefined;
 
   /** @throws InvalidError if `decimalMark`, `dateFormat` or `timeZone` is wrong. */
   constructor(columns: TypedColumn[], input: Input, layout: Layout, fileName: string) {
@@ -38,19 +43,22 @@ export class Survey {
     const names = new Map(columns.map(({ index, name }) => [index, name]));
     this.columns = [...names].map(([index, name]) => {
       const kinds = new Set(columns.filter((column) => column.index === index).map(({ kind }) => kind));
-      return { index, name, ...surveysFor(kinds, { fileName, column: name }, settings) };
+      return { index, name, precedents: [], ...surveysFor(kinds, { fileName, column: name }, settings) };
     });
     // Where the comma is the decimal mark, spreadsheets separate values with something else.
     this.pointIsUsual = layout.format !== 'DELIMITED' || layout.delimiter === ',';
+    this.precedents = layout.watched ? new Precedents(layout.precedents) : undefined;
     this.follow(layout.precedents);
   }
 
   add({ cells, line }: Row): void {
-    for (const { index, numbers, dates } of this.columns) {
+    for (const { index, name, numbers, dates, precedents } of this.columns) {
       const cell = cells[index];
       if (typeof cell === 'string') {
         numbers?.add(cell, line);
         dates?.add(cell, line);
+        const precedent = this.precedents?.note(name, line, cell);
+        if (precedent) precedents.push(precedent);
       } else if (typeof cell === 'number') {
         dates?.add(String(cell), line);
       }
@@ -75,11 +83,12 @@ export class Survey {
   decide(): Record<string, Convention> {
     const context = this.numberContext();
     return Object.fromEntries(
-      this.columns.map(({ name, numbers, dates }) => [
+      this.columns.map(({ name, numbers, dates, precedents }) => [
         name,
         {
           decimalMark: numbers?.decide(context) ?? '',
           dayFirst: dates?.decide(),
+          precedents,
         },
       ]),
     );

@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { In, IsNull, LessThan, LessThanOrEqual, Not, Or, type EntityManager } from 'typeorm';
+import type { Precedent } from '#contracts/dataset';
 import type { Firing, Firing_State, ListFiringsRequest, ListFiringsResponse } from '#contracts/definition';
+import type { Report } from '#contracts/run';
 import type { Trigger } from '#contracts/trigger';
 import { Store } from '#platform/store/store';
 import { pageOf } from '../paging';
@@ -83,18 +85,27 @@ export class Firings {
       }
       const lastSuccessAt = Or(IsNull(), LessThan(scheduledAt));
       await db.update(TriggerRecord, { id: triggerId, lastSuccessAt }, { lastSuccessAt: scheduledAt });
-      const batches = await batchesOf(db, run);
+      const reports = await reportsOf(db, run);
+      const batches = reports.flatMap(({ load }) => load?.ebatch || []).join();
+      const precedents = reports.flatMap((report) => report.precedents);
       const done = { state: 'COMPLETED', run, batches, startCursor: null, identity: null } as const;
-      await db.update(FiringRecord, { id, failures, state: 'RUNNING' }, done);
+      const { affected } = await db.update(FiringRecord, { id, failures, state: 'RUNNING' }, done);
+      if (affected && fileId && precedents.length > 0) await addPrecedents(db, triggerId, fileId, precedents);
     });
   }
 }
 
 /** Those of a run, or of its nodes. */
-async function batchesOf(db: EntityManager, id: string): Promise<string> {
+async function reportsOf(db: EntityManager, id: string): Promise<Report[]> {
   const where = [{ id }, { parent: id, node: Not('') }];
   const runs = await db.find(RunRecord, { select: { id: true, execution: true }, where, order: { node: 'ASC' } });
-  return runs.flatMap(({ execution }) => execution?.report?.load?.ebatch || []).join();
+  return runs.flatMap(({ execution }) => execution?.report ?? []);
+}
+
+async function addPrecedents(db: EntityManager, triggerId: string, id: string, added: Precedent[]): Promise<void> {
+  await revise(db, { id: triggerId });
+  const file = await db.findOneBy(FileRecord, { id });
+  if (file) await db.update(FileRecord, { id }, { precedents: [...file.precedents, ...added] });
 }
 
 function slots({ cron }: Trigger): number {

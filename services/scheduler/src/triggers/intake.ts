@@ -123,7 +123,8 @@ export class Intake {
 
   private async take(arrival: Arrival, file: FileRecord): Promise<Decision> {
     const { triggerId, reading, signal } = arrival;
-    const taken = await this.peers.folders.takeRows({ file: reading, cursor: file.endCursor ?? undefined }, { signal });
+    const request = { file: reading, cursor: file.endCursor ?? undefined, precedents: file.precedents };
+    const taken = await this.peers.folders.takeRows(request, { signal });
     const { dataset, rows } = taken;
     if (rows === 0) return { file: { ...file, ...statusAfter(taken, reading) } };
     const firing = newFiring({
@@ -154,7 +155,13 @@ export class Intake {
     if (await this.wentOnByHand(failed)) return { file: { ...file, version: '' }, firing: again, replaces: failed };
 
     const { startCursor, rowLimit, path } = failed;
-    const request = { file: reading, cursor: startCursor ?? undefined, maxRows: rowLimit, name: path };
+    const request = {
+      file: reading,
+      cursor: startCursor ?? undefined,
+      precedents: file.precedents,
+      maxRows: rowLimit,
+      name: path,
+    };
     const taken = await this.peers.folders.takeRows(request, { signal });
     if (taken.rows === 0) return { file: { ...file, ...statusAfter(taken, reading) } };
     return {

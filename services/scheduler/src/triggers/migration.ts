@@ -57,6 +57,7 @@ export class CreateTriggers1798600100000 extends SqlMigration {
       end_cursor bytea,
       fingerprint text NOT NULL,
       row_count bigint NOT NULL,
+      precedents text NOT NULL,
       firing_id text
     );
     CREATE INDEX rowcall_watched_files_by_path ON rowcall_watched_files (trigger_id, path);

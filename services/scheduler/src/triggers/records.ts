@@ -1,4 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
+import type { Precedent } from '#contracts/dataset';
 import type { Firing_State, WatchedFile_State } from '#contracts/definition';
 import { Job } from '#contracts/job';
 import { Trigger } from '#contracts/trigger';
@@ -87,6 +88,8 @@ export class FileRecord {
   @Column({ type: BINARY, nullable: true }) endCursor: Buffer | null = null;
   @Column({ type: String }) fingerprint = '';
   @Column({ type: Number }) rowCount = 0;
+  /** What the runs of its rows have reported. */
+  @Column('simple-json') precedents: Precedent[] = [];
   /** The one that took its latest rows. */
   @Column({ type: String, nullable: true }) firingId: string | null = null;
 }

@@ -4,7 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
-import { Dataset } from "./dataset";
+import { Dataset, Precedent } from "./dataset";
 import { ListMethodsResponse } from "./discovery";
 import { GrpcCall, Job } from "./job";
 import { CallSample, FieldSource, LogLine } from "./run";
@@ -168,7 +168,11 @@ export interface ScriptBatch_Route {
 export interface Convention {
   decimalMark: string;
   /** Whether 03/04/2025 is the third of April. */
-  dayFirst?: boolean | undefined;
+  dayFirst?:
+    | boolean
+    | undefined;
+  /** For the rows of a watched file: the values that showed what no earlier one had. */
+  precedents: Precedent[];
 }
 
 /** Which rows of a partition share a call: those that lie between the same two borders. */
@@ -1336,7 +1340,7 @@ export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
 };
 
 function createBaseConvention(): Convention {
-  return { decimalMark: "", dayFirst: undefined };
+  return { decimalMark: "", dayFirst: undefined, precedents: [] };
 }
 
 export const Convention: MessageFns<Convention> = {
@@ -1346,6 +1350,9 @@ export const Convention: MessageFns<Convention> = {
     }
     if (message.dayFirst !== undefined) {
       writer.uint32(16).bool(message.dayFirst);
+    }
+    for (const v of message.precedents) {
+      Precedent.encode(v!, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -1379,6 +1386,14 @@ export const Convention: MessageFns<Convention> = {
             message.dayFirst = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.precedents.push(Precedent.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1398,6 +1413,7 @@ export const Convention: MessageFns<Convention> = {
     const message = createBaseConvention();
     message.decimalMark = object.decimalMark ?? "";
     message.dayFirst = object.dayFirst ?? undefined;
+    message.precedents = object.precedents?.map((e) => Precedent.fromPartial(e)) || [];
     return message;
   },
 };

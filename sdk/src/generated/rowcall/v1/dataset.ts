@@ -35,6 +35,10 @@ export interface Layout {
   skipped: string[];
   /** For rows from the middle of a file: the earlier values that show how it spells numbers and dates. */
   precedents: Precedent[];
+  /** Whether the rows come from a watched file, or are made from such rows. Then more may follow. */
+  watched: boolean;
+  /** What a query or a workbook says that its columns hold, unless that is text. */
+  columnTypes: { [key: string]: Layout_ColumnType };
 }
 
 export const Layout_Format = {
@@ -87,11 +91,104 @@ export function layout_FormatToNumber(object: Layout_Format): number {
   }
 }
 
+export const Layout_ColumnType = {
+  COLUMN_TYPE_UNSPECIFIED: "COLUMN_TYPE_UNSPECIFIED",
+  INTEGER: "INTEGER",
+  REAL: "REAL",
+  DECIMAL: "DECIMAL",
+  BOOLEAN: "BOOLEAN",
+  DATE: "DATE",
+  /** TIMESTAMP - With no zone. */
+  TIMESTAMP: "TIMESTAMP",
+  INSTANT: "INSTANT",
+  JSON: "JSON",
+} as const;
+
+export type Layout_ColumnType = typeof Layout_ColumnType[keyof typeof Layout_ColumnType];
+
+export namespace Layout_ColumnType {
+  export type COLUMN_TYPE_UNSPECIFIED = typeof Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED;
+  export type INTEGER = typeof Layout_ColumnType.INTEGER;
+  export type REAL = typeof Layout_ColumnType.REAL;
+  export type DECIMAL = typeof Layout_ColumnType.DECIMAL;
+  export type BOOLEAN = typeof Layout_ColumnType.BOOLEAN;
+  export type DATE = typeof Layout_ColumnType.DATE;
+  export type TIMESTAMP = typeof Layout_ColumnType.TIMESTAMP;
+  export type INSTANT = typeof Layout_ColumnType.INSTANT;
+  export type JSON = typeof Layout_ColumnType.JSON;
+}
+
+export function layout_ColumnTypeFromJSON(object: any): Layout_ColumnType {
+  switch (object) {
+    case 0:
+    case "COLUMN_TYPE_UNSPECIFIED":
+      return Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED;
+    case 1:
+    case "INTEGER":
+      return Layout_ColumnType.INTEGER;
+    case 2:
+    case "REAL":
+      return Layout_ColumnType.REAL;
+    case 3:
+    case "DECIMAL":
+      return Layout_ColumnType.DECIMAL;
+    case 4:
+    case "BOOLEAN":
+      return Layout_ColumnType.BOOLEAN;
+    case 5:
+    case "DATE":
+      return Layout_ColumnType.DATE;
+    case 6:
+    case "TIMESTAMP":
+      return Layout_ColumnType.TIMESTAMP;
+    case 7:
+    case "INSTANT":
+      return Layout_ColumnType.INSTANT;
+    case 8:
+    case "JSON":
+      return Layout_ColumnType.JSON;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Layout_ColumnType");
+  }
+}
+
+export function layout_ColumnTypeToNumber(object: Layout_ColumnType): number {
+  switch (object) {
+    case Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED:
+      return 0;
+    case Layout_ColumnType.INTEGER:
+      return 1;
+    case Layout_ColumnType.REAL:
+      return 2;
+    case Layout_ColumnType.DECIMAL:
+      return 3;
+    case Layout_ColumnType.BOOLEAN:
+      return 4;
+    case Layout_ColumnType.DATE:
+      return 5;
+    case Layout_ColumnType.TIMESTAMP:
+      return 6;
+    case Layout_ColumnType.INSTANT:
+      return 7;
+    case Layout_ColumnType.JSON:
+      return 8;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Layout_ColumnType");
+  }
+}
+
+export interface Layout_ColumnTypesEntry {
+  key: string;
+  value: Layout_ColumnType;
+}
+
 /** A value from earlier in a file, and where it stands. */
 export interface Precedent {
   column: string;
   line: number;
   text: string;
+  /** The job that read it and where, such as "rates/routes.calls". Empty for a value of the file itself. */
+  reader: string;
 }
 
 /** An upload is one `open`, any number of `chunk`s and one `close`. */
@@ -301,6 +398,8 @@ function createBaseLayout(): Layout {
     headerLine: 0,
     skipped: [],
     precedents: [],
+    watched: false,
+    columnTypes: {},
   };
 }
 
@@ -330,6 +429,12 @@ export const Layout: MessageFns<Layout> = {
     for (const v of message.precedents) {
       Precedent.encode(v!, writer.uint32(66).fork()).join();
     }
+    if (message.watched !== false) {
+      writer.uint32(72).bool(message.watched);
+    }
+    globalThis.Object.entries(message.columnTypes).forEach(([key, value]: [string, Layout_ColumnType]) => {
+      Layout_ColumnTypesEntry.encode({ key: key as any, value }, writer.uint32(82).fork()).join();
+    });
     return writer;
   },
 
@@ -410,6 +515,25 @@ export const Layout: MessageFns<Layout> = {
             message.precedents.push(Precedent.decode(reader, reader.uint32()));
             continue;
           }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.watched = reader.bool();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            const entry10 = Layout_ColumnTypesEntry.decode(reader, reader.uint32());
+            if (entry10.value !== undefined) {
+              message.columnTypes[entry10.key] = entry10.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -435,12 +559,89 @@ export const Layout: MessageFns<Layout> = {
     message.headerLine = object.headerLine ?? 0;
     message.skipped = object.skipped?.map((e) => e) || [];
     message.precedents = object.precedents?.map((e) => Precedent.fromPartial(e)) || [];
+    message.watched = object.watched ?? false;
+    message.columnTypes = (globalThis.Object.entries(object.columnTypes ?? {}) as [string, Layout_ColumnType][]).reduce(
+      (acc: { [key: string]: Layout_ColumnType }, [key, value]: [string, Layout_ColumnType]) => {
+        if (value !== undefined) {
+          acc[key] = value as Layout_ColumnType;
+        }
+        return acc;
+      },
+      {},
+    );
+    return message;
+  },
+};
+
+function createBaseLayout_ColumnTypesEntry(): Layout_ColumnTypesEntry {
+  return { key: "", value: Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED };
+}
+
+export const Layout_ColumnTypesEntry: MessageFns<Layout_ColumnTypesEntry> = {
+  encode(message: Layout_ColumnTypesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED) {
+      writer.uint32(16).int32(layout_ColumnTypeToNumber(message.value));
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Layout_ColumnTypesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLayout_ColumnTypesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = layout_ColumnTypeFromJSON(reader.int32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Layout_ColumnTypesEntry>): Layout_ColumnTypesEntry {
+    return Layout_ColumnTypesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Layout_ColumnTypesEntry>): Layout_ColumnTypesEntry {
+    const message = createBaseLayout_ColumnTypesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED;
     return message;
   },
 };
 
 function createBasePrecedent(): Precedent {
-  return { column: "", line: 0, text: "" };
+  return { column: "", line: 0, text: "", reader: "" };
 }
 
 export const Precedent: MessageFns<Precedent> = {
@@ -453,6 +654,9 @@ export const Precedent: MessageFns<Precedent> = {
     }
     if (message.text !== "") {
       writer.uint32(26).string(message.text);
+    }
+    if (message.reader !== "") {
+      writer.uint32(34).string(message.reader);
     }
     return writer;
   },
@@ -494,6 +698,14 @@ export const Precedent: MessageFns<Precedent> = {
             message.text = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.reader = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -514,6 +726,7 @@ export const Precedent: MessageFns<Precedent> = {
     message.column = object.column ?? "";
     message.line = object.line ?? 0;
     message.text = object.text ?? "";
+    message.reader = object.reader ?? "";
     return message;
   },
 };

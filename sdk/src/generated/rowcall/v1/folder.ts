@@ -5,6 +5,7 @@
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Timestamp } from "../../google/protobuf/timestamp";
+import { Precedent } from "./dataset";
 import { Input } from "./job";
 
 export interface LocateFolderRequest {
@@ -150,6 +151,8 @@ export interface TakeRowsRequest {
   maxRows: number;
   /** The dataset's name. Default: the file's path. */
   name: string;
+  /** What the runs of the rows before the cursor have reported. */
+  precedents: Precedent[];
 }
 
 export interface TakeRowsResponse {
@@ -873,7 +876,7 @@ export const FindMovedResponse: MessageFns<FindMovedResponse> = {
 };
 
 function createBaseTakeRowsRequest(): TakeRowsRequest {
-  return { file: undefined, cursor: Buffer.alloc(0), maxRows: 0, name: "" };
+  return { file: undefined, cursor: Buffer.alloc(0), maxRows: 0, name: "", precedents: [] };
 }
 
 export const TakeRowsRequest: MessageFns<TakeRowsRequest> = {
@@ -889,6 +892,9 @@ export const TakeRowsRequest: MessageFns<TakeRowsRequest> = {
     }
     if (message.name !== "") {
       writer.uint32(34).string(message.name);
+    }
+    for (const v of message.precedents) {
+      Precedent.encode(v!, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -938,6 +944,14 @@ export const TakeRowsRequest: MessageFns<TakeRowsRequest> = {
             message.name = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.precedents.push(Precedent.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -959,6 +973,7 @@ export const TakeRowsRequest: MessageFns<TakeRowsRequest> = {
     message.cursor = object.cursor ?? Buffer.alloc(0);
     message.maxRows = object.maxRows ?? 0;
     message.name = object.name ?? "";
+    message.precedents = object.precedents?.map((e) => Precedent.fromPartial(e)) || [];
     return message;
   },
 };

@@ -4,6 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Timestamp } from "../../google/protobuf/timestamp";
+import { Precedent } from "./dataset";
 
 /** One job applied to one input, or one workflow, through all its restarts and redrives. */
 export interface Run {
@@ -430,7 +431,11 @@ export interface Report {
   /** What a script's `train` hook returned, as JSON. */
   model: string;
   /** What the latest try committed to tables, if anything. */
-  load: LoadReport | undefined;
+  load:
+    | LoadReport
+    | undefined;
+  /** For the rows of a watched file: the values whose spelling its later rows must follow. */
+  precedents: Precedent[];
 }
 
 export interface LoadReport {
@@ -1273,6 +1278,7 @@ function createBaseReport(): Report {
     log: [],
     model: "",
     load: undefined,
+    precedents: [],
   };
 }
 
@@ -1304,6 +1310,9 @@ export const Report: MessageFns<Report> = {
     }
     if (message.load !== undefined) {
       LoadReport.encode(message.load, writer.uint32(162).fork()).join();
+    }
+    for (const v of message.precedents) {
+      Precedent.encode(v!, writer.uint32(170).fork()).join();
     }
     return writer;
   },
@@ -1393,6 +1402,14 @@ export const Report: MessageFns<Report> = {
             message.load = LoadReport.decode(reader, reader.uint32());
             continue;
           }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.precedents.push(Precedent.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1421,6 +1438,7 @@ export const Report: MessageFns<Report> = {
     message.load = (object.load !== undefined && object.load !== null)
       ? LoadReport.fromPartial(object.load)
       : undefined;
+    message.precedents = object.precedents?.map((e) => Precedent.fromPartial(e)) || [];
     return message;
   },
 };

@@ -92,3 +92,8 @@ test('damage and other archives are refused', async () => {
   expect(await refusal(await workbook({ Data: '<row>' }))).toContain('the workbook is damaged');
   expect(await refusal(await buffer(zip({ 'a.csv': ['id\n'] })))).toContain('not an .xlsx workbook');
 });
+
+test('the layout says which columns have dates', async () => {
+  const sheet = row(text('day'), text('days')) + row('<c s="1"><v>45322</v></c>', number(45322));
+  expect((await read(await workbook({ sheet }))).layout.columnTypes).toEqual({ day: 'DATE' });
+});

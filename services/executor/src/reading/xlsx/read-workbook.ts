@@ -2,17 +2,39 @@ import { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { badInput } from '../bad-input';
 import { readGrid } from '../grid/read-grid';
-import type { SourceTable } from '../read-table';
+import type { SourceRecord, SourceTable } from '../read-table';
 import type { Source } from '../source';
 import { Archive } from './archive';
 import { entriesOf } from './sheet';
 import { openWorkbook, type Sheet, type Workbook } from './workbook';
 
+const DATE = /^\d{4}-\d\d-\d\d(?:T|$)/;
+
 export async function readWorkbook(source: Source, settings: Input): Promise<SourceTable> {
   const workbook = await openWorkbook(await Archive.open(source));
   const sheet = settings.sheet ? namedSheet(workbook, settings.sheet) : await onlySheet(workbook);
   const entries = () => entriesOf(workbook, sheet, settings.comment);
-  return readGrid({ name: source.name, layout: Layout.create({ format: 'XLSX' }), entries }, settings);
+  return notingDates(
+    await readGrid({ name: source.name, layout: Layout.create({ format: 'XLSX' }), entries }, settings),
+  );
+}
+
+/** A date is given as text, so the layout has to say which columns have any. */
+function notingDates(table: SourceTable): SourceTable {
+  const dated = new Set<number>();
+  async function* records(): AsyncIterable<SourceRecord[]> {
+    for await (const batch of table.records) {
+      for (const { cells } of batch)
+        cells.forEach((cell, i) => typeof cell === 'string' && DATE.test(cell) && dated.add(i));
+      yield batch;
+    }
+  }
+  const types = () => table.fields.filter((_, i) => dated.has(i)).map((field) => [field, 'DATE'] as const);
+  return {
+    ...table,
+    records: records(),
+    layout: () => ({ ...table.layout(), columnTypes: Object.fromEntries(types()) }),
+  };
 }
 
 function namedSheet({ archive, sheets }: Workbook, name: string): Sheet {

@@ -4,8 +4,9 @@ import type { Cell } from '#platform/rows/cell';
 import type { Failure } from '#platform/rows/reject';
 
 /** How a column's values are read. A `timestamp` has no zone. The database itself reads `other`. */
-export type ColumnKind = CreatedKind | 'date' | 'array' | 'other';
-export type CreatedKind = 'text' | 'integer' | 'real' | 'decimal' | 'boolean' | 'timestamp' | 'instant' | 'json';
+export type ColumnKind = CreatedKind | 'array' | 'other';
+export type CreatedKind =
+  'text' | 'integer' | 'real' | 'decimal' | 'boolean' | 'date' | 'timestamp' | 'instant' | 'json';
 
 export interface TableColumn {
   name: string;
@@ -67,6 +68,8 @@ export interface Owner {
 
 export interface Selection {
   fields: string[];
+  /** What the database says that each field holds. */
+  kinds: ColumnKind[];
   rows: AsyncIterable<Cell[][]>;
 }
 

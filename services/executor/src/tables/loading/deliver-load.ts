@@ -10,7 +10,7 @@ import { Pass, type Allowance, type Feed } from './pass';
 import { plainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
 import { RowNumbers } from './row-numbers';
-import { surveyValues } from './survey-values';
+import { readerOf, surveyValues } from './survey-values';
 
 export interface Delivery {
   /** Greater for each owner of the load, through all its tries and rounds. */
@@ -52,7 +52,8 @@ export async function deliverLoad(load: Load, { attempt, allowance, approve, sig
     return { committed: false, ebatch: undefined, tables: [], rejects: pass.rejects };
   }
 
-  const outcome = { committed: true, ebatch, tables: pass.tables, rejects: pass.rejects };
+  const precedents = feeds.flatMap((feed) => feed.precedents);
+  const outcome = { committed: true, ebatch, tables: pass.tables, rejects: pass.rejects, precedents };
   const tables = [...new Set([...(entry?.tables ?? []), ...feeds.map(({ placement }) => placement.schema.name)])];
   await writeEntry(db, load, { round: load.round, ebatch, tables, delivered: pass.delivered, outcome });
   const rows = pass.tables.reduce((sum, table) => sum + table.rows, 0);
@@ -88,6 +89,7 @@ async function prepare(db: Database, load: Load): Promise<Feed[]> {
     const refersToItself = (await db.foreignKeys()).some(({ child, parent }) => child === name && parent === name);
     feeds.push({
       placement,
+      precedents: readerOf(load, destination).learned(conventions),
       convert: rowConverter(load, placement, conventions),
       readPlain: plainRowReader(load, placement, conventions),
       // An update that came late would overwrite the rows after it.

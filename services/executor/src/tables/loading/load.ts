@@ -1,5 +1,5 @@
 import type { Convention } from '#contracts/batch_processor';
-import type { Layout } from '#contracts/dataset';
+import type { Layout, Precedent } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import type { EncodedRow, Row } from '#platform/rows/block';
 import type { Failure } from '#platform/rows/reject';
@@ -17,8 +17,8 @@ export interface Load {
   /** Undefined if ebatch is off. */
   ebatch: Ebatch | undefined;
   destinations: Destination[];
-  /** How values are read, and the input's name for messages. */
-  source: { name: string; input: Input; layout: Layout };
+  /** How values are read, the input's name for messages, and the job's for its precedents. */
+  source: { job: string; name: string; input: Input; layout: Layout };
   /** The number of the last source row. Rows beyond it have no source row to reject, so none of them may be refused. */
   lastRow: number;
 }
@@ -56,4 +56,6 @@ export interface Outcome {
   tables: { table: string; rows: number; skipped: number }[];
   /** In input order. */
   rejects: RefusedRow[];
+  /** See `Report.precedents`. Unset unless it is committed. */
+  precedents?: Precedent[];
 }

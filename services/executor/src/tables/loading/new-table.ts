@@ -1,32 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import type { Variable_Type } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { fold } from '#platform/names/names';
-import type { Cell } from '#platform/rows/cell';
-import { settingsOf } from '#platform/values/settings';
 import { EBATCH } from '../batches/ebatch';
-import {
-  quote,
-  quoteAll,
-  type CreatedKind,
-  type Database,
-  type Dialect,
-  type TableSchema,
-} from '../databases/database';
+import { quote, quoteAll, type Database, type Dialect, type TableSchema } from '../databases/database';
+import { kindsOf } from './column-kinds';
 import type { Destination, Load } from './load';
 import { indexOfName, type Source } from './sources';
-
-const DECLARED: Record<Variable_Type, CreatedKind | undefined> = {
-  UNSPECIFIED: undefined,
-  STRING: 'text',
-  INTEGER: 'integer',
-  REAL: 'real',
-  LOGICAL: 'boolean',
-  DATE_TIME: 'timestamp',
-  VARIANT: 'json',
-};
-/** Each holds the values of those before it. */
-const NUMBERS: CreatedKind[] = ['integer', 'real', 'decimal'];
 
 /** The table that a destination gets if it has none. A field that `mapping` uses goes only where that puts it. */
 export async function designTable(
@@ -84,43 +63,4 @@ export async function createTable(db: Database, { name, columns, uniqueKeys }: T
   if (columns.some((column) => column.name === EBATCH)) {
     await db.query(`CREATE INDEX ${EBATCH}_${randomBytes(6).toString('hex')} ON ${table} (${EBATCH})`);
   }
-}
-
-/** Text is never taken for a number or a date, since 01234 may be a postcode. */
-async function kindsOf({ source: { input } }: Load, { rows }: Destination, sources: Source[]): Promise<CreatedKind[]> {
-  const types = new Map(Object.entries(input.types).map(([name, type]) => [fold(name), DECLARED[type]]));
-  const declared = sources.map(
-    ({ column, field }) => types.get(fold(column)) ?? (field && types.get(fold(field.name))),
-  );
-  const { dateFormat, timeZone } = settingsOf(input);
-  const kinds = declared.map((kind) => (kind === 'timestamp' && timeZone ? 'instant' : kind));
-  const isOpen = (i: number): boolean => (declared[i] ? kinds[i] === 'timestamp' : kinds[i] !== 'text');
-
-  for await (const batch of rows?.() ?? []) {
-    for (const [i, source] of sources.entries()) {
-      for (let at = 0; at < batch.length && isOpen(i); at++) {
-        const cell = source.read(batch[at]!.cells);
-        if (cell === null || cell === '') continue;
-        if (!declared[i]) kinds[i] = widen(kinds[i], kindOf(cell));
-        else if (typeof cell === 'string' && dateFormat.readings(cell)?.time?.offset !== undefined)
-          kinds[i] = 'instant';
-      }
-    }
-    if (!sources.some((_, i) => isOpen(i))) break;
-  }
-  return kinds.map((kind) => kind ?? 'text');
-}
-
-function kindOf(cell: NonNullable<Cell>): CreatedKind {
-  if (typeof cell === 'string') return 'text';
-  if (typeof cell === 'boolean') return 'boolean';
-  if (typeof cell === 'number') return Number.isSafeInteger(cell) ? 'integer' : 'real';
-  if (/^-?\d{1,18}$/.test(cell.json)) return 'integer';
-  return /^[-\d]/.test(cell.json) ? 'decimal' : 'json';
-}
-
-function widen(before: CreatedKind | undefined, next: CreatedKind): CreatedKind {
-  if (!before || before === next) return next;
-  const ranks = [NUMBERS.indexOf(before), NUMBERS.indexOf(next)];
-  return ranks.includes(-1) ? 'text' : NUMBERS[Math.max(...ranks)]!;
 }

@@ -1,3 +1,4 @@
+import type { Precedent } from '#contracts/dataset';
 import { setImmediate } from 'node:timers/promises';
 import { decodeRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
@@ -16,6 +17,7 @@ const ROWS_PER_TURN = 500;
 /** A destination that is ready for its rows. */
 export interface Feed {
   placement: Placement;
+  precedents: Precedent[];
   convert: (cells: Cell[]) => Value[];
   readPlain: PlainRowReader;
   /** Whether a refused row may only be waiting for a later one, to which it refers. */

@@ -1,4 +1,5 @@
 import type { Row } from '#platform/rows/block';
+import { Reader } from '#platform/values/precedents';
 import { Survey, type TypedColumn } from '#platform/values/survey';
 import type { ColumnKind } from '../databases/database';
 import type { Conventions, Destination, Load } from './load';
@@ -14,12 +15,13 @@ const SURVEYED_AS: Partial<Record<ColumnKind, TypedColumn['kind']>> = {
 };
 
 /** Decides how the fields that fill typed columns are spelled. @throws InvalidError if one stays ambiguous. */
-export async function surveyValues({ source }: Load, { assignments, destination }: Placement): Promise<Conventions> {
+export async function surveyValues(load: Load, { assignments, destination }: Placement): Promise<Conventions> {
+  const { input, layout, name } = load.source;
   const typed = assignments.flatMap(({ column, source: { field } }) => {
     const kind = SURVEYED_AS[column.kind];
     return field && kind ? [{ ...field, kind }] : [];
   });
-  const survey = new Survey(typed, source.input, source.layout, source.name);
+  const survey = new Survey(typed, input, readerOf(load, destination).view(layout), name);
   if (typed.length > 0) {
     for await (const rows of evidence(survey, destination)) {
       // The cells of a row with extra values have shifted, and are evidence for no column.
@@ -27,6 +29,10 @@ export async function surveyValues({ source }: Load, { assignments, destination 
     }
   }
   return survey.decide();
+}
+
+export function readerOf({ source }: Load, { where }: Destination): Reader {
+  return new Reader(source.job, where);
 }
 
 async function* evidence(survey: Survey, { fields, rows, encodedRows }: Destination): AsyncGenerator<Row[]> {

@@ -27,6 +27,7 @@ export class PostgresDatabase implements Database {
       real: 'double precision',
       decimal: 'numeric',
       boolean: 'boolean',
+      date: 'date',
       timestamp: 'timestamp',
       instant: 'timestamptz',
       json: 'jsonb',

@@ -1,31 +1,36 @@
 import { types, type CustomTypesConfig } from 'pg';
 import type { Cell } from '#platform/rows/cell';
-import { exactNumber, type Selection } from '../database';
+import { exactNumber, type ColumnKind, type Selection } from '../database';
 import type { Connection } from './connection';
 
 const ROWS_PER_FETCH = 2000;
-const {
-  BOOL,
-  INT2,
-  INT4,
-  INT8,
-  FLOAT4,
-  FLOAT8,
-  NUMERIC,
-  JSON: JSON_TEXT,
-  JSONB,
-  TIMESTAMP,
-  TIMESTAMPTZ,
-} = types.builtins;
+const { builtins } = types;
 
-const CELLS = new Map<number, (text: string) => Cell>([
-  ...[INT2, INT4, INT8, FLOAT4, FLOAT8, NUMERIC].map((type) => [type, exactNumber] as const),
-  ...[JSON_TEXT, JSONB].map((type) => [type, jsonCell] as const),
-  ...[TIMESTAMP, TIMESTAMPTZ].map((type) => [type, isoTime] as const),
-  [BOOL, (text) => text === 't'],
+const KINDS = new Map<number, ColumnKind>([
+  [builtins.INT2, 'integer'],
+  [builtins.INT4, 'integer'],
+  [builtins.INT8, 'integer'],
+  [builtins.FLOAT4, 'real'],
+  [builtins.FLOAT8, 'real'],
+  [builtins.NUMERIC, 'decimal'],
+  [builtins.BOOL, 'boolean'],
+  [builtins.DATE, 'date'],
+  [builtins.TIMESTAMP, 'timestamp'],
+  [builtins.TIMESTAMPTZ, 'instant'],
+  [builtins.JSON, 'json'],
+  [builtins.JSONB, 'json'],
 ]);
+const CELLS: Partial<Record<ColumnKind, (text: string) => Cell>> = {
+  integer: exactNumber,
+  real: exactNumber,
+  decimal: exactNumber,
+  boolean: (text) => text === 't',
+  timestamp: isoTime,
+  instant: isoTime,
+  json: jsonCell,
+};
 // The driver's own parsers round numbers, and read times in the machine's zone.
-const EXACT = { getTypeParser: (type: number) => CELLS.get(type) ?? String } as CustomTypesConfig;
+const EXACT = { getTypeParser: (type: number) => CELLS[kindOf(type)] ?? String } as CustomTypesConfig;
 
 export async function select(connection: Connection, sql: string, values: string[]): Promise<Selection> {
   await connection.query(`
@@ -39,7 +44,12 @@ export async function select(connection: Connection, sql: string, values: string
   async function* rows(): AsyncGenerator<Cell[][]> {
     for (let page = first; page.rows.length > 0; page = await fetch()) yield page.rows as Cell[][];
   }
-  return { fields: first.fields.map(({ name }) => name), rows: rows() };
+  const kinds = first.fields.map(({ dataTypeID }) => kindOf(dataTypeID));
+  return { fields: first.fields.map(({ name }) => name), kinds, rows: rows() };
+}
+
+function kindOf(type: number): ColumnKind {
+  return KINDS.get(type) ?? 'other';
 }
 
 /** A line break in JSON can only be white space, and would split a line of JSON Lines. */

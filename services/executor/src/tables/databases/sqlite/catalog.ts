@@ -24,6 +24,10 @@ interface ColumnInfo {
   hidden: number;
 }
 
+export function kindOf(declaredType: string): ColumnKind {
+  return KINDS.find(([pattern]) => pattern.test(declaredType))?.[1] ?? 'other';
+}
+
 export async function describe(db: Catalog, table: string): Promise<TableSchema | undefined> {
   const [found] = await db.query<{ name: string; strict: number }>(
     `SELECT name, strict FROM pragma_table_list WHERE type <> 'view' AND name = $1 COLLATE NOCASE`,
@@ -44,7 +48,7 @@ export async function describe(db: Catalog, table: string): Promise<TableSchema 
       name: column.name,
       // In a strict table, ANY means what no type means elsewhere.
       type: found.strict && /^ANY$/i.test(column.type) ? '' : column.type,
-      kind: KINDS.find(([pattern]) => pattern.test(column.type))?.[1] ?? 'other',
+      kind: kindOf(column.type),
       notNull: column.notnull > 0 && column !== rowId,
       fallback: column.dflt_value,
       generated: column.hidden > 0,

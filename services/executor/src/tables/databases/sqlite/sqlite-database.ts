@@ -16,7 +16,7 @@ import type {
   TableSchema,
   Writer,
 } from '../database';
-import { describe, foreignKeys } from './catalog';
+import { describe, foreignKeys, kindOf } from './catalog';
 import { Connection } from './connection';
 import { InsertWriter } from './insert-writer';
 
@@ -35,6 +35,7 @@ export class SqliteDatabase implements Database {
       // NUMERIC would round it to a double.
       decimal: 'TEXT',
       boolean: 'BOOLEAN',
+      date: 'DATE',
       timestamp: 'DATETIME',
       instant: 'TIMESTAMPTZ',
       json: 'JSON',
@@ -117,20 +118,23 @@ export class SqliteDatabase implements Database {
 
   async select(sql: string, values: string[]): Promise<Selection> {
     const { connection } = this;
-    const { fields, cursor } = await connection.slice((sqlite) => {
+    const { columns, cursor } = await connection.slice((sqlite) => {
       // This read takes the lock, so that the cursor, which cannot be asked twice, never finds the file busy.
       if (!sqlite.inTransaction) sqlite.exec('PRAGMA query_only = ON; BEGIN');
       sqlite.pragma('schema_version');
       const statement = sqlite.prepare<object, unknown[]>(sql);
       if (!statement.readonly || !statement.reader) throw new Error('a query must return rows and change nothing');
-      const names = statement.columns().map(({ name }) => name);
-      return { fields: names, cursor: statement.raw().safeIntegers().iterate(numbered(values)) };
+      return { columns: statement.columns(), cursor: statement.raw().safeIntegers().iterate(numbered(values)) };
     });
     this.cursor = cursor;
     async function* rows(): AsyncGenerator<Cell[][]> {
       for (let page; (page = await connection.slice(() => nextPage(cursor))).length > 0;) yield page;
     }
-    return { fields, rows: rows() };
+    return {
+      fields: columns.map(({ name }) => name),
+      kinds: columns.map(({ type }) => kindOf(type ?? '')),
+      rows: rows(),
+    };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
