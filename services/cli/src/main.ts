@@ -19,7 +19,7 @@ import { runProgram } from './program';
 const { version } = require('../../../package.json') as { version: string };
 
 const program = new Command('rowcall')
-  .description('Calls a service for every row of a file, and accounts for every row.')
+  .description('Calls a service, runs a script or loads a table for every row of a file, and accounts for every row.')
   .version(version)
   .exitOverride()
   .showHelpAfterError('Add --help to see how it is used.');

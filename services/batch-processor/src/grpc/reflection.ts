@@ -52,7 +52,9 @@ export async function askReflection<T>(
   } finally {
     client.close();
   }
-  throw new InvalidError(`${server} has no reflection service. Set grpc.proto to the .proto file of ${subject}.`);
+  throw new InvalidError(
+    `${server} has no reflection service. Set grpc.proto, or --proto, to the .proto file of ${subject}.`,
+  );
 }
 
 function cannotAsk({ code, message }: StreamEnded, server: string, call: GrpcCall, timeoutMs: number): CallError {

@@ -84,7 +84,8 @@ export function nodeCounts({ rows }: NodeRun): string {
 
 function counts({ rows, dryRun, report }: Run): string {
   if (!dryRun) return rowCounts(rows);
-  return rowCounts(rows, report.routes.length > 0 ? 'would succeed' : 'would be called', 'would be rejected');
+  const fate = report.samples.length > 0 ? 'would be called' : 'would be written';
+  return rowCounts(rows, report.routes.length > 0 ? 'would succeed' : fate, 'would be rejected');
 }
 
 function rowCounts({ total, succeeded, rejected }: RowCounts, good = 'succeeded', bad = 'rejected'): string {
