@@ -43,6 +43,17 @@ test('the command runs a job from a .proto file into a workbook', async () => {
   expect(project.has('out.xlsx')).toBe(true);
 });
 
+test('npm link puts both commands on the PATH', async () => {
+  // Before version 11, npm would build in spite of --ignore-scripts.
+  const script = `cd node_modules/rowcall && npm_config_prefix='${project.path('global')}' npm link --offline --script-shell true`;
+  expect(await project.spawn('bash', '-c', script).ended).toMatchObject({ code: 0 });
+
+  for (const command of ['rowcall', 'BatchLauncher']) {
+    const { stdout } = await project.spawn(project.path(`global/bin/${command}`), '--help').ended;
+    expect(stdout).toContain(`Usage: ${command}`);
+  }
+});
+
 test('the SDK example runs as an ES module', async () => {
   await using rowcall = await startRowcall();
 

@@ -1,17 +1,19 @@
-import { cpSync, readFileSync } from 'node:fs';
+import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { startRowcall } from 'rowcall/testing';
 import scorer from '../../../examples/scorer/server';
 import { ROOT, Workspace } from '../../support/workspace';
+import { codeBlocks, read } from './pages';
+import { python, testWithPython } from './python';
 
 let work, rowcall, service;
 
 beforeAll(async () => {
   work = new Workspace();
-  work.env.CHECKOUT = ROOT;
+  Object.assign(work.env, { CHECKOUT: ROOT, PYTHON: python });
   [rowcall, service] = await Promise.all([startRowcall({ files: work.folder }), scorer.start()]);
-  cpSync(join(ROOT, 'examples/scorer/customers.csv'), work.path('customers.csv'));
-  work.write('job.yaml', withOurPorts('examples/scorer/job.yaml'));
+  for (const file of ['customers.csv', 'faulty.csv']) work.write(file, read(`examples/scorer/${file}`));
+  work.write('job.yaml', withOurPorts(read('examples/scorer/job.yaml')));
 });
 beforeEach(() => work.write('scored.csv', ''));
 afterAll(async () => {
@@ -19,21 +21,21 @@ afterAll(async () => {
   await Promise.all([service.stop(), work.close()]);
 });
 
-function withOurPorts(file) {
-  return readFileSync(join(ROOT, file), 'utf8')
-    .replaceAll('localhost:4386', rowcall.address)
-    .replaceAll('localhost:50051', `127.0.0.1:${service.port}`);
+function withOurPorts(text) {
+  return text.replaceAll('localhost:4386', rowcall.address).replaceAll('localhost:50051', `127.0.0.1:${service.port}`);
 }
 
-function examples(page, language) {
-  return [...withOurPorts(page).matchAll(new RegExp(`^\`\`\`${language}\n([^]*?)^\`\`\``, 'gm'))].map(
-    ([, code]) => code,
-  );
+function examples(page, wanted) {
+  return codeBlocks(page)
+    .filter(({ language }) => language === wanted)
+    .map(({ code }) => withOurPorts(code));
 }
+
+const bash = (script) => work.spawn('bash', '-ec', `. '${__dirname}/stand-ins.sh'\n${script}`).ended;
 
 /** What the script prints, provided that each of its commands succeeds. */
 async function shell(script) {
-  const { code, stdout, stderr } = await work.spawn('bash', '-ec', `. '${__dirname}/stand-ins.sh'\n${script}`).ended;
+  const { code, stdout, stderr } = await bash(script);
   if (code !== 0) throw new Error(`${script}\nexited with ${code}:\n${stderr}`);
   return stdout;
 }
@@ -48,6 +50,22 @@ test('README.md', async () => {
   await shell(examples('README.md', 'sh').find((script) => script.startsWith('rowcall')));
 
   expect(scoredRows()).toBe(200);
+});
+
+test('docs/getting-started.md', async () => {
+  const steady = (text) => text.replaceAll(/\b[\da-f]{16}\b/g, 'ID').replaceAll(/ in [\d.]+ m?s:/g, ':');
+  const blocks = codeBlocks('docs/getting-started.md');
+  let run;
+
+  for (const [index, { language, code }] of blocks.entries()) {
+    if (language !== 'sh') continue;
+    const shown = blocks[index + 1]?.language === 'text' ? blocks[index + 1].code : '';
+    const ended = await bash(`exec 2>&1\n${withOurPorts(code).replace('RUN', run)}`);
+    run = /run ([\da-f]{16})/i.exec(ended.stdout)?.[1];
+
+    expect(ended).toMatchObject({ code: shown.includes('FAILED') ? 1 : 0 });
+    for (const line of steady(shown).split('\n')) expect(steady(ended.stdout)).toContain(line.replace(/ *\.{3}$/, ''));
+  }
 });
 
 test('docs/command.md', async () => {
@@ -66,6 +84,36 @@ test('docs/jobs.md', async () => {
   expect(work.read('scored.csv')).toMatch(/^id,score,tier\n1001,25,bronze\n/);
 });
 
+test('docs/tables.md', async () => {
+  const [load, naming] = examples('docs/tables.md', 'yaml');
+  work.write('load.yaml', load + naming);
+  work.write('readings.csv', 'logger,time,mm\na,08:00,1.5\na,09:00,2\n');
+
+  const printed = await shell(`rowcall run load.yaml\n${examples('docs/tables.md', 'sh').join('')}`);
+
+  expect(printed).toMatch(
+    /Logger +readings-\d{4}-\d\d\n[^]*would remove[^]*Rolled back batch 1 .*\n +readings +2 rows/,
+  );
+});
+
+testWithPython('docs/python.md', async () => {
+  const folder = 'checkout/examples/python-client';
+  for (const file of ['generate.py', 'client.py']) {
+    work.write(`${folder}/${file}`, withOurPorts(read(`examples/python-client/${file}`)));
+  }
+  cpSync(join(ROOT, 'examples/scorer'), work.path('checkout/examples/scorer'), { recursive: true });
+  symlinkSync(join(ROOT, 'proto'), work.path('checkout/proto'));
+
+  await shell(`cd ${folder}\n${examples('docs/python.md', 'sh').join('')}`);
+
+  expect(work.read(`${folder}/scored.csv`)).toBe(
+    'id,amount,member,score,tier\n1,9000,true,90,gold\n4,150,false,1,bronze\n',
+  );
+  expect(work.read(`${folder}/rejected.csv`)).toMatch(
+    /^id,.*,_error\n2,-5,false,3,INVALID_ARGUMENT,.*\n3,n\/a,true,4,BAD_VALUE,.*\n$/,
+  );
+});
+
 test.each(['docs/sdk.md', 'sdk/README.md'])('%s', async (page) => {
   const [program] = examples(page, 'ts');
   work.write('example.mjs', program.replace('@rowcall/sdk', join(ROOT, 'sdk/dist/index.js')));
@@ -74,11 +122,11 @@ test.each(['docs/sdk.md', 'sdk/README.md'])('%s', async (page) => {
 });
 
 test('docs/grpcurl.md', async () => {
-  const [list, health, inlineText, readRows, serverFiles] = examples('docs/grpcurl.md', 'sh');
+  const [list, health, inlineText, readRows, serverFiles, bufCurl] = examples('docs/grpcurl.md', 'sh');
   const reply = async (script) => JSON.parse(await shell(script));
 
   expect(await shell(list)).toMatch(/rowcall\.v1\.DatasetService[^]*rowcall\.v1\.SchedulerService/);
-  expect(await reply(health)).toEqual({ status: 'SERVING' });
+  for (const check of [health, bufCurl]) expect(await reply(check)).toEqual({ status: 'SERVING' });
 
   const { run } = await reply(inlineText);
   const { rows } = await reply(`DATASET=${run.outputDataset}\n${readRows}`);

@@ -13,3 +13,11 @@ grpcurl() {
     *) return 64 ;;
   esac
 }
+
+npx() {
+  "$CHECKOUT/node_modules/.bin/$1" "${@:2}"
+}
+
+python3() {
+  command "${PYTHON:?No python3 has grpc_tools.}" "$@"
+}
