@@ -30,14 +30,12 @@ test('the README lists every page', () => {
   expect(localLinks('README.md').map(({ file }) => file)).toEqual(expect.arrayContaining(MANUAL));
 });
 
-test.each(MANUAL.filter((page) => read(page).includes('```yaml')))(
-  'the YAML in %s has valid keys and values',
-  (page) => {
-    for (const { language, code } of codeBlocks(page)) {
-      if (language === 'yaml') expect(() => parseJobFile(page, code)).not.toThrow();
-    }
-  },
-);
+test('every YAML example has valid keys and values', () => {
+  for (const page of MANUAL) {
+    const examples = codeBlocks(page).filter(({ language }) => language === 'yaml');
+    for (const { code } of examples) expect(() => parseJobFile(page, code)).not.toThrow();
+  }
+});
 
 test('the job reference explains every key', () => {
   expect(read('docs/reference/job.md').match(/^\|.*\| +\|$/gm)).toBeNull();

@@ -100,6 +100,7 @@ export const Layout_ColumnType = {
   DATE: "DATE",
   /** TIMESTAMP - With no zone. */
   TIMESTAMP: "TIMESTAMP",
+  /** INSTANT - A time with a zone. */
   INSTANT: "INSTANT",
   JSON: "JSON",
 } as const;

@@ -261,7 +261,7 @@ export interface Batching {
   /** The most rows in one call, up to 10000. Default 100. A batch never reaches across a partition's border. */
   size: number;
   /**
-   * The reply's list, by its dotted path. "" says that there is none, and gives every row the whole reply. Default: a
+   * The reply's list, by its dotted path. `""` says that there is none, and gives every row the whole reply. Default: a
    * gRPC reply's only repeated field, or an HTTP reply that is a bare JSON array. A reply message with no fields and
    * the status 204 need no list.
    */

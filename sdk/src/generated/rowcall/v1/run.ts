@@ -349,7 +349,9 @@ export interface Stop {
 
 export const Stop_Cause = {
   UNSPECIFIED: "UNSPECIFIED",
+  /** CANCEL - Somebody cancelled it. */
   CANCEL: "CANCEL",
+  /** LOST_CALLER - It was attached, and its caller went away. */
   LOST_CALLER: "LOST_CALLER",
   /** OVERDUE_PAUSE - It was not resumed in time. */
   OVERDUE_PAUSE: "OVERDUE_PAUSE",
