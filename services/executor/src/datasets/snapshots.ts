@@ -9,7 +9,8 @@ import { InvalidError } from '#platform/errors';
 import { newId } from '#platform/ids';
 import { encodeRow, joinBlock, type EncodedRow } from '#platform/rows/block';
 import { ServerFiles } from '../files/server-files';
-import { readTable, type SourceFile, type SourceTable } from '../reading/read-table';
+import { PlainRow } from '../reading/delimited/plain-rows';
+import { readTable, type SourceFile, type SourceRecord, type SourceTable } from '../reading/read-table';
 import { addressOf } from '../tables/job-load';
 import { readQuery } from '../tables/read-query';
 import type { JoinedRows } from './blocks';
@@ -96,6 +97,11 @@ async function* pagesOf(
   let block: EncodedRow[] = [];
   let chars = 0;
   let number = 0;
+  function encode(record: SourceRecord): EncodedRow {
+    if (record instanceof PlainRow) return `[${++number},${record.line},"${record.values}"]`;
+    seen.ragged ||= record.cells.length !== table.fields.length;
+    return encodeRow({ number: ++number, line: record.line, cells: record.cells });
+  }
   function closeBlock(): void {
     const data = joinBlock(block);
     seen.digest.update(data);
@@ -104,9 +110,8 @@ async function* pagesOf(
   }
   for await (const records of table.records) {
     signal.throwIfAborted();
-    for (const { line, cells } of records) {
-      const row = encodeRow({ number: ++number, line, cells });
-      seen.ragged ||= cells.length !== table.fields.length;
+    for (const record of records) {
+      const row = encode(record);
       block.push(row);
       if ((chars += row.length) < BLOCK_CHARS) continue;
       closeBlock();

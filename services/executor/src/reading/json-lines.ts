@@ -6,9 +6,10 @@ import { cellOf } from '#platform/rows/cell';
 import { badLine, excerpt } from './bad-input';
 import { uniqueNames } from './field-names';
 import { checkColumnCount, paddableBatches } from './limits';
+import type { Line } from './passages';
 import type { SourceRecord, SourceTable } from './read-table';
 import { Skipped } from './skipped';
-import type { Line, Text } from './text';
+import { linesOf, type Text } from './text';
 
 /** A number that a double might spell differently. Lines without one can take the much faster `JSON.parse`. */
 const FRAGILE_NUMBER = /[:,[]\s*(?:-0|-?(?:[\d.]{16}|\d+\.\d*0(?!\d)|[\d.]+[eE]|0\.0{6}))/;
@@ -21,7 +22,7 @@ export async function readJsonLines(text: Text, { comment = '#' }: Input): Promi
   const isRow = (line: Line) => !isBlank(line) && !(comment && line.text.startsWith(comment));
 
   const seen = new Set<string>();
-  for await (const lines of text.lines()) {
+  for await (const lines of linesOf(text)) {
     for (const line of lines) {
       if (isRow(line)) addKeys(name, line, seen);
       else skipped.add(isBlank(line) ? 'blank' : 'comment');
@@ -34,7 +35,7 @@ export async function readJsonLines(text: Text, { comment = '#' }: Input): Promi
     return { line: line.number, cells: keys.map((key) => (Object.hasOwn(object, key) ? cellOf(object[key]) : null)) };
   };
   async function* records(): AsyncIterable<SourceRecord[]> {
-    for await (const lines of text.lines()) {
+    for await (const lines of linesOf(text)) {
       for (const batch of paddableBatches(lines.filter(isRow), keys.length)) yield batch.map(recordOf);
     }
   }

@@ -1,14 +1,6 @@
 import { badInput, badLine } from './bad-input';
-import { checkRecordLength } from './limits';
+import { countLineEnds, passagesIn, type Line, type Passage } from './passages';
 import type { Source } from './source';
-
-export interface Line {
-  /** From 1. CR, LF and CRLF each end a line. */
-  number: number;
-  text: string;
-  /** The line end as the file has it, which matters inside a quoted value. */
-  end: string;
-}
 
 export interface Text {
   name: string;
@@ -17,14 +9,13 @@ export interface Text {
   /** The first characters. */
   start: string;
   /** Starts from the beginning each time. */
-  lines(): AsyncIterable<Line[]>;
+  passages(): AsyncIterable<Passage>;
   /** For a file that is still being written: told where a record starts that does not end, in place of an error. */
   onUnfinished?: (line: number) => void;
 }
 
 type Bytes = Pick<Source, 'name' | 'chunks'>;
 
-const LINE_END = /(\r\n|\r|\n)/;
 const BYTE_ORDER_MARKS = { '\xEF\xBB\xBF': 'utf-8', '\xFF\xFE': 'utf-16le', '\xFE\xFF': 'utf-16be' };
 
 export function openText(source: Source, label: string): Text {
@@ -35,12 +26,16 @@ export function openText(source: Source, label: string): Text {
   if (start.slice(0, 2).includes('\0')) {
     throw badLine(name, 1, `this is not ${encoding} text. Save it as UTF-8, or set input.encoding, such as utf-16le.`);
   }
-  return { name, gzipped, encoding, start, lines: () => linesOf(source, encoding, 1) };
+  return { name, gzipped, encoding, start, passages: () => passagesOf(source, encoding, 1) };
 }
 
 /** The lines of a file, or of a part of it that starts with line number `first`. */
-export function linesOf(source: Bytes, encoding: string, first: number): AsyncIterable<Line[]> {
-  return splitLines(source.name, decode(source, encoding, first), first);
+export function passagesOf(source: Bytes, encoding: string, first: number): AsyncIterable<Passage> {
+  return passagesIn(source.name, decode(source, encoding, first), first);
+}
+
+export async function* linesOf(text: Text): AsyncIterable<Line[]> {
+  for await (const passage of text.passages()) yield passage.takeLines();
 }
 
 function encodingOf({ name, start }: Source, label: string): string {
@@ -86,26 +81,6 @@ async function lineOfInvalidBytes(source: Bytes, encoding: string, validBytes: n
     }
   }
   let line = 1;
-  for await (const lines of splitLines(source.name, validText())) line += lines.filter(({ end }) => end).length;
+  for await (const { text } of passagesIn(source.name, validText())) line += countLineEnds(text);
   return line;
-}
-
-async function* splitLines(name: string, pieces: AsyncIterable<string>, first = 1): AsyncIterable<Line[]> {
-  let number = first;
-  let unfinished = '';
-  // A CR at the end of a piece may be the first half of a CRLF.
-  let heldReturn = '';
-  for await (const next of pieces) {
-    const piece = heldReturn + next;
-    heldReturn = piece.endsWith('\r') ? '\r' : '';
-    const parts = piece.slice(0, piece.length - heldReturn.length).split(LINE_END);
-    parts[0] = unfinished + parts[0];
-    checkRecordLength(name, number, parts[0].length);
-    unfinished = parts.pop()!;
-
-    const lines: Line[] = [];
-    for (let i = 0; i < parts.length; i += 2) lines.push({ number: number++, text: parts[i]!, end: parts[i + 1]! });
-    if (lines.length > 0) yield lines;
-  }
-  if (unfinished || heldReturn) yield [{ number, text: unfinished, end: heldReturn }];
 }

@@ -1,7 +1,8 @@
 import type { Input } from '#contracts/job';
 import { badInput } from '../bad-input';
 import { commonest, firstLineOf, SAMPLE_LENGTH, SAMPLE_ROWS } from '../grid/sample';
-import type { Line, Text } from '../text';
+import type { Line } from '../passages';
+import { linesOf, type Text } from '../text';
 import { guessDelimiter } from './guess-delimiter';
 
 export interface Dialect {
@@ -41,7 +42,7 @@ function chosenDelimiter(name: string, { delimiter }: Input): string | undefined
 async function firstLines(text: Text, { comment = '#', headerLine }: Input, from: number): Promise<Line[]> {
   const sample: Line[] = [];
   let length = 0;
-  for await (const lines of text.lines()) {
+  for await (const lines of linesOf(text)) {
     for (const line of lines) {
       // A line with a quote may be the end of a value that began further up, so it is never taken for a comment.
       const inQuotes = line.text.includes('"') && sample.length > 0;

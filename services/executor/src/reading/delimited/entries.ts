@@ -3,9 +3,11 @@ import { badLine } from '../bad-input';
 import type { Entry } from '../grid/grid';
 import { firstLineOf } from '../grid/sample';
 import { checkColumnCount, MAX_RECORD_LENGTH, megabytes } from '../limits';
-import type { Line, Text } from '../text';
+import type { Line } from '../passages';
+import type { Text } from '../text';
 import type { Dialect } from './dialect';
 import { lineSplitter } from './line-splitter';
+import { plainRowReader } from './plain-rows';
 
 /** A record whose last value is quoted and goes on in the next line. */
 interface OpenRecord extends Entry {
@@ -23,6 +25,7 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
   const { comment = '#', headerLine } = settings;
   const from = firstLineOf(settings);
   const split = lineSplitter(dialect);
+  const takePlainRows = plainRowReader(dialect, comment);
   let open: OpenRecord | undefined;
 
   function begin({ number: line, text, end }: Line): Entry | undefined {
@@ -62,11 +65,14 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
   const unclosed = ({ quoteLine }: OpenRecord, how: string) =>
     badLine(name, quoteLine, `a quote opens here and is not closed ${how}. ${QUOTING_ADVICE}`);
 
-  for await (const lines of text.lines()) {
+  for await (const passage of text.passages()) {
     const entries: Entry[] = [];
-    for (const line of lines) {
-      const entry = open ? resume(open, line) : begin(line);
-      if (entry) entries.push(entry);
+    while (!passage.isSpent) {
+      const entry = open ? resume(open, passage.takeLine()) : begin(passage.takeLine());
+      if (!entry) continue;
+      entries.push(entry);
+      if (entry.kind !== 'row' || entry.line < from) continue;
+      for (const row of takePlainRows(passage, entry.cells.length)) entries.push(row);
     }
     yield entries;
   }

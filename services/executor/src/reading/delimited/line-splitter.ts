@@ -1,3 +1,4 @@
+import escapeRegExp from 'escape-string-regexp';
 import { Parser, type ParseResult } from 'papaparse';
 import { MAX_COLUMNS } from '../limits';
 import type { Dialect } from './dialect';
@@ -14,7 +15,7 @@ export function lineSplitter({ delimiter, spaced }: Dialect): (line: string) => 
   const parser = new Parser({ delimiter, newline: '\n' });
   const parse = (line: string) => parser.parse(`${line}\n`, 0, true) as ParseResult<string[]>;
   // Quoted values are matched along with the spaces, so that the spaces inside them are passed over.
-  const separator = delimiter.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  const separator = escapeRegExp(delimiter);
   const padding = new RegExp(`(?:^|(?<=${separator}) *)("[^"]*(?:""[^"]*)*"?)?`, 'g');
 
   return (padded) => {

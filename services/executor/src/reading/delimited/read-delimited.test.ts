@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { read, refusal } from '../fixtures/read';
 
 const CLEAN = {
@@ -82,4 +83,26 @@ test.each([
   ['id,note\n1,"a" b\n', /line 2: there is text after a closing quote/],
 ])('the quotes of %j are refused', async (text, message) => {
   expect(await refusal(text)).toMatch(message);
+});
+
+test('lines give the same rows in bulk as one by one', async () => {
+  const value = fc.string({ unit: fc.constantFrom(...'ab1 #é\\\t;', '\uFEFF', 'id'), maxLength: 3 });
+  const cell = fc.oneof(
+    value,
+    value.map((text) => `"${text}"`),
+    fc.constantFrom('"a,b"', '"a\nb"', '"a""b"'),
+  );
+  const line = fc.oneof(
+    { weight: 8, arbitrary: fc.tuple(cell, cell).map((cells) => cells.join()) },
+    fc.array(cell, { maxLength: 3 }).map((cells) => cells.join()),
+    fc.constantFrom('id,name', '"id",name', '\uFEFFid,name'),
+  );
+  const lines = fc.array(fc.tuple(line, fc.constantFrom('\n', '\n', '\r\n', '\r')), { maxLength: 12 });
+  const property = fc.asyncProperty(lines, async (lines) => {
+    const text = `id,name\n${lines.flat().join('')}`;
+    const settings = { delimiter: ',', headerLine: 1, dataLine: 2, comment: '#' };
+    // Read a byte at a time, no line has another beside it.
+    expect(await read(text, settings)).toEqual(await read(text, { ...settings, chunkBytes: 1 }));
+  });
+  await fc.assert(property, { seed: 4386, numRuns: 200 });
 });

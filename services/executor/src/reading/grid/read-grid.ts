@@ -1,5 +1,6 @@
 import type { Input } from '#contracts/job';
 import { cellText, type Cell } from '#platform/rows/cell';
+import { PlainRow } from '../delimited/plain-rows';
 import { paddableBatches } from '../limits';
 import type { SourceRecord, SourceTable } from '../read-table';
 import { Skipped, type SkippedPart } from '../skipped';
@@ -7,7 +8,7 @@ import { refuseRowLikeComment } from './comments';
 import { frameOf, type Frame } from './frame';
 import type { Entry, Grid } from './grid';
 import { isValue } from './likeness';
-import { repeatsHeader } from './repeated-header';
+import { repetitionTest } from './repeated-header';
 import { commonest, sampleOf, type SampleRow } from './sample';
 import { refuseTotals } from './totals';
 
@@ -41,19 +42,21 @@ async function* recordsOf(
   const width = frame.fields.length;
   const guessing = settings.comment === undefined;
   const fit = grid.layout.format === 'XLSX' ? padded : withoutTrailingSeparators;
+  const recordOf = (row: Entry): SourceRecord =>
+    row instanceof PlainRow && row.width === width ? row : { line: row.line, cells: fit(row.cells, frame) };
   // In a single column of words, its name can be one of them.
   const headerStandsOut =
     width > 1 || sample.every(({ texts: [text = ''] }) => isValue(text) || text === frame.fields[0]);
-  let header: Entry | undefined;
+  let repeatsHeader: ((row: Entry) => boolean) | undefined;
   let count = 0;
   let last: Entry | undefined;
 
   for await (const entries of grid.entries()) {
     const rows: Entry[] = [];
     for (const entry of entries) {
-      if (entry.line === frame.headerLine) header = entry;
+      if (entry.line === frame.headerLine) repeatsHeader = repetitionTest(entry);
       else if (entry.kind !== 'row' || entry.line < frame.dataLine) skipped.add(partOf(entry, frame));
-      else if (header && headerStandsOut && repeatsHeader(entry, header)) skipped.add('header');
+      else if (headerStandsOut && repeatsHeader?.(entry)) skipped.add('header');
       else rows.push(entry);
       if (guessing && entry.kind === 'comment' && entry.line >= settings.dataLine) {
         const beforeRecords = frame.headerLine ? entry.line < frame.headerLine : count + rows.length === 0;
@@ -62,9 +65,7 @@ async function* recordsOf(
     }
     count += rows.length;
     last = rows.at(-1) ?? last;
-    for (const batch of paddableBatches(rows, width)) {
-      yield batch.map(({ line, cells }) => ({ line, cells: fit(cells, frame) }));
-    }
+    for (const batch of paddableBatches(rows, width)) yield batch.map(recordOf);
   }
   if (guessing && last && count > 2)
     refuseTotals(

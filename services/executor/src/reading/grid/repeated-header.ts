@@ -1,9 +1,15 @@
 import { isDeepStrictEqual } from 'node:util';
+import { cellText } from '#platform/rows/cell';
+import { PlainRow } from '../delimited/plain-rows';
 import type { Entry } from './grid';
 
-/** Whether a row is the header again, letter for letter, as where exports have been joined end to end. */
-export function repeatsHeader({ text, cells }: Entry, header: Entry): boolean {
-  if (text === header.text) return isDeepStrictEqual(cells, header.cells);
-  // The later file may have brought its byte order mark along.
-  return text.startsWith('\uFEFF') && text.slice(1) === header.text;
+/** Tells whether a row is the header again, letter for letter, as where exports have been joined end to end. */
+export function repetitionTest({ text, cells }: Entry): (row: Entry) => boolean {
+  const values = cells.map(cellText).join('","');
+  return (row) => {
+    if (row instanceof PlainRow && row.values !== values) return false;
+    if (row.text === text) return isDeepStrictEqual(row.cells, cells);
+    // The later file may have brought its byte order mark along.
+    return row.text.startsWith('\uFEFF') && row.text.slice(1) === text;
+  };
 }

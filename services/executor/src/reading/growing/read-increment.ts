@@ -12,7 +12,8 @@ import {
   type SourceTable,
 } from '../read-table';
 import { openSource } from '../source';
-import { linesOf, type Line } from '../text';
+import type { Passage } from '../passages';
+import { passagesOf } from '../text';
 import { bytesOf, StoredText } from './stored-text';
 
 interface Extent {
@@ -64,17 +65,17 @@ export async function readIncrement(
   if (end === start) return nothing(from, end < size ? from.lines + 1 : 0);
 
   const part = (first: number, last: number, line: number) =>
-    linesOf({ name, chunks: () => bytesOf(file, first, last) }, whole.encoding, line);
+    passagesOf({ name, chunks: () => bytesOf(file, first, last) }, whole.encoding, line);
   let lastLineRead = from.lines;
   let openRecord = 0;
-  async function* lines(): AsyncIterable<Line[]> {
+  async function* passages(): AsyncIterable<Passage> {
     yield* part(0, from.top?.bytes ?? start!, 1);
-    for await (const batch of part(start!, end, from.lines + 1)) {
-      lastLineRead = Math.max(lastLineRead, batch.at(-1)!.number);
-      yield batch;
+    for await (const passage of part(start!, end, from.lines + 1)) {
+      lastLineRead = Math.max(lastLineRead, passage.last);
+      yield passage;
     }
   }
-  const table = await readText({ ...whole, lines, onUnfinished: (line) => (openRecord = line) }, settings);
+  const table = await readText({ ...whole, passages, onUnfinished: (line) => (openRecord = line) }, settings);
 
   let { rows } = from;
   let belowTop: SourceRecord | undefined;
