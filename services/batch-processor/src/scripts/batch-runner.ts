@@ -1,11 +1,10 @@
 import { ProcessResponse, ScriptBatch, type ProcessRequest_Open } from '#contracts/batch_processor';
-import type { CallSample } from '#contracts/run';
-import { joinBlock, type EncodedRow, type Row } from '#platform/rows/block';
-import { objectJson } from '#platform/rows/cell';
+import { joinBlock } from '#platform/rows/block';
 import { encodeReject } from '#platform/rows/reject';
-import { isFailure, type Outcome } from './outcomes';
+import type { RowBytes } from './border/row-bytes';
 import { Routing } from './routing';
-import type { ScriptHost } from './script-host';
+import { samplesOf } from './samples';
+import type { Consumed, ScriptHost } from './script-host';
 
 export type Step = ProcessResponse & { batch: ScriptBatch };
 
@@ -33,7 +32,7 @@ export class BatchRunner {
   }
 
   /** Answers the rows up to the returned batch's `lastRow`, which is at least the first of them. */
-  step(rows: Row[]): Step {
+  step(rows: RowBytes): Step {
     const step = this.advance(rows);
     const { status, lastRow } = step.batch;
     this.batch = status === 'OPEN' ? step.batch : undefined;
@@ -42,24 +41,24 @@ export class BatchRunner {
     return step;
   }
 
-  private advance(rows: Row[]): Step {
+  private advance(rows: RowBytes): Step {
     let { batch } = this;
     if (!batch) {
       this.failuresBeforeBatch = this.failures;
       this.script.restore(this.initialState);
       const { cancelled } = this.script.call('beginBatch');
-      batch = ScriptBatch.create({ firstRow: rows[0]!.number, status: 'OPEN', state: this.script.save() });
+      batch = ScriptBatch.create({ firstRow: rows.row(0).number, status: 'OPEN', state: this.script.save() });
       if (cancelled !== undefined) return this.cancel(batch, this.open.lastRow, cancelled);
     }
 
-    const { outcomes, endHinted, cancelled } = this.consumeWithinBudget(rows, batch.state);
-    const last = rows[outcomes.length - 1]!;
+    const { routing, ...consumed } = this.consumeWithinBudget(rows, batch);
+    const { endHinted, cancelled } = consumed;
+    const last = consumed.rows.row(consumed.rows.length - 1);
     // Also where the batch ends, so that a state that cannot be saved fails a small input as it does a large one.
     const saved = this.script.save();
     if (cancelled !== undefined) return this.cancel(batch, endHinted ? last.number : this.open.lastRow, cancelled);
 
-    const routing = new Routing(batch.routes, this.open.columns);
-    const results = this.resultsOf(rows, outcomes, routing);
+    const results = this.responseTo(consumed, routing);
     batch = { ...batch, lastRow: last.number, routes: routing.routes };
     if (!endHinted && last.number < this.open.lastRow) return { ...results, batch: { ...batch, state: saved } };
 
@@ -73,23 +72,26 @@ export class BatchRunner {
     const reason = drain.cancelled ?? this.script.call('endBatch').cancelled;
     if (reason !== undefined) return this.cancel(batch, last.number, reason);
     this.script.call('commit');
-    const drained = routed.length > 0 ? routing.encode(last.number, last.line, routed) : '';
+    const drained = routed.length > 0 ? `[${last.number},${last.line}${routing.encode(last.number, routed)}]` : '';
     return { ...results, batch: { ...batch, status: 'COMMITTED', state: '', drained } };
   }
 
   /**
    * A failure beyond the budget is never committed, so it must be a step of its own. Where one turns up among other
-   * rows, the script goes back to `state` and consumes only the rows before it, or only that row if it is the first.
+   * rows, the script goes back to the batch's state and consumes only the rows before it, or only that row if it is the first.
    */
-  private consumeWithinBudget(rows: Row[], state: string): ReturnType<ScriptHost['consume']> {
+  private consumeWithinBudget(rows: RowBytes, batch: ScriptBatch): Consumed & { routing: Routing } {
     const logged = this.script.log.length;
-    const turn = this.script.consume(rows);
-    let allowed = this.open.failuresAllowed - this.failures;
-    const beyond = turn.outcomes.findIndex((outcome) => isFailure(outcome) && --allowed < 0);
-    if (beyond < 0 || turn.outcomes.length === 1) return turn;
+    const routing = new Routing(batch.routes, this.open.columns);
+    const consumed = this.script.consume(rows, routing);
+    if (consumed) {
+      const beyond = [...consumed.failures.keys()][this.open.failuresAllowed - this.failures];
+      if (beyond === undefined || consumed.rows.length === 1) return { ...consumed, routing };
+      rows = rows.first(Math.max(1, beyond));
+    }
     this.script.log.length = logged;
-    this.script.restore(state);
-    return this.consumeWithinBudget(rows.slice(0, Math.max(1, beyond)), state);
+    this.script.restore(batch.state);
+    return this.consumeWithinBudget(rows, batch);
   }
 
   private cancel({ firstRow }: ScriptBatch, lastRow: number, reason: string): Step {
@@ -102,24 +104,12 @@ export class BatchRunner {
     };
   }
 
-  private resultsOf(rows: Row[], outcomes: Outcome[], routing: Routing): ProcessResponse {
-    const succeeded: EncodedRow[] = [];
-    const failed: EncodedRow[] = [];
-    const samples: CallSample[] = [];
-    outcomes.forEach((outcome, index) => {
-      const row = rows[index]!;
-      if (isFailure(outcome)) failed.push(encodeReject(row, outcome));
-      else succeeded.push(routing.encode(row.number, row.line, outcome));
-      if (this.samples++ >= this.open.samples) return;
-      samples.push({ line: row.line, request: objectJson(this.open.columns, row.cells), reply: describe(outcome) });
-    });
+  private responseTo(consumed: Consumed, { routes }: Routing): ProcessResponse {
+    const { rows, failures, succeeded } = consumed;
+    const failed = [...failures].map(([index, failure]) => encodeReject(rows.row(index), failure));
+    const samples = samplesOf(consumed, this.open.samples - this.samples, this.open.columns, routes);
     this.failures += failed.length;
-    return ProcessResponse.create({ succeeded: joinBlock(succeeded), failed: joinBlock(failed), samples });
+    this.samples += samples.length;
+    return ProcessResponse.create({ succeeded, failed: joinBlock(failed), samples });
   }
-}
-
-function describe(outcome: Outcome): string {
-  if (isFailure(outcome)) return `${outcome.code}: ${outcome.message}`;
-  const routed = outcome.map(({ layout, cells }) => `${layout.route || 'output'} ${objectJson(layout.keys, cells)}`);
-  return routed.join(', ').slice(0, 2000) || 'nothing routed';
 }

@@ -29,3 +29,6 @@ export const HOOKS_OF_METHOD = {
 export function isHook(name: string): name is Hook {
   return (HOOKS as readonly string[]).includes(name);
 }
+
+/** The global that compiled scripts call with a receiver and an object literal, in place of the receiver's `route`. */
+export const ROUTE_NEW_ROW = '__routeNewRow';

@@ -53,6 +53,11 @@ export class RecordTypes {
     if (twin) throw new InvalidError(`script.recordTypes: more than one is for rows with "${twin.when}".`);
   }
 
+  /** Whether a row of the right width reaches the script as it is. */
+  get convertsNothing(): boolean {
+    return !this.discriminator && this.shapes[0]!.fields.every(({ type }) => type === 'UNSPECIFIED');
+  }
+
   /** The index of the row's shape, or -1 if it has none. */
   classify(cells: readonly Cell[]): number {
     if (!this.discriminator) return 0;

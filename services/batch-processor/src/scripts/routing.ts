@@ -1,64 +1,67 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
-import { encodeCells, type EncodedRow } from '#platform/rows/block';
-import type { Routed } from './outcomes';
-import type { RowLayout } from './sandbox/guest';
+import { encodeCells } from '#platform/rows/block';
+import type { Cell } from '#platform/rows/cell';
 
-/** Where the rows of one layout go. */
-interface Placement {
-  /** Of their route. */
-  index: number;
-  /** For each of that route's fields, the index of its key or -1. Undefined if the keys are in that order already. */
-  order: number[] | undefined;
+/** A row that a script has routed. */
+export interface Routed {
+  route: string;
+  keys: string[];
+  /** One for each key. */
+  cells: Cell[];
 }
 
 /** Lays out what one batch routes as cells, and keeps track of the fields that they stand for. See `ScriptBatch`. */
 export class Routing {
   readonly routes: ScriptBatch_Route[];
   /** For each route, the place of each field. */
-  private readonly fields: Map<string, number>[];
-  private readonly placements = new Map<RowLayout, Placement>();
+  private readonly places: Map<string, number>[];
 
   constructor(
     earlier: ScriptBatch_Route[],
     private readonly columns: string[],
   ) {
     this.routes = earlier.map((route) => ({ ...route, fields: [...route.fields] }));
-    this.fields = earlier.map(({ fields }) => new Map(fields.map((field, place) => [field, place])));
+    this.places = earlier.map(({ fields }) => new Map(fields.map((field, place) => [field, place])));
   }
 
-  /** The result of one input row. */
-  encode(number: number, line: number, routed: Routed[]): EncodedRow {
-    let result = `[${number},${line}`;
-    for (const { layout, cells } of routed) {
-      const { index, order } = this.placements.get(layout) ?? this.place(layout);
-      result += `,[${index}${encodeCells(order ? order.map((key) => cells[key]) : cells)}]`;
-      this.routes[index]!.rows++;
-    }
-    return `${result}]`;
+  /** Undefined until a row has been routed to the main output. */
+  get main(): ScriptBatch_Route | undefined {
+    return this.routes.find(({ name }) => name === '');
   }
 
-  private place(layout: RowLayout): Placement {
-    let index = this.routes.findIndex(({ name }) => name === layout.route);
-    if (index < 0) index = this.routes.push({ name: layout.route, fields: [], rows: 0 }) - 1;
-    const fields = (this.fields[index] ??= new Map());
-    for (const key of layout.keys.every((key) => fields.has(key)) ? [] : this.inWrittenOrder(layout.keys)) {
-      if (!fields.has(key)) fields.set(key, this.routes[index]!.fields.push(key) - 1);
+  /** What stands in the result of this input row between its line and the closing bracket. */
+  encode(number: number, routed: Routed[]): string {
+    let result = '';
+    for (const row of routed) {
+      const index = this.admit(number, row);
+      const places = this.places[index]!;
+      const cells: Cell[] = [];
+      row.keys.forEach((key, i) => (cells[places.get(key)!] = row.cells[i]!));
+      if (routed.length === 1 && row.route === '' && cells.length === places.size && places.size > 0) {
+        return encodeCells(cells);
+      }
+      result += `,[${index}${encodeCells(cells)}]`;
     }
-    const places = layout.keys.map((key) => fields.get(key)!);
-    const placement = { index, order: places.every((place, key) => place === key) ? undefined : inverse(places) };
-    this.placements.set(layout, placement);
-    return placement;
+    return result;
+  }
+
+  /** Counts the row, gives its new keys their places, and returns the index of its route. */
+  private admit(number: number, { route: name, keys }: Routed): number {
+    let index = this.routes.findIndex((route) => route.name === name);
+    if (index < 0) index = this.routes.push({ name, fields: [], rows: 0, widenedAt: 0 }) - 1;
+    const route = this.routes[index]!;
+    const places = (this.places[index] ??= new Map());
+    route.rows++;
+    if (keys.every((key) => places.has(key))) return index;
+    route.widenedAt = number;
+    for (const key of this.inWrittenOrder(keys)) if (!places.has(key)) places.set(key, route.fields.push(key) - 1);
+    return index;
   }
 
   /** An object lists a key such as "2024" first, wherever it was written. The input knows where it belongs. */
   private inWrittenOrder(keys: string[]): string[] {
+    const listed = Object.keys(Object.fromEntries(keys.map((key) => [key, true])));
     const reordered = keys.some((key) => /^\d+$/.test(key) && this.columns.includes(key));
-    return reordered ? [...this.columns.filter((column) => keys.includes(column)), ...keys] : keys;
+    return reordered ? [...this.columns.filter((column) => keys.includes(column)), ...listed] : listed;
   }
-}
-
-function inverse(places: number[]): number[] {
-  const keys: number[] = [];
-  places.forEach((place, key) => (keys[place] = key));
-  return Array.from(keys, (key) => key ?? -1);
 }

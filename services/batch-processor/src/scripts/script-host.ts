@@ -3,15 +3,21 @@ import { Script } from '#contracts/job';
 import type { LogLine } from '#contracts/run';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
-import type { Row } from '#platform/rows/block';
-import { RowError } from '../targets/target';
-import { HOOKS_OF_METHOD, type BatchHook } from './hooks';
+import type { Failure } from '#platform/rows/reject';
+import { NotFlat } from './border/engine-values';
+import { RecordEncoder } from './border/records-in';
+import { resultsOf } from './border/results-out';
+import { RoutedEvents } from './border/routed-events';
+import type { RowBytes } from './border/row-bytes';
+import type { BatchHook } from './hooks';
 import { parametersOf, variablesOf } from './job-values';
-import { MARKS, oneLine, outcomesOf, type Outcome, type Routed } from './outcomes';
 import { RecordTypes } from './record-types';
-import type { GuestReport, RowLayout } from './sandbox/guest';
+import type { Routed, Routing } from './routing';
+import { withFrozenHint } from './sandbox/frozen-hint';
+import type { GuestReport } from './sandbox/guest';
 import { Sandbox, ScriptFault } from './sandbox/sandbox';
 
+const MAX_ERROR_LENGTH = 1000;
 /** A model travels with its job and its run's report. */
 const MAX_MODEL_CHARS = 1 << 20;
 
@@ -21,15 +27,23 @@ export interface Turn {
   cancelled: string | undefined;
 }
 
+export interface Consumed extends Turn {
+  /** The first of those that were given, and at least one. */
+  rows: RowBytes;
+  /** By the index of their rows, in order. */
+  failures: Map<number, Failure>;
+  /** The results of the other rows, as a block. */
+  succeeded: Buffer;
+}
+
 /** A job's script in its sandbox, spoken to in rows. Every method may throw ScriptFault. */
 export class ScriptHost {
   /** What the script has logged, for the caller to take out. */
   readonly log: LogLine[] = [];
-  private readonly layouts: RowLayout[] = [];
 
   private constructor(
     private readonly sandbox: Sandbox,
-    private readonly types: RecordTypes,
+    private readonly records: RecordEncoder,
   ) {}
 
   static async start({ job, binding, columns }: ProcessRequest_Open): Promise<ScriptHost> {
@@ -37,51 +51,40 @@ export class ScriptHost {
     const types = new RecordTypes(job, columns, binding.conventions);
     const { model, training } = job.script ?? Script.create();
     const settings = {
-      shapes: types.shapes.map(({ fields }) => fields.map(({ name }) => name)),
       routes: Object.keys(job.routes),
       parameters: parametersOf(job),
       variables: variablesOf(job),
       // What is learned must not depend on what was learned before.
       model: training ? '' : model,
       training,
-      marks: MARKS,
-      hooksOfMethod: HOOKS_OF_METHOD,
     };
-    return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types);
+    return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), new RecordEncoder(types));
   }
 
   call(hook: BatchHook): Turn & { routed: Routed[] } {
-    const report = this.watching([], () => this.sandbox.call(hook));
-    const turn = this.turnOf(report, []);
-    const events = hook === 'drain' ? this.sandbox.events() : [];
-    const [routed] = outcomesOf([...events, MARKS.succeeded], this.layouts, this.sandbox.lines);
-    return { ...turn, routed: routed as Routed[] };
+    const turn = turnOf(this.watching(() => this.sandbox.call(hook)));
+    return { ...turn, routed: hook === 'drain' ? new RoutedEvents(this.sandbox.events()).take(-1) : [] };
   }
 
-  /** Has an outcome for each of the first rows, and at least one. */
-  consume(rows: Row[]): Turn & { outcomes: Outcome[] } {
-    const records: unknown[] = [];
-    const unfit = new Map<number, RowError>();
-    rows.forEach(({ cells }, index) => {
-      try {
-        for (const value of this.types.convert(cells)) records.push(value);
-      } catch (error) {
-        if (!(error instanceof RowError)) throw error;
-        unfit.set(index, error);
-        records.push(-1);
-      }
-    });
-    const report = this.watching(rows, () => this.sandbox.consume(records));
-    const turn = this.turnOf(report, rows);
-    const outcomes = outcomesOf(this.sandbox.events(), this.layouts, this.sandbox.lines);
-    for (const [index, error] of unfit) if (index < outcomes.length) outcomes[index] = error;
-    return { ...turn, outcomes };
+  /** Undefined, once at most, if the same rows have to be consumed again from the same state. See `Guest.routeAsJson`. */
+  consume(given: RowBytes, routing: Routing): Consumed | undefined {
+    const { bytes, unfit } = this.records.encode(given);
+    const report = this.watching(() => this.sandbox.consume(bytes), given);
+    const rows = given.first(report.consumed);
+    const failures = this.failuresOf(report, unfit);
+    try {
+      const succeeded = resultsOf(rows, failures, new RoutedEvents(this.sandbox.events()), routing);
+      return { ...turnOf(report), rows, failures, succeeded };
+    } catch (error) {
+      if (!(error instanceof NotFlat)) throw error;
+      this.sandbox.routeAsJson();
+      return undefined;
+    }
   }
 
   /** Returns the model as JSON. */
   endTraining(): string {
-    const report = this.watching([], () => this.sandbox.endTraining());
-    this.log.push(...this.linesOf(report, []));
+    const report = this.watching(() => this.sandbox.endTraining());
     if (report.model.length > MAX_MODEL_CHARS) throw new ScriptFault('The model is over the limit of 1 MB of JSON');
     return report.model;
   }
@@ -94,25 +97,35 @@ export class ScriptHost {
     this.sandbox.restore(state);
   }
 
-  private turnOf(report: GuestReport, rows: Row[]): Turn {
-    const { endHinted, cancelled, layouts } = report;
-    this.layouts.push(...layouts);
-    this.log.push(...this.linesOf(report, rows));
-    return { endHinted, cancelled: cancelled && oneLine(cancelled) };
+  private failuresOf({ failures, consumed }: GuestReport, unfit: Map<number, Failure>): Map<number, Failure> {
+    const thrown = failures.map(([row, code, message, stack]): [number, Failure] => [
+      row,
+      { code, message: this.sandbox.lines.place(withFrozenHint(oneLine(message)), stack) },
+    ]);
+    return new Map([...thrown, ...unfit].filter(([row]) => row < consumed).sort(([a], [b]) => a - b));
   }
 
-  private linesOf({ log }: GuestReport, rows: Row[]): LogLine[] {
-    return log.map(([row, text]) => ({ line: rows[row]?.line ?? 0, text }));
-  }
-
-  private watching<Report>(rows: Row[], work: () => Report): Report {
+  /** Keeps what the work logs, also if it ends in a fault. */
+  private watching<Report extends GuestReport>(work: () => Report, rows?: RowBytes): Report {
+    const lineOf = (row: number): number => (rows && row >= 0 ? rows.row(row).line : 0);
+    const keepLog = ({ log }: GuestReport) => this.log.push(...log.map(([row, text]) => ({ line: lineOf(row), text })));
     try {
-      return work();
+      const report = work();
+      keepLog(report);
+      return report;
     } catch (fault) {
       if (!(fault instanceof ScriptFault) || !fault.report) throw fault;
-      this.log.push(...this.linesOf(fault.report, rows));
-      const row = rows[fault.report.row];
-      throw row ? new ScriptFault(`${fault.message}, at line ${row.line} of the input`) : fault;
+      keepLog(fault.report);
+      const line = lineOf(fault.report.row);
+      throw line ? new ScriptFault(`${fault.message}, at line ${line} of the input`) : fault;
     }
   }
+}
+
+function turnOf({ endHinted, cancelled }: GuestReport): Turn {
+  return { endHinted, cancelled: cancelled && oneLine(cancelled) };
+}
+
+function oneLine(message: string): string {
+  return message.slice(0, MAX_ERROR_LENGTH).replaceAll(/\s+/g, ' ').trim();
 }

@@ -2,21 +2,23 @@ import { setImmediate } from 'node:timers/promises';
 import { ProcessResponse, type ProcessRequest, type ProcessRequest_Open } from '#contracts/batch_processor';
 import type { LogLine } from '#contracts/run';
 import { Refusal } from '#platform/errors';
-import { decodeRow, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import { MAX_LOG_LINES } from '#platform/scripts/log';
 import { Bell } from '#platform/waiting';
 import type { PartitionWorker } from '../threads/messages';
 import { BatchRunner } from './batch-runner';
+import { RowBytes } from './border/row-bytes';
 import { ScriptFault } from './sandbox/sandbox';
 import { ScriptHost } from './script-host';
 
+const NEWLINE = Buffer.from('\n');
 const FIRST_STEP_ROWS = 256;
 /** A small step is garbage before it has to be moved. But each step saves the state, so a large one gets long steps. */
-const [MIN_STEP_CHARS, MAX_STEP_CHARS, STEP_CHARS_PER_STATE_CHAR] = [64 << 10, 1 << 20, 100];
+const [MIN_STEP_BYTES, MAX_STEP_BYTES, STEP_BYTES_PER_STATE_CHAR] = [64 << 10, 1 << 20, 100];
 
 /** Runs a script over the rows of one `Process` stream. */
 export class ScriptPartition implements PartitionWorker {
-  private waiting: EncodedRow[] = [];
+  /** Blocks, of which the first may be partly answered. */
+  private waiting: Buffer[] = [];
   private ended = false;
   private readonly changed = new Bell();
   private script?: ScriptHost;
@@ -28,7 +30,7 @@ export class ScriptPartition implements PartitionWorker {
   ) {}
 
   receive({ block, stop }: ProcessRequest): void {
-    if (block && !this.ended) this.waiting = this.waiting.concat(splitBlock(block));
+    if (block && !this.ended) this.waiting.push(Buffer.from(block.buffer, block.byteOffset, block.length));
     if (stop) this.stop();
     this.changed.ring();
   }
@@ -58,16 +60,16 @@ export class ScriptPartition implements PartitionWorker {
     // With half the buffer in a step, the script works on while the other half is being committed.
     const most = Math.ceil((this.open.job?.script?.threadBuffer ?? 0) / 2);
     let size = FIRST_STEP_ROWS;
-    let chars = MIN_STEP_CHARS;
+    let bytes = MIN_STEP_BYTES;
     while (!runner.finished && (await this.hasRows())) {
-      const rows = this.peek(Math.min(size, most), chars);
+      const rows = this.peek(Math.min(size, most), bytes);
       const step = runner.step(rows);
       this.send({ ...step, log: this.takeLog() });
-      const answered = step.batch.lastRow - rows[0]!.number + 1;
-      this.waiting.splice(0, answered);
+      const answered = step.batch.lastRow - rows.row(0).number + 1;
+      this.drop(rows, answered);
       // What is handed over and not consumed is wasted work, so short batches and slow scripts get short steps.
       size = 2 * (answered < rows.length ? answered : Math.min(size, most));
-      chars = Math.min(MAX_STEP_CHARS, MIN_STEP_CHARS + STEP_CHARS_PER_STATE_CHAR * step.batch.state.length);
+      bytes = Math.min(MAX_STEP_BYTES, MIN_STEP_BYTES + STEP_BYTES_PER_STATE_CHAR * step.batch.state.length);
       await setImmediate();
     }
   }
@@ -77,14 +79,18 @@ export class ScriptPartition implements PartitionWorker {
     return this.waiting.length > 0;
   }
 
-  private peek(count: number, maxChars: number): Row[] {
-    const rows: Row[] = [];
-    let chars = 0;
-    for (const row of this.waiting) {
-      rows.push(decodeRow(row));
-      if (rows.length >= count || (chars += row.length) > maxChars) break;
+  private peek(count: number, maxBytes: number): RowBytes {
+    const { waiting } = this;
+    while (waiting.length > 1 && waiting[0]!.length < maxBytes / 2) {
+      waiting.splice(0, 2, Buffer.concat([waiting[0]!, NEWLINE, waiting[1]!]));
     }
-    return rows;
+    return RowBytes.from(waiting[0]!, count, maxBytes);
+  }
+
+  /** A cancelled batch answers rows that were not even peeked at, but then the partition is over. */
+  private drop(rows: RowBytes, answered: number): void {
+    const rest = rows.bytes.subarray(rows.startOf(Math.min(answered, rows.length)));
+    this.waiting.splice(0, 1, ...(rest.length > 0 ? [rest] : []));
   }
 
   /** No more than could fit in the run's log, and one line to show that it is full. */

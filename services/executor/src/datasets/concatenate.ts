@@ -1,6 +1,7 @@
 import { Layout } from '#contracts/dataset';
+import { decodeRow } from '#platform/rows/block';
 import type { SourceRecord, SourceTable } from '../reading/read-table';
-import type { Views } from './views';
+import { mapPages, type Views } from './views';
 
 /** Datasets one after another, as one input. Fields are matched by name, and rows keep their source lines. */
 export async function concatenate(views: Views, ids: string[]): Promise<SourceTable> {
@@ -10,7 +11,7 @@ export async function concatenate(views: Views, ids: string[]): Promise<SourceTa
   async function* records(): AsyncGenerator<SourceRecord[]> {
     for (const { dataset, rows } of parts) {
       const places = fields.map((field) => dataset.fields.indexOf(field));
-      for await (const page of rows)
+      for await (const page of mapPages(rows(), decodeRow))
         yield page.map(({ line, cells }) => ({ line, cells: places.map((at) => cells[at] ?? null) }));
     }
   }

@@ -19,7 +19,7 @@ import {
 import { Input } from '#contracts/job';
 import { InvalidError, Refusal } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
-import type { Row } from '#platform/rows/block';
+import { decodeRow, type Row } from '#platform/rows/block';
 import { objectJson } from '#platform/rows/cell';
 import { RouteViews } from '../scripts/route-views';
 import { writeTable } from '../writing/write-table';
@@ -57,8 +57,8 @@ export class DatasetController implements DatasetServiceImplementation {
     const table = await this.views.open(dataset);
     const { fields } = table.dataset;
     const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0 };
-    for await (const batch of table.rows) {
-      for (const row of batch) {
+    for await (const batch of table.rows()) {
+      for (const row of batch.map(decodeRow)) {
         if (found.firstRows.length < Math.min(rows || 5, 100)) found.firstRows.push(datasetRow(fields, row));
         if (row.cells.length !== fields.length && found.raggedRows++ === 0) found.firstRaggedLine = row.line;
       }
@@ -70,8 +70,8 @@ export class DatasetController implements DatasetServiceImplementation {
     const table = await this.views.open(dataset);
     let rows: DatasetRow[] = [];
     let chars = 0;
-    for await (const batch of table.rows) {
-      for (const row of batch.map((it) => datasetRow(table.dataset.fields, it))) {
+    for await (const batch of table.rows()) {
+      for (const row of batch.map((it) => datasetRow(table.dataset.fields, decodeRow(it)))) {
         rows.push(row);
         if ((chars += row.json.length) < MESSAGE_BYTES / 4) continue;
         yield { rows };

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { parse } from 'lossless-json';
 import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
-import { decodeRow, type EncodedRow, type Row } from '#platform/rows/block';
+import { decodeRow, encodeRow, type EncodedRow, type Row } from '#platform/rows/block';
 import { cellOf, cellText, type Cell } from '#platform/rows/cell';
 import { decodeReject } from '#platform/rows/reject';
 import { RouteViews } from '../scripts/route-views';
@@ -24,8 +24,8 @@ export interface RowView {
 export interface View {
   dataset: Dataset;
   header: boolean;
-  /** In input order. They are read only as they are asked for. */
-  rows: AsyncIterable<Row[]>;
+  /** In input order, and from the first each time. */
+  rows: () => AsyncIterable<EncodedRow[]>;
 }
 
 @Injectable()
@@ -35,11 +35,12 @@ export class Views {
     private readonly routes: RouteViews,
   ) {}
 
-  async open(id: string): Promise<View> {
+  /** A row that a script's `drain` routed has the number of its batch's last row, plus `drainOffset`. */
+  async open(id: string, { drainOffset = 0 } = {}): Promise<View> {
     const ref = parseRouteId(id);
     const record = await this.datasets.get(ref.dataset);
     if (record.kind === 'routed') {
-      const { fields, header, count, rows } = await this.routes.view(record, ref);
+      const { fields, header, count, rows } = await this.routes.view(record, ref, drainOffset);
       return {
         dataset: {
           id,
@@ -56,7 +57,9 @@ export class Views {
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
     const { fields, header, rowOf } = await this.rowView(record);
     const dataset = await this.datasets.describe({ ...record, fields });
-    return { dataset, header, rows: mapPages(this.datasets.rows(id), rowOf) };
+    const stored = () => this.datasets.rows(id);
+    const reshaped = () => mapPages(stored(), (row) => encodeRow(rowOf(row)));
+    return { dataset, header, rows: rowOf === decodeRow ? stored : reshaped };
   }
 
   /** Not for a script's results, in which a stored row holds any number of routed ones. */
@@ -83,11 +86,14 @@ export class Views {
 
   async toWrite(id: string): Promise<TableToWrite> {
     const { dataset, header, rows } = await this.open(id);
-    return { fields: dataset.fields, header, rows: mapPages(rows, ({ cells }) => cells) };
+    return { fields: dataset.fields, header, rows: rows() };
   }
 }
 
-async function* mapPages<From, To>(pages: AsyncIterable<From[]>, convert: (row: From) => To): AsyncGenerator<To[]> {
+export async function* mapPages<From, To>(
+  pages: AsyncIterable<From[]>,
+  convert: (row: From) => To,
+): AsyncGenerator<To[]> {
   for await (const page of pages) if (page.length > 0) yield page.map(convert);
 }
 

@@ -1,15 +1,16 @@
 import { Injectable } from '@nestjs/common';
 import type { Report } from '#contracts/run';
 import { millis } from '#platform/durations';
+import { decodeRow } from '#platform/rows/block';
 import { encodeReject } from '#platform/rows/reject';
 import { pause } from '#platform/waiting';
 import { failureBudget, overBudgetMessage } from '../checkpoints/failure-budget';
 import { Datasets } from '../datasets/datasets';
-import { Views } from '../datasets/views';
+import { routeId } from '../datasets/route-ids';
+import { mapPages, Views } from '../datasets/views';
 import { Executions, type FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
-import { RouteViews } from '../scripts/route-views';
 import { DatabaseOutage } from '../tables/databases/connect';
 import { destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
 import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
@@ -33,7 +34,6 @@ export class TableDelivery {
     private readonly executions: Executions,
     private readonly datasets: Datasets,
     private readonly views: Views,
-    private readonly routes: RouteViews,
     private readonly refusals: Refusals,
     private readonly files: ServerFiles,
   ) {}
@@ -86,26 +86,9 @@ export class TableDelivery {
   }
 
   private async resultsOf({ outputDataset: dataset, total }: ExecutionRecord, route: string) {
-    const results = await this.datasets.get(dataset);
-    if (results.kind === 'routed') {
-      // Numbered past the input's, a drained row does not share the fate of its batch's last row.
-      const open = () => this.routes.view(results, { dataset, route }, { drainOffset: total });
-      return {
-        fields: (await open()).fields,
-        rows: async function* () {
-          yield* (await open()).rows;
-        },
-      };
-    }
-    const { fields, rowOf } = await this.views.rowView(results);
-    const pages = () => this.datasets.rows(dataset);
-    return {
-      fields,
-      encodedRows: results.openEnded ? undefined : pages,
-      rows: async function* () {
-        for await (const page of pages()) yield page.map(rowOf);
-      },
-    };
+    // Numbered past the input's, a drained row does not share the fate of its batch's last row.
+    const view = await this.views.open(routeId({ dataset, route }), { drainOffset: total });
+    return { fields: view.dataset.fields, encodedRows: view.rows, rows: () => mapPages(view.rows(), decodeRow) };
   }
 }
 

@@ -1,14 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { NotFoundError } from '#platform/errors';
-import { rowNumber, type EncodedRow, type Row } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import { parseOwnJson } from '#platform/rows/own-json';
+import { rowNumber, type EncodedRow } from '#platform/rows/block';
 import { mergeBlocks } from '../datasets/blocks';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { routeId, type RouteRef } from '../datasets/route-ids';
 import { ALL_ROWS, type RowRange } from '../datasets/row-set';
 import { Batches, type BatchSummary } from './batches';
+import { RouteReader } from './route-reader';
 
 /** Rows that are passed on together, where results are not what fills a page. */
 const PAGE_ROWS = 5000;
@@ -19,7 +18,7 @@ export interface RouteView {
   count: number;
   /** Those of the fields that the job asks for and no row has. */
   unfilled: string[];
-  rows: AsyncIterable<Row[]>;
+  rows: () => AsyncIterable<EncodedRow[]>;
 }
 
 /** Shows each route of a script's results as a table of its own. See `ScriptBatch` for how they are stored. */
@@ -30,8 +29,7 @@ export class RouteViews {
     private readonly batches: Batches,
   ) {}
 
-  /** A drained row has the number of its batch's last row, plus `drainOffset`. */
-  async view(results: DatasetRecord, ref: RouteRef, { drainOffset = 0 } = {}): Promise<RouteView> {
+  async view(results: DatasetRecord, ref: RouteRef, drainOffset = 0): Promise<RouteView> {
     const shape = results.routes.find(({ name }) => name === ref.route);
     if (!shape) throw new NotFoundError(`There is no dataset "${routeId(ref)}".`);
     const starts = ref.firstRow === undefined ? ALL_ROWS : { first: ref.firstRow, last: ref.firstRow };
@@ -55,7 +53,7 @@ export class RouteViews {
       header: shape.header,
       count,
       unfilled: count > 0 ? sources.filter((key) => !keys.has(key)) : [],
-      rows: this.rows(ref, { first: starts.first, last }, sources, drainOffset),
+      rows: () => this.rows(ref, { first: starts.first, last }, sources, drainOffset),
     };
   }
 
@@ -80,17 +78,18 @@ export class RouteViews {
 
   /** Walks the batches and their results side by side. */
   private async *rows(
-    { dataset, route }: RouteRef,
+    ref: RouteRef,
     range: RowRange,
     keys: string[],
     drainOffset: number,
-  ): AsyncGenerator<Row[]> {
+  ): AsyncGenerator<EncodedRow[]> {
+    const { dataset } = ref;
     const pages = mergeBlocks(this.datasets.blocks(dataset, range));
     let [page, at]: [EncodedRow[], number] = [[], 0];
-    const rows: Row[] = [];
+    const rows: EncodedRow[] = [];
     for await (const batch of this.batches.of(dataset, range)) {
-      const reader = readerFor(batch, route, keys);
-      if (!reader) continue;
+      if (!routeIn(batch, ref)) continue;
+      const reader = new RouteReader(batch.routes, ref.route, keys);
       for (;;) {
         if (at === page.length) {
           yield rows.splice(0);
@@ -104,7 +103,7 @@ export class RouteViews {
         at++;
       }
       // Whatever is still missing was routed by `drain`.
-      if (reader.unread() > 0 && batch.status === 'COMMITTED')
+      if (reader.unread > 0 && batch.status === 'COMMITTED')
         reader.read((await this.batches.get(dataset, batch.firstRow)).drained, rows, drainOffset);
       if (rows.length >= PAGE_ROWS) yield rows.splice(0);
     }
@@ -119,27 +118,4 @@ function routeIn({ routes }: BatchSummary, { route }: RouteRef) {
 function pickOf(text: string, keys: Set<string>): { key: string; name: string } {
   const [, key = text, name = text] = (keys.has(text) ? null : /^(.*\S)\s+as\s+(\S.*)$/.exec(text)) ?? [];
   return { key, name };
-}
-
-/** Takes a route's rows out of one batch's results. Undefined if the batch has none. */
-function readerFor({ routes }: BatchSummary, route: string, keys: string[]) {
-  const index = routes.findIndex(({ name }) => name === route);
-  if (index < 0) return undefined;
-  const places = keys.map((key) => routes[index]!.fields.indexOf(key) + 1 || -1);
-  const mark = `,[${index}`;
-  let unread = routes[index]!.rows;
-  return {
-    unread: () => unread,
-    read(result: EncodedRow, into: Row[], offset = 0): void {
-      // Most results hold nothing for a side route, and need not be parsed to know it.
-      if (!result.includes(mark)) return;
-      const parsed = parseOwnJson(result) as [number, number, ...Cell[][]];
-      for (let i = 2; i < parsed.length; i++) {
-        const routed = parsed[i] as Cell[];
-        if (routed[0] !== index) continue;
-        unread--;
-        into.push({ number: parsed[0] + offset, line: parsed[1], cells: places.map((place) => routed[place] ?? null) });
-      }
-    },
-  };
 }

@@ -1,5 +1,7 @@
+import { decodeRow, type EncodedRow } from '#platform/rows/block';
 import { cellText, type Cell } from '#platform/rows/cell';
 import { TOTALS_LABEL } from '../reading/grid/totals';
+import { plainLineWriter } from './plain-lines';
 import type { TableToWrite } from './write-table';
 
 /** What a reader takes as a clue to the file's separator, or to its format. */
@@ -24,25 +26,20 @@ export async function* delimitedText({ fields, header, rows }: TableToWrite, del
 
   const headerLine = header ? lineOf(fields) : undefined;
 
-  // Most rows are their values and nothing else, which one look at the whole line can tell.
-  const value = `[^"\\r\\n${delimiter}]*`;
-  const plain = new RegExp(`^[^\\s#"${delimiter}]${value}(?:${delimiter}${value}){${fields.length - 1}}$`);
-  const textOf = (batch: Cell[][]): string => {
-    const lines = batch.map((cells) => {
-      const simple = needsQuotes === special && fields.length > 1 && !TOTALS_LABEL.test(cellText(cells[0]));
-      const line = simple && cells.every(isScalar) ? cells.join(delimiter) : '';
-      const text = cells.length === fields.length && plain.test(line) ? line : lineOf(cells);
-      return text === headerLine ? cells.map((cell) => quoted(cellText(cell))).join(delimiter) : text;
-    });
-    return lines.length > 0 ? `${lines.join('\n')}\n` : '';
+  const rowLine = (row: EncodedRow): string => {
+    const { cells } = decodeRow(row);
+    const line = lineOf(cells);
+    return line === headerLine ? cells.map((cell) => quoted(cellText(cell))).join(delimiter) : line;
+  };
+  const plainLines = plainLineWriter(fields.length, delimiter, rowLine);
+  const textOf = (page: EncodedRow[]): string => {
+    const text = needsQuotes === special ? plainLines?.(page) : undefined;
+    const isRight = text !== undefined && !(header && `\n${text}`.includes(`\n${headerLine}\n`));
+    return isRight ? text : page.map((row) => `${rowLine(row)}\n`).join('');
   };
 
   if (header) yield `${headerLine}\n`;
-  for await (const batch of rows) yield textOf(batch);
-}
-
-function isScalar(cell: Cell): cell is Exclude<Cell, object> {
-  return typeof cell !== 'object' || cell === null;
+  for await (const page of rows) yield textOf(page);
 }
 
 /** Whether the line would be taken for a comment or a blank one. */

@@ -1,4 +1,5 @@
 import { InvalidError } from '#platform/errors';
+import { decodeRow } from '#platform/rows/block';
 import { cellText, type Cell } from '#platform/rows/cell';
 import { zip } from './compression';
 import type { TableToWrite } from './write-table';
@@ -58,7 +59,7 @@ async function* sheetXml({ fields, header, rows }: TableToWrite, name: string): 
 
   yield `${XML}<worksheet xmlns="${SPREADSHEET}"><sheetData>`;
   if (header && fields.length > 0) yield rowXml(fields);
-  for await (const batch of rows) yield batch.map(rowXml).join('');
+  for await (const page of rows) yield page.map((row) => rowXml(decodeRow(row).cells)).join('');
   yield '</sheetData></worksheet>';
 }
 

@@ -1,11 +1,14 @@
 import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
+import fc from 'fast-check';
+import { encodeRow } from '#platform/rows/block';
 import { read } from '../reading/fixtures/read';
 import { writeTable } from './write-table';
 
+const encoded = (cells) => encodeRow({ number: 1, line: 1, cells });
 async function* batches(rows, size) {
-  for (let i = 0; i < rows.length; i += size) yield rows.slice(i, i + size);
+  for (let i = 0; i < rows.length; i += size) yield rows.slice(i, i + size).map(encoded);
 }
 const write = (name, fields, rows, { header = true, size = 1000 } = {}) =>
   buffer(writeTable(name, { fields, header, rows: batches(rows, size) }));
@@ -57,7 +60,7 @@ describe.each(['out.csv', 'out.csv.gz', 'out.xlsx'])('%s', (name) => {
 
   test('fails when its rows do', async () => {
     async function* rows() {
-      yield [[1]];
+      yield [encoded([1])];
       throw new Error('store is gone');
     }
     await expect(buffer(writeTable(name, { fields: ['a'], header: true, rows: rows() }))).rejects.toThrow('is gone');
@@ -69,7 +72,7 @@ describe.each(['out.csv', 'out.csv.gz', 'out.xlsx'])('%s', (name) => {
     const released = new Promise((resolve) => (release = resolve));
     async function* rows() {
       try {
-        while (pulled < 100_000) yield [[noise(pulled++)]];
+        while (pulled < 100_000) yield [encoded([noise(pulled++)])];
       } finally {
         release();
       }
@@ -106,4 +109,19 @@ describe('a workbook', () => {
     await expect(write('out.xlsx', ['a'], [['x'.repeat(32_768)]])).rejects.toThrow(/32,767 characters.*"a" in row 2/);
     await expect(write('out.xlsx', Array(16_385).fill('a'), [])).rejects.toThrow('16,384 columns');
   });
+});
+
+test('a row is written the same in bulk as cell by cell', async () => {
+  const unit = fc.constantFrom(...'a1,\t"\\[]# é\u2028\n$', 'null', 'Total', 'id', '\uFEFF');
+  const cell = fc.oneof(
+    { weight: 6, arbitrary: fc.string({ unit, maxLength: 3 }) },
+    fc.constantFrom(null, true, false, -1.5e-9, 12, { json: '[1]' }),
+  );
+  const rows = fc.array(fc.tuple(cell, cell), { maxLength: 12 });
+  const property = fc.asyncProperty(fc.constantFrom('out.csv', 'out.tsv'), rows, async (name, rows) => {
+    // A page with a row like the header is written cell by cell.
+    const oneByOne = String(await write(name, ['id', 'a'], [...rows, ['id', 'a']]));
+    expect(String(await write(name, ['id', 'a'], rows))).toBe(oneByOne.replace(/"id"."a"\n$/, ''));
+  });
+  await fc.assert(property, { seed: 4386, numRuns: 1000 });
 });

@@ -1,5 +1,6 @@
 import { outputFormat } from '#platform/files/output-format';
-import { objectJson, type Cell } from '#platform/rows/cell';
+import { decodeRow, type EncodedRow } from '#platform/rows/block';
+import { objectJson } from '#platform/rows/cell';
 import { gzip } from './compression';
 import { delimitedText } from './delimited';
 import { workbookBytes } from './workbook';
@@ -8,7 +9,7 @@ export interface TableToWrite {
   fields: string[];
   /** Whether the names get a row of their own. JSON Lines has none either way. */
   header: boolean;
-  rows: AsyncIterable<Cell[][]>;
+  rows: AsyncIterable<EncodedRow[]>;
 }
 
 type Writer = (table: TableToWrite, name: string) => AsyncIterable<Uint8Array>;
@@ -36,7 +37,7 @@ export function writeTable(name: string, table: TableToWrite): AsyncIterable<Uin
 }
 
 async function* jsonLinesText({ fields, rows }: TableToWrite): AsyncIterable<string> {
-  for await (const batch of rows) yield batch.map((cells) => `${objectJson(fields, cells)}\n`).join('');
+  for await (const page of rows) yield page.map((row) => `${objectJson(fields, decodeRow(row).cells)}\n`).join('');
 }
 
 async function* utf8(texts: AsyncIterable<string>): AsyncIterable<Uint8Array> {

@@ -90,7 +90,8 @@ export interface ScriptModule_ImportsEntry {
  * Consecutive rows that share a script's state. A partition is one batch, unless the script ends it early.
  *
  * The result of a row is `[number, line, routed, ...]`, where each routed row is the array `[route, cell, ...]`:
- * an index into `routes`, then cells in the order of that route's `fields`.
+ * an index into `routes`, then cells in the order of that route's `fields`. If it routed a single row, to the main
+ * output, its result may instead be an ordinary row: `[number, line, cell, ...]`, with a cell for each field so far.
  */
 export interface ScriptBatch {
   firstRow: number;
@@ -162,6 +163,8 @@ export interface ScriptBatch_Route {
   /** In the order they first appeared. */
   fields: string[];
   rows: number;
+  /** The input row that added the latest of the fields. */
+  widenedAt: number;
 }
 
 /** How one column spells its numbers or dates. */
@@ -1261,7 +1264,7 @@ export const ScriptBatch: MessageFns<ScriptBatch> = {
 };
 
 function createBaseScriptBatch_Route(): ScriptBatch_Route {
-  return { name: "", fields: [], rows: 0 };
+  return { name: "", fields: [], rows: 0, widenedAt: 0 };
 }
 
 export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
@@ -1274,6 +1277,9 @@ export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
     }
     if (message.rows !== 0) {
       writer.uint32(24).uint64(message.rows);
+    }
+    if (message.widenedAt !== 0) {
+      writer.uint32(32).uint64(message.widenedAt);
     }
     return writer;
   },
@@ -1315,6 +1321,14 @@ export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
             message.rows = longToNumber(reader.uint64());
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.widenedAt = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1335,6 +1349,7 @@ export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
     message.name = object.name ?? "";
     message.fields = object.fields?.map((e) => e) || [];
     message.rows = object.rows ?? 0;
+    message.widenedAt = object.widenedAt ?? 0;
     return message;
   },
 };

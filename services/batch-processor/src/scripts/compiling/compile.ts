@@ -7,6 +7,7 @@ import { adviceFor } from './advice';
 import { exportedHooks } from './exported-hooks';
 import { hiddenStateProblems } from './hidden-state';
 import { moduleStateProblems } from './module-state';
+import { markNewRows } from './new-rows';
 import { outlineOf } from './outline';
 import { problemAt, problemWith } from './positions';
 import { createProgram, resolveImport, type Sources } from './program';
@@ -91,7 +92,8 @@ function unknownRoutes(uses: RouteUse[], known: string[] | undefined): ScriptPro
 function emit(program: ts.Program, file: ts.SourceFile, { files }: Sources): ScriptModule {
   const path = file.fileName;
   const module: ScriptModule = { path, code: '', sourceMap: '', imports: {}, variables: [] };
-  program.emit(file, (name, text) => (module[name.endsWith('.map') ? 'sourceMap' : 'code'] = text));
+  const keep = (name: string, text: string) => (module[name.endsWith('.map') ? 'sourceMap' : 'code'] = text);
+  program.emit(file, keep, undefined, false, { before: [markNewRows] });
   for (const specifier of relativeImports(file.text)) {
     module.imports[specifier] = resolveImport(files, path, specifier) ?? '';
   }

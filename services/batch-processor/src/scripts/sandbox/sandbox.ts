@@ -2,15 +2,15 @@ import type { QuickJSContext, QuickJSHandle, VmCallResult } from 'quickjs-emscri
 import type { ScriptModule } from '#contracts/batch_processor';
 import { messageOf } from '#platform/errors';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#platform/scripts/log';
-import type { BatchHook } from '../hooks';
+import { HOOKS_OF_METHOD, ROUTE_NEW_ROW, type BatchHook } from '../hooks';
 import { MEMORY_MB, newEngine } from './engine';
 import { withFrozenHint } from './frozen-hint';
 import { guest, type Guest, type GuestReport, type GuestSettings } from './guest';
 import { answerGuest } from './host-functions';
 import { moduleLoader } from './module-loader';
+import { rowJson } from './row-json';
 import { SourceLines } from './source-lines';
 import { stateCodec } from './state-codec';
-import { readValues, writeValues, type Primitive } from './value-list';
 
 /** Short enough for a slow script to show progress, to hear a stop and to let the thread's other partitions in. */
 const TURN_MS = 250;
@@ -18,7 +18,7 @@ const TURN_MS = 250;
 const GRACE_MS = 1000;
 const SAVING_MS = 60_000;
 
-export type SandboxSettings = Omit<GuestSettings, 'main' | 'turnMs' | 'maxLogLines' | 'maxLogLineLength'>;
+export type SandboxSettings = Pick<GuestSettings, 'routes' | 'parameters' | 'variables' | 'model' | 'training'>;
 
 /** The script cannot go on, and no single row is to blame. */
 export class ScriptFault extends Error {
@@ -49,7 +49,8 @@ export class Sandbox {
       () => (sandbox.exhausted = true),
     );
     const limits = { turnMs: TURN_MS, maxLogLines: MAX_LOG_LINES, maxLogLineLength: MAX_LOG_LINE_LENGTH };
-    sandbox.install(modules, { ...settings, ...limits, main: modules[0]!.path });
+    const names = { hooksOfMethod: HOOKS_OF_METHOD, routeNewRow: ROUTE_NEW_ROW };
+    sandbox.install(modules, { ...settings, ...limits, ...names, main: modules[0]!.path });
     return sandbox;
   }
 
@@ -58,25 +59,28 @@ export class Sandbox {
   }
 
   /** Consumes at least the first of the records. It stops early after its turn, and where the batch ends. */
-  consume(records: unknown[]): GuestReport {
-    return this.reporting(() => this.invoke(this.rowHook, 'consume', writeValues(records) ?? JSON.stringify(records)));
+  consume(records: Buffer): GuestReport {
+    return this.reporting(() => this.invoke(this.rowHook, 'consume', records));
   }
 
-  /** Takes out what has been routed, and how each row ended. */
-  events(): Primitive[] {
+  /** Takes out what has been routed, in the engine's format. Empty if a row holds what that format cannot. */
+  events(): Buffer {
     const { vm } = this;
-    let values: Primitive[] = [];
+    let bytes = Buffer.of();
     const take = () => {
       const result = vm.callMethod(this.guest, 'events');
       if (result.error) return result;
       const encoded = result.value.consume((events) => vm.encodeBinaryJSON(events));
-      values = vm
-        .getArrayBuffer(encoded)
-        .consume(({ value }) => readValues(Buffer.from(value.buffer, value.byteOffset, value.length)));
+      if (vm.typeof(encoded) === 'object')
+        bytes = vm.getArrayBuffer(encoded).consume(({ value }) => Buffer.from(value));
       return { value: encoded };
     };
     this.guarded('routing', take).dispose();
-    return values;
+    return bytes;
+  }
+
+  routeAsJson(): void {
+    this.invoke('routing', 'routeAsJson');
   }
 
   endTraining(): GuestReport & { model: string } {
@@ -101,6 +105,7 @@ export class Sandbox {
       `JSON.parse(${JSON.stringify(JSON.stringify(settings))})`,
       `(${String(moduleLoader)})()`,
       `(${String(stateCodec)})()`,
+      `(${String(rowJson)})()`,
     ];
     const start = evaluate(`(askHost) => (${String(guest)})(${parts.join()}, askHost)`, '<rowcall>');
     const askHost = vm.newFunction('askHost', (request) => vm.newString(answerGuest(vm.getString(request))));

@@ -1,0 +1,44 @@
+import type { Routing } from '../routing';
+import { ByteSink, ByteSource } from './bytes';
+import type { RoutedEvents } from './routed-events';
+import type { RowBytes } from './row-bytes';
+
+const [NEWLINE, COMMA, CLOSE] = [0x0a, 0x2c, 0x5d];
+
+/** The block of results for the rows that have not failed. What a failed row had routed is dropped. @throws NotFlat */
+export function resultsOf(
+  rows: RowBytes,
+  failed: ReadonlyMap<number, unknown>,
+  events: RoutedEvents,
+  routing: Routing,
+): Buffer {
+  const sink = new ByteSink(2 * rows.startOf(rows.length));
+  const input = new ByteSource(rows.bytes);
+  let codes: number[] = [];
+  for (let index = 0; index < rows.length; index++) {
+    if (failed.size > 0 && failed.has(index)) {
+      events.take(index);
+      continue;
+    }
+    if (sink.at > 0) sink.byte(NEWLINE);
+    input.at = rows.startOf(index);
+    const number = copyNumberAndLine(input, sink);
+    const { main } = routing;
+    if (main && codes.length < main.fields.length) codes = events.codesOf(main.fields);
+    if (main && codes.length > 0 && events.copyOnlyRow(index, codes, sink)) main.rows++;
+    else sink.text(routing.encode(number, events.take(index)));
+    sink.byte(CLOSE);
+  }
+  // A copy that fits, because a message between threads takes the whole of a buffer along.
+  return Buffer.from(sink.written);
+}
+
+/** Copies `[number,line`, and returns the number. */
+function copyNumberAndLine(row: ByteSource, sink: ByteSink): number {
+  let number = 0;
+  sink.byte(row.byte());
+  for (let byte; (byte = row.byte()) !== COMMA; number = 10 * number + (byte & 0xf)) sink.byte(byte);
+  sink.byte(COMMA);
+  for (let byte; (byte = row.byte()) !== COMMA && byte !== CLOSE;) sink.byte(byte);
+  return number;
+}

@@ -1,0 +1,115 @@
+import { encodeCells } from '#platform/rows/block';
+import type { Cell } from '#platform/rows/cell';
+import { parseOwnJson } from '#platform/rows/own-json';
+import type { Routed } from '../routing';
+import { ByteSource, type ByteSink } from './bytes';
+import { keyCode, NotFlat, readHeader, readPrimitive, Tag, type Primitive } from './engine-values';
+
+const [QUOTE, COMMA] = [0x22, 0x2c];
+
+/** Reads what `Guest.events` has handed over. Every method throws NotFlat if a routed row holds an object. */
+export class RoutedEvents {
+  private readonly source: ByteSource;
+  private readonly keys: string[];
+  /** The index of the input row that routed the next one. Undefined after the last. */
+  private row: number | undefined;
+
+  constructor(bytes: Buffer) {
+    if (bytes.length === 0) throw new NotFlat();
+    this.source = new ByteSource(bytes);
+    this.keys = readHeader(this.source).keys;
+    this.advance();
+  }
+
+  /** How events refer to these keys, for `copyOnlyRow`. */
+  codesOf(fields: readonly string[]): number[] {
+    const codes = new Map(this.keys.map((key, index) => [key, keyCode(index)]));
+    return fields.map((field) => codes.get(field) ?? -1);
+  }
+
+  /** Takes all that an input row has routed. */
+  take(row: number): Routed[] {
+    const routed = [];
+    for (; this.row === row; this.advance()) {
+      const route = readPrimitive(this.source) as string;
+      routed.push({
+        route,
+        ...(this.skip(Tag.Object) ? this.object() : fromJson(readPrimitive(this.source) as string)),
+      });
+    }
+    return routed;
+  }
+
+  /**
+   * The short cut for an input row that has routed a single row, to the main output and with just these keys: writes
+   * the cells as JSON, each after a comma. For any other it returns false, and has taken and written nothing.
+   */
+  copyOnlyRow(row: number, codes: readonly number[], sink: ByteSink): boolean {
+    if (this.row !== row) return false;
+    const taken = this.source.at;
+    const written = sink.at;
+    if (readPrimitive(this.source) === '' && this.copyObject(codes, sink) && this.advance() !== row) return true;
+    [this.row, this.source.at, sink.at] = [row, taken, written];
+    return false;
+  }
+
+  private advance(): number | undefined {
+    const { source } = this;
+    return (this.row = source.at < source.bytes.length ? (readPrimitive(source) as number) : undefined);
+  }
+
+  private skip(tag: Tag): boolean {
+    if ((this.source.bytes[this.source.at] as Tag) !== tag) return false;
+    this.source.at++;
+    return true;
+  }
+
+  private object(): Omit<Routed, 'route'> {
+    const keys: string[] = [];
+    const cells: Cell[] = [];
+    for (let left = this.source.varint(); left > 0; left--) {
+      const code = this.source.varint();
+      const cell = readPrimitive(this.source);
+      if (cell === undefined) continue;
+      keys.push(code & 1 ? String(code >>> 1) : this.keys[code / 2 - 1]!);
+      cells.push(cell);
+    }
+    return { keys, cells };
+  }
+
+  private copyObject(codes: readonly number[], sink: ByteSink): boolean {
+    const { source } = this;
+    if (!this.skip(Tag.Object) || source.varint() !== codes.length) return false;
+    for (const code of codes) {
+      if (source.varint() !== code) return false;
+      const taken = source.at;
+      const written = sink.at;
+      if (this.copyPlainText(sink)) continue;
+      source.at = taken;
+      sink.at = written;
+      const cell = readPrimitive(source);
+      if (typeof cell === 'string') sink.text(encodeCells([cell]));
+      else sink.latin1(`,${Number.isFinite(cell) || typeof cell === 'boolean' ? cell : null}`);
+    }
+    return true;
+  }
+
+  private copyPlainText(sink: ByteSink): boolean {
+    const { source } = this;
+    if (!this.skip(Tag.String)) return false;
+    const size = source.varint();
+    if (size & 1) return false;
+    const end = source.at + size / 2;
+    sink.byte(COMMA);
+    sink.byte(QUOTE);
+    sink.copyPlain(source, end);
+    sink.byte(QUOTE);
+    return source.at === end;
+  }
+}
+
+function fromJson(json: string): Omit<Routed, 'route'> {
+  const row = parseOwnJson(json) as Record<string, Primitive | object>;
+  const cells = Object.values(row).map((it) => (typeof it === 'object' && it ? { json: JSON.stringify(it) } : it));
+  return { keys: Object.keys(row), cells };
+}

@@ -1,0 +1,34 @@
+import type { ScriptBatch_Route } from '#contracts/batch_processor';
+import type { CallSample } from '#contracts/run';
+import { splitBlock, type EncodedRow } from '#platform/rows/block';
+import { objectJson } from '#platform/rows/cell';
+import { routedRowsOf } from '#platform/rows/routed';
+import type { Consumed } from './script-host';
+
+const MAX_REPLY_LENGTH = 2000;
+
+/** What became of the first rows, as a person would read it. */
+export function samplesOf(
+  { rows, failures, succeeded }: Consumed,
+  wanted: number,
+  columns: string[],
+  routes: ScriptBatch_Route[],
+): CallSample[] {
+  if (wanted <= 0) return [];
+  const results = splitBlock(succeeded);
+  return Array.from({ length: Math.min(wanted, rows.length) }, (_, index) => {
+    const { line, cells } = rows.row(index);
+    const failure = failures.get(index);
+    const reply = failure ? `${failure.code}: ${failure.message}` : describe(results.shift()!, routes);
+    return { line, request: objectJson(columns, cells), reply };
+  });
+}
+
+function describe(result: EncodedRow, routes: ScriptBatch_Route[]): string {
+  const main = routes.findIndex(({ name }) => name === '');
+  const described = routedRowsOf(result).routed.map(({ route = main, cells }) => {
+    const { name, fields } = routes[route]!;
+    return `${name || 'output'} ${objectJson(fields.slice(0, cells.length), cells)}`;
+  });
+  return described.join(', ').slice(0, MAX_REPLY_LENGTH) || 'nothing routed';
+}
