@@ -4,7 +4,7 @@ import { Input, type Job } from '#contracts/job';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
 import { literalCredentials } from '#platform/jobs/credentials';
-import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
+import { decodeRow, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import { variableValues } from '#platform/templates/template';
 import { bindScript } from '../scripts/bind-script';
 import type { Compiler } from '../scripts/compiling/compiler';
@@ -36,8 +36,8 @@ export async function bind(requests: AsyncIterable<BindRequest>, compiler: Compi
   const settings = job.input ?? Input.create();
   const survey = new Survey(typedColumns, settings, input.layout ?? Layout.create(), input.name);
   if (typedColumns.length > 0) {
-    for await (const rows of rowsOf(stream)) {
-      for (const row of rows) {
+    for await (const rows of blocksOf(stream)) {
+      for (const row of survey.newsAmong(rows, input.fields.length)) {
         // The cells of a row with extra values have shifted, and are evidence for no column.
         if (row.cells.length <= input.fields.length) survey.add(row);
       }
@@ -46,10 +46,12 @@ export async function bind(requests: AsyncIterable<BindRequest>, compiler: Compi
   return { binding: { ...shape, descriptorSet, modules: [], conventions: survey.decide() } };
 }
 
+async function* blocksOf(stream: AsyncIterator<BindRequest>): AsyncGenerator<EncodedRow[]> {
+  for await (const { block = Buffer.of() } of { [Symbol.asyncIterator]: () => stream }) yield splitBlock(block);
+}
+
 async function* rowsOf(stream: AsyncIterator<BindRequest>): AsyncGenerator<Row[]> {
-  for await (const { block = Buffer.of() } of { [Symbol.asyncIterator]: () => stream }) {
-    yield splitBlock(block).map(decodeRow);
-  }
+  for await (const rows of blocksOf(stream)) yield rows.map(decodeRow);
 }
 
 async function schemaOf({ grpc, variables, timeout }: Job): Promise<Buffer> {

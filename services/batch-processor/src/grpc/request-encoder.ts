@@ -132,14 +132,15 @@ function jsonOf(fillers: readonly Filler[], cells: readonly Cell[]): JsonObject 
 }
 
 function setAt(json: JsonObject, path: Filler['path'], value: JsonValue): void {
+  const last = path.length - 1;
   let parent = json;
-  for (const [depth, key] of path.entries()) {
-    if (depth === path.length - 1) parent[key] = value;
-    else parent = (parent[key] ??= emptyObject()) as JsonObject;
-  }
+  for (let depth = 0; depth < last; depth++) parent = (parent[path[depth]!] ??= emptyObject()) as JsonObject;
+  parent[path[last]!] = value;
 }
 
-// Column names become keys, and one may well be "constructor".
+// Column names become keys, and one may well be "constructor". V8 makes an object with no prototype at all a slow one.
+const NO_MEMBERS = Object.create(null) as object;
+
 function emptyObject(): JsonObject {
-  return Object.create(null) as JsonObject;
+  return Object.create(NO_MEMBERS) as JsonObject;
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { EntityManager } from 'typeorm';
+import { Not, type EntityManager } from 'typeorm';
 import type { CallSample } from '#contracts/run';
 import { Metrics } from '#platform/metrics';
 import type { Work } from '#platform/store/store';
@@ -68,9 +68,12 @@ export class Claims {
     let repeated = false;
     let before!: ExecutionRecord;
     const fenced: Edit = async (execution, db) => {
-      repeated = (await heldPartition(db, claim)).checkpoints === number;
-      if (repeated) throw new Superseded();
-      await db.update(PartitionRecord, keyOf(claim), { checkpoints: number, crashes: 0 });
+      const due = { ...keyOf(claim), attempt: claim.attempt, checkpoints: Not(number) };
+      const { affected } = await db.update(PartitionRecord, due, { checkpoints: number, crashes: 0 });
+      if (!affected) {
+        repeated = (await heldPartition(db, claim)).checkpoints === number;
+        throw new Superseded();
+      }
       before = { ...execution };
       await edit(execution, db);
     };
