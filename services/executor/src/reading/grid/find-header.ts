@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { badLine, excerpt } from '../bad-input';
-import { captionCount, couldBeHeader, isValue, looksLikeData, recursBelow } from './likeness';
-import { commonest, extentOf, type Sample, type SampleRow } from './sample';
+import { withoutMarker } from './comments';
+import type { Entry } from './grid';
+import { captionCount, couldBeHeader, couldNameColumn, hasUsualNames, isValue, looksLikeData } from './likeness';
+import { commonest, extentOf, textsOf, type Sample, type SampleRow } from './sample';
 
 /** How far down a header is looked for. */
 const MAX_TITLE_ROWS = 50;
@@ -10,7 +12,7 @@ const MAX_TITLE_ROWS = 50;
  * Picks the row of column names, unless there are no rows. Those above it are dropped, so that takes evidence, and a
  * doubt is a refusal.
  */
-export function findHeader(name: string, { rows, lastComment }: Sample): SampleRow | undefined {
+export function findHeader(name: string, { rows, comments }: Sample, marker?: string): SampleRow | undefined {
   const [first] = rows;
   if (!first) return undefined;
   const below = (row: SampleRow) =>
@@ -27,8 +29,17 @@ export function findHeader(name: string, { rows, lastComment }: Sample): SampleR
     throw twoHeaders(name, top, fresh);
   }
 
-  const namesMayBeInComment = lastComment?.cells.length === top.texts.length;
-  if (looksLikeData(top, below(top)) || (namesMayBeInComment && recursBelow(top, below(top)))) {
+  const isData = looksLikeData(top, below(top));
+  const commented = commentedNames(comments, marker, [extentOf(top), length]);
+  if (commented && (isData || couldBeRow(top, below(top)))) {
+    throw badLine(
+      name,
+      commented.line,
+      `the column names could be ${describe(commented)} in this comment. Set input.headerLine: ${commented.line} if they ` +
+        `are, input.headerLine: ${top.line} if they are ${describe(top)}, or else name the columns in input.fields.`,
+    );
+  }
+  if (isData) {
     // The header is the first row after all, and it is this row that is too long.
     if (top !== first && filledCount(first) > 1 && !first.texts.some(isValue)) return first;
     throw badLine(
@@ -39,8 +50,29 @@ export function findHeader(name: string, { rows, lastComment }: Sample): SampleR
         `or set input.headerLine: ${first.line} if line ${first.line} does hold the names.${oneColumnAdvice(first, top)}`,
     );
   }
-  if (top === first || outranks(top, first, below(top))) return top;
-  throw twoHeaders(name, first, top);
+  if (top === first) return top;
+  if (!outranks(top, first, below(top))) throw twoHeaders(name, first, top);
+  const loneName = couldBeRow(top, below(top)) && rows.slice(0, rows.indexOf(top)).find(couldNameColumn);
+  if (loneName) throw twoHeaders(name, loneName, top);
+  return top;
+}
+
+/** Words above words, with nothing to show that they are names. */
+function couldBeRow(row: SampleRow, below: SampleRow[]): boolean {
+  return !row.texts.some(isValue) && captionCount(row, below) === 0 && !hasUsualNames(row, below);
+}
+
+/** The comment that reads most like the header of a table with one of these widths. */
+function commentedNames(comments: Entry[], marker: string | undefined, widths: number[]): SampleRow | undefined {
+  const fitting = comments
+    .map((comment) => {
+      const [start = '', ...others] = textsOf(comment);
+      return { line: comment.line, texts: [withoutMarker(start, marker), ...others], afterGap: false };
+    })
+    .filter((row) => widths.includes(extentOf(row)) && /\p{L}/u.test(row.texts.join()))
+    // Any remark is as wide as a single column, so there it must be short as well.
+    .filter((row) => couldBeHeader(row) || (couldNameColumn(row) && row.texts[0]!.split(' ').length <= 3));
+  return fitting.findLast((row) => hasUsualNames(row, [])) ?? fitting.at(-1);
 }
 
 /** Whether `row` is plainly the header, and not a row that is too long for the names in `first`. */

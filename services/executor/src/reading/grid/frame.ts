@@ -23,7 +23,7 @@ export interface Frame {
 
 export function frameOf({ name, layout }: Grid, sample: Sample, settings: Input): Frame {
   const logger = loggerHeading(name, sample);
-  const guess = () => logger?.header ?? findHeader(name, sample);
+  const guess = () => logger?.header ?? findHeader(name, sample, settings.comment);
   const header = givenHeader(name, sample, settings) ?? (settings.fields.length > 0 ? undefined : guess());
 
   const headerLine = header?.line ?? 0;
@@ -60,15 +60,12 @@ function givenHeader(name: string, { rows: [first] }: Sample, { headerLine }: In
 }
 
 /** Two formats of data loggers put a known number of lines between the names and the data. */
-function loggerHeading(
-  name: string,
-  { rows, lastComment }: Sample,
-): { header: SampleRow; dataLine: number } | undefined {
+function loggerHeading(name: string, { rows, comments }: Sample): { header: SampleRow; dataLine: number } | undefined {
   const [first, second] = rows;
   if (!first || !second) return undefined;
   if (first.texts[0] === 'TOA5' && !second.texts.some(isValue)) return { header: second, dataLine: second.line + 3 };
 
-  const couldBeRdb = lastComment !== undefined || /\.rdb(\.gz)?$/i.test(name);
+  const couldBeRdb = comments.length > 0 || /\.rdb(\.gz)?$/i.test(name);
   const hasFormats = second.texts.every((text) => /^\d+[sdn]$/i.test(text));
   return couldBeRdb && hasFormats ? { header: first, dataLine: second.line + 1 } : undefined;
 }

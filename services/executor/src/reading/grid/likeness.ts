@@ -5,6 +5,12 @@ const OTHER_VALUE =
   /^(?:true|false|\d{1,2}[ -]\p{L}{3,9}[ -]\d{2,4}|[^\s@]+@[^\s@]+\.\w+|https?:\/\/\S+|[\da-f-]{36})$/iu;
 const MISSING = /^(?:|-+|\?|n\/?a|nan|null|none|nil|-?inf(?:inity)?|#.+)$/i;
 const PERIOD = /^(?:(?:19|20)\d\d(?:-\d\d){0,2}|\d\d?[/.]\d\d?[/.]\d{2,4})$/;
+// prettier-ignore
+const USUAL_NAMES = new Set([
+  'address', 'category', 'city', 'code', 'comment', 'company', 'country', 'customer', 'department', 'description', 'email',
+  'firstname', 'id', 'key', 'label', 'lastname', 'name', 'note', 'notes', 'phone', 'product', 'region', 'role', 'sku',
+  'state', 'status', 'surname', 'title', 'type', 'user', 'username', 'value',
+]);
 
 /** Whether a text is something that people put in a column, and hardly ever call one. */
 export function isValue(text: string): boolean {
@@ -30,9 +36,23 @@ export function couldBeHeader({ texts }: SampleRow): boolean {
   return texts.filter(Boolean).length > 1 && !texts.some((text) => isValue(text) || text.endsWith(':'));
 }
 
-/** Whether one of the row's words comes again in its column, as a column's name hardly does. */
-export function recursBelow(row: SampleRow, below: SampleRow[]): boolean {
-  return captionCount(row, below) === 0 && row.texts.some((text, i) => columnOf(below, i).includes(text));
+/** One text, which unlike a date or a label such as `Report:` may as well name a column as be a title. */
+export function couldNameColumn({ texts }: SampleRow): boolean {
+  const [text, ...others] = texts.filter(Boolean);
+  return text !== undefined && others.length === 0 && !isValue(text) && !text.endsWith(':');
+}
+
+/** Whether most of the row's cells end in a word that columns are often called, and no cell below them does. */
+export function hasUsualNames(row: SampleRow, below: SampleRow[]): boolean {
+  const isUsual = (text: string) =>
+    USUAL_NAMES.has(
+      text
+        .split(/[\s_.-]+|(?<=[a-z])(?=[A-Z])/)
+        .at(-1)!
+        .toLowerCase(),
+    );
+  const usual = row.texts.filter((text, i) => isUsual(text) && !columnOf(below, i).some(isUsual));
+  return usual.length * 2 > row.texts.filter(Boolean).length;
 }
 
 /** `C-001` above `C-002` and `C-003`. */

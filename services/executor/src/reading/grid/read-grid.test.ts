@@ -73,8 +73,47 @@ describe('the header', () => {
     expect(await read(`Sales, March\n\n${TABLE}`)).toMatchObject(CLEAN);
   });
 
-  test('is not a row below commented names, if its words come again', async () => {
-    expect(await refusal('# name,city\nAl,Rome\nBo,Rome\n')).toMatch(/line 2: .*looks like data.*input\.fields/);
+  test.each([
+    ['# name,city\n', undefined],
+    ['## "name","city"\n\n', '#'],
+    ['# name,city\n# -----\n#\n', undefined],
+    ['# name,city,\n', undefined],
+    ['#name,city\n', '#'],
+    ['// name,city\n', '//'],
+  ])('may be the comment in %j, above words or numbers', async (above, comment) => {
+    for (const city of ['Rome', 'n/a', '7']) {
+      const text = `${above}Al,${city}\nBo,${city === 'Rome' ? 'Oslo' : 8}\n`;
+      expect(await refusal(text, { comment })).toMatch(/line 1: .*"name, city".*input\.headerLine: 1 /);
+      const { fields, rows } = await read(text, { comment, headerLine: 1 });
+      expect([fields, rows.length, rows[0]]).toEqual([['name', 'city'], 2, ['Al', city]]);
+    }
+  });
+
+  test.each([
+    '# name\nAl\nBo\n',
+    '#name,city\n# note\nAnn,Oslo\n',
+    'name\n\nLee, Ann\nRay, Bob\n',
+    'name,\n\nAl,Rome\nBo,Oslo\n',
+    'name\nCher\n\nLee, Ann\nRay, Bob\nMay, Di\n',
+    'route\n\nKansas City,Mexico City\nQuebec City,Panama City\n',
+  ])('is not taken from the words of the first row in %j', async (text) => {
+    expect(await refusal(text)).toMatch(/line 1: the column names could be .*input\.headerLine: 1 /);
+  });
+
+  test.each([
+    'Contacts\n\nFull name,homeCity\nAl,Rome\n',
+    '# Exported by hand, do not edit\nname,city\nAl,Rome\n',
+    '# Exported,2024-01-31\nwho,where\nAl,Rome\n',
+    'Contacts:\n\nwho,where\nAl,Rome\n',
+    '# Those who came to the party\nwho\nAl\n',
+  ])('is found above words in %j', async (text) => {
+    expect((await read(text)).rows.map(([first]) => first)).toEqual(['Al']);
+  });
+
+  test('keeps a # that is part of a name', async () => {
+    for (const name of ['#', '#id', '# of parts']) {
+      expect((await read(`${name},b\n1,2\n`, { headerLine: 1 })).fields).toEqual([name, 'b']);
+    }
   });
 
   test('of one column of decimal commas needs delimiter', async () => {
@@ -137,7 +176,6 @@ describe('a line that starts with #', () => {
     [belowHeader('# of parts,Di,8'), 2],
     [belowHeader('#4,"Di\nDo",8'), 2],
     [`#${TABLE}`, 1],
-    ['#name,city\n# note\nAnn,Oslo\n', 1],
     ['colour\n#ff0000\n', 2],
   ])('is ambiguous in %j', async (text, line) => {
     expect(await refusal(text)).toMatch(new RegExp(`line ${line}: .*input.comment: "#".*input.comment: ""`));

@@ -16,9 +16,10 @@ import { refuseTotals } from './totals';
 export async function readGrid(grid: Grid, settings: Input): Promise<SourceTable> {
   const sample = await sampleOf(grid, settings);
   // A header that starts with # explains whatever else is odd about the rows below it, so it is raised first.
-  if (settings.comment === undefined && sample.lastComment) {
+  const lastComment = sample.comments.at(-1);
+  if (settings.comment === undefined && lastComment) {
     const width = commonest(sample.rows.map(({ texts }) => texts.length));
-    refuseRowLikeComment(grid.name, sample.lastComment, width, true);
+    refuseRowLikeComment(grid.name, lastComment, width, true);
   }
   const frame = frameOf(grid, sample, settings);
   const { fields, headerLine } = frame;

@@ -1,10 +1,12 @@
 import type { Input } from '#contracts/job';
 import { cellText } from '#platform/rows/cell';
+import { isCommentedOut, withoutMarker } from './comments';
 import type { Entry, Grid } from './grid';
 
 /** A file's shape is decided from this many rows, or from fewer if they are longer than `SAMPLE_LENGTH` together. */
 export const SAMPLE_ROWS = 200;
 export const SAMPLE_LENGTH = 1024 * 1024;
+const SAMPLE_COMMENTS = 10;
 
 export interface SampleRow {
   line: number;
@@ -16,8 +18,8 @@ export interface SampleRow {
 
 export interface Sample {
   rows: SampleRow[];
-  /** The comment nearest above the first row, which might be a header. */
-  lastComment?: Entry;
+  /** The comments nearest above the first row, one of which might be a header. */
+  comments: Entry[];
 }
 
 /** The line above which the settings say that nothing matters, or 0. */
@@ -26,7 +28,7 @@ export function firstLineOf({ headerLine, dataLine, fields }: Input): number {
 }
 
 export async function sampleOf(grid: Grid, settings: Input): Promise<Sample> {
-  const sample: Sample = { rows: [] };
+  const sample: Sample = { rows: [], comments: [] };
   const from = firstLineOf(settings);
   let length = 0;
   let afterGap = false;
@@ -34,10 +36,15 @@ export async function sampleOf(grid: Grid, settings: Input): Promise<Sample> {
     for (const entry of entries) {
       if (entry.line < from) continue;
       if (entry.kind === 'blank') afterGap = true;
-      if (entry.kind === 'comment' && sample.rows.length === 0) sample.lastComment = entry;
+      if (entry.kind === 'comment' && sample.rows.length === 0) {
+        sample.comments = [...sample.comments, entry].slice(-SAMPLE_COMMENTS);
+      }
       if (entry.kind !== 'row') continue;
 
-      const texts = entry.cells.map((cell) => cellText(cell).trim());
+      const texts = textsOf(entry);
+      if (entry.line === settings.headerLine && isCommentedOut(entry, grid, settings)) {
+        texts[0] = withoutMarker(texts[0]!, settings.comment) || texts[0]!;
+      }
       sample.rows.push({ line: entry.line, texts, afterGap });
       afterGap = false;
       length += texts.reduce((sum, text) => sum + text.length + 1, 0);
@@ -45,6 +52,10 @@ export async function sampleOf(grid: Grid, settings: Input): Promise<Sample> {
     }
   }
   return sample;
+}
+
+export function textsOf({ cells }: Entry): string[] {
+  return cells.map((cell) => cellText(cell).trim());
 }
 
 /** How many cells there are up to the last one with a value. */
