@@ -224,7 +224,7 @@ describe('the sandbox', () => {
   test.each([
     [
       'a change to a constant through an alias',
-      'const it = SEEN; it.add(1);',
+      'const its = [SEEN]; its[0].add(1);',
       /Line 2 failed .* Keep it in ctx\.state/,
     ],
     ['endless recursion', 'const down = () => down() + 1; down();', /Line 2 failed .* stack overflow/],

@@ -12,6 +12,8 @@ function check(code, { files = {}, job = {}, routes } = {}) {
 }
 
 const consuming = (body, before = '') => `${before}\nexport function consume(row: Row, ctx: Context) { ${body} }`;
+const COUNTER = 'function counter() { let n = 0; return () => ++n; }';
+const IDS = 'class Ids { #n = 0; take() { return ++this.#n; } }';
 const messages = (...args) => check(...args).problems.map(({ message }) => message);
 
 test('a misspelled column is shown with its place and a marked line', () => {
@@ -78,9 +80,15 @@ test.each([
   ['export function endBatch(c) { c.route({}); }', 'ctx.route works in consume, drain, not in endBatch'],
   ["export const drain = (ctx: Context) => ctx.reject('no');", 'not in drain'],
   ["export function commit(ctx) { ctx.cancelBatch('no'); }", 'not in commit'],
-  [consuming('ids.next()', 'function* count() { yield 1; } const ids = count();'), 'would rewind it'],
+  [consuming('for (const id of ids) break;', 'function* count() { yield 1; } const ids = count();'), 'would rewind it'],
   [consuming('ctx.log(sums)', 'const sums = new Float64Array(1);'), 'Use a plain array'],
   [consuming('WORD.test(row.kind)', 'const WORD = /a/gi;'), 'where its last match ended'],
+  [consuming('const it = WORD; it.exec(row.kind)', 'const WORD = /a/y;'), 'where its last match ended'],
+  [consuming('for (const it of [A, B]) it.exec(row.kind)', 'const A = /a/, B = /b/g;'), 'last match ended'],
+  [consuming('first(WORD)', "const WORD = RegExp('a', 'g'), first = (it) => it.exec('a');"), 'last match ended'],
+  [consuming('for (const { it } of ALL) it.exec(row.kind)', 'const ALL = [{ it: /a/g }];'), 'last match ended'],
+  [consuming('WORD.exec(row.kind)', "const all = (it) => new RegExp(it, 'g'), WORD = all('a');"), 'last match ended'],
+  [consuming("has('a')", 'const has = (() => { const it = /a/g; return (s) => it.test(s); })();'), 'last match ended'],
   ['export function consume() {}\nexport function endbatch() {}', 'Did you mean "endBatch"?'],
   ['export function consume() {}\nfunction drain() {}', 'Export "drain"'],
   ['export const limit = 1;', 'exports no hook'],
@@ -105,6 +113,37 @@ test.each([
   ],
   ['class Ids { #n = 0; next() { return ++this.#n; } } const ids = new Ids();', 'ids.next()'],
   ['class Ids { static n = 0; static next() { return ++this.n; } }', 'Ids.next()'],
+  [`${COUNTER} const ids = () => counter(), next = ids();`, 'next()'],
+  [`${COUNTER} const all = new Map(); all.set('a', counter());`, "all.get('a')()"],
+  [`${COUNTER} const all = [1, 2].map(counter);`, 'all[0]()'],
+  [`${IDS} const all = new Map([['a', new Ids()]]);`, "all.get('a')!.take()"],
+  [`${IDS} const all = [new Ids()];`, 'all.forEach((it) => it.take())'],
+  [`${IDS} class More extends Ids {} const ids = new More(), use = (it) => it.take();`, 'use(ids)'],
+  [
+    `${IDS} class Shop { #ids = new Ids(); sell() { return this.#ids.take(); } } const shop = new Shop();`,
+    'shop.sell()',
+  ],
+  [`${IDS} const next = (() => { const ids = new Ids(); return () => ids.take(); })();`, 'next()'],
+  ['class Ids { #n = 0; take = () => ++this.#n; } const ids = new Ids();', 'ids.take()'],
+  ['class Ids { #n = 0; take; constructor() { this.take = () => ++this.#n; } } const ids = new Ids();', 'ids.take()'],
+  ['class Ids { #n = 0; get fresh() { return ++this.#n; } } const ids = new Ids();', 'ctx.log(ids.fresh)'],
+  [`${IDS} const all = { a: new Ids() };`, 'for (const it of Object.values(all)) it.take()'],
+  [`${COUNTER} const make = (it) => it(), next = make(counter);`, 'next()'],
+  ['class Log { #all: Row[] = []; all() { return this.#all; } } const log = new Log();', 'log.all().push(row)'],
+  ['function id() {} id.last = 0;', 'let it; it = id; it.last = 1'],
+  ['let n = 0; class Item { id = ++n; }', 'new Item()'],
+  ['let n = 0; const steps = []; steps.push(() => n++);', 'steps[0]()'],
+  ['let n = 0; const steps = { a() { n++; } };', 'steps[row.kind]()'],
+  ['let n = 0; const later = (it) => () => it(), next = later(() => n++);', 'next()'],
+  ['function id() {} id.last = 0;', 'const it = id; it.last++'],
+  ['function id() {} function bump(it) { it.n = 1; }', 'bump(id)'],
+  ['const all = (() => { const list: Row[] = []; return () => list; })();', 'all().push(row)'],
+  [
+    'const put = (to, it) => to.push(it), keep = (() => { const all: Row[] = []; return (it) => put(all, it); })();',
+    'keep(row)',
+  ],
+  ['const next = (() => { const it = [1].values(); return () => it.next(); })();', 'next()'],
+  ['', 'const all = globalThis as any; all.n = 1'],
 ])('refuses state outside the hooks: %s %s', (before, body) => {
   const files = { 'counter.ts': 'let n = 0;\nexport const count = () => ++n;' };
   expect(messages(consuming(body, before), { files })).toEqual([expect.stringContaining('Keep it in ctx.state')]);
@@ -124,6 +163,39 @@ test.each([
   ['const SPACES = / /g, BIG = /big/;', "BIG.test(row.kind.replace(SPACES, '')); row.kind.localeCompare('a')"],
   ['const n = 1;', 'let n = 0; n++'],
   ['const money = { add: (a, b) => a + b };', 'ctx.state.sum = money.add(1, 2)'],
+  ['const ALL = { a: 1 }, SET = new Set([1]);', 'Object.entries(ALL).sort(); SET.values().next()'],
+  [
+    'const money = { add: (n) => n }; class Sum { n = 0; add(n) { return (this.n += n); } }',
+    'new Sum().add(money.add(1))',
+  ],
+  [
+    'const safely = (use) => (it) => use(it), tally = safely((ctx) => [() => ctx.state.n++].map((step) => step()));',
+    'tally(ctx)',
+  ],
+  ['const ALL = [{ find: /a/, strip: /b/g }];', "for (const { find, strip } of ALL) find.exec('a'.replace(strip, ''))"],
+  [COUNTER, 'const next = counter(); next()'],
+  [`${IDS} const FIRST = (() => new Ids().take())();`, 'const ids = new Ids(); ids.take()'],
+  ['function sum(all) { let n = 0; all.forEach((it) => (n += it)); return n; } const SUM = sum([1]);', 'sum([SUM])'],
+  [
+    'const each = (all, use) => { for (const it of all) use(it); }, ALL: number[] = []; each([1], (it) => ALL.push(it));',
+    'each(ALL, ctx.log)',
+  ],
+  [
+    'const ALL = (() => { const all: number[] = []; function add(it) { all.push(it); } add(1); return all; })();',
+    'ctx.log(ALL)',
+  ],
+  [
+    'class List { #all: number[] = []; add(it) { this.#all.push(it); return this; } } const ONE = new List().add(1);',
+    'new List().add(ONE)',
+  ],
+  ['const put = (to, it) => to.push(it), ALL = []; put(ALL, 1);', 'put((ctx.state.all ??= []), ALL)'],
+  [
+    'const START = { n: 0 };',
+    'let it = START; it = { ...it }; it.n++; const { ...copy } = START; copy.n++; let { n } = START; n++',
+  ],
+  ['const ALL = { a: { n: 0 } }, pick = (from) => from.a;', 'pick(ctx.state).n += pick(ALL).n'],
+  ['const ALL = { spaces: / /g, big: /big/ };', 'ALL.big.test(row.kind); const it = /a/g; while (it.exec(row.kind));'],
+  ["const WORD = new RegExp('a b'.replace(/ /g, '|'));", 'WORD.test(row.kind)'],
 ])('allows constants: %s %s', (before, body) => {
   expect(messages(consuming(body, before))).toEqual([]);
 });

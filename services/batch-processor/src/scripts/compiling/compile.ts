@@ -5,7 +5,6 @@ import { listed } from '#platform/names/names';
 import { relativeImports } from '#platform/scripts/imports';
 import { adviceFor } from './advice';
 import { exportedHooks } from './exported-hooks';
-import { hiddenStateProblems } from './hidden-state';
 import { moduleStateProblems } from './module-state';
 import { markNewRows } from './new-rows';
 import { outlineOf } from './outline';
@@ -49,8 +48,8 @@ export function compile(compilation: Compilation): Compiled {
           .map((it) => problemOf(it, file)),
       ),
       ...hookProblems,
-      ...moduleStateProblems(checker, hooks),
-      ...files.flatMap((file) => [...hiddenStateProblems(checker, file), ...unsupportedProblems(checker, file)]),
+      ...moduleStateProblems(checker, files, hooks),
+      ...files.flatMap((file) => unsupportedProblems(checker, file)),
       ...unknownRoutes(uses, compilation.routes),
     ];
   }

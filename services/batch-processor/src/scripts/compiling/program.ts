@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { importCandidates } from '#platform/scripts/imports';
 
-export const API_MODULE = 'rowcall/script';
+const API_MODULE = 'rowcall/script';
 export const API_FILE = '/rowcall/script.d.ts';
 const JOB_FILE = '/rowcall/job.d.ts';
 const LIB_FOLDER = '/rowcall/lib';

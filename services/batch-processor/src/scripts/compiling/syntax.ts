@@ -13,6 +13,15 @@ export function declarationOf(checker: ts.TypeChecker, symbol: ts.Symbol | undef
   return (isAlias ? checker.getAliasedSymbol(symbol) : symbol)?.valueDeclaration;
 }
 
+/** The declaration of the value that a name stands for. */
+export function declarationAt(checker: ts.TypeChecker, name: ts.Node): ts.Declaration | undefined {
+  const isShorthand = ts.isShorthandPropertyAssignment(name.parent);
+  return declarationOf(
+    checker,
+    isShorthand ? checker.getShorthandAssignmentValueSymbol(name.parent) : checker.getSymbolAtLocation(name),
+  );
+}
+
 /** The names that a statement declares as variables, destructured ones included. */
 export function variableNames(statement: ts.Statement): ts.Identifier[] {
   const names = (name: ts.BindingName): ts.Identifier[] =>
