@@ -6,7 +6,7 @@ const path = require('node:path');
 const { connect } = require('#sdk');
 const { digestOf, writeCustomers } = require('./files');
 const { Processes } = require('./processes');
-const { createDatabase, startPostgres } = require('./postgres');
+const { createDatabase, freePort, startPostgres } = require('./support');
 
 const ROWCALL = path.join(__dirname, '../../services/cli/bin/rowcall.js');
 
@@ -54,6 +54,14 @@ class Bench {
   async newDatabase() {
     this.#postgres ??= await startPostgres({ fsync: true });
     return createDatabase(this.#postgres.url);
+  }
+
+  /** Starts an empty Redis that saves nothing, which is Redis at its fastest. */
+  async redis() {
+    const port = String(await freePort());
+    const server = this.#processes.startProgram('redis-server', '--bind', '127.0.0.1', '--port', port, '--save', '');
+    await server.printed(/Ready to accept connections/);
+    return { port, stop: server.stop };
   }
 
   /** Times a whole `rowcall run` over in.csv, on an empty store. */

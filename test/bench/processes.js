@@ -4,7 +4,7 @@ const { closeSync, openSync } = require('node:fs');
 const { createInterface } = require('node:readline');
 const { text } = require('node:stream/consumers');
 
-/** Node processes that run in one folder. */
+/** Processes that run in one folder. */
 class Processes {
   #stops = [];
 
@@ -16,14 +16,13 @@ class Processes {
   /** Starts a server. `listening()` waits for the address that it prints. */
   start(args) {
     const { child, stop } = this.#spawn(args, ['ignore', 'pipe', 'inherit', 'ipc']);
-    async function listening() {
-      for await (const line of createInterface({ input: child.stdout })) {
-        const address = /listening on (\S+)/.exec(line)?.[1];
-        if (address) return address;
-      }
-      throw new Error(`${args.join(' ')} did not start.`);
-    }
-    return { process: child, listening, stop };
+    return { process: child, listening: async () => (await printed(child, /listening on (\S+)/))[1], stop };
+  }
+
+  /** Starts a server that is not Node. */
+  startProgram(program, ...args) {
+    const { child, stop } = this.#spawn(args, ['ignore', 'pipe', 'inherit'], program);
+    return { printed: (pattern) => printed(child, pattern), stop };
   }
 
   /** Runs a command to its end, and returns its time and its peak resident memory, threads included. */
@@ -58,6 +57,11 @@ class Processes {
     this.#stops.push(stop);
     return { child, closed, stop };
   }
+}
+
+async function printed(child, pattern) {
+  for await (const line of createInterface({ input: child.stdout })) if (pattern.test(line)) return pattern.exec(line);
+  throw new Error(`${child.spawnargs.join(' ')} did not start.`);
 }
 
 module.exports = { Processes };

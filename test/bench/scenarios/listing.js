@@ -1,7 +1,7 @@
 const Database = require('better-sqlite3');
 const path = require('node:path');
 const { timed } = require('../figures');
-const { query } = require('../postgres');
+const { query } = require('../support');
 
 module.exports = async (bench) => {
   const runs = bench.scaled(100_000);

@@ -2,7 +2,7 @@ const { execFile } = require('node:child_process');
 const path = require('node:path');
 const { promisify } = require('node:util');
 const { timed } = require('../figures');
-const { postgresPrograms, query } = require('../postgres');
+const { postgresPrograms, query } = require('../support');
 
 const TABLE = 'CREATE TABLE customers (id bigint PRIMARY KEY, name text, amount numeric, region text, ebatch bigint)';
 const CHECKSUM =

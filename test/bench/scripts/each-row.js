@@ -1,9 +1,13 @@
 const { readFileSync, writeFileSync } = require('node:fs');
 const { parse, unparse } = require('papaparse');
 
-/** The script that people write: everything in memory, no retries, and nothing saved until the end. */
-module.exports = async function eachRow(inFlight, call) {
-  const rows = parse(readFileSync('in.csv', 'utf8'), { header: true, skipEmptyLines: true }).data;
+// The parts of the script that people write: everything in memory, no retries, and nothing saved until the end.
+
+function readRows() {
+  return parse(readFileSync('in.csv', 'utf8'), { header: true, skipEmptyLines: true }).data;
+}
+
+async function callEach(rows, inFlight, call) {
   const results = [];
   let next = 0;
   async function work() {
@@ -13,5 +17,11 @@ module.exports = async function eachRow(inFlight, call) {
     }
   }
   await Promise.all(Array.from({ length: inFlight }, work));
+  return results;
+}
+
+function writeResults(results) {
   writeFileSync('out.csv', `${unparse({ fields: ['id', 'score', 'tier'], data: results }, { newline: '\n' })}\n`);
-};
+}
+
+module.exports = { callEach, readRows, writeResults };

@@ -1,10 +1,7 @@
-const { credentials, loadPackageDefinition } = require('@grpc/grpc-js');
-const { loadSync } = require('@grpc/proto-loader');
-const { promisify } = require('node:util');
-const eachRow = require('./each-row');
+const { callEach, readRows, writeResults } = require('./each-row');
+const connect = require('./grpc-client');
 
 const [address, inFlight] = process.argv.slice(2);
-const { Target } = loadPackageDefinition(loadSync(require.resolve('../../support/target.proto'))).test.v1;
-const client = new Target(address, credentials.createInsecure());
+const { score, close } = connect(address);
 
-void eachRow(Number(inFlight), promisify(client.score.bind(client))).then(() => client.close());
+void callEach(readRows(), Number(inFlight), score).then(writeResults).then(close);

@@ -1,5 +1,5 @@
 const { Pool } = require('undici');
-const eachRow = require('./each-row');
+const { callEach, readRows, writeResults } = require('./each-row');
 
 const [address, inFlight] = process.argv.slice(2);
 const pool = new Pool(`http://${address}`);
@@ -10,4 +10,6 @@ async function score(row) {
   return body.json();
 }
 
-void eachRow(Number(inFlight), score).then(() => pool.close());
+void callEach(readRows(), Number(inFlight), score)
+  .then(writeResults)
+  .then(() => pool.close());

@@ -1,4 +1,4 @@
-// The tests' throwaway PostgreSQL, which is written in TypeScript.
+// What the tests have for a throwaway PostgreSQL and a free port, which is written in TypeScript.
 const { transformFileSync } = require('@swc/core');
 
 require.extensions['.ts'] = (module, file) => {
@@ -6,4 +6,4 @@ require.extensions['.ts'] = (module, file) => {
   module._compile(code, file);
 };
 
-module.exports = require('../support/postgres.ts');
+module.exports = { ...require('../support/postgres.ts'), ...require('../support/ports.ts') };
