@@ -1,5 +1,6 @@
 import type { Connection } from './connection';
 import type { Batch, ListBatchesRequest, RollbackResponse } from './generated/rowcall/v1/load';
+import { checkOptions } from './options';
 
 export type BatchFilter = Partial<Pick<ListBatchesRequest, 'ebatch' | 'eddFile' | 'runId' | 'limit'>>;
 
@@ -9,6 +10,7 @@ export class Batches {
 
   /** Newest first, and by default up to 100. */
   async list(database: string, filter: BatchFilter = {}): Promise<Batch[]> {
+    checkOptions(filter, ['ebatch', 'eddFile', 'runId', 'limit']);
     return (await this.connection.call(() => this.connection.loads.listBatches({ ...filter, database }))).batches;
   }
 
@@ -16,7 +18,8 @@ export class Batches {
    * Removes a batch's rows from all its tables in one transaction. It is safe to repeat. A dry run checks and counts.
    * @throws BatchProcessorError with NOT_FOUND if there is no such batch, and FAILED_PRECONDITION if a row cannot go.
    */
-  rollback(database: string, ebatch: number, { dryRun = false } = {}): Promise<RollbackResponse> {
-    return this.connection.call(() => this.connection.loads.rollback({ database, ebatch, dryRun }));
+  async rollback(database: string, ebatch: number, options: { dryRun?: boolean } = {}): Promise<RollbackResponse> {
+    checkOptions(options, ['dryRun']);
+    return this.connection.call(() => this.connection.loads.rollback({ ...options, database, ebatch }));
   }
 }

@@ -4,6 +4,7 @@ import { Batches } from './batches';
 import { Connection, type ConnectOptions } from './connection';
 import { Definitions } from './definitions';
 import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOptions, type Selector } from './control';
+import { invalid } from './errors';
 import type { Dataset, DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { Input, type Job } from './generated/rowcall/v1/job';
 import type { PackageServiceClient } from './generated/rowcall/v1/package';
@@ -128,16 +129,11 @@ export class RowcallClient {
   }
 
   /** Newest first, fetching pages as they are needed. */
-  async *runs({ signal, ...filter }: ListOptions = {}): AsyncGenerator<Run> {
-    let pageToken = '';
-    do {
-      const page = await this.connection.call(
-        () => this.scheduler.listRuns({ ...filter, pageToken }, { signal }),
-        signal,
-      );
-      yield* page.runs as Run[];
-      pageToken = page.nextPageToken;
-    } while (pageToken);
+  async *runs(options: ListOptions = {}): AsyncGenerator<Run> {
+    checkOptions(options, ['name', 'state', 'correlationId', 'parent', 'pageSize', 'signal']);
+    const { signal, ...filter } = options;
+    const fetch = (pageToken: string) => this.scheduler.listRuns({ ...filter, pageToken }, { signal });
+    for await (const page of this.connection.pages(fetch, signal)) yield* page.runs as Run[];
   }
 
   /** Resolves once the runs' calls in flight are committed. Like the next two, it returns the runs it selected. */
@@ -167,7 +163,9 @@ export class RowcallClient {
   }
 
   private async submit(spec: JobSpec | WorkflowSpec, options: StartOptions, attached: boolean): Promise<RunHandle> {
-    const { signal } = options;
+    const { signal, input } = options;
+    if ('nodes' in spec && input !== undefined)
+      throw invalid('A workflow takes no input. Upload it, and give a node its id as input.dataset.');
     const work = 'nodes' in spec ? { workflow: toWorkflow(spec) } : { job: await this.withInput(spec, options) };
     // With a request id, a submission whose answer was lost can be sent again.
     const request = { ...work, attached, options: { ...options, requestId: options.requestId || randomUUID() } };

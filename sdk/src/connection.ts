@@ -17,6 +17,7 @@ import { PackageServiceDefinition, type PackageServiceClient } from './generated
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
 import { ScriptServiceDefinition, type ScriptServiceClient } from './generated/rowcall/v1/script';
 import { UserServiceDefinition, type UserServiceClient } from './generated/rowcall/v1/user';
+import { checkOptions } from './options';
 
 export interface ConnectOptions {
   /** An API token. With neither this nor `user`, the server takes you for the user `service` with no password. */
@@ -35,6 +36,7 @@ export interface ConnectOptions {
   channel?: Channel;
 }
 
+const OPTIONS = ['token', 'user', 'password', 'tls', 'metadata', 'onOutage', 'reconnectTimeout', 'channel'];
 // `connectivityState.READY`, which nice-grpc does not export.
 const CONNECTED = 2;
 const RETRY_MS = 200;
@@ -53,14 +55,15 @@ export class Connection {
   private readonly channel: Channel;
   private readonly ownsChannel: boolean;
   private readonly factory: ClientFactory;
-  private readonly reconnectTimeout: number;
   private hasAnswered = false;
 
   constructor(
     address: string,
     private readonly options: ConnectOptions,
   ) {
-    const { token, user, password = '', tls, metadata, channel, reconnectTimeout = 60_000 } = options;
+    checkOptions(options, OPTIONS);
+    if (options.tls) checkOptions(options.tls, ['ca']);
+    const { token, user, password = '', tls, metadata, channel } = options;
     const roots = tls?.ca === undefined ? null : Buffer.from(tls.ca);
     this.ownsChannel = !channel;
     this.channel =
@@ -76,7 +79,7 @@ export class Connection {
     const basic = user && `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
     const authorization = token ? `Bearer ${token}` : basic;
     const onHeader = (): void => void (this.hasAnswered = true);
-    const factory = createClientFactory()
+    this.factory = createClientFactory()
       .use(translateErrors(address))
       .use((call, options) => {
         const headers = {
@@ -86,15 +89,13 @@ export class Connection {
         };
         return call.next(call.request, { onHeader, ...options, metadata: Metadata(headers) });
       });
-    this.scheduler = factory.create(SchedulerServiceDefinition, this.channel);
-    this.datasets = factory.create(DatasetServiceDefinition, this.channel);
-    this.definitions = factory.create(DefinitionServiceDefinition, this.channel);
-    this.loads = factory.create(LoadServiceDefinition, this.channel);
-    this.packages = factory.create(PackageServiceDefinition, this.channel);
-    this.scripts = factory.create(ScriptServiceDefinition, this.channel);
-    this.users = factory.create(UserServiceDefinition, this.channel);
-    this.factory = factory;
-    this.reconnectTimeout = reconnectTimeout;
+    this.scheduler = this.service(SchedulerServiceDefinition);
+    this.datasets = this.service(DatasetServiceDefinition);
+    this.definitions = this.service(DefinitionServiceDefinition);
+    this.loads = this.service(LoadServiceDefinition);
+    this.packages = this.service(PackageServiceDefinition);
+    this.scripts = this.service(ScriptServiceDefinition);
+    this.users = this.service(UserServiceDefinition);
   }
 
   service<Service extends CompatServiceDefinition>(definition: Service): Client<Service> {
@@ -111,6 +112,19 @@ export class Connection {
         await outage.waitOut(error);
       }
     }
+  }
+
+  /** Fetches each page of a listing as it is needed. */
+  async *pages<Page extends { nextPageToken: string }>(
+    fetch: (pageToken: string) => Promise<Page>,
+    signal?: AbortSignal,
+  ): AsyncGenerator<Page> {
+    let token = '';
+    do {
+      const page = await this.call(() => fetch(token), signal);
+      yield page;
+      token = page.nextPageToken;
+    } while (token);
   }
 
   /** Opens a stream again whenever it breaks because the server is unavailable. */
@@ -134,6 +148,7 @@ export class Connection {
   }
 
   private outage(signal?: AbortSignal): { waitOut(error: unknown): Promise<void> } {
+    const { reconnectTimeout = 60_000 } = this.options;
     let since: number | undefined;
     let reported = false;
     return {
@@ -141,7 +156,7 @@ export class Connection {
         since ??= Date.now();
         // A server that reports an outage behind it, such as its database's, sends no header.
         this.hasAnswered ||= this.channel.getConnectivityState(false) === CONNECTED;
-        const patience = this.hasAnswered ? this.reconnectTimeout : Math.min(this.reconnectTimeout, FIRST_CONTACT_MS);
+        const patience = this.hasAnswered ? reconnectTimeout : Math.min(reconnectTimeout, FIRST_CONTACT_MS);
         if (!isUnavailable(error) || Date.now() - since >= patience) throw error;
         if (!reported && this.hasAnswered && Date.now() - since >= 1000) {
           reported = true;

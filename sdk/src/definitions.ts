@@ -10,6 +10,7 @@ import type {
   WatchedFile_State,
 } from './generated/rowcall/v1/definition';
 import { toJob, toWorkflow, type JobSpec, type WorkflowSpec } from './job-spec';
+import { checkOptions } from './options';
 
 /**
  * Stored jobs and workflows, and their triggers. A `trigger` is a name such as `nightly/0`, or a definition's name for all of its
@@ -39,7 +40,7 @@ export class Definitions {
 
   /** By name. */
   async *list(): AsyncGenerator<Definition> {
-    for await (const page of this.pages((pageToken) => this.service.listDefinitions({ pageToken }))) {
+    for await (const page of this.connection.pages((pageToken) => this.service.listDefinitions({ pageToken }))) {
       yield* page.definitions;
     }
   }
@@ -55,7 +56,8 @@ export class Definitions {
 
   /** Newest first. */
   async *firings(filter: { trigger?: string; state?: Firing_State; pageSize?: number } = {}): AsyncGenerator<Firing> {
-    for await (const page of this.pages((pageToken) => this.service.listFirings({ ...filter, pageToken }))) {
+    checkOptions(filter, ['trigger', 'state', 'pageSize']);
+    for await (const page of this.connection.pages((pageToken) => this.service.listFirings({ ...filter, pageToken }))) {
       yield* page.firings;
     }
   }
@@ -64,7 +66,10 @@ export class Definitions {
   async *files(
     filter: { trigger?: string; states?: WatchedFile_State[]; pageSize?: number } = {},
   ): AsyncGenerator<WatchedFile> {
-    for await (const page of this.pages((pageToken) => this.service.listWatchedFiles({ ...filter, pageToken }))) {
+    checkOptions(filter, ['trigger', 'states', 'pageSize']);
+    for await (const page of this.connection.pages((pageToken) =>
+      this.service.listWatchedFiles({ ...filter, pageToken }),
+    )) {
       yield* page.files;
     }
   }
@@ -86,16 +91,5 @@ export class Definitions {
    */
   async reload(file: string, trigger?: string): Promise<WatchedFile> {
     return (await this.service.reloadFile({ file, trigger })).file!;
-  }
-
-  private async *pages<Page extends { nextPageToken: string }>(
-    fetch: (pageToken: string) => Promise<Page>,
-  ): AsyncGenerator<Page> {
-    let token = '';
-    do {
-      const page = await this.connection.call(() => fetch(token));
-      yield page;
-      token = page.nextPageToken;
-    } while (token);
   }
 }

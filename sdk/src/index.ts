@@ -3,7 +3,8 @@ export type { Batches, BatchFilter } from './batches';
 export type { ConnectOptions } from './connection';
 export type { Definitions } from './definitions';
 export { BatchProcessorError } from './errors';
-export { RunHandle, type Part, type Rejected, type Row, type WaitOptions } from './run-handle';
+export { RunHandle, type WaitOptions } from './run-handle';
+export type { Part, Rejected, Row } from './run-results';
 export type { CancelOptions, PauseOptions, Selector } from './control';
 export type { JobSpec, WorkflowSpec } from './job-spec';
 export type { Run } from './run';
@@ -32,6 +33,7 @@ export type {
   Result_Code,
   RowCounts,
   Run_State,
+  Stop_Cause,
 } from './generated/rowcall/v1/run';
 export { SchedulerServiceDefinition, type Submission } from './generated/rowcall/v1/scheduler';
 export type { CronTrigger, FolderTrigger, Trigger } from './generated/rowcall/v1/trigger';

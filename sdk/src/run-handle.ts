@@ -1,16 +1,13 @@
-import { isInteger, parse } from 'lossless-json';
 import { Status } from 'nice-grpc';
 import { randomUUID } from 'node:crypto';
 import type { Connection } from './connection';
 import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOptions } from './control';
 import { BatchProcessorError, isUnavailable } from './errors';
 import { Run as RunMessage } from './generated/rowcall/v1/run';
+import { checkOptions } from './options';
 import type { Run } from './run';
+import { RunResults } from './run-results';
 import { upload, type InputSource } from './upload';
-
-/** Values are as in protobuf's JSON mapping, so a 64-bit field is a string. Other integers beyond 2^53 are bigints. */
-export type Row = Record<string, unknown>;
-export type Rejected = Row & { _line: number; _code: string; _error: string };
 
 export interface WaitOptions {
   /** Cancels the run. The promise then resolves once calls in flight are committed, with the result STOPPED. */
@@ -19,44 +16,25 @@ export interface WaitOptions {
   onProgress?: (run: Run) => void;
 }
 
-interface ReadOptions {
-  /** Read what an unfinished run has so far, where that would be an error. */
-  partial?: boolean;
-  /** One of a script's named routes. Default: the main output. */
-  route?: string;
-  signal?: AbortSignal;
-}
-
-/** What one committed batch of a script sent down a route. */
-export interface Part {
-  /** Its place in input order, from 1. */
-  batch: number;
-  /** The bytes of a file, whose format follows from the ending of `fileName`. */
-  download(fileName?: string): AsyncGenerator<Uint8Array>;
-}
-
 /** One run. Any number of handles may point at it, from any process. */
-export class RunHandle {
+export class RunHandle extends RunResults {
   /** @internal */
   constructor(
-    private readonly connection: Connection,
-    readonly id: string,
+    connection: Connection,
+    id: string,
     /** What the request that made this handle answered. */
     readonly started?: Run,
-  ) {}
-
-  /** @throws BatchProcessorError NOT_FOUND */
-  async describe({ signal }: { signal?: AbortSignal } = {}): Promise<Run> {
-    const { scheduler } = this.connection;
-    return (await this.connection.call(() => scheduler.getRun({ id: this.id }, { signal }), signal)).run as Run;
+  ) {
+    super(connection, id);
   }
 
   /**
    * Yields the run now and as it changes, the last time with its `result`. Follows it across a server restart.
    * Leaving the loop or aborting leaves the run alone.
    */
-  progress({ signal }: { signal?: AbortSignal } = {}): AsyncGenerator<Run> {
-    return this.watch(false, signal);
+  progress(options: { signal?: AbortSignal } = {}): AsyncGenerator<Run> {
+    checkOptions(options, ['signal']);
+    return this.watch(false, options.signal);
   }
 
   /** Waits for the end. The result is UNKNOWN if the server stays away for longer than `reconnectTimeout`. */
@@ -94,38 +72,10 @@ export class RunHandle {
     throw new BatchProcessorError(Status.NOT_FOUND, `No node "${name}" of run ${this.id} has started.${known}`);
   }
 
-  /** The output in input order. @throws BatchProcessorError FAILED_PRECONDITION unless the run has completed. */
-  rows<T = Row>(options: ReadOptions = {}): AsyncGenerator<T> {
-    return this.read('outputDataset', options);
-  }
-
-  /** The rows rejected so far: the input's columns, then `_line`, `_code` and `_error`. */
-  rejects({ signal }: { signal?: AbortSignal } = {}): AsyncGenerator<Rejected> {
-    return this.read('rejectsDataset', { partial: true, signal });
-  }
-
-  /** The output or the rejects as the bytes of a file, whose format follows from the ending of `fileName`. */
-  async *download(what: 'output' | 'rejects', fileName = '', options: ReadOptions = {}): AsyncGenerator<Uint8Array> {
-    const dataset = await this.dataset(`${what}Dataset`, {
-      ...options,
-      partial: options.partial || what === 'rejects',
-    });
-    if (dataset) yield* this.bytes(dataset, fileName, options.signal);
-  }
-
-  /** A script's output, batch by batch. Other runs have no parts. */
-  async *parts(options: ReadOptions = {}): AsyncGenerator<Part> {
-    const { signal } = options;
-    const dataset = await this.dataset('outputDataset', options);
-    if (!dataset) return;
-    for await (const part of this.connection.datasets.listParts({ dataset }, { signal })) {
-      yield { batch: part.batch, download: (fileName = '') => this.bytes(part.dataset, fileName, signal) };
-    }
-  }
-
   /** Calls the rejected rows again and waits. `corrections` is the rejects, edited: rows are matched by `_line`. */
-  async redrive({ corrections, ...options }: WaitOptions & { corrections?: InputSource } = {}): Promise<Run> {
-    const { signal } = options;
+  async redrive(options: WaitOptions & { corrections?: InputSource } = {}): Promise<Run> {
+    checkOptions(options, ['corrections', 'signal', 'onProgress']);
+    const { corrections, signal } = options;
     const dataset = corrections === undefined ? undefined : (await upload(this.connection, corrections, { signal })).id;
     const request = {
       id: this.id,
@@ -167,38 +117,4 @@ export class RunHandle {
       yield { ...known, result: 'UNKNOWN', message: error.message };
     }
   }
-
-  private async *read<T>(which: 'outputDataset' | 'rejectsDataset', options: ReadOptions): AsyncGenerator<T> {
-    const dataset = await this.dataset(which, options);
-    if (!dataset) return;
-    for await (const { rows } of this.connection.datasets.readRows({ dataset }, { signal: options.signal })) {
-      for (const { json } of rows) yield parse(json, null, parseNumber) as T;
-    }
-  }
-
-  private async *bytes(dataset: string, fileName: string, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
-    for await (const { chunk } of this.connection.datasets.download({ dataset, fileName }, { signal })) yield chunk;
-  }
-
-  private async dataset(
-    which: 'outputDataset' | 'rejectsDataset',
-    { partial, route, signal }: ReadOptions,
-  ): Promise<string> {
-    const run = await this.describe({ signal });
-    if (partial || run.state === 'COMPLETED')
-      return route && which === 'outputDataset' ? routeDataset(run, route) : run[which];
-    const message = `Run ${run.id} is ${run.state}, so its output is not whole. Ask for what it has so far with partial.`;
-    throw new BatchProcessorError(Status.FAILED_PRECONDITION, message);
-  }
-}
-
-function routeDataset({ id, report }: Run, route: string): string {
-  const found = report.routes.find(({ name }) => name === route);
-  if (found) return found.dataset;
-  const names = report.routes.flatMap(({ name }) => name || []).join(', ') || '(none)';
-  throw new BatchProcessorError(Status.NOT_FOUND, `Run ${id} has no route "${route}". Its routes are: ${names}.`);
-}
-
-function parseNumber(text: string): number | bigint {
-  return isInteger(text) && !Number.isSafeInteger(Number(text)) ? BigInt(text) : Number(text);
 }

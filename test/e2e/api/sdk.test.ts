@@ -188,3 +188,25 @@ test.each([
   expect(error).toBeInstanceOf(BatchProcessorError);
   expect(error).toMatchObject({ code: Status.INVALID_ARGUMENT, message: expect.stringMatching(message) });
 });
+
+test.each([
+  ['tokn is not', () => connect(rowcall.address, { tokn: 'x' })],
+  ['cert is not', () => connect(rowcall.address, { tls: { cert: 'x' } })],
+  ['status is not', () => collect(rowcall.runs({ status: 'FAILED' }))],
+  ['correlationID is not', () => rowcall.cancel({ name: 'x', correlationID: 'y' })],
+  ['runId is not', () => rowcall.resume({ name: 'x', runId: 'y' })],
+  ['nodes is not', (handle) => handle.cancel({ nodes: ['x'] })],
+  ['not a number', (handle) => handle.pause({ retries: 1, timeout: 5000 })],
+  ['onProgress is not', (handle) => handle.result({ onProgress() {} })],
+  ['routes is not', (handle) => collect(handle.rows({ routes: 'x' }))],
+  ['not a string', (handle) => collect(handle.parts('suspect'))],
+  ['input is not', (handle) => handle.redrive({ input: 'fixed.csv' })],
+  ['dryrun is not', () => rowcall.batches.rollback('x.db', 1, { dryrun: true })],
+  ['name is not', () => collect(rowcall.definitions.firings({ name: 'x' }))],
+  ['takes no input', () => rowcall.run({ nodes: [{ name: 'a', job }] }, { input: [{ id: 1 }] })],
+])('an option that would be ignored is refused: %s', async (message, use) => {
+  await expect(async () => use(rowcall.handle('0'))).rejects.toMatchObject({
+    code: Status.INVALID_ARGUMENT,
+    message: expect.stringContaining(message),
+  });
+});

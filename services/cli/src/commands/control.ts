@@ -3,7 +3,7 @@ import { Run as RunMessage } from '#contracts/run';
 import { CancelRunsResponse } from '#contracts/scheduler';
 import type { CancelOptions, RowcallClient, Run, Selector } from '#sdk';
 import { durationOf } from '#platform/durations';
-import { readText } from '../connecting/credentials';
+import { readText } from '#platform/files/read-text';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { printJson } from '../display/json';
 import { outcome } from '../display/summary';
@@ -48,10 +48,14 @@ export function controlCommand(): Command {
     });
 }
 
-async function cancel(client: RowcallClient, runs: Selector, options: CancelOptions): Promise<Run[]> {
-  const stopping = await client.cancel(runs, options);
+async function cancel(
+  client: RowcallClient,
+  runs: Selector,
+  { node, letFinish, cancelTriggers }: CancelOptions,
+): Promise<Run[]> {
+  const stopping = await client.cancel(runs, { node, letFinish, cancelTriggers });
   // The rest of the run goes on, for as long as it takes.
-  if (options.node || options.letFinish) return stopping;
+  if (node || letFinish) return stopping;
   const signal = AbortSignal.timeout(PATIENCE_MS);
   return Promise.all(
     stopping.map((run) =>
@@ -82,7 +86,7 @@ function selecting<Flags>(
 }
 
 /** A run that was named by its id is printed by itself, and any other selection as a list. */
-export function reportAffected(runs: Run[], json = false, single = false): void {
+function reportAffected(runs: Run[], json = false, single = false): void {
   if (runs.length === 0) say('No unfinished run matches.');
   for (const run of runs) say(`Run ${run.id} of ${run.name}:`, ...outcome(run));
   if (json && single && runs[0]) printJson('Run', RunMessage, runs[0]);
