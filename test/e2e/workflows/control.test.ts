@@ -127,6 +127,22 @@ onBothStores((newStore) => {
     await expect(client.cancel({})).rejects.toThrow('Select runs');
   });
 
+  test("a job's name does not select a workflow's node of that name, nor the node's id the job's triggers", async () => {
+    const held = holdCalls(target);
+    await client.definitions.apply({ ...job, name: 'first', triggers: [{ cron: { expression: '@yearly' } }] });
+    const [other, own] = [await client.start(workflow), await client.start({ ...job, name: 'first' })];
+    await held.reached(2);
+    for (const control of ['resume', 'cancel'])
+      expect(await client[control]({ name: 'first' })).toMatchObject([{ id: own.id }]);
+    const node = await until('its node is listed', () => other.node('first').catch(() => undefined));
+    expect(await stateOf(node)).toBe('RUNNING');
+
+    expect(await node.cancel({ cancelTriggers: true })).toMatchObject({ state: 'STOPPING' });
+    expect(await client.definitions.triggers('first')).toMatchObject([{ enabled: true }]);
+    held.release();
+    await Promise.all([other.result(), own.result()]);
+  });
+
   test('whichever way controls race with each other and with completion, every run ends and no row is called twice', async () => {
     const races = [
       ['pause', 'resume'],

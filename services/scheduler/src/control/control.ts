@@ -51,7 +51,10 @@ export class Control {
   ): Promise<RunRecord[]> {
     if (cancelTriggers) {
       // First, or a firing could start a run that the selection has missed.
-      const names = selector?.name ? [selector.name] : (await this.select(selector)).map(({ name }) => name);
+      const names =
+        selector?.name && !selector.id
+          ? [selector.name]
+          : (await this.select(selector)).filter(({ node }) => !node).map(({ name }) => name);
       for (const name of new Set(names)) await this.triggers.cancel(name, `It was cancelled by ${caller}.`);
     }
     const runs = await this.select(selector);
@@ -83,17 +86,16 @@ export class Control {
       if (open.includes(run.node)) await this.stop(run, false, caller);
   }
 
+  /** A node's name is unique only within its workflow, so nothing but its id selects it. */
   private async select({ id = '', correlationId = '', name = '' }: Partial<RunSelector> = {}): Promise<RunRecord[]> {
     if (!id && !correlationId && !name) throw new InvalidError('Select runs by id, correlation id or name.');
     const found = id
       ? [await this.runs.get(id)]
-      : await this.runs.unfinished({ ...(name && { name }), ...(correlationId && { correlationId }) });
+      : await this.runs.unfinished({ node: '', ...(name && { name }), ...(correlationId && { correlationId }) });
     const matching = found.filter(
       (run) => (!name || run.name === name) && (!correlationId || run.correlationId === correlationId),
     );
-    // A node may share its workflow's name, and is then the workflow's to stop or to leave.
-    const outermost = matching.filter(({ node, parent }) => !node || !matching.some((run) => run.id === parent));
-    return Promise.all(outermost.map((run) => this.tracker.current(run)));
+    return Promise.all(matching.map((run) => this.tracker.current(run)));
   }
 
   private refresh(runs: RunRecord[]): Promise<RunRecord[]> {
