@@ -8,7 +8,13 @@ import { connect, createServer } from 'node:net';
 export async function startProxy(upstream) {
   const sockets = new Set();
   const cut = () => sockets.forEach((socket) => socket.destroy());
-  const proxy = { upstream, cut, onRequest() {}, onReply() {} };
+  let frozen = false;
+  /** From now on connections are accepted and kept, and nothing gets through. */
+  function freeze() {
+    frozen = true;
+    for (const socket of sockets) socket.unpipe();
+  }
+  const proxy = { upstream, cut, freeze, onRequest() {}, onReply() {} };
 
   function relay(from, to, look) {
     sockets.add(from.setNoDelay());
@@ -18,6 +24,7 @@ export async function startProxy(upstream) {
 
   const server = createServer((client) => {
     if (!proxy.upstream) return client.destroy();
+    if (frozen) return sockets.add(client.on('error', () => {}));
     const service = connect(proxy.upstream, '127.0.0.1');
     relay(client, service, (chunk) => proxy.onRequest(chunk));
     relay(service, client, (chunk) => proxy.onReply(chunk));

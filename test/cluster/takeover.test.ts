@@ -10,8 +10,8 @@ const SMALL_WINDOW = { commitInterval: 4, concurrency: 2 };
 const WINDOW = 4 + 2 - 1;
 
 /** A run whose calls hang from row 21 on, the server that is making them, and a second server with nothing to do. */
-async function runHalfway(cluster) {
-  const owner = await cluster.serve();
+async function runHalfway(cluster, ...ownerFlags) {
+  const owner = await cluster.serve(...ownerFlags);
   const { held, release } = holdCalls(cluster.target, ({ id }) => id > 20);
   const { id } = await cluster.connect(owner).start(cluster.job(60, SMALL_WINDOW));
   await until('the calls hang', () => held.length === 2);
@@ -33,6 +33,21 @@ async function timeTakeover({ target }, what) {
 }
 
 describeWithPostgres('a run goes on', () => {
+  test.concurrent('when its server gets SIGTERM and has to give up on a frozen database', async () => {
+    await using cluster = await startCluster();
+    const url = new URL(cluster.storeFlags[1]);
+    using proxy = await startProxy(Number(url.port));
+    url.port = String(proxy.port);
+    const { owner, run, release } = await runHalfway(cluster, '--database', url.href);
+
+    proxy.freeze();
+    const ended = kill(owner, 'SIGTERM');
+    release();
+
+    expect(await ended).toMatchObject({ code: 6, stderr: expect.stringContaining('database has not answered') });
+    await expectCompletion(cluster, run, { repeats: WINDOW });
+  });
+
   test.concurrent('when its server is killed', async () => {
     await using cluster = await startCluster();
     const { owner, run, release } = await runHalfway(cluster);

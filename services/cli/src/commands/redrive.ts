@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { resolve } from 'node:path';
 import { Job } from '#sdk';
 import { escapeTemplate } from '#platform/templates/template';
+import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
@@ -40,6 +41,7 @@ async function redrive(
 ): Promise<void> {
   const attendant = new Attendant();
   const { signal, onProgress } = attendant;
+  giveUpOnFrozenDatabase(command, signal);
   const [output, rejects] = [flags.output, flags.rejects].map((file) => file && escapeTemplate(resolve(file)));
   const copies = Job.create({ output: { file: output }, rejects: { file: rejects } });
   await checkLocalFiles(copies);

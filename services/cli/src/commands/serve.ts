@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { once } from 'node:events';
 import type { Config } from '#platform/config';
 import { outlast } from '#platform/waiting';
+import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { addServerFlags, serverConfig } from '../connecting/server-flags';
 
 export function serveCommand(): Command {
@@ -19,6 +20,7 @@ async function serve(_: unknown, command: Command): Promise<void> {
   const stopped = once(stop.signal, 'abort');
   // A parent that holds an IPC channel, as `rowcall/testing` does, takes the server with it when it dies.
   for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.once(event, () => stop.abort());
+  giveUpOnFrozenDatabase(command, stop.signal);
   await awaitDatabase(config, stop.signal);
   const { startServices } = await import('../connecting/services.js');
   const { ConsoleModule } = await import('../../../console/src/console.module.js');
@@ -35,7 +37,7 @@ async function awaitDatabase(config: Config, signal: AbortSignal): Promise<void>
   const { store, services } = config;
   if ('data' in store || services.every((service) => service === 'batch-processor')) return;
   const [{ reachDatabase }, { Log }] = await Promise.all([
-    import('#platform/store/postgres-store'),
+    import('#platform/store/postgres-connection'),
     import('#platform/log'),
   ]);
   const log = new Log(config);

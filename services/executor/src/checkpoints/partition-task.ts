@@ -10,7 +10,7 @@ import { Leases } from '#platform/leases';
 import { Log } from '#platform/log';
 import { Metrics } from '#platform/metrics';
 import { decodeRow } from '#platform/rows/block';
-import { Store } from '#platform/store/store';
+import { SHUTDOWN_GRACE_MS, Store } from '#platform/store/store';
 import { onAbort, outlast } from '#platform/waiting';
 import { Datasets } from '../datasets/datasets';
 import type { RowRange, RowSet } from '../datasets/row-set';
@@ -32,8 +32,6 @@ import { PartitionStream, ProcessorCrash } from './partition-stream';
 import { recordResults } from './record-results';
 
 const MAX_CRASHES = 5;
-/** How long a process that is shutting down holds on to results that the store cannot take. */
-const SHUTDOWN_GRACE_MS = 20_000;
 /** How long a partition keeps its worker while others wait for one. */
 const TURN_MS = 3000;
 

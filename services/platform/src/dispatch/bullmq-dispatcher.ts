@@ -2,7 +2,7 @@ import { createPostgresBackend, Queue as BullQueue, runMigrations, Worker } from
 import { Client } from 'pg';
 import { messageOf, UnavailableError } from '../errors';
 import type { Log } from '../log';
-import { CONNECTION } from '../store/postgres-store';
+import { CONNECTION } from '../store/postgres-connection';
 import { Dispatcher, type Perform, type Queue } from './dispatcher';
 import { Reopening } from './reopening';
 

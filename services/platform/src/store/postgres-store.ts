@@ -1,52 +1,12 @@
 import { Status } from 'nice-grpc-common';
-import { Client, type ClientConfig } from 'pg';
 import { DataSource } from 'typeorm';
-import { codeOf, InvalidError, messageOf, Refusal, UnavailableError } from '../errors';
+import { codeOf, messageOf, Refusal, UnavailableError } from '../errors';
 import { every } from '../waiting';
+import { CONNECTION, isPassing } from './postgres-connection';
 import { schemaOptions, type Schema } from './schema';
 import { Store, type Work } from './store';
 
 const DISK_FULL = '53100';
-// Lost connections, shutdowns, exhausted slots, deadlocks, a read-only standby, and our own idle timeout.
-const PASSING_STATES = /^(08|57P|53300|40|25006|25P03)/;
-const LOST_CONNECTION =
-  /^(Connection terminated|Client has encountered|Client was closed|timeout exceeded|Query (read|runner))/;
-
-/** A lost connection fails its queries. It is also an event, which ends the process if a pool has lent it out unheard. */
-class PooledClient extends Client {
-  constructor(config?: ClientConfig) {
-    super(config);
-    this.on('error', () => {});
-  }
-}
-
-/** Settings for every connection to the cluster's database. */
-export const CONNECTION = {
-  Client: PooledClient,
-  connectionTimeoutMillis: 10_000,
-  keepAlive: true,
-  // The system's default would wait two hours on a database host that has vanished.
-  keepAliveInitialDelayMillis: 10_000,
-  // A process that freezes inside a transaction must not keep its locks.
-  idle_in_transaction_session_timeout: 5000,
-};
-
-function isPassing(error: unknown): boolean {
-  const code = String(codeOf(error));
-  return PASSING_STATES.test(code) || /^E(?!RR_)[A-Z_]+$/.test(code) || LOST_CONNECTION.test(messageOf(error));
-}
-
-/** @throws UnavailableError if the database may yet come up, and InvalidError if it turns us away. */
-export async function reachDatabase(url: string): Promise<void> {
-  try {
-    const client = new PooledClient({ ...CONNECTION, connectionString: url });
-    await client.connect();
-    await client.end();
-  } catch (error) {
-    const Kind = isPassing(error) ? UnavailableError : InvalidError;
-    throw new Kind(`Cannot open the database: ${messageOf(error)}`, { cause: error });
-  }
-}
 
 export class PostgresStore extends Store {
   readonly forUpdate = { lock: { mode: 'pessimistic_write' } } as const;

@@ -3,6 +3,9 @@ import { MigrationExecutor, type DataSource, type EntityManager, type FindOneOpt
 import { PreconditionError } from '../errors';
 import type { Schema } from './schema';
 
+/** How long a process that is shutting down waits for a store that does not answer. */
+export const SHUTDOWN_GRACE_MS = 20_000;
+
 export type Work<T> = (db: EntityManager) => Promise<T>;
 
 /**
