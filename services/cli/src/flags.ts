@@ -1,5 +1,5 @@
-import { InvalidArgumentError, Option, type Command } from 'commander';
-import { parseDuration } from '#platform/job-file/durations';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { parseDuration } from '#platform/durations';
 
 /** An option that its `ROWCALL_` environment variable can also set. */
 export function setting(flags: string, description: string): Option {
@@ -43,4 +43,11 @@ export function durationMs(text: string): number {
 /** A switch that comes from the environment is text, and "false" must not turn it on. */
 export function isYes(text = ''): boolean {
   return /^(1|true|yes)$/i.test(text);
+}
+
+/** The first command is the default. */
+export function group(name: string, description: string, commands: Command[]): Command {
+  const parent = new Command(name).description(description);
+  for (const command of commands) parent.addCommand(command.exitOverride(), { isDefault: command === commands[0] });
+  return parent;
 }

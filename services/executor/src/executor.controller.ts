@@ -1,11 +1,14 @@
 import type { CallContext } from 'nice-grpc';
 import type * as contract from '#contracts/executor';
 import { ExecutorServiceDefinition } from '#contracts/executor';
+import { Job } from '#contracts/job';
 import { GrpcService } from '#platform/grpc/grpc-service';
+import { Snapshots } from './datasets/snapshots';
 import { Executions } from './executions/executions';
 import { Lifecycle } from './executions/lifecycle';
 import { toExecution } from './executions/records';
 import { Releaser } from './executions/releaser';
+import { inputOf } from './files/job-files';
 import { Planner } from './planning/planner';
 import { Validator } from './planning/validator';
 
@@ -14,6 +17,7 @@ export class ExecutorController implements contract.ExecutorServiceImplementatio
   constructor(
     private readonly planner: Planner,
     private readonly validator: Validator,
+    private readonly snapshots: Snapshots,
     private readonly lifecycle: Lifecycle,
     private readonly executions: Executions,
     private readonly releaser: Releaser,
@@ -25,6 +29,10 @@ export class ExecutorController implements contract.ExecutorServiceImplementatio
 
   validate(request: contract.ValidateRequest, { signal }: CallContext) {
     return this.validator.validate(request, signal);
+  }
+
+  async digestInput({ job = Job.create() }: contract.DigestInputRequest, { signal }: CallContext) {
+    return { digest: await this.snapshots.digestOf(inputOf(job), signal) };
   }
 
   async prepareRedrive(request: contract.PrepareRedriveRequest, { signal }: CallContext) {

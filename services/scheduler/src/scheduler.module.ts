@@ -20,6 +20,7 @@ import { SchedulerController } from './scheduler.controller';
 import { SCHEDULER_SCHEMA } from './schema';
 import { TRIGGER_PROVIDERS } from './triggers/providers';
 import { Driver } from './workflows/driver';
+import { FinishedNodes } from './workflows/finished-nodes';
 import { GraphPlanner } from './workflows/graph-planner';
 import { InvocationController } from './workflows/invocation.controller';
 import { NodeStarter } from './workflows/node-starter';
@@ -40,6 +41,7 @@ import { NodeStarter } from './workflows/node-starter';
     Tries,
     RunTask,
     GraphPlanner,
+    FinishedNodes,
     NodeStarter,
     Driver,
     Control,

@@ -14,6 +14,7 @@ class CreateScheduler1798600000000 extends SqlMigration {
       name text NOT NULL,
       run_identifier text NOT NULL,
       input_name text NOT NULL,
+      input_digest text NOT NULL,
       correlation_id text NOT NULL,
       dry_run boolean NOT NULL,
       pickup text NOT NULL,

@@ -84,9 +84,39 @@ test('a failed workflow delivers its finished nodes, and goes on when it is run 
   expect([work.has('copy.csv'), work.has('out.csv')]).toEqual([true, false]);
 
   target.before = () => {};
+  work.write('in.csv', customers(4));
+  const edited = await work.rowcall('run', 'chain.json', server);
+  expect(edited).toMatchObject({ code: 5, stderr: expect.stringContaining('its input has been edited') });
+
+  work.write('in.csv', customers(3));
   const again = await work.rowcall('run', 'chain.json', server, '--json');
   expect(again.json).toMatchObject({ id: failed.json.id, result: 'COMPLETED' });
   expect(work.read('out.csv')).toBe(scoredCustomers(3));
+});
+
+test('a dry run takes the rows as far as the first calls, and calls and writes nothing', async () => {
+  work.write('in.csv', `${customers(3)}x,Nobody,1\n`);
+  work.write('dry.json', {
+    deactivate: true,
+    nodes: [
+      { name: 'read', job: { input: { file: 'in.csv' }, output: { file: 'copy.csv' } } },
+      { name: 'score', from: ['read'], job: { grpc: target.grpc, maxFailures: 1, output: { file: 'out.csv' } } },
+      { name: 'keep', from: ['score'], job: {} },
+      { name: 'reread', after: ['read'], job: { input: { file: 'copy.csv' } } },
+    ],
+  });
+
+  const { code, stderr, json } = await work.rowcall('run', 'dry.json', '--dry-run', '--json');
+
+  expect([code, ...json.nodes.map(({ state }) => state)]).toEqual([0, 'COMPLETED', 'COMPLETED', 'SKIPPED', 'SKIPPED']);
+  expect(stderr).toMatch(/Node score:[^]*Line 2:\n.*"id":"1"[^]*would be rejected:\n +line 5[^]*no results from score/);
+  expect([target.calls, work.has('copy.csv'), work.has('out.csv')]).toEqual([[], false, false]);
+});
+
+test('a stored workflow is listed among the definitions', async () => {
+  await client.definitions.apply({ name: 'stored', nodes: [{ name: 'read', job: { input: { text: customers(1) } } }] });
+
+  expect((await work.rowcall('definitions', server)).stdout).toMatch(/^stored +0$/m);
 });
 
 test('rejects and redrive mean the final node', async () => {

@@ -7,6 +7,7 @@ import { Workspace } from '../../support/workspace';
 
 const states = ({ nodes }) => Object.fromEntries(nodes.map(({ name, state }) => [name, state]));
 const source = (name, text = customers(3)) => ({ name, job: { input: { text } } });
+const SINK = { script: { source: 'export function consume(row, ctx) { ctx.log(row.id); }' } };
 const copy = (name, links, job = {}) => ({ name, ...links, job });
 
 onBothStores((newStore) => {
@@ -28,12 +29,27 @@ onBothStores((newStore) => {
         copy('last', { from: ['group', 'split.odd'] }, { output: { file: '{day}.csv', fields: ['id', 'tier'] } }),
         source('read'),
         copy('split', { from: ['read'] }, { script: { source: split.replace('row, ctx', 'row: any, ctx: any') } }),
-        { name: 'group', from: ['split'], nodes: [copy('in'), copy('score', { from: ['in'] }, { grpc: target.grpc })] },
+        {
+          name: 'group',
+          from: ['split'],
+          nodes: [
+            copy('in'),
+            copy('score', { from: ['in'] }, { grpc: target.grpc }),
+            copy('log', { from: ['in'] }, SINK),
+          ],
+        },
       ],
     });
     expect(run).toMatchObject({ result: 'COMPLETED', message: '' });
     expect(work.read('files/monday.csv')).toBe('id,tier\n1,plain\n3,gold\n2,\n');
-    expect(run.nodes.map(({ name }) => name)).toEqual(['read', 'split', 'group/in', 'group/score', 'last']);
+    expect(run.nodes.map(({ name }) => name)).toEqual([
+      'read',
+      'split',
+      'group/in',
+      'group/score',
+      'group/log',
+      'last',
+    ]);
   });
 
   test('a failed node skips what depends on it, and a restart goes on inside it', async () => {
@@ -70,6 +86,31 @@ onBothStores((newStore) => {
     expect(target.calls.map(({ id }) => id)).toEqual([1, 2, 3, 3, 4, 5]);
     expect(other.calls).toHaveLength(5);
     expect(work.read('files/scored.csv')).toBe(scoredCustomers(5));
+  });
+
+  test('a restart notices that the input of a finished node has been edited', async () => {
+    target.before = ({ id }) => id === 2 && Promise.reject({ code: Status.INVALID_ARGUMENT });
+    const workflow = {
+      variables: { day: { value: 'tuesday' } },
+      nodes: [
+        copy('read', {}, { input: { file: '{day}.csv' } }),
+        copy('score', { from: ['read'] }, { grpc: target.grpc }),
+      ],
+    };
+    const run = (options) => client.run(workflow, { runIdentifier: 'edited', ...options });
+    work.write('files/tuesday.csv', customers(3));
+    const { id } = await run();
+    work.write('files/tuesday.csv', customers(3));
+    expect(await run()).toMatchObject({ result: 'FAILED', tries: 2 });
+
+    target.before = () => {};
+    work.write('files/tuesday.csv', customers(4));
+    const edited = expect.stringContaining('in the finished node read, its input has been edited');
+    expect(await run()).toMatchObject({ result: 'RESTART_FAILED', message: edited });
+    await expect(client.scheduler.restartRun({ id })).rejects.toMatchObject({ message: edited });
+
+    const accepted = await run({ acceptChanges: true });
+    expect(accepted).toMatchObject({ result: 'COMPLETED', rows: { total: 6 }, report: { warnings: [edited] } });
   });
 
   test('independent branches run side by side', async () => {
@@ -143,6 +184,11 @@ onBothStores((newStore) => {
       'a syntax error',
       [source('a'), copy('b', { from: ['a'] }, { script: { source: 'export function consume( {' } })],
       'Node b: ',
+    ],
+    [
+      'the output of a script that never routes',
+      [source('a'), copy('b', { from: ['a'] }, SINK), copy('c', { from: ['a', 'b'] })],
+      'Node c reads b, whose script never calls ctx.route',
     ],
     ['a missing file', [copy('a', {}, { input: { file: 'none.csv' } })], 'Node a: Cannot read none.csv'],
     [

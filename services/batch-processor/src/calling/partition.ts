@@ -97,7 +97,9 @@ export class Partition implements PartitionWorker {
     const { rows } = call;
     const { line } = rows[0]!;
     const sampled = this.results.samples < this.open.samples;
-    if (this.open.dryRun) {
+    const { grpc, http, workflow } = this.open.job!;
+    // A copy is made even in a dry run, since the next node of a workflow is checked against its rows.
+    if (this.open.dryRun && (grpc || http || workflow)) {
       if (sampled) this.results.sample({ line, request: call.describe(), reply: '' });
       return this.results.succeed(rows, []);
     }

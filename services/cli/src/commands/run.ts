@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
 import type { Job, RowcallClient, Run, StartOptions, Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
+import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { printJson } from '../display/json';
 import { opening } from '../display/summary';
@@ -9,6 +10,7 @@ import { print, say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
 import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
+import { listRejects, showNodes } from '../jobs/dry-run';
 import { addJobFlags, workOf, type JobFlags } from '../jobs/job-flags';
 import { collectFiles, forServer } from '../jobs/remote-job';
 import { saveIfCompleted } from '../workflows/saving';
@@ -33,13 +35,14 @@ Examples:
   rowcall run --input in.csv --http 'http://localhost:8080/customers/{id}' --output out.csv
   rowcall run --input in.csv --script clean.ts --output out.csv --route suspect=suspect.csv`;
 
-const REJECTS_LISTED = 100;
-
 export function runCommand(): Command {
   return addWorkflowFlags(addJobFlags(clientCommand('run')))
     .option('--deactivate [true|false]', "free a node's rows as soon as no other node needs them", trueOrFalse)
     .addOption(
-      new Option('--save', 'write models and variable values to the file, if it completes').conflicts('detach'),
+      new Option('--save', 'write models and variable values to the file, if it completes').conflicts([
+        'detach',
+        'dryRun',
+      ]),
     )
     .optionsGroup('Options:')
     .summary('run a job or a workflow, and wait for it')
@@ -65,6 +68,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     throw new InvalidError('--detach needs --server, since a run needs a process to run in.');
   const attendant = new Attendant();
   const { signal, onProgress } = attendant;
+  giveUpOnFrozenDatabase(command, signal);
   const work = await workOf(file, flags);
   const { runId, fresh, dryRun, limit, correlationId, node, teach, deactivate } = flags;
   const pickup = remote && !flags.detach && !dryRun;
@@ -100,6 +104,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     const { workflow, keep } = await work.submission(client, remote, signal);
     const ended = await submit(workflow, { keep });
     if (!ended) return;
+    if (ended.dryRun) await showNodes(client, ended);
     const written = await work.collectFiles(client, ended, remote);
     if (flags.save) await saveIfCompleted(ended, () => work.save(ended));
     return await conclude(ended, written);
@@ -128,14 +133,4 @@ async function detach(
   if (command.opts().json) printJson('Run', RunMessage, started);
   else print(started.id);
   return undefined;
-}
-
-async function listRejects(client: RowcallClient, { id, rows }: Run): Promise<void> {
-  if (rows.rejected === 0) return;
-  say('These rows would be rejected:');
-  let listed = 0;
-  for await (const { _line, _code, _error } of client.handle(id).rejects()) {
-    if (listed++ === REJECTS_LISTED) return say(`  and ${rows.rejected - REJECTS_LISTED} more`);
-    say(`  line ${_line}: ${_code}: ${_error}`);
-  }
 }

@@ -1,26 +1,20 @@
 import { Command } from 'commander';
 import {
   FireTriggerResponse,
-  ListDefinitionsResponse,
   ListFiringsResponse,
   ListTriggersResponse,
   ListWatchedFilesResponse,
   type WatchedFile_State,
 } from '#contracts/definition';
 import { clientCommand, openClient } from '../connecting/open-client';
-import { aligned } from '../display/format';
 import { printJson } from '../display/json';
 import { print, say } from '../display/terminal';
 import { fileTable, firingTable, triggerLines } from '../display/triggers';
-import { wholeNumber } from '../flags';
+import { group } from '../flags';
+import { paged, printPage, type PageFlags } from '../paging';
 
 interface Flags {
   json?: boolean;
-}
-
-interface PageFlags extends Flags {
-  limit: number;
-  page?: string;
 }
 
 const TRIGGER = 'a trigger such as nightly/0, or a definition for all of its triggers';
@@ -37,35 +31,6 @@ export function triggersCommand(): Command {
     required('disable').description('turn a trigger off').action(setEnabled),
     required('fire').description('fire a trigger now').action(fire),
   ]);
-}
-
-export function definitionsCommand(): Command {
-  return group('definitions', 'list and delete stored jobs', [
-    paged(clientCommand('list')).description('list stored jobs').action(definitions),
-    clientCommand('delete')
-      .description('delete a stored job, and forget which files it took')
-      .argument('<name>', "the job's name")
-      .action(remove),
-  ]);
-}
-
-/** The first command is the default. */
-function group(name: string, description: string, commands: Command[]): Command {
-  const parent = new Command(name).description(description);
-  for (const command of commands) parent.addCommand(command.exitOverride(), { isDefault: command === commands[0] });
-  return parent;
-}
-
-function paged(command: Command): Command {
-  return command
-    .option('--limit <n>', 'how many to list', wholeNumber(1, 1000), 20)
-    .option('--page <token>', 'go on where an earlier listing ended');
-}
-
-function printPage(lines: string[], what: string, { nextPageToken }: { nextPageToken: string }): void {
-  if (lines.length === 1) return say(`There are no ${what}.`);
-  print(...lines);
-  if (nextPageToken) say(`For more, add --page ${nextPageToken}`);
 }
 
 async function list(trigger: string | undefined, { json }: Flags, command: Command): Promise<void> {
@@ -105,19 +70,4 @@ async function fire(trigger: string, { json }: Flags, command: Command): Promise
   const fired = await client.definitions.fire(trigger);
   say(`Fired ${trigger}. A server does the work: see "rowcall triggers firings ${trigger}".`);
   if (json) printJson('FireTriggerResponse', FireTriggerResponse, { firings: fired });
-}
-
-async function definitions({ limit, page, json }: PageFlags, command: Command): Promise<void> {
-  await using client = await openClient(command, 'look');
-  const listed = await client.definitions.service.listDefinitions({ pageSize: limit, pageToken: page });
-  if (json) return printJson('ListDefinitionsResponse', ListDefinitionsResponse, listed);
-  const lines = listed.definitions.map(({ job }) => [job!.name, String(job!.triggers.length)]);
-  printPage(aligned([['NAME', 'TRIGGERS'], ...lines]), 'definitions', listed);
-}
-
-async function remove(name: string, { json }: Flags, command: Command): Promise<void> {
-  await using client = await openClient(command, 'look');
-  await client.definitions.delete(name);
-  say(`Deleted ${name}.`);
-  if (json) print('{}');
 }

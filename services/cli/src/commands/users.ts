@@ -1,4 +1,4 @@
-import { Command, Option } from 'commander';
+import { Option, type Command } from 'commander';
 import { text } from 'node:stream/consumers';
 import { CreateTokenResponse, ListUsersResponse, type User_Role, type UserServiceClient } from '#contracts/user';
 import { InvalidError } from '#platform/errors';
@@ -6,6 +6,7 @@ import { clientCommand, openClient } from '../connecting/open-client';
 import { aligned } from '../display/format';
 import { printJson } from '../display/json';
 import { print, say } from '../display/terminal';
+import { group } from '../flags';
 
 interface UserFlags {
   role?: 'viewer' | 'operator';
@@ -16,23 +17,19 @@ interface UserFlags {
 type Action = (users: UserServiceClient, argument: string, flags: UserFlags) => Promise<void>;
 
 export function usersCommand(): Command {
-  return new Command('users')
-    .summary('manage users and API tokens')
-    .description('Manages who may use a server. Viewers may look, and operators may do everything.')
-    .addCommand(subcommand('list', 'list users and the ids of their tokens', list), { isDefault: true })
-    .addCommand(
-      withDetails(subcommand('add', 'add a user, by default a viewer with no password', add).argument('<name>')),
-    )
-    .addCommand(withDetails(subcommand('update', "change a user's role or password", update).argument('<name>')))
-    .addCommand(subcommand('delete', 'delete a user and their tokens', remove).argument('<name>'))
-    .addCommand(subcommand('token', 'make an API token for a user, and print it', token).argument('<name>'))
-    .addCommand(subcommand('revoke', 'revoke an API token', revoke).argument('<token-id>'));
+  return group('users', 'Manages who may use a server. Viewers may look, and operators may do everything.', [
+    subcommand('list', 'list users and the ids of their tokens', list),
+    withDetails(subcommand('add', 'add a user, by default a viewer with no password', add).argument('<name>')),
+    withDetails(subcommand('update', "change a user's role or password", update).argument('<name>')),
+    subcommand('delete', 'delete a user and their tokens', remove).argument('<name>'),
+    subcommand('token', 'make an API token for a user, and print it', token).argument('<name>'),
+    subcommand('revoke', 'revoke an API token', revoke).argument('<token-id>'),
+  ]).summary('manage users and API tokens');
 }
 
 function subcommand(name: string, description: string, action: Action): Command {
   return clientCommand(name)
     .description(description)
-    .exitOverride()
     .action(async function (this: Command) {
       await using client = await openClient(this, 'users');
       await action(client.users, this.args[0] ?? '', this.opts());

@@ -1,6 +1,5 @@
-import { readFileSync } from 'node:fs';
 import type { ConnectOptions } from '#sdk';
-import { fileError } from '#platform/files/file-error';
+import { readText } from '#platform/files/read-text';
 import { say } from '../display/terminal';
 import { isYes } from '../flags';
 
@@ -16,12 +15,4 @@ export function connectOptions(env = process.env): ConnectOptions {
     onOutage: ({ message }) => say(`${message} Trying again for up to a minute.`),
     metadata: () => ({ ...(traceparent && { traceparent }), ...(tracestate && { tracestate }) }),
   };
-}
-
-export function readText(path: string): string {
-  try {
-    return readFileSync(path, 'utf8');
-  } catch (error) {
-    throw fileError('read', path, error);
-  }
 }

@@ -6,8 +6,8 @@ import { resolve } from 'node:path';
 import { createSecureContext } from 'node:tls';
 import { DEFAULT_THREADS, SERVICES, type Config, type ServiceName } from '#platform/config';
 import { InvalidError, messageOf } from '#platform/errors';
+import { readText } from '#platform/files/read-text';
 import { chosen, commaList, durationMs, isYes, setting, wholeNumber } from '../flags';
-import { readText } from './credentials';
 import { addStoreFlags, DEFAULT_RETENTION, retentionMs, storeLocation } from './store-flags';
 
 const HTTP_PORT = 4387;

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import type { StoreLocation } from '#platform/config';
 import { InvalidError } from '#platform/errors';
 import { setting } from '../flags';
-import { parseDuration } from '#platform/job-file/durations';
+import { parseDuration } from '#platform/durations';
 
 export function addStoreFlags(command: Command): Command {
   return command

@@ -7,7 +7,9 @@ export function changes(before: Run, now: Run): string[] {
   const was = new Map(before.nodes.map(({ name, state }) => [name, state]));
   const nodes = now.nodes
     .filter(({ name, state }) => state !== was.get(name) && state !== 'WAITING')
-    .map((node) => `  ${node.name}: ${node.state}${node.state === 'COMPLETED' ? `, ${nodeCounts(node)}` : ''}`);
+    .map(
+      (node) => `  ${node.name}: ${node.state}${node.state === 'COMPLETED' ? `, ${nodeCounts(node, now.dryRun)}` : ''}`,
+    );
   if (now.state === before.state) return nodes;
   if (now.state === 'PAUSED') return [...nodes, `Paused by ${now.pausedBy}. Waiting for "rowcall resume ${now.id}".`];
   return before.state === 'PAUSED' && now.state === 'RUNNING' ? ['Resumed.', ...nodes] : nodes;

@@ -3,6 +3,7 @@ import { aligned, counted, duration, indented, number } from './format';
 
 /** What a try is about to do. */
 export function opening({ id, name, inputName, tries, dryRun, rows, partitions, report, nodes }: Run): string[] {
+  if (nodes.length > 0 && dryRun) return [`Dry run of ${name}: ${inputName}.`];
   if (nodes.length > 0) return [`${tries > 1 ? 'Continuing run' : 'Run'} ${id} of ${name}: ${inputName}.`];
   const size = `${counted(rows.total, 'row')} of ${inputName}${partitions > 1 ? ` in ${partitions} partitions` : ''}`;
   const done = rows.succeeded + rows.rejected;
@@ -45,7 +46,7 @@ export function outcome(run: Run): string[] {
     `${dryRun ? 'Dry run ' : ''}${headline}${took}: ${run.nodes.length > 0 ? completedNodes(run) : counts(run)}.`,
     ...(endedAt ? routed(report) : []),
     ...loaded(report),
-    ...indented(aligned(run.nodes.map((node) => [node.name, node.state, nodeDetails(node)]))),
+    ...indented(aligned(run.nodes.map((node) => [node.name, node.state, nodeDetails(node, dryRun)]))),
     ...indented(aligned(reasons)),
     ...(message ? [message] : []),
   ];
@@ -73,13 +74,13 @@ function completedNodes({ nodes }: Run): string {
   return `${nodes.filter(({ state }) => state === 'COMPLETED').length} of ${counted(nodes.length, 'node')} completed`;
 }
 
-function nodeDetails(node: NodeRun): string {
+function nodeDetails(node: NodeRun, dryRun: boolean): string {
   if (!node.run || node.state === 'SKIPPED') return node.message;
-  return `${nodeCounts(node)}${node.deactivated ? ', deactivated' : ''}`;
+  return `${nodeCounts(node, dryRun)}${node.deactivated ? ', deactivated' : ''}`;
 }
 
-export function nodeCounts({ rows }: NodeRun): string {
-  return rowCounts(rows!);
+export function nodeCounts({ rows }: NodeRun, dryRun: boolean): string {
+  return dryRun ? rowCounts(rows!, 'would go ahead', 'would be rejected') : rowCounts(rows!);
 }
 
 function counts({ rows, dryRun, report }: Run): string {

@@ -37,7 +37,8 @@ export class Attendant implements WaitOptions {
 
   /** `written` are the files that the try has delivered, and `again` says how to submit it again. */
   conclude(command: Command, run: Run, written: string[], again: string): void {
-    const late = run.report.warnings.slice(this.opened?.report.warnings.length);
+    // A workflow opens with no warnings, since those that it has then are an earlier try's.
+    const late = run.report.warnings.slice(run.nodes.length > 0 ? 0 : this.opened?.report.warnings.length);
     const details = this.opened ? [...samples(run.report), ...warnings(late)] : [];
     const files = written.map((file) => `Wrote ${file}`);
     const flags = connectionFlags(command);

@@ -1,8 +1,8 @@
-import { readFile, realpath } from 'node:fs/promises';
+import { realpath } from 'node:fs/promises';
 import type { Job, Run, RunHandle } from '#sdk';
 import { messageOf, UnavailableError } from '#platform/errors';
-import { fileError } from '#platform/files/file-error';
 import { outputFormat } from '#platform/files/output-format';
+import { readText } from '#platform/files/read-text';
 import { writeWholeFile } from '#platform/files/whole-file';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
 import { checkOutputFiles, outputsOf, withOutputFiles } from '#platform/jobs/outputs';
@@ -27,9 +27,7 @@ export async function forServer(job: Job): Promise<{ job: Job; input?: string }>
     grpc = { ...grpc, proto: undefined, importPaths: [], descriptorSet };
   }
   const portable = { ...withOutputFiles(job, () => ''), grpc, rejects: undefined };
-  const read = (path: string): Promise<string> =>
-    readFile(path, 'utf8').catch((error: unknown) => Promise.reject(fileError('read', path, error)));
-  return { job: await replaceCertificateFiles(portable, read), input };
+  return { job: await replaceCertificateFiles(portable, readText), input };
 }
 
 export function checkLocalFiles(files: LocalFiles, input?: string): Promise<void> {

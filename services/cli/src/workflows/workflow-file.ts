@@ -1,8 +1,8 @@
 import type { Launch } from '#contracts/package';
-import { Input, type Job, type RowcallClient, type Run, type Workflow } from '#sdk';
+import { Input, type RowcallClient, type Run, type Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { pathOf } from '#platform/job-file/anchor-paths';
-import { outputsOf } from '#platform/jobs/outputs';
+import { filesOf } from '#platform/jobs/outputs';
 import { assign } from '#platform/workflows/assignments';
 import { Package, THIS_MACHINE } from '#platform/workflows/package';
 import { savePackage } from '#platform/workflows/save-package';
@@ -70,8 +70,4 @@ export class WorkflowFile {
   save(run: Run): Promise<string[]> {
     return savePackage(this.launch, run, THIS_MACHINE);
   }
-}
-
-function filesOf(job: Job): string[] {
-  return [...outputsOf(job).map(({ output }) => output.file), job.rejects?.file ?? ''].filter(Boolean);
 }

@@ -37,6 +37,12 @@ export class Snapshots {
     return await this.ofBytes(input.file, handle.createReadStream({ autoClose: false }), input, signal);
   }
 
+  async digestOf(input: Input, signal: AbortSignal): Promise<string> {
+    const { id, digest } = await this.ofInput(input, signal);
+    if (input.dataset === undefined) await this.datasets.delete(id);
+    return digest;
+  }
+
   async ofQuery(job: Job, signal: AbortSignal): Promise<DatasetRecord> {
     const input = job.input ?? Input.create();
     const { query = '', queryParameters } = input;

@@ -16,8 +16,7 @@ export class JobFiles {
   /** Expands the job's paths, captures its script, and makes sure that its outputs can be written. */
   async withPaths(job: Job, runId: string): Promise<Job> {
     const variables = variableValues(job.variables);
-    const input = job.input ?? Input.create();
-    const inputFile = input.file && expandTemplate(input.file, variables, 'input.file');
+    const input = inputOf(job);
     variables.set('runId', runId);
     const outputVariables = job.script ? new Map([['batch', BATCH_PLACEHOLDER], ...variables]) : variables;
     const locate = (path: string | undefined, where: string, values = outputVariables): string => {
@@ -29,10 +28,10 @@ export class JobFiles {
     const located = {
       ...withOutputFiles({ ...job, output: job.output ?? Output.create() }, locate),
       script: job.script && (await this.capture(job.script)),
-      input: { ...input, file: inputFile },
+      input,
       rejects: { file: locate(job.rejects?.file, 'rejects.file', variables) },
     };
-    await this.checkOutputs(located, inputFile && this.files.locate(inputFile));
+    await this.checkOutputs(located, input.file && this.files.locate(input.file));
     return located;
   }
 
@@ -57,4 +56,9 @@ export class JobFiles {
   withCertificates(job: Job): Promise<Job> {
     return replaceCertificateFiles(job, (path) => this.files.readText(path));
   }
+}
+
+/** With its path expanded. */
+export function inputOf({ input = Input.create(), variables }: Job): Input {
+  return { ...input, file: input.file && expandTemplate(input.file, variableValues(variables), 'input.file') };
 }

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Plan, PrepareRedriveRequest, PrepareRequest, PrepareResponse } from '#contracts/executor';
+import { PrepareResponse, type Plan, type PrepareRedriveRequest, type PrepareRequest } from '#contracts/executor';
 import { Input, Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { Metrics } from '#platform/metrics';
@@ -58,9 +58,10 @@ export class Planner {
       planPartitions(totalRows, job.partition);
       const withoutText = { ...job, input: Input.create({ ...job.input, text: undefined }) };
       plan = await this.plan(withoutText, source, earlier, request, signal);
-      return { plan, totalRows };
+      return { plan, totalRows, inputDigest: source.digest };
     } catch (error) {
-      if (error instanceof ServiceFault || error instanceof DatabaseOutage) return { fault: error.message, totalRows };
+      if (error instanceof ServiceFault || error instanceof DatabaseOutage)
+        return PrepareResponse.create({ fault: error.message, totalRows });
       throw error;
     } finally {
       const isOwn = !kept && job.input?.dataset === undefined;

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { ValidateRequest, ValidateResponse } from '#contracts/executor';
 import { Job } from '#contracts/job';
 import { Peers } from '#platform/grpc/peers';
-import { outputsOf } from '#platform/jobs/outputs';
+import { filesOf } from '#platform/jobs/outputs';
 import { refuseProblems } from '#platform/scripts/problems';
 import { JobFiles } from '../files/job-files';
 import { ServerFiles } from '../files/server-files';
@@ -24,12 +24,16 @@ export class Validator {
     await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job));
     this.loads.validate(job);
     if (inputExists && job.input?.file) await (await this.files.open(job.input.file)).close();
-    const files = [...outputsOf(job).map(({ output }) => output.file), job.rejects?.file ?? ''].filter(Boolean);
-    if (!job.script) return { trainable: false, files };
+    const files = filesOf(job);
+    if (!job.script) return { files, trainable: false, neverRoutes: false };
 
     const { check } = await this.peers.nextBatchProcessor().compile({ check: { script: job.script } }, { signal });
     // Type errors wait for the node's own check, which knows the columns.
     if (check?.malformed) refuseProblems(check.problems);
-    return { files, trainable: check?.outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train') ?? false };
+    return {
+      files,
+      trainable: check?.outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train') ?? false,
+      neverRoutes: check?.routes.length === 0 && !check.computedRoutes,
+    };
   }
 }

@@ -1,6 +1,6 @@
 import { ScalarType, type DescEnum, type DescField, type JsonValue } from '@bufbuild/protobuf';
 import { FeatureSet_FieldPresence as Presence } from '@bufbuild/protobuf/wkt';
-import { parseDuration } from './durations';
+import { parseDuration } from '../durations';
 import type { SourceValue } from './source-value';
 
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;

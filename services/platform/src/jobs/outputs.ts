@@ -16,6 +16,11 @@ export function outputsOf({ output, routes }: Pick<Job, 'output' | 'routes'>): J
   ];
 }
 
+/** All that it writes. */
+export function filesOf(job: Job): string[] {
+  return [...outputsOf(job).map(({ output }) => output.file), job.rejects?.file ?? ''].filter(Boolean);
+}
+
 /** The job with another file for its output and for each route. */
 export function withOutputFiles(job: Job, fileFor: (file: string, where: string) => string): Job {
   const moved = (output: Output, where: string): Output => ({ ...output, file: fileFor(output.file, `${where}.file`) });

@@ -127,6 +127,6 @@ describe('errors', () => {
 
   test('name a missing file', () => {
     const file = join(root, 'absent.proto');
-    expect(() => compileProto(file, [])).toThrow(`${file}: cannot read this proto file: no such file or directory.`);
+    expect(() => compileProto(file, [])).toThrow(`Cannot read ${file}: no such file or directory.`);
   });
 });

@@ -7,7 +7,7 @@ import type {
 } from '@bufbuild/protobuf/wkt';
 import { FieldDescriptorProto_Type as FieldType } from '@bufbuild/protobuf/wkt';
 
-export type TypeKind = 'message' | 'enum';
+type TypeKind = 'message' | 'enum';
 
 /** A message, enum, extension or service at the top of a file, with everything nested in it. */
 export interface Declaration {

@@ -1,7 +1,7 @@
-import { readFileSync } from 'node:fs';
 import type { FileDescriptorProto } from '@bufbuild/protobuf/wkt';
 import { parse } from 'protobufjs';
 import { InvalidError, messageOf } from '../errors';
+import { readText } from '../files/read-text';
 import { describeFile } from './describe';
 
 const STRING_OR_COMMENT = /("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\/\/.*|\/\*[^]*?\*\//g;
@@ -18,7 +18,7 @@ export class SourceFile {
     readonly path: string,
     name: string,
   ) {
-    const text = read(path);
+    const text = readText(path);
     this.code = text.replace(STRING_OR_COMMENT, (match, string?: string) => string ?? match.replace(/./g, ' '));
     const syntax = /\b(?:syntax|edition)\s*=\s*["'](\w+)["']/.exec(this.code)?.[1] ?? 'proto2';
     try {
@@ -39,15 +39,6 @@ export class SourceFile {
     const at = this.code.search(new RegExp(`(?<![\\w./])${name.replace(/\W/g, '\\$&')}(?![\\w./])`));
     const line = at < 0 ? '' : `:${this.code.slice(0, at).split('\n').length}`;
     return new InvalidError(`${this.path}${line}: ${problem}`);
-  }
-}
-
-function read(path: string): string {
-  try {
-    return readFileSync(path, 'utf8').replace(/^\uFEFF/, '');
-  } catch (cause) {
-    const reason = messageOf(cause).replace(/^E\w+: ([^,]+).*/, '$1');
-    throw new InvalidError(`${path}: cannot read this proto file: ${reason}.`, { cause });
   }
 }
 

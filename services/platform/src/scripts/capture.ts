@@ -1,8 +1,8 @@
-import { readFile, stat } from 'node:fs/promises';
+import { stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
 import type { Script } from '#contracts/job';
 import { InvalidError } from '../errors';
-import { fileError } from '../files/file-error';
+import { readText } from '../files/read-text';
 import { importCandidates, isScriptFile, relativeImports } from './imports';
 
 const INLINE_NAME = 'script.source.ts';
@@ -20,14 +20,14 @@ export async function captureScript(script: Script, locate: (path: string) => st
 
   const main = basename(file ?? INLINE_NAME);
   const real = (path: string): string => locate(join(dirname(file ?? INLINE_NAME), path));
-  const files = new Map([[main, source ?? (await read(real(main)))]]);
+  const files = new Map([[main, source ?? readText(real(main))]]);
   let chars = 0;
   // Iterating a Map also visits what is added on the way.
   for (const [importer, code] of files) {
     if ((chars += code.length) > MAX_CHARS) throw new InvalidError(`${main} and its imports are larger than 2 MB.`);
     for (const specifier of relativeImports(code)) {
       for (const path of importCandidates(importer, specifier)) {
-        if (!files.has(path) && (await isFile(real(path)))) files.set(path, await read(real(path)));
+        if (!files.has(path) && (await isFile(real(path)))) files.set(path, readText(real(path)));
         if (files.has(path)) break;
       }
     }
@@ -44,12 +44,4 @@ function alreadyCaptured(script: Script): Script {
 
 async function isFile(path: string): Promise<boolean> {
   return (await stat(path).catch(() => undefined))?.isFile() ?? false;
-}
-
-async function read(path: string): Promise<string> {
-  try {
-    return (await readFile(path, 'utf8')).replace(/^\uFEFF/, '');
-  } catch (error) {
-    throw fileError('read', path, error);
-  }
 }

@@ -25,7 +25,8 @@ const saving = new Mutex();
  * Nothing is written unless every edit can be made. Returns the files that changed.
  */
 export async function savePackage(launch: Launch, run: Run, storage: Storage): Promise<string[]> {
-  if (run.state !== 'COMPLETED') throw new PreconditionError('A package is saved only after a run that completed.');
+  if (run.state !== 'COMPLETED' || run.dryRun)
+    throw new PreconditionError('A package is saved only after a run that completed.');
   return saving.runExclusive(async () => {
     const current = await Package.load(launch.path, storage);
     const drafts = await draft([...valueEdits(current, launch), ...modelEdits(current, run)], storage);

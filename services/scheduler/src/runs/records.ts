@@ -24,6 +24,8 @@ export class RunRecord {
   @FreeTextColumn() name!: string;
   @FreeTextColumn() runIdentifier!: string;
   @FreeTextColumn() inputName!: string;
+  /** Of the rows that a job last read, which it outlasts. */
+  @Column() inputDigest!: string;
   @FreeTextColumn() correlationId!: string;
   @Column() dryRun!: boolean;
   /** While its caller has yet to store its results, a digest of what they are the results of. */

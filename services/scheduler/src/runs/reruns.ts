@@ -4,9 +4,9 @@ import type { RedriveRunRequest, RestartRunRequest } from '#contracts/scheduler'
 import { InvalidError, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#platform/jobs/states';
-import { refuseRedriveOfUsedOutput } from '../workflows/restart-checks';
+import { FinishedNodes } from '../workflows/finished-nodes';
 import { answer } from './answers';
-import { executionId, toRun } from './records';
+import { executionId, toRun, type RunRecord } from './records';
 import { Requests, type Asker } from './requests';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
@@ -20,6 +20,7 @@ export class Reruns {
     private readonly requests: Requests,
     private readonly tries: Tries,
     private readonly tracker: Tracker,
+    private readonly finishedNodes: FinishedNodes,
     private readonly peers: Peers,
   ) {}
 
@@ -31,11 +32,11 @@ export class Reruns {
       if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
       if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
       // Only a try that began has left its job behind with the credentials in it.
-      if (!run.progress && (run.dryRun || !run.execution?.outputDataset))
+      if (run.dryRun || (!run.progress && !run.execution?.outputDataset))
         throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
 
       const prepared = run.progress
-        ? { graph: await this.runs.graphOf(run.id) }
+        ? { graph: await this.finishedNodes.check(run.id, await this.runs.graphOf(run.id), asker.signal) }
         : await this.peers.executor.prepareRedrive(
             { executionId: executionId(run.id), resume: true, unlimited: true },
             { signal: asker.signal },
@@ -67,4 +68,18 @@ export class Reruns {
       return started && toRun(started);
     });
   }
+}
+
+/** What a later node has done with a node's rows cannot be taken back. */
+function refuseRedriveOfUsedOutput(
+  node: RunRecord,
+  workflow: RunRecord,
+  siblings: ReadonlyMap<string, RunRecord>,
+): void {
+  if (!hasEnded(workflow)) throw new PreconditionError(`Its workflow, run ${workflow.id}, has not ended.`);
+  const reader = workflow.progress?.nodes.find(
+    ({ name, from }) => from.includes(node.node) && siblings.get(name)?.execution?.id,
+  );
+  if (reader)
+    throw new PreconditionError(`Node ${node.node} cannot be redriven, because ${reader.name} has used its output.`);
 }

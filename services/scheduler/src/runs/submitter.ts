@@ -11,8 +11,8 @@ import { newId } from '#platform/ids';
 import { jobsOf } from '#platform/jobs/map-jobs';
 import { hasEnded } from '#platform/jobs/states';
 import { notifyOf } from '../notifications/notification';
+import { FinishedNodes } from '../workflows/finished-nodes';
 import { GraphPlanner } from '../workflows/graph-planner';
-import { refuseChangesToFinishedNodes } from '../workflows/restart-checks';
 import { answer, answerForPruned, answerForUncollected } from './answers';
 import { digest, identityOf, lineageOf, successorIdentity } from './identity';
 import { pickupKey } from './pickup';
@@ -41,6 +41,7 @@ export class Submitter {
     private readonly tries: Tries,
     private readonly tracker: Tracker,
     private readonly planner: GraphPlanner,
+    private readonly finishedNodes: FinishedNodes,
     private readonly peers: Peers,
   ) {}
 
@@ -58,10 +59,7 @@ export class Submitter {
     const { name, variables, notify } = workflow;
     const prepare = async ({ id, tries }: RunRecord): Promise<Preparation> => {
       const graph = await this.planner.plan(workflow, options, asker.signal);
-      if (tries > 0 && !options.acceptChanges) {
-        refuseChangesToFinishedNodes(await this.runs.graphOf(id), graph, await this.runs.nodesOf(id));
-      }
-      return { graph };
+      return { graph: tries > 0 ? await this.finishedNodes.check(id, graph, asker.signal) : graph };
     };
     // Training it, or running a part of it, is not the same run as running it all.
     const inputName = `${options.node ? `node ${options.node}` : 'all nodes'}${options.teach ? ', in Training mode' : ''}`;

@@ -39,6 +39,7 @@ export class Tries {
       ...this.freshTry({}, { caller: '', attached: false }),
       lineage: '',
       runIdentifier: '',
+      inputDigest: '',
       correlationId: '',
       dryRun: false,
       pickup: '',
@@ -76,6 +77,7 @@ export class Tries {
       ...(job && { job: presentable(job), notify: notifyOf(job) }),
       ...this.freshTry(prepared, request),
       tries: run.tries + 1,
+      inputDigest: prepared.inputDigest || run.inputDigest,
       execution: Execution.create({
         rows: { total: totalRows },
         ...run.execution,

@@ -114,7 +114,7 @@ export class Board {
       return this.runs.get(name)?.execution?.report?.warnings.map((warning) => `Node ${name}: ${warning}`) ?? [];
     });
     return Execution.create({
-      report: { warnings },
+      report: { warnings: [...this.graph.warnings, ...warnings] },
       rows: { total: sum('total'), succeeded: sum('succeeded'), rejected: sum('rejected') },
       outage,
     });

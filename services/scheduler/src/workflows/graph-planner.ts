@@ -21,33 +21,40 @@ export class GraphPlanner {
 
   /** @throws InvalidError for whatever can be known to be wrong before any node has run. */
   async plan(workflow: Workflow, options: Submission, signal: AbortSignal): Promise<Graph> {
-    if (options.dryRun || options.limit > 0) {
-      throw new InvalidError(
-        "A workflow cannot have a dry run or a limit, since later nodes need earlier ones' results.",
-      );
-    }
+    if (options.limit > 0)
+      throw new InvalidError("A workflow cannot have a limit, since later nodes need earlier ones' results.");
     const leaves = inDependencyOrder(flatten(workflow));
     declareRoutes(leaves);
     markSkipped(leaves, options);
 
     const steps: Step[] = [];
     const writers = new Map<string, string>();
+    const silent = new Set<string>();
     for (const leaf of leaves) {
-      const { trainable, files } = leaf.skipped ? ValidateResponse.create() : await this.validate(leaf, signal);
+      const { trainable, files, neverRoutes } = leaf.skipped
+        ? ValidateResponse.create()
+        : await this.validate(leaf, signal);
       for (const file of files) {
         if (writers.has(file))
           throw new InvalidError(`Nodes ${writers.get(file)} and ${leaf.name} both write ${file}.`);
         writers.set(file, leaf.name);
       }
+      if (neverRoutes) silent.add(leaf.name);
+      if (!leaf.skipped) refuseSilentSources(leaf, silent);
+      if (options.dryRun) leaf.skipped ||= obstacleToDryRun(leaf, steps);
       const { retrain } = leaf.activation;
-      const trainer = trainable && (retrain === 'ALWAYS' || (retrain === 'TEACH' && options.teach)) && trainerOf(leaf);
+      const trainer =
+        trainable &&
+        !leaf.skipped &&
+        (retrain === 'ALWAYS' || (retrain === 'TEACH' && options.teach)) &&
+        trainerOf(leaf);
       if (trainer) steps.push(trainer);
-      const kept = leaf.shared || options.keep.includes(leaf.name);
+      const kept = options.dryRun || leaf.shared || options.keep.includes(leaf.name);
       const deactivate = kept ? false : (options.deactivate ?? leaf.deactivate);
       steps.push(Step.create({ ...leaf, deactivate, trainer: trainer ? trainer.name : '' }));
     }
     const deactivate = deactivateSetting(workflow.variables) ?? workflow.deactivate ?? this.config.deactivate ?? false;
-    return { steps, deactivate, acceptChanges: options.acceptChanges };
+    return { steps, deactivate, acceptChanges: options.acceptChanges, warnings: [] };
   }
 
   /** The jobs that would run. @throws InvalidError */
@@ -80,6 +87,28 @@ function declareRoutes(leaves: Leaf[]): void {
       job.routes[route] ??= Output.create();
     }
   }
+}
+
+/** A supernode may hold such a script beside the nodes that give its output. */
+function refuseSilentSources({ name, from }: Leaf, silent: ReadonlySet<string>): void {
+  const idle = from.map(({ step }) => step).filter((step) => silent.has(step));
+  const isNamed = (step: string): boolean => name.startsWith(step.replace(/[^/]*$/, ''));
+  const source = idle.length === from.length ? idle[0] : idle.find(isNamed);
+  if (!source) return;
+  throw new InvalidError(
+    `Node ${name} reads ${source}, whose script never calls ctx.route and so has no output to connect. Route a row, or use \`after\`.`,
+  );
+}
+
+/** Why the node would not get its real rows, if it would not. */
+function obstacleToDryRun({ job, from, after }: Leaf, earlier: Step[]): string {
+  const source = earlier.find(
+    ({ name, job, skipped }) =>
+      from.some(({ step }) => step === name) && (skipped || job?.grpc || job?.http || job?.workflow),
+  );
+  if (source) return `A dry run has no results from ${source.name}.`;
+  const mayBeWritten = after[0] && (job.input?.file || job.input?.query);
+  return mayBeWritten ? `It reads its input after ${after[0]}, which changes nothing in a dry run.` : '';
 }
 
 function markSkipped(leaves: Leaf[], { node, teach }: Submission): void {

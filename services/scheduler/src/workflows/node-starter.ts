@@ -43,6 +43,7 @@ export class NodeStarter {
       const request = {
         runId: workflow.id,
         acceptChanges: graph.acceptChanges,
+        dryRun: workflow.dryRun,
         from,
         fromName: inputName,
       };
@@ -54,7 +55,7 @@ export class NodeStarter {
     }
 
     const place = { parent: workflow.id, node: step.name, parentTry: workflow.tries };
-    const run = earlier ?? this.tries.newRun({ id, identity, name: job.name, inputName });
+    const run = earlier ?? this.tries.newRun({ id, identity, name: job.name, inputName, dryRun: workflow.dryRun });
     const asker = { caller: workflow.startedBy, attached: workflow.leaseUntil !== null, requestId: '', signal };
     return this.tries.begin({ ...run, ...place }, job, prepared, asker);
   }

@@ -115,6 +115,18 @@ export interface ValidateResponse {
   trainable: boolean;
   /** The real paths of the files that it writes. */
   files: string[];
+  /** Whether it is a script that never calls `ctx.route`. */
+  neverRoutes: boolean;
+}
+
+export interface DigestInputRequest {
+  /** Its input is not a query. */
+  job: Job | undefined;
+}
+
+export interface DigestInputResponse {
+  /** As in `Dataset`. */
+  digest: string;
 }
 
 export interface PrepareResponse {
@@ -124,6 +136,8 @@ export interface PrepareResponse {
   /** The job's service or database could not be reached. */
   fault?: string | undefined;
   totalRows: number;
+  /** With a plan, the digest of its source dataset. */
+  inputDigest: string;
 }
 
 export interface PrepareRedriveRequest {
@@ -1076,7 +1090,7 @@ export const ValidateRequest: MessageFns<ValidateRequest> = {
 };
 
 function createBaseValidateResponse(): ValidateResponse {
-  return { trainable: false, files: [] };
+  return { trainable: false, files: [], neverRoutes: false };
 }
 
 export const ValidateResponse: MessageFns<ValidateResponse> = {
@@ -1086,6 +1100,9 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
     }
     for (const v of message.files) {
       writer.uint32(18).string(v!);
+    }
+    if (message.neverRoutes !== false) {
+      writer.uint32(24).bool(message.neverRoutes);
     }
     return writer;
   },
@@ -1119,6 +1136,14 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
             message.files.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.neverRoutes = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1138,12 +1163,123 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
     const message = createBaseValidateResponse();
     message.trainable = object.trainable ?? false;
     message.files = object.files?.map((e) => e) || [];
+    message.neverRoutes = object.neverRoutes ?? false;
+    return message;
+  },
+};
+
+function createBaseDigestInputRequest(): DigestInputRequest {
+  return { job: undefined };
+}
+
+export const DigestInputRequest: MessageFns<DigestInputRequest> = {
+  encode(message: DigestInputRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DigestInputRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDigestInputRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DigestInputRequest>): DigestInputRequest {
+    return DigestInputRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DigestInputRequest>): DigestInputRequest {
+    const message = createBaseDigestInputRequest();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    return message;
+  },
+};
+
+function createBaseDigestInputResponse(): DigestInputResponse {
+  return { digest: "" };
+}
+
+export const DigestInputResponse: MessageFns<DigestInputResponse> = {
+  encode(message: DigestInputResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.digest !== "") {
+      writer.uint32(10).string(message.digest);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DigestInputResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDigestInputResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.digest = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DigestInputResponse>): DigestInputResponse {
+    return DigestInputResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DigestInputResponse>): DigestInputResponse {
+    const message = createBaseDigestInputResponse();
+    message.digest = object.digest ?? "";
     return message;
   },
 };
 
 function createBasePrepareResponse(): PrepareResponse {
-  return { plan: undefined, fault: undefined, totalRows: 0 };
+  return { plan: undefined, fault: undefined, totalRows: 0, inputDigest: "" };
 }
 
 export const PrepareResponse: MessageFns<PrepareResponse> = {
@@ -1156,6 +1292,9 @@ export const PrepareResponse: MessageFns<PrepareResponse> = {
     }
     if (message.totalRows !== 0) {
       writer.uint32(24).uint64(message.totalRows);
+    }
+    if (message.inputDigest !== "") {
+      writer.uint32(34).string(message.inputDigest);
     }
     return writer;
   },
@@ -1197,6 +1336,14 @@ export const PrepareResponse: MessageFns<PrepareResponse> = {
             message.totalRows = longToNumber(reader.uint64());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.inputDigest = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1217,6 +1364,7 @@ export const PrepareResponse: MessageFns<PrepareResponse> = {
     message.plan = (object.plan !== undefined && object.plan !== null) ? Plan.fromPartial(object.plan) : undefined;
     message.fault = object.fault ?? undefined;
     message.totalRows = object.totalRows ?? 0;
+    message.inputDigest = object.inputDigest ?? "";
     return message;
   },
 };
@@ -2150,6 +2298,15 @@ export const ExecutorServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Reads a job's input as Prepare would, and keeps nothing. INVALID_ARGUMENT: it cannot be read. */
+    digestInput: {
+      name: "DigestInput",
+      requestType: DigestInputRequest as typeof DigestInputRequest,
+      requestStream: false,
+      responseType: DigestInputResponse as typeof DigestInputResponse,
+      responseStream: false,
+      options: {},
+    },
     /**
      * Like Prepare, for a try that calls the rejected rows again, or that resumes a paused one.
      * NOT_FOUND: there is no such execution. INVALID_ARGUMENT: the corrections do not match its rejects.
@@ -2228,6 +2385,11 @@ export interface ExecutorServiceImplementation<CallContextExt = {}> {
   prepare(request: PrepareRequest, context: CallContext & CallContextExt): Promise<DeepPartial<PrepareResponse>>;
   /** Checks what can be checked of a job without its rows or its service. INVALID_ARGUMENT: it is invalid. */
   validate(request: ValidateRequest, context: CallContext & CallContextExt): Promise<DeepPartial<ValidateResponse>>;
+  /** Reads a job's input as Prepare would, and keeps nothing. INVALID_ARGUMENT: it cannot be read. */
+  digestInput(
+    request: DigestInputRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<DigestInputResponse>>;
   /**
    * Like Prepare, for a try that calls the rejected rows again, or that resumes a paused one.
    * NOT_FOUND: there is no such execution. INVALID_ARGUMENT: the corrections do not match its rejects.
@@ -2274,6 +2436,11 @@ export interface ExecutorServiceClient<CallOptionsExt = {}> {
   prepare(request: DeepPartial<PrepareRequest>, options?: CallOptions & CallOptionsExt): Promise<PrepareResponse>;
   /** Checks what can be checked of a job without its rows or its service. INVALID_ARGUMENT: it is invalid. */
   validate(request: DeepPartial<ValidateRequest>, options?: CallOptions & CallOptionsExt): Promise<ValidateResponse>;
+  /** Reads a job's input as Prepare would, and keeps nothing. INVALID_ARGUMENT: it cannot be read. */
+  digestInput(
+    request: DeepPartial<DigestInputRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<DigestInputResponse>;
   /**
    * Like Prepare, for a try that calls the rejected rows again, or that resumes a paused one.
    * NOT_FOUND: there is no such execution. INVALID_ARGUMENT: the corrections do not match its rejects.

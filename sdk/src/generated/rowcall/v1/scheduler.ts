@@ -24,7 +24,10 @@ export interface Submission {
   fresh: boolean;
   /** Go on even if the address, method, URL, mapping, parameters or output fields have changed. */
   acceptChanges: boolean;
-  /** Convert every row, and call and deliver nothing. Such a run has no identity and is not listed. */
+  /**
+   * Convert every row, and call and deliver nothing. Such a run has no identity and is not listed. A workflow
+   * skips the nodes that would need a reply or a file from another.
+   */
   dryRun: boolean;
   /** Call only the next so many rows, then stop. */
   limit: number;
@@ -145,7 +148,10 @@ export interface WatchRunResponse {
   run: Run | undefined;
 }
 
-/** Selects the runs that match everything given. Without an `id`, only those that have not ended. */
+/**
+ * Selects the runs that match everything given. Without an `id`, only those that have not ended, and no
+ * workflow's nodes.
+ */
 export interface RunSelector {
   /** A run's id. */
   id: string;
@@ -2636,7 +2642,8 @@ export const SchedulerServiceDefinition = {
     /**
      * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
      * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
-     * FAILED_PRECONDITION: the job never got as far as calling. INVALID_ARGUMENT: it is a node; restart its workflow.
+     * FAILED_PRECONDITION: the job never got as far as calling, or the input of a finished node has been edited.
+     * INVALID_ARGUMENT: it is a node; restart its workflow.
      */
     restartRun: {
       name: "RestartRun",
@@ -2736,7 +2743,8 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
   /**
    * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
    * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
-   * FAILED_PRECONDITION: the job never got as far as calling. INVALID_ARGUMENT: it is a node; restart its workflow.
+   * FAILED_PRECONDITION: the job never got as far as calling, or the input of a finished node has been edited.
+   * INVALID_ARGUMENT: it is a node; restart its workflow.
    */
   restartRun(
     request: RestartRunRequest,
@@ -2816,7 +2824,8 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
   /**
    * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
    * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
-   * FAILED_PRECONDITION: the job never got as far as calling. INVALID_ARGUMENT: it is a node; restart its workflow.
+   * FAILED_PRECONDITION: the job never got as far as calling, or the input of a finished node has been edited.
+   * INVALID_ARGUMENT: it is a node; restart its workflow.
    */
   restartRun(
     request: DeepPartial<RestartRunRequest>,

@@ -206,6 +206,8 @@ export interface Graph {
   deactivate: boolean;
   /** As in `Submission`. */
   acceptChanges: boolean;
+  /** For the report of the run. */
+  warnings: string[];
 }
 
 export interface Step {
@@ -948,7 +950,7 @@ export const Activation: MessageFns<Activation> = {
 };
 
 function createBaseGraph(): Graph {
-  return { steps: [], deactivate: false, acceptChanges: false };
+  return { steps: [], deactivate: false, acceptChanges: false, warnings: [] };
 }
 
 export const Graph: MessageFns<Graph> = {
@@ -961,6 +963,9 @@ export const Graph: MessageFns<Graph> = {
     }
     if (message.acceptChanges !== false) {
       writer.uint32(24).bool(message.acceptChanges);
+    }
+    for (const v of message.warnings) {
+      writer.uint32(34).string(v!);
     }
     return writer;
   },
@@ -1002,6 +1007,14 @@ export const Graph: MessageFns<Graph> = {
             message.acceptChanges = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.warnings.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1022,6 +1035,7 @@ export const Graph: MessageFns<Graph> = {
     message.steps = object.steps?.map((e) => Step.fromPartial(e)) || [];
     message.deactivate = object.deactivate ?? false;
     message.acceptChanges = object.acceptChanges ?? false;
+    message.warnings = object.warnings?.map((e) => e) || [];
     return message;
   },
 };

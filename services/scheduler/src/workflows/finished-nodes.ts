@@ -1,0 +1,58 @@
+import { Injectable } from '@nestjs/common';
+import { Status } from 'nice-grpc';
+import { isDeepStrictEqual } from 'node:util';
+import { Job } from '#contracts/job';
+import type { Graph, Step } from '#contracts/workflow';
+import { hasStatus } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { describeChanges, refuseChanges } from '#platform/jobs/changes';
+import type { RunRecord } from '../runs/records';
+import { Runs } from '../runs/runs';
+
+/** A restart repeats no finished node, so a change to one, or to its input, would be ignored in silence. */
+@Injectable()
+export class FinishedNodes {
+  constructor(
+    private readonly runs: Runs,
+    private readonly peers: Peers,
+  ) {}
+
+  /** The graph to go on with, which warns of each change that it accepts. @throws PreconditionError for any other. */
+  async check(workflow: string, graph: Graph, signal: AbortSignal): Promise<Graph> {
+    const before = await this.runs.graphOf(workflow);
+    const nodes = await this.runs.nodesOf(workflow);
+    const changes: string[] = [];
+    for (const step of graph.steps) {
+      const was = before.steps.find(({ name }) => name === step.name);
+      const run = nodes.get(step.name);
+      if (!was || step.skipped || run?.state !== 'COMPLETED') continue;
+      const job = Job.create(step.job);
+      const ofInput = isDeepStrictEqual(originOf(was), originOf(step))
+        ? await this.editsToInput(job, run, signal)
+        : ['its input is another'];
+      const all = [...ofInput, ...describeChanges(Job.create(was.job), job)];
+      changes.push(...all.map((change) => `in the finished node ${step.name}, ${change}`));
+    }
+    if (!graph.acceptChanges) refuseChanges(changes);
+    return { ...graph, warnings: changes.map((change) => `This has no effect on the run: ${change}.`) };
+  }
+
+  /** A query is not asked again, since its rows are expected to move on. */
+  private async editsToInput(job: Job, { inputDigest }: RunRecord, signal: AbortSignal): Promise<string[]> {
+    if (!job.input?.file && !job.input?.dataset) return [];
+    try {
+      const { digest } = await this.peers.executor.digestInput({ job }, { signal });
+      return digest === inputDigest ? [] : ['its input has been edited'];
+    } catch (error) {
+      // Only an upload of an earlier try can have been collected, and that try has compared it.
+      if (hasStatus(error, Status.NOT_FOUND)) return [];
+      if (hasStatus(error, Status.INVALID_ARGUMENT)) return ['its input can no longer be read'];
+      throw error;
+    }
+  }
+}
+
+/** A command uploads its input anew for each try, so an upload's id tells nothing about its rows. */
+function originOf({ from, job }: Step): unknown {
+  return [from, job?.input && { ...job.input, dataset: job.input.dataset !== undefined }];
+}
