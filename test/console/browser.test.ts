@@ -220,6 +220,40 @@ describeWithChromium('the console', () => {
     expect((await download('Output')).text).toBe(work.read('may-output.csv'));
   });
 
+  test('a run that fails on a bad row leads back to its form, and goes on with the corrected file', async () => {
+    using target = await startTarget();
+    const choose = (amount, first = 'Ann') =>
+      page
+        .getByLabel('Input file')
+        .setInputFiles(csvFile('june.csv', `id,name,amount\n1,${first},5\n2,Bo,${amount}\n`));
+    await page.goto('/new');
+    await choose('many');
+    await page.getByLabel('Address').fill(target.grpc.address);
+    await button('List methods').click();
+    await page.getByLabel('Source of id').waitFor();
+    await button('Start').click();
+    await expectState('Failed');
+
+    await page.getByRole('link', { name: 'change and submit again' }).click();
+    await choose(7, 'Al');
+    await button('Start').click();
+    await expectText('line 2 is not the row that already succeeded');
+    await choose(7);
+    await button('Start').click();
+    await expectState('Completed');
+    expect(target.calls.map(({ id }) => id)).toEqual([1, 2]);
+  });
+
+  test('the form has the settings that the refusal of a file asks for', async () => {
+    await page.goto('/new');
+    await page.getByLabel('Input file').setInputFiles(csvFile('in.csv', 'id,mm\n,(mm)\n1,5\n2,6\n3,7\n#4,8\n'));
+    await expectText('input.dataLine: 3');
+    await page.getByLabel('First data line').fill('3');
+    await page.getByLabel('Comment prefix').fill('""');
+    await button('Read again').click();
+    await expectText('4 rows · 2 columns');
+  });
+
   test('the editor marks a faulty line, follows record types, jumps by its outline and tries the script', async () => {
     await page.goto('/new');
     await page.getByLabel('Input file').setInputFiles(csvFile('in.csv', customers(30)));

@@ -70,7 +70,15 @@ export function InputStep({ onUploaded }: { onUploaded: (uploaded: Uploaded | un
 }
 
 function Settings({ open, busy, onRead }: { open: boolean; busy: boolean; onRead: (settings: Sent<Input>) => void }) {
-  const [typed, setTyped] = useState({ delimiter: '', encoding: '', headerLine: '', sheet: '', fields: '' });
+  const [typed, setTyped] = useState({
+    delimiter: '',
+    encoding: '',
+    comment: '',
+    headerLine: '',
+    dataLine: '',
+    sheet: '',
+    fields: '',
+  });
   const field = (key: keyof typeof typed, label: string, placeholder = 'detected') => (
     <Field
       label={label}
@@ -81,8 +89,10 @@ function Settings({ open, busy, onRead }: { open: boolean; busy: boolean; onRead
   );
   const settings = {
     ...typed,
-    delimiter: typed.delimiter.replace('\\t', '\t'),
+    // An empty field leaves the setting out, so the empty prefix is typed as in a job file.
+    comment: typed.comment === '""' ? '' : typed.comment || undefined,
     headerLine: Number(typed.headerLine) || 0,
+    dataLine: Number(typed.dataLine) || 0,
     fields: typed.fields
       .split(',')
       .map((name) => name.trim())
@@ -94,7 +104,9 @@ function Settings({ open, busy, onRead }: { open: boolean; busy: boolean; onRead
       <div className="body fields">
         {field('delimiter', 'Delimiter')}
         {field('encoding', 'Encoding')}
+        {field('comment', 'Comment prefix', '#, or "" for none')}
         {field('headerLine', 'Header line')}
+        {field('dataLine', 'First data line')}
         {field('sheet', 'Sheet')}
         {field('fields', 'Columns, if it has no header', 'id, name')}
         <button disabled={busy} onClick={() => onRead(settings)}>

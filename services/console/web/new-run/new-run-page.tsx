@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { lazy, Suspense, useEffect, useState } from 'react';
-import { useLocation } from 'wouter';
+import { Link, useLocation } from 'wouter';
 import { call } from '../api/client';
 import type { Run } from '../api/types';
 import { Card } from '../ui/card';
@@ -9,8 +9,10 @@ import { Field } from '../ui/field';
 import { jobYaml } from '../ui/job-yaml';
 import { OperatorButton } from '../ui/operator-button';
 import { Loading, Problem } from '../ui/states';
-import { EMPTY_DRAFT, jobOf, jobWithFiles, type Draft, type Uploaded } from './draft';
+import { useAddress } from '../ui/use-address';
+import { jobOf, jobWithFiles, type Draft, type Uploaded } from './draft';
 import { InputStep } from './input-step';
+import { lastForm } from './last-form';
 import { GrpcForm, HttpForm } from './service-forms';
 import { Trial } from './trial';
 
@@ -26,15 +28,13 @@ const NUMBERS = [
 ] as const;
 const TRIAL_ROWS = 20;
 
-/** Outlives the page, so that a run that failed can be changed and started again. A reload clears it. */
-let lastDraft = EMPTY_DRAFT;
-
 export function NewRunPage() {
   const [, navigate] = useLocation();
+  const continueLatest = useAddress<'again'>().get('again') !== '';
   const [uploaded, setUploaded] = useState<Uploaded>();
-  const [draft, setDraft] = useState(lastDraft);
+  const [draft, setDraft] = useState(lastForm.draft);
   useEffect(() => {
-    lastDraft = draft;
+    lastForm.draft = draft;
   }, [draft]);
   const edit = (changes: Partial<Draft>) => setDraft((before) => ({ ...before, ...changes }));
   const form = { draft, edit, columns: uploaded?.dataset.fields ?? [] };
@@ -52,8 +52,15 @@ export function NewRunPage() {
     },
   });
   const start = useMutation({
-    mutationFn: (started: typeof job) => call('scheduler', 'startRun', { job: started }),
-    onSuccess: ({ run }) => navigate(`/runs/${run!.id}`),
+    async mutationFn(started: typeof job) {
+      const run = (await call('scheduler', 'startRun', { job: started, options: { continueLatest } })).run as Run;
+      if (run.result === 'RESTART_FAILED') throw new Error(run.message);
+      return run;
+    },
+    onSuccess({ id }) {
+      lastForm.run = id;
+      navigate(`/runs/${id}`);
+    },
   });
   const isCurrent = (sent?: typeof job) => JSON.stringify(sent) === JSON.stringify(job);
   // A trial of another job would vouch for this one.
@@ -83,6 +90,12 @@ export function NewRunPage() {
       <title>New run · rowcall</title>
       <header className="page">
         <h1>New run</h1>
+        {continueLatest && (
+          <span className="muted grow">
+            With a file of the same name, it goes on from the run that failed.{' '}
+            <Link href="/new">Start over instead</Link>
+          </span>
+        )}
       </header>
       <InputStep onUploaded={setUploaded} />
       <Card title="For each row" actions={kinds}>

@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import type { Run } from '../api/types';
+import { lastForm } from '../new-run/last-form';
 import { toneOf } from '../ui/badge';
 import { plural } from '../ui/format';
 import { canRedrive, canRestart, hasEnded, isWorkflow, rowsLeft } from './facts';
@@ -44,7 +45,13 @@ function nextStep(run: Run): ReactNode {
         To go on, restart <Link href={`/runs/${run.parent}`}>its workflow</Link>.
       </>
     );
-  if (!canRestart(run)) return 'Nothing was called. Submit the job again once the cause is gone.';
+  const resubmit =
+    run.id === lastForm.run ? (
+      <Link href="/new?again=true">change and submit again</Link>
+    ) : (
+      'change the job and submit it again'
+    );
+  if (!canRestart(run)) return <>Nothing was called. To go on, {resubmit}.</>;
   if (isWorkflow(run))
     return (
       <>
@@ -67,8 +74,8 @@ function nextStep(run: Run): ReactNode {
     );
   return (
     <>
-      Once the cause is gone, <b>Restart</b> goes on with the {left}. To let more rows fail, submit the job again with a
-      higher <code>maxFailures</code>.
+      <b>Restart</b> goes on with the {left}, with the same input and settings. To correct the file or raise{' '}
+      <code>maxFailures</code>, {resubmit}.
     </>
   );
 }

@@ -7,6 +7,7 @@ import { Badge } from '../ui/badge';
 import { count, duration, words } from '../ui/format';
 import { Pager } from '../ui/pager';
 import { RowBar } from '../ui/row-bar';
+import { RowLink } from '../ui/row-link';
 import { Empty, Loaded } from '../ui/states';
 import { Time } from '../ui/time';
 import { useAddress } from '../ui/use-address';
@@ -111,9 +112,7 @@ function RunsTable({ runs }: { runs: Run[] }) {
               <Badge state={run.state} />
             </td>
             <td className="wide">
-              <Link href={`/runs/${run.id}`} className="row-link">
-                {run.name}
-              </Link>{' '}
+              <RowLink run={run.id}>{run.name}</RowLink>{' '}
               <span className="muted">
                 {[run.inputName, run.runIdentifier, run.correlationId].filter(Boolean).join(' · ')}
               </span>

@@ -1,10 +1,10 @@
 import { useState } from 'react';
-import { Link } from 'wouter';
 import { useRead } from '../api/queries';
 import { Badge } from '../ui/badge';
 import { Card } from '../ui/card';
 import { plural } from '../ui/format';
 import { Pager } from '../ui/pager';
+import { RowLink } from '../ui/row-link';
 import { Empty, Loaded } from '../ui/states';
 import { Time } from '../ui/time';
 
@@ -25,13 +25,7 @@ export function Firings() {
                       <Badge state={state} />
                     </td>
                     <td className="wide">
-                      {run ? (
-                        <Link href={`/runs/${run}`} className="row-link">
-                          {trigger}
-                        </Link>
-                      ) : (
-                        trigger
-                      )}{' '}
+                      <RowLink run={run}>{trigger}</RowLink>{' '}
                       {file && (
                         <span className="muted">
                           {plural(rows, 'row')} of {file}
