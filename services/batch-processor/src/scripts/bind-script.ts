@@ -1,18 +1,17 @@
-import { Binding, type Convention } from '#contracts/batch_processor';
-import { Layout, type Dataset } from '#contracts/dataset';
+import { Binding } from '#contracts/batch_processor';
+import type { Dataset } from '#contracts/dataset';
 import { Input, Job, Script } from '#contracts/job';
 import type { CheckScriptRequest, CheckScriptResponse } from '#contracts/script';
 import { InvalidError, messageOf } from '#platform/errors';
 import type { Row } from '#platform/rows/block';
 import { refuseProblems } from '#platform/scripts/problems';
-import { Survey } from '#platform/values/survey';
-import { SURVEYED_AS } from '../mapping/json-types';
 import { checkVariables } from '../mapping/variables';
 import { CellTypes } from './cell-types';
 import type { Compiler } from './compiling/compiler';
 import { declareRows, declareValues } from './declarations';
 import { parametersOf } from './job-values';
 import { RecordTypes } from './record-types';
+import { surveyRecords } from './survey-records';
 
 /** The compilation test for a script on its own, which may use any route, parameter and variable. */
 export async function checkScript(compiler: Compiler, request: CheckScriptRequest): Promise<CheckScriptResponse> {
@@ -35,7 +34,7 @@ export async function bindScript(
   checkModel(model);
   const types = new RecordTypes(job, input.fields);
   const cells = isAllText(input) ? undefined : new CellTypes();
-  const conventions = await survey(types, cells, job.input ?? Input.create(), input, rows);
+  const conventions = await surveyRecords(types, cells, job.input ?? Input.create(), input, rows);
   const { check, modules } = await compiler.compile({
     ...sourcesOf(job.script),
     declarations: declareRows(types, cells) + declareValues(job),
@@ -74,43 +73,6 @@ function connectedRoutes({ output, routes }: Job): string[] {
 function sourcesOf(script: Script | undefined): { main: string; files: Script['files'] } {
   if (script?.file && Object.hasOwn(script.files, script.file)) return { main: script.file, files: script.files };
   throw new InvalidError('The script must come with its `files`.');
-}
-
-/** Decides the conventions of typed columns, and shows `cells` every row in the same pass. */
-async function survey(
-  types: RecordTypes,
-  cells: CellTypes | undefined,
-  settings: Input,
-  input: Dataset,
-  rows: AsyncIterable<Row[]>,
-): Promise<Record<string, Convention>> {
-  const typed = types.shapes.map(({ fields }) =>
-    fields.flatMap(({ index, key, type }) => (SURVEYED_AS[type] ? { index, name: key, kind: SURVEYED_AS[type] } : [])),
-  );
-  if (typed.flat().length === 0 && !cells) return {};
-  const layout = layoutByKeys(input, types);
-  const surveys = typed.map((columns) => new Survey(columns, settings, layout, input.name));
-  for await (const block of rows) {
-    for (const row of block) {
-      const index = types.classify(row.cells);
-      if (index < 0 || row.cells.length > types.shapes[index]!.fields.length) continue;
-      surveys[index]!.add(row);
-      cells?.add(index, row.cells);
-    }
-  }
-  return Object.fromEntries(surveys.flatMap((it) => Object.entries(it.decide())));
-}
-
-/** The input's layout, with the file's own precedents under the keys of their fields, as the job's are already. */
-function layoutByKeys({ fields: columns, layout = Layout.create() }: Dataset, { shapes }: RecordTypes): Layout {
-  // The file's precedents do not say which record type they are of.
-  const fields = shapes.length === 1 ? shapes[0]!.fields : [];
-  const precedents = layout.precedents.flatMap((precedent) => {
-    if (precedent.reader) return precedent;
-    const field = fields.find(({ index }) => columns[index] === precedent.column);
-    return field ? { ...precedent, column: field.key } : [];
-  });
-  return { ...layout, precedents };
 }
 
 function warningsFor(job: Job, { routes, computedRoutes, outline }: CheckScriptResponse): string[] {

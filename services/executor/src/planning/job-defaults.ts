@@ -1,18 +1,14 @@
 import { Retry, type Job } from '#contracts/job';
 import { durationOf, millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
-import { databaseOf } from '#platform/jobs/databases';
-import { outputsOf } from '#platform/jobs/outputs';
+import { checkJob } from './job-checks';
 
 const SECOND = 1000;
 const DAY = 86_400 * SECOND;
 
 /** The job with every default filled in. @throws InvalidError for a value that no input or service could make right. */
 export function withDefaults(job: Job): Job {
-  checkChoices(job);
-  checkBatch(job);
-  checkRoutes(job);
-  checkDatabases(job);
+  checkJob(job);
   const retry = job.retry ?? Retry.create();
   const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || (job.batch ? 'POST' : 'GET') };
   return {
@@ -37,65 +33,6 @@ export function withDefaults(job: Job): Job {
       maxThrottleWait: duration('retry.maxThrottleWait', retry.maxThrottleWait, 600 * SECOND),
     },
   };
-}
-
-function checkChoices({ input, grpc, http, script, workflow, partition, maxFailures, maxFailurePercent }: Job): void {
-  atMostOne({
-    'input.file': input?.file,
-    'input.text': input?.text,
-    'input.dataset': input?.dataset,
-    'input.query': input?.query,
-  });
-  atMostOne({ grpc, http, script, workflow });
-  atMostOne({ ...script?.onCancelBatch });
-  if (script?.onCancelBatch?.failAfter === 0)
-    throw new InvalidError('script.onCancelBatch.failAfter must be at least 1.');
-  atMostOne({ maxFailures, maxFailurePercent });
-  atMostOne({ ...partition });
-  if (partition?.fixedSize === 0 || partition?.fixedCount === 0) {
-    throw new InvalidError('partition.fixedSize and partition.fixedCount must be at least 1.');
-  }
-  if (maxFailurePercent !== undefined && !(maxFailurePercent >= 0 && maxFailurePercent <= 100)) {
-    throw new InvalidError(`maxFailurePercent is ${maxFailurePercent}, and must be from 0 to 100.`);
-  }
-}
-
-function checkBatch({ batch, grpc, http }: Job): void {
-  if (batch && !grpc && !http) throw new InvalidError('batch packs rows into calls, and so needs grpc or http.');
-}
-
-function checkRoutes({ script, routes }: Job): void {
-  for (const name of Object.keys(routes)) {
-    if (!script) throw new InvalidError(`routes.${name}: only a script has routes.`);
-    if (!/^[\p{L}\p{N}_-]+$/u.test(name)) {
-      throw new InvalidError(`routes: "${name}" is not a name of letters, digits, hyphens and underscores.`);
-    }
-  }
-}
-
-function checkDatabases(job: Job): void {
-  if (job.input?.query !== undefined && !job.input.database)
-    throw new InvalidError('input.query needs input.database.');
-  const loaded = databaseOf(job);
-  const outputs = outputsOf(job);
-  if (loaded && outputs.every(({ output }) => !output.table)) {
-    throw new InvalidError('The job names a database to load, and no table. Give output.table.');
-  }
-  for (const { route, output } of outputs) {
-    const where = route ? `routes.${route}` : 'output';
-    if (output.table && !loaded) throw new InvalidError(`${where}.table needs ${where}.database.`);
-    if (output.database && output.database !== loaded) {
-      throw new InvalidError(`${where}.database: a job's tables are loaded in one transaction, so in one database.`);
-    }
-    if (!output.table && (output.key.length > 0 || output.onConflict !== 'UNSPECIFIED')) {
-      throw new InvalidError(`${where}.key and ${where}.onConflict need ${where}.table.`);
-    }
-  }
-}
-
-function atMostOne(choices: Record<string, unknown>): void {
-  const given = Object.keys(choices).filter((key) => choices[key] !== undefined);
-  if (given.length > 1) throw new InvalidError(`Give only one of ${given.join(' and ')}.`);
 }
 
 function count(key: string, value: number, fallback: number, limit: number): number {

@@ -1,7 +1,8 @@
+import { DAY_MS } from '#platform/values/moment';
+
 /** Turns a stored number into the value that its cell's format makes of it. */
 export type NumberReader = (stored: number) => number | string;
 
-const DAY_MS = 86_400_000;
 const DAYS_TO_YEAR_10000 = 2_958_466;
 
 /** Excel shows 15 digits. What lies beyond them in a fraction is the noise of binary arithmetic. */

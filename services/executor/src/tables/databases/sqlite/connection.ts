@@ -4,6 +4,7 @@ import { codeOf, messageOf, Refusal } from '#platform/errors';
 import { onAbort, pause } from '#platform/waiting';
 import type { Complain } from '../database';
 
+export const ROWS_PER_SLICE = 2000;
 const BUSY_PATIENCE_MS = 30_000;
 
 /** SQLite works on the calling thread, so it is given its work in slices, and never waits for a lock itself. */

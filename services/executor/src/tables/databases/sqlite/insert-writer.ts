@@ -3,9 +3,8 @@ import { codeOf, messageOf } from '#platform/errors';
 import { ValueError } from '#platform/values/value-error';
 import { orDefault, quote, quoteAll, type Insertion, type Value, type Writer, type Written } from '../database';
 import { requireUnchanged } from './affinity';
-import type { Connection } from './connection';
+import { ROWS_PER_SLICE, type Connection } from './connection';
 
-const ROWS_PER_SLICE = 2000;
 const CONFLICTS = /^SQLITE_CONSTRAINT_(UNIQUE|PRIMARYKEY|ROWID)/;
 const REFUSALS = /^SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/;
 

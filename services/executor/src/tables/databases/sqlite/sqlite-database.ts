@@ -17,10 +17,9 @@ import type {
   Writer,
 } from '../database';
 import { describe, foreignKeys, kindOf } from './catalog';
-import { Connection } from './connection';
+import { Connection, ROWS_PER_SLICE } from './connection';
 import { InsertWriter } from './insert-writer';
 
-const ROWS_PER_SLICE = 2000;
 const DELETES_PER_SLICE = 20_000;
 
 /** The loads under way in this process. Only the operating system can take a file's lock from another process. */
