@@ -1,3 +1,5 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
 import { connect } from '#sdk';
 import { startTarget } from '../../support/target';
 import { sqliteWarehouse } from '../../support/warehouse';
@@ -10,6 +12,7 @@ let client, target;
 
 beforeAll(async () => {
   await site.sql('CREATE TABLE scripted (day date, amount real, ebatch integer)');
+  await site.sql('CREATE TABLE replied (id integer, amount real, ebatch integer)');
   target = await startTarget();
   client = connect((await work.serve('--files', '.')).address);
 });
@@ -49,6 +52,21 @@ test.each([
     '2025-05-05 7',
     '2025-03-05 2500',
   ]);
+});
+
+test("the text of a service's replies is read as its earlier replies were", async () => {
+  const amounts = ['1,5', '2.500'];
+  await using service = createServer((_, response) =>
+    response.setHeader('content-type', 'application/json').end(JSON.stringify({ amount: amounts.shift() })),
+  ).listen(0, '127.0.0.1');
+  await once(service, 'listening');
+  const http = { url: `http://127.0.0.1:${service.address().port}/{id}` };
+  const inbox = await watch('replied', { http, output: into('replied') });
+  inbox.write('a.csv', 'id\n1\n');
+  await inbox.completes(1);
+  inbox.append('a.csv', '2\n');
+  await inbox.completes(2);
+  expect(await site.rows('SELECT amount FROM replied')).toEqual(['1.5', '2500']);
 });
 
 test('each record type keeps its own spelling, and refuses rows that contradict it', async () => {

@@ -79,18 +79,17 @@ export class Firings {
 
   complete({ id, triggerId, failures, fileId, scheduledAt }: FiringRecord, run: string): Promise<void> {
     return this.store.write(async (db) => {
+      const reports = await reportsOf(db, run);
+      const precedents = reports.flatMap((report) => report.precedents);
+      const changesFile = fileId && (failures > 0 || precedents.length > 0) && (await revise(db, { id: triggerId }));
       // Rows that were read again were read only as far as the first time, and the file may have more.
-      if (fileId && failures > 0 && (await revise(db, { id: triggerId }))) {
-        await db.update(FileRecord, { id: fileId }, { version: '' });
-      }
+      if (changesFile && failures > 0) await db.update(FileRecord, { id: fileId }, { version: '' });
       const lastSuccessAt = Or(IsNull(), LessThan(scheduledAt));
       await db.update(TriggerRecord, { id: triggerId, lastSuccessAt }, { lastSuccessAt: scheduledAt });
-      const reports = await reportsOf(db, run);
       const batches = reports.flatMap(({ load }) => load?.ebatch || []).join();
-      const precedents = reports.flatMap((report) => report.precedents);
       const done = { state: 'COMPLETED', run, batches, startCursor: null, identity: null } as const;
       const { affected } = await db.update(FiringRecord, { id, failures, state: 'RUNNING' }, done);
-      if (affected && fileId && precedents.length > 0) await addPrecedents(db, triggerId, fileId, precedents);
+      if (affected && changesFile) await addPrecedents(db, fileId, precedents);
     });
   }
 }
@@ -102,8 +101,7 @@ async function reportsOf(db: EntityManager, id: string): Promise<Report[]> {
   return runs.flatMap(({ execution }) => execution?.report ?? []);
 }
 
-async function addPrecedents(db: EntityManager, triggerId: string, id: string, added: Precedent[]): Promise<void> {
-  await revise(db, { id: triggerId });
+async function addPrecedents(db: EntityManager, id: string, added: Precedent[]): Promise<void> {
   const file = await db.findOneBy(FileRecord, { id });
   if (file) await db.update(FileRecord, { id }, { precedents: [...file.precedents, ...added] });
 }
