@@ -1,0 +1,67 @@
+// Joins the compiled command and its libraries into one file, which starts in half the time of 1,500 modules.
+import { build } from 'esbuild';
+import { execFileSync } from 'node:child_process';
+import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join, relative } from 'node:path';
+
+const root = join(import.meta.dirname, '../..');
+const outdir = join(root, 'dist/cli/bundle');
+
+/** Native, or seldom needed. */
+const LEFT_OUT = ['better-sqlite3', 'bullmq', 'nice-grpc-server-reflection', 'typescript', 'undici'];
+/** Libraries look for these, and do without. */
+const NOT_INSTALLED = [
+  '@nestjs/microservices',
+  '@nestjs/platform-express',
+  '@nestjs/websockets',
+  'class-transformer',
+  'class-validator',
+  'expo-sqlite',
+  'file-type',
+  'ioredis',
+  'pg-native',
+];
+
+/** Files find their neighbours, such as a thread's entry point, where the compiler put them. */
+const keepDirname = {
+  name: 'keep __dirname',
+  setup({ onLoad }) {
+    onLoad({ filter: /\.js$/ }, async ({ path }) => {
+      if (!path.startsWith(join(root, 'dist'))) return undefined;
+      const folder = JSON.stringify(`/${relative(outdir, dirname(path))}`);
+      return { contents: (await readFile(path, 'utf8')).replaceAll('__dirname', `(__dirname + ${folder})`) };
+    });
+  },
+};
+
+async function licenceOf(folder) {
+  const { name, version, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
+  const files = (await readdir(folder)).filter((file) => /^(licen[sc]e|notice)/i.test(file));
+  const texts = await Promise.all(files.map((file) => readFile(join(folder, file), 'utf8')));
+  return [`== ${name} ${version} (${license})`, ...texts].join('\n\n');
+}
+
+await rm(outdir, { recursive: true, force: true });
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: ['dist/cli/src/main.js'],
+  outdir,
+  bundle: true,
+  platform: 'node',
+  supported: { 'dynamic-import': false },
+  external: [...LEFT_OUT, ...NOT_INSTALLED],
+  plugins: [keepDirname],
+  metafile: true,
+  logLevel: 'warning',
+});
+
+const packages = Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
+const licences = await Promise.all([...new Set(packages)].sort().map((folder) => licenceOf(join(root, folder))));
+await writeFile(join(outdir, 'LICENSES.txt'), licences.join('\n\n'));
+
+const cwd = await mkdtemp(join(tmpdir(), 'rowcall-'));
+await writeFile(join(cwd, 'job.yaml'), 'input: {text: "id,name\\n1,a"}\noutput: {file: out.csv}');
+const command = [join(root, 'dist/cli/src/save-code-cache.js'), 'run', 'job.yaml', '--data', 'store'];
+execFileSync(process.execPath, command, { cwd, env: {}, stdio: 'pipe', encoding: 'utf8' });
+await rm(cwd, { recursive: true });
