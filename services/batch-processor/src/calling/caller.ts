@@ -4,6 +4,7 @@ import { pause } from '#platform/waiting';
 import { CallError, type Call, type CallErrorKind, type Reply } from '../targets/target';
 import type { Load } from './capacity-estimate';
 import type { Permits } from './permits';
+import type { Results } from './results';
 import type { Service } from './service';
 
 export type Outcome =
@@ -38,14 +39,15 @@ export class Caller {
   constructor(
     private readonly service: Service,
     private readonly permits: Permits,
+    private readonly results: Pick<Results, 'time'>,
     private readonly halt: AbortSignal,
     private readonly handover: AbortSignal,
   ) {}
 
   async call(call: Call, key: string): Promise<Outcome> {
     const spent: Spent = { attempts: 0, throttles: 0, throttledMs: 0, renewedSecrets: false };
-    for (;;) {
-      const answer = await this.attempt(call, key);
+    for (let isRetry = false; ; isRetry = true) {
+      const answer = await this.attempt(call, key, isRetry);
       if (!answer) return { kind: 'abandoned' };
       if (!(answer instanceof CallError)) return { kind: 'succeeded', reply: answer };
       const next = this.judge(answer, call, spent);
@@ -54,7 +56,7 @@ export class Caller {
     }
   }
 
-  private async attempt(call: Call, key: string): Promise<Reply | CallError | undefined> {
+  private async attempt(call: Call, key: string, isRetry: boolean): Promise<Reply | CallError | undefined> {
     const { job, limit } = this.service;
     const release = limit && (await limit.acquire(this.halt));
     if (job.rateLimit > 0 && !this.halt.aborted) await this.permits.acquire();
@@ -72,6 +74,8 @@ export class Caller {
       if (!(error instanceof CallError)) throw error;
       release?.(LOADS[error.kind], performance.now() - started);
       return error;
+    } finally {
+      this.results.time(performance.now() - started, isRetry);
     }
   }
 

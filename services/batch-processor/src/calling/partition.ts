@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { messageOf, Refusal } from '#platform/errors';
 import { splitBatches } from '#platform/rows/batch-borders';
-import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
+import { decodeRow, encodeCells, splitBlock, type Row } from '#platform/rows/block';
 import type { Failure } from '#platform/rows/reject';
 import type { PartitionWorker } from '../threads/messages';
 import { BatchQueue } from './batch-queue';
@@ -34,7 +34,8 @@ export class Partition implements PartitionWorker {
     send: (response: ProcessResponse) => void,
   ) {
     setMaxListeners(0, this.halt.signal, this.handover.signal);
-    this.results = new Results(send);
+    // A checkpoint is due at half the interval.
+    this.results = new Results(send, (open.job?.commitInterval ?? 0) / 4);
     this.permits = new Permits(() => this.results.wantPermit(), this.halt.signal);
   }
 
@@ -69,7 +70,7 @@ export class Partition implements PartitionWorker {
 
   private async callAll(): Promise<void> {
     using service = await shareService(this.open);
-    const caller = new Caller(service, this.permits, this.halt.signal, this.handover.signal);
+    const caller = new Caller(service, this.permits, this.results, this.halt.signal, this.handover.signal);
     const slot = async (): Promise<void> => {
       for (let batch = await this.batches.take(); batch; batch = await this.batches.take()) {
         this.calling++;
@@ -104,7 +105,7 @@ export class Partition implements PartitionWorker {
       return this.results.succeed(rows, []);
     }
 
-    const outcome = await caller.call(this.results.timed(call), idempotencyKey(this.open.executionId, rows));
+    const outcome = await caller.call(call, idempotencyKey(this.open.executionId, rows));
     if (outcome.kind === 'abandoned') return;
     if (sampled) {
       const reply = outcome.kind === 'succeeded' ? outcome.reply.describe() : outcome.message;
@@ -152,7 +153,7 @@ export class Partition implements PartitionWorker {
 
 /** The same for the same rows on every try, and new if one is corrected. Lines are left out: edits elsewhere move them. */
 function idempotencyKey(executionId: string, rows: readonly Row[]): string {
-  const parts: unknown[] = [executionId];
-  for (const { number, cells } of rows) parts.push(number, cells);
-  return hash('sha256', JSON.stringify(parts)).slice(0, 32);
+  let text = executionId;
+  for (const { number, cells } of rows) text += `\n${number}${encodeCells(cells)}`;
+  return hash('sha256', text).slice(0, 32);
 }

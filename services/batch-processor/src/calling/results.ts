@@ -3,10 +3,9 @@ import type { CallSample } from '#contracts/run';
 import { encodeRow, joinBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 import { encodeReject, type Failure } from '#platform/rows/reject';
-import type { Call } from '../targets/target';
 
 // Long enough to gather many fast results into one message, short enough not to delay a slow one's commit.
-const GATHER_MS = 20;
+const GATHER_MS = 100;
 const MESSAGE_CHARS = 1 << 20;
 
 /** Gathers what a partition has to say into `ProcessResponse` messages. It never splits the rows of one call. */
@@ -17,7 +16,11 @@ export class Results {
   private timer?: NodeJS.Timeout;
   private immediate?: NodeJS.Immediate;
 
-  constructor(private readonly send: (response: ProcessResponse) => void) {}
+  /** @param enough so many rows are sent on without waiting for more. */
+  constructor(
+    private readonly send: (response: ProcessResponse) => void,
+    private readonly enough: number,
+  ) {}
 
   succeed(rows: readonly Row[], outputs: readonly Cell[][]): void {
     const results = rows.map(({ number, line }, at) => encodeRow({ number, line, cells: outputs[at] ?? [] }));
@@ -29,6 +32,8 @@ export class Results {
     this.failedRows += rows.length;
     this.pending.failureSizes.push(rows.length);
     this.add(this.pending.failed, rejects);
+    // It may be the one that ends the run, in other partitions too.
+    this.hurry();
   }
 
   sample(sample: CallSample): void {
@@ -36,22 +41,11 @@ export class Results {
     this.pending.samples.push(sample);
   }
 
-  /** The same call, with every attempt at it timed. */
-  timed(call: Call): Call {
-    let attempts = 0;
-    return {
-      ...call,
-      send: async (key, handover) => {
-        const started = performance.now();
-        try {
-          return await call.send(key, handover);
-        } finally {
-          this.pending.callSeconds.push((performance.now() - started) / 1000);
-          if (attempts++ > 0) this.pending.retries++;
-          this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
-        }
-      },
-    };
+  /** Notes one attempt at a call. */
+  time(ms: number, isRetry: boolean): void {
+    this.pending.callSeconds.push(ms / 1000);
+    if (isRetry) this.pending.retries++;
+    this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 
   warn(warning: string): void {
@@ -90,6 +84,7 @@ export class Results {
       this.pending.chars += row.length;
     }
     if (this.pending.chars > MESSAGE_CHARS) this.flush();
+    else if (block.length >= this.enough) this.hurry();
     else this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 }

@@ -1,4 +1,4 @@
-import { type ServiceError, status } from '@grpc/grpc-js';
+import { type StatusObject, status } from '@grpc/grpc-js';
 import type { Codes } from '../targets/codes';
 import { CallError, OversizedError } from '../targets/target';
 
@@ -24,7 +24,7 @@ const NEVER_SENT = /waiting for (name resolution|metadata filters|LB pick)/i;
 const CONNECTION_BROKE = /^Received RST_STREAM .*internal client error|^Write error/;
 const BAD_CERTIFICATE = /^No connection established.*(certificate|altnames)/is;
 
-export function grpcCallError(error: ServiceError, attempt: Attempt): CallError {
+export function grpcCallError(error: StatusObject, attempt: Attempt): CallError {
   const { code, details } = error;
   const name = status[code] ?? 'UNKNOWN';
   const message = details || `The service answered ${name}.`;
@@ -64,7 +64,7 @@ function deadlineError(details: string, { address, timeoutMs, pastDeadline, conn
   return new CallError('timeout', 'DEADLINE_EXCEEDED', pastDeadline ? `No answer within ${timeoutMs} ms.` : details);
 }
 
-function pushbackOf(error: ServiceError): number | 'never' | undefined {
+function pushbackOf(error: StatusObject): number | 'never' | undefined {
   const [value] = error.metadata.get('grpc-retry-pushback-ms');
   if (value === undefined) return undefined;
   // By gRPC's retry design, a negative or unreadable value asks for no retry.

@@ -16,6 +16,7 @@ import { metadataKey, metadataValue } from './metadata';
 import { ReplyDecoder } from './reply-decoder';
 import { RequestEncoder } from './request-encoder';
 import { mapRequest } from './request-mapping';
+import { unaryCall } from './unary-call';
 
 interface GrpcRequest {
   message: Buffer;
@@ -24,8 +25,6 @@ interface GrpcRequest {
 
 // Timers and the wall clock can disagree by this much about whether a deadline has come.
 const CLOCK_SLACK_MS = 5;
-
-const unchanged = (bytes: Buffer): Buffer => bytes;
 
 export class GrpcProtocol implements Protocol<GrpcRequest> {
   readonly mapping: FieldSource[];
@@ -84,7 +83,15 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
     metadata.set('idempotency-key', idempotencyKey);
     for (const [key, value] of request.metadata) metadata.set(key, value);
 
-    const reply = await this.call(request.message, metadata);
+    const { address, timeoutMs, connection } = this;
+    const { client } = connection;
+    const deadline = Date.now() + timeoutMs;
+    const reply = await unaryCall(client.getChannel(), this.path, request.message, metadata, deadline);
+    if (!Buffer.isBuffer(reply)) {
+      const connected = client.getChannel().getConnectivityState(false) === connectivityState.READY;
+      const pastDeadline = Date.now() >= deadline - CLOCK_SLACK_MS;
+      throw connection.failed(client, grpcCallError(reply, { address, timeoutMs, pastDeadline, connected }));
+    }
     try {
       return { code: 'OK', reply: this.replies.decode(reply) };
     } catch (error) {
@@ -94,19 +101,5 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
 
   close(): Promise<void> {
     return this.connection.close();
-  }
-
-  private call(message: Buffer, metadata: Metadata): Promise<Buffer> {
-    const { address, timeoutMs, connection } = this;
-    const { client } = connection;
-    const deadline = Date.now() + timeoutMs;
-    return new Promise((resolve, reject) => {
-      client.makeUnaryRequest(this.path, unchanged, unchanged, message, metadata, { deadline }, (error, reply) => {
-        if (!error) return resolve(reply ?? Buffer.alloc(0));
-        const connected = client.getChannel().getConnectivityState(false) === connectivityState.READY;
-        const pastDeadline = Date.now() >= deadline - CLOCK_SLACK_MS;
-        reject(connection.failed(client, grpcCallError(error, { address, timeoutMs, pastDeadline, connected })));
-      });
-    });
   }
 }

@@ -79,12 +79,12 @@ export class HttpProtocol implements Protocol<HttpRequest> {
     return [this.method, this.url.describe(rows[0]!), ...this.headers.describe(rows[0]!), ...body].join(' ');
   }
 
-  async send(request: HttpRequest, idempotencyKey: string): Promise<Answer> {
-    const headers = { 'idempotency-key': idempotencyKey, ...request.headers };
+  async send({ origin, path, headers: own, body }: HttpRequest, idempotencyKey: string): Promise<Answer> {
+    const headers = { 'idempotency-key': idempotencyKey, ...own };
     const { client } = this.connection;
     let response;
     try {
-      response = await exchange(client, { ...request, method: this.method, headers }, this.timeoutMs);
+      response = await exchange(client, { origin, path, method: this.method, headers, body }, this.timeoutMs);
       if (response.status >= 300) throw statusError(response, errorText(response));
     } catch (error) {
       throw error instanceof CallError ? this.connection.failed(client, error) : error;

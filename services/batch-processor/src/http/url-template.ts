@@ -28,7 +28,7 @@ export class UrlTemplate {
   private readonly head: readonly Piece[];
   private readonly tail: readonly Piece[];
   private readonly secrets: Secrets;
-  private parsedHead: (Address & { text: string }) | undefined;
+  private parsedHead: (Address & { secrets: number }) | undefined;
 
   constructor(scope: Scope, call: HttpCall) {
     this.secrets = scope.secrets;
@@ -97,8 +97,8 @@ export class UrlTemplate {
 
   private parseHead(): Address {
     // It can change between rows only if it holds a secret.
+    if (this.parsedHead?.secrets === this.secrets.version) return this.parsedHead;
     const text = this.head.map((piece) => this.url.textOf(piece, [])).join('');
-    if (this.parsedHead?.text === text) return this.parsedHead;
 
     const base = THROUGH_HOST.exec(`${text}/`)?.[0] ?? '';
     if (!URL.canParse(base) || base.includes('\\')) {
@@ -107,7 +107,12 @@ export class UrlTemplate {
     const { origin, username, password } = new URL(base);
     const rest = encodeLiteral(text.slice(base.length));
     const basicAuth = username || password ? this.basicAuth(`${username}:${password}`) : undefined;
-    this.parsedHead = { text, origin, basicAuth, path: rest.startsWith('/') ? rest : `/${rest}` };
+    this.parsedHead = {
+      secrets: this.secrets.version,
+      origin,
+      basicAuth,
+      path: rest.startsWith('/') ? rest : `/${rest}`,
+    };
     return this.parsedHead;
   }
 
