@@ -160,7 +160,7 @@ describeWithChromium('the console', () => {
   });
 
   test("a workflow's graph shows each node's state, and leads to its run", async () => {
-    const source = 'export function consume(row, ctx) { ctx.reject("not today"); }';
+    const source = 'export function consume(row, ctx) { ctx.route(row); ctx.reject("not today"); }';
     const nodes = [
       { name: 'read', job: { input: { text: customers(1) } } },
       { name: 'judge', from: ['read'], job: { script: { source } } },

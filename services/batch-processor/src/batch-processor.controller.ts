@@ -10,6 +10,8 @@ import {
   type DiscoverResponse,
   type ProcessRequest,
   type ProcessResponse,
+  type WarmUpRequest,
+  type WarmUpResponse,
 } from '#contracts/batch_processor';
 import { GrpcCall } from '#contracts/job';
 import { CheckScriptRequest } from '#contracts/script';
@@ -25,6 +27,13 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
     private readonly threads: ThreadPool,
     private readonly compiler: Compiler,
   ) {}
+
+  async warmUp({ processor, partitions }: WarmUpRequest): Promise<WarmUpResponse> {
+    this.threads.warmUp(processor, partitions);
+    if (processor === 'SCRIPT')
+      await this.compiler.compile({ main: 'empty.ts', files: { 'empty.ts': '' }, declarations: '' });
+    return {};
+  }
 
   bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {
     return bind(requests, this.compiler);

@@ -83,6 +83,13 @@ class CreateExecutor1798600000000 extends SqlMigration {
       crashes integer NOT NULL,
       PRIMARY KEY (execution, position)
     )`;
+
+  // The default compression takes longer than all else that storing a block does. Not every server has the other.
+  protected override readonly postgresSql = `
+    DO $$ BEGIN
+      EXECUTE 'ALTER TABLE rowcall_blocks ALTER data SET COMPRESSION lz4';
+    EXCEPTION WHEN feature_not_supported OR syntax_error THEN NULL;
+    END $$`;
 }
 
 export const EXECUTOR_SCHEMA: Schema = {

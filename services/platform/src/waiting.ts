@@ -44,6 +44,24 @@ export function every(ms: number, work: () => Promise<void>, onError: (error: un
   };
 }
 
+/** The same items, each being made while the one before is in use. */
+export async function* oneAhead<T>(items: AsyncIterable<T> | never[]): AsyncGenerator<T> {
+  const iterator = (async function* () {
+    yield* items;
+  })();
+  try {
+    for (let next = await iterator.next(); !next.done;) {
+      const coming = iterator.next();
+      // Its failure is met below, and is not unhandled meanwhile.
+      coming.catch(() => {});
+      yield next.value;
+      next = await coming;
+    }
+  } finally {
+    await iterator.return();
+  }
+}
+
 /** Lets loops sleep until something they look at may have changed. */
 export class Bell {
   private sleepers: (() => void)[] = [];
@@ -59,6 +77,15 @@ export class Bell {
 
   async until(condition: () => boolean): Promise<void> {
     while (!condition()) await this.next();
+  }
+
+  async untilAtMost(ms: number, condition: () => boolean): Promise<void> {
+    let overdue = false;
+    using _ = globalThis.setTimeout(() => {
+      overdue = true;
+      this.ring();
+    }, ms);
+    await this.until(() => overdue || condition());
   }
 }
 

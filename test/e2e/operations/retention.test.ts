@@ -37,5 +37,5 @@ test('pruning gives the space back', async () => {
 
   await using client = connect((await work.serve('--retention', '1ms')).address);
   await until('the run is pruned', () => isEmpty(client));
-  await until('the store has shrunk', () => size() < 1e6);
+  await until('the store has shrunk', () => size() < 2e6);
 });

@@ -170,6 +170,14 @@ test("a script's routes load together, and a drained row outlives its batch's re
   expect(await db.rows('SELECT id FROM t UNION ALL SELECT id FROM copies')).toEqual(['1', '2', '0', '1', '2']);
 });
 
+test("a refused row comes off the count of a script's only route", async () => {
+  await db.sql('CREATE TABLE t (id integer CHECK (id <> 2), ebatch bigint)');
+  const script = { source: 'export function consume(row, ctx) { if (row.id !== "4") ctx.route({ id: row.id }); }' };
+  const run = await client.run({ input: { text: 'id\n1\n2\n3\n4\n' }, script, output: into('t'), maxFailures: 1 });
+  expect(run).toMatchObject({ rows: { succeeded: 3, rejected: 1 }, report: { routes: [{ rows: 2 }] } });
+  expect(await db.rows('SELECT id FROM t')).toEqual(['1', '3']);
+});
+
 test('a workflow queries in one node and loads in the next, into a database that a secret names', async () => {
   await db.sql('CREATE TABLE shops AS SELECT 7 AS id');
   const database = '{secret:WAREHOUSE}';

@@ -1,7 +1,7 @@
 import { ProcessResponse, ScriptBatch, type ProcessRequest_Open } from '#contracts/batch_processor';
 import { joinBlock } from '#platform/rows/block';
 import { encodeReject } from '#platform/rows/reject';
-import type { RowBytes } from './border/row-bytes';
+import type { RowBytes } from '#platform/rows/row-bytes';
 import { Routing } from './routing';
 import { samplesOf } from './samples';
 import type { Consumed, ScriptHost } from './script-host';
@@ -72,7 +72,7 @@ export class BatchRunner {
     const reason = drain.cancelled ?? this.script.call('endBatch').cancelled;
     if (reason !== undefined) return this.cancel(batch, last.number, reason);
     this.script.call('commit');
-    const drained = routed.length > 0 ? `[${last.number},${last.line}${routing.encode(last.number, routed)}]` : '';
+    const drained = routing.encodeDrained(last, routed);
     return { ...results, batch: { ...batch, status: 'COMMITTED', state: '', drained } };
   }
 

@@ -1,5 +1,5 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
-import { encodeCells } from '#platform/rows/block';
+import { encodeCells, type EncodedRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 
 /** A row that a script has routed. */
@@ -42,13 +42,21 @@ export class Routing {
       }
       result += `,[${index}${encodeCells(cells)}]`;
     }
+    return result || ',[]';
+  }
+
+  /** The further result for a batch's last row that holds what `drain` routed, or '' if that was nothing. */
+  encodeDrained({ number, line }: Row, routed: Routed[]): EncodedRow {
+    if (routed.length === 0) return '';
+    const result = `[${number},${line}${this.encode(number, routed)}]`;
+    for (const route of this.routes) route.drained = routed.some((row) => row.route === route.name);
     return result;
   }
 
   /** Counts the row, gives its new keys their places, and returns the index of its route. */
   private admit(number: number, { route: name, keys }: Routed): number {
     let index = this.routes.findIndex((route) => route.name === name);
-    if (index < 0) index = this.routes.push({ name, fields: [], rows: 0, widenedAt: 0 }) - 1;
+    if (index < 0) index = this.routes.push({ name, fields: [], rows: 0, drained: false, widenedAt: 0 }) - 1;
     const route = this.routes[index]!;
     const places = (this.places[index] ??= new Map());
     route.rows++;

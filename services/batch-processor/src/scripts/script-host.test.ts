@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { ProcessRequest_Open } from '#contracts/batch_processor';
 import { encodeRow, joinBlock, splitBlock } from '#platform/rows/block';
 import { routedRowsOf } from '#platform/rows/routed';
-import { RowBytes } from './border/row-bytes';
+import { RowBytes } from '#platform/rows/row-bytes';
 import { ROUTE_NEW_ROW } from './hooks';
 import { Routing } from './routing';
 import { ScriptHost } from './script-host';

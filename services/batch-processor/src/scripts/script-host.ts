@@ -8,7 +8,7 @@ import { NotFlat } from './border/engine-values';
 import { RecordEncoder } from './border/records-in';
 import { resultsOf } from './border/results-out';
 import { RoutedEvents } from './border/routed-events';
-import type { RowBytes } from './border/row-bytes';
+import type { RowBytes } from '#platform/rows/row-bytes';
 import type { BatchHook } from './hooks';
 import { parametersOf, variablesOf } from './job-values';
 import { RecordTypes } from './record-types';

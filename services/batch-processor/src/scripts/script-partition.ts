@@ -2,18 +2,18 @@ import { setImmediate } from 'node:timers/promises';
 import { ProcessResponse, type ProcessRequest, type ProcessRequest_Open } from '#contracts/batch_processor';
 import type { LogLine } from '#contracts/run';
 import { Refusal } from '#platform/errors';
+import { concatBlocks } from '#platform/rows/block';
 import { MAX_LOG_LINES } from '#platform/scripts/log';
 import { Bell } from '#platform/waiting';
 import type { PartitionWorker } from '../threads/messages';
 import { BatchRunner } from './batch-runner';
-import { RowBytes } from './border/row-bytes';
+import { RowBytes } from '#platform/rows/row-bytes';
 import { ScriptFault } from './sandbox/sandbox';
 import { ScriptHost } from './script-host';
 
-const NEWLINE = Buffer.from('\n');
 const FIRST_STEP_ROWS = 256;
-/** A small step is garbage before it has to be moved. But each step saves the state, so a large one gets long steps. */
-const [MIN_STEP_BYTES, MAX_STEP_BYTES, STEP_BYTES_PER_STATE_CHAR] = [64 << 10, 1 << 20, 100];
+/** A small step stays in the processor's cache. But each step saves the state, so a large one gets long steps. */
+const [MIN_STEP_BYTES, MAX_STEP_BYTES, STEP_BYTES_PER_STATE_CHAR] = [256 << 10, 1 << 20, 100];
 
 /** Runs a script over the rows of one `Process` stream. */
 export class ScriptPartition implements PartitionWorker {
@@ -82,7 +82,7 @@ export class ScriptPartition implements PartitionWorker {
   private peek(count: number, maxBytes: number): RowBytes {
     const { waiting } = this;
     while (waiting.length > 1 && waiting[0]!.length < maxBytes / 2) {
-      waiting.splice(0, 2, Buffer.concat([waiting[0]!, NEWLINE, waiting[1]!]));
+      waiting.splice(0, 2, concatBlocks(waiting.slice(0, 2)));
     }
     return RowBytes.from(waiting[0]!, count, maxBytes);
   }

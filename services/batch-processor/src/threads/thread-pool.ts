@@ -1,4 +1,4 @@
-import { Injectable, type OnModuleDestroy, type OnModuleInit } from '@nestjs/common';
+import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { join } from 'node:path';
 import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
@@ -7,7 +7,7 @@ import { InvalidError, UnavailableError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { Log } from '#platform/log';
 import { Bell, Mailbox, onAbort } from '#platform/waiting';
-import type { Assignment, FromThread, ToThread } from './messages';
+import type { Assignment, Forecast, FromThread, ToThread } from './messages';
 
 interface Thread {
   worker: Worker;
@@ -24,7 +24,7 @@ interface Thread {
  * blocks its thread, so it shares one only with other partitions of its own run.
  */
 @Injectable()
-export class ThreadPool implements OnModuleInit, OnModuleDestroy {
+export class ThreadPool implements OnModuleDestroy {
   private readonly threads = new Set<Thread>();
   private readonly partitionEnded = new Bell();
   private closing = false;
@@ -35,9 +35,12 @@ export class ThreadPool implements OnModuleInit, OnModuleDestroy {
     private readonly log: Log,
   ) {}
 
-  /** The first thread warms up while the input is being read. */
-  onModuleInit(): void {
-    this.spawn();
+  warmUp(forecast: Forecast, partitions: number): void {
+    if (this.closing) return;
+    const wanted = Math.min(partitions, this.config.threads);
+    while (this.threads.size < wanted) this.spawn();
+    const idle = [...this.threads].filter(({ ports }) => ports.size === 0);
+    for (const { worker } of idle.slice(0, wanted)) worker.postMessage(forecast);
   }
 
   process(requests: AsyncIterable<ProcessRequest>, signal: AbortSignal): AsyncIterable<ProcessResponse> {

@@ -1,7 +1,7 @@
 import type { BatchBorders, ProcessResponse } from '#contracts/batch_processor';
-import { splitBlock, type EncodedRow } from '#platform/rows/block';
+import { joinBlock, splitBlock, type EncodedRow } from '#platform/rows/block';
 import { Bell } from '#platform/waiting';
-import type { Ledger } from './ledger';
+import type { Admitted, Ledger } from './ledger';
 import type { Checkpoint } from './record-results';
 import { Window, type Pace } from './window';
 
@@ -22,6 +22,7 @@ export class Checkpointer implements Ledger {
   private readonly changed = new Bell();
 
   constructor(
+    private readonly input: AsyncIterable<EncodedRow[]>,
     pace: Pace,
     borders: BatchBorders,
     private readonly failuresAllowed: number,
@@ -31,8 +32,11 @@ export class Checkpointer implements Ledger {
     this.commitInterval = pace.commitInterval;
   }
 
-  admit(rows: EncodedRow[], signal: AbortSignal): AsyncIterable<EncodedRow[]> {
-    return this.window.admit(rows, signal);
+  async *admit(signal: AbortSignal): AsyncGenerator<Admitted> {
+    for await (const page of this.input) {
+      for await (const rows of this.window.admit(page, signal)) yield { block: joinBlock(rows), rows: rows.length };
+      if (signal.aborted) return;
+    }
   }
 
   add({ succeeded, failed, failureSizes, samples, fault, warning }: ProcessResponse): number {

@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
-import { Not, type EntityManager } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import type { CallSample } from '#contracts/run';
 import { Metrics } from '#platform/metrics';
+import { updateByKey } from '#platform/store/by-key';
 import type { Work } from '#platform/store/store';
 import { Executions, Superseded, type Edit, type FullPlan } from '../executions/executions';
 import { beginEnding, PartitionRecord, type ExecutionRecord } from '../executions/records';
@@ -68,9 +69,8 @@ export class Claims {
     let repeated = false;
     let before!: ExecutionRecord;
     const fenced: Edit = async (execution, db) => {
-      const due = { ...keyOf(claim), attempt: claim.attempt, checkpoints: Not(number) };
-      const { affected } = await db.update(PartitionRecord, due, { checkpoints: number, crashes: 0 });
-      if (!affected) {
+      const due = { ...keyOf(claim), attempt: claim.attempt, checkpoints: number - 1 };
+      if (!(await updateByKey(db, PartitionRecord, due, { checkpoints: number, crashes: 0 }))) {
         repeated = (await heldPartition(db, claim)).checkpoints === number;
         throw new Superseded();
       }

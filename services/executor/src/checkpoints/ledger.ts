@@ -1,5 +1,9 @@
 import type { ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
-import type { EncodedRow } from '#platform/rows/block';
+
+export interface Admitted {
+  block: Buffer;
+  rows: number;
+}
 
 /**
  * The books of one attempt at a partition: which rows may be sent, and how their results get committed. Calls are
@@ -8,8 +12,8 @@ import type { EncodedRow } from '#platform/rows/block';
 export interface Ledger {
   /** What the processor must know in order to go on where the last attempt stopped. */
   readonly resume: Pick<ProcessRequest_Open, 'batch'>;
-  /** Lets rows in as room comes free, in the groups that it yields. Ends early if the signal aborts. */
-  admit(rows: EncodedRow[], signal: AbortSignal): AsyncIterable<EncodedRow[]>;
+  /** Lets the rows that have no result in, as room comes free. Ends early if the signal aborts. */
+  admit(signal: AbortSignal): AsyncIterable<Admitted>;
   /** Returns how many rows the response answers. */
   add(response: ProcessResponse): number;
   /** No more results will be added. */

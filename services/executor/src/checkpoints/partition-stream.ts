@@ -5,7 +5,6 @@ import {
   type ProcessRequest_Open,
 } from '#contracts/batch_processor';
 import type { Metrics } from '#platform/metrics';
-import { joinBlock, type EncodedRow } from '#platform/rows/block';
 import { Mailbox } from '#platform/waiting';
 import type { Stopwatch } from '../progress/stopwatch';
 import type { Ledger } from './ledger';
@@ -14,7 +13,6 @@ import type { Pacer } from './pacer';
 export interface PartitionWork {
   processor: BatchProcessorServiceClient;
   open: ProcessRequest_Open;
-  rows: AsyncIterable<EncodedRow[]>;
   pacer: Pacer;
   metrics: Metrics;
   stopwatch: Stopwatch;
@@ -65,13 +63,11 @@ export class PartitionStream {
 
   private async feed(): Promise<void> {
     const { signal } = this.stopFeeding;
-    for await (const batch of this.work.rows) {
-      for await (const rows of this.work.ledger.admit(batch, signal)) {
-        this.unanswered += rows.length;
-        this.requests.push({ block: joinBlock(rows) });
-      }
-      if (signal.aborted) return;
+    for await (const { block, rows } of this.work.ledger.admit(signal)) {
+      this.unanswered += rows;
+      this.requests.push({ block });
     }
+    if (signal.aborted) return;
     this.allSent = true;
     this.endIfComplete();
   }

@@ -9,11 +9,11 @@ import { UNFINISHED } from '#platform/jobs/states';
 import { Leases } from '#platform/leases';
 import { Log } from '#platform/log';
 import { Metrics } from '#platform/metrics';
-import { decodeRow } from '#platform/rows/block';
+import { decodeRow, type EncodedRow } from '#platform/rows/block';
 import { SHUTDOWN_GRACE_MS, Store } from '#platform/store/store';
 import { onAbort, outlast } from '#platform/waiting';
 import { Datasets } from '../datasets/datasets';
-import type { RowRange, RowSet } from '../datasets/row-set';
+import type { RowRange } from '../datasets/row-set';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Superseded } from '../executions/executions';
 import { ExecutionRecord, failuresOf, PartitionRecord } from '../executions/records';
@@ -26,7 +26,6 @@ import { Batches } from '../scripts/batches';
 import { ScriptLedger } from '../scripts/script-ledger';
 import { Checkpointer } from './checkpointer';
 import { Claims, sampleLimit, type Claim, type Commit, type Release } from './claims';
-import type { Ledger } from './ledger';
 import { Pacer } from './pacer';
 import { PartitionStream, ProcessorCrash } from './partition-stream';
 import { recordResults } from './record-results';
@@ -110,9 +109,10 @@ export class PartitionTask implements OnApplicationBootstrap {
     const stopwatch = new Stopwatch(this.store);
     const storeLost = new AbortController();
     const commit = this.committer(claim, stopwatch, signal, () => storeLost.abort());
-    const ledger = await this.openLedger(claim, { first, last }, borders, commit);
-    const done = await this.datasets.rowSet([plan.outputDataset, plan.rejectsDataset], range);
-    if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, done));
+    const ledger = plan.job.script
+      ? await new ScriptLedger(claim, commit, this.datasets, this.batches).recover({ first, last }, range)
+      : await this.checkpointer(claim, range, borders, commit);
+    if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, range));
 
     const stream = new PartitionStream({
       processor: this.peers.nextBatchProcessor(),
@@ -128,7 +128,6 @@ export class PartitionTask implements OnApplicationBootstrap {
         dryRun: plan.dryRun,
         samples: sampleLimit(plan),
       },
-      rows: inWholeBatches(this.datasets.rowsExcept(plan.inputDataset, done), borders),
       pacer: new Pacer(this.store, claim.id, plan.job),
       metrics: this.metrics,
       stopwatch,
@@ -158,22 +157,26 @@ export class PartitionTask implements OnApplicationBootstrap {
     };
   }
 
-  private async openLedger(claim: Claim, partition: RowRange, borders: BatchBorders, commit: Commit): Promise<Ledger> {
-    const { job } = claim.plan;
-    if (job.script) return new ScriptLedger(claim, commit, this.datasets, this.batches).recover(partition);
-    const pace = goesRowByRow(claim) ? { commitInterval: 1, concurrency: 1 } : job;
-    return new Checkpointer(pace, borders, failuresAllowed(claim), (checkpoint) =>
+  private async checkpointer(claim: Claim, range: RowRange, borders: BatchBorders, commit: Commit) {
+    const rows = inWholeBatches(await this.rowsLeft(claim, range), borders);
+    const pace = goesRowByRow(claim) ? { commitInterval: 1, concurrency: 1 } : claim.plan.job;
+    return new Checkpointer(rows, pace, borders, failuresAllowed(claim), (checkpoint) =>
       recordResults(claim, checkpoint, commit),
     );
   }
 
-  private async describeCrashes({ plan, crashes }: Claim, done: RowSet): Promise<string> {
+  private async rowsLeft({ plan }: Claim, range: RowRange): Promise<AsyncIterable<EncodedRow[]>> {
+    const done = await this.datasets.rowSet([plan.outputDataset, plan.rejectsDataset], range);
+    return this.datasets.rowsExcept(plan.inputDataset, done);
+  }
+
+  private async describeCrashes(claim: Claim, range: RowRange): Promise<string> {
     let lines: number[] = [];
-    for await (const rows of this.datasets.rowsExcept(plan.inputDataset, done)) {
+    for await (const rows of await this.rowsLeft(claim, range)) {
       lines = rows.slice(0, 20).map((row) => decodeRow(row).line);
       if (lines.length > 0) break;
     }
-    return `A worker died ${crashes} times in a row on the same rows, which start with those at lines ${lines.join(', ')}.`;
+    return `A worker died ${claim.crashes} times in a row on the same rows, which start with those at lines ${lines.join(', ')}.`;
   }
 }
 

@@ -1,9 +1,12 @@
 import type { EntityManager } from 'typeorm';
-import { joinBlock, rowNumber, type EncodedRow } from '#platform/rows/block';
+import { concatBlocks, joinBlock, rowNumber, type EncodedRow } from '#platform/rows/block';
+import { RowBytes } from '#platform/rows/row-bytes';
+import { insertNew } from '#platform/store/by-key';
 import { BlockRecord } from './records';
 import type { RowRange } from './row-set';
 
 const BLOCKS_PER_INSERT = 200;
+const GATHERED_BYTES = 200 << 10;
 
 export function inRowOrder(rows: EncodedRow[]): EncodedRow[] {
   return rows
@@ -15,6 +18,14 @@ export function inRowOrder(rows: EncodedRow[]): EncodedRow[] {
 /** Rows with consecutive numbers, already joined. */
 export interface JoinedRows extends RowRange {
   data: Buffer;
+}
+
+/** Those of the rows that lie in the range, which must be at least one. */
+export function sliceRows(rows: JoinedRows, range: RowRange): JoinedRows {
+  const [first, last] = [Math.max(rows.first, range.first), Math.min(rows.last, range.last)];
+  if (first === rows.first && last === rows.last) return rows;
+  const bytes = RowBytes.from(rows.data, last - rows.first + 1, Infinity);
+  return { first, last, data: rows.data.subarray(bytes.startOf(first - rows.first), bytes.endOf(last - rows.first)) };
 }
 
 /** The rows of one block, in order. */
@@ -35,8 +46,7 @@ export function insertBlocks(db: EntityManager, dataset: string, blocks: BlockRo
 
 export async function insertRecords(db: EntityManager, records: BlockRecord[]): Promise<void> {
   for (let start = 0; start < records.length; start += BLOCKS_PER_INSERT) {
-    const values = records.slice(start, start + BLOCKS_PER_INSERT);
-    await db.createQueryBuilder().insert().into(BlockRecord).values(values).orIgnore().updateEntity(false).execute();
+    await insertNew(db, BlockRecord, records.slice(start, start + BLOCKS_PER_INSERT));
   }
 }
 
@@ -65,6 +75,19 @@ export async function* mergeBlocks(pages: AsyncIterable<EncodedRow[][]>): AsyncG
     yield rows;
   }
   if (held.length > 0) yield held;
+}
+
+/** Joins small blocks, and leaves out empty ones. */
+export async function* gathered(blocks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  const held: Buffer[] = [];
+  let bytes = 0;
+  for await (const block of blocks) {
+    if (block.length > 0) held.push(block);
+    if ((bytes += block.length) < GATHERED_BYTES) continue;
+    yield concatBlocks(held.splice(0));
+    bytes = 0;
+  }
+  if (bytes > 0) yield concatBlocks(held);
 }
 
 function overlap(blocks: EncodedRow[][]): boolean {

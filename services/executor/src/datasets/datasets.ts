@@ -5,7 +5,8 @@ import { NotFoundError } from '#platform/errors';
 import { newId } from '#platform/ids';
 import { rowNumber, splitBlock, type EncodedRow } from '#platform/rows/block';
 import { Store } from '#platform/store/store';
-import { insertBlocks, mergeBlocks, type BlockRows } from './blocks';
+import { oneAhead } from '#platform/waiting';
+import { insertBlocks, mergeBlocks, sliceRows, type BlockRows, type JoinedRows } from './blocks';
 import { BatchRecord, BlockRecord, DatasetRecord } from './records';
 import { ALL_ROWS, RowSet, type RowRange } from './row-set';
 
@@ -13,6 +14,12 @@ const PAGE_BYTES = 512 << 10;
 const PAGE_BLOCKS = 500;
 
 export type DatasetShape = Pick<DatasetRecord, 'kind' | 'name' | 'fields' | 'header'> & Partial<DatasetRecord>;
+
+interface StoredBlock {
+  first: number;
+  count: number;
+  data: Buffer;
+}
 
 /** Rows in the store. Everything here works a page at a time, so memory does not grow with a dataset. */
 @Injectable()
@@ -25,7 +32,7 @@ export class Datasets {
     const record = { ...defaults, ...shape, id: newId(), held: false, touchedAt: this.store.now() };
     await this.store.write((db) => db.insert(DatasetRecord, record));
     try {
-      for await (const blocks of pages) await this.append(record.id, blocks);
+      for await (const blocks of oneAhead(pages)) await this.append(record.id, blocks);
     } catch (error) {
       await this.delete(record.id);
       throw error;
@@ -81,10 +88,8 @@ export class Datasets {
     const { last } = done.range;
     const [first] = done.missing();
     if (first === undefined) return;
-    const where = { dataset, firstRow: LessThanOrEqual(first) };
-    const start = await this.store.read((db) => db.maximum(BlockRecord, 'firstRow', where));
     const wanted = (number: number): boolean => number >= first && number <= last && !done.has(number);
-    for await (const blocks of this.blocks(dataset, { first: start ?? first, last })) {
+    for await (const blocks of this.blocks(dataset, await this.covering(dataset, { first, last }))) {
       const rows = ([] as EncodedRow[]).concat(...blocks);
       const page = { first: rowNumber(rows[0]!), last: rowNumber(rows.at(-1)!) };
       const whole = page.first >= first && page.last <= last && !done.hasAny(page);
@@ -92,15 +97,21 @@ export class Datasets {
     }
   }
 
+  /** The rows of an input that lie in the range, as they are stored. */
+  async *stretch(dataset: string, range: RowRange): AsyncGenerator<JoinedRows> {
+    for await (const { first, count, data } of this.stored(dataset, await this.covering(dataset, range))) {
+      yield sliceRows({ first, last: first + count - 1, data }, range);
+    }
+  }
+
   /** Pages of the blocks that start in the range, in the order of their first rows. */
   async *blocks(dataset: string, range = ALL_ROWS): AsyncGenerator<EncodedRow[][]> {
-    for await (const page of this.pages(dataset, range)) {
-      const where = { dataset, firstRow: Between(page.first, page.last) };
-      const blocks = await this.store.read((db) => db.find(BlockRecord, { where, order: { firstRow: 'ASC' } }));
-      if (blocks.length > 0) yield blocks.map(({ data }) => splitBlock(data));
-    }
-    // Rows that were deleted from under us must not pass for the end.
-    await this.get(dataset);
+    for await (const page of oneAhead(this.storedPages(dataset, range))) yield page.map(({ data }) => splitBlock(data));
+  }
+
+  /** The same blocks, one by one and as bytes. */
+  async *stored(dataset: string, range: RowRange): AsyncGenerator<StoredBlock, void> {
+    for await (const page of oneAhead(this.storedPages(dataset, range))) yield* page;
   }
 
   /** Which rows of the range these result datasets hold. */
@@ -123,6 +134,25 @@ export class Datasets {
     }
     await this.store.write((db) => db.delete(BatchRecord, { dataset: id }));
     await this.store.write((db) => db.delete(DatasetRecord, { id }));
+  }
+
+  /** The range in which those of an input's blocks start that hold these rows. */
+  private async covering(dataset: string, { first, last }: RowRange): Promise<RowRange> {
+    const where = { dataset, firstRow: LessThanOrEqual(first) };
+    return { first: (await this.store.read((db) => db.maximum(BlockRecord, 'firstRow', where))) ?? first, last };
+  }
+
+  private async *storedPages(dataset: string, range: RowRange): AsyncGenerator<StoredBlock[]> {
+    for await (const { first, last } of this.pages(dataset, range)) {
+      const blocks = await this.store.read(
+        (db) => db.sql<StoredBlock[]>`
+          SELECT first_row AS first, row_count AS count, data FROM rowcall_blocks
+          WHERE dataset = ${dataset} AND first_row BETWEEN ${first} AND ${last} ORDER BY first_row`,
+      );
+      if (blocks.length > 0) yield blocks;
+    }
+    // Rows that were deleted from under us must not pass for the end.
+    await this.get(dataset);
   }
 
   private async *pages(dataset: string, range: RowRange, pageBytes = PAGE_BYTES): AsyncGenerator<RowRange> {

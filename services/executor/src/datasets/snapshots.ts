@@ -1,5 +1,4 @@
 import { Injectable } from '@nestjs/common';
-import { createHash, type Hash } from 'node:crypto';
 import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -7,18 +6,13 @@ import { isDeepStrictEqual } from 'node:util';
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { newId } from '#platform/ids';
-import { encodeRow, joinBlock, type EncodedRow } from '#platform/rows/block';
 import { ServerFiles } from '../files/server-files';
-import { PlainRow } from '../reading/delimited/plain-rows';
-import { readTable, type SourceFile, type SourceRecord, type SourceTable } from '../reading/read-table';
+import { readTable, type SourceFile, type SourceTable } from '../reading/read-table';
 import { addressOf } from '../tables/job-load';
 import { readQuery } from '../tables/read-query';
-import type { JoinedRows } from './blocks';
 import { Datasets } from './datasets';
+import { InputBlocks } from './input-blocks';
 import type { DatasetRecord } from './records';
-
-const BLOCK_CHARS = 128 << 10;
-const BLOCKS_PER_TRANSACTION = 8;
 
 /** Parses an input into a dataset, once and before any call, so that no later edit to the file can reach a run. */
 @Injectable()
@@ -68,15 +62,15 @@ export class Snapshots {
 
   async ofTable(name: string, table: SourceTable, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
     const { fields } = table;
-    const seen = { digest: createHash('sha256').update(JSON.stringify(fields)), ragged: false };
+    const blocks = new InputBlocks(table);
     const shape = { kind: 'input', name, fields, header: true, settings: readingSettings(input) } as const;
-    const { id } = await this.datasets.create(shape, pagesOf(table, seen, signal));
+    const { id } = await this.datasets.create(shape, blocks.pages(signal));
     const layout = table.layout();
     return this.datasets.update(id, {
       layout,
       header: layout.hasHeader,
-      ragged: seen.ragged,
-      digest: seen.digest.digest('hex'),
+      ragged: blocks.ragged,
+      digest: blocks.digest(),
     });
   }
 
@@ -91,41 +85,6 @@ export class Snapshots {
 
 function readingSettings({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet }: Input): Input {
   return Input.create({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet });
-}
-
-/** A block is joined as soon as it is full, since rows that are kept for long are what makes collecting garbage slow. */
-async function* pagesOf(
-  table: SourceTable,
-  seen: { digest: Hash; ragged: boolean },
-  signal: AbortSignal,
-): AsyncGenerator<JoinedRows[]> {
-  const page: JoinedRows[] = [];
-  let block: EncodedRow[] = [];
-  let chars = 0;
-  let number = 0;
-  function encode(record: SourceRecord): EncodedRow {
-    if (record instanceof PlainRow) return `[${++number},${record.line},"${record.values}"]`;
-    seen.ragged ||= record.cells.length !== table.fields.length;
-    return encodeRow({ number: ++number, line: record.line, cells: record.cells });
-  }
-  function closeBlock(): void {
-    const data = joinBlock(block);
-    seen.digest.update(data);
-    page.push({ first: number - block.length + 1, last: number, data });
-    [block, chars] = [[], 0];
-  }
-  for await (const records of table.records) {
-    signal.throwIfAborted();
-    for (const record of records) {
-      const row = encode(record);
-      block.push(row);
-      if ((chars += row.length) < BLOCK_CHARS) continue;
-      closeBlock();
-      if (page.length === BLOCKS_PER_TRANSACTION || row.length > BLOCK_CHARS) yield page.splice(0);
-    }
-  }
-  closeBlock();
-  yield page;
 }
 
 /** It is unlinked at once, so that not even kill -9 leaves it behind. */

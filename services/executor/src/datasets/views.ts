@@ -2,11 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { parse } from 'lossless-json';
 import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
-import { decodeRow, encodeRow, type EncodedRow, type Row } from '#platform/rows/block';
+import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import { cellOf, cellText, type Cell } from '#platform/rows/cell';
 import { decodeReject } from '#platform/rows/reject';
 import { RouteViews } from '../scripts/route-views';
 import type { TableToWrite } from '../writing/write-table';
+import { gathered } from './blocks';
 import { Datasets } from './datasets';
 import type { DatasetRecord } from './records';
 import { parseRouteId } from './route-ids';
@@ -26,6 +27,8 @@ export interface View {
   header: boolean;
   /** In input order, and from the first each time. */
   rows: () => AsyncIterable<EncodedRow[]>;
+  /** The same rows as bytes. */
+  blocks: () => AsyncIterable<Buffer>;
 }
 
 @Injectable()
@@ -40,7 +43,7 @@ export class Views {
     const ref = parseRouteId(id);
     const record = await this.datasets.get(ref.dataset);
     if (record.kind === 'routed') {
-      const { fields, header, count, rows } = await this.routes.view(record, ref, drainOffset);
+      const { fields, header, count, blocks } = await this.routes.view(record, ref, drainOffset);
       return {
         dataset: {
           id,
@@ -51,7 +54,8 @@ export class Views {
           layout: record.layout ?? undefined,
         },
         header,
-        rows,
+        rows: () => mapEach(blocks(), splitBlock),
+        blocks,
       };
     }
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
@@ -59,7 +63,8 @@ export class Views {
     const dataset = await this.datasets.describe({ ...record, fields });
     const stored = () => this.datasets.rows(id);
     const reshaped = () => mapPages(stored(), (row) => encodeRow(rowOf(row)));
-    return { dataset, header, rows: rowOf === decodeRow ? stored : reshaped };
+    const rows = rowOf === decodeRow ? stored : reshaped;
+    return { dataset, header, rows, blocks: () => gathered(mapEach(rows(), joinBlock)) };
   }
 
   /** Not for a script's results, in which a stored row holds any number of routed ones. */
@@ -85,9 +90,13 @@ export class Views {
   }
 
   async toWrite(id: string): Promise<TableToWrite> {
-    const { dataset, header, rows } = await this.open(id);
-    return { fields: dataset.fields, header, rows: rows() };
+    const { dataset, header, blocks } = await this.open(id);
+    return { fields: dataset.fields, header, blocks: blocks() };
   }
+}
+
+async function* mapEach<From, To>(items: AsyncIterable<From>, convert: (item: From) => To): AsyncGenerator<To> {
+  for await (const item of items) yield convert(item);
 }
 
 export async function* mapPages<From, To>(

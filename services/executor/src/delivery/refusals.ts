@@ -3,6 +3,7 @@ import { LessThanOrEqual, type EntityManager } from 'typeorm';
 import { Metrics } from '#platform/metrics';
 import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
 import { encodeReject } from '#platform/rows/reject';
+import { routedRowsOf } from '#platform/rows/routed';
 import { insertBlocks } from '../datasets/blocks';
 import { Datasets } from '../datasets/datasets';
 import { BatchRecord, BlockRecord } from '../datasets/records';
@@ -68,9 +69,7 @@ async function uncountRouted(db: EntityManager, dataset: string, results: Encode
     where: { dataset, firstRow: LessThanOrEqual(rowNumber(results[0]!)) },
     order: { firstRow: 'DESC' },
   });
-  for (const result of results) {
-    const [, , ...routed] = JSON.parse(result) as [number, number, ...[route: number][]];
-    for (const [route] of routed) routes[route]!.rows--;
-  }
+  const main = routes.findIndex(({ name }) => name === '');
+  for (const result of results) for (const { route = main } of routedRowsOf(result).routed) routes[route]!.rows--;
   await db.update(BatchRecord, { dataset, firstRow }, { routes });
 }

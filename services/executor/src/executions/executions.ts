@@ -11,6 +11,7 @@ import { Dispatcher } from '#platform/dispatch/dispatcher';
 import { InvalidError, NotFoundError } from '#platform/errors';
 import { hasEnded } from '#platform/jobs/states';
 import { Leases } from '#platform/leases';
+import { findByKey, updateByKey } from '#platform/store/by-key';
 import { Store, type Work } from '#platform/store/store';
 import { ExecutionFeed } from './execution-feed';
 import { beginStopping, ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
@@ -82,7 +83,7 @@ export class Executions {
     try {
       return await this.commit(async (db) => {
         await unlocked?.(db);
-        const before = await db.findOne(ExecutionRecord, { where: { id: ref.id }, ...this.store.forUpdate });
+        const before = await findByKey(db, ExecutionRecord, { id: ref.id }, this.store.forUpdate);
         if (before?.try !== ref.try || hasEnded(before)) throw new Superseded();
         const execution = { ...before };
         await edit(execution, db);
@@ -103,7 +104,7 @@ export class Executions {
       after.version++;
       const keys = Object.keys(after) as (keyof ExecutionRecord)[];
       const changes = keys.filter((key) => !isDeepStrictEqual(after[key], before[key])).map((key) => [key, after[key]]);
-      await db.update(ExecutionRecord, { id: after.id }, Object.fromEntries(changes));
+      await updateByKey(db, ExecutionRecord, { id: after.id }, Object.fromEntries(changes));
       return { before, after, ready };
     });
 

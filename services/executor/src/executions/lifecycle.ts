@@ -13,6 +13,8 @@ import { Executions, fullPlan } from './executions';
 import { beginStopping, ExecutionRecord } from './records';
 import { INVOCATION_QUEUE, PARTITION_QUEUE } from './task-ids';
 
+const PROGRESS_MS = 100;
+
 /** Starts, watches and stops executions on the scheduler's behalf. */
 @Injectable()
 export class Lifecycle implements OnApplicationBootstrap {
@@ -77,6 +79,8 @@ export class Lifecycle implements OnApplicationBootstrap {
       yield shown;
       if (hasEnded(shown)) return;
       await changed.until(() => latest !== shown || signal.aborted);
+      // Checkpoints can come far faster than anyone looks.
+      await changed.untilAtMost(PROGRESS_MS, () => latest.state !== shown.state || signal.aborted);
       signal.throwIfAborted();
     }
   }

@@ -20,11 +20,15 @@ export class Binder {
     private readonly peers: Peers,
   ) {}
 
-  /** The compiler takes a second to start, which it can spend while a file is read. `bind` reports any problem. */
-  warmUp({ script, input }: Job, signal: AbortSignal): void {
-    if (!script || !input?.file) return;
-    const processor = this.peers.nextBatchProcessor();
-    processor.compile({ check: { script } }, { signal }).catch(() => {});
+  /** For a job whose file is about to be read. `bind` reports any problem. */
+  warmUp({ grpc, http, script, input, partition, maxParallelPartitions }: Job, signal: AbortSignal): void {
+    const processor = grpc ? 'GRPC' : http ? 'HTTP' : script && 'SCRIPT';
+    if (!processor || !input?.file) return;
+    const partitions = Math.min(partition?.fixedSize ? Infinity : (partition?.fixedCount ?? 1), maxParallelPartitions);
+    this.peers
+      .nextBatchProcessor()
+      .warmUp({ processor, partitions }, { signal })
+      .catch(() => {});
   }
 
   /** @throws ServiceFault */

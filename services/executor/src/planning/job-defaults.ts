@@ -17,7 +17,7 @@ export function withDefaults(job: Job): Job {
     batch: job.batch && { ...job.batch, size: count('batch.size', job.batch.size, 100, 10_000) },
     script: job.script && {
       ...job.script,
-      threadBuffer: count('script.threadBuffer', job.script.threadBuffer, 10_000, 1_000_000),
+      threadBuffer: count('script.threadBuffer', job.script.threadBuffer, 50_000, 1_000_000),
     },
     concurrency: count('concurrency', job.concurrency, 1, 10_000),
     maxParallelPartitions: count('maxParallelPartitions', job.maxParallelPartitions, 16, 1000),

@@ -1,7 +1,7 @@
 import { Between, type EntityManager } from 'typeorm';
 import type { ProcessResponse, ScriptBatch } from '#contracts/batch_processor';
 import type { LogLine } from '#contracts/run';
-import { rowNumber, splitBlock } from '#platform/rows/block';
+import { firstRowOf, rowNumber, splitBlock } from '#platform/rows/block';
 import { decodeReject } from '#platform/rows/reject';
 import { MAX_LOG_LINES } from '#platform/scripts/log';
 import { addSamples, type Claim } from '../checkpoints/claims';
@@ -74,7 +74,7 @@ function addToReport({ plan }: Claim, step: ProcessResponse, execution: Executio
 function numbersIn(results: Buffer, lastRow: number, rejected: Set<number>): number[] {
   if (results.length === 0) return [];
   const numbers: number[] = [];
-  for (let row = rowNumber(results.toString('latin1', 0, results.indexOf(','))); row <= lastRow; row++) {
+  for (let row = firstRowOf(results); row <= lastRow; row++) {
     if (!rejected.has(row)) numbers.push(row);
   }
   return numbers;

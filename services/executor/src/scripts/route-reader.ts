@@ -1,14 +1,13 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
-import { encodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
+import { encodeRow, firstRowOf, joinBlock, splitBlock, type EncodedRow } from '#platform/rows/block';
 import { holdsOneRow, routedRowsOf } from '#platform/rows/routed';
 
 /** Takes one route's rows out of one batch's results, with a cell for each of the keys. */
 export class RouteReader {
-  unread: number;
   private readonly index: number;
   private readonly places: number[];
-  /** From here on, a result that is a row already is the row that is wanted. */
-  private readonly readyFrom: number;
+  /** In the blocks that start after this row, a result that is an ordinary row is just the row that is wanted. */
+  private readonly readyAfter: number;
 
   constructor(
     routes: ScriptBatch_Route[],
@@ -16,27 +15,36 @@ export class RouteReader {
     keys: string[],
   ) {
     this.index = routes.findIndex((route) => route.name === name);
-    const { fields, rows, widenedAt } = routes[this.index]!;
-    this.unread = rows;
+    const { fields, widenedAt } = routes[this.index]!;
     this.places = keys.map((key) => fields.indexOf(key));
     const inOrder = keys.length === fields.length && this.places.every((place, key) => place === key);
-    this.readyFrom = inOrder ? widenedAt + 1 : Infinity;
+    this.readyAfter = name === '' && inOrder ? widenedAt : Infinity;
   }
 
-  read(result: EncodedRow, into: EncodedRow[], offset = 0): void {
-    if (holdsOneRow(result)) {
-      if (this.name !== '') return;
-      if (offset === 0 && rowNumber(result) >= this.readyFrom) {
-        this.unread--;
-        into.push(result);
-        return;
-      }
+  /** From a block of results to a block of rows, which may be empty. */
+  read(results: Buffer): Buffer {
+    const isReady = firstRowOf(results) > this.readyAfter;
+    if (isReady && !results.includes(']]')) return results;
+    const rows: EncodedRow[] = [];
+    for (const result of splitBlock(results)) {
+      if (!holdsOneRow(result)) this.addRows(result, rows);
+      else if (isReady) rows.push(result);
+      else if (this.name === '') this.addRows(result, rows);
     }
+    return joinBlock(rows);
+  }
+
+  readDrained(result: EncodedRow, offset: number): Buffer {
+    const rows: EncodedRow[] = [];
+    this.addRows(result, rows, offset);
+    return joinBlock(rows);
+  }
+
+  private addRows(result: EncodedRow, rows: EncodedRow[], offset = 0): void {
     const { number, line, routed } = routedRowsOf(result);
-    for (const { route = this.index, cells } of routed) {
-      if (route !== this.index) continue;
-      this.unread--;
-      into.push(encodeRow({ number: number + offset, line, cells: this.places.map((place) => cells[place] ?? null) }));
+    for (const { route, cells } of routed) {
+      if (route === undefined ? this.name !== '' : route !== this.index) continue;
+      rows.push(encodeRow({ number: number + offset, line, cells: this.places.map((place) => cells[place] ?? null) }));
     }
   }
 }

@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { NotFoundError } from '#platform/errors';
-import { rowNumber, type EncodedRow } from '#platform/rows/block';
-import { mergeBlocks } from '../datasets/blocks';
+import { gathered } from '../datasets/blocks';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { routeId, type RouteRef } from '../datasets/route-ids';
@@ -9,16 +8,13 @@ import { ALL_ROWS, type RowRange } from '../datasets/row-set';
 import { Batches, type BatchSummary } from './batches';
 import { RouteReader } from './route-reader';
 
-/** Rows that are passed on together, where results are not what fills a page. */
-const PAGE_ROWS = 5000;
-
 export interface RouteView {
   fields: string[];
   header: boolean;
   count: number;
   /** Those of the fields that the job asks for and no row has. */
   unfilled: string[];
-  rows: () => AsyncIterable<EncodedRow[]>;
+  blocks: () => AsyncIterable<Buffer>;
 }
 
 /** Shows each route of a script's results as a table of its own. See `ScriptBatch` for how they are stored. */
@@ -53,7 +49,7 @@ export class RouteViews {
       header: shape.header,
       count,
       unfilled: count > 0 ? sources.filter((key) => !keys.has(key)) : [],
-      rows: () => this.rows(ref, { first: starts.first, last }, sources, drainOffset),
+      blocks: () => gathered(this.blocks(ref, { first: starts.first, last }, sources, drainOffset)),
     };
   }
 
@@ -76,38 +72,20 @@ export class RouteViews {
     return undefined;
   }
 
-  /** Walks the batches and their results side by side. */
-  private async *rows(
-    ref: RouteRef,
-    range: RowRange,
-    keys: string[],
-    drainOffset: number,
-  ): AsyncGenerator<EncodedRow[]> {
+  /** Walks the batches and their results side by side. No block of results reaches across a batch's border. */
+  private async *blocks(ref: RouteRef, range: RowRange, keys: string[], drainOffset: number): AsyncGenerator<Buffer> {
     const { dataset } = ref;
-    const pages = mergeBlocks(this.datasets.blocks(dataset, range));
-    let [page, at]: [EncodedRow[], number] = [[], 0];
-    const rows: EncodedRow[] = [];
+    const results = this.datasets.stored(dataset, range);
+    let next = await results.next();
     for await (const batch of this.batches.of(dataset, range)) {
-      if (!routeIn(batch, ref)) continue;
-      const reader = new RouteReader(batch.routes, ref.route, keys);
-      for (;;) {
-        if (at === page.length) {
-          yield rows.splice(0);
-          const next = await pages.next();
-          if (next.done) break;
-          [page, at] = [next.value, 0];
-        }
-        const number = rowNumber(page[at]!);
-        if (number > batch.lastRow) break;
-        if (number >= batch.firstRow) reader.read(page[at]!, rows);
-        at++;
+      const route = routeIn(batch, ref);
+      const reader = route && new RouteReader(batch.routes, ref.route, keys);
+      for (; !next.done && next.value.first <= batch.lastRow; next = await results.next()) {
+        if (reader) yield reader.read(next.value.data);
       }
-      // Whatever is still missing was routed by `drain`.
-      if (reader.unread > 0 && batch.status === 'COMMITTED')
-        reader.read((await this.batches.get(dataset, batch.firstRow)).drained, rows, drainOffset);
-      if (rows.length >= PAGE_ROWS) yield rows.splice(0);
+      if (!reader || !route.drained) continue;
+      yield reader.readDrained((await this.batches.get(dataset, batch.firstRow)).drained, drainOffset);
     }
-    yield rows;
   }
 }
 

@@ -1,16 +1,16 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
-import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
+import { decodeRow } from '#platform/rows/block';
 import { encodeReject } from '#platform/rows/reject';
 import { Bell, onAbort } from '#platform/waiting';
 import type { Claim, Commit } from '../checkpoints/claims';
-import type { Ledger } from '../checkpoints/ledger';
-import { insertBlocks } from '../datasets/blocks';
+import type { Admitted, Ledger } from '../checkpoints/ledger';
+import { insertBlocks, sliceRows } from '../datasets/blocks';
 import type { Datasets } from '../datasets/datasets';
-import type { RowRange } from '../datasets/row-set';
+import { ALL_ROWS, type RowRange } from '../datasets/row-set';
 import type { Batches, BatchSummary } from './batches';
 import { recordSteps } from './record-steps';
 
-const MAX_CHARS = 8 << 20;
+const MAX_BYTES = 8 << 20;
 const MAX_DELAY_MS = 250;
 
 /**
@@ -22,7 +22,8 @@ export class ScriptLedger implements Ledger {
   private readonly changed = new Bell();
   private steps: ProcessResponse[] = [];
   /** The groups of rows that are sent and not yet wholly committed. */
-  private buffered: (RowRange & { chars: number })[] = [];
+  private buffered: { last: number; bytes: number }[] = [];
+  private tail = ALL_ROWS;
   private answeredThrough = 0;
   private committedThrough = 0;
   private ended = false;
@@ -36,27 +37,37 @@ export class ScriptLedger implements Ledger {
     private readonly batches: Batches,
   ) {}
 
-  /** Finishes what the last attempt left half done, after which the rows with no result are the partition's tail. */
-  async recover(partition: RowRange): Promise<this> {
+  /**
+   * Finishes what the last attempt left half done, after which the rows with no result are the partition's tail.
+   * @param wanted the part of the partition that this try is for.
+   */
+  async recover(partition: RowRange, wanted: RowRange): Promise<this> {
     const { outputDataset, rejectsDataset } = this.claim.plan;
     const done = await this.datasets.rowSet([outputDataset, rejectsDataset], partition);
     for await (const batch of this.batches.of(outputDataset, partition)) {
-      if (batch.status === 'CANCELLED' && !done.has(batch.lastRow)) await this.rejectRows(batch);
       if (batch.status === 'OPEN') this.resume.batch = await this.batches.get(outputDataset, batch.firstRow);
+      if (batch.status !== 'CANCELLED' || done.has(batch.lastRow)) continue;
+      await this.rejectRows(batch);
+      done.add(batch.firstRow, batch.lastRow);
     }
+    const [first = Infinity] = done.missing(wanted);
+    this.tail = { first, last: wanted.last };
+    this.answeredThrough = this.committedThrough = first - 1;
     return this;
   }
 
-  async *admit(rows: EncodedRow[], signal: AbortSignal): AsyncGenerator<EncodedRow[]> {
+  async *admit(signal: AbortSignal): AsyncGenerator<Admitted> {
+    if (this.tail.first > this.tail.last) return;
     using _ = onAbort(signal, () => this.changed.ring());
-    for (let next = 0; next < rows.length;) {
-      await this.changed.until(() => this.room() > 0 || signal.aborted);
-      if (signal.aborted) return;
-      const group = rows.slice(next, (next += this.room()));
-      const [first, last] = [rowNumber(group[0]!), rowNumber(group.at(-1)!)];
-      this.answeredThrough ||= first - 1;
-      this.buffered.push({ first, last, chars: group.reduce((sum, row) => sum + row.length, 0) });
-      yield group;
+    for await (const stored of this.datasets.stretch(this.claim.plan.inputDataset, this.tail)) {
+      for (let next = stored.first; next <= stored.last;) {
+        await this.changed.until(() => this.room() > 0 || signal.aborted);
+        if (signal.aborted) return;
+        const { first, last, data } = sliceRows(stored, { first: next, last: next + this.room() - 1 });
+        this.buffered.push({ last, bytes: data.length });
+        next = last + 1;
+        yield { block: data, rows: next - first };
+      }
     }
   }
 
@@ -77,7 +88,7 @@ export class ScriptLedger implements Ledger {
     while (!this.broken) {
       await this.changed.until(() => this.steps.length > 0 || this.ended);
       if (this.steps.length === 0) return;
-      await this.gather();
+      await this.changed.untilAtMost(MAX_DELAY_MS, () => this.ended || this.isHalfAnswered());
       for (const batch of await this.checkpoint(this.steps.splice(0))) {
         if (batch.status === 'CANCELLED') await this.rejectRows(batch);
         this.committedThrough = batch.lastRow;
@@ -87,14 +98,8 @@ export class ScriptLedger implements Ledger {
     }
   }
 
-  private async gather(): Promise<void> {
-    let overdue = false;
-    using _ = setTimeout(() => {
-      overdue = true;
-      this.changed.ring();
-    }, MAX_DELAY_MS);
-    const halfAnswered = (): boolean => 2 * ((this.buffered.at(-1)?.last ?? 0) - this.answeredThrough) <= this.held();
-    await this.changed.until(() => this.ended || overdue || halfAnswered());
+  private isHalfAnswered(): boolean {
+    return 2 * ((this.buffered.at(-1)?.last ?? 0) - this.answeredThrough) <= this.held();
   }
 
   /** Returns the batches of the steps that were kept. */
@@ -123,12 +128,11 @@ export class ScriptLedger implements Ledger {
 
   /** How many rows are sent and not yet committed. */
   private held(): number {
-    const [oldest, newest] = [this.buffered[0], this.buffered.at(-1)];
-    return oldest && newest ? newest.last - Math.max(oldest.first - 1, this.committedThrough) : 0;
+    return (this.buffered.at(-1)?.last ?? this.committedThrough) - this.committedThrough;
   }
 
   private room(): number {
-    const chars = this.buffered.reduce((sum, group) => sum + group.chars, 0);
-    return chars < MAX_CHARS ? (this.claim.plan.job.script?.threadBuffer ?? 0) - this.held() : 0;
+    const bytes = this.buffered.reduce((sum, group) => sum + group.bytes, 0);
+    return bytes < MAX_BYTES ? (this.claim.plan.job.script?.threadBuffer ?? 0) - this.held() : 0;
   }
 }

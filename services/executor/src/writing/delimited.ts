@@ -1,14 +1,17 @@
-import { decodeRow, type EncodedRow } from '#platform/rows/block';
+import { decodeBlock } from '#platform/rows/block';
 import { cellText, type Cell } from '#platform/rows/cell';
 import { TOTALS_LABEL } from '../reading/grid/totals';
-import { plainLineWriter } from './plain-lines';
+import { linesOfBlock } from './plain-lines';
 import type { TableToWrite } from './write-table';
 
 /** What a reader takes as a clue to the file's separator, or to its format. */
 const DIALECT_CLUE = /["\r\n,;\t|^]|^ | {2}|^(\uFEFF|sep=|[[{<%])/i;
 
 /** Quotes a value only where it would otherwise be read back as something else. */
-export async function* delimitedText({ fields, header, rows }: TableToWrite, delimiter: string): AsyncIterable<string> {
+export async function* delimitedBytes(
+  { fields, header, blocks }: TableToWrite,
+  delimiter: string,
+): AsyncIterable<Buffer> {
   if (fields.length === 0) return;
   // With one column there is no real separator to outweigh a character that looks like one.
   const special = fields.length === 1 ? /["\r\n,;\t|]/ : new RegExp(`["\r\n${delimiter}]`);
@@ -26,20 +29,22 @@ export async function* delimitedText({ fields, header, rows }: TableToWrite, del
 
   const headerLine = header ? lineOf(fields) : undefined;
 
-  const rowLine = (row: EncodedRow): string => {
-    const { cells } = decodeRow(row);
+  const rowLine = (cells: Cell[]): string => {
     const line = lineOf(cells);
     return line === headerLine ? cells.map((cell) => quoted(cellText(cell))).join(delimiter) : line;
   };
-  const plainLines = plainLineWriter(fields.length, delimiter, rowLine);
-  const textOf = (page: EncodedRow[]): string => {
-    const text = needsQuotes === special ? plainLines?.(page) : undefined;
-    const isRight = text !== undefined && !(header && `\n${text}`.includes(`\n${headerLine}\n`));
-    return isRight ? text : page.map((row) => `${rowLine(row)}\n`).join('');
-  };
 
-  if (header) yield `${headerLine}\n`;
-  for await (const page of rows) yield textOf(page);
+  if (header) yield Buffer.from(`${headerLine}\n`);
+  for await (const block of blocks) {
+    const lines = needsQuotes === special && linesOfBlock(block, delimiter, rowLine);
+    if (lines && !(header && lines.includes(`${headerLine}\n`))) yield lines;
+    else
+      yield Buffer.from(
+        decodeBlock(block)
+          .map(({ cells }) => `${rowLine(cells)}\n`)
+          .join(''),
+      );
+  }
 }
 
 /** Whether the line would be taken for a comment or a blank one. */

@@ -1,29 +1,70 @@
-import type { EncodedRow } from '#platform/rows/block';
+import { decodeRow } from '#platform/rows/block';
+import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
+import type { Cell } from '#platform/rows/cell';
 import { TOTALS_LABEL } from '../reading/grid/totals';
 
-/** A replacement can name no more captures. */
-const MAX_CELLS = 99;
+/** Enough of a first value to tell whether it is a label of totals. */
+const LABEL_BYTES = 16;
 
 /**
- * Most rows need no quotes, so their lines are their JSON without its punctuation. One expression does that for a
- * whole page, several times faster than decoding it, and leaves the other rows to `lineOf`.
+ * The lines of a block's rows. Most need no quotes, and are their JSON without its punctuation, which is several times
+ * faster to copy than to decode. The others are left to `lineOf`.
  */
-export function plainLineWriter(
-  width: number,
-  delimiter: string,
-  lineOf: (row: EncodedRow) => string,
-): ((rows: EncodedRow[]) => string) | undefined {
-  if (width < 2 || width > MAX_CELLS) return undefined;
-  const cell = String.raw`(?:"?((?<=")[^"\\${delimiter}]*(?=")|(?<!")[\w.+-]+(?<!null))"?|null)`;
-  const label = TOTALS_LABEL.source.slice(1, -1);
-  // A line that could be taken for a blank one, a comment, totals or a row that is still encoded.
-  const misleading = String.raw`null|"["\s#[]|"${label}"`;
-  const plain = new RegExp(String.raw`\n\[\d+,\d+(?!,(?:${misleading}))${`,${cell}`.repeat(width)}\]`, 'gi');
-  const template = `\n${Array.from({ length: width }, (_, i) => `$${i + 1}`).join(delimiter)}`;
-  return (rows) =>
-    ['', ...rows, '']
-      .join('\n')
-      .replace(plain, template)
-      .replace(/\n(\[[^\n]*)/g, (_, row: EncodedRow) => `\n${lineOf(row)}`)
-      .slice(1);
+export function linesOfBlock(block: Buffer, delimiter: string, lineOf: (cells: Cell[]) => string): Buffer {
+  const source = new ByteSource(block);
+  const sink = new ByteSink(block.length);
+  const separator = delimiter.charCodeAt(0);
+  while (source.at < block.length) {
+    const start = source.at;
+    const written = sink.at;
+    if (!copyRow(source, sink, separator)) {
+      source.at = block.indexOf(Char.Newline, start) + 1 || block.length + 1;
+      sink.at = written;
+      sink.text(lineOf(decodeRow(block.toString('utf8', start, source.at - 1)).cells));
+    }
+    sink.byte(Char.Newline);
+  }
+  return sink.written;
+}
+
+function copyRow(row: ByteSource, sink: ByteSink, separator: number): boolean {
+  if (!row.enterCells()) return false;
+  const first = row.at;
+  if (!copyCell(row, sink, separator) || isMisleading(row.bytes, first, row.at)) return false;
+  if (row.bytes[row.at] !== Char.Comma) return false;
+  while (row.byte() === Char.Comma) {
+    sink.byte(separator);
+    if (!copyCell(row, sink, separator)) return false;
+  }
+  row.at++;
+  return true;
+}
+
+function copyCell(row: ByteSource, sink: ByteSink, separator: number): boolean {
+  const { bytes } = row;
+  switch (bytes[row.at]) {
+    case Char.Quote:
+      row.at++;
+      sink.copyUnescaped(row, separator);
+      return row.byte() === Char.Quote;
+    case Char.OpenBrace:
+      return false;
+    case Char.N:
+      row.at += 'null'.length;
+      return true;
+    default:
+      while (row.at < bytes.length && bytes[row.at] !== Char.Comma && bytes[row.at] !== Char.CloseBracket) {
+        sink.byte(row.byte());
+      }
+      return true;
+  }
+}
+
+/** Whether a line that starts with this cell could be taken for a blank one, a comment or a line of totals. */
+function isMisleading(bytes: Buffer, start: number, end: number): boolean {
+  if (bytes[start] !== Char.Quote) return bytes[start] === Char.N;
+  const initial = bytes[start + 1]!;
+  if (initial >= Char.Zero && initial <= Char.Nine) return false;
+  const text = bytes.toString('utf8', start + 1, Math.min(end - 1, start + LABEL_BYTES));
+  return /^(\s|#|$)/.test(text) || TOTALS_LABEL.test(text);
 }

@@ -1,6 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
-import { encodeRow } from '#platform/rows/block';
+import { encodeRow, joinBlock } from '#platform/rows/block';
 import { read } from '../reading/fixtures/read';
 import { writeTable } from './write-table';
 
@@ -41,9 +41,9 @@ const RUNS = { seed: 4386, numRuns: 300 };
 
 function write(file, { fields, rows }, header) {
   async function* batches() {
-    yield rows.map((cells) => encodeRow({ number: 1, line: 1, cells }));
+    yield joinBlock(rows.map((cells) => encodeRow({ number: 1, line: 1, cells })));
   }
-  return buffer(writeTable(file, { fields, header, rows: batches() }));
+  return buffer(writeTable(file, { fields, header, blocks: batches() }));
 }
 
 test('delimited text reads back with no settings, wherever its chunks end', async () => {

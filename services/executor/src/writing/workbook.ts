@@ -1,5 +1,5 @@
 import { InvalidError } from '#platform/errors';
-import { decodeRow } from '#platform/rows/block';
+import { decodeBlock } from '#platform/rows/block';
 import { cellText, type Cell } from '#platform/rows/cell';
 import { zip } from './compression';
 import type { TableToWrite } from './write-table';
@@ -40,7 +40,7 @@ function relationship(type: string, target: string): string[] {
   ];
 }
 
-async function* sheetXml({ fields, header, rows }: TableToWrite, name: string): AsyncIterable<string> {
+async function* sheetXml({ fields, header, blocks }: TableToWrite, name: string): AsyncIterable<string> {
   const beyondExcel = (limit: number, what: string) =>
     new InvalidError(`${name}: Excel holds at most ${limit.toLocaleString('en')} ${what}. Write .csv or .jsonl.`);
   let row = 0;
@@ -59,7 +59,10 @@ async function* sheetXml({ fields, header, rows }: TableToWrite, name: string): 
 
   yield `${XML}<worksheet xmlns="${SPREADSHEET}"><sheetData>`;
   if (header && fields.length > 0) yield rowXml(fields);
-  for await (const page of rows) yield page.map((row) => rowXml(decodeRow(row).cells)).join('');
+  for await (const block of blocks)
+    yield decodeBlock(block)
+      .map(({ cells }) => rowXml(cells))
+      .join('');
   yield '</sheetData></worksheet>';
 }
 

@@ -2,16 +2,16 @@ import { createHash } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
-import { encodeRow } from '#platform/rows/block';
+import { encodeRow, joinBlock } from '#platform/rows/block';
 import { read } from '../reading/fixtures/read';
 import { writeTable } from './write-table';
 
-const encoded = (cells) => encodeRow({ number: 1, line: 1, cells });
+const blockOf = (rows) => joinBlock(rows.map((cells) => encodeRow({ number: 1, line: 1, cells })));
 async function* batches(rows, size) {
-  for (let i = 0; i < rows.length; i += size) yield rows.slice(i, i + size).map(encoded);
+  for (let i = 0; i < rows.length; i += size) yield blockOf(rows.slice(i, i + size));
 }
 const write = (name, fields, rows, { header = true, size = 1000 } = {}) =>
-  buffer(writeTable(name, { fields, header, rows: batches(rows, size) }));
+  buffer(writeTable(name, { fields, header, blocks: batches(rows, size) }));
 const noise = (i) => createHash('sha512').update(String(i)).digest('base64');
 
 const FIELDS = ['id', 'note', 'extra'];
@@ -46,7 +46,7 @@ test.each([
   ['out.parquet.gz', '.parquet files cannot be written'],
   ['out.xlsx.gz', 'compressed already'],
 ])('the name %s is refused', (name, advice) => {
-  expect(() => writeTable(name, { fields: [], header: true, rows: [] })).toThrow(advice);
+  expect(() => writeTable(name, { fields: [], header: true, blocks: [] })).toThrow(advice);
 });
 
 describe.each(['out.csv', 'out.csv.gz', 'out.xlsx'])('%s', (name) => {
@@ -60,10 +60,10 @@ describe.each(['out.csv', 'out.csv.gz', 'out.xlsx'])('%s', (name) => {
 
   test('fails when its rows do', async () => {
     async function* rows() {
-      yield [encoded([1])];
+      yield blockOf([[1]]);
       throw new Error('store is gone');
     }
-    await expect(buffer(writeTable(name, { fields: ['a'], header: true, rows: rows() }))).rejects.toThrow('is gone');
+    await expect(buffer(writeTable(name, { fields: ['a'], header: true, blocks: rows() }))).rejects.toThrow('is gone');
   });
 
   test('pulls rows only as bytes are taken, and lets go of them when the reader does', async () => {
@@ -72,13 +72,13 @@ describe.each(['out.csv', 'out.csv.gz', 'out.xlsx'])('%s', (name) => {
     const released = new Promise((resolve) => (release = resolve));
     async function* rows() {
       try {
-        while (pulled < 100_000) yield [encoded([noise(pulled++)])];
+        while (pulled < 100_000) yield blockOf([[noise(pulled++)]]);
       } finally {
         release();
       }
     }
     let taken = 0;
-    for await (const chunk of writeTable(name, { fields: ['a'], header: true, rows: rows() })) {
+    for await (const chunk of writeTable(name, { fields: ['a'], header: true, blocks: rows() })) {
       if ((taken += chunk.length) > 50_000) break;
     }
     await released;
@@ -119,7 +119,7 @@ test('a row is written the same in bulk as cell by cell', async () => {
   );
   const rows = fc.array(fc.tuple(cell, cell), { maxLength: 12 });
   const property = fc.asyncProperty(fc.constantFrom('out.csv', 'out.tsv'), rows, async (name, rows) => {
-    // A page with a row like the header is written cell by cell.
+    // A block with a row like the header is written cell by cell.
     const oneByOne = String(await write(name, ['id', 'a'], [...rows, ['id', 'a']]));
     expect(String(await write(name, ['id', 'a'], rows))).toBe(oneByOne.replace(/"id"."a"\n$/, ''));
   });

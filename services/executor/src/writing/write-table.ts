@@ -1,22 +1,21 @@
 import { outputFormat } from '#platform/files/output-format';
-import { decodeRow, type EncodedRow } from '#platform/rows/block';
+import { decodeBlock } from '#platform/rows/block';
 import { objectJson } from '#platform/rows/cell';
 import { gzip } from './compression';
-import { delimitedText } from './delimited';
+import { delimitedBytes } from './delimited';
 import { workbookBytes } from './workbook';
 
 export interface TableToWrite {
   fields: string[];
   /** Whether the names get a row of their own. JSON Lines has none either way. */
   header: boolean;
-  rows: AsyncIterable<EncodedRow[]>;
+  blocks: AsyncIterable<Buffer>;
 }
 
 type Writer = (table: TableToWrite, name: string) => AsyncIterable<Uint8Array>;
 
-const csv: Writer = (table) => utf8(delimitedText(table, ','));
-const tsv: Writer = (table) => utf8(delimitedText(table, '\t'));
-const jsonLines: Writer = (table) => utf8(jsonLinesText(table));
+const csv: Writer = (table) => delimitedBytes(table, ',');
+const tsv: Writer = (table) => delimitedBytes(table, '\t');
 
 const WRITERS: Record<string, Writer> = {
   '.tsv': tsv,
@@ -36,10 +35,12 @@ export function writeTable(name: string, table: TableToWrite): AsyncIterable<Uin
   return gzipped ? gzip(bytes) : bytes;
 }
 
-async function* jsonLinesText({ fields, rows }: TableToWrite): AsyncIterable<string> {
-  for await (const page of rows) yield page.map((row) => `${objectJson(fields, decodeRow(row).cells)}\n`).join('');
-}
-
-async function* utf8(texts: AsyncIterable<string>): AsyncIterable<Uint8Array> {
-  for await (const text of texts) if (text) yield Buffer.from(text);
+async function* jsonLines({ fields, blocks }: TableToWrite): AsyncIterable<Uint8Array> {
+  for await (const block of blocks) {
+    yield Buffer.from(
+      decodeBlock(block)
+        .map(({ cells }) => `${objectJson(fields, cells)}\n`)
+        .join(''),
+    );
+  }
 }

@@ -1,4 +1,4 @@
-import type { Cell } from './cell';
+import { textJson, type Cell } from './cell';
 import { parseOwnJson } from './own-json';
 
 export interface Row {
@@ -16,20 +16,17 @@ export interface Row {
  */
 export type EncodedRow = string;
 
-// oxlint-disable-next-line no-control-regex
-const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/;
+const NEWLINE = Buffer.from('\n');
 const ZERO = '0'.charCodeAt(0);
 
 export function encodeRow({ number, line, cells }: Row): EncodedRow {
   return `[${number},${line}${encodeCells(cells)}]`;
 }
 
-/** Each cell as JSON, after a comma. Most text needs no escapes, and so takes half the time of `JSON.stringify`. */
+/** Each cell as JSON, after a comma. */
 export function encodeCells(cells: readonly (Cell | undefined)[]): string {
   let text = '';
-  for (const cell of cells) {
-    text += typeof cell === 'string' && !NEEDS_ESCAPE.test(cell) ? `,"${cell}"` : `,${JSON.stringify(cell ?? null)}`;
-  }
+  for (const cell of cells) text += `,${typeof cell === 'string' ? textJson(cell) : JSON.stringify(cell ?? null)}`;
   return text;
 }
 
@@ -44,10 +41,25 @@ export function rowNumber(encoded: EncodedRow): number {
   return number;
 }
 
+/** The number of a block's first row. */
+export function firstRowOf(block: Buffer): number {
+  return rowNumber(block.toString('latin1', 0, block.indexOf(',') + 1));
+}
+
+/** Leaves out those that are empty. */
+export function concatBlocks(blocks: readonly Buffer[]): Buffer {
+  const filled = blocks.filter(({ length }) => length > 0);
+  return filled.length === 1 ? filled[0]! : Buffer.concat(filled.flatMap((block, i) => (i ? [NEWLINE, block] : block)));
+}
+
 export function joinBlock(rows: readonly EncodedRow[]): Buffer {
   return Buffer.from(rows.join('\n'));
 }
 
 export function splitBlock(block: Uint8Array): EncodedRow[] {
   return block.length === 0 ? [] : Buffer.from(block.buffer, block.byteOffset, block.length).toString().split('\n');
+}
+
+export function decodeBlock(block: Uint8Array): Row[] {
+  return splitBlock(block).map(decodeRow);
 }

@@ -14,7 +14,16 @@ export function cellText(cell: Cell | undefined): string {
   return typeof cell === 'object' ? cell.json : String(cell);
 }
 
+// oxlint-disable-next-line no-control-regex
+const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/;
+
+/** Most text needs no escapes, and so takes half the time of `JSON.stringify`. */
+export function textJson(text: string): string {
+  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
+}
+
 export function cellJson(cell: Cell | undefined): string {
+  if (typeof cell === 'string') return textJson(cell);
   return typeof cell === 'object' && cell !== null ? cell.json : JSON.stringify(cell ?? null);
 }
 

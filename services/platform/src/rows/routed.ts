@@ -12,11 +12,12 @@ export interface ScriptResult {
 
 /** Whether the result is in the short form, which is that of an ordinary row. */
 export function holdsOneRow(result: EncodedRow): boolean {
-  return !result.endsWith(']]') && result.includes(',', result.indexOf(',') + 1);
+  return !result.endsWith(']]');
 }
 
 export function routedRowsOf(result: EncodedRow): ScriptResult {
   const [number, line, ...rest] = parseOwnJson(result) as [number, number, ...unknown[]];
   if (holdsOneRow(result)) return { number, line, routed: [{ cells: rest as Cell[] }] };
-  return { number, line, routed: (rest as [number, ...Cell[]][]).map(([route, ...cells]) => ({ route, cells })) };
+  const routed = (rest as [number, ...Cell[]][]).filter(({ length }) => length > 0);
+  return { number, line, routed: routed.map(([route, ...cells]) => ({ route, cells })) };
 }

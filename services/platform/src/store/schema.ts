@@ -33,10 +33,14 @@ export function schemaOptions({ name, entities, migrations }: Schema) {
 /** A migration as one SQL script for both databases, written with PostgreSQL's type names. */
 export abstract class SqlMigration implements MigrationInterface {
   protected abstract readonly sql: string;
+  /** What only PostgreSQL runs, afterwards. */
+  protected readonly postgresSql: string = '';
 
   async up(runner: QueryRunner): Promise<void> {
-    const sql = runner.dataSource.options.type === 'postgres' ? this.sql : this.sql.replaceAll(' bytea', ' blob');
+    const isPostgres = runner.dataSource.options.type === 'postgres';
+    const sql = isPostgres ? this.sql : this.sql.replaceAll(' bytea', ' blob');
     for (const statement of sql.split(';')) if (statement.trim()) await runner.query(statement);
+    if (isPostgres && this.postgresSql) await runner.query(this.postgresSql);
   }
 
   down(): Promise<void> {

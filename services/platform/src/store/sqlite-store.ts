@@ -9,7 +9,9 @@ import { schemaOptions, type Schema } from './schema';
 import { Store, type Work } from './store';
 
 const BUSY_PATIENCE_MS = 30_000;
-const PAGES_PER_SLICE = 2000;
+const PAGES_PER_SLICE = 500;
+// Most of a store is large blocks of rows, which large pages take in fewer writes.
+const PRAGMAS = ['page_size = 16384', 'auto_vacuum = INCREMENTAL', 'journal_mode = WAL', 'synchronous = FULL'];
 
 export class SqliteStore extends Store {
   // A write transaction already excludes every other.
@@ -27,7 +29,7 @@ export class SqliteStore extends Store {
     });
     const store = new SqliteStore(await source.initialize());
     await store.read(async () => {
-      for (const pragma of ['auto_vacuum = INCREMENTAL', 'journal_mode = WAL', 'synchronous = FULL']) {
+      for (const pragma of PRAGMAS) {
         store.connection.pragma(pragma);
       }
     });

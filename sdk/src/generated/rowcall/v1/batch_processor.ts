@@ -10,6 +10,65 @@ import { GrpcCall, Job } from "./job";
 import { CallSample, FieldSource, LogLine } from "./run";
 import { CheckScriptRequest, CheckScriptResponse } from "./script";
 
+export interface WarmUpRequest {
+  processor: WarmUpRequest_Processor;
+  /** How many may run at once. */
+  partitions: number;
+}
+
+export const WarmUpRequest_Processor = {
+  UNSPECIFIED: "UNSPECIFIED",
+  GRPC: "GRPC",
+  HTTP: "HTTP",
+  SCRIPT: "SCRIPT",
+} as const;
+
+export type WarmUpRequest_Processor = typeof WarmUpRequest_Processor[keyof typeof WarmUpRequest_Processor];
+
+export namespace WarmUpRequest_Processor {
+  export type UNSPECIFIED = typeof WarmUpRequest_Processor.UNSPECIFIED;
+  export type GRPC = typeof WarmUpRequest_Processor.GRPC;
+  export type HTTP = typeof WarmUpRequest_Processor.HTTP;
+  export type SCRIPT = typeof WarmUpRequest_Processor.SCRIPT;
+}
+
+export function warmUpRequest_ProcessorFromJSON(object: any): WarmUpRequest_Processor {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return WarmUpRequest_Processor.UNSPECIFIED;
+    case 1:
+    case "GRPC":
+      return WarmUpRequest_Processor.GRPC;
+    case 2:
+    case "HTTP":
+      return WarmUpRequest_Processor.HTTP;
+    case 3:
+    case "SCRIPT":
+      return WarmUpRequest_Processor.SCRIPT;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum WarmUpRequest_Processor");
+  }
+}
+
+export function warmUpRequest_ProcessorToNumber(object: WarmUpRequest_Processor): number {
+  switch (object) {
+    case WarmUpRequest_Processor.UNSPECIFIED:
+      return 0;
+    case WarmUpRequest_Processor.GRPC:
+      return 1;
+    case WarmUpRequest_Processor.HTTP:
+      return 2;
+    case WarmUpRequest_Processor.SCRIPT:
+      return 3;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum WarmUpRequest_Processor");
+  }
+}
+
+export interface WarmUpResponse {
+}
+
 export interface DiscoverRequest {
   grpc: GrpcCall | undefined;
 }
@@ -90,8 +149,9 @@ export interface ScriptModule_ImportsEntry {
  * Consecutive rows that share a script's state. A partition is one batch, unless the script ends it early.
  *
  * The result of a row is `[number, line, routed, ...]`, where each routed row is the array `[route, cell, ...]`:
- * an index into `routes`, then cells in the order of that route's `fields`. If it routed a single row, to the main
- * output, its result may instead be an ordinary row: `[number, line, cell, ...]`, with a cell for each field so far.
+ * an index into `routes`, then cells in the order of that route's `fields`. If it routed nothing, it has one empty
+ * array. If it routed a single row, to the main output, its result may instead be an ordinary row:
+ * `[number, line, cell, ...]`, with a cell for each field so far.
  */
 export interface ScriptBatch {
   firstRow: number;
@@ -165,6 +225,8 @@ export interface ScriptBatch_Route {
   rows: number;
   /** The input row that added the latest of the fields. */
   widenedAt: number;
+  /** Whether some of the rows are in the batch's `drained`. */
+  drained: boolean;
 }
 
 /** How one column spells its numbers or dates. */
@@ -258,6 +320,116 @@ export interface ProcessResponse {
   /** Something about these results that the run's report should say, once. */
   warning: string;
 }
+
+function createBaseWarmUpRequest(): WarmUpRequest {
+  return { processor: WarmUpRequest_Processor.UNSPECIFIED, partitions: 0 };
+}
+
+export const WarmUpRequest: MessageFns<WarmUpRequest> = {
+  encode(message: WarmUpRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.processor !== WarmUpRequest_Processor.UNSPECIFIED) {
+      writer.uint32(8).int32(warmUpRequest_ProcessorToNumber(message.processor));
+    }
+    if (message.partitions !== 0) {
+      writer.uint32(16).uint32(message.partitions);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WarmUpRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWarmUpRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.processor = warmUpRequest_ProcessorFromJSON(reader.int32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.partitions = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WarmUpRequest>): WarmUpRequest {
+    return WarmUpRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<WarmUpRequest>): WarmUpRequest {
+    const message = createBaseWarmUpRequest();
+    message.processor = object.processor ?? WarmUpRequest_Processor.UNSPECIFIED;
+    message.partitions = object.partitions ?? 0;
+    return message;
+  },
+};
+
+function createBaseWarmUpResponse(): WarmUpResponse {
+  return {};
+}
+
+export const WarmUpResponse: MessageFns<WarmUpResponse> = {
+  encode(_: WarmUpResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): WarmUpResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseWarmUpResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<WarmUpResponse>): WarmUpResponse {
+    return WarmUpResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<WarmUpResponse>): WarmUpResponse {
+    const message = createBaseWarmUpResponse();
+    return message;
+  },
+};
 
 function createBaseDiscoverRequest(): DiscoverRequest {
   return { grpc: undefined };
@@ -1264,7 +1436,7 @@ export const ScriptBatch: MessageFns<ScriptBatch> = {
 };
 
 function createBaseScriptBatch_Route(): ScriptBatch_Route {
-  return { name: "", fields: [], rows: 0, widenedAt: 0 };
+  return { name: "", fields: [], rows: 0, widenedAt: 0, drained: false };
 }
 
 export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
@@ -1280,6 +1452,9 @@ export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
     }
     if (message.widenedAt !== 0) {
       writer.uint32(32).uint64(message.widenedAt);
+    }
+    if (message.drained !== false) {
+      writer.uint32(40).bool(message.drained);
     }
     return writer;
   },
@@ -1329,6 +1504,14 @@ export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
             message.widenedAt = longToNumber(reader.uint64());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.drained = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1350,6 +1533,7 @@ export const ScriptBatch_Route: MessageFns<ScriptBatch_Route> = {
     message.fields = object.fields?.map((e) => e) || [];
     message.rows = object.rows ?? 0;
     message.widenedAt = object.widenedAt ?? 0;
+    message.drained = object.drained ?? false;
     return message;
   },
 };
@@ -2121,6 +2305,15 @@ export const BatchProcessorServiceDefinition = {
   name: "BatchProcessorService",
   fullName: "rowcall.v1.BatchProcessorService",
   methods: {
+    /** Loads what a job will need, which takes up to a second that can be spent while its input is read. */
+    warmUp: {
+      name: "WarmUp",
+      requestType: WarmUpRequest as typeof WarmUpRequest,
+      requestStream: false,
+      responseType: WarmUpResponse as typeof WarmUpResponse,
+      responseStream: false,
+      options: {},
+    },
     /**
      * Works out how a job's columns become requests and its replies become output. Calls nothing but reflection.
      * INVALID_ARGUMENT: the job does not fit the service or the input.
@@ -2167,6 +2360,8 @@ export const BatchProcessorServiceDefinition = {
 } as const;
 
 export interface BatchProcessorServiceImplementation<CallContextExt = {}> {
+  /** Loads what a job will need, which takes up to a second that can be spent while its input is read. */
+  warmUp(request: WarmUpRequest, context: CallContext & CallContextExt): Promise<DeepPartial<WarmUpResponse>>;
   /**
    * Works out how a job's columns become requests and its replies become output. Calls nothing but reflection.
    * INVALID_ARGUMENT: the job does not fit the service or the input.
@@ -2187,6 +2382,8 @@ export interface BatchProcessorServiceImplementation<CallContextExt = {}> {
 }
 
 export interface BatchProcessorServiceClient<CallOptionsExt = {}> {
+  /** Loads what a job will need, which takes up to a second that can be spent while its input is read. */
+  warmUp(request: DeepPartial<WarmUpRequest>, options?: CallOptions & CallOptionsExt): Promise<WarmUpResponse>;
   /**
    * Works out how a job's columns become requests and its replies become output. Calls nothing but reflection.
    * INVALID_ARGUMENT: the job does not fit the service or the input.

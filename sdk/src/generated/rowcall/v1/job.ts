@@ -288,7 +288,7 @@ export interface Script {
   onCancelBatch:
     | Script_OnCancelBatch
     | undefined;
-  /** The rows of a partition that may be on their way through the script, not yet committed. Default 10000. */
+  /** The rows of a partition that may be on their way through the script, not yet committed. Default 50000. */
   threadBuffer: number;
   /** The value of `ctx.model`: a plain value in a file, and JSON text over the API. Training replaces it. */
   model: string;

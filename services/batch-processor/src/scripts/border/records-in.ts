@@ -1,10 +1,8 @@
 import { RowError } from '../../targets/target';
 import type { RecordTypes } from '../record-types';
-import { ByteSink, ByteSource } from './bytes';
+import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
 import { keyCode, Tag, writeHeader, writePrimitive, type Primitive } from './engine-values';
-import type { RowBytes } from './row-bytes';
-
-const [QUOTE, COMMA] = [0x22, 0x2c];
+import type { RowBytes } from '#platform/rows/row-bytes';
 
 export interface Records {
   /** What `Guest.consume` takes, in the engine's format. */
@@ -50,18 +48,18 @@ export class RecordEncoder {
   /** The short cut for a row that has plain text in each column. Says whether it is one. */
   private copy(row: ByteSource, end: number, sink: ByteSink): boolean {
     const codes = this.codes[0]!;
-    for (let commas = 0; commas < 2 && row.at < end;) if (row.byte() === COMMA) commas++;
+    row.enterCells();
     sink.byte(Tag.Object);
     sink.varint(codes.length);
     for (const code of codes) {
-      if (row.at >= end || row.byte() !== QUOTE) return false;
+      if (row.at >= end || row.byte() !== Char.Quote) return false;
       sink.varint(code);
       sink.byte(Tag.String);
       const length = sink.deferVarint();
       const start = row.at;
       sink.copyPlain(row, end);
       sink.fillVarint(length, 2 * (row.at - start));
-      if (row.byte() !== QUOTE) return false;
+      if (row.byte() !== Char.Quote) return false;
       row.at++;
     }
     return row.at === end;

@@ -1,9 +1,7 @@
 import type { Routing } from '../routing';
-import { ByteSink, ByteSource } from './bytes';
+import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
 import type { RoutedEvents } from './routed-events';
-import type { RowBytes } from './row-bytes';
-
-const [NEWLINE, COMMA, CLOSE] = [0x0a, 0x2c, 0x5d];
+import type { RowBytes } from '#platform/rows/row-bytes';
 
 /** The block of results for the rows that have not failed. What a failed row had routed is dropped. @throws NotFlat */
 export function resultsOf(
@@ -20,14 +18,14 @@ export function resultsOf(
       events.take(index);
       continue;
     }
-    if (sink.at > 0) sink.byte(NEWLINE);
+    if (sink.at > 0) sink.byte(Char.Newline);
     input.at = rows.startOf(index);
     const number = copyNumberAndLine(input, sink);
     const { main } = routing;
     if (main && codes.length < main.fields.length) codes = events.codesOf(main.fields);
     if (main && codes.length > 0 && events.copyOnlyRow(index, codes, sink)) main.rows++;
     else sink.text(routing.encode(number, events.take(index)));
-    sink.byte(CLOSE);
+    sink.byte(Char.CloseBracket);
   }
   // A copy that fits, because a message between threads takes the whole of a buffer along.
   return Buffer.from(sink.written);
@@ -37,8 +35,8 @@ export function resultsOf(
 function copyNumberAndLine(row: ByteSource, sink: ByteSink): number {
   let number = 0;
   sink.byte(row.byte());
-  for (let byte; (byte = row.byte()) !== COMMA; number = 10 * number + (byte & 0xf)) sink.byte(byte);
-  sink.byte(COMMA);
-  for (let byte; (byte = row.byte()) !== COMMA && byte !== CLOSE;) sink.byte(byte);
+  for (let byte; (byte = row.byte()) !== Char.Comma; number = 10 * number + (byte & 0xf)) sink.byte(byte);
+  sink.byte(Char.Comma);
+  for (let byte; (byte = row.byte()) !== Char.Comma && byte !== Char.CloseBracket;) sink.byte(byte);
   return number;
 }

@@ -2,10 +2,8 @@ import { encodeCells } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 import { parseOwnJson } from '#platform/rows/own-json';
 import type { Routed } from '../routing';
-import { ByteSource, type ByteSink } from './bytes';
+import { ByteSource, Char, type ByteSink } from '#platform/rows/bytes';
 import { keyCode, NotFlat, readHeader, readPrimitive, Tag, type Primitive } from './engine-values';
-
-const [QUOTE, COMMA] = [0x22, 0x2c];
 
 /** Reads what `Guest.events` has handed over. Every method throws NotFlat if a routed row holds an object. */
 export class RoutedEvents {
@@ -100,10 +98,10 @@ export class RoutedEvents {
     const size = source.varint();
     if (size & 1) return false;
     const end = source.at + size / 2;
-    sink.byte(COMMA);
-    sink.byte(QUOTE);
+    sink.byte(Char.Comma);
+    sink.byte(Char.Quote);
     sink.copyPlain(source, end);
-    sink.byte(QUOTE);
+    sink.byte(Char.Quote);
     return source.at === end;
   }
 }

@@ -159,6 +159,15 @@ export function guest(
     eventful = true;
   }
 
+  /**
+   * QuickJS builds an object by way of a shape for each prefix of its keys, and drops a shape with its last object.
+   * With these alive it finds them instead, which saves a tenth of the time that a small script takes.
+   */
+  const prefixes: object[] = [];
+  function keepPrefixes(record: object): void {
+    for (const key of Object.keys(record).slice(0, 100)) prefixes.push({ ...prefixes.at(-1), [key]: null });
+  }
+
   /** Notes how an eventful row has ended, and says whether the batch ends with it. */
   function settle(): boolean {
     if (rejected) failures.push([row, ...rejected]);
@@ -189,6 +198,7 @@ export function guest(
       const consume = hooks[rowHook] ?? (() => {});
       const until = now() + settings.turnMs;
       const last = records.length - 1;
+      if (prefixes.length === 0 && typeof records[0] === 'object') keepPrefixes(records[0]);
       hook = rowHook;
       direct = rowsAreFlat && !settings.training;
       do {

@@ -71,8 +71,7 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
       const entry = open ? resume(open, passage.takeLine()) : begin(passage.takeLine());
       if (!entry) continue;
       entries.push(entry);
-      if (entry.kind !== 'row' || entry.line < from) continue;
-      for (const row of takePlainRows(passage, entry.cells.length)) entries.push(row);
+      if (entry.kind === 'row' && entry.line >= from) takePlainRows(passage, entry.cells.length, entries);
     }
     yield entries;
   }

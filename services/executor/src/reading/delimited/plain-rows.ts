@@ -1,67 +1,84 @@
 import escapeRegExp from 'escape-string-regexp';
+import { ByteSource, Char, type ByteSink } from '#platform/rows/bytes';
 import type { Entry } from '../grid/grid';
 import type { Passage } from '../passages';
 import type { Dialect } from './dialect';
 
-const LINE_END = /\r\n|\r|\n/;
-
 /**
- * Most lines of most files are rows whose values hold nothing special. A stretch of those becomes JSON in one go,
- * several times faster than by way of its cells. The reader takes the stretch at the front of a passage, if any.
+ * Most lines of most files are rows whose values hold nothing special. Those can be stored by copying their bytes,
+ * several times faster than by way of their cells. The reader takes all such lines at the front of a passage.
  */
 export function plainRowReader({ delimiter, spaced }: Dialect, comment: string) {
+  const isUsable = !spaced && Buffer.byteLength(delimiter) === 1;
   const separator = escapeRegExp(delimiter);
   const text = String.raw`[^"\\\0-\x1f${separator}]*`;
   const value = `(?:${text}|"${text}")`;
-  const start = `${comment && `(?!${escapeRegExp(comment)})`}(?="?[^\\s"${separator}])`;
-  const stretches: RegExp[] = [];
+  const start = String.raw`${comment && `(?!${escapeRegExp(comment)})`}(?="?[^\s"${separator}])`;
+  const patterns: RegExp[] = [];
 
-  return (passage: Passage, width: number): PlainRow[] => {
-    if (spaced || delimiter.length > 1) return [];
-    stretches[width] ??= new RegExp(`(?:${start}${value}(?:${separator}${value}){${width - 1}}\\r?\\n)+`, 'y');
-    const line = passage.number;
-    const lines = passage.takeMatching(stretches[width]);
-    if (!lines) return [];
-    const stretch = new Stretch(lines, line, width);
-    const values = lines.replaceAll('"', '').replaceAll('\r', '').slice(0, -1).replaceAll(delimiter, '","');
-    return values.split('\n').map((inner, index) => new PlainRow(stretch, line + index, inner));
+  return (passage: Passage, width: number, into: Entry[]): void => {
+    if (!isUsable) return;
+    patterns[width] ??= new RegExp(String.raw`(?:${start}${value}(?:${separator}${value}){${width - 1}}\r?\n)+`, 'y');
+    const first = passage.number;
+    const stretch = new Stretch(passage.takeMatching(patterns[width]), first, width, delimiter);
+    for (let line = first; line < passage.number; line++) into.push(new PlainRow(stretch, line));
   };
 }
 
-class Stretch {
+/** Consecutive plain lines. */
+export class Stretch {
   private lines?: string[];
+  private source?: ByteSource;
+  /** The line that `source` is at. */
+  private next: number;
 
   constructor(
-    private readonly text: string,
+    readonly text: string,
     private readonly first: number,
     readonly width: number,
-  ) {}
+    readonly delimiter: string,
+  ) {
+    this.next = first;
+  }
 
-  line(number: number): string {
-    return (this.lines ??= this.text.split(LINE_END))[number - this.first]!;
+  textOf(line: number): string {
+    return (this.lines ??= this.text.split(/\r?\n/))[line - this.first]!;
+  }
+
+  /** Lines can be written only in order. */
+  writeCells(line: number, sink: ByteSink): void {
+    const source = (this.source ??= new ByteSource(Buffer.from(this.text)));
+    const { bytes } = source;
+    const separator = this.delimiter.charCodeAt(0);
+    for (; this.next < line; this.next++) source.at = bytes.indexOf(Char.Newline, source.at) + 1;
+    for (let cell = 0; cell < this.width; cell++) {
+      const quotes = bytes[source.at] === Char.Quote ? 1 : 0;
+      source.at += quotes;
+      sink.byte(Char.Comma);
+      sink.byte(Char.Quote);
+      sink.copyUnescaped(source, separator);
+      sink.byte(Char.Quote);
+      source.at += quotes + 1;
+    }
+    if (bytes[source.at - 1] !== Char.Newline) source.at++;
+    this.next++;
   }
 }
 
-/** Its `cells` and `text` are made on demand, which storing it does without. */
+/** Its `text` and `cells` are made on demand, which storing it does without. */
 export class PlainRow implements Entry {
   readonly kind = 'row';
 
-  /** @param values its cells as they stand between the first and the last quote of their JSON. */
   constructor(
-    private readonly stretch: Stretch,
+    readonly stretch: Stretch,
     readonly line: number,
-    readonly values: string,
   ) {}
 
-  get width(): number {
-    return this.stretch.width;
+  get text(): string {
+    return this.stretch.textOf(this.line);
   }
 
   get cells(): string[] {
-    return this.values.split('","');
-  }
-
-  get text(): string {
-    return this.stretch.line(this.line);
+    return this.text.replaceAll('"', '').split(this.stretch.delimiter);
   }
 }

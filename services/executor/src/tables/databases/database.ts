@@ -55,7 +55,8 @@ export interface Written {
 
 /** Encoding is a step of its own, so that it can go on while the database works on earlier rows. */
 export interface Writer<Encoded = unknown> {
-  encode(values: Value[]): Encoded;
+  /** `arePlain` vouches that no value has a backslash or a control character. */
+  encode(values: Value[], arePlain: boolean): Encoded;
   /** A refused row leaves the others, and the transaction, as they are. */
   write(rows: Encoded[]): Promise<Written>;
 }

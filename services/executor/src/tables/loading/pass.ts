@@ -136,7 +136,7 @@ export class Pass {
         try {
           const values = 'values' in row ? row.values : feed.convert(row.cells);
           if (stamp) values.push(stamp);
-          chunk.add(writer.encode(values), row);
+          chunk.add(writer.encode(values, 'values' in row), row);
           for (const value of values) chunk.chars += value?.length ?? 0;
         } catch (error) {
           if (!(error instanceof ValueError)) throw error;

@@ -31,8 +31,8 @@ export class CopyWriter implements Writer<string> {
     this.target = `${quoteTable(insertion.table)} (${quoteAll(insertion.columns.map(({ name }) => name))})`;
   }
 
-  encode(values: Value[]): string {
-    return values.map(copyText).join('\t');
+  encode(values: Value[], arePlain: boolean): string {
+    return (arePlain && !values.includes(null) ? values : values.map(copyText)).join('\t');
   }
 
   async write(lines: string[]): Promise<Written> {

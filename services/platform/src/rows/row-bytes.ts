@@ -1,8 +1,7 @@
-import { decodeRow, type Row } from '#platform/rows/block';
+import { decodeRow, type Row } from './block';
+import { Char } from './bytes';
 
-const NEWLINE = 0x0a;
-
-/** Consecutive rows that are still the bytes of a block. Most pass through a script without being decoded here. */
+/** Consecutive rows that are still the bytes of a block. Each is decoded only on demand. */
 export class RowBytes {
   /** @param starts where each row starts, and then where one more would. */
   private constructor(
@@ -14,7 +13,7 @@ export class RowBytes {
   static from(block: Buffer, maxRows: number, maxBytes: number): RowBytes {
     const starts = [0];
     for (let at = 0; at < block.length && at < maxBytes && starts.length <= maxRows;) {
-      starts.push((at = block.indexOf(NEWLINE, at) + 1 || block.length + 1));
+      starts.push((at = block.indexOf(Char.Newline, at) + 1 || block.length + 1));
     }
     return new RowBytes(block, starts);
   }

@@ -1,4 +1,24 @@
-const [SPACE, QUOTE, BACKSLASH] = [0x20, 0x22, 0x5c];
+/** The bytes that matter in a block of rows. */
+export const Char = {
+  Newline: 0x0a,
+  Space: 0x20,
+  Quote: 0x22,
+  Comma: 0x2c,
+  Zero: 0x30,
+  Nine: 0x39,
+  OpenBracket: 0x5b,
+  Backslash: 0x5c,
+  CloseBracket: 0x5d,
+  N: 0x6e,
+  OpenBrace: 0x7b,
+} as const;
+
+// For testing four bytes at once. Each test sets the high bit of the bytes that it finds.
+const EACH = 0x01010101;
+const HIGH_BITS = (0x80 * EACH) | 0;
+const SPACES = Char.Space * EACH;
+const QUOTES = Char.Quote * EACH;
+const BACKSLASHES = Char.Backslash * EACH;
 
 /** Bytes that are read from the front. */
 export class ByteSource {
@@ -13,6 +33,18 @@ export class ByteSource {
 
   byte(): number {
     return this.bytes[this.at++]!;
+  }
+
+  /** At the start of an encoded row, steps over its number and line. Says whether a cell follows. */
+  enterCells(): boolean {
+    const { bytes } = this;
+    let { at } = this;
+    do at++;
+    while (bytes[at]! >= Char.Zero);
+    do at++;
+    while (bytes[at]! >= Char.Zero && bytes[at]! <= Char.Nine);
+    this.at = at + 1;
+    return bytes[at] === Char.Comma;
   }
 
   varint(): number {
@@ -50,6 +82,20 @@ export class ByteSink {
     this.byte(value);
   }
 
+  /** A whole number from 0 up, in decimal. */
+  digits(value: number): void {
+    let count = 1;
+    for (let limit = 10; limit <= value; limit *= 10) count++;
+    this.reserve(count);
+    const { bytes, at } = this;
+    for (let place = at + count - 1; place >= at; place--) {
+      const digit = value % 10;
+      bytes[place] = Char.Zero + digit;
+      value = (value - digit) / 10;
+    }
+    this.at += count;
+  }
+
   /** Leaves room for a varint that is not known yet, and returns its place for `fillVarint`. */
   deferVarint(): number {
     this.reserve(4);
@@ -85,10 +131,32 @@ export class ByteSink {
     let to = this.at;
     for (; from + 4 <= end; from += 4, to += 4) {
       const four = source.view.getInt32(from, true);
-      if (!arePlain(four)) break;
+      if ((escapes(four) | four) & HIGH_BITS) break;
       view.setInt32(to, four, true);
     }
-    while (from < end && isPlain(source.bytes[from]!)) bytes[to++] = source.bytes[from++]!;
+    while (from < end && source.bytes[from]! < 0x80 && !isEscaped(source.bytes[from]!))
+      bytes[to++] = source.bytes[from++]!;
+    source.at = from;
+    this.at = to;
+  }
+
+  /** Takes bytes up to the first that a JSON string would escape, or the ASCII character `stop`. */
+  copyUnescaped(source: ByteSource, stop: number): void {
+    const { length } = source.bytes;
+    let from = source.at;
+    this.reserve(length - from);
+    const { bytes, view } = this;
+    let to = this.at;
+    for (const stops = stop * EACH; from + 4 <= length; from += 4, to += 4) {
+      const four = source.view.getInt32(from, true);
+      if ((escapes(four) | matches(four, stops)) & ~four & HIGH_BITS) break;
+      view.setInt32(to, four, true);
+    }
+    for (; from < length; from++) {
+      const byte = source.bytes[from]!;
+      if (isEscaped(byte) || byte === stop) break;
+      bytes[to++] = byte;
+    }
     source.at = from;
     this.at = to;
   }
@@ -100,14 +168,16 @@ export class ByteSink {
   }
 }
 
-function isPlain(byte: number): boolean {
-  return byte >= SPACE && byte < 0x80 && byte !== QUOTE && byte !== BACKSLASH;
+function isEscaped(byte: number): boolean {
+  return byte < Char.Space || byte === Char.Quote || byte === Char.Backslash;
 }
 
-/** `isPlain` for four bytes at once: each term sets the high bit of a byte that fails one of its tests. */
-function arePlain(four: number): boolean {
-  const failing = four | (four - 0x20202020) | ((four ^ 0x22222222) - 0x01010101) | ((four ^ 0x5c5c5c5c) - 0x01010101);
-  return (failing & 0x80808080) === 0;
+function escapes(four: number): number {
+  return (four - SPACES) | matches(four, QUOTES) | matches(four, BACKSLASHES);
+}
+
+function matches(four: number, wanted: number): number {
+  return (four ^ wanted) - EACH;
 }
 
 function viewOf({ buffer, byteOffset, length }: Buffer): DataView {

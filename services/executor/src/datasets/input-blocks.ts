@@ -1,0 +1,68 @@
+import { createHash } from 'node:crypto';
+import { encodeCells } from '#platform/rows/block';
+import { ByteSink, Char } from '#platform/rows/bytes';
+import { PlainRow } from '../reading/delimited/plain-rows';
+import type { SourceRecord, SourceTable } from '../reading/read-table';
+import type { JoinedRows } from './blocks';
+
+const BLOCK_BYTES = 128 << 10;
+const PAGE_BYTES = 4 << 20;
+
+/** Numbers a table's records and encodes them as blocks. What it has seen is final once `pages` is exhausted. */
+export class InputBlocks {
+  /** Whether some row has more or fewer cells than there are fields. */
+  ragged = false;
+  private readonly hash = createHash('sha256');
+  private readonly sink = new ByteSink(2 * BLOCK_BYTES);
+  private rows = 0;
+  private rowsInBlocks = 0;
+
+  constructor(private readonly table: SourceTable) {
+    this.hash.update(JSON.stringify(table.fields));
+  }
+
+  digest(): string {
+    return this.hash.digest('hex');
+  }
+
+  async *pages(signal: AbortSignal): AsyncGenerator<JoinedRows[]> {
+    const page: JoinedRows[] = [];
+    let bytes = 0;
+    for await (const records of this.table.records) {
+      signal.throwIfAborted();
+      for (const record of records) {
+        this.write(record);
+        if (this.sink.at < BLOCK_BYTES) continue;
+        bytes += this.sink.at;
+        page.push(this.closeBlock());
+        if (bytes < PAGE_BYTES) continue;
+        yield page.splice(0);
+        bytes = 0;
+      }
+    }
+    yield [...page, this.closeBlock()];
+  }
+
+  private write(record: SourceRecord): void {
+    const { sink } = this;
+    if (sink.at > 0) sink.byte(Char.Newline);
+    sink.byte(Char.OpenBracket);
+    sink.digits(++this.rows);
+    sink.byte(Char.Comma);
+    sink.digits(record.line);
+    if (record instanceof PlainRow) record.stretch.writeCells(record.line, sink);
+    else {
+      this.ragged ||= record.cells.length !== this.table.fields.length;
+      sink.text(encodeCells(record.cells));
+    }
+    sink.byte(Char.CloseBracket);
+  }
+
+  private closeBlock(): JoinedRows {
+    const block = { first: this.rowsInBlocks + 1, last: this.rows, data: Buffer.from(this.sink.written) };
+    // Where blocks end must make no difference to the digest.
+    if (block.data.length > 0) this.hash.update(block.data).update('\n');
+    [this.rowsInBlocks, this.sink.at] = [this.rows, 0];
+    return block;
+  }
+}
