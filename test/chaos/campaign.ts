@@ -30,6 +30,7 @@ export async function campaign(deployment, count, random) {
   const struck = [];
 
   while (struck.length < count) {
+    if (verdicts.length > 3 * count) throw new Error(`Only ${struck.length} faults found their moment to strike.`);
     const name = `run-${verdicts.length + 1}`;
     const trial = new Trial(name, random.fork(name));
     const folder = deployment.workspace.path(name);

@@ -1,9 +1,6 @@
 import Sqlite from 'better-sqlite3';
 import { createDatabase, query } from './postgres';
 
-// It loads its addon at first use, which Jest refuses between one concurrent test and the next.
-new Sqlite(':memory:').close();
-
 /** A user's database in a SQLite file. `rows` gives each row of a query as its values joined by spaces. */
 export function sqliteWarehouse(path) {
   return warehouse(path, async (text) => {

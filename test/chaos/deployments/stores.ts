@@ -40,9 +40,9 @@ export async function postgres() {
       proxies.push(proxy);
       let checkpointing = false;
       proxy.onRequest = (chunk) => {
-        if (/UPDATE "rowcall_partitions" SET[^;]*"attempt" =/.test(chunk)) onSign('claim');
+        if (/UPDATE "rowcall_partitions" SET "claimed" = \S+ "attempt" =/.test(chunk)) onSign('claim');
         else if (/UPDATE "rowcall_executions" SET[^;]*"deliveries" =/.test(chunk)) onSign('claim');
-        else if (/UPDATE "rowcall_partitions" SET[^;]*"checkpoints" =/.test(chunk)) {
+        else if (/UPDATE "rowcall_partitions" SET "checkpoints" =/.test(chunk)) {
           checkpointing = true;
           onSign('commit');
         }

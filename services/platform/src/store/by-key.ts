@@ -45,7 +45,7 @@ export async function insertNew<Record extends ObjectLiteral>(
 /** The parts of one statement. Asking for a part adds its parameters to `values`. */
 function statement(db: EntityManager, entity: EntityTarget<ObjectLiteral>) {
   const { driver } = db.dataSource;
-  const { tableName: table, columns } = db.dataSource.getMetadata(entity);
+  const { tableName, columns } = db.dataSource.getMetadata(entity);
   const values: unknown[] = [];
   const parameter = (column: Column, record: ObjectLiteral): string =>
     driver.createParameter('', values.push(driver.preparePersistentValue(record[column.propertyName], column)) - 1);
@@ -54,5 +54,5 @@ function statement(db: EntityManager, entity: EntityTarget<ObjectLiteral>) {
       .filter(({ propertyName }) => record[propertyName] !== undefined)
       .map((column) => `"${column.databaseName}" = ${parameter(column, record)}`);
   const where = (key: ObjectLiteral): string => equations(key).join(' AND ');
-  return { table, columns, driver, values, parameter, equations, where };
+  return { table: `"${tableName}"`, columns, driver, values, parameter, equations, where };
 }
