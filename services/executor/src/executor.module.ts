@@ -7,6 +7,7 @@ import { Claims } from './checkpoints/claims';
 import { PartitionTask } from './checkpoints/partition-task';
 import { Collector } from './datasets/collector';
 import { DatasetController } from './datasets/dataset.controller';
+import { DatasetReader } from './datasets/dataset-reader';
 import { Datasets } from './datasets/datasets';
 import { Snapshots } from './datasets/snapshots';
 import { Views } from './datasets/views';
@@ -64,6 +65,7 @@ import { Increments } from './watching/increments';
     ServerFiles,
     JobFiles,
     Datasets,
+    DatasetReader,
     Snapshots,
     Views,
     Collector,

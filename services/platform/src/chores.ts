@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import { Log } from './log';
-import { pause } from './waiting';
+import { pause } from './timing';
 
 const AFTER_FAILURE_MS = 1000;
 

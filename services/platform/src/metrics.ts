@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Counter, Gauge, Histogram, Registry } from 'prom-client';
-import { within } from './waiting';
+import { within } from './timing';
 
 type GaugeSource = () => Promise<[label: string, value: number][]>;
 

@@ -1,6 +1,6 @@
 import { millis } from '#platform/durations';
 import type { Failure } from '#platform/rows/reject';
-import { pause } from '#platform/waiting';
+import { pause } from '#platform/timing';
 import { CallError, type Call, type CallErrorKind, type Reply } from '../targets/target';
 import type { Load } from './capacity-estimate';
 import type { Permits } from './permits';

@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { once } from 'node:events';
 import type { Config } from '#platform/config';
-import { outlast } from '#platform/waiting';
+import { outlast } from '#platform/timing';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { addServerFlags, serverConfig } from '../connecting/server-flags';
 

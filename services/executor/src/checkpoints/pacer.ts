@@ -1,7 +1,8 @@
 import type { Job } from '#contracts/job';
 import { millis } from '#platform/durations';
 import type { Store } from '#platform/store/store';
-import { Bell, onAbort, pause } from '#platform/waiting';
+import { pause } from '#platform/timing';
+import { Bell, onAbort } from '#platform/waiting';
 import { ExecutionRecord } from '../executions/records';
 
 // Calls are spaced a little wider than the limit needs, so that delays on the way cannot bunch them above it.

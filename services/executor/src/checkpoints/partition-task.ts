@@ -11,8 +11,9 @@ import { Log } from '#platform/log';
 import { Metrics } from '#platform/metrics';
 import { decodeRow, type EncodedRow } from '#platform/rows/block';
 import { SHUTDOWN_GRACE_MS, Store } from '#platform/store/store';
-import { onAbort, outlast } from '#platform/waiting';
-import { Datasets } from '../datasets/datasets';
+import { outlast } from '#platform/timing';
+import { onAbort } from '#platform/waiting';
+import { DatasetReader } from '../datasets/dataset-reader';
 import type { RowRange } from '../datasets/row-set';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Superseded } from '../executions/executions';
@@ -39,7 +40,7 @@ const TURN_MS = 3000;
 export class PartitionTask implements OnApplicationBootstrap {
   constructor(
     private readonly claims: Claims,
-    private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly batches: Batches,
     private readonly jobFiles: JobFiles,
     private readonly feed: ExecutionFeed,
@@ -110,7 +111,7 @@ export class PartitionTask implements OnApplicationBootstrap {
     const storeLost = new AbortController();
     const commit = this.committer(claim, stopwatch, signal, () => storeLost.abort());
     const ledger = plan.job.script
-      ? await new ScriptLedger(claim, commit, this.datasets, this.batches).recover({ first, last }, range)
+      ? await new ScriptLedger(claim, commit, this.reader, this.batches).recover({ first, last }, range)
       : await this.checkpointer(claim, range, borders, commit);
     if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, range));
 
@@ -166,8 +167,8 @@ export class PartitionTask implements OnApplicationBootstrap {
   }
 
   private async rowsLeft({ plan }: Claim, range: RowRange): Promise<AsyncIterable<EncodedRow[]>> {
-    const done = await this.datasets.rowSet([plan.outputDataset, plan.rejectsDataset], range);
-    return this.datasets.rowsExcept(plan.inputDataset, done);
+    const done = await this.reader.rowSet([plan.outputDataset, plan.rejectsDataset], range);
+    return this.reader.rowsExcept(plan.inputDataset, done);
   }
 
   private async describeCrashes(claim: Claim, range: RowRange): Promise<string> {

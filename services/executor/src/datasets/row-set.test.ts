@@ -14,3 +14,25 @@ test('a row is missing unless a span that was added covers it', () => {
   });
   fc.assert(property, { seed: 4386 });
 });
+
+test('rows outside the range are passed over', () => {
+  const set = new RowSet({ first: 10, last: 12 });
+  set.add(1, 10);
+  set.add(12, 99);
+  expect(range(1, 99).filter((row) => set.has(row))).toEqual([10, 12]);
+});
+
+test('a set with no bound survives as text, and does not change with its copy', () => {
+  const rows = fc.array(fc.integer({ min: 1, max: 300 }), { size: 'medium' });
+  const members = (set) => range(1, 300).filter((row) => set.has(row));
+  const property = fc.property(rows, rows, (added, deleted) => {
+    const set = new RowSet();
+    for (const row of added) set.add(row);
+    const copy = set.copy();
+    for (const row of deleted) copy.delete(row);
+
+    expect(members(set)).toEqual(range(1, 300).filter((row) => added.includes(row)));
+    expect(members(RowSet.parse(copy.toString()))).toEqual(members(set).filter((row) => !deleted.includes(row)));
+  });
+  fc.assert(property, { seed: 4386 });
+});

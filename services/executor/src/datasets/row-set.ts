@@ -1,3 +1,5 @@
+import { deflateSync, inflateSync } from 'node:zlib';
+
 /** Row numbers from `first` to `last`, both included. */
 export interface RowRange {
   first: number;
@@ -6,19 +8,31 @@ export interface RowRange {
 
 export const ALL_ROWS: RowRange = { first: 1, last: Number.MAX_SAFE_INTEGER };
 
-/** A set of the rows in a range, at one bit each. */
+/** A set of the rows in a range, at one bit each as far as the last that was added. */
 export class RowSet {
-  private readonly bits: Uint8Array;
+  constructor(
+    readonly range = ALL_ROWS,
+    private bits = Buffer.alloc(0),
+  ) {}
 
-  constructor(readonly range: RowRange) {
-    this.bits = new Uint8Array(Math.ceil((range.last - range.first + 1) / 8));
+  /** Reads what `toString` gave for a set of `ALL_ROWS`. */
+  static parse(text: string): RowSet {
+    return new RowSet(ALL_ROWS, inflateSync(Buffer.from(text, 'base64')));
   }
 
+  /** Passes over rows outside the range. */
   add(first: number, last = first): void {
-    for (let row = first; row <= Math.min(last, this.range.last); row++) {
-      const at = row - this.range.first;
+    const start = Math.max(first, this.range.first) - this.range.first;
+    const end = Math.min(last, this.range.last) - this.range.first;
+    for (let at = start; at <= end; at++) {
+      if (at >>> 3 >= this.bits.length) this.grow(end);
       this.bits[at >>> 3]! |= 1 << (at & 7);
     }
+  }
+
+  delete(row: number): void {
+    const at = row - this.range.first;
+    if (this.has(row)) this.bits[at >>> 3]! ^= 1 << (at & 7);
   }
 
   has(row: number): boolean {
@@ -34,5 +48,21 @@ export class RowSet {
   /** The rows of the range that are not in the set, in order. */
   *missing({ first, last } = this.range): Generator<number> {
     for (let row = first; row <= last; row++) if (!this.has(row)) yield row;
+  }
+
+  copy(): RowSet {
+    return new RowSet(this.range, Buffer.from(this.bits));
+  }
+
+  /** Short, since most neighbours are alike. */
+  toString(): string {
+    return deflateSync(this.bits).toString('base64');
+  }
+
+  private grow(at: number): void {
+    const room = Math.min(2 * at, this.range.last - this.range.first);
+    const bits = Buffer.alloc(Math.floor(room / 8) + 1);
+    this.bits.copy(bits);
+    this.bits = bits;
   }
 }

@@ -8,11 +8,12 @@ import { decodeReject } from '#platform/rows/reject';
 import { RouteViews } from '../scripts/route-views';
 import type { TableToWrite } from '../writing/write-table';
 import { gathered } from './blocks';
+import { DatasetReader } from './dataset-reader';
 import { Datasets } from './datasets';
 import type { DatasetRecord } from './records';
 import { parseRouteId } from './route-ids';
 
-export const REJECT_FIELDS = ['_line', '_code', '_error'];
+const REJECT_FIELDS = ['_line', '_code', '_error'];
 
 /** A dataset as users see it: every row has one cell for each field. */
 export interface RowView {
@@ -35,6 +36,7 @@ export interface View {
 export class Views {
   constructor(
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly routes: RouteViews,
   ) {}
 
@@ -61,7 +63,7 @@ export class Views {
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
     const { fields, header, rowOf } = await this.rowView(record);
     const dataset = await this.datasets.describe({ ...record, fields });
-    const stored = () => this.datasets.rows(id);
+    const stored = () => this.reader.rows(id);
     const reshaped = () => mapPages(stored(), (row) => encodeRow(rowOf(row)));
     const rows = rowOf === decodeRow ? stored : reshaped;
     return { dataset, header, rows, blocks: () => gathered(mapEach(rows(), joinBlock)) };
@@ -75,7 +77,7 @@ export class Views {
 
     // Keys come in the order of the rows, not of the calls, so the columns do not depend on timing.
     const keys = new Set<string>();
-    for await (const rows of this.datasets.rows(dataset.id)) {
+    for await (const rows of this.reader.rows(dataset.id)) {
       for (const row of rows) for (const key of replyOf(decodeRow(row).cells).keys()) keys.add(key);
     }
     return {

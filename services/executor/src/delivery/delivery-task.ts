@@ -8,7 +8,7 @@ import { hasStatus, messageOf } from '#platform/errors';
 import { UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
 import { Reader } from '#platform/values/precedents';
-import { Datasets } from '../datasets/datasets';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
 import { ExecutionRecord } from '../executions/records';
@@ -28,7 +28,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
 
   constructor(
     private readonly executions: Executions,
-    private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly tables: TableDelivery,
     private readonly files: FileDelivery,
     private readonly scriptFindings: ScriptFindings,
@@ -91,10 +91,10 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
   private async report({ report, succeeded }: ExecutionRecord, plan: FullPlan): Promise<Report> {
     const { outputFields, unverifiedFields } = plan.binding;
     const suspects = succeeded > 0 && !plan.dryRun ? unverifiedFields : [];
-    const empty = await neverFilled(this.datasets.rows(plan.outputDataset), outputFields, suspects);
+    const empty = await neverFilled(this.reader.rows(plan.outputDataset), outputFields, suspects);
     return {
       ...report,
-      reasons: await groupRejects(this.datasets.rows(plan.rejectsDataset)),
+      reasons: await groupRejects(this.reader.rows(plan.rejectsDataset)),
       warnings: [...report.warnings, ...empty.map((field) => `No reply had a value for the output field "${field}".`)],
     };
   }

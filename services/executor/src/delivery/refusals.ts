@@ -5,6 +5,7 @@ import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
 import { encodeReject } from '#platform/rows/reject';
 import { routedRowsOf } from '#platform/rows/routed';
 import { insertBlocks } from '../datasets/blocks';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { BatchRecord, BlockRecord } from '../datasets/records';
 import { Executions, Superseded } from '../executions/executions';
@@ -17,6 +18,7 @@ export class Refusals {
   constructor(
     private readonly executions: Executions,
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly metrics: Metrics,
   ) {}
 
@@ -27,7 +29,7 @@ export class Refusals {
     const isRefused = (row: EncodedRow): boolean => rejects.has(rowNumber(row));
     const { id: dataset, kind } = await this.datasets.get(claimed.outputDataset);
 
-    for await (const blocks of this.datasets.blocks(dataset)) {
+    for await (const blocks of this.reader.blocks(dataset)) {
       for (const block of blocks.filter((rows) => rows.some(isRefused))) {
         const lost = block.filter(isRefused);
         const changed = await this.executions.change(claimed, async (execution, db) => {
@@ -53,7 +55,7 @@ export class Refusals {
   private async asRejects({ inputDataset }: ExecutionRecord, refused: RefusedRow[]): Promise<Map<number, EncodedRow>> {
     const failures = new Map(refused.map((row) => [row.number, row]));
     const rejects = new Map<number, EncodedRow>();
-    for await (const blocks of this.datasets.blocks(inputDataset, { first: 1, last: refused.at(-1)!.number })) {
+    for await (const blocks of this.reader.blocks(inputDataset, { first: 1, last: refused.at(-1)!.number })) {
       for (const row of blocks.flat()) {
         const failure = failures.get(rowNumber(row));
         if (failure) rejects.set(failure.number, encodeReject(decodeRow(row), failure));

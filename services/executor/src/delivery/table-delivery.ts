@@ -1,13 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import type { Report } from '#contracts/run';
 import { millis } from '#platform/durations';
-import { decodeRow } from '#platform/rows/block';
 import { encodeReject } from '#platform/rows/reject';
-import { pause } from '#platform/waiting';
+import { pause } from '#platform/timing';
 import { failureBudget, overBudgetMessage } from '../checkpoints/failure-budget';
 import { Datasets } from '../datasets/datasets';
 import { routeId } from '../datasets/route-ids';
-import { mapPages, Views } from '../datasets/views';
+import { Views } from '../datasets/views';
 import { Executions, type FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
@@ -88,7 +87,7 @@ export class TableDelivery {
   private async resultsOf({ outputDataset: dataset, total }: ExecutionRecord, route: string) {
     // Numbered past the input's, a drained row does not share the fate of its batch's last row.
     const view = await this.views.open(routeId({ dataset, route }), { drainOffset: total });
-    return { fields: view.dataset.fields, encodedRows: view.rows, rows: () => mapPages(view.rows(), decodeRow) };
+    return { fields: view.dataset.fields, rows: view.rows };
   }
 }
 

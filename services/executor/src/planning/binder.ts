@@ -4,6 +4,7 @@ import type { Job } from '#contracts/job';
 import { Peers } from '#platform/grpc/peers';
 import { joinBlock } from '#platform/rows/block';
 import { Reader } from '#platform/values/precedents';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { JobFiles } from '../files/job-files';
@@ -16,6 +17,7 @@ export class ServiceFault extends Error {}
 export class Binder {
   constructor(
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly jobFiles: JobFiles,
     private readonly peers: Peers,
   ) {}
@@ -42,7 +44,7 @@ export class Binder {
       job: await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job)),
       input: await this.datasets.describe({ ...input, layout }),
     };
-    const pages = this.datasets.blocks(input.id);
+    const pages = this.reader.blocks(input.id);
     async function* requests(): AsyncGenerator<BindRequest> {
       yield { open };
       for await (const blocks of pages) for (const rows of blocks) yield { block: joinBlock(rows) };

@@ -3,6 +3,7 @@ import { InvalidError } from '#platform/errors';
 import { decodeRow, encodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
 import { cellText, type Cell } from '#platform/rows/cell';
 import { decodeReject } from '#platform/rows/reject';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { fitCells, rejectColumns } from '../datasets/views';
@@ -18,7 +19,10 @@ interface Correction {
 /** Applies a corrected rejects file to a run's input. */
 @Injectable()
 export class Corrections {
-  constructor(private readonly datasets: Datasets) {}
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
+  ) {}
 
   /** A copy of the input with the corrected rows in place of the rejected ones. */
   async apply(execution: ExecutionRecord, file: DatasetRecord): Promise<DatasetRecord> {
@@ -27,7 +31,7 @@ export class Corrections {
 
     const byRow = new Map<number, Cell[]>();
     const matched = new Set<number>();
-    for await (const rejects of this.datasets.rows(execution.rejectsDataset)) {
+    for await (const rejects of this.reader.rows(execution.rejectsDataset)) {
       for (const { number, line, cells } of rejects.map(decodeReject)) {
         const correction = bySourceLine.get(String(line));
         if (correction && matched.has(line)) {
@@ -47,7 +51,7 @@ export class Corrections {
         `${file.name}, line ${line}: _line is "${sourceLine}", where this run has no rejected row.`,
       );
     }
-    return this.datasets.create(input, replaceRows(this.datasets.blocks(input.id), byRow));
+    return this.datasets.create(input, replaceRows(this.reader.blocks(input.id), byRow));
   }
 
   private async read(file: DatasetRecord, columns: string[]): Promise<Map<string, Correction>> {
@@ -56,7 +60,7 @@ export class Corrections {
       throw new InvalidError(`${file.name} has no column "${column}". Correct a copy of the run's rejects file.`);
     });
     const corrections = new Map<string, Correction>();
-    for await (const rows of this.datasets.rows(file.id)) {
+    for await (const rows of this.reader.rows(file.id)) {
       for (const { line, cells } of rows.map(decodeRow)) {
         if (cells.length !== file.fields.length) {
           throw new InvalidError(

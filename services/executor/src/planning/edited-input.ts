@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { PreconditionError } from '#platform/errors';
 import type { EncodedRow } from '#platform/rows/block';
 import { decodeReject, encodeReject } from '#platform/rows/reject';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import type { ExecutionRecord } from '../executions/records';
@@ -13,7 +14,10 @@ const WAY_OUT = 'Undo that, or start over with --fresh.';
 /** Lets a run go on over an input that was edited between tries. */
 @Injectable()
 export class EditedInput {
-  constructor(private readonly datasets: Datasets) {}
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
+  ) {}
 
   /** @throws PreconditionError unless every row that has succeeded is unchanged and in its place. */
   async check(earlier: ExecutionRecord, edited: DatasetRecord): Promise<void> {
@@ -24,7 +28,7 @@ export class EditedInput {
       );
     }
 
-    const succeeded = await this.datasets.rowSet([earlier.outputDataset], { first: 1, last: earlier.total });
+    const succeeded = await this.reader.rowSet([earlier.outputDataset], { first: 1, last: earlier.total });
     const asRead = this.cursor(earlier.sourceDataset);
     const asCalled = this.cursor(earlier.inputDataset);
     const asEdited = this.cursor(edited.id);
@@ -49,7 +53,7 @@ export class EditedInput {
   async *standingRejects(earlier: ExecutionRecord, edited: DatasetRecord): AsyncGenerator<EncodedRow[][]> {
     const asRead = this.cursor(earlier.sourceDataset);
     const asEdited = this.cursor(edited.id);
-    for await (const rejects of this.datasets.rows(earlier.rejectsDataset)) {
+    for await (const rejects of this.reader.rows(earlier.rejectsDataset)) {
       const standing: EncodedRow[][] = [];
       for (const reject of rejects.map(decodeReject)) {
         const [was, now] = [await asRead.seek(reject.number), await asEdited.seek(reject.number)];
@@ -60,6 +64,6 @@ export class EditedInput {
   }
 
   private cursor(dataset: string): RowCursor {
-    return new RowCursor(this.datasets.rows(dataset));
+    return new RowCursor(this.reader.rows(dataset));
   }
 }

@@ -8,6 +8,7 @@ import { databaseOf, tablesOf } from '#platform/jobs/databases';
 import { hasEnded } from '#platform/jobs/states';
 import { fileVariables } from '#platform/templates/file-variables';
 import { variableValues } from '#platform/templates/template';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
@@ -27,6 +28,7 @@ export class LoadPlanner {
   constructor(
     private readonly executions: Executions,
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly files: ServerFiles,
   ) {}
 
@@ -69,7 +71,7 @@ export class LoadPlanner {
   private async check(id: string, plan: LoadPlan, bound: Bound, signal: AbortSignal): Promise<LoadPlan> {
     const { job, binding, input } = bound;
     const known = !job.script && !binding.openEnded;
-    const foreseen = known && foresee(this.datasets, bound);
+    const foreseen = known && foresee(this.reader, bound);
     const destinations = destinationsOf(job).map((destination) => ({ ...destination, ...foreseen }));
     const load = loadOf({ id, total: await this.datasets.count(input.id) }, bound, plan, input, this.files);
     const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);

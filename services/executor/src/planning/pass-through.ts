@@ -1,4 +1,5 @@
 import { decodeRow, encodeRow, type EncodedRow, type Row } from '#platform/rows/block';
+import type { DatasetReader } from '../datasets/dataset-reader';
 import type { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { planPartitions } from '../partitioning/partition-plan';
@@ -12,6 +13,7 @@ import type { Ingredients } from './plan-assembler';
  */
 export async function passThrough(
   datasets: Datasets,
+  reader: DatasetReader,
   { job, binding: { outputColumns }, input, outputDataset }: Ingredients,
   signal: AbortSignal,
 ): Promise<void> {
@@ -25,7 +27,7 @@ export async function passThrough(
       .map(decodeRow)
       .filter(({ cells }) => cells.length === input.fields.length)
       .map((row) => encodeRow(pick(row, outputColumns)));
-  for await (const blocks of datasets.blocks(input.id)) {
+  for await (const blocks of reader.blocks(input.id)) {
     signal.throwIfAborted();
     await datasets.append(outputDataset, blocks.map(resultsOf));
   }
@@ -33,33 +35,23 @@ export async function passThrough(
 
 /** The input's rows as far as they can be seen in the output, with null for whatever a reply would give. */
 export function foresee(
-  datasets: Datasets,
-  { binding, input }: Pick<Ingredients, 'binding' | 'input'>,
-): Pick<Destination, 'fields' | 'rows' | 'encodedRows'> {
-  return {
-    fields: binding.outputFields,
-    rows: () => foreseenRows(datasets, binding.outputColumns, input),
-    encodedRows: isUnchanged(input, binding.outputColumns) ? () => datasets.rows(input.id) : undefined,
-  };
-}
-
-async function* foreseenRows(datasets: Datasets, outputColumns: number[], input: DatasetRecord): AsyncGenerator<Row[]> {
-  const asTheyAre = keepsAll(outputColumns, input.fields);
-  for await (const blocks of datasets.blocks(input.id)) {
-    for (const block of blocks) {
-      // The cells of a row with extra values have shifted, and say nothing of any column.
-      const rows = block.map(decodeRow).filter(({ cells }) => cells.length <= input.fields.length);
-      yield asTheyAre ? rows : rows.map((row) => pick(row, outputColumns));
+  reader: DatasetReader,
+  { binding: { outputFields, outputColumns }, input }: Pick<Ingredients, 'binding' | 'input'>,
+): Pick<Destination, 'fields' | 'rows'> {
+  async function* reshaped(): AsyncGenerator<EncodedRow[]> {
+    for await (const blocks of reader.blocks(input.id)) {
+      for (const block of blocks) {
+        // The cells of a row with extra values have shifted, and say nothing of any column.
+        const rows = block.map(decodeRow).filter(({ cells }) => cells.length <= input.fields.length);
+        yield rows.map((row) => encodeRow(pick(row, outputColumns)));
+      }
     }
   }
+  return { fields: outputFields, rows: isUnchanged(input, outputColumns) ? () => reader.rows(input.id) : reshaped };
 }
 
 function isUnchanged({ ragged, fields }: DatasetRecord, columns: number[]): boolean {
-  return !ragged && keepsAll(columns, fields);
-}
-
-function keepsAll(columns: number[], fields: string[]): boolean {
-  return columns.length === fields.length && columns.every((column, place) => column === place);
+  return !ragged && columns.length === fields.length && columns.every((column, place) => column === place);
 }
 
 function pick({ number, line, cells }: Row, columns: number[]): Row {

@@ -3,6 +3,7 @@ import type { Binding } from '#contracts/batch_processor';
 import type { LoadPlan, Plan } from '#contracts/executor';
 import type { Job } from '#contracts/job';
 import { RouteReport, type LogLine } from '#contracts/run';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { routeId } from '../datasets/route-ids';
@@ -27,6 +28,7 @@ export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'reject
 export class PlanAssembler {
   constructor(
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly batches: Batches,
   ) {}
 
@@ -45,7 +47,7 @@ export class PlanAssembler {
       load,
     } = ingredients;
     const total = await this.datasets.count(input.id);
-    const done = await this.datasets.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
+    const done = await this.reader.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
     const { routes } = await this.datasets.get(outputDataset);
 
     let { lastRow: limitRow = 0 } = ingredients;

@@ -4,6 +4,7 @@ import { Input, Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { Metrics } from '#platform/metrics';
 import { concatenate } from '../datasets/concatenate';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { Snapshots } from '../datasets/snapshots';
@@ -33,6 +34,7 @@ export class Planner {
   constructor(
     private readonly executions: Executions,
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly views: Views,
     private readonly snapshots: Snapshots,
     private readonly jobFiles: JobFiles,
@@ -127,7 +129,7 @@ export class Planner {
     const load = await this.loads.plan(request, round, ingredients, signal);
     // With no execution id, the job is only being checked.
     if (load && !continued && executionId && limit === 0) {
-      await passThrough(this.datasets, ingredients, signal);
+      await passThrough(this.datasets, this.reader, ingredients, signal);
       this.metrics.rows.inc({ outcome: 'succeeded' }, await this.datasets.count(ingredients.outputDataset));
     }
     return this.assembler.assemble({ ...ingredients, load, dryRun, limit });

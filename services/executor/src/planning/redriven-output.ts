@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { EncodedRow } from '#platform/rows/block';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { RowRange } from '../datasets/row-set';
 import type { FullPlan } from '../executions/executions';
@@ -11,6 +12,7 @@ import { Batches } from '../scripts/batches';
 export class RedrivenOutput {
   constructor(
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly batches: Batches,
   ) {}
 
@@ -23,7 +25,7 @@ export class RedrivenOutput {
     if (output.kind !== 'routed') return output.id;
 
     const partitions = planPartitions(rows.total, job.partition);
-    const rejected = await this.datasets.rowSet([rejectsDataset], { first: 1, last: rows.total });
+    const rejected = await this.reader.rowSet([rejectsDataset], { first: 1, last: rows.total });
     const clean = Array.from({ length: partitions.count }, (_, index) => partitions.range(index)).filter(
       (range) => !rejected.hasAny(range),
     );
@@ -33,6 +35,6 @@ export class RedrivenOutput {
   }
 
   private async *blocksIn(dataset: string, ranges: RowRange[]): AsyncGenerator<EncodedRow[][]> {
-    for (const range of ranges) yield* this.datasets.blocks(dataset, range);
+    for (const range of ranges) yield* this.reader.blocks(dataset, range);
   }
 }

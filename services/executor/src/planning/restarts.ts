@@ -4,6 +4,7 @@ import type { Job } from '#contracts/job';
 import { PreconditionError } from '#platform/errors';
 import { describeChange, describeChanges, describeLoadChanges, refuseChanges } from '#platform/jobs/changes';
 import { maskDatabase } from '#platform/jobs/credentials';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets, type DatasetShape } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { Views } from '../datasets/views';
@@ -22,6 +23,7 @@ export class Restarts {
   constructor(
     private readonly executions: Executions,
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly views: Views,
     private readonly binder: Binder,
     private readonly editedInput: EditedInput,
@@ -83,7 +85,7 @@ export class Restarts {
   private async outputIn(shape: DatasetShape, id: string): Promise<string> {
     const output = await this.datasets.get(id);
     if (isDeepStrictEqual({ ...output }, { ...output, ...shape })) return id;
-    const pages = reshapeOutput(this.datasets.blocks(id), await this.views.rowView(output), shape);
+    const pages = reshapeOutput(this.reader.blocks(id), await this.views.rowView(output), shape);
     return (await this.datasets.create(shape, pages)).id;
   }
 }

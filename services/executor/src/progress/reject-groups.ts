@@ -3,6 +3,7 @@ import type { DatasetRow } from '#contracts/dataset';
 import type { GetRejectGroupsResponse } from '#contracts/progress';
 import type { RejectReason } from '#contracts/run';
 import { objectJson } from '#platform/rows/cell';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { Views } from '../datasets/views';
 import { groupRejects } from '../delivery/findings';
@@ -16,13 +17,14 @@ const CHARS_SHOWN = 64 << 10;
 export class RejectGroups {
   constructor(
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly views: Views,
   ) {}
 
   async of(rejects: string): Promise<GetRejectGroupsResponse> {
     const { fields, rowOf } = await this.views.rowView(await this.datasets.get(rejects));
     const shown = new Map<RejectReason, { rows: DatasetRow[]; chars: number }>();
-    const reasons = await groupRejects(this.datasets.rows(rejects), (reason, encoded) => {
+    const reasons = await groupRejects(this.reader.rows(rejects), (reason, encoded) => {
       const group = shown.get(reason) ?? { rows: [], chars: 0 };
       shown.set(reason, group);
       if (group.rows.length === ROWS_SHOWN || group.chars > CHARS_SHOWN) return;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { NotFoundError } from '#platform/errors';
 import { gathered } from '../datasets/blocks';
-import { Datasets } from '../datasets/datasets';
+import { DatasetReader } from '../datasets/dataset-reader';
 import type { DatasetRecord } from '../datasets/records';
 import { routeId, type RouteRef } from '../datasets/route-ids';
 import { ALL_ROWS, type RowRange } from '../datasets/row-set';
@@ -21,7 +21,7 @@ export interface RouteView {
 @Injectable()
 export class RouteViews {
   constructor(
-    private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly batches: Batches,
   ) {}
 
@@ -75,7 +75,7 @@ export class RouteViews {
   /** Walks the batches and their results side by side. No block of results reaches across a batch's border. */
   private async *blocks(ref: RouteRef, range: RowRange, keys: string[], drainOffset: number): AsyncGenerator<Buffer> {
     const { dataset } = ref;
-    const results = this.datasets.stored(dataset, range);
+    const results = this.reader.stored(dataset, range);
     let next = await results.next();
     for await (const batch of this.batches.of(dataset, range)) {
       const route = routeIn(batch, ref);

@@ -5,7 +5,7 @@ import { Bell, onAbort } from '#platform/waiting';
 import type { Claim, Commit } from '../checkpoints/claims';
 import type { Admitted, Ledger } from '../checkpoints/ledger';
 import { insertBlocks, sliceRows } from '../datasets/blocks';
-import type { Datasets } from '../datasets/datasets';
+import type { DatasetReader } from '../datasets/dataset-reader';
 import { ALL_ROWS, type RowRange } from '../datasets/row-set';
 import type { Batches, BatchSummary } from './batches';
 import { recordSteps } from './record-steps';
@@ -33,7 +33,7 @@ export class ScriptLedger implements Ledger {
   constructor(
     private readonly claim: Claim,
     private readonly commit: Commit,
-    private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly batches: Batches,
   ) {}
 
@@ -43,7 +43,7 @@ export class ScriptLedger implements Ledger {
    */
   async recover(partition: RowRange, wanted: RowRange): Promise<this> {
     const { outputDataset, rejectsDataset } = this.claim.plan;
-    const done = await this.datasets.rowSet([outputDataset, rejectsDataset], partition);
+    const done = await this.reader.rowSet([outputDataset, rejectsDataset], partition);
     for await (const batch of this.batches.of(outputDataset, partition)) {
       if (batch.status === 'OPEN') this.resume.batch = await this.batches.get(outputDataset, batch.firstRow);
       if (batch.status !== 'CANCELLED' || done.has(batch.lastRow)) continue;
@@ -59,7 +59,7 @@ export class ScriptLedger implements Ledger {
   async *admit(signal: AbortSignal): AsyncGenerator<Admitted> {
     if (this.tail.first > this.tail.last) return;
     using _ = onAbort(signal, () => this.changed.ring());
-    for await (const stored of this.datasets.stretch(this.claim.plan.inputDataset, this.tail)) {
+    for await (const stored of this.reader.stretch(this.claim.plan.inputDataset, this.tail)) {
       for (let next = stored.first; next <= stored.last;) {
         await this.changed.until(() => this.room() > 0 || signal.aborted);
         if (signal.aborted) return;
@@ -115,8 +115,8 @@ export class ScriptLedger implements Ledger {
   /** A page at a time, since a batch may be the whole of a large file. */
   private async rejectRows({ firstRow, lastRow, reason }: BatchSummary): Promise<void> {
     const { inputDataset, rejectsDataset } = this.claim.plan;
-    const done = await this.datasets.rowSet([rejectsDataset], { first: firstRow, last: lastRow });
-    for await (const rows of this.datasets.rowsExcept(inputDataset, done)) {
+    const done = await this.reader.rowSet([rejectsDataset], { first: firstRow, last: lastRow });
+    for await (const rows of this.reader.rowsExcept(inputDataset, done)) {
       const rejects = rows.map((row) => encodeReject(decodeRow(row), { code: 'BATCH_CANCELLED', message: reason }));
       await this.commit(async (execution, db) => {
         await insertBlocks(db, rejectsDataset, [rejects]);

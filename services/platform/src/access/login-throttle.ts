@@ -1,6 +1,6 @@
 import { Mutex } from 'async-mutex';
 import { LRUCache } from 'lru-cache';
-import { pause } from '../waiting';
+import { pause } from '../timing';
 
 const FIRST_DELAY_MS = 200;
 const LONGEST_DELAY_MS = 5000;

@@ -1,7 +1,7 @@
 import type { OnModuleDestroy } from '@nestjs/common';
 import { setMaxListeners } from 'node:events';
 import type { Log } from '../log';
-import { every } from '../waiting';
+import { every } from '../timing';
 
 /** A kind of background work. A task is only an id: what is to be done, and whether it still is, is in the store. */
 export interface TaskKind {

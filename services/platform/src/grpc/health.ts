@@ -2,7 +2,7 @@ import { Status } from 'nice-grpc';
 import type { HealthCheckResponse_ServingStatus, HealthServiceImplementation } from '#health';
 import { Refusal } from '../errors';
 import type { Store } from '../store/store';
-import { pause, within } from '../waiting';
+import { pause, within } from '../timing';
 
 const WATCH_MS = 2000;
 const PATIENCE_MS = 3000;

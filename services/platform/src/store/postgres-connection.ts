@@ -1,6 +1,6 @@
 import { Client, type ClientConfig } from 'pg';
 import { codeOf, InvalidError, messageOf, UnavailableError } from '../errors';
-import { pause, within } from '../waiting';
+import { pause, within } from '../timing';
 
 const PROBE_MS = 1000;
 // Lost connections, shutdowns, exhausted slots, deadlocks, a read-only standby, and our own idle timeout.

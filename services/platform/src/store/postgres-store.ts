@@ -1,7 +1,7 @@
 import { Status } from 'nice-grpc-common';
 import { DataSource } from 'typeorm';
 import { codeOf, messageOf, Refusal, UnavailableError } from '../errors';
-import { every } from '../waiting';
+import { every } from '../timing';
 import { CONNECTION, isPassing } from './postgres-connection';
 import { schemaOptions, type Schema } from './schema';
 import { Store, type Work } from './store';

@@ -3,7 +3,7 @@ import type { Database } from 'better-sqlite3';
 import { Status } from 'nice-grpc-common';
 import { DataSource } from 'typeorm';
 import { codeOf, Refusal, UnavailableError } from '../errors';
-import { pause } from '../waiting';
+import { pause } from '../timing';
 import { privateFile } from './data-folder';
 import { schemaOptions, type Schema } from './schema';
 import { Store, type Work } from './store';

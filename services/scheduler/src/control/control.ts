@@ -4,7 +4,7 @@ import { Config } from '#platform/config';
 import { millis } from '#platform/durations';
 import { InvalidError, NotFoundError } from '#platform/errors';
 import { Store } from '#platform/store/store';
-import { pause } from '#platform/waiting';
+import { pause } from '#platform/timing';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tracker } from '../runs/tracker';

@@ -4,7 +4,7 @@ import { Config } from '#platform/config';
 import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#platform/jobs/states';
 import { Leases } from '#platform/leases';
-import { every, pause } from '#platform/waiting';
+import { every, pause } from '#platform/timing';
 import { executionRef, type RunRecord } from './records';
 import { Runs } from './runs';
 import { isExecuting, Tracker } from './tracker';

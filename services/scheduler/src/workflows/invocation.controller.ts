@@ -10,7 +10,7 @@ import type { Workflow } from '#contracts/workflow';
 import { InvalidError, UnavailableError } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { hasEnded } from '#platform/jobs/states';
-import { pause } from '#platform/waiting';
+import { pause } from '#platform/timing';
 import { fold } from '#platform/names/names';
 import { Definitions } from '../definitions/definitions';
 import { toRun, type RunRecord } from '../runs/records';

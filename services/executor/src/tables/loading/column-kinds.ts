@@ -1,6 +1,7 @@
 import type { Layout } from '#contracts/dataset';
 import type { Variable_Type } from '#contracts/job';
 import { fold } from '#platform/names/names';
+import { decodeRow } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 import { dateReadings } from '#platform/values/date-spellings';
 import { settingsOf, type Settings } from '#platform/values/settings';
@@ -39,7 +40,8 @@ export async function kindsOf({ source }: Load, { rows }: Destination, sources: 
     return declared ? asDeclared(declared, settings) : byCells(field && originalKind(source.layout, field.name));
   });
 
-  for await (const batch of rows?.() ?? []) {
+  for await (const page of rows?.() ?? []) {
+    const batch = page.map(decodeRow);
     for (const [i, guess] of guesses.entries()) {
       for (let at = 0; at < batch.length && !guess.isFinal(); at++) {
         const cell = sources[i]!.read(batch[at]!.cells);

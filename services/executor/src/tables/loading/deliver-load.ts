@@ -1,3 +1,4 @@
+import { RowSet } from '../../datasets/row-set';
 import { countLoad, openBatch, openBooks, requireLoaded } from '../batches/books';
 import { connect } from '../databases/connect';
 import { Replaced, type Database } from '../databases/database';
@@ -9,7 +10,6 @@ import { createTable } from './new-table';
 import { Pass, type Allowance, type Feed } from './pass';
 import { plainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
-import { RowNumbers } from './row-numbers';
 import { readerOf, surveyValues } from './survey-values';
 
 export interface Delivery {
@@ -43,7 +43,7 @@ export async function deliverLoad(load: Load, { attempt, allowance, approve, sig
   const pass = await writeRows(
     db,
     feeds,
-    entry?.delivered ?? new RowNumbers(),
+    entry?.delivered ?? new RowSet(),
     { rows: allowance, lastRow: load.lastRow },
     ebatch,
   );
@@ -104,7 +104,7 @@ async function prepare(db: Database, load: Load): Promise<Feed[]> {
 async function writeRows(
   db: Database,
   feeds: Feed[],
-  delivered: RowNumbers,
+  delivered: RowSet,
   allowance: Allowance,
   ebatch: number | undefined,
 ): Promise<Pass> {

@@ -1,8 +1,8 @@
+import { RowSet } from '../../datasets/row-set';
 import { BOOKS } from '../batches/books';
 import { connect, type DatabaseAddress } from '../databases/connect';
 import type { Database, Owner } from '../databases/database';
 import type { Load, Outcome } from './load';
-import { RowNumbers } from './row-numbers';
 
 /** What a load has committed so far. It is written in the rows' own transaction, so the two always agree. */
 export interface Entry {
@@ -11,7 +11,7 @@ export interface Entry {
   /** The tables that have its rows. */
   tables: string[];
   /** The source rows that no later round loads again. */
-  delivered: RowNumbers;
+  delivered: RowSet;
   /** Of the last round. */
   outcome: Outcome;
 }
@@ -34,7 +34,7 @@ export async function readEntry(db: Database, id: string): Promise<Entry | undef
       round: stored.round,
       ebatch: stored.ebatch ?? undefined,
       tables: JSON.parse(stored.tables) as string[],
-      delivered: RowNumbers.parse(stored.delivered),
+      delivered: RowSet.parse(stored.delivered),
       outcome: JSON.parse(stored.outcome) as Outcome,
     }
   );

@@ -36,9 +36,7 @@ export interface Destination {
   /** Empty while they are not known, as before a script has run. */
   fields: string[];
   /** Can be read many times. Rows that came from one source row share its number. Absent before the calls. */
-  rows?: () => AsyncIterable<Row[]>;
-  /** The same rows before decoding, where they are stored as they are. Most never need decoding. */
-  encodedRows?: (() => AsyncIterable<EncodedRow[]>) | undefined;
+  rows?: () => AsyncIterable<EncodedRow[]>;
   /** What `checkLoad` found in these same rows, which saves reading them once more. */
   conventions?: Conventions;
 }

@@ -1,14 +1,15 @@
 import type { Precedent } from '#contracts/dataset';
 import { setImmediate } from 'node:timers/promises';
+import { oneAhead } from '#platform/one-ahead';
 import { decodeRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 import type { Failure } from '#platform/rows/reject';
 import { ValueError } from '#platform/values/value-error';
+import { RowSet } from '../../datasets/row-set';
 import type { Database, Value, Writer } from '../databases/database';
 import type { Outcome, RefusedRow } from './load';
 import type { Placement } from './placement';
 import type { PlainRowReader } from './plain-rows';
-import { RowNumbers } from './row-numbers';
 
 const CHUNK_ROWS = 10_000;
 const CHUNK_CHARS = 4 << 20;
@@ -47,15 +48,15 @@ class Chunk {
 export class Pass {
   readonly tables: Outcome['tables'] = [];
   /** Those of earlier rounds too. */
-  readonly delivered: RowNumbers;
+  readonly delivered: RowSet;
   private readonly refused = new Map<number, RefusedRow>();
   /** The source rows that have become more than one row. */
-  private readonly multiple = new RowNumbers();
+  private readonly multiple = new RowSet();
   private lastRefused = 0;
 
   constructor(
     private readonly db: Database,
-    private readonly earlier: { delivered: RowNumbers; rejects: RefusedRow[] },
+    private readonly earlier: { delivered: RowSet; rejects: RefusedRow[] },
     private readonly allowance: Allowance,
     private readonly ebatch: number | undefined,
   ) {
@@ -102,15 +103,10 @@ export class Pass {
       if (later.rows.length > 0) putOff.push(later);
     };
     // The next chunk is encoded while the database works on this one.
-    let sending = Promise.resolve();
-    for await (const chunk of this.chunks(feed, writer)) {
-      await sending;
+    for await (const chunk of oneAhead(this.chunks(feed, writer))) {
       if (this.isOverAllowance) return;
-      sending = send(chunk);
-      // Its failure is met at the next await, and is not unhandled meanwhile.
-      sending.catch(() => {});
+      await send(chunk);
     }
-    await sending;
 
     // Once a round has brought no row in, the next is the last.
     for (let before = -1; putOff.length > 0;) {
@@ -125,12 +121,11 @@ export class Pass {
     const stamp = feed.placement.ebatch && String(this.ebatch);
     let chunk = new Chunk();
     let seen = 0;
-    const { rows, encodedRows } = feed.placement.destination;
-    for await (const page of encodedRows?.() ?? rows?.() ?? []) {
-      for (const given of page) {
+    for await (const page of feed.placement.destination.rows?.() ?? []) {
+      for (const encoded of page) {
         // The chunk under way needs the event loop for each of its steps.
         if (++seen % ROWS_PER_TURN === 0) await setImmediate();
-        const row = typeof given === 'string' ? (feed.readPlain(given) ?? decodeRow(given)) : given;
+        const row = feed.readPlain(encoded) ?? decodeRow(encoded);
         if (this.earlier.delivered.has(row.number) || excluded.has(row.number)) continue;
         (this.delivered.has(row.number) ? this.multiple : this.delivered).add(row.number);
         try {

@@ -74,17 +74,19 @@ test('a row that is read as plain gets the values that converting it would give'
   expect(plainRows).toBeGreaterThan(1000);
 });
 
-test('a survey of encoded rows ends as that of decoded ones, with the same conventions or the same refusal', async () => {
+test('a survey that passes over old news ends as one of every row, with the same conventions or the same refusal', async () => {
   await fc.assert(
     fc.asyncProperty(tables, fc.integer({ min: 1, max: 4 }), async (table, pageSize) => {
       const { load, placement, rows } = loadOf(table);
       const pages = [];
-      while (rows.length > 0) pages.push(rows.splice(0, pageSize));
+      while (rows.length > 0) pages.push(rows.splice(0, pageSize).map(encodeRow));
       const survey = (given) =>
-        surveyValues(load, { ...placement, destination: { ...placement.destination, ...given } }).catch(String);
-      expect(await survey({ encodedRows: () => pages.map((page) => page.map(encodeRow)) })).toEqual(
-        await survey({ rows: () => pages }),
-      );
+        surveyValues(load, { ...placement, destination: { ...placement.destination, rows: () => given } }).catch(
+          String,
+        );
+      // After a space, no row looks like old news.
+      const disguised = pages.map((page) => page.map((row) => row.replace(',', ', ')));
+      expect(await survey(pages)).toEqual(await survey(disguised));
     }),
     { seed: 1, numRuns: 3000 },
   );

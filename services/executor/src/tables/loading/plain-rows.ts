@@ -6,7 +6,7 @@ import type { Conventions, Load } from './load';
 import type { Placement } from './placement';
 import { conventionOf } from './row-converter';
 
-export type ConvertedRow = Pick<Row, 'number' | 'line'> & { values: Value[] };
+type ConvertedRow = Pick<Row, 'number' | 'line'> & { values: Value[] };
 
 /** Undefined for a row that has to be decoded and converted. */
 export type PlainRowReader = (row: EncodedRow) => ConvertedRow | undefined;

@@ -1,3 +1,4 @@
+import { decodeRow } from '#platform/rows/block';
 import { ValueError } from '#platform/values/value-error';
 import { connect } from '../databases/connect';
 import { place } from './check-load';
@@ -15,7 +16,7 @@ export async function rehearseLoad(load: Load, signal: AbortSignal): Promise<Ref
     const convert = rowConverter(load, placement, destination.conventions ?? (await surveyValues(load, placement)));
     for await (const rows of destination.rows?.() ?? []) {
       signal.throwIfAborted();
-      for (const { number, line, cells } of rows) {
+      for (const { number, line, cells } of rows.map(decodeRow)) {
         try {
           convert(cells);
         } catch (error) {

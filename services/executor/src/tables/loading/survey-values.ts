@@ -1,4 +1,3 @@
-import type { Row } from '#platform/rows/block';
 import { Reader } from '#platform/values/precedents';
 import { Survey, type TypedColumn } from '#platform/values/survey';
 import type { ColumnKind } from '../databases/database';
@@ -22,10 +21,11 @@ export async function surveyValues(load: Load, { assignments, destination }: Pla
     return field && kind ? [{ ...field, kind }] : [];
   });
   const survey = new Survey(typed, input, readerOf(load, destination).view(layout), name);
-  if (typed.length > 0) {
-    for await (const rows of evidence(survey, destination)) {
+  const { fields, rows } = destination;
+  if (rows && typed.length > 0) {
+    for await (const page of rows()) {
       // The cells of a row with extra values have shifted, and are evidence for no column.
-      for (const row of rows) if (row.cells.length <= destination.fields.length) survey.add(row);
+      for (const row of survey.newsAmong(page, fields.length)) if (row.cells.length <= fields.length) survey.add(row);
     }
   }
   return survey.decide();
@@ -33,9 +33,4 @@ export async function surveyValues(load: Load, { assignments, destination }: Pla
 
 export function readerOf({ source }: Load, { where }: Destination): Reader {
   return new Reader(source.job, where);
-}
-
-async function* evidence(survey: Survey, { fields, rows, encodedRows }: Destination): AsyncGenerator<Row[]> {
-  if (encodedRows) for await (const page of encodedRows()) yield survey.newsAmong(page, fields.length);
-  else if (rows) yield* rows();
 }

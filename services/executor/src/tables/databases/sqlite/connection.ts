@@ -1,7 +1,8 @@
 import Sqlite from 'better-sqlite3';
 import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, Refusal } from '#platform/errors';
-import { onAbort, pause } from '#platform/waiting';
+import { pause } from '#platform/timing';
+import { onAbort } from '#platform/waiting';
 import type { Complain } from '../database';
 
 export const ROWS_PER_SLICE = 2000;

@@ -1,0 +1,93 @@
+import { Injectable } from '@nestjs/common';
+import { LessThanOrEqual } from 'typeorm';
+import { oneAhead } from '#platform/one-ahead';
+import { rowNumber, splitBlock, type EncodedRow } from '#platform/rows/block';
+import { Store } from '#platform/store/store';
+import { blockIndex, blockPages } from './block-index';
+import { mergeBlocks, sliceRows, type JoinedRows } from './blocks';
+import { Datasets } from './datasets';
+import { BlockRecord } from './records';
+import { ALL_ROWS, RowSet, type RowRange } from './row-set';
+
+const PAGE_BYTES = 512 << 10;
+
+interface StoredBlock {
+  first: number;
+  count: number;
+  data: Buffer;
+}
+
+/** Reads stored rows a page at a time, so memory does not grow with a dataset. */
+@Injectable()
+export class DatasetReader {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly store: Store,
+  ) {}
+
+  /** All the rows, in order. */
+  rows(dataset: string): AsyncGenerator<EncodedRow[]> {
+    return mergeBlocks(this.blocks(dataset));
+  }
+
+  /** The rows of an input that lie in the set's range and are not in it. */
+  async *rowsExcept(dataset: string, done: RowSet): AsyncGenerator<EncodedRow[]> {
+    const { last } = done.range;
+    const [first] = done.missing();
+    if (first === undefined) return;
+    const wanted = (number: number): boolean => number >= first && number <= last && !done.has(number);
+    for await (const blocks of this.blocks(dataset, await this.covering(dataset, { first, last }))) {
+      const rows = ([] as EncodedRow[]).concat(...blocks);
+      const page = { first: rowNumber(rows[0]!), last: rowNumber(rows.at(-1)!) };
+      const whole = page.first >= first && page.last <= last && !done.hasAny(page);
+      yield whole ? rows : rows.filter((row) => wanted(rowNumber(row)));
+    }
+  }
+
+  /** The rows of an input that lie in the range, as they are stored. */
+  async *stretch(dataset: string, range: RowRange): AsyncGenerator<JoinedRows> {
+    for await (const { first, count, data } of this.stored(dataset, await this.covering(dataset, range))) {
+      yield sliceRows({ first, last: first + count - 1, data }, range);
+    }
+  }
+
+  /** Pages of the blocks that start in the range, in the order of their first rows. */
+  async *blocks(dataset: string, range = ALL_ROWS): AsyncGenerator<EncodedRow[][]> {
+    for await (const page of oneAhead(this.storedPages(dataset, range))) yield page.map(({ data }) => splitBlock(data));
+  }
+
+  /** The same blocks, one by one and as bytes. */
+  async *stored(dataset: string, range: RowRange): AsyncGenerator<StoredBlock, void> {
+    for await (const page of oneAhead(this.storedPages(dataset, range))) yield* page;
+  }
+
+  /** Which rows of the range these result datasets hold. */
+  async rowSet(datasets: string[], range: RowRange): Promise<RowSet> {
+    const set = new RowSet(range);
+    for (const dataset of datasets) {
+      for await (const blocks of blockIndex(this.store, dataset, range)) {
+        for (const [first, last] of blocks.flatMap(({ spans }) => spans)) set.add(first, last);
+      }
+    }
+    return set;
+  }
+
+  /** The range in which those of an input's blocks start that hold these rows. */
+  private async covering(dataset: string, { first, last }: RowRange): Promise<RowRange> {
+    const where = { dataset, firstRow: LessThanOrEqual(first) };
+    return { first: (await this.store.read((db) => db.maximum(BlockRecord, 'firstRow', where))) ?? first, last };
+  }
+
+  private async *storedPages(dataset: string, range: RowRange): AsyncGenerator<StoredBlock[]> {
+    for await (const { first, last } of blockPages(this.store, dataset, range, PAGE_BYTES)) {
+      const blocks = await this.store.read(
+        (db) => db.sql<StoredBlock[]>`
+          SELECT first_row AS first, row_count AS count, data FROM rowcall_blocks
+          WHERE dataset = ${dataset} AND first_row BETWEEN ${first} AND ${last} ORDER BY first_row`,
+      );
+      if (blocks.length > 0) yield blocks;
+    }
+    // Rows that were deleted from under us must not pass for the end.
+    await this.datasets.get(dataset);
+  }
+}
