@@ -19,7 +19,10 @@ export interface TestOptions {
  * Starts all of rowcall on a temporary store and a free port, and returns a client for it. Closing the client stops
  * the server and deletes the store. The server is a child process, so fake timers and module mocks do not reach it.
  */
-export async function startRowcall({ files = '.', secrets = {}, database }: TestOptions = {}): Promise<RowcallClient> {
+export async function startRowcall(options: TestOptions = {}): Promise<RowcallClient> {
+  const { files = '.', secrets = {}, database, ...others } = options;
+  const [unknown] = Object.keys(others);
+  if (unknown) throw new TypeError(`startRowcall has no option "${unknown}". It takes files, secrets and database.`);
   const data = await mkdtemp(join(tmpdir(), 'rowcall-test-'));
   const inherited = Object.entries(process.env).filter(([name]) => !/^ROWCALL_(?!SECRET_)/.test(name));
   const given = Object.entries(secrets).map(([name, value]) => [`ROWCALL_SECRET_${name}`, value]);

@@ -210,3 +210,7 @@ test.each([
     message: expect.stringContaining(message),
   });
 });
+
+test('startRowcall refuses an option that it does not have', async () => {
+  await expect(startRowcall({ secret: { TOKEN: 'x' } })).rejects.toThrow('has no option "secret"');
+});
