@@ -25,8 +25,8 @@ export async function updateByKey<Record extends ObjectLiteral>(
   key: Partial<Record>,
   changes: Partial<Record>,
 ): Promise<boolean> {
-  const { table, equations, where, values } = statement(db, entity);
-  const sql = `UPDATE ${table} SET ${equations(changes).join(', ')} WHERE ${where(key)}`;
+  const { table, set, where, values } = statement(db, entity);
+  const sql = `UPDATE ${table} SET ${set(changes)} WHERE ${where(key)}`;
   return Boolean((await db.queryRunner!.query(sql, values, true)).affected);
 }
 
@@ -49,10 +49,12 @@ function statement(db: EntityManager, entity: EntityTarget<ObjectLiteral>) {
   const values: unknown[] = [];
   const parameter = (column: Column, record: ObjectLiteral): string =>
     driver.createParameter('', values.push(driver.preparePersistentValue(record[column.propertyName], column)) - 1);
-  const equations = (record: ObjectLiteral): string[] =>
+  const equations = (record: ObjectLiteral, counts: (property: string) => boolean): string[] =>
     columns
-      .filter(({ propertyName }) => record[propertyName] !== undefined)
+      .filter(({ propertyName }) => counts(propertyName))
       .map((column) => `"${column.databaseName}" = ${parameter(column, record)}`);
-  const where = (key: ObjectLiteral): string => equations(key).join(' AND ');
-  return { table: `"${tableName}"`, columns, driver, values, parameter, equations, where };
+  const set = (changes: ObjectLiteral): string => equations(changes, (it) => changes[it] !== undefined).join(', ');
+  // An undefined part of a key matches no row. Left out, it would match them all.
+  const where = (key: ObjectLiteral): string => equations(key, (it) => it in key).join(' AND ');
+  return { table: `"${tableName}"`, columns, driver, values, parameter, set, where };
 }
