@@ -39,8 +39,7 @@ export class ThreadPool implements OnModuleDestroy {
     if (this.closing) return;
     const wanted = Math.min(partitions, this.config.threads);
     while (this.threads.size < wanted) this.spawn();
-    const idle = [...this.threads].filter(({ ports }) => ports.size === 0);
-    for (const { worker } of idle.slice(0, wanted)) worker.postMessage(forecast);
+    for (const { worker } of this.idle.slice(0, wanted)) worker.postMessage(forecast);
   }
 
   process(requests: AsyncIterable<ProcessRequest>, signal: AbortSignal): AsyncIterable<ProcessResponse> {
@@ -56,6 +55,10 @@ export class ThreadPool implements OnModuleDestroy {
       port.postMessage({ stop: { finishRetries: false, outage: false, handover: true } } satisfies ToThread);
     await this.partitionEnded.until(() => ports().length === 0);
     await Promise.all([...this.threads].map(({ worker }) => worker.terminate()));
+  }
+
+  private get idle(): Thread[] {
+    return [...this.threads].filter(({ ports }) => ports.size === 0);
   }
 
   private async *relay(requests: AsyncIterable<ProcessRequest>, signal: AbortSignal): AsyncGenerator<ProcessResponse> {
@@ -99,8 +102,7 @@ export class ThreadPool implements OnModuleDestroy {
   }
 
   private dismissIfSpare(thread: Thread): void {
-    const idle = [...this.threads].filter(({ ports }) => ports.size === 0);
-    if (thread.ports.size > 0 || !(thread.retired || idle.length > this.config.threads)) return;
+    if (thread.ports.size > 0 || !(thread.retired || this.idle.length > this.config.threads)) return;
     this.threads.delete(thread);
     void thread.worker.terminate();
   }

@@ -9,13 +9,6 @@ const INTERVAL_MS = 10 * 60_000;
 /** An upload or a plan has this long to become part of a run. */
 const GRACE_MS = 24 * 60 * 60_000;
 
-const UNUSED = `
-  SELECT id FROM rowcall_datasets WHERE touched_at < $1 AND NOT held
-  EXCEPT SELECT source_dataset FROM rowcall_executions
-  EXCEPT SELECT input_dataset FROM rowcall_executions
-  EXCEPT SELECT output_dataset FROM rowcall_executions
-  EXCEPT SELECT rejects_dataset FROM rowcall_executions`;
-
 /** Deletes the datasets that no execution refers to: unused uploads, replaced inputs, and what a crash left. */
 @Injectable()
 export class Collector implements OnApplicationBootstrap {
@@ -31,16 +24,26 @@ export class Collector implements OnApplicationBootstrap {
 
   /** Lets go of the held datasets, but for those that are wanted and those too new to be known to anyone. */
   async releaseExcept(wanted: ReadonlySet<string>): Promise<void> {
-    const where = { held: true, touchedAt: LessThan(Math.floor(this.store.now() - GRACE_MS)) };
+    const where = { held: true, touchedAt: LessThan(this.graceStart()) };
     for (const { id } of await this.store.read((db) => db.find(DatasetRecord, { select: { id: true }, where }))) {
       if (!wanted.has(id)) await this.store.write((db) => db.update(DatasetRecord, { id }, { held: false }));
     }
   }
 
   private async collect(shutdown: AbortSignal): Promise<void> {
-    const sql = UNUSED.replace('$1', String(Math.floor(this.store.now() - GRACE_MS)));
-    const unused = await this.store.read((db) => db.query<{ id: string }[]>(sql));
+    const unused = await this.store.read(
+      (db) => db.sql<{ id: string }[]>`
+        SELECT id FROM rowcall_datasets WHERE touched_at < ${this.graceStart()} AND NOT held
+        EXCEPT SELECT source_dataset FROM rowcall_executions
+        EXCEPT SELECT input_dataset FROM rowcall_executions
+        EXCEPT SELECT output_dataset FROM rowcall_executions
+        EXCEPT SELECT rejects_dataset FROM rowcall_executions`,
+    );
     for (const { id } of unused) if (!shutdown.aborted) await this.datasets.delete(id, shutdown);
     if (unused.length > 0) await this.store.reclaimSpace();
+  }
+
+  private graceStart(): number {
+    return Math.floor(this.store.now() - GRACE_MS);
   }
 }
