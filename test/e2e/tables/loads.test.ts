@@ -1,19 +1,23 @@
+import Sqlite from 'better-sqlite3';
 import { randomUUID } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
+import { Client } from 'pg';
 import { connect } from '#sdk';
 import { collect } from '../../support/collect';
 import { freePort } from '../../support/ports';
 import { describeWithPostgres } from '../../support/stores';
 import { customers, startTarget } from '../../support/target';
+import { until } from '../../support/until';
 import { postgresWarehouse, sqliteWarehouse } from '../../support/warehouse';
 import { Workspace } from '../../support/workspace';
 
 const work = new Workspace();
-let client, target, db;
+let address, client, target, db;
 
 beforeAll(async () => {
   work.env.ROWCALL_SECRET_WAREHOUSE = 'secret.db';
-  client = connect((await work.serve('--files', '.')).address);
+  ({ address } = await work.serve('--files', '.'));
+  client = connect(address);
 });
 beforeEach(async () => {
   target = await startTarget();
@@ -39,7 +43,36 @@ describeWithPostgres('into PostgreSQL', () => {
   declareLoads();
 });
 
+/** Keeps others from writing to table t, until `unlock`. */
+async function lockTable() {
+  if (!db.database.startsWith('postgres:')) {
+    const sqlite = new Sqlite(db.database).exec('BEGIN IMMEDIATE');
+    return { obstacle: 'another connection to unlock the SQLite file', unlock: () => sqlite.close() };
+  }
+  const other = new Client({ connectionString: db.database, application_name: 'report' });
+  await other.connect();
+  await other.query('BEGIN; LOCK t IN SHARE MODE');
+  const obstacle = `a lock on t, behind PostgreSQL process ${other.processID} (user rowcall, application "report")`;
+  return { obstacle, unlock: () => other.end() };
+}
+
 function declareLoads() {
+  test('a load says which lock it is waiting for, and goes on once that is free', async () => {
+    await db.sql('CREATE TABLE t (id integer, ebatch bigint)');
+    const { obstacle, unlock } = await lockTable();
+    work.write('locked.json', { input: { text: 'id\n1\n' }, output: into('t') });
+    const command = work.start('run', 'locked.json', '--server', address, '--json');
+    try {
+      await until('the wait is shown', () => command.stderr.includes('The load is waiting'));
+    } finally {
+      await unlock();
+    }
+    const { stderr, json } = await command.ended;
+    expect(stderr.match(/The load is waiting.*/g)).toEqual([`The load is waiting for ${obstacle}.`]);
+    expect([json.result, json.message ?? '']).toEqual(['COMPLETED', '']);
+    expect(await db.rows('SELECT id FROM t')).toEqual(['1']);
+  });
+
   test('refused rows are rejects, and a redrive adds only them to the batch until it is rolled back', async () => {
     await db.sql('CREATE TABLE t (id integer PRIMARY KEY, n integer CHECK (n > 0), ebatch bigint)');
     const text = 'id,n\n1,1\n2,x\n3,-3\n1,4\n5,5,5\n6,6\n';

@@ -10,6 +10,7 @@ export function changes(before: Run, now: Run): string[] {
     .map(
       (node) => `  ${node.name}: ${node.state}${node.state === 'COMPLETED' ? `, ${nodeCounts(node, now.dryRun)}` : ''}`,
     );
+  if (now.state === 'RUNNING' && now.message && now.message !== before.message) return [...nodes, now.message];
   if (now.state === before.state) return nodes;
   if (now.state === 'PAUSED') return [...nodes, `Paused by ${now.pausedBy}. Waiting for "rowcall resume ${now.id}".`];
   return before.state === 'PAUSED' && now.state === 'RUNNING' ? ['Resumed.', ...nodes] : nodes;

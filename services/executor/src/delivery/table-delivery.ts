@@ -11,6 +11,7 @@ import { Executions, type FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
 import { DatabaseOutage } from '../tables/databases/connect';
+import type { OnWait } from '../tables/databases/database';
 import { destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
 import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
 import type { Destination, Load, Outcome, RefusedRow } from '../tables/loading/load';
@@ -49,7 +50,8 @@ export class TableDelivery {
     let outcome;
     try {
       if (plan.dryRun) return await this.rehearse(claimed, plan, load, signal);
-      outcome = await withRetries(plan, load, { attempt: claimed.deliveries, allowance, approve, signal });
+      const onWait = this.showWaits(claimed);
+      outcome = await withRetries(plan, load, { attempt: claimed.deliveries, allowance, approve, onWait, signal });
     } catch (error) {
       if (!(error instanceof DatabaseOutage) || signal.aborted) throw error;
       return { verdict: { state: 'FAILED', message: error.message, outage: true }, report: {} };
@@ -63,6 +65,19 @@ export class TableDelivery {
     const reasons = await groupRejects([rejects.map((row) => encodeReject({ ...row, cells: [] }, row))]);
     const message = `${whyRefused(rejects, claimed.total, allowance, budget)} Nothing was loaded.`;
     return { verdict: { state: 'FAILED', message }, report: { reasons } };
+  }
+
+  /** Keeps what the load is waiting for in the execution's message, unless that says why it is stopping. */
+  private showWaits(claimed: ExecutionRecord): OnWait {
+    let shown = claimed.message;
+    return async (obstacle) => {
+      const message = obstacle ? `The load is waiting for ${obstacle}.` : '';
+      if (message === shown) return;
+      shown = message;
+      await this.executions.change(claimed, (execution) => {
+        if (execution.state === 'RUNNING' && execution.deliveries === claimed.deliveries) execution.message = message;
+      });
+    };
   }
 
   private async rehearse(claimed: ExecutionRecord, plan: FullPlan, load: Load, signal: AbortSignal): Promise<Ending> {

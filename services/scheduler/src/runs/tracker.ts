@@ -128,7 +128,8 @@ export class Tracker {
   private async absorb(run: RunRecord, execution: Execution | undefined): Promise<RunRecord> {
     if (execution?.try !== run.tries) return run;
     const { state, stopCause, message } = execution;
-    if (state === 'RUNNING' || (state === 'STOPPING' && stopCause === 'PAUSE')) return { ...run, execution };
+    if (state === 'RUNNING') return { ...run, execution, message: run.message || message };
+    if (state === 'STOPPING' && stopCause === 'PAUSE') return { ...run, execution };
     if (state === 'STOPPING') return { ...run, execution, state, stopCause, message };
     if (isPausedAt(execution, run.tries)) {
       // It may have been resumed or cancelled since.

@@ -18,7 +18,7 @@ export interface Run {
   /** How many partitions its rows are split into. */
   partitions: number;
   state: Run_State;
-  /** Why the run failed, stopped or cannot go on. */
+  /** Why the run failed, stopped or cannot go on. While it is RUNNING, the lock that its load is waiting for, if any. */
   message: string;
   /** It failed because of its service, not its rows, so the same job may get further later. */
   outage: boolean;

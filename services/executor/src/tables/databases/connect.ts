@@ -4,7 +4,7 @@ import { MASK } from '#platform/jobs/credentials';
 import { sqlitePath } from '#platform/jobs/databases';
 import { secretValue } from '#platform/templates/secret';
 import { escapeTemplate, expandTemplate, parseTemplate } from '#platform/templates/template';
-import type { Access, Complain, Database, Owner } from './database';
+import type { Access, Complain, Database, OnWait, Owner } from './database';
 
 export interface DatabaseAddress {
   /** A postgres:// URL or a SQLite file. A template, which may hold `{secret:NAME}`. */
@@ -26,7 +26,7 @@ export async function connect(
   address: DatabaseAddress,
   access: Access,
   signal: AbortSignal,
-  owner?: Owner,
+  { owner, onWait }: { owner?: Owner; onWait?: OnWait | undefined } = {},
 ): Promise<Database> {
   signal.throwIfAborted();
   const { location, hidden } = expand(address);
@@ -39,10 +39,10 @@ export async function connect(
   const path = sqlitePath(location);
   if (path) {
     const { SqliteDatabase } = await import('./sqlite/sqlite-database.js');
-    db = SqliteDatabase.open(() => address.locate(path), access, complain, signal);
+    db = SqliteDatabase.open(() => address.locate(path), access, complain, signal, onWait);
   } else if (/^postgres(ql)?:\/\//.test(location)) {
     const { PostgresDatabase } = await import('./postgres/postgres-database.js');
-    db = await PostgresDatabase.open(location, complain, signal);
+    db = await PostgresDatabase.open(location, complain, signal, onWait);
   } else {
     throw complain('give a postgres:// URL, or a SQLite file as sqlite:PATH or ending in .db, .sqlite or .sqlite3.');
   }

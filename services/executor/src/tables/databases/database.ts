@@ -15,6 +15,8 @@ export interface TableColumn {
   type: string;
   /** Of an array or a range, where the database would guess at its elements: dates, and amounts of money. */
   elementKind?: ColumnKind | undefined;
+  /** In characters, where the database enforces one. */
+  maxLength?: number | null;
   notNull: boolean;
   /** The SQL for its default or its next identity. */
   fallback: string | null;
@@ -28,6 +30,8 @@ export interface TableSchema {
   columns: TableColumn[];
   /** The columns of each unique index that ON CONFLICT can use. */
   uniqueKeys: string[][];
+  /** Whether a trigger may change a row before its constraints are checked. */
+  rewritesRows?: boolean;
 }
 
 export interface ForeignKey {
@@ -115,6 +119,12 @@ export interface Database extends AsyncDisposable {
 
 /** Makes the error for a problem with a database: it names the job's key, and holds no password. */
 export type Complain = (problem: string, passing?: boolean) => Refusal;
+
+/** Hears what a statement is waiting for, as in "a lock on table t", and undefined when it waits for nothing. */
+export type OnWait = (obstacle: string | undefined) => Promise<void>;
+
+/** A wait that is shorter is not worth a word. */
+export const SILENT_WAIT_MS = 1000;
 
 export class Replaced extends Refusal {
   constructor() {

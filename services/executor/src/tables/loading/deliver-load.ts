@@ -1,7 +1,7 @@
 import { RowSet } from '../../datasets/row-set';
 import { countLoad, openBatch, openBooks, requireLoaded } from '../batches/books';
 import { connect } from '../databases/connect';
-import { Replaced, type Database } from '../databases/database';
+import { Replaced, type Database, type OnWait } from '../databases/database';
 import { parentsFirst } from '../databases/parents-first';
 import { checkSettings, place } from './check-load';
 import { readEntry, writeEntry, type Entry } from './ledger';
@@ -19,6 +19,7 @@ export interface Delivery {
   allowance: number;
   /** Called just before the commit, which it prevents by throwing. */
   approve: () => Promise<void>;
+  onWait?: OnWait;
   signal: AbortSignal;
 }
 
@@ -28,9 +29,12 @@ export interface Delivery {
  *
  * @throws what `checkLoad` does, and Replaced if a later attempt has the load.
  */
-export async function deliverLoad(load: Load, { attempt, allowance, approve, signal }: Delivery): Promise<Outcome> {
+export async function deliverLoad(
+  load: Load,
+  { attempt, allowance, approve, onWait, signal }: Delivery,
+): Promise<Outcome> {
   checkSettings(load);
-  await using db = await connect(load.address, 'create', signal, { id: load.id, attempt });
+  await using db = await connect(load.address, 'create', signal, { owner: { id: load.id, attempt }, onWait });
   await openBooks(db);
   await db.begin();
   await db.lock(`load ${load.id}`);

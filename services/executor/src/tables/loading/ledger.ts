@@ -18,7 +18,7 @@ export interface Entry {
 
 /** How many rounds of a load have been committed. An earlier owner that was about to commit no longer can. */
 export async function committedRounds(address: DatabaseAddress, owner: Owner, signal: AbortSignal): Promise<number> {
-  await using db = await connect(address, 'check', signal, owner);
+  await using db = await connect(address, 'check', signal, { owner });
   if (!(await db.describe(BOOKS.loads))) return 0;
   await db.begin();
   await db.lock(`load ${owner.id}`);

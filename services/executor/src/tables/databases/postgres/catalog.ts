@@ -20,15 +20,20 @@ const KINDS: Record<string, ColumnKind> = {
 const GUESSED = /^(money|date|timestamp .*)$/;
 const CATEGORIES: Record<string, ColumnKind> = { S: 'text', A: 'array' };
 
+// The bits for FOR EACH ROW, BEFORE and INSERT.
+const BEFORE_EACH_INSERT = 'tgtype & 7 = 7';
+
 const COLUMNS = `
   WITH RECURSIVE typed AS (
-    SELECT attnum, atttypid AS type FROM pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
+    SELECT attnum, atttypid AS type, atttypmod AS modifier FROM pg_attribute
+    WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped
     UNION ALL
-    SELECT attnum, typbasetype FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd'
+    SELECT attnum, typbasetype, typtypmod FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd'
   )
   SELECT attname AS name, format_type(type, -1) AS type, typcategory AS category, attnotnull AS "notNull",
     (SELECT format_type(coalesce(nullif(part.typbasetype, 0), part.oid), -1) FROM pg_type part
       WHERE part.oid IN (pg_type.typelem, (SELECT rngsubtype FROM pg_range WHERE rngtypid = type))) AS element,
+    CASE WHEN type IN ('bpchar'::regtype, 'varchar'::regtype) AND modifier > 0 THEN modifier - 4 END AS "maxLength",
     attgenerated <> '' OR attidentity = 'a' AS generated,
     CASE WHEN attidentity = '' THEN pg_get_expr(adbin, adrelid)
       ELSE format('nextval(%L)', pg_get_serial_sequence(attrelid::regclass::text, attname)) END AS fallback
@@ -55,8 +60,9 @@ export function quoteTable(name: string): string {
 
 export async function describe(connection: Connection, table: string): Promise<TableSchema | undefined> {
   // Reading pg_class sees a table that another transaction has just committed, which a cached name lookup may miss.
-  const [found] = await connection.query<{ oid: number; name: string }>(
-    `SELECT found.oid, ${tableName('found.oid')} AS name
+  const [found] = await connection.query<{ oid: number; name: string; rewrites: boolean }>(
+    `SELECT found.oid, ${tableName('found.oid')} AS name,
+       EXISTS (SELECT FROM pg_trigger WHERE tgrelid = found.oid AND ${BEFORE_EACH_INSERT}) AS rewrites
      FROM pg_class found JOIN pg_namespace space ON space.oid = relnamespace
      WHERE nspname || '.' || relname = $1 OR (relname = $1 AND nspname = ANY (current_schemas(false)))
      ORDER BY array_position(current_schemas(false), nspname)`,
@@ -75,6 +81,7 @@ export async function describe(connection: Connection, table: string): Promise<T
       elementKind: element && GUESSED.test(element) ? KINDS[element] : undefined,
     })),
     uniqueKeys: keys.map((key) => key.columns),
+    rewritesRows: found.rewrites,
   };
 }
 

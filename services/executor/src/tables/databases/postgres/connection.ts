@@ -2,7 +2,8 @@ import { Client, DatabaseError, TypeOverrides, types, type QueryConfig, type Que
 import { from as copyFrom } from 'pg-copy-streams';
 import { codeOf, messageOf } from '#platform/errors';
 import { onAbort } from '#platform/waiting';
-import type { Complain } from '../database';
+import type { Complain, OnWait } from '../database';
+import { LockWatch } from './lock-watch';
 
 // Lost connections, shutdowns, exhausted slots, deadlocks, lock timeouts and an idle timeout.
 const PASSING_STATES = /^(08|57P|53300|40|55P03|25P03)/;
@@ -13,6 +14,7 @@ const MISCONFIGURED = /SSL|SASL|certificate|password/i;
 /** A client whose errors are fit for users. */
 export class Connection {
   private readonly watch: Disposable;
+  private locks?: LockWatch;
 
   private constructor(
     private readonly client: Client,
@@ -24,7 +26,7 @@ export class Connection {
     this.watch = onAbort(signal, () => client.connection.stream.destroy());
   }
 
-  static async open(url: string, complain: Complain, signal: AbortSignal): Promise<Connection> {
+  static async open(url: string, complain: Complain, signal: AbortSignal, onWait?: OnWait): Promise<Connection> {
     const parsers = new TypeOverrides();
     parsers.setTypeParser(types.builtins.INT8, Number);
     let client;
@@ -36,6 +38,10 @@ export class Connection {
     const connection = new Connection(client, complain, signal);
     try {
       await client.connect();
+      if (onWait) {
+        const { rows } = await client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid');
+        connection.locks = new LockWatch(rows[0]!.pid, () => Connection.open(url, complain, signal), onWait);
+      }
       return connection;
     } catch (error) {
       await connection.close();
@@ -48,14 +54,15 @@ export class Connection {
   }
 
   run(query: QueryConfig & { rowMode?: 'array'; queryMode?: 'extended' }): Promise<QueryResult> {
-    return this.client.query(query).catch((error: unknown) => {
+    const result = this.client.query(query).catch((error: unknown) => {
       throw this.explain(error);
     });
+    return this.locks?.during(result) ?? result;
   }
 
   /** Gives the number of rows taken, or what the server said against one of them, which fails the transaction. */
   copy(target: string, lines: string[]): Promise<number | Error> {
-    return new Promise((resolve, reject) => {
+    const copied = new Promise<number | Error>((resolve, reject) => {
       const stream = this.client.query(copyFrom(`COPY ${target} FROM STDIN`));
       stream.on('finish', () => resolve(stream.rowCount));
       stream.on('error', (error) => {
@@ -63,6 +70,7 @@ export class Connection {
       });
       stream.end(`${lines.join('\n')}\n`);
     });
+    return this.locks?.during(copied) ?? copied;
   }
 
   async close(): Promise<void> {

@@ -6,6 +6,7 @@ import type {
   Dialect,
   ForeignKey,
   Insertion,
+  OnWait,
   Owner,
   Selection,
   TableSchema,
@@ -42,8 +43,8 @@ export class PostgresDatabase implements Database {
 
   private constructor(private readonly connection: Connection) {}
 
-  static async open(url: string, complain: Complain, signal: AbortSignal): Promise<Database> {
-    return new PostgresDatabase(await Connection.open(url, complain, signal));
+  static async open(url: string, complain: Complain, signal: AbortSignal, onWait?: OnWait): Promise<Database> {
+    return new PostgresDatabase(await Connection.open(url, complain, signal, onWait));
   }
 
   query<T>(sql: string, values?: unknown[]): Promise<T[]> {

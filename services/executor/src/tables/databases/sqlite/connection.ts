@@ -3,7 +3,7 @@ import { setImmediate } from 'node:timers/promises';
 import { codeOf, messageOf, Refusal } from '#platform/errors';
 import { pause } from '#platform/timing';
 import { onAbort } from '#platform/waiting';
-import type { Complain } from '../database';
+import { SILENT_WAIT_MS, type Complain, type OnWait } from '../database';
 
 export const ROWS_PER_SLICE = 2000;
 const BUSY_PATIENCE_MS = 30_000;
@@ -17,22 +17,24 @@ export class Connection {
     private readonly sqlite: Sqlite.Database,
     private readonly complain: Complain,
     signal: AbortSignal,
+    private readonly onWait?: OnWait,
   ) {
     this.watch = onAbort(signal, () => (this.ending ??= signal.reason));
   }
 
   /** Lets the event loop turn, then does some work, and does it again for as long as the file is locked. */
   async slice<T>(work: (sqlite: Sqlite.Database) => T): Promise<T> {
-    const deadline = Date.now() + BUSY_PATIENCE_MS;
+    const began = Date.now();
     for (await setImmediate(); ; await pause(10)) {
       if (this.ending) throw this.ending;
-      try {
-        return work(this.sqlite);
-      } catch (error) {
-        if (error instanceof Refusal) throw error;
-        if (!String(codeOf(error)).startsWith('SQLITE_BUSY')) throw this.complain(`${messageOf(error)}.`);
-        if (Date.now() > deadline) throw this.complain('another connection is keeping the file locked.', true);
+      const done = this.attempt(work);
+      if (done) {
+        await this.onWait?.(undefined);
+        return done.value;
       }
+      const waited = Date.now() - began;
+      if (waited > BUSY_PATIENCE_MS) throw this.complain('another connection is keeping the file locked.', true);
+      if (waited > SILENT_WAIT_MS) await this.onWait?.('another connection to unlock the SQLite file');
     }
   }
 
@@ -41,5 +43,15 @@ export class Connection {
     this.ending ??= reason;
     this.watch[Symbol.dispose]();
     this.sqlite.close();
+  }
+
+  /** Undefined if the file is locked. */
+  private attempt<T>(work: (sqlite: Sqlite.Database) => T): { value: T } | undefined {
+    try {
+      return { value: work(this.sqlite) };
+    } catch (error) {
+      if (String(codeOf(error)).startsWith('SQLITE_BUSY')) return undefined;
+      throw error instanceof Refusal ? error : this.complain(`${messageOf(error)}.`);
+    }
   }
 }

@@ -11,6 +11,7 @@ import type {
   Dialect,
   ForeignKey,
   Insertion,
+  OnWait,
   Owner,
   Selection,
   TableSchema,
@@ -52,7 +53,13 @@ export class SqliteDatabase implements Database {
 
   private constructor(private readonly connection: Connection) {}
 
-  static open(locate: () => string, access: Access, complain: Complain, signal: AbortSignal): Database {
+  static open(
+    locate: () => string,
+    access: Access,
+    complain: Complain,
+    signal: AbortSignal,
+    onWait?: OnWait,
+  ): Database {
     try {
       const path = locate();
       const exists = existsSync(path);
@@ -60,7 +67,7 @@ export class SqliteDatabase implements Database {
       if (!existsSync(dirname(path))) throw new Error(`the folder ${dirname(path)} does not exist.`);
       if (access === 'check') accessSync(exists ? path : dirname(path), constants.W_OK);
       const sqlite = new Sqlite(exists || access === 'create' ? path : ':memory:', { timeout: 0 });
-      return new SqliteDatabase(new Connection(sqlite, complain, signal));
+      return new SqliteDatabase(new Connection(sqlite, complain, signal, onWait));
     } catch (error) {
       const refusal = complain(messageOf(error));
       throw error instanceof NotFoundError ? new NotFoundError(refusal.message) : refusal;
