@@ -1,6 +1,7 @@
-import { decodeRow, encodeRow, type EncodedRow, type Row } from '#platform/rows/block';
+import type { EncodedRow } from '#platform/rows/block';
 import type { DatasetReader } from '../datasets/dataset-reader';
 import type { Datasets } from '../datasets/datasets';
+import { columnPicker } from '../datasets/pick-columns';
 import type { DatasetRecord } from '../datasets/records';
 import { planPartitions } from '../partitioning/partition-plan';
 import { hasNoProcessor } from '../tables/job-load';
@@ -22,11 +23,7 @@ export async function passThrough(
   if (!hasNoProcessor(job) || outputColumns.includes(-1) || count > 1) return;
   if (isUnchanged(input, outputColumns)) return datasets.copyBlocks(input.id, outputDataset, signal);
 
-  const resultsOf = (rows: EncodedRow[]): EncodedRow[] =>
-    rows
-      .map(decodeRow)
-      .filter(({ cells }) => cells.length === input.fields.length)
-      .map((row) => encodeRow(pick(row, outputColumns)));
+  const resultsOf = columnPicker(outputColumns, input.fields.length);
   for await (const blocks of reader.blocks(input.id)) {
     signal.throwIfAborted();
     await datasets.append(outputDataset, blocks.map(resultsOf));
@@ -39,21 +36,12 @@ export function foresee(
   { binding: { outputFields, outputColumns }, input }: Pick<Ingredients, 'binding' | 'input'>,
 ): Pick<Destination, 'fields' | 'rows'> {
   async function* reshaped(): AsyncGenerator<EncodedRow[]> {
-    for await (const blocks of reader.blocks(input.id)) {
-      for (const block of blocks) {
-        // The cells of a row with extra values have shifted, and say nothing of any column.
-        const rows = block.map(decodeRow).filter(({ cells }) => cells.length <= input.fields.length);
-        yield rows.map((row) => encodeRow(pick(row, outputColumns)));
-      }
-    }
+    const pick = columnPicker(outputColumns, input.fields.length, 0);
+    for await (const blocks of reader.blocks(input.id)) for (const rows of blocks) yield pick(rows);
   }
   return { fields: outputFields, rows: isUnchanged(input, outputColumns) ? () => reader.rows(input.id) : reshaped };
 }
 
 function isUnchanged({ ragged, fields }: DatasetRecord, columns: number[]): boolean {
   return !ragged && columns.length === fields.length && columns.every((column, place) => column === place);
-}
-
-function pick({ number, line, cells }: Row, columns: number[]): Row {
-  return { number, line, cells: columns.map((column) => cells[column] ?? null) };
 }
