@@ -33,6 +33,7 @@ function findList(message: DescMessage, name: string | undefined, where: string,
   if (list) return list;
 
   const lists = fieldPaths(fields, SEARCH_DEPTH).filter((path) => listAt(fields, path));
+  if (lists.length === 0) throw new InvalidError(`${where}: ${message.typeName} has no repeated field.${wayOut}`);
   const problem = name ? `"${name}" is not a repeated field of` : 'it must name a repeated field of';
   throw new InvalidError(`${where}: ${problem} ${message.typeName}. Those are: ${listed(lists)}.${wayOut}`);
 }

@@ -105,6 +105,15 @@ test('an oversized batch says how to make it smaller', async () => {
   );
 });
 
+test('a job that lacks batch is told of it, if its columns fit the elements of a list', async () => {
+  const advice = 'To send each row as an element of orders, set batch: {field: orders}.';
+  const plain = (columns) => batched('EchoOrders', columns, { batch: null });
+
+  await expect(plain(['order_id'])).rejects.toThrow(advice);
+  expect((await plain(['order_id', 'tenant'])).shape.warnings).toEqual([expect.stringContaining(advice)]);
+  await expect(plain(['colour'])).rejects.toThrow(/{FIELD: COLUMN}\.$/);
+});
+
 test('a sample shows the first rows, with secrets masked', async () => {
   process.env.ROWCALL_SECRET_TENANT = 'hidden-tenant';
   const target = await batched('EchoLists', ['ids'], {
@@ -119,7 +128,7 @@ test('a sample shows the first rows, with secrets masked', async () => {
 test.each([
   ['EchoOrders', { batch: { field: 'tenant' } }, '"tenant" is not a repeated field of lab.Orders. Those are: orders.'],
   ['EchoOrders', { batch: { results: 'answers' } }, /batch\.results: "answers" .* set batch\.results to ""/],
-  ['EchoOrder', {}, 'batch.field: it must name a repeated field of lab.Order. Those are: (none).'],
+  ['EchoOrder', {}, 'batch.field: lab.Order has no repeated field.'],
   ['EchoLists', {}, /batch\.field: .*ids, words, times, records, page\.samples/],
   ['EchoLists', { batch: { field: 'ids' } }, 'batch.results: it must name'],
   ['EchoLists', { batch: list('ids'), mapping: { ids: '' } }, 'Nothing fills the items of ids'],

@@ -4,7 +4,7 @@ import type { Column } from '../mapping/columns';
 import { fold, isNearMiss, listed } from '#platform/names/names';
 import type { Scope } from '../mapping/scope';
 import { outranked, type Source } from '../mapping/source';
-import { fieldPaths, overlap, type Place } from './field-types';
+import { fieldNamed, fieldPaths, overlap, type Place } from './field-types';
 import type { RowForm } from './row-form';
 
 export interface Assignment extends Place {
@@ -98,7 +98,7 @@ export class RowMapping {
     if (nothingToMatch || this.mapped.length > 0 || columns.all.some((column) => columns.isUsed(column))) return;
     throw new InvalidError(
       `No column matches a field of ${this.form.name}. The columns are: ${columns.list}. ` +
-        `The fields are: ${this.fieldList}. Connect them with mapping: {FIELD: COLUMN}.`,
+        `The fields are: ${this.fieldList}. Connect them with mapping: {FIELD: COLUMN}.${this.batchAdvice(columns.all)}`,
     );
   }
 
@@ -116,8 +116,19 @@ export class RowMapping {
     const outermost = unset.filter((field) => !unset.some((other) => field.startsWith(`${other}.`)));
     this.warnings.push(
       `Columns not sent: ${listed(columns.map(({ name }) => `"${name}"`))}. ` +
-        `Request fields left unset: ${listed(outermost)}. Connect any that belong together with mapping: {FIELD: COLUMN}.`,
+        `Request fields left unset: ${listed(outermost)}. Connect any that belong together with mapping: {FIELD: COLUMN}.` +
+        this.batchAdvice(columns),
     );
+  }
+
+  /** Columns that fit the elements of a list suggest a batch method, in a job that lacks `batch`. */
+  private batchAdvice(columns: readonly Column[]): string {
+    if (this.scope.job.batch) return '';
+    const list = this.form.fields.find(
+      ({ fieldKind, message }) =>
+        fieldKind === 'list' && columns.some(({ name }) => fieldNamed(message?.fields ?? [], name)),
+    );
+    return list ? ` To send each row as an element of ${list.name}, set batch: {field: ${list.name}}.` : '';
   }
 
   private unsetFields(): string[] {

@@ -61,7 +61,8 @@ test.each([
 
 test.each([
   [{}, '[{}]', '1 result for 2 rows'],
-  [{}, '', 'is not a JSON array'],
+  [{}, '', 'is not a JSON array. It is empty.'],
+  [{ results: 'results' }, '[{},{}]', 'It is itself an array, so leave batch.results out.'],
   [{}, '{"hits":[{},{}]}', 'is not a JSON array. Its fields are: hits.'],
   [{ results: 'results' }, '{"results":{}}', 'has no array at "results"'],
 ])('with %j, the reply %j is a fault of the service', async (batch, body, message) => {

@@ -54,12 +54,14 @@ export function resultsIn(reply: Fields, status: number, { results }: Batching):
   const list = results === undefined ? reply[BODY] : (valueAt(reply, results.split('.')) ?? valueAt(reply, [results]));
   if (Array.isArray(list)) return list.map((result) => (result === null ? {} : fieldsOf(result)));
   const problem = results === undefined ? 'is not a JSON array' : `has no array at "${results}"`;
-  throw new CallError(
-    'misconfigured',
-    String(status),
-    `The reply ${problem}. Its fields are: ${listed(Object.keys(reply))}. ` +
-      'Set batch.results to the one with a result for each row, or to "" if there is none.',
-  );
+  throw new CallError('misconfigured', String(status), `The reply ${problem}. ${adviceOnResults(reply)}`);
+}
+
+function adviceOnResults(reply: Fields): string {
+  const names = Object.keys(reply);
+  if (names.length === 0) return 'It is empty. If the service gives no result for each row, set batch.results to "".';
+  if (names.length === 1 && Array.isArray(reply[BODY])) return 'It is itself an array, so leave batch.results out.';
+  return `Its fields are: ${listed(names)}. Set batch.results to the one with a result for each row, or to "" if there is none.`;
 }
 
 function fieldsOf(json: unknown): Fields {
