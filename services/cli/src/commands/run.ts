@@ -11,7 +11,7 @@ import { EXIT_CODES_HELP } from '../exit-codes';
 import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { listRejects, showNodes } from '../jobs/dry-run';
-import { addJobFlags, workOf, type JobFlags } from '../jobs/job-flags';
+import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from '../jobs/job-flags';
 import { collectFiles, forServer } from '../jobs/remote-job';
 import { saveIfCompleted } from '../workflows/saving';
 import { addWorkflowFlags, trueOrFalse, type WorkflowFlags } from '../workflows/workflow-flags';
@@ -97,7 +97,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
 
   const conclude = async (ended: Run, written: string[]): Promise<void> => {
     if (pickup && ended.result === 'COMPLETED') await client.handle(ended.id).confirmPickup();
-    attendant.conclude(command, ended, written, again);
+    attendant.conclude(command, { ...ended, message: inTermsOfFlags(ended.message, file, flags) }, written, again);
   };
 
   if ('submission' in work) {

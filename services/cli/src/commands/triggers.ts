@@ -17,13 +17,13 @@ interface Flags {
   json?: boolean;
 }
 
-const TRIGGER = 'a trigger such as nightly/0, or a definition for all of its triggers';
+const TRIGGER = 'a trigger such as nightly/0, or the name of a job or workflow for all of its triggers';
 const NOT_TAKEN: WatchedFile_State[] = ['WAITING', 'HELD', 'FAILED'];
 
 export function triggersCommand(): Command {
   const optional = (name: string) => clientCommand(name).argument('[trigger]', TRIGGER);
   const required = (name: string) => clientCommand(name).argument('<trigger>', TRIGGER);
-  return group('triggers', 'list, switch and fire the triggers of stored jobs', [
+  return group('triggers', 'list, switch and fire the triggers of stored jobs and workflows', [
     optional('list').description('list triggers, and the files that wait, are held or failed').action(list),
     paged(optional('firings')).description('list firings, newest first').action(firings),
     paged(optional('files')).description('list the files in watched folders').action(files),

@@ -12,6 +12,15 @@ test('a later try says how much is done already', () => {
   ]);
 });
 
+test.each([
+  [{}, 'Run abc: 1,000 rows of in.csv.'],
+  [{ inputName: 'data/in.csv' }, 'Run abc: 1,000 rows of data/in.csv.'],
+  [{ dryRun: true }, 'Dry run: 1,000 rows of in.csv.'],
+  [{ tries: 2 }, 'Continuing run abc: 1,000 rows of in.csv, 903 done already.'],
+])('a job that is named after its input says that name once: %j', (fields, line) => {
+  expect(opening(run({ name: 'in.csv', ...fields }))).toEqual([line]);
+});
+
 test('the outcome accounts for every row, and gives the reasons for rejects', () => {
   const reasons = [{ rows: 3, code: 'NOT_FOUND', error: 'no such shop', firstLine: 7 }];
   const times = { startedAt: new Date(0), endedAt: new Date(2500) };
@@ -36,7 +45,7 @@ test.each([
 test('the advice after an outage does not blame the rows', () => {
   const after = (outage) => advice(run({ result: 'FAILED', outage }), '', 'run it again').join('\n');
 
-  expect(after(true)).toContain('Once the service is back, run it again.');
+  expect(after(true)).toContain('Once the service is back or the job is corrected, run it again.');
   expect(after(true)).not.toContain('Fix the cause');
   expect(after(false)).toContain('Fix the cause, then run it again.');
 });

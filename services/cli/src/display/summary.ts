@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import type { NodeRun, Report, RowCounts, Run } from '#sdk';
 import { aligned, counted, duration, indented, number } from './format';
 
@@ -7,9 +8,11 @@ export function opening({ id, name, inputName, tries, dryRun, rows, partitions, 
   if (nodes.length > 0) return [`${tries > 1 ? 'Continuing run' : 'Run'} ${id} of ${name}: ${inputName}.`];
   const size = `${counted(rows.total, 'row')} of ${inputName}${partitions > 1 ? ` in ${partitions} partitions` : ''}`;
   const done = rows.succeeded + rows.rejected;
-  let first = `Run ${id} of ${name}: ${size}.`;
-  if (dryRun) first = `Dry run of ${name}: ${size}.`;
-  if (tries > 1) first = `Continuing run ${id} of ${name}: ${size}, ${number(done)} done already.`;
+  // A job with no name of its own is named after its input.
+  const ofJob = name === basename(inputName) ? '' : ` of ${name}`;
+  let first = `Run ${id}${ofJob}: ${size}.`;
+  if (dryRun) first = `Dry run${ofJob}: ${size}.`;
+  if (tries > 1) first = `Continuing run ${id}${ofJob}: ${size}, ${number(done)} done already.`;
   return [first, ...mapping(report), ...warnings(report.warnings)];
 }
 
@@ -118,7 +121,9 @@ export function advice(run: Run, flags: string, again: string): string[] {
       return [`Nothing was called.${run.outputDataset ? ` "${command('output')}" prints its output.` : ''}`];
     case 'FAILED': {
       const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';
-      const next = outage ? `Once the service is back, ${again}.` : `Fix the cause, then ${again}.`;
+      const next = outage
+        ? `Once the service is back or the job is corrected, ${again}.`
+        : `Fix the cause, then ${again}.`;
       return [next + kept, ...rejects];
     }
     case 'STOPPED':
