@@ -9,14 +9,26 @@ const definition = loadSync(path.join(__dirname, 'scorer.proto'), { keepCase: tr
 
 const FOUNDING_CUSTOMERS_UNTIL = Date.parse('2020-01-01T00:00:00Z') / 1000;
 
-function score({ request: { amount, member, joined } }, respond) {
-  if (amount < 0) {
-    respond({ code: grpc.status.INVALID_ARGUMENT, details: `amount must not be negative, but is ${amount}` });
-    return;
-  }
+function score({ request }, respond) {
+  const fault = faultOf(request);
+  if (fault) respond({ code: grpc.status.INVALID_ARGUMENT, details: fault });
+  else respond(null, rate(request));
+}
+
+function scoreMany({ request: { tenant, items } }, respond) {
+  const fault = tenant ? items.map(faultOf).find(Boolean) : 'tenant is required';
+  if (fault) respond({ code: grpc.status.INVALID_ARGUMENT, details: fault });
+  else respond(null, { results: items.map(rate) });
+}
+
+function faultOf({ amount }) {
+  return amount < 0 ? `amount must not be negative, but is ${amount}` : undefined;
+}
+
+function rate({ amount, member, joined }) {
   const founding = joined && joined.seconds < FOUNDING_CUSTOMERS_UNTIL;
   const points = Math.min(70, Math.floor(amount / 100)) + (member ? 20 : 0) + (founding ? 10 : 0);
-  respond(null, { score: points, tier: tierOf(points) });
+  return { score: points, tier: tierOf(points) };
 }
 
 function tierOf(points) {
@@ -27,7 +39,7 @@ function tierOf(points) {
 /** Listens on 127.0.0.1. Port 0 picks a free one. */
 async function start(port = 0) {
   const server = new grpc.Server();
-  server.addService(definition['shop.v1.Scorer'], { score });
+  server.addService(definition['shop.v1.Scorer'], { score, scoreMany });
   // With reflection, a job needs only the address and the method's name.
   new ReflectionService(definition).addToServer(server);
 

@@ -84,6 +84,28 @@ test('docs/jobs.md', async () => {
   expect(work.read('scored.csv')).toMatch(/^id,score,tier\n1001,25,bronze\n/);
 });
 
+test('the batch method of docs/calling-services.md gives what a call for each row does', async () => {
+  work.write(
+    'batch.yaml',
+    examples('docs/calling-services.md', 'yaml').find((job) => job.includes('batch:')),
+  );
+
+  await shell(`rowcall run batch.yaml\nrowcall run job.yaml --output one-by-one.csv --server ${rowcall.address}`);
+
+  expect(scoredRows()).toBe(200);
+  expect(work.read('scored.csv')).toBe(work.read('one-by-one.csv'));
+});
+
+test.each([
+  [`--grpc localhost:50051/shop.v1.Scorer/Score`, '--max-failures'],
+  ['job.yaml --max-failures 1', '--max-failures'],
+  ['job.yaml', 'maxFailures'],
+])('after a bad row, "run %s" advises raising %s', async (flags, setting) => {
+  const command = `rowcall run ${withOurPorts(flags)} --input faulty.csv --fresh --server ${rowcall.address}`;
+
+  expect((await bash(command)).stderr).toContain(`To go on past bad rows, raise ${setting}.`);
+});
+
 test('docs/tables.md', async () => {
   const [load, naming] = examples('docs/tables.md', 'yaml');
   work.write('load.yaml', load + naming);
