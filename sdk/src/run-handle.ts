@@ -72,14 +72,18 @@ export class RunHandle extends RunResults {
     throw new BatchProcessorError(Status.NOT_FOUND, `No node "${name}" of run ${this.id} has started.${known}`);
   }
 
-  /** Calls the rejected rows again and waits. `corrections` is the rejects, edited: rows are matched by `_line`. */
-  async redrive(options: WaitOptions & { corrections?: InputSource } = {}): Promise<Run> {
-    checkOptions(options, ['corrections', 'signal', 'onProgress']);
-    const { corrections, signal } = options;
+  /**
+   * Calls the rejected rows again and waits. `corrections` is the rejects, edited: rows are matched by `_line`.
+   * `batchSize` replaces the job's `batch.size`.
+   */
+  async redrive(options: WaitOptions & { corrections?: InputSource; batchSize?: number } = {}): Promise<Run> {
+    checkOptions(options, ['corrections', 'batchSize', 'signal', 'onProgress']);
+    const { corrections, batchSize, signal } = options;
     const dataset = corrections === undefined ? undefined : (await upload(this.connection, corrections, { signal })).id;
     const request = {
       id: this.id,
       corrections: dataset ? { dataset } : undefined,
+      batchSize,
       requestId: randomUUID(),
       attached: true,
     };

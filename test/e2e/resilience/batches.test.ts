@@ -57,6 +57,19 @@ test('a bad row is rejected alone, and a refused call rejects its rows, which a 
   expectAKeyForEachBatch(target);
 });
 
+test('a redrive with a smaller size gets the good rows of a refused batch through', async () => {
+  using target = await startTarget({ before: refusing(status.INVALID_ARGUMENT, ({ ids }) => ids.includes(2)) });
+  const submit = server.job(6, inFours(target));
+  const handle = server.client.handle((await submit()).id);
+  await expect(handle.redrive({ batchSize: 1 })).rejects.toThrow('only once every row has a result');
+
+  await submit({ maxFailures: 4 });
+  const run = await handle.redrive({ batchSize: 1 });
+  expect(run).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 5, rejected: 1 } });
+  expect(batchesOf(target)).toEqual(['1 2 3 4', '1 2 3 4', '5 6', '1', '2', '3', '4']);
+  expectAKeyForEachBatch(target);
+});
+
 test('a batch that the budget cannot take whole is not rejected in part', async () => {
   using target = await startTarget({ before: refusing(status.INVALID_ARGUMENT, ({ id }) => id < 9) });
   const submit = server.job(9, inFours(target, { maxFailures: 6 }));

@@ -6,6 +6,7 @@ import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
+import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { checkLocalFiles, collectFiles } from '../jobs/remote-job';
 import { NODE_FLAG, runWithRows } from '../workflows/node-run';
@@ -15,6 +16,7 @@ interface RedriveFlags {
   input?: string;
   output?: string;
   rejects?: string;
+  batchSize?: number;
 }
 
 export function redriveCommand(): Command {
@@ -29,6 +31,7 @@ export function redriveCommand(): Command {
     .option('--input <file>', 'the same as giving corrections')
     .option('--output <file>', 'also write the output here')
     .option('--rejects <file>', 'also write the remaining rejects here')
+    .option('--batch-size <rows>', "in place of the job's batch.size; with 1, each row stands alone", wholeNumber(1))
     .addHelpText('after', EXIT_CODES_HELP)
     .action(redrive);
 }
@@ -48,7 +51,8 @@ async function redrive(
 
   await using client = await openClient(command, 'work');
   const handle = client.handle(await runWithRows(client, id, flags.node));
-  const run = await handle.redrive({ corrections: corrections ?? flags.input, signal, onProgress });
+  const { input, batchSize } = flags;
+  const run = await handle.redrive({ corrections: corrections ?? input, batchSize, signal, onProgress });
   const written = await collectFiles(handle, run, copies, true);
   if (!isRemote(command)) {
     const { job } = await client.scheduler.getRun({ id: run.id });

@@ -69,7 +69,8 @@ function nextStep(run: Run): ReactNode {
   if (run.outage)
     return (
       <>
-        The service was at fault, not the rows. Once it is back, <b>Restart</b> goes on with the {left}.
+        No row was at fault. Once the service answers as it should, <b>Restart</b> goes on with the {left}. If the job
+        is wrong, {resubmit}.
       </>
     );
   return (

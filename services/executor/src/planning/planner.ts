@@ -72,12 +72,13 @@ export class Planner {
   }
 
   async prepareRedrive(
-    { executionId, corrections, resume, unlimited }: PrepareRedriveRequest,
+    { executionId, corrections, resume, unlimited, batchSize }: PrepareRedriveRequest,
     signal: AbortSignal,
   ): Promise<Plan> {
     const earlier = await this.executions.get(executionId);
     const before = await this.executions.planOf(earlier);
-    const { job, binding } = before;
+    const { binding } = before;
+    const job = batchSize ? withBatchSize(before.job, batchSize, earlier) : before.job;
     await this.jobFiles.checkOutputs(job);
     if (resume) {
       const input = await this.datasets.get(earlier.inputDataset);
@@ -141,4 +142,13 @@ export class Planner {
     const rejects = await this.datasets.create(rejectsShape(input));
     return { job, binding, input, sourceDataset: input.id, outputDataset: output.id, rejectsDataset: rejects.id };
   }
+}
+
+/** A row with no result may have been sent, and must go again in the same batch to keep its key. */
+function withBatchSize(job: Job, size: number, { total, succeeded, rejected }: ExecutionRecord): Job {
+  if (!job.batch) throw new InvalidError('A batch size is only for a job that has `batch`.');
+  if (succeeded + rejected < total) {
+    throw new InvalidError('The batch size can change only once every row has a result. Finish the run first.');
+  }
+  return withDefaults({ ...job, batch: { ...job.batch, size } });
 }

@@ -150,6 +150,8 @@ export interface PrepareRedriveRequest {
   resume: boolean;
   /** With `resume`: go on past the limit that the try before had. */
   unlimited: boolean;
+  /** As in `RedriveRunRequest`. */
+  batchSize: number;
 }
 
 export interface PrepareRedriveResponse {
@@ -1370,7 +1372,7 @@ export const PrepareResponse: MessageFns<PrepareResponse> = {
 };
 
 function createBasePrepareRedriveRequest(): PrepareRedriveRequest {
-  return { executionId: "", corrections: undefined, resume: false, unlimited: false };
+  return { executionId: "", corrections: undefined, resume: false, unlimited: false, batchSize: 0 };
 }
 
 export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
@@ -1385,7 +1387,10 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
       writer.uint32(24).bool(message.resume);
     }
     if (message.unlimited !== false) {
-      writer.uint32(72).bool(message.unlimited);
+      writer.uint32(32).bool(message.unlimited);
+    }
+    if (message.batchSize !== 0) {
+      writer.uint32(40).uint32(message.batchSize);
     }
     return writer;
   },
@@ -1427,12 +1432,20 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
             message.resume = reader.bool();
             continue;
           }
-          case 9: {
-            if (tag !== 72) {
+          case 4: {
+            if (tag !== 32) {
               break;
             }
 
             message.unlimited = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.batchSize = reader.uint32();
             continue;
           }
         }
@@ -1458,6 +1471,7 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
       : undefined;
     message.resume = object.resume ?? false;
     message.unlimited = object.unlimited ?? false;
+    message.batchSize = object.batchSize ?? 0;
     return message;
   },
 };

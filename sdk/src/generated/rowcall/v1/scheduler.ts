@@ -238,6 +238,8 @@ export interface RedriveRunRequest {
   requestId: string;
   /** As in `StartRunRequest`. */
   attached: boolean;
+  /** Replaces the job's `batch.size` from now on. Only for a run whose rows all have a result. */
+  batchSize: number;
 }
 
 export interface RedriveRunResponse {
@@ -2367,7 +2369,7 @@ export const ConfirmPickupResponse: MessageFns<ConfirmPickupResponse> = {
 };
 
 function createBaseRedriveRunRequest(): RedriveRunRequest {
-  return { id: "", corrections: undefined, requestId: "", attached: false };
+  return { id: "", corrections: undefined, requestId: "", attached: false, batchSize: 0 };
 }
 
 export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
@@ -2383,6 +2385,9 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
     }
     if (message.attached !== false) {
       writer.uint32(32).bool(message.attached);
+    }
+    if (message.batchSize !== 0) {
+      writer.uint32(40).uint32(message.batchSize);
     }
     return writer;
   },
@@ -2432,6 +2437,14 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
             message.attached = reader.bool();
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.batchSize = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2455,6 +2468,7 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
       : undefined;
     message.requestId = object.requestId ?? "";
     message.attached = object.attached ?? false;
+    message.batchSize = object.batchSize ?? 0;
     return message;
   },
 };
