@@ -50,6 +50,40 @@ test('output fields are the routed keys in row order, however the rows are parti
   }
 });
 
+test.each([
+  ['an inherited toJSON', 'ctx.route(Object.assign(Object.create(shown), { hidden: 1 }));'],
+  ['a literal with a prototype', 'ctx.route({ __proto__: shown, hidden: 1 });'],
+  ['a context with its own route', 'const c = Object.create(ctx); c.route = () => ctx.route({ a: 1 }); c.route({});'],
+])('%s decides what is routed', async (_, body) => {
+  const source = `const shown = { toJSON: () => ({ a: 1 }) }; export function consume(row, ctx) { ${body} }`;
+  expect(await rowsOf(await rowcall.run(counting(1, source)))).toEqual([{ a: 1 }]);
+});
+
+test('a state that is keyed by constants or has gaps is the same after a step is repeated', async () => {
+  const source = `const KINDS = [{ name: 'even' }, Object.freeze({ name: 'odd' })];
+    export function beginBatch(ctx) { ctx.state = { counts: new Map(), marks: [] }; }
+    export function consume({ n }, ctx) {
+      const { counts, marks } = ctx.state;
+      counts.set(KINDS[n % 2], (counts.get(KINDS[n % 2]) ?? 0) + 1);
+      if (n % 4 === 0) marks[n] = true;
+      if (n === 10) ctx.route({ counts: [...counts.values()], marks: Object.keys(marks) });
+    }`;
+  const run = await rowcall.run(counting(10, source, { script: { threadBuffer: 2 } }));
+  expect(await rowsOf(run)).toEqual([{ counts: [5, 5], marks: ['4', '8'] }]);
+});
+
+test('steps get shorter for a script that routes far more than it is given', async () => {
+  const source = `const text = 'x'.repeat(100_000);
+    export function consume({ n }, ctx) { if (n > 150) ctx.route({ text }); }`;
+  expect(await rowcall.run(counting(768, source))).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 768 } });
+});
+
+test('a row that routes more than a step can carry fails the run', async () => {
+  const source = `export function consume(row, ctx) { ctx.route({ text: '\\0'.repeat(18e6) }); }`;
+  const { result, message } = await rowcall.run(counting(1, source));
+  expect([result, message]).toEqual(['FAILED', expect.stringContaining('routed more than 100 MB at once')]);
+});
+
 test('each batch file has a header, and those that an earlier run left are named', async () => {
   const source = 'export function consume({ n }, ctx) { if (n > 1) ctx.route({ n }); ctx.hintEndBatch(); }';
   const output = { file: 'each-{batch}.csv' };

@@ -69,7 +69,8 @@ export class Routing {
   /** An object lists a key such as "2024" first, wherever it was written. The input knows where it belongs. */
   private inWrittenOrder(keys: string[]): string[] {
     const listed = Object.keys(Object.fromEntries(keys.map((key) => [key, true])));
-    const reordered = keys.some((key) => /^\d+$/.test(key) && this.columns.includes(key));
-    return reordered ? [...this.columns.filter((column) => keys.includes(column)), ...listed] : listed;
+    const given = new Set(keys);
+    const columns = this.columns.filter((column) => given.has(column));
+    return columns.some((column) => /^\d+$/.test(column)) ? [...columns, ...listed] : listed;
   }
 }

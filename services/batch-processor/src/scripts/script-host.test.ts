@@ -37,6 +37,7 @@ const outcomeOf = async (body, kept) => (await scriptOf(body, { kept }))([[1]]);
 
 test.each([
   ['Promise.resolve().then(() => ctx.route(row))', 'left a promise waiting in consume'],
+  ["for (const text = 'x'.repeat(1000); ; ) ctx.route({ text })", 'used up its 128 MB of memory in consume'],
   ['try { new ArrayBuffer(200e6); } catch {}', 'used up its 128 MB'],
 ])('%s fails the run', (body, message) => expect(outcomeOf(body)).rejects.toThrow(message));
 
@@ -50,6 +51,8 @@ test.each([
   ['ctx.route(row, kept[row.n])', '{}', "The route's name is undefined"],
   ['kept.n++', '{ n: 0 }', 'ctx.state'],
   ['kept.push(1)', '[]', 'ctx.state'],
+  ['kept.list.push(1)', 'Object.freeze({ list: [] })', 'ctx.state'],
+  ['for (const key of kept.keys()) key.n++', 'new Map([[{ n: 0 }, 1]])', 'ctx.state'],
   ['kept.setFullYear(2000)', 'new Date(0)', 'ctx.state'],
   ['kept.ids.next()', '{ ids: [1].values() }', 'ctx.state'],
   ["kept[0].test('a')", '[/a/g]', 'where its last match ended'],
@@ -74,6 +77,19 @@ test.each([
 test('the new rows of anything but the context go to its own route method', async () => {
   const { rows } = await outcomeOf(`${ROUTE_NEW_ROW}({ route: ({ n }) => ctx.route({ n: n + 1 }) }, { n: 1 })`);
   expect(rows).toEqual([[2]]);
+});
+
+test('a row may route more than the sandbox could hold', async () => {
+  const body = `
+    const shared = Object.fromEntries(Array.from({ length: 300 }, (_, i) => ['k' + i, undefined]));
+    for (let i = 0; i < 60000; i++) ${ROUTE_NEW_ROW}(ctx, { ...shared, i });`;
+  const { rows } = await outcomeOf(body);
+  expect(rows.flat()).toEqual([...Array(60_000).keys()]);
+});
+
+test('the largest integer key is not taken for another field', async () => {
+  const consume = await scriptOf('ctx.route({ [row.n]: 1 })');
+  expect(consume([['2147483646'], ['2147483647']]).fields).toEqual([['2147483646', '2147483647']]);
 });
 
 test('any cells pass through a script unchanged', async () => {

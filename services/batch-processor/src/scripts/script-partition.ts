@@ -14,6 +14,10 @@ import { ScriptHost } from './script-host';
 const FIRST_STEP_ROWS = 256;
 /** A small step stays in the processor's cache. But each step saves the state, so a large one gets long steps. */
 const [MIN_STEP_BYTES, MAX_STEP_BYTES, STEP_BYTES_PER_STATE_CHAR] = [256 << 10, 1 << 20, 100];
+/** A script may route far more than it is given, and what a step routes must fit in the sandbox. */
+const STEP_RESULT_BYTES = 8 << 20;
+/** A step is one message. */
+const MAX_RESULT_MB = 100;
 
 /** Runs a script over the rows of one `Process` stream. */
 export class ScriptPartition implements PartitionWorker {
@@ -64,11 +68,15 @@ export class ScriptPartition implements PartitionWorker {
     while (!runner.finished && (await this.hasRows())) {
       const rows = this.peek(Math.min(size, most), bytes);
       const step = runner.step(rows);
+      if (step.succeeded.length + Buffer.byteLength(step.batch.drained) > MAX_RESULT_MB << 20) {
+        throw new ScriptFault(`The script routed more than ${MAX_RESULT_MB} MB at once`);
+      }
       this.send({ ...step, log: this.takeLog() });
       const answered = step.batch.lastRow - rows.row(0).number + 1;
       this.drop(rows, answered);
       // What is handed over and not consumed is wasted work, so short batches and slow scripts get short steps.
       size = 2 * (answered < rows.length ? answered : Math.min(size, most));
+      size = Math.min(size, Math.ceil((answered * STEP_RESULT_BYTES) / step.succeeded.length));
       bytes = Math.min(MAX_STEP_BYTES, MIN_STEP_BYTES + STEP_BYTES_PER_STATE_CHAR * step.batch.state.length);
       await setImmediate();
     }

@@ -16,7 +16,8 @@ export class RouteReader {
   ) {
     this.index = routes.findIndex((route) => route.name === name);
     const { fields, widenedAt } = routes[this.index]!;
-    this.places = keys.map((key) => fields.indexOf(key));
+    const places = new Map(fields.map((field, place) => [field, place]));
+    this.places = keys.map((key) => places.get(key) ?? -1);
     const inOrder = keys.length === fields.length && this.places.every((place, key) => place === key);
     this.readyAfter = name === '' && inOrder ? widenedAt : Infinity;
   }

@@ -12,7 +12,6 @@ export function resultsOf(
 ): Buffer {
   const sink = new ByteSink(2 * rows.startOf(rows.length));
   const input = new ByteSource(rows.bytes);
-  let codes: number[] = [];
   for (let index = 0; index < rows.length; index++) {
     if (failed.size > 0 && failed.has(index)) {
       events.take(index);
@@ -22,8 +21,7 @@ export function resultsOf(
     input.at = rows.startOf(index);
     const number = copyNumberAndLine(input, sink);
     const { main } = routing;
-    if (main && codes.length < main.fields.length) codes = events.codesOf(main.fields);
-    if (main && codes.length > 0 && events.copyOnlyRow(index, codes, sink)) main.rows++;
+    if (main && events.copyOnlyRow(index, main.fields, sink)) main.rows++;
     else sink.text(routing.encode(number, events.take(index)));
     sink.byte(Char.CloseBracket);
   }

@@ -5,24 +5,21 @@ import type { Routed } from '../routing';
 import { ByteSource, Char, type ByteSink } from '#platform/rows/bytes';
 import { keyCode, NotFlat, readHeader, readPrimitive, Tag, type Primitive } from './engine-values';
 
-/** Reads what `Guest.events` has handed over. Every method throws NotFlat if a routed row holds an object. */
+const NO_KEY = 0;
+
+/** Reads what `Guest.flush` has handed over. Every method throws NotFlat if a routed row holds an object. */
 export class RoutedEvents {
-  private readonly source: ByteSource;
-  private readonly keys: string[];
+  /** The part that is being read, and its keys. */
+  private source = new ByteSource(Buffer.of());
+  private keys: string[] = [];
+  /** How that part refers to the fields of the main output. */
+  private codes: number[] = [];
   /** The index of the input row that routed the next one. Undefined after the last. */
   private row: number | undefined;
 
-  constructor(bytes: Buffer) {
-    if (bytes.length === 0) throw new NotFlat();
-    this.source = new ByteSource(bytes);
-    this.keys = readHeader(this.source).keys;
+  constructor(private readonly parts: Buffer[]) {
+    if (parts.some(({ length }) => length === 0)) throw new NotFlat();
     this.advance();
-  }
-
-  /** How events refer to these keys, for `copyOnlyRow`. */
-  codesOf(fields: readonly string[]): number[] {
-    const codes = new Map(this.keys.map((key, index) => [key, keyCode(index)]));
-    return fields.map((field) => codes.get(field) ?? -1);
   }
 
   /** Takes all that an input row has routed. */
@@ -39,21 +36,38 @@ export class RoutedEvents {
   }
 
   /**
-   * The short cut for an input row that has routed a single row, to the main output and with just these keys: writes
+   * The short cut for an input row that has routed a single row, to the main output and with just its fields: writes
    * the cells as JSON, each after a comma. For any other it returns false, and has taken and written nothing.
    */
-  copyOnlyRow(row: number, codes: readonly number[], sink: ByteSink): boolean {
-    if (this.row !== row) return false;
+  copyOnlyRow(row: number, fields: readonly string[], sink: ByteSink): boolean {
+    if (this.row !== row || fields.length === 0) return false;
+    if (this.codes.length < fields.length) this.codes = this.codesOf(fields);
     const taken = this.source.at;
     const written = sink.at;
-    if (readPrimitive(this.source) === '' && this.copyObject(codes, sink) && this.advance() !== row) return true;
+    const isCopied = readPrimitive(this.source) === '' && this.copyObject(this.codes, sink);
+    // There is no way back from the next part.
+    if (isCopied && !this.isPartSpent && this.advance() !== row) return true;
     [this.row, this.source.at, sink.at] = [row, taken, written];
     return false;
   }
 
+  private codesOf(fields: readonly string[]): number[] {
+    const codes = new Map(this.keys.map((key, index) => [key, keyCode(index)]));
+    return fields.map((field) => codes.get(field) ?? NO_KEY);
+  }
+
+  private get isPartSpent(): boolean {
+    return this.source.at >= this.source.bytes.length;
+  }
+
   private advance(): number | undefined {
-    const { source } = this;
-    return (this.row = source.at < source.bytes.length ? (readPrimitive(source) as number) : undefined);
+    while (this.isPartSpent) {
+      const part = this.parts.shift();
+      if (!part) return (this.row = undefined);
+      this.source = new ByteSource(part);
+      [this.keys, this.codes] = [readHeader(this.source).keys, []];
+    }
+    return (this.row = readPrimitive(this.source) as number);
   }
 
   private skip(tag: Tag): boolean {

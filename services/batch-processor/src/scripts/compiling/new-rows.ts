@@ -14,10 +14,16 @@ export const markNewRows: ts.TransformerFactory<ts.SourceFile> = (context) => {
       expression: callee,
       arguments: [row, ...others],
     } = node;
-    if (!row || others.length > 0 || !ts.isObjectLiteralExpression(row)) return node;
+    if (!row || others.length > 0 || !isPlainLiteral(row)) return node;
     if (!ts.isPropertyAccessExpression(callee) || callee.name.text !== 'route') return node;
     if (!ts.isIdentifier(callee.expression)) return node;
     return factory.updateCallExpression(node, factory.createIdentifier(ROUTE_NEW_ROW), [], [callee.expression, row]);
   };
   return (file) => ts.visitEachChild(file, visit, context);
 };
+
+/** One that sets its prototype may inherit a `toJSON`. */
+function isPlainLiteral(node: ts.Expression): boolean {
+  const isPrototype = ({ name }: ts.ObjectLiteralElement) => name && 'text' in name && name.text === '__proto__';
+  return ts.isObjectLiteralExpression(node) && !node.properties.some(isPrototype);
+}

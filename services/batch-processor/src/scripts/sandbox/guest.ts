@@ -47,8 +47,8 @@ export interface Guest {
   routeAsJson(): void;
   /** Returns the model as JSON. */
   endTraining(): string;
-  /** Hands over what has been routed, flat: the index of the input row or -1, the route, and the row or its JSON. */
-  events(): unknown[];
+  /** Hands over the events, flat: the index of the input row or -1, the route, and the routed row or its JSON. */
+  flush(): void;
   report(): string;
   save(): string;
   restore(state: string): void;
@@ -64,10 +64,13 @@ export function guest(
   codec: StateCodec,
   jsonOf: RowJson,
   askHost: (request: string) => string,
+  handOver: (events: unknown[]) => void,
 ): Guest {
   const { parse, stringify } = JSON;
   const { now } = Date;
   const PlainObject = Object;
+  /** One call may route more rows than the sandbox could hold, so they leave in parts of this length. */
+  const PART = 3 * 8192;
   const rowHook = settings.training ? 'train' : 'consume';
   const routes = new Set(settings.routes);
 
@@ -96,9 +99,9 @@ export function guest(
     if (!name) {
       throw new RangeError(`The route's name is ${stringify(name)}. For the main output, give ctx.route only the row.`);
     }
-    const route = String(name as string);
-    if (!routes.has(route)) throw new RangeError(`The job has no route "${route}".`);
-    return route;
+    const text = String(name as string);
+    if (!routes.has(text)) throw new RangeError(`The job has no route "${text}".`);
+    return text;
   }
 
   function ask(...request: unknown[]): never {
@@ -113,16 +116,25 @@ export function guest(
     return stringify(value, (_, it: unknown) => (it instanceof Map || it instanceof Set ? [...it] : it));
   }
 
+  function route(routed: { toJSON?: unknown } | undefined, ...named: [string?]): void {
+    if (!direct) only('route');
+    const name = named.length === 0 ? '' : routeNamed(named[0]);
+    const isPlain = direct && routed?.constructor === PlainObject && !routed.toJSON;
+    const copy = isPlain ? { ...routed } : jsonOf(routed);
+    if (events.push(row, name, copy) >= PART) flush();
+  }
+
+  function flush(): void {
+    handOver(events);
+    events = [];
+  }
+
   const ctx = {
     state: {} as unknown,
     parameters: modules.freeze(settings.parameters),
     variables: modules.freeze(settings.variables),
-    model: settings.model ? modules.freeze(parse(settings.model) as unknown) : undefined,
-    route(routed: unknown, ...named: [string?]): void {
-      if (!direct) only('route');
-      const route = named.length === 0 ? '' : routeNamed(named[0]);
-      events.push(row, route, direct && routed?.constructor === PlainObject ? { ...routed } : jsonOf(routed));
-    },
+    model: settings.model ? modules.keep(parse(settings.model) as unknown) : undefined,
+    route,
     reject(message: unknown): void {
       only('reject');
       rejected ??= ['REJECTED', String(message)];
@@ -146,10 +158,12 @@ export function guest(
     parseDate: (text: unknown, pattern: string, zone = 'UTC') =>
       new Date(ask('parseDate', String(text), pattern, zone)),
   };
-  Object.seal(Object.defineProperty(ctx, 'route', { writable: false }));
+  Object.seal(ctx);
   Object.defineProperty(globalThis, settings.routeNewRow, {
-    value: (receiver: typeof ctx, routed: object) =>
-      direct && receiver === ctx ? void events.push(row, '', routed) : receiver.route(routed),
+    value(receiver: typeof ctx, routed: object): void {
+      if (!direct || receiver.route !== route) return receiver.route(routed);
+      if (events.push(row, '', routed) >= PART) flush();
+    },
   });
 
   function fail(thrown: unknown): void {
@@ -219,17 +233,14 @@ export function guest(
       if (model === undefined) throw new TypeError('endTraining must return the model.');
       return stringify(model, refuseLoss);
     },
-    events() {
-      const taken = events;
-      events = [];
-      return taken;
-    },
+    flush,
     report() {
       const report = stringify({ consumed, failures, log, row, endHinted, cancelled });
       [consumed, failures, log, row, endHinted, cancelled] = [0, [], [], -1, false, undefined];
       return report;
     },
-    save: () => codec.encode(ctx.state),
+    // What `initialize` leaves is for each batch to copy, also where it is a constant.
+    save: () => codec.encode(ctx.state, hook === 'initialize'),
     restore: (state) => void (ctx.state = codec.decode(state)),
   };
 }

@@ -8,12 +8,17 @@ export interface ModuleLoader {
   /** Loads a module with all that it imports, and then makes everything they declare read-only. */
   load(path: string): Exports;
   freeze<T>(value: T): T;
+  /** Also freezes, but only for a value that is the same at every load, whose objects become constants. */
+  keep<T>(value: T): T;
+  /** The objects of the modules and of `keep`, in an order that is the same at every load. */
+  readonly constants: readonly object[];
 }
 
 /** This function runs inside the sandbox, from its source text, so it can use nothing outside itself. */
 export function moduleLoader(): ModuleLoader {
   const modules = new Map<string, { imports: Record<string, string>; body: ModuleBody; exports?: Exports }>();
   const declared: unknown[] = [];
+  const constants: object[] = [];
 
   function evaluate(path: string): Exports {
     const module = modules.get(path)!;
@@ -42,20 +47,30 @@ export function moduleLoader(): ModuleLoader {
     return Symbol.iterator in value && 'next' in value ? ['next'] : [];
   }
 
-  function freeze<T>(value: T): T {
-    if (typeof value !== 'object' || value === null) return value;
+  function freeze<T>(value: T, seen = new Set<object>()): T {
+    if (typeof value !== 'object' || value === null || seen.has(value)) return value;
+    seen.add(value);
     if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) {
       throw new TypeError('Binary data outside the hooks cannot be frozen. Use a plain array.');
     }
-    if (Object.isFrozen(value)) return value;
+    const isOpen = Object.isExtensible(value);
     // Even `replace` writes to a pattern's lastIndex, so that must stay writable.
     if (value instanceof RegExp) {
-      return value.global || value.sticky ? Object.defineProperty(value, 'test', { value: refuseTest }) : value;
+      const moves = value.global || value.sticky;
+      return moves && isOpen ? Object.defineProperty(value, 'test', { value: refuseTest }) : value;
     }
-    for (const method of mutatorsOf(value)) Object.defineProperty(value, method, { value: refuse });
+    if (isOpen) for (const method of mutatorsOf(value)) Object.defineProperty(value, method, { value: refuse });
     Object.freeze(value);
+    if (value instanceof Map) for (const key of value.keys()) freeze(key, seen);
     for (const item of value instanceof Map || value instanceof Set ? value.values() : Object.values(value))
-      freeze(item);
+      freeze(item, seen);
+    return value;
+  }
+
+  function keep<T>(value: T): T {
+    const frozen = new Set<object>();
+    freeze(value, frozen);
+    for (const constant of frozen) constants.push(constant);
     return value;
   }
 
@@ -63,9 +78,11 @@ export function moduleLoader(): ModuleLoader {
     define: (path, imports, body) => void modules.set(path, { imports, body }),
     load(path) {
       const exports = evaluate(path);
-      freeze(declared);
+      keep(declared);
       return exports;
     },
     freeze,
+    keep,
+    constants,
   };
 }

@@ -17,6 +17,8 @@ const TURN_MS = 250;
 /** For the work at the border, which the job's timeout is not meant for. */
 const GRACE_MS = 1000;
 const SAVING_MS = 60_000;
+/** What each of a routed row's three events counts for, so that there is also a limit to tiny rows. */
+const BYTES_PER_EVENT = 16;
 
 export type SandboxSettings = Pick<GuestSettings, 'routes' | 'parameters' | 'variables' | 'model' | 'training'>;
 
@@ -33,6 +35,8 @@ export class Sandbox {
   private guest!: QuickJSHandle;
   private deadline = Infinity;
   private exhausted = false;
+  private readonly routed: Buffer[] = [];
+  private routedBytes = 0;
 
   private constructor(
     modules: ScriptModule[],
@@ -63,20 +67,11 @@ export class Sandbox {
     return this.reporting(() => this.invoke(this.rowHook, 'consume', records));
   }
 
-  /** Takes out what has been routed, in the engine's format. Empty if a row holds what that format cannot. */
-  events(): Buffer {
-    const { vm } = this;
-    let bytes = Buffer.of();
-    const take = () => {
-      const result = vm.callMethod(this.guest, 'events');
-      if (result.error) return result;
-      const encoded = result.value.consume((events) => vm.encodeBinaryJSON(events));
-      if (vm.typeof(encoded) === 'object')
-        bytes = vm.getArrayBuffer(encoded).consume(({ value }) => Buffer.from(value));
-      return { value: encoded };
-    };
-    this.guarded('routing', take).dispose();
-    return bytes;
+  /** Takes out what has been routed, as parts in the engine's format. A part is empty if that format cannot hold it. */
+  events(): Buffer[] {
+    this.invoke('routing', 'flush', '', SAVING_MS);
+    this.routedBytes = 0;
+    return this.routed.splice(0);
   }
 
   routeAsJson(): void {
@@ -103,13 +98,17 @@ export class Sandbox {
       this.guarded('loading', () => vm.evalCode(code, path, { type: 'global', strict: true }));
     const parts = [
       `JSON.parse(${JSON.stringify(JSON.stringify(settings))})`,
-      `(${String(moduleLoader)})()`,
-      `(${String(stateCodec)})()`,
+      'modules',
+      `(${String(stateCodec)})(modules.constants)`,
       `(${String(rowJson)})()`,
     ];
-    const start = evaluate(`(askHost) => (${String(guest)})(${parts.join()}, askHost)`, '<rowcall>');
+    const start = evaluate(
+      `(askHost, handOver, modules = (${String(moduleLoader)})()) => (${String(guest)})(${parts.join()}, askHost, handOver)`,
+      '<rowcall>',
+    );
     const askHost = vm.newFunction('askHost', (request) => vm.newString(answerGuest(vm.getString(request))));
-    this.guest = this.guarded('loading', () => vm.callFunction(start, vm.undefined, askHost));
+    const handOver = vm.newFunction('handOver', (events) => this.keepRouted(events));
+    this.guest = this.guarded('loading', () => vm.callFunction(start, vm.undefined, askHost, handOver));
 
     for (const { path, imports, code, variables } of modules) {
       // An exported variable lives on `exports` and has no name of its own.
@@ -120,6 +119,18 @@ export class Sandbox {
       this.guarded('loading', () => vm.callMethod(this.guest, 'define', [description, body]));
     }
     this.invoke('loading', 'load');
+  }
+
+  /** Routed rows wait outside the engine's memory, under a limit of the same size. */
+  private keepRouted(events: QuickJSHandle): void {
+    const { vm } = this;
+    using encoded = vm.encodeBinaryJSON(events);
+    const isEncoded = vm.typeof(encoded) === 'object';
+    const part = isEncoded ? vm.getArrayBuffer(encoded).consume(({ value }) => Buffer.from(value)) : Buffer.of();
+    this.routed.push(part);
+    using count = vm.getProp(events, 'length');
+    this.routedBytes += part.length + BYTES_PER_EVENT * vm.getNumber(count);
+    if (this.routedBytes > MEMORY_MB << 20) [this.exhausted, this.deadline] = [true, -Infinity];
   }
 
   private reporting(work: () => void): GuestReport {

@@ -1,16 +1,30 @@
 export interface StateCodec {
   /** @throws TypeError naming a value that cannot be saved. */
-  encode: (state: unknown) => string;
+  encode: (state: unknown, copyConstants?: boolean) => string;
   decode: (text: string) => unknown;
 }
 
 /**
  * Saves `ctx.state` as JSON in which whatever JSON would lose is an array that starts with a tag. An object that
- * appears twice stays one object.
+ * appears twice stays one object, and one of the `constants` stays that constant.
  *
  * This function runs inside the sandbox, from its source text, so it can use nothing outside itself.
  */
-export function stateCodec(): StateCodec {
+export function stateCodec(constants: readonly object[]): StateCodec {
+  let copying = false;
+  let places: Map<unknown, number> | undefined;
+
+  /** Most states hold no constant, and are spared the index. */
+  function placeOf(value: unknown): number | undefined {
+    if (copying || Object.isExtensible(value)) return undefined;
+    return (places ??= new Map(constants.map((constant, place) => [constant, place]))).get(value);
+  }
+
+  /** An array may have gaps, or fields with names, as a match does. */
+  function isList(array: unknown[]): boolean {
+    return !array.includes(undefined) && Object.values(array).length === array.length;
+  }
+
   function pack(value: unknown, seen: Map<unknown, number>, key: unknown): unknown {
     if (typeof value === 'string' || typeof value === 'boolean' || value === null) return value;
     if (Object.is(value, -0)) return ['number', '-0'];
@@ -18,6 +32,8 @@ export function stateCodec(): StateCodec {
     if (typeof value === 'bigint') return ['bigint', String(value)];
     if (value === undefined) return ['undefined'];
     if (seen.has(value)) return ['again', seen.get(value)];
+    const place = placeOf(value);
+    if (place !== undefined) return ['constant', place];
     seen.set(value, seen.size);
 
     const items = (tag: string, values: Iterable<unknown>) => [tag, Array.from(values, (it) => pack(it, seen, key))];
@@ -29,7 +45,10 @@ export function stateCodec(): StateCodec {
     const prototype = Object.getPrototypeOf(value) as object | null;
     if (prototype === Object.prototype) return pairs('object', Object.entries(value));
     if (prototype === null) return pairs('dictionary', Object.entries(value));
-    if (prototype === Array.prototype) return items('array', value as unknown[]);
+    if (prototype === Array.prototype) {
+      const array = value as unknown[];
+      return isList(array) ? items('array', array) : [...pairs('sparse', Object.entries(array)), array.length];
+    }
     if (prototype === Map.prototype) return pairs('map', value as Map<unknown, unknown>);
     if (prototype === Set.prototype) return items('set', value as Set<unknown>);
     if (prototype === Date.prototype) return ['date', String((value as Date).getTime())];
@@ -42,11 +61,12 @@ export function stateCodec(): StateCodec {
 
   function unpack(packed: unknown, seen: unknown[]): unknown {
     if (!Array.isArray(packed)) return packed;
-    const [tag, content] = packed as [string, never];
+    const [tag, content, length] = packed as [string, never, number];
     if (tag === 'undefined') return undefined;
     if (tag === 'number') return Number(content);
     if (tag === 'bigint') return BigInt(content);
     if (tag === 'again') return seen[content];
+    if (tag === 'constant') return constants[content];
     if (tag === 'date') return seen[seen.push(new Date(Number(content))) - 1];
 
     const items: unknown[] = content;
@@ -62,13 +82,17 @@ export function stateCodec(): StateCodec {
     if (tag === 'map') return fill(new Map(), (map, next) => map.set(next(), next()));
     // Assigning would not do for a key named __proto__.
     const plain = { writable: true, enumerable: true, configurable: true };
-    return fill<object>(tag === 'object' ? {} : Object.create(null), (object, next) =>
+    const empty = tag === 'sparse' ? Array(length) : tag === 'object' ? {} : (Object.create(null) as object);
+    return fill<object>(empty, (object, next) =>
       Object.defineProperty(object, next() as string, { ...plain, value: next() }),
     );
   }
 
   return {
-    encode: (state) => JSON.stringify(pack(state, new Map(), 'state')),
+    encode(state, copyConstants = false) {
+      copying = copyConstants;
+      return JSON.stringify(pack(state, new Map(), 'state'));
+    },
     decode: (text) => unpack(JSON.parse(text), []),
   };
 }
