@@ -17,8 +17,8 @@ class Bench {
   #clients = [];
   #postgres;
 
-  constructor({ name, runs, scale, database }) {
-    Object.assign(this, { name, runs, scale });
+  constructor({ name, runs, scale, database, alone }) {
+    Object.assign(this, { name, runs, scale, alone });
     this.stores = database ? ['SQLite', 'PostgreSQL'] : ['SQLite'];
   }
 
@@ -100,7 +100,9 @@ class Bench {
    * Runs the contenders in turns, so that a change in the machine's mood reaches them all. Each returns `seconds`,
    * and an `output` that must equal the others'. Returns each one's median run, with its name as `what`.
    */
-  async compare(contenders) {
+  async compare(all) {
+    const isWanted = ([name]) => !this.alone || name in this.onEachStore();
+    const contenders = Object.fromEntries(Object.entries(all).filter(isWanted));
     const samples = [];
     for (let run = 0; run < this.runs; run++) {
       for (const [what, measure] of Object.entries(contenders)) samples.push({ what, ...(await measure()) });

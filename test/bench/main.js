@@ -5,11 +5,12 @@ const { parseArgs } = require('node:util');
 const { Bench } = require('./bench');
 
 const SCENARIOS = readdirSync(path.join(__dirname, 'scenarios')).map((file) => path.basename(file, '.js'));
-const USAGE = `Usage: node test/bench/main.js [scenario...] [--runs N] [--scale FACTOR] [--database]
+const USAGE = `Usage: node test/bench/main.js [scenario...] [--runs N] [--scale FACTOR] [--database] [--alone]
 
   --runs N        report the median of N runs (3)
   --scale FACTOR  multiply the sizes, for a quick look (1)
   --database      measure on a throwaway PostgreSQL as well as on the embedded store
+  --alone         leave out what rowcall is compared with
 
 Scenarios: ${SCENARIOS.join(', ')}`;
 
@@ -20,6 +21,7 @@ async function main() {
       runs: { type: 'string', default: '3' },
       scale: { type: 'string', default: '1' },
       database: { type: 'boolean', default: false },
+      alone: { type: 'boolean', default: false },
       help: { type: 'boolean', default: false },
     },
   });
@@ -34,7 +36,7 @@ async function main() {
   console.log('| Scenario | What | Time | Rows a second | Peak memory | Result |');
   console.log('| --- | --- | --: | --: | --: | --- |');
   for (const name of positionals.length > 0 ? positionals : SCENARIOS) {
-    const bench = new Bench({ name, runs, scale, database: values.database });
+    const bench = new Bench({ name, runs, scale, database: values.database, alone: values.alone });
     const interrupt = () => bench.close().finally(() => process.exit(130));
     process.once('SIGINT', interrupt);
     try {

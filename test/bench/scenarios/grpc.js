@@ -13,12 +13,13 @@ module.exports = async (bench) => {
   }
   const results = await bench.compare({
     'a bare grpc-js script': () => bench.script('grpc', target.address, '64'),
+    'the same in two processes': () => bench.script('grpc-halves', target.address, '64'),
     ...(spawnSync('redis-server', ['--version']).status === 0 && {
       'BullMQ on Redis, jobs of 1,000 rows': () => bullmq('1000'),
       'BullMQ on Redis, a job for each row': () => bullmq('1'),
     }),
-    ...bench.onEachStore((store) => bench.rowcall({ ...target.job, ...sixtyFourInFlight() }, store)),
-    'rowcall on SQLite, one partition': () => bench.rowcall({ ...target.job, concurrency: 64 }, 'SQLite'),
+    ...bench.onEachStore((store) => bench.rowcall({ ...target.job, concurrency: 64 }, store)),
+    'rowcall on SQLite, partitioned': () => bench.rowcall({ ...target.job, ...sixtyFourInFlight() }, 'SQLite'),
   });
   bench.reportBeside(results, rows);
 };

@@ -74,6 +74,7 @@ export class Partition implements PartitionWorker {
     const slot = async (): Promise<void> => {
       for (let batch = await this.batches.take(); batch; batch = await this.batches.take()) {
         this.calling++;
+        await service.stagger.wait();
         await this.callBatch(batch.map(decodeRow), service, caller);
         this.calling--;
         if (this.batches.isEmpty) {

@@ -4,6 +4,7 @@ import { InvalidError } from '#platform/errors';
 import { openTarget } from '../targets/open-target';
 import type { Target } from '../targets/target';
 import { AdaptiveLimit } from './adaptive-limit';
+import { Stagger } from './stagger';
 
 // Bridges the gap between one small partition and the next.
 const LINGER_MS = 2000;
@@ -13,6 +14,7 @@ export interface Service extends Disposable {
   readonly job: Job;
   readonly target: Target;
   readonly limit: AdaptiveLimit | undefined;
+  readonly stagger: Stagger;
   timeoutsInARow: number;
 }
 
@@ -43,5 +45,5 @@ async function connect(open: ProcessRequest_Open, release: (target: Target) => v
   const { descriptorSet, conventions } = binding;
   const target = await openTarget({ job, columns, descriptorSet, conventions });
   const limit = job.adaptive ? new AdaptiveLimit() : undefined;
-  return { job, target, limit, timeoutsInARow: 0, [Symbol.dispose]: () => release(target) };
+  return { job, target, limit, stagger: new Stagger(), timeoutsInARow: 0, [Symbol.dispose]: () => release(target) };
 }

@@ -11,7 +11,7 @@ import { RowBytes } from '#platform/rows/row-bytes';
 import { ScriptFault } from './sandbox/sandbox';
 import { ScriptHost } from './script-host';
 
-const FIRST_STEP_ROWS = 256;
+const FIRST_STEP_ROWS = 16;
 /** A small step stays in the processor's cache. But each step saves the state, so a large one gets long steps. */
 const [MIN_STEP_BYTES, MAX_STEP_BYTES, STEP_BYTES_PER_STATE_CHAR] = [256 << 10, 1 << 20, 100];
 /** A script may route far more than it is given, and what a step routes must fit in the sandbox. */

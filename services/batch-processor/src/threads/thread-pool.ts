@@ -9,6 +9,9 @@ import { Log } from '#platform/log';
 import { Bell, Mailbox, onAbort } from '#platform/waiting';
 import type { Assignment, Forecast, FromThread, ToThread } from './messages';
 
+/** Room for new objects. More of it makes calls a little cheaper, which a thread that works alone can afford. */
+const YOUNG_MB = 24;
+
 interface Thread {
   worker: Worker;
   /** One for each partition that it is working on. */
@@ -38,7 +41,7 @@ export class ThreadPool implements OnModuleDestroy {
   warmUp(forecast: Forecast, partitions: number): void {
     if (this.closing) return;
     const wanted = Math.min(partitions, this.config.threads);
-    while (this.threads.size < wanted) this.spawn();
+    while (this.threads.size < wanted) this.spawn(wanted === 1 ? 2 * YOUNG_MB : YOUNG_MB);
     for (const { worker } of this.idle.slice(0, wanted)) worker.postMessage(forecast);
   }
 
@@ -107,10 +110,10 @@ export class ThreadPool implements OnModuleDestroy {
     void thread.worker.terminate();
   }
 
-  private spawn(): Thread {
+  private spawn(youngMb = YOUNG_MB): Thread {
     const worker = new Worker(join(__dirname, 'thread.js'), {
       workerData: { scheduler: this.peers.scheduler },
-      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+      resourceLimits: { maxYoungGenerationSizeMb: youngMb },
     });
     const thread = { worker, ports: new Set<MessagePort>(), tenant: '', retired: false };
     worker.on('error', (error) => this.log.failure('worker thread died', error));
