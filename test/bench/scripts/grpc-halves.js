@@ -1,5 +1,5 @@
 const { fork } = require('node:child_process');
-const { once } = require('node:events');
+const events = require('node:events');
 const { callEach, readRows, writeResults } = require('./each-row');
 const connect = require('./grpc-client');
 
@@ -7,7 +7,9 @@ const [address, inFlight] = process.argv.slice(2);
 
 /** The bare script in two processes, which shows how much a second core can give at best. */
 async function main() {
-  const other = process.send ? undefined : once(fork(__filename, [address, inFlight], { execArgv: [] }), 'message');
+  const other = process.send
+    ? undefined
+    : events.once(fork(__filename, [address, inFlight], { execArgv: [] }), 'message');
   const rows = readRows();
   const half = other ? rows.slice(0, rows.length / 2) : rows.slice(rows.length / 2);
   const { score, close } = connect(address);

@@ -5,9 +5,9 @@ import { Refusal } from '#platform/errors';
 import { concatBlocks } from '#platform/rows/block';
 import { MAX_LOG_LINES } from '#platform/scripts/log';
 import { Bell } from '#platform/waiting';
+import { RowBytes } from '#platform/rows/row-bytes';
 import type { PartitionWorker } from '../threads/messages';
 import { BatchRunner } from './batch-runner';
-import { RowBytes } from '#platform/rows/row-bytes';
 import { ScriptFault } from './sandbox/sandbox';
 import { ScriptHost } from './script-host';
 

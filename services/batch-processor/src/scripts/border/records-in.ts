@@ -1,8 +1,8 @@
+import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
+import type { RowBytes } from '#platform/rows/row-bytes';
 import { RowError } from '../../targets/target';
 import type { RecordTypes } from '../record-types';
-import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
 import { keyCode, Tag, writeHeader, writePrimitive, type Primitive } from './engine-values';
-import type { RowBytes } from '#platform/rows/row-bytes';
 
 export interface Records {
   /** What `Guest.consume` takes, in the engine's format. */

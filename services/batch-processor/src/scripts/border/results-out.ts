@@ -1,7 +1,7 @@
-import type { Routing } from '../routing';
 import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
-import type { RoutedEvents } from './routed-events';
 import type { RowBytes } from '#platform/rows/row-bytes';
+import type { Routing } from '../routing';
+import type { RoutedEvents } from './routed-events';
 
 /** The block of results for the rows that have not failed. What a failed row had routed is dropped. @throws NotFlat */
 export function resultsOf(

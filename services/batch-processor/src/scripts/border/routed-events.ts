@@ -1,8 +1,8 @@
 import { encodeCells } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 import { parseOwnJson } from '#platform/rows/own-json';
-import type { Routed } from '../routing';
 import { ByteSource, Char, type ByteSink } from '#platform/rows/bytes';
+import type { Routed } from '../routing';
 import { keyCode, NotFlat, readHeader, readPrimitive, Tag, type Primitive } from './engine-values';
 
 const NO_KEY = 0;
