@@ -1,4 +1,5 @@
-import { Client, type ClientConfig } from 'pg';
+import { EventEmitter } from 'node:events';
+import { Client } from 'pg';
 import { codeOf, InvalidError, messageOf, UnavailableError } from '../errors';
 import { pause, within } from '../timing';
 
@@ -8,17 +9,14 @@ const PASSING_STATES = /^(08|57P|53300|40|25006|25P03)/;
 const LOST_CONNECTION =
   /^(Connection terminated|Client has encountered|Client was closed|timeout exceeded|Query (read|runner))/;
 
-/** A lost connection fails its queries. It is also an event, which ends the process if a pool has lent it out unheard. */
-class PooledClient extends Client {
-  constructor(config?: ClientConfig) {
-    super(config);
-    this.on('error', () => {});
-  }
-}
+// A lost connection fails its queries. It is also an event, which ends the process if nobody hears it: a pool lends
+// clients out unheard, and BullMQ makes its own, to which it listens neither at their start nor at their end.
+Client.prototype.emit = function (this: Client, event: string, ...args: unknown[]): boolean {
+  return this.listenerCount(event) > 0 && EventEmitter.prototype.emit.call(this, event, ...args);
+};
 
 /** Settings for every connection to the cluster's database. */
 export const CONNECTION = {
-  Client: PooledClient,
   connectionTimeoutMillis: 10_000,
   keepAlive: true,
   // The system's default would wait two hours on a database host that has vanished.
@@ -35,7 +33,7 @@ export function isPassing(error: unknown): boolean {
 /** @throws UnavailableError if the database may yet come up, and InvalidError if it turns us away. */
 export async function reachDatabase(url: string): Promise<void> {
   try {
-    const client = new PooledClient({ ...CONNECTION, connectionString: url });
+    const client = new Client({ ...CONNECTION, connectionString: url });
     await client.connect();
     await client.end();
   } catch (error) {
@@ -47,7 +45,7 @@ export async function reachDatabase(url: string): Promise<void> {
 /** Resolves once the database has neither answered nor refused for so long. Queries to such a one wait for ever. */
 export async function fallsSilent(url: string, ms: number): Promise<void> {
   const reacts = async (): Promise<boolean> => {
-    const client = new PooledClient({ connectionString: url });
+    const client = new Client({ connectionString: url });
     // A pooler accepts connections by itself, so only a query tells.
     await client
       .connect()
