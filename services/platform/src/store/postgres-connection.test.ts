@@ -1,4 +1,5 @@
 import { Client } from 'pg';
+import { QueryRunnerAlreadyReleasedError, QueryRunnerProviderAlreadyReleasedError } from 'typeorm';
 import { createDatabase, query } from '../../../../test/support/postgres';
 import { describeWithPostgres } from '../../../../test/support/stores';
 import { isPassing } from './postgres-connection';
@@ -15,4 +16,9 @@ describeWithPostgres('a client that a library has made', () => {
     await ended;
     expect(await client.query('SELECT 1').catch(isPassing)).toBe(true);
   });
+});
+
+// TypeORM releases a transaction's runner when its connection is lost. Built queries then throw the one, and raw the other.
+test.each([QueryRunnerAlreadyReleasedError, QueryRunnerProviderAlreadyReleasedError])('%p is an outage', (Kind) => {
+  expect(isPassing(new Kind())).toBe(true);
 });

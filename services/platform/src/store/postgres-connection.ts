@@ -7,7 +7,7 @@ const PROBE_MS = 1000;
 // Lost connections, shutdowns, exhausted slots, deadlocks, a read-only standby, and our own idle timeout.
 const PASSING_STATES = /^(08|57P|53300|40|25006|25P03)/;
 const LOST_CONNECTION =
-  /^(Connection terminated|Client has encountered|Client was closed|timeout exceeded|Query (read|runner))/;
+  /^(Connection terminated|Client has encountered|Client was closed|timeout exceeded|Query (read|runner)|Database connection provided by a query runner)/;
 
 // A lost connection fails its queries. It is also an event, which ends the process if nobody hears it: a pool lends
 // clients out unheard, and BullMQ makes its own, to which it listens neither at their start nor at their end.
