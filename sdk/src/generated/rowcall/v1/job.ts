@@ -4,6 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import { Duration } from "../../google/protobuf/duration";
+import { Value } from "../../google/protobuf/struct";
 import { Trigger } from "./trigger";
 
 /**
@@ -38,6 +39,14 @@ export interface Job {
   batch:
     | Batching
     | undefined;
+  /** How calls sign in, for `grpc` and `http`. Default: with the job's own headers or metadata. */
+  auth:
+    | Auth
+    | undefined;
+  /** How replies are judged. Default: a reply that says it failed rejects its row. */
+  reply:
+    | Reply
+    | undefined;
   /** Values sent with every row, by request field, and converted like cells. Templates; may hold `{secret:NAME}`. */
   parameters: { [key: string]: string };
   /**
@@ -47,6 +56,8 @@ export interface Job {
   mapping: { [key: string]: string };
   /** Values for templates and scripts, by name. */
   variables: { [key: string]: Variable };
+  /** What a blank cell becomes in an HTTP body or a table. Default OMIT. */
+  blanks: Job_Blanks;
   /** Where results go, and their shape. */
   output:
     | Output
@@ -88,7 +99,10 @@ export interface Job {
   retry:
     | Retry
     | undefined;
-  /** Whether a call that timed out may be repeated. Default: true for HTTP GET and HEAD, else false. */
+  /**
+   * Whether a call that may have taken effect can be repeated. Default: true for HTTP GET, HEAD, OPTIONS, PUT and
+   * DELETE, and for a gRPC method that declares an `idempotency_level`.
+   */
   idempotent?:
     | boolean
     | undefined;
@@ -108,8 +122,69 @@ export interface Job {
   maxFailurePercent?:
     | number
     | undefined;
+  /** Not even a crash repeats a call: rows that were sent and have no result are rejected as IN_DOUBT. */
+  atMostOnce: boolean;
+  /** Adds up a number in the replies, such as the tokens used, and limits it. */
+  cost:
+    | Cost
+    | undefined;
+  /** So many refusals in a row with 403, 5xx or their gRPC kin stop the run. Default 50. */
+  maxRefusalsInARow: number;
   /** What starts the job by itself, once `rowcall apply` has stored it. Running it directly ignores them. */
   triggers: Trigger[];
+}
+
+export const Job_Blanks = {
+  UNSPECIFIED: "UNSPECIFIED",
+  /** OMIT - The field is left out of a request, and the column of a table is NULL where it may be. */
+  OMIT: "OMIT",
+  /** AS_EMPTY - It is empty text, wherever text fits. */
+  AS_EMPTY: "AS_EMPTY",
+  /** AS_NULL - It is null. */
+  AS_NULL: "AS_NULL",
+} as const;
+
+export type Job_Blanks = typeof Job_Blanks[keyof typeof Job_Blanks];
+
+export namespace Job_Blanks {
+  export type UNSPECIFIED = typeof Job_Blanks.UNSPECIFIED;
+  export type OMIT = typeof Job_Blanks.OMIT;
+  export type AS_EMPTY = typeof Job_Blanks.AS_EMPTY;
+  export type AS_NULL = typeof Job_Blanks.AS_NULL;
+}
+
+export function job_BlanksFromJSON(object: any): Job_Blanks {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return Job_Blanks.UNSPECIFIED;
+    case 1:
+    case "OMIT":
+      return Job_Blanks.OMIT;
+    case 2:
+    case "AS_EMPTY":
+      return Job_Blanks.AS_EMPTY;
+    case 3:
+    case "AS_NULL":
+      return Job_Blanks.AS_NULL;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Job_Blanks");
+  }
+}
+
+export function job_BlanksToNumber(object: Job_Blanks): number {
+  switch (object) {
+    case Job_Blanks.UNSPECIFIED:
+      return 0;
+    case Job_Blanks.OMIT:
+      return 1;
+    case Job_Blanks.AS_EMPTY:
+      return 2;
+    case Job_Blanks.AS_NULL:
+      return 3;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Job_Blanks");
+  }
 }
 
 export interface Job_ParametersEntry {
@@ -176,6 +251,17 @@ export interface Input {
   dataLine: number;
   /** The sheet of an .xlsx file. Default: the one visible sheet that has data. */
   sheet: string;
+  /**
+   * The character around a value that holds a delimiter or a line break; `""` means that the file has no quoting.
+   * Default: the double quote.
+   */
+  quote?:
+    | string
+    | undefined;
+  /** Cells that stand for null, such as `\N`. */
+  nullValues: string[];
+  /** Reads a file of no bytes as no rows, where it would be refused. */
+  allowEmpty: boolean;
   /** Treats the missing values of a short row as empty, where it would be a bad row. */
   padShortRows: boolean;
   /** `.` or `,`. Default: decided for each column from its values. */
@@ -223,7 +309,7 @@ export interface GrpcCall_MetadataEntry {
   value: string;
 }
 
-/** An HTTP endpoint. Redirects are not followed. */
+/** An HTTP endpoint. Redirects are followed within its origin, if they keep the method. */
 export interface HttpCall {
   /** A template over columns, parameters and variables, whose values are percent-encoded. May hold `{secret:NAME}`. */
   url: string;
@@ -234,7 +320,71 @@ export interface HttpCall {
   /** Query parameters, templates like `url`. */
   query: { [key: string]: string };
   /** For an https URL. Default: trust the system's roots. */
-  tls: Tls | undefined;
+  tls:
+    | Tls
+    | undefined;
+  /**
+   * The body: any value, whose keys are literal and whose strings are templates. A string that is exactly one column
+   * keeps that column's type. Default: the row's columns.
+   */
+  body:
+    | any
+    | undefined;
+  /** How the body is written. Default JSON. */
+  encoding: HttpCall_Encoding;
+  /** A GraphQL operation, in place of `body`. The method is then POST by default. */
+  graphql:
+    | Graphql
+    | undefined;
+  /** The proxy to call through. Template; may hold `{secret:NAME}`. Default: the usual environment variables. */
+  proxy: string;
+  /** Lets a column give the whole URL, if its host is one of these. `*.example.com` covers the subdomains. */
+  allowHosts: string[];
+}
+
+export const HttpCall_Encoding = {
+  UNSPECIFIED: "UNSPECIFIED",
+  /** JSON - application/json. */
+  JSON: "JSON",
+  /** FORM - application/x-www-form-urlencoded, with nested keys as `a[b]`. */
+  FORM: "FORM",
+} as const;
+
+export type HttpCall_Encoding = typeof HttpCall_Encoding[keyof typeof HttpCall_Encoding];
+
+export namespace HttpCall_Encoding {
+  export type UNSPECIFIED = typeof HttpCall_Encoding.UNSPECIFIED;
+  export type JSON = typeof HttpCall_Encoding.JSON;
+  export type FORM = typeof HttpCall_Encoding.FORM;
+}
+
+export function httpCall_EncodingFromJSON(object: any): HttpCall_Encoding {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return HttpCall_Encoding.UNSPECIFIED;
+    case 1:
+    case "JSON":
+      return HttpCall_Encoding.JSON;
+    case 2:
+    case "FORM":
+      return HttpCall_Encoding.FORM;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum HttpCall_Encoding");
+  }
+}
+
+export function httpCall_EncodingToNumber(object: HttpCall_Encoding): number {
+  switch (object) {
+    case HttpCall_Encoding.UNSPECIFIED:
+      return 0;
+    case HttpCall_Encoding.JSON:
+      return 1;
+    case HttpCall_Encoding.FORM:
+      return 2;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum HttpCall_Encoding");
+  }
 }
 
 export interface HttpCall_HeadersEntry {
@@ -245,6 +395,64 @@ export interface HttpCall_HeadersEntry {
 export interface HttpCall_QueryEntry {
   key: string;
   value: string;
+}
+
+/** A GraphQL query or mutation. */
+export interface Graphql {
+  /** The operation itself, never a template. */
+  query?:
+    | string
+    | undefined;
+  /** The file that holds it. */
+  file?:
+    | string
+    | undefined;
+  /** Its variables, written like `http.body`. */
+  variables: any | undefined;
+}
+
+/** How calls sign in. */
+export interface Auth {
+  /** OAuth 2.0 client credentials. One token serves all calls, and is renewed before it expires and after a refusal. */
+  oauth2: Oauth2 | undefined;
+}
+
+/** Each value is a template over variables, and may hold `{secret:NAME}`. */
+export interface Oauth2 {
+  /** Where tokens are issued. */
+  tokenUrl: string;
+  /** The client's id. */
+  clientId: string;
+  /** The client's secret. */
+  clientSecret: string;
+  /** The scopes to ask for, separated by spaces. Default: none. */
+  scope: string;
+  /** The API that the token is for, where the issuer asks for it. */
+  audience: string;
+}
+
+/**
+ * JavaScript expressions over `reply`, `status`, `headers` and `row`, which judge a reply that the service called a
+ * success.
+ */
+export interface Reply {
+  /**
+   * Rejects the row as ERROR_REPLY when it is truthy, with its value as the error if that is text. Default: the reply
+   * has a non-empty `errors` or `error`, or `ok` or `success` is false.
+   */
+  rejectIf: string;
+  /** Makes the call again when it is truthy, waiting as for throttling. */
+  retryIf: string;
+}
+
+/** A number in every reply, added up over the whole run. */
+export interface Cost {
+  /** Its path in the reply, written like an output field. */
+  of: string;
+  /** The run stops once the total reaches this, and goes on when it is raised. Default: no limit. */
+  max: number;
+  /** The most to spend in each `rate_period`. Default: no limit. */
+  rateLimit: number;
 }
 
 /**
@@ -463,6 +671,8 @@ export interface Output {
   header?:
     | boolean
     | undefined;
+  /** In CSV and TSV, leaves a cell that a spreadsheet would run as it is. Default: it is written so that it stays text. */
+  exact: boolean;
   /** The table to load, which is created if it is missing. Default: none. */
   table: string;
   /**
@@ -665,7 +875,14 @@ export interface Retry {
     | Duration
     | undefined;
   /** How long one row waits out throttling, which spends no attempts. Default 10m. */
-  maxThrottleWait: Duration | undefined;
+  maxThrottleWait:
+    | Duration
+    | undefined;
+  /**
+   * How long a service that is down is waited for, once the run has had a success. Default 10m, unless `attempts` is
+   * set.
+   */
+  maxOutageWait: Duration | undefined;
 }
 
 function createBaseJob(): Job {
@@ -677,9 +894,12 @@ function createBaseJob(): Job {
     script: undefined,
     workflow: undefined,
     batch: undefined,
+    auth: undefined,
+    reply: undefined,
     parameters: {},
     mapping: {},
     variables: {},
+    blanks: Job_Blanks.UNSPECIFIED,
     output: undefined,
     rejects: undefined,
     notify: undefined,
@@ -698,6 +918,9 @@ function createBaseJob(): Job {
     accept: [],
     maxFailures: undefined,
     maxFailurePercent: undefined,
+    atMostOnce: false,
+    cost: undefined,
+    maxRefusalsInARow: 0,
     triggers: [],
   };
 }
@@ -725,6 +948,12 @@ export const Job: MessageFns<Job> = {
     if (message.batch !== undefined) {
       Batching.encode(message.batch, writer.uint32(58).fork()).join();
     }
+    if (message.auth !== undefined) {
+      Auth.encode(message.auth, writer.uint32(66).fork()).join();
+    }
+    if (message.reply !== undefined) {
+      Reply.encode(message.reply, writer.uint32(74).fork()).join();
+    }
     globalThis.Object.entries(message.parameters).forEach(([key, value]: [string, string]) => {
       Job_ParametersEntry.encode({ key: key as any, value }, writer.uint32(82).fork()).join();
     });
@@ -734,6 +963,9 @@ export const Job: MessageFns<Job> = {
     globalThis.Object.entries(message.variables).forEach(([key, value]: [string, Variable]) => {
       Job_VariablesEntry.encode({ key: key as any, value }, writer.uint32(98).fork()).join();
     });
+    if (message.blanks !== Job_Blanks.UNSPECIFIED) {
+      writer.uint32(104).int32(job_BlanksToNumber(message.blanks));
+    }
     if (message.output !== undefined) {
       Output.encode(message.output, writer.uint32(162).fork()).join();
     }
@@ -787,6 +1019,15 @@ export const Job: MessageFns<Job> = {
     }
     if (message.maxFailurePercent !== undefined) {
       writer.uint32(377).double(message.maxFailurePercent);
+    }
+    if (message.atMostOnce !== false) {
+      writer.uint32(384).bool(message.atMostOnce);
+    }
+    if (message.cost !== undefined) {
+      Cost.encode(message.cost, writer.uint32(394).fork()).join();
+    }
+    if (message.maxRefusalsInARow !== 0) {
+      writer.uint32(400).uint32(message.maxRefusalsInARow);
     }
     for (const v of message.triggers) {
       Trigger.encode(v!, writer.uint32(482).fork()).join();
@@ -863,6 +1104,22 @@ export const Job: MessageFns<Job> = {
             message.batch = Batching.decode(reader, reader.uint32());
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.auth = Auth.decode(reader, reader.uint32());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.reply = Reply.decode(reader, reader.uint32());
+            continue;
+          }
           case 10: {
             if (tag !== 82) {
               break;
@@ -894,6 +1151,14 @@ export const Job: MessageFns<Job> = {
             if (entry12.value !== undefined) {
               message.variables[entry12.key] = entry12.value;
             }
+            continue;
+          }
+          case 13: {
+            if (tag !== 104) {
+              break;
+            }
+
+            message.blanks = job_BlanksFromJSON(reader.int32());
             continue;
           }
           case 20: {
@@ -1043,6 +1308,30 @@ export const Job: MessageFns<Job> = {
             message.maxFailurePercent = reader.double();
             continue;
           }
+          case 48: {
+            if (tag !== 384) {
+              break;
+            }
+
+            message.atMostOnce = reader.bool();
+            continue;
+          }
+          case 49: {
+            if (tag !== 394) {
+              break;
+            }
+
+            message.cost = Cost.decode(reader, reader.uint32());
+            continue;
+          }
+          case 50: {
+            if (tag !== 400) {
+              break;
+            }
+
+            message.maxRefusalsInARow = reader.uint32();
+            continue;
+          }
           case 60: {
             if (tag !== 482) {
               break;
@@ -1081,6 +1370,8 @@ export const Job: MessageFns<Job> = {
     message.batch = (object.batch !== undefined && object.batch !== null)
       ? Batching.fromPartial(object.batch)
       : undefined;
+    message.auth = (object.auth !== undefined && object.auth !== null) ? Auth.fromPartial(object.auth) : undefined;
+    message.reply = (object.reply !== undefined && object.reply !== null) ? Reply.fromPartial(object.reply) : undefined;
     message.parameters = (globalThis.Object.entries(object.parameters ?? {}) as [string, string][]).reduce(
       (acc: { [key: string]: string }, [key, value]: [string, string]) => {
         if (value !== undefined) {
@@ -1108,6 +1399,7 @@ export const Job: MessageFns<Job> = {
       },
       {},
     );
+    message.blanks = object.blanks ?? Job_Blanks.UNSPECIFIED;
     message.output = (object.output !== undefined && object.output !== null)
       ? Output.fromPartial(object.output)
       : undefined;
@@ -1148,6 +1440,9 @@ export const Job: MessageFns<Job> = {
     message.accept = object.accept?.map((e) => e) || [];
     message.maxFailures = object.maxFailures ?? undefined;
     message.maxFailurePercent = object.maxFailurePercent ?? undefined;
+    message.atMostOnce = object.atMostOnce ?? false;
+    message.cost = (object.cost !== undefined && object.cost !== null) ? Cost.fromPartial(object.cost) : undefined;
+    message.maxRefusalsInARow = object.maxRefusalsInARow ?? 0;
     message.triggers = object.triggers?.map((e) => Trigger.fromPartial(e)) || [];
     return message;
   },
@@ -1440,6 +1735,9 @@ function createBaseInput(): Input {
     headerLine: 0,
     dataLine: 0,
     sheet: "",
+    quote: undefined,
+    nullValues: [],
+    allowEmpty: false,
     padShortRows: false,
     decimalMark: "",
     dateFormat: "",
@@ -1488,6 +1786,15 @@ export const Input: MessageFns<Input> = {
     }
     if (message.sheet !== "") {
       writer.uint32(130).string(message.sheet);
+    }
+    if (message.quote !== undefined) {
+      writer.uint32(138).string(message.quote);
+    }
+    for (const v of message.nullValues) {
+      writer.uint32(146).string(v!);
+    }
+    if (message.allowEmpty !== false) {
+      writer.uint32(152).bool(message.allowEmpty);
     }
     if (message.padShortRows !== false) {
       writer.uint32(160).bool(message.padShortRows);
@@ -1624,6 +1931,30 @@ export const Input: MessageFns<Input> = {
             message.sheet = reader.string();
             continue;
           }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.quote = reader.string();
+            continue;
+          }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.nullValues.push(reader.string());
+            continue;
+          }
+          case 19: {
+            if (tag !== 152) {
+              break;
+            }
+
+            message.allowEmpty = reader.bool();
+            continue;
+          }
           case 20: {
             if (tag !== 160) {
               break;
@@ -1697,6 +2028,9 @@ export const Input: MessageFns<Input> = {
     message.headerLine = object.headerLine ?? 0;
     message.dataLine = object.dataLine ?? 0;
     message.sheet = object.sheet ?? "";
+    message.quote = object.quote ?? undefined;
+    message.nullValues = object.nullValues?.map((e) => e) || [];
+    message.allowEmpty = object.allowEmpty ?? false;
     message.padShortRows = object.padShortRows ?? false;
     message.decimalMark = object.decimalMark ?? "";
     message.dateFormat = object.dateFormat ?? "";
@@ -1995,7 +2329,18 @@ export const GrpcCall_MetadataEntry: MessageFns<GrpcCall_MetadataEntry> = {
 };
 
 function createBaseHttpCall(): HttpCall {
-  return { url: "", method: "", headers: {}, query: {}, tls: undefined };
+  return {
+    url: "",
+    method: "",
+    headers: {},
+    query: {},
+    tls: undefined,
+    body: undefined,
+    encoding: HttpCall_Encoding.UNSPECIFIED,
+    graphql: undefined,
+    proxy: "",
+    allowHosts: [],
+  };
 }
 
 export const HttpCall: MessageFns<HttpCall> = {
@@ -2014,6 +2359,21 @@ export const HttpCall: MessageFns<HttpCall> = {
     });
     if (message.tls !== undefined) {
       Tls.encode(message.tls, writer.uint32(42).fork()).join();
+    }
+    if (message.body !== undefined) {
+      Value.encode(Value.wrap(message.body), writer.uint32(50).fork()).join();
+    }
+    if (message.encoding !== HttpCall_Encoding.UNSPECIFIED) {
+      writer.uint32(56).int32(httpCall_EncodingToNumber(message.encoding));
+    }
+    if (message.graphql !== undefined) {
+      Graphql.encode(message.graphql, writer.uint32(66).fork()).join();
+    }
+    if (message.proxy !== "") {
+      writer.uint32(74).string(message.proxy);
+    }
+    for (const v of message.allowHosts) {
+      writer.uint32(82).string(v!);
     }
     return writer;
   },
@@ -2077,6 +2437,46 @@ export const HttpCall: MessageFns<HttpCall> = {
             message.tls = Tls.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.body = Value.unwrap(Value.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.encoding = httpCall_EncodingFromJSON(reader.int32());
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.graphql = Graphql.decode(reader, reader.uint32());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.proxy = reader.string();
+            continue;
+          }
+          case 10: {
+            if (tag !== 82) {
+              break;
+            }
+
+            message.allowHosts.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2115,6 +2515,13 @@ export const HttpCall: MessageFns<HttpCall> = {
       {},
     );
     message.tls = (object.tls !== undefined && object.tls !== null) ? Tls.fromPartial(object.tls) : undefined;
+    message.body = object.body === undefined ? undefined : object.body;
+    message.encoding = object.encoding ?? HttpCall_Encoding.UNSPECIFIED;
+    message.graphql = (object.graphql !== undefined && object.graphql !== null)
+      ? Graphql.fromPartial(object.graphql)
+      : undefined;
+    message.proxy = object.proxy ?? "";
+    message.allowHosts = object.allowHosts?.map((e) => e) || [];
     return message;
   },
 };
@@ -2249,6 +2656,391 @@ export const HttpCall_QueryEntry: MessageFns<HttpCall_QueryEntry> = {
     const message = createBaseHttpCall_QueryEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseGraphql(): Graphql {
+  return { query: undefined, file: undefined, variables: undefined };
+}
+
+export const Graphql: MessageFns<Graphql> = {
+  encode(message: Graphql, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.query !== undefined) {
+      writer.uint32(10).string(message.query);
+    }
+    if (message.file !== undefined) {
+      writer.uint32(18).string(message.file);
+    }
+    if (message.variables !== undefined) {
+      Value.encode(Value.wrap(message.variables), writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Graphql {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGraphql();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.query = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.file = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.variables = Value.unwrap(Value.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Graphql>): Graphql {
+    return Graphql.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Graphql>): Graphql {
+    const message = createBaseGraphql();
+    message.query = object.query ?? undefined;
+    message.file = object.file ?? undefined;
+    message.variables = object.variables === undefined ? undefined : object.variables;
+    return message;
+  },
+};
+
+function createBaseAuth(): Auth {
+  return { oauth2: undefined };
+}
+
+export const Auth: MessageFns<Auth> = {
+  encode(message: Auth, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.oauth2 !== undefined) {
+      Oauth2.encode(message.oauth2, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Auth {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseAuth();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.oauth2 = Oauth2.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Auth>): Auth {
+    return Auth.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Auth>): Auth {
+    const message = createBaseAuth();
+    message.oauth2 = (object.oauth2 !== undefined && object.oauth2 !== null)
+      ? Oauth2.fromPartial(object.oauth2)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseOauth2(): Oauth2 {
+  return { tokenUrl: "", clientId: "", clientSecret: "", scope: "", audience: "" };
+}
+
+export const Oauth2: MessageFns<Oauth2> = {
+  encode(message: Oauth2, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.tokenUrl !== "") {
+      writer.uint32(10).string(message.tokenUrl);
+    }
+    if (message.clientId !== "") {
+      writer.uint32(18).string(message.clientId);
+    }
+    if (message.clientSecret !== "") {
+      writer.uint32(26).string(message.clientSecret);
+    }
+    if (message.scope !== "") {
+      writer.uint32(34).string(message.scope);
+    }
+    if (message.audience !== "") {
+      writer.uint32(42).string(message.audience);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Oauth2 {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOauth2();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.tokenUrl = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.clientId = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.clientSecret = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.scope = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.audience = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Oauth2>): Oauth2 {
+    return Oauth2.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Oauth2>): Oauth2 {
+    const message = createBaseOauth2();
+    message.tokenUrl = object.tokenUrl ?? "";
+    message.clientId = object.clientId ?? "";
+    message.clientSecret = object.clientSecret ?? "";
+    message.scope = object.scope ?? "";
+    message.audience = object.audience ?? "";
+    return message;
+  },
+};
+
+function createBaseReply(): Reply {
+  return { rejectIf: "", retryIf: "" };
+}
+
+export const Reply: MessageFns<Reply> = {
+  encode(message: Reply, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.rejectIf !== "") {
+      writer.uint32(10).string(message.rejectIf);
+    }
+    if (message.retryIf !== "") {
+      writer.uint32(18).string(message.retryIf);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Reply {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseReply();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.rejectIf = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.retryIf = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Reply>): Reply {
+    return Reply.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Reply>): Reply {
+    const message = createBaseReply();
+    message.rejectIf = object.rejectIf ?? "";
+    message.retryIf = object.retryIf ?? "";
+    return message;
+  },
+};
+
+function createBaseCost(): Cost {
+  return { of: "", max: 0, rateLimit: 0 };
+}
+
+export const Cost: MessageFns<Cost> = {
+  encode(message: Cost, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.of !== "") {
+      writer.uint32(10).string(message.of);
+    }
+    if (message.max !== 0) {
+      writer.uint32(17).double(message.max);
+    }
+    if (message.rateLimit !== 0) {
+      writer.uint32(25).double(message.rateLimit);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Cost {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCost();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.of = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.max = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.rateLimit = reader.double();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Cost>): Cost {
+    return Cost.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Cost>): Cost {
+    const message = createBaseCost();
+    message.of = object.of ?? "";
+    message.max = object.max ?? 0;
+    message.rateLimit = object.rateLimit ?? 0;
     return message;
   },
 };
@@ -3194,6 +3986,7 @@ function createBaseOutput(): Output {
     file: "",
     fields: [],
     header: undefined,
+    exact: false,
     table: "",
     database: "",
     key: [],
@@ -3211,6 +4004,9 @@ export const Output: MessageFns<Output> = {
     }
     if (message.header !== undefined) {
       writer.uint32(24).bool(message.header);
+    }
+    if (message.exact !== false) {
+      writer.uint32(64).bool(message.exact);
     }
     if (message.table !== "") {
       writer.uint32(34).string(message.table);
@@ -3262,6 +4058,14 @@ export const Output: MessageFns<Output> = {
             }
 
             message.header = reader.bool();
+            continue;
+          }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.exact = reader.bool();
             continue;
           }
           case 4: {
@@ -3316,6 +4120,7 @@ export const Output: MessageFns<Output> = {
     message.file = object.file ?? "";
     message.fields = object.fields?.map((e) => e) || [];
     message.header = object.header ?? undefined;
+    message.exact = object.exact ?? false;
     message.table = object.table ?? "";
     message.database = object.database ?? "";
     message.key = object.key?.map((e) => e) || [];
@@ -3754,7 +4559,14 @@ export const Partitioning_Sequential: MessageFns<Partitioning_Sequential> = {
 };
 
 function createBaseRetry(): Retry {
-  return { attempts: 0, on: [], backoff: undefined, maxBackoff: undefined, maxThrottleWait: undefined };
+  return {
+    attempts: 0,
+    on: [],
+    backoff: undefined,
+    maxBackoff: undefined,
+    maxThrottleWait: undefined,
+    maxOutageWait: undefined,
+  };
 }
 
 export const Retry: MessageFns<Retry> = {
@@ -3773,6 +4585,9 @@ export const Retry: MessageFns<Retry> = {
     }
     if (message.maxThrottleWait !== undefined) {
       Duration.encode(message.maxThrottleWait, writer.uint32(42).fork()).join();
+    }
+    if (message.maxOutageWait !== undefined) {
+      Duration.encode(message.maxOutageWait, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -3830,6 +4645,14 @@ export const Retry: MessageFns<Retry> = {
             message.maxThrottleWait = Duration.decode(reader, reader.uint32());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.maxOutageWait = Duration.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3857,6 +4680,9 @@ export const Retry: MessageFns<Retry> = {
       : undefined;
     message.maxThrottleWait = (object.maxThrottleWait !== undefined && object.maxThrottleWait !== null)
       ? Duration.fromPartial(object.maxThrottleWait)
+      : undefined;
+    message.maxOutageWait = (object.maxOutageWait !== undefined && object.maxOutageWait !== null)
+      ? Duration.fromPartial(object.maxOutageWait)
       : undefined;
     return message;
   },
