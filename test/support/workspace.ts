@@ -79,7 +79,7 @@ export class Workspace {
   }
 }
 
-async function listening(server) {
+export async function listening(server) {
   server.address = await until('the server listens', () => {
     if (server.child.exitCode !== null) throw new Error(`The server ended: ${server.stderr}`);
     return /listening on (\S+)/.exec(server.stdout)?.[1];

@@ -1,0 +1,76 @@
+import { status } from '@grpc/grpc-js';
+import { range } from '../../support/range';
+import { customers, scoredCustomers, startTarget } from '../../support/target';
+
+const ROWS = 10;
+// The state remembers when its first row was seen, which shows whether it was restored or made again.
+const TOTALS = `
+  export function initialize(ctx) { ctx.state = { sums: new Map(), began: null }; }
+  export function consume(row, ctx) {
+    const parity = Number(row.id) % 2;
+    ctx.state.began ??= new Date();
+    ctx.state.sums.set(parity, (ctx.state.sums.get(parity) ?? 0) + Number(row.id));
+    ctx.route(row);
+  }
+  export function drain({ state, route }) {
+    route({ even: state.sums.get(0), odd: state.sums.get(1), began: state.began.getTime() }, 'totals');
+  }`;
+
+export const stories = {
+  async 'a stopped script goes on from its state'({ work, rowcall }) {
+    work.write('totals.csv', customers(ROWS));
+    work.write('totals.js', TOTALS);
+    work.write('totals.json', {
+      name: 'totals',
+      input: { file: 'totals.csv' },
+      script: { file: 'totals.js' },
+      output: { file: 'totals-out.csv' },
+      routes: { totals: { file: 'totals.jsonl' } },
+    });
+    const stopped = await rowcall('run', 'totals.json', '--limit', '4');
+    expect(stopped).toMatchObject({ json: { result: 'STOPPED', rows: { succeeded: '4' } } });
+    const stoppedAt = Date.now();
+
+    return async ({ rowcall }) => {
+      expect(await rowcall('run', 'totals.json')).toMatchObject({ code: 0, json: { id: stopped.json.id, tries: 2 } });
+
+      const { began, ...sums } = JSON.parse(work.read('totals.jsonl'));
+      expect(sums).toEqual({ even: 30, odd: 25 });
+      expect(began).toBeLessThan(stoppedAt);
+      expect(work.read('totals-out.csv')).toBe(customers(ROWS));
+    };
+  },
+
+  async 'a failed workflow goes on in the node that failed'({ work, rowcall, keep }) {
+    const before = ({ id }) => {
+      if (id === 6) throw { code: status.INVALID_ARGUMENT, details: 'closed' };
+    };
+    const target = keep(await startTarget({ before }));
+    work.write('flow.csv', customers(ROWS));
+    work.write('flow.json', {
+      name: 'flow',
+      nodes: [
+        { name: 'sum', job: { input: { file: 'flow.csv' }, script: { source: TOTALS }, routes: { totals: {} } } },
+        { name: 'score', from: ['sum'], job: { grpc: target.grpc } },
+        { name: 'scores', from: ['score'], job: { output: { file: 'flow-scores.csv' } } },
+        { name: 'totals', from: ['sum.totals'], after: ['score'], job: { output: { file: 'flow-totals.jsonl' } } },
+      ],
+    });
+    const failed = await rowcall('run', 'flow.json');
+    expect(failed).toMatchObject({ json: { result: 'FAILED' } });
+    const failedAt = Date.now();
+    const { key } = target.calls.at(-1);
+
+    return async ({ rowcall }) => {
+      target.before = () => {};
+      target.calls.length = 0;
+
+      expect(await rowcall('run', 'flow.json')).toMatchObject({ code: 0, json: { id: failed.json.id } });
+
+      expect(target.calls.map(({ id }) => id)).toEqual(range(6, ROWS));
+      expect(target.calls[0].key).toBe(key);
+      expect(work.read('flow-scores.csv')).toBe(scoredCustomers(ROWS));
+      expect(JSON.parse(work.read('flow-totals.jsonl')).began).toBeLessThan(failedAt);
+    };
+  },
+};
