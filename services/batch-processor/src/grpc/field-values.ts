@@ -16,7 +16,7 @@ type ReadersOf = (kind?: TypedColumn['kind']) => Readers;
 
 export function converterFor(type: FieldType, readersOf: ReadersOf): Convert {
   if (type.kind === 'scalar' && type.scalar === ScalarType.STRING) return (cell) => cellText(cell) || undefined;
-  if (type.kind === 'free') return (cell) => (cell === null || cell === '' ? undefined : asItIs(cell));
+  if (type.kind === 'free') return (cell) => (cellText(cell) === '' ? undefined : asItIs(cell));
   const convert = typedConverter(type, readersOf);
   return (cell) => (isBlank(cell) ? undefined : convert(cell));
 }
@@ -137,6 +137,6 @@ function jsonOrText(cell: Cell): JsonValue {
   }
 }
 
-function asItIs(cell: Cell): JsonValue {
+function asItIs(cell: Cell): JsonValue | undefined {
   return typeof cell === 'object' ? json(cell) : cell;
 }

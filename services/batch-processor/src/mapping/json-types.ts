@@ -1,6 +1,6 @@
 import { parse, stringify } from 'lossless-json';
 import type { Variable_Type } from '#contracts/job';
-import { type Cell, cellJson, cellText } from '#platform/rows/cell';
+import { type Cell, cellJson, cellText, hasNoValue } from '#platform/rows/cell';
 import { type Readers, ValueError } from '#platform/values/readers';
 import type { TypedColumn } from '#platform/values/survey';
 import { quoted } from '#platform/values/value-error';
@@ -12,7 +12,7 @@ export const SURVEYED_AS: Partial<Record<Variable_Type, TypedColumn['kind']>> = 
 };
 
 export function isBlank(cell: Cell): boolean {
-  return cell === null || (typeof cell === 'string' && cell.trim() === '');
+  return hasNoValue(cell) || (typeof cell === 'string' && cell.trim() === '');
 }
 
 /** The cell as JSON text of a type that a job declares. @throws ValueError */
@@ -21,7 +21,7 @@ export function typedJson(cell: Cell, type: Variable_Type, readers: Readers): st
     case 'UNSPECIFIED':
       return cellJson(cell);
     case 'STRING':
-      return cell === null ? 'null' : JSON.stringify(cellText(cell));
+      return hasNoValue(cell) ? 'null' : JSON.stringify(cellText(cell));
     case 'INTEGER':
       return String(readers.integer(cell));
     case 'REAL':

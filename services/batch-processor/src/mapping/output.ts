@@ -123,7 +123,7 @@ class Picker {
 
   private column(column: Column): Pick {
     const { index } = this.scope.columns.use(column);
-    return { column: index, read: (row) => row[index] ?? null };
+    return { column: index, read: (row) => row[index] };
   }
 
   private reply(path: ReplyPath, namesake?: Column): Pick {

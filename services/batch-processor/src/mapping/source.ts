@@ -25,7 +25,7 @@ export class Source {
   }
 
   read(cells: readonly Cell[]): Cell {
-    return this.column ? (cells[this.column.index] ?? null) : this.text(cells);
+    return this.column ? cells[this.column.index] : this.text(cells);
   }
 
   text(cells: readonly Cell[]): string {

@@ -1,4 +1,4 @@
-import type { Cell } from '#platform/rows/cell';
+import { hasNoValue, type Cell } from '#platform/rows/cell';
 
 /** Finds the TypeScript type of each column from its cells, for an input that holds more than text. */
 export class CellTypes {
@@ -18,6 +18,6 @@ export class CellTypes {
 }
 
 function typeOfCell(cell: Cell): string {
-  if (cell === null) return 'null';
+  if (hasNoValue(cell)) return 'null';
   return typeof cell === 'object' ? 'any' : typeof cell;
 }

@@ -58,6 +58,18 @@ export class RecordTypes {
     return !this.discriminator && this.shapes[0]!.fields.every(({ type }) => type === 'UNSPECIFIED');
   }
 
+  /** Whether some field turns blank text into null. */
+  get hasNullables(): boolean {
+    return this.shapes.some(({ fields }) => fields.some(({ nullable }) => nullable));
+  }
+
+  /** For each field of a row that fits its shape, whether it is a blank that the script is handed as null. */
+  blanksOf(cells: readonly Cell[]): Map<string, boolean> {
+    const isBlankField = ({ index, nullable }: Field) =>
+      cells[index] === undefined || (nullable && cells[index] !== null && isBlank(cells[index]));
+    return new Map(this.shapes[this.classify(cells)]!.fields.map((field) => [field.name, isBlankField(field)]));
+  }
+
   /** The index of the row's shape, or -1 if it has none. */
   classify(cells: readonly Cell[]): number {
     if (!this.discriminator) return 0;

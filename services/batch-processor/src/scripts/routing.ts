@@ -1,5 +1,5 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
-import { encodeCells, type EncodedRow, type Row } from '#platform/rows/block';
+import { blockCells, type EncodedRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 
 /** A row that a script has routed. */
@@ -38,9 +38,9 @@ export class Routing {
       const cells: Cell[] = [];
       row.keys.forEach((key, i) => (cells[places.get(key)!] = row.cells[i]!));
       if (routed.length === 1 && row.route === '' && cells.length === places.size && places.size > 0) {
-        return encodeCells(cells);
+        return blockCells(cells);
       }
-      result += `,[${index}${encodeCells(cells)}]`;
+      result += `,[${index}${blockCells(cells)}]`;
     }
     return result || ',[]';
   }

@@ -40,11 +40,14 @@ export interface Consumed extends Turn {
 export class ScriptHost {
   /** What the script has logged, for the caller to take out. */
   readonly log: LogLine[] = [];
+  private readonly records: RecordEncoder;
 
   private constructor(
     private readonly sandbox: Sandbox,
-    private readonly records: RecordEncoder,
-  ) {}
+    private readonly types: RecordTypes,
+  ) {
+    this.records = new RecordEncoder(types);
+  }
 
   static async start({ job, binding, columns }: ProcessRequest_Open): Promise<ScriptHost> {
     if (!job || !binding) throw new InvalidError('`open` needs a job and a binding.');
@@ -58,7 +61,7 @@ export class ScriptHost {
       model: training ? '' : model,
       training,
     };
-    return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), new RecordEncoder(types));
+    return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types);
   }
 
   call(hook: BatchHook): Turn & { routed: Routed[] } {
@@ -73,7 +76,7 @@ export class ScriptHost {
     const rows = given.first(report.consumed);
     const failures = this.failuresOf(report, unfit);
     try {
-      const succeeded = resultsOf(rows, failures, new RoutedEvents(this.sandbox.events()), routing);
+      const succeeded = resultsOf(rows, failures, new RoutedEvents(this.sandbox.events()), routing, this.types);
       return { ...turnOf(report), rows, failures, succeeded };
     } catch (error) {
       if (!(error instanceof NotFlat)) throw error;

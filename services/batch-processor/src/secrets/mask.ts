@@ -43,7 +43,7 @@ export class Mask {
 
   /** Like `text`, but JSON stays valid. */
   cell(cell: Cell): Cell {
-    if (!this.pattern || cell === null || typeof cell === 'boolean') return cell;
+    if (!this.pattern || cell === null || cell === undefined || typeof cell === 'boolean') return cell;
     if (typeof cell === 'string') return this.text(cell);
     if (typeof cell === 'number') return this.values.has(String(cell)) ? this.hit() : cell;
     return { json: cell.json.replace(JSON_STRING_OR_NUMBER, (token) => this.jsonToken(token)) };

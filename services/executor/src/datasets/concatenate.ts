@@ -12,7 +12,7 @@ export async function concatenate(views: Views, ids: string[]): Promise<SourceTa
     for (const { dataset, rows } of parts) {
       const places = fields.map((field) => dataset.fields.indexOf(field));
       for await (const page of mapPages(rows(), decodeRow))
-        yield page.map(({ line, cells }) => ({ line, cells: places.map((at) => cells[at] ?? null) }));
+        yield page.map(({ line, cells }) => ({ line, cells: places.map((at) => cells[at]) }));
     }
   }
 

@@ -10,7 +10,7 @@ test('rows of a width that is allowed come out with the chosen cells, whatever t
     const rows = table.map((cells, i) => ({ number: i + 1, line: i + 2, cells }));
     const expected = rows
       .filter(({ cells }) => cells.length >= leastWidth && cells.length <= 2)
-      .map((row) => ({ ...row, cells: columns.map((column) => row.cells[column] ?? null) }));
+      .map((row) => ({ ...row, cells: columns.map((column) => (column < 0 ? null : row.cells[column])) }));
 
     expect(columnPicker(columns, 2, leastWidth)(rows.map(encodeRow))).toEqual(expected.map(encodeRow));
   });

@@ -2,7 +2,7 @@ import { decodeRow, encodeRow, type EncodedRow } from '#platform/rows/block';
 import { rowPattern, VERBATIM } from '#platform/rows/row-pattern';
 
 /**
- * Gives rows with only these columns, and null for one that a row lacks. It leaves out a row with more than `width`
+ * Gives rows with only these columns, and null for the column -1. It leaves out a row with more than `width`
  * cells, since those have shifted, or with fewer than `leastWidth`.
  */
 export function columnPicker(
@@ -21,7 +21,7 @@ export function columnPicker(
     }
     const { number, line, cells } = decodeRow(row);
     if (cells.length > width || cells.length < leastWidth) return undefined;
-    return encodeRow({ number, line, cells: columns.map((column) => cells[column] ?? null) });
+    return encodeRow({ number, line, cells: columns.map((column) => (column < 0 ? null : cells[column])) });
   }
   return (rows) => rows.map(pick).filter((row) => row !== undefined);
 }

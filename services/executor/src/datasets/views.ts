@@ -86,7 +86,13 @@ export class Views {
       rowOf(encoded) {
         const row = decodeRow(encoded);
         const reply = replyOf(row.cells);
-        return { ...row, cells: [...row.cells.slice(0, -1), ...[...keys].map((key) => cellOf(reply.get(key)))] };
+        return {
+          ...row,
+          cells: [
+            ...row.cells.slice(0, -1),
+            ...[...keys].map((key) => (reply.has(key) ? cellOf(reply.get(key)) : undefined)),
+          ],
+        };
       },
     };
   }
@@ -115,7 +121,7 @@ export function rejectColumns(columns: string[]): string[] {
 
 /** A ragged row cut or padded to the columns. Its error quotes any extra values. */
 export function fitCells(cells: Cell[], columns: string[]): Cell[] {
-  return columns.map((_, i) => cells[i] ?? null);
+  return columns.map((_, i) => cells[i]);
 }
 
 function rejectsView(columns: string[]): RowView {

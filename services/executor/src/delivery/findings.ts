@@ -1,5 +1,6 @@
 import type { RejectReason } from '#contracts/run';
 import { decodeRow, type EncodedRow } from '#platform/rows/block';
+import { hasNoValue } from '#platform/rows/cell';
 import { decodeReject } from '#platform/rows/reject';
 
 const REASONS_SHOWN = 10;
@@ -43,7 +44,7 @@ export async function neverFilled(
   if (empty.length === 0) return [];
   for await (const batch of output) {
     for (const { cells } of batch.map(decodeRow)) {
-      empty = empty.filter((field) => cells[fields.indexOf(field)] === null);
+      empty = empty.filter((field) => hasNoValue(cells[fields.indexOf(field)]));
       if (empty.length === 0) return [];
     }
   }

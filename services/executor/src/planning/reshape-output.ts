@@ -14,7 +14,7 @@ export async function* reshapeOutput(
 
   function reshape(encoded: EncodedRow): EncodedRow {
     const row = from.rowOf(encoded);
-    const pick = (indexes: number[] = []) => indexes.map((index) => row.cells[index] ?? null);
+    const pick = (indexes: number[] = []) => indexes.map((index) => row.cells[index]);
     return encodeRow({
       ...row,
       cells: [...pick(kept), ...(openEnded ? [{ json: objectJson(leftOver, pick(spare)) }] : [])],

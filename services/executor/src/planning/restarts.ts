@@ -4,6 +4,7 @@ import type { Job } from '#contracts/job';
 import { PreconditionError } from '#platform/errors';
 import { describeChange, describeChanges, describeLoadChanges, refuseChanges } from '#platform/jobs/changes';
 import { maskDatabase } from '#platform/jobs/credentials';
+import { isSameInput } from '#platform/rows/input-digest';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets, type DatasetShape } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -46,7 +47,7 @@ export class Restarts {
   ): Promise<Ingredients | undefined> {
     const before = await this.executions.planOf(earlier);
     const changes = describeChanges(before.job, submitted);
-    const edited = source.digest !== (await this.datasets.get(earlier.sourceDataset)).digest;
+    const edited = !isSameInput((await this.datasets.get(earlier.sourceDataset)).digest, source.digest);
     const callsNothing = !before.job.grpc && !before.job.http && !before.job.workflow;
     if (loaded) {
       const others = callsNothing ? [...changes, ...(edited ? [`${source.name} has been edited`] : [])] : [];

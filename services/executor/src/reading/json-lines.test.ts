@@ -2,12 +2,12 @@ import { read, refusal } from './fixtures/read';
 
 const name = 'in.jsonl';
 
-test('fields are the keys in order of first appearance, and rows are padded with null', async () => {
+test('fields are the keys in order of first appearance, and a missing key is not a null', async () => {
   expect(await read('{"b":1,"2024":""}\r\n\n{"constructor":true,"b":null}', { name })).toMatchObject({
     fields: ['b', '2024', 'constructor'],
     rows: [
-      [1, '', null],
-      [null, null, true],
+      [1, '', undefined],
+      [null, undefined, true],
     ],
     lines: [1, 3],
     layout: { format: 'JSON_LINES', skipped: ['1 blank line'] },

@@ -32,7 +32,10 @@ export async function readJsonLines(text: Text, { comment = '#' }: Input): Promi
 
   const recordOf = (line: Line): SourceRecord => {
     const object = objectOf(name, line, FRAGILE_NUMBER.test(line.text) ? parseExactly : JSON.parse);
-    return { line: line.number, cells: keys.map((key) => (Object.hasOwn(object, key) ? cellOf(object[key]) : null)) };
+    return {
+      line: line.number,
+      cells: keys.map((key) => (Object.hasOwn(object, key) ? cellOf(object[key]) : undefined)),
+    };
   };
   async function* records(): AsyncIterable<SourceRecord[]> {
     for await (const lines of linesOf(text)) {

@@ -45,7 +45,7 @@ export class RouteReader {
     const { number, line, routed } = routedRowsOf(result);
     for (const { route, cells } of routed) {
       if (route === undefined ? this.name !== '' : route !== this.index) continue;
-      rows.push(encodeRow({ number: number + offset, line, cells: this.places.map((place) => cells[place] ?? null) }));
+      rows.push(encodeRow({ number: number + offset, line, cells: this.places.map((place) => cells[place]) }));
     }
   }
 }

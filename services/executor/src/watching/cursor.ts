@@ -1,6 +1,7 @@
 import { createHash, hash } from 'node:crypto';
 import type { Precedent } from '#contracts/dataset';
 import type { RecognizeResponse_Relation as Relation } from '#contracts/folder';
+import { hasNoValue } from '#platform/rows/cell';
 import { BEGINNING, type Position } from '../reading/growing/read-increment';
 import { bytesOf } from '../reading/growing/stored-text';
 import type { SourceFile, SourceRecord } from '../reading/read-table';
@@ -43,7 +44,7 @@ export async function continues(file: SourceFile, { position, seal }: Cursor): P
 /** Of the values, so that other line ends, quoting or title lines do not disguise a row. */
 export function markOf({ cells }: SourceRecord): string {
   // In JSON Lines, a key that appears further down pads the rows above it.
-  const values = cells.slice(0, cells.findLastIndex((cell) => cell !== null) + 1);
+  const values = cells.slice(0, cells.findLastIndex((cell) => !hasNoValue(cell)) + 1);
   return hash('sha256', JSON.stringify(values), 'base64url').slice(0, 11);
 }
 

@@ -1,6 +1,6 @@
 import { InvalidError } from '#platform/errors';
 import { decodeBlock } from '#platform/rows/block';
-import { cellText, type Cell } from '#platform/rows/cell';
+import { cellText, hasNoValue, type Cell } from '#platform/rows/cell';
 import { zip } from './compression';
 import type { TableToWrite } from './write-table';
 
@@ -53,7 +53,7 @@ async function* sheetXml({ fields, header, blocks }: TableToWrite, name: string)
       throw beyondExcel(EXCEL.cellCharacters, `characters in a cell, and "${fields[long]}" in row ${row} has more`);
     }
     // A lone empty text is what tells a row without values from a gap between rows.
-    const written = cells.every((cell) => cell === null || cell === '') ? [''] : cells;
+    const written = cells.every((cell) => cellText(cell) === '') ? [''] : cells;
     return `<row r="${row}">${written.map((cell, i) => cellXml(cell, columnLetters(i) + row)).join('')}</row>`;
   };
 
@@ -67,7 +67,7 @@ async function* sheetXml({ fields, header, blocks }: TableToWrite, name: string)
 }
 
 function cellXml(cell: Cell, address: string): string {
-  if (cell === null) return '';
+  if (hasNoValue(cell)) return '';
   if (typeof cell === 'boolean') return `<c r="${address}" t="b"><v>${Number(cell)}</v></c>`;
   const text = cellText(cell);
   if (typeof cell !== 'string' && fitsNumberCell(text)) return `<c r="${address}"><v>${text}</v></c>`;

@@ -95,7 +95,7 @@ describe('a workbook', () => {
     ];
     expect(await read(await write('out.xlsx', FIELDS, rows))).toMatchObject({
       fields: FIELDS,
-      rows: [rows[0], [null, rows[1][1], '9007199254740993'], ['', null, null]],
+      rows: [rows[0], [undefined, rows[1][1], '9007199254740993'], ['', undefined, undefined]],
     });
   });
 

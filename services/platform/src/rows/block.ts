@@ -1,5 +1,5 @@
 import { textJson, type Cell } from './cell';
-import { parseOwnJson } from './own-json';
+import { NONE, parseOwnJson } from './own-json';
 
 export interface Row {
   /** Its place among the input's rows, from 1. */
@@ -11,8 +11,8 @@ export interface Row {
 }
 
 /**
- * A row as the JSON array `[number, line, ...cells]`. A block is such rows, one on each line, which lets rows be
- * sliced, sorted and stored by whoever has no need to parse them.
+ * A row as the JSON array `[number, line, ...cells]`, with `none` for a cell that it lacks. A block is such rows, one on
+ * each line, which lets rows be sliced, sorted and stored by whoever has no need to parse them.
  */
 export type EncodedRow = string;
 
@@ -20,13 +20,20 @@ const NEWLINE = Buffer.from('\n');
 const ZERO = '0'.charCodeAt(0);
 
 export function encodeRow({ number, line, cells }: Row): EncodedRow {
-  return `[${number},${line}${encodeCells(cells)}]`;
+  return `[${number},${line}${blockCells(cells)}]`;
 }
 
-/** Each cell as JSON, after a comma. */
-export function encodeCells(cells: readonly (Cell | undefined)[]): string {
+/** Each cell as a block holds it, after a comma. */
+export function blockCells(cells: readonly Cell[]): string {
+  return encodeCells(cells, NONE);
+}
+
+/** Each cell as JSON, after a comma. Idempotency keys are hashes of this text, so it must never change. */
+export function encodeCells(cells: readonly Cell[], lacking = 'null'): string {
   let text = '';
-  for (const cell of cells) text += `,${typeof cell === 'string' ? textJson(cell) : JSON.stringify(cell ?? null)}`;
+  for (const cell of cells) {
+    text += `,${typeof cell === 'string' ? textJson(cell) : cell === undefined ? lacking : JSON.stringify(cell)}`;
+  }
   return text;
 }
 

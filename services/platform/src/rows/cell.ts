@@ -1,16 +1,23 @@
 import { isLosslessNumber, stringify } from 'lossless-json';
 
-/** One value of a row. Null (no value) and the empty string are distinct. A number is always finite. */
-export type Cell = string | number | boolean | null | RawJson;
+/**
+ * One value of a row. Undefined is a value that the row lacks, such as a missing key or an empty cell of a workbook.
+ * Files show it as they show null, but a request leaves it out. A number is always finite.
+ */
+export type Cell = string | number | boolean | null | RawJson | undefined;
 
 /** An object, an array, or a number that a double would change, kept as its JSON text. */
 export interface RawJson {
   json: string;
 }
 
+export function hasNoValue(cell: Cell): cell is null | undefined {
+  return cell === null || cell === undefined;
+}
+
 /** The cell as a person would type it: text as it is, null as nothing, anything else as JSON. */
-export function cellText(cell: Cell | undefined): string {
-  if (cell === null || cell === undefined) return '';
+export function cellText(cell: Cell): string {
+  if (hasNoValue(cell)) return '';
   return typeof cell === 'object' ? cell.json : String(cell);
 }
 
@@ -22,7 +29,7 @@ export function textJson(text: string): string {
   return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`;
 }
 
-export function cellJson(cell: Cell | undefined): string {
+export function cellJson(cell: Cell): string {
   if (typeof cell === 'string') return textJson(cell);
   return typeof cell === 'object' && cell !== null ? cell.json : JSON.stringify(cell ?? null);
 }

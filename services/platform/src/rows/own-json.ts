@@ -1,5 +1,8 @@
 const [QUOTE, COMMA, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('",\\[]{}');
 
+/** The one addition to JSON, for undefined. It starts like `null` and is as long, so code that skips bytes can skip both. */
+export const NONE = 'none';
+
 /**
  * Parses what `JSON.stringify` wrote: well formed, and with no white space. `JSON.parse` enters every short string in
  * V8's table of unique strings, which makes it several times slower on rows, whose cells are short and all differ.
@@ -79,7 +82,8 @@ class Parser {
     }
     const token = text.slice(start, this.at);
     const number = token === '' ? NaN : Number(token);
-    return Number.isNaN(number) ? JSON.parse(token) : number;
+    if (!Number.isNaN(number)) return number;
+    return token === NONE ? undefined : JSON.parse(token);
   }
 
   private fail(): never {

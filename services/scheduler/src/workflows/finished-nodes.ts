@@ -5,6 +5,7 @@ import { Job } from '#contracts/job';
 import type { Graph, Step } from '#contracts/workflow';
 import { hasStatus } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
+import { isSameInput } from '#platform/rows/input-digest';
 import { describeChanges, refuseChanges } from '#platform/jobs/changes';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
@@ -42,7 +43,7 @@ export class FinishedNodes {
     if (!job.input?.file && !job.input?.dataset) return [];
     try {
       const { digest } = await this.peers.executor.digestInput({ job }, { signal });
-      return digest === inputDigest ? [] : ['its input has been edited'];
+      return isSameInput(inputDigest, digest) ? [] : ['its input has been edited'];
     } catch (error) {
       // Only an upload of an earlier try can have been collected, and that try has compared it.
       if (hasStatus(error, Status.NOT_FOUND)) return [];

@@ -1,6 +1,9 @@
 import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
+import { NONE } from '#platform/rows/own-json';
 import type { RowBytes } from '#platform/rows/row-bytes';
-import type { Routing } from '../routing';
+import { restoreBlanks } from '../passed-blanks';
+import type { RecordTypes } from '../record-types';
+import type { Routed, Routing } from '../routing';
 import type { RoutedEvents } from './routed-events';
 
 /** The block of results for the rows that have not failed. What a failed row had routed is dropped. @throws NotFlat */
@@ -9,9 +12,20 @@ export function resultsOf(
   failed: ReadonlyMap<number, unknown>,
   events: RoutedEvents,
   routing: Routing,
+  types: RecordTypes,
 ): Buffer {
   const sink = new ByteSink(2 * rows.startOf(rows.length));
   const input = new ByteSource(rows.bytes);
+  const mayHaveBlanks = types.hasNullables || rows.bytes.subarray(0, rows.startOf(rows.length)).includes(`,${NONE}`);
+  const routedBy = (index: number): Routed[] => {
+    const routed = events.take(index);
+    if (mayHaveBlanks && routed.some(({ cells }) => cells.includes(null))) {
+      const blanks = types.blanksOf(rows.row(index).cells);
+      for (const row of routed) restoreBlanks(row, blanks);
+    }
+    return routed;
+  };
+
   for (let index = 0; index < rows.length; index++) {
     if (failed.size > 0 && failed.has(index)) {
       events.take(index);
@@ -21,8 +35,8 @@ export function resultsOf(
     input.at = rows.startOf(index);
     const number = copyNumberAndLine(input, sink);
     const { main } = routing;
-    if (main && events.copyOnlyRow(index, main.fields, sink)) main.rows++;
-    else sink.text(routing.encode(number, events.take(index)));
+    if (main && events.copyOnlyRow(index, main.fields, sink, !mayHaveBlanks)) main.rows++;
+    else sink.text(routing.encode(number, routedBy(index)));
     sink.byte(Char.CloseBracket);
   }
   // A copy that fits, because a message between threads takes the whole of a buffer along.

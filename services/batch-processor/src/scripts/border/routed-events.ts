@@ -1,4 +1,4 @@
-import { encodeCells } from '#platform/rows/block';
+import { blockCells } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 import { parseOwnJson } from '#platform/rows/own-json';
 import { ByteSource, Char, type ByteSink } from '#platform/rows/bytes';
@@ -39,12 +39,12 @@ export class RoutedEvents {
    * The short cut for an input row that has routed a single row, to the main output and with just its fields: writes
    * the cells as JSON, each after a comma. For any other it returns false, and has taken and written nothing.
    */
-  copyOnlyRow(row: number, fields: readonly string[], sink: ByteSink): boolean {
+  copyOnlyRow(row: number, fields: readonly string[], sink: ByteSink, takesNulls: boolean): boolean {
     if (this.row !== row || fields.length === 0) return false;
     if (this.codes.length < fields.length) this.codes = this.codesOf(fields);
     const taken = this.source.at;
     const written = sink.at;
-    const isCopied = readPrimitive(this.source) === '' && this.copyObject(this.codes, sink);
+    const isCopied = readPrimitive(this.source) === '' && this.copyObject(this.codes, sink, takesNulls);
     // There is no way back from the next part.
     if (isCopied && !this.isPartSpent && this.advance() !== row) return true;
     [this.row, this.source.at, sink.at] = [row, taken, written];
@@ -89,7 +89,7 @@ export class RoutedEvents {
     return { keys, cells };
   }
 
-  private copyObject(codes: readonly number[], sink: ByteSink): boolean {
+  private copyObject(codes: readonly number[], sink: ByteSink, takesNulls: boolean): boolean {
     const { source } = this;
     if (!this.skip(Tag.Object) || source.varint() !== codes.length) return false;
     for (const code of codes) {
@@ -100,7 +100,8 @@ export class RoutedEvents {
       source.at = taken;
       sink.at = written;
       const cell = readPrimitive(source);
-      if (typeof cell === 'string') sink.text(encodeCells([cell]));
+      if (cell === null && !takesNulls) return false;
+      if (typeof cell === 'string' || cell === undefined) sink.text(blockCells([cell]));
       else sink.latin1(`,${Number.isFinite(cell) || typeof cell === 'boolean' ? cell : null}`);
     }
     return true;

@@ -92,5 +92,5 @@ function withoutTrailingSeparators(cells: Cell[], { fields, spareCells }: Frame)
 /** A worksheet does not store empty cells, so none of its rows is short. A value in the margin is an extra one. */
 function padded(cells: Cell[], { fields, margin }: Frame): Cell[] {
   const outside = [...cells.slice(0, margin), ...cells.slice(margin + fields.length)];
-  return [...fields.map((_, i) => cells[margin + i] ?? null), ...outside.filter((cell) => cellText(cell) !== '')];
+  return [...fields.map((_, i) => cells[margin + i] ?? undefined), ...outside.filter((cell) => cellText(cell) !== '')];
 }

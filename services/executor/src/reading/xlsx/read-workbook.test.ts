@@ -51,7 +51,7 @@ test.each([
   expect((await read(await workbook({ Data: column('a', cell) }))).rows).toEqual([[value]]);
 });
 
-test('a table is found below a title and beside a margin, and its gaps are null', async () => {
+test('a table is found below a title and beside a margin, and its gaps have no value', async () => {
   const Data = [
     row(text('Sales')),
     `<row r="3"><c r="B3" t="str"><v>id</v></c>${text('note')}${text('amount')}</row>`,
@@ -62,8 +62,8 @@ test('a table is found below a title and beside a margin, and its gaps are null'
   expect(await read(await workbook({ Data }))).toMatchObject({
     fields: ['id', 'note', 'amount'],
     rows: [
-      [1, null, 5],
-      [2, null, null],
+      [1, undefined, 5],
+      [2, undefined, undefined],
     ],
     lines: [4, 6],
     layout: { format: 'XLSX', headerLine: 3 },

@@ -45,7 +45,7 @@ export async function kindsOf({ source }: Load, { rows }: Destination, sources: 
     for (const [i, guess] of guesses.entries()) {
       for (let at = 0; at < batch.length && !guess.isFinal(); at++) {
         const cell = sources[i]!.read(batch[at]!.cells);
-        if (cell !== null && cell !== '') guess.add(cell);
+        if (cell !== null && cell !== undefined && cell !== '') guess.add(cell);
       }
     }
     if (guesses.every((guess) => guess.isFinal())) break;

@@ -1,7 +1,7 @@
 import { parse } from 'lossless-json';
 import type { Convention } from '#contracts/batch_processor';
 import type { Input } from '#contracts/job';
-import { cellJson, cellOf, cellText, type Cell } from '#platform/rows/cell';
+import { cellJson, cellOf, cellText, hasNoValue, type Cell } from '#platform/rows/cell';
 import { VERBATIM } from '#platform/rows/row-pattern';
 import { readersFor, type Readers } from '#platform/values/readers';
 import { quoted, ValueError } from '#platform/values/value-error';
@@ -35,14 +35,14 @@ export function plainSpelling(kind: ColumnKind, input: Input, convention?: Conve
 
 /** Reads cells for a column by the rules for files. Only a text column can tell an empty cell from NULL. */
 export function converterFor(kind: ColumnKind, input: Input, convention?: Convention): Converter {
-  if (kind === 'text') return (cell) => (cell === null ? null : textOf(cell));
+  if (kind === 'text') return (cell) => (hasNoValue(cell) ? null : textOf(cell));
 
   // In UTC a time keeps its clock reading, which is all that a column with no zone holds.
   const read = readerFor(kind, readersFor(kind === 'timestamp' ? { ...input, timeZone: 'UTC' } : input, convention));
   const spelling = plainSpelling(kind, input, convention);
   const plain = spelling === undefined ? undefined : new RegExp(`^${spelling}$`);
   return (cell) => {
-    if (typeof cell !== 'string') return cell === null ? null : read(cell);
+    if (typeof cell !== 'string') return hasNoValue(cell) ? null : read(cell);
     if (plain?.test(cell)) return cell;
     return cell.trim() === '' ? null : read(cell);
   };
