@@ -92,8 +92,12 @@ class CreateExecutor1798600000000 extends SqlMigration {
     END $$`;
 }
 
+class CountRefusals1798700000000 extends SqlMigration {
+  protected readonly sql = 'ALTER TABLE rowcall_executions ADD COLUMN refusals text';
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [DatasetRecord, BlockRecord, BatchRecord, ExecutionRecord, PlanRecord, PartitionRecord],
-  migrations: [CreateExecutor1798600000000],
+  migrations: [CreateExecutor1798600000000, CountRefusals1798700000000],
 };

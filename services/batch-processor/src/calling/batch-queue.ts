@@ -1,6 +1,6 @@
 import type { EncodedRow } from '#platform/rows/block';
 
-type Batch = EncodedRow[];
+export type Batch = EncodedRow[];
 
 /** The batches that wait for a free slot. */
 export class BatchQueue {
@@ -8,6 +8,7 @@ export class BatchQueue {
   private next = 0;
   private readonly takers: ((batch: Batch | undefined) => void)[] = [];
   private ended = false;
+  private windingDown = false;
 
   get isEmpty(): boolean {
     return this.next === this.batches.length;
@@ -22,14 +23,26 @@ export class BatchQueue {
 
   /** The next batch, or undefined once there will be no more. */
   take(): Batch | undefined | Promise<Batch | undefined> {
-    if (!this.isEmpty) return this.batches[this.next++];
+    if (this.windingDown) return undefined;
+    if (!this.isEmpty) return this.poll();
     return this.ended ? undefined : new Promise((resolve) => this.takers.push(resolve));
+  }
+
+  /** The next batch if one is here, even while the queue winds down. */
+  poll(): Batch | undefined {
+    return this.isEmpty ? undefined : this.batches[this.next++];
   }
 
   /** No more batches will be added. */
   end(): void {
     this.ended = true;
     for (const taker of this.takers.splice(0)) taker(undefined);
+  }
+
+  /** Ends the queue for `take`. Its batches stay, in case one is needed to find out whether the service is down. */
+  windDown(): void {
+    this.windingDown = true;
+    this.end();
   }
 
   /** Ends the queue and drops the batches in it. */

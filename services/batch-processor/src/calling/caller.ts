@@ -1,72 +1,85 @@
-import { millis } from '#platform/durations';
-import type { Failure } from '#platform/rows/reject';
+import type { FailedCall_Kind } from '#contracts/batch_processor';
 import { pause } from '#platform/timing';
-import { CallError, type Call, type CallErrorKind, type Reply } from '../targets/target';
+import { CallError, type CallErrorKind, type Reply } from '../targets/target';
 import type { Load } from './capacity-estimate';
+import { type CallFailure, mayHaveTakenEffect, type Outcome, rejectionFor } from './outcome';
+import type { PendingCall } from './pending-call';
 import type { Permits } from './permits';
 import type { Results } from './results';
 import type { Service } from './service';
-
-export type Outcome =
-  | { kind: 'succeeded'; reply: Reply }
-  | ({ kind: 'rejected' | 'timedOut' } & Failure)
-  /** The service is at fault. The rows stay unprocessed, and the run cannot go on. */
-  | { kind: 'fault'; message: string }
-  /** The partition halted before the call had an answer. */
-  | { kind: 'abandoned' };
-
-const RETRIED_BY_DEFAULT = ['UNAVAILABLE', 'RESOURCE_EXHAUSTED', 'CANCELLED', '429', '502', '503'];
+import type { Waits } from './waits';
 
 const LOADS: Record<CallErrorKind, Load> = {
-  refused: 'served',
-  throttled: 'throttled',
+  unsent: 'failing',
   unavailable: 'failing',
+  throttled: 'throttled',
   timeout: 'failing',
+  unanswered: 'failing',
+  refused: 'served',
   unauthenticated: 'unknown',
+  forbidden: 'served',
+  serverError: 'served',
+  unreadable: 'served',
   misconfigured: 'unknown',
 };
 
-/** What one call has spent so far. */
-interface Spent {
-  attempts: number;
-  throttles: number;
-  throttledMs: number;
-  renewedSecrets: boolean;
-}
+const REFUSALS: Partial<Record<CallErrorKind, FailedCall_Kind>> = {
+  refused: 'BAD_ROW',
+  unreadable: 'BAD_ROW',
+  forbidden: 'REPEATABLE',
+  serverError: 'SERVER_ERROR',
+};
+
+/** How often a call must fail while others are served before its rows get the blame. */
+const STRIKES = { limited: 1, usual: 3, flaky: 8 };
+
+/** The outcome of a call, or how many milliseconds to wait before its next attempt. */
+type Next = Outcome | number;
 
 /** Sees one call through its attempts, and decides whose fault it is if none succeeds. */
 export class Caller {
   constructor(
     private readonly service: Service,
     private readonly permits: Permits,
+    private readonly waits: Waits,
     private readonly results: Pick<Results, 'time'>,
     private readonly halt: AbortSignal,
     private readonly handover: AbortSignal,
   ) {}
 
-  async call(call: Call, key: string): Promise<Outcome> {
-    const spent: Spent = { attempts: 0, throttles: 0, throttledMs: 0, renewedSecrets: false };
-    for (let isRetry = false; ; isRetry = true) {
-      const answer = await this.attempt(call, key, isRetry);
+  /** A call that comes back stuck can be passed in again. */
+  async call(pending: PendingCall): Promise<Outcome> {
+    for (;;) {
+      const answer = await this.attempt(pending);
       if (!answer) return { kind: 'abandoned' };
-      if (!(answer instanceof CallError)) return { kind: 'succeeded', reply: answer };
-      const next = this.judge(answer, call, spent);
+      const next = answer instanceof CallError ? await this.judge(answer, pending) : this.succeed(answer, pending);
       if (typeof next !== 'number') return next;
+      this.waits.begin(pending, next);
       await pause(next, this.halt);
     }
   }
 
-  private async attempt(call: Call, key: string, isRetry: boolean): Promise<Reply | CallError | undefined> {
-    const { job, limit } = this.service;
+  /** Rejects the rows of a call that keeps failing, although the service does not seem to be down. */
+  blame(pending: PendingCall): Outcome {
+    const failure = failureOf(pending, 'BAD_ROW');
+    const attempts = pending.failures > 1 ? ` (${pending.failures} attempts)` : '';
+    return { kind: 'rejected', failure: { ...failure, message: failure.message + attempts } };
+  }
+
+  private async attempt(pending: PendingCall): Promise<Reply | CallError | undefined> {
+    const { job, limit, health } = this.service;
+    if (health.quietUntil > 0) await this.keepQuiet(pending);
     const release = limit && (await limit.acquire(this.halt));
     if (job.rateLimit > 0 && !this.halt.aborted) await this.permits.acquire();
     if (this.halt.aborted) {
       release?.('unknown', 0);
       return undefined;
     }
+    const isRetry = pending.error !== undefined;
     const started = performance.now();
+    health.noteStart(pending);
     try {
-      const reply = await call.send(key, this.handover);
+      const reply = await pending.call.send(pending.key, this.handover);
       release?.('served', performance.now() - started);
       return reply;
     } catch (error) {
@@ -79,41 +92,102 @@ export class Caller {
     }
   }
 
-  /** The outcome, or how long to wait before the next attempt. */
-  private judge(error: CallError, call: Call, spent: Spent): Outcome | number {
-    const { kind, code, message, retryAfterMs } = error;
-    const { accept, retry, idempotent } = this.service.job;
+  /** While calls end in doubt, each costs its rows. So they go one at a time, with longer and longer gaps. */
+  private async keepQuiet(pending: PendingCall): Promise<void> {
+    const { health, policy } = this.service;
+    const isOver = (): boolean => this.halt.aborted || health.quietUntil <= performance.now();
+    while (!isOver()) {
+      const ms = health.quietUntil - performance.now();
+      this.waits.begin(pending, ms, health.lastDoubt);
+      await health.changed.untilAtMost(ms, isOver);
+    }
+    if (health.quietUntil > 0) health.quietUntil = performance.now() + policy.backoffMs(health.doubtsInARow - 1);
+  }
+
+  private succeed(reply: Reply, pending: PendingCall): Outcome {
+    this.service.health.noteServed(pending, true);
+    return { kind: 'succeeded', reply };
+  }
+
+  private async judge(error: CallError, pending: PendingCall): Promise<Next> {
+    const { health, policy } = this.service;
+    const { kind, code, message } = error;
+    pending.error = error;
+    pending.mayHaveTakenEffect ||= mayHaveTakenEffect(error);
     if (kind === 'misconfigured') return { kind: 'fault', message };
-    if (accept.includes(code)) return { kind: 'succeeded', reply: call.emptyReply(code) };
-    if (kind === 'unauthenticated') {
-      if (spent.renewedSecrets) return { kind: 'fault', message: `The service refused the credentials: ${message}` };
-      spent.renewedSecrets = true;
-      return 0;
-    }
+    if (policy.accepts(error)) return this.succeed(pending.call.emptyReply(code), pending);
+    if (kind === 'unauthenticated') return this.afterRefusedLogin(pending);
+    pending.refusedLogins = 0;
 
-    const listed = (retry?.on.length ? retry.on : RETRIED_BY_DEFAULT).includes(code);
-    if (retryAfterMs !== 'never' && (listed || (kind === 'timeout' && idempotent))) {
-      if (kind === 'throttled') {
-        const wait = retryAfterMs || this.backoff(spent.throttles++);
-        spent.throttledMs += wait;
-        if (spent.throttledMs <= millis(retry?.maxThrottleWait)) return wait;
-        return { kind: 'fault', message: `The service throttles for longer than retry.maxThrottleWait: ${message}` };
-      }
-      if (++spent.attempts < (retry?.attempts ?? 1)) {
-        return Math.min(retryAfterMs ?? this.backoff(spent.attempts - 1), millis(retry?.maxThrottleWait));
-      }
+    const repeats = policy.repeats(error);
+    if ((kind === 'timeout' || kind === 'unanswered') && !repeats) {
+      health.noteDoubt(pending);
+      health.quietUntil = performance.now() + policy.backoffMs(health.doubtsInARow - 1);
+      return { kind: 'inDoubt', failure: failureOf(pending, policy.idempotent ? 'BAD_ROW' : 'IN_DOUBT') };
     }
-
-    if (kind === 'timeout') return { kind: 'timedOut', code, message };
-    if (kind === 'refused' || retryAfterMs === 'never') return { kind: 'rejected', code, message };
-    const tries = spent.attempts > 1 ? ` after ${spent.attempts} attempts` : '';
-    return { kind: 'fault', message: `The service is unavailable${tries}: ${message}` };
+    health.quietUntil = 0;
+    if (kind === 'throttled' && repeats) return this.afterThrottling(pending);
+    if (REFUSALS[kind] || error.retryAfterMs === 'never') return this.afterRefusal(pending, repeats);
+    return this.afterFailure(pending, repeats);
   }
 
-  /** Jittered, so that calls that failed together do not return together. */
-  private backoff(waitsBefore: number): number {
-    const { retry } = this.service.job;
-    const ceiling = Math.min(millis(retry?.backoff) * 2 ** waitsBefore, millis(retry?.maxBackoff));
-    return ceiling * (0.5 + Math.random() / 2);
+  /** Credentials are read again for each retry. If those are refused too, and no other call is served, none will do. */
+  private afterRefusedLogin(pending: PendingCall): Next {
+    const { health } = this.service;
+    const othersGetIn = health.hasServedSince(pending) && pending.refusedLogins < STRIKES.usual;
+    if (++pending.refusedLogins === 1 || othersGetIn) return 0;
+    return { kind: 'fault', message: `The service refused the credentials: ${pending.error!.message}` };
   }
+
+  private afterThrottling(pending: PendingCall): Next {
+    const { policy } = this.service;
+    const { retryAfterMs, message } = pending.error!;
+    const wait = Number(retryAfterMs) || policy.backoffMs(pending.throttles++);
+    pending.throttledMs += wait;
+    if (pending.throttledMs <= policy.maxThrottleWaitMs) return wait;
+    const until = retryAfterMs ? `, until ${new Date(Date.now() + wait).toISOString()}` : '';
+    return {
+      kind: 'fault',
+      message: `The service throttles for longer than retry.maxThrottleWait${until}: ${message}`,
+    };
+  }
+
+  private async afterRefusal(pending: PendingCall, repeats: boolean): Promise<Next> {
+    const { health, policy } = this.service;
+    const { kind } = pending.error!;
+    if (kind === 'forbidden' && !pending.resentAfterForbidden) {
+      pending.resentAfterForbidden = true;
+      // If they cannot be read, the next attempt says why.
+      if (await pending.call.renewCredentials().catch(() => true)) return 0;
+    }
+    if (repeats && ++pending.failures < policy.attempts) return this.delayMs(pending, pending.failures - 1);
+    health.noteServed(pending, false);
+    const refusal = kind === 'serverError' && policy.idempotent ? 'REPEATABLE' : (REFUSALS[kind] ?? 'BAD_ROW');
+    return { kind: 'rejected', failure: failureOf(pending, refusal) };
+  }
+
+  /** The call got no answer to speak of, and repeating it does no harm. */
+  private afterFailure(pending: PendingCall, repeats: boolean): Next {
+    const { health, policy } = this.service;
+    health.noteFailure(pending);
+    const hasAttemptsLeft = ++pending.failures < policy.attempts && repeats;
+    if (!health.hasServedSince(pending)) {
+      // Once one call is stuck, the others need not spend their attempts to learn the same.
+      return hasAttemptsLeft && !health.isDown ? this.delayMs(pending, pending.failures - 1) : { kind: 'stuck' };
+    }
+    const strikes = policy.isLimited || !repeats ? 'limited' : health.isFlakyFor(pending) ? 'flaky' : 'usual';
+    if (!hasAttemptsLeft && pending.strikes >= STRIKES[strikes]) return this.blame(pending);
+    if (!hasAttemptsLeft && health.seemsDown) return { kind: 'stuck' };
+    return this.delayMs(pending, Math.max(0, pending.strikes - 1));
+  }
+
+  private delayMs({ error }: PendingCall, waitsBefore: number): number {
+    const { policy } = this.service;
+    const asked = typeof error?.retryAfterMs === 'number' ? error.retryAfterMs : undefined;
+    return Math.min(asked ?? policy.backoffMs(waitsBefore), policy.maxThrottleWaitMs);
+  }
+}
+
+function failureOf({ error, mayHaveTakenEffect }: PendingCall, kind: FailedCall_Kind): CallFailure {
+  return { ...rejectionFor(error!), kind, mayHaveTakenEffect };
 }

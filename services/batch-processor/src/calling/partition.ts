@@ -1,18 +1,23 @@
 import { setMaxListeners } from 'node:events';
-import { hash } from 'node:crypto';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { messageOf, Refusal } from '#platform/errors';
 import { splitBatches } from '#platform/rows/batch-borders';
-import { decodeRow, encodeCells, splitBlock, type Row } from '#platform/rows/block';
-import type { Failure } from '#platform/rows/reject';
+import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
+import { onAbort } from '#platform/waiting';
+import type { Call } from '../targets/target';
 import type { PartitionWorker } from '../threads/messages';
-import { BatchQueue } from './batch-queue';
+import { type Batch, BatchQueue } from './batch-queue';
 import { Caller } from './caller';
+import { idempotencyKey } from './idempotency-key';
+import { type CallFailure, type Outcome, wasServedInVain } from './outcome';
+import { PendingCall } from './pending-call';
 import { Permits } from './permits';
 import { Results } from './results';
 import { shareService, type Service } from './service';
+import { type Step, StuckCalls } from './stuck-calls';
+import { Waits } from './waits';
 
-const TIMEOUTS_OF_AN_OUTAGE = 10;
+const DOUBTS_OF_AN_OUTAGE = 10;
 
 /**
  * Calls the service for the batches of one `Process` stream, `concurrency` at a time and starting in their order. In a
@@ -24,10 +29,16 @@ export class Partition implements PartitionWorker {
   private readonly handover = new AbortController();
   private readonly results: Results;
   private readonly permits: Permits;
+  private readonly waits: Waits;
+  private service!: Service;
+  private caller!: Caller;
+  private stuck!: StuckCalls;
   private calling = 0;
   private outage = false;
-  /** Calls that timed out since the last success. Whether they or the service are at fault is not yet known. */
-  private suspects: { rows: readonly Row[]; failure: Failure }[] = [];
+  private hasSucceeded = false;
+  private hasAllRows = false;
+  /** Calls that ended in doubt since the last answer. Whether they or the service are at fault is not yet known. */
+  private readonly suspects: { rows: readonly Row[]; failure: CallFailure }[] = [];
 
   constructor(
     private readonly open: ProcessRequest_Open,
@@ -37,13 +48,16 @@ export class Partition implements PartitionWorker {
     // A checkpoint is due at half the interval.
     this.results = new Results(send, (open.job?.commitInterval ?? 0) / 4);
     this.permits = new Permits(() => this.results.wantPermit(), this.halt.signal);
+    this.waits = new Waits(this.results);
   }
 
-  receive({ block, permits, stop }: ProcessRequest): void {
+  receive({ block, permits, stop, hasSucceeded, allSent }: ProcessRequest): void {
     if (block) this.batches.add(splitBatches(splitBlock(block), this.open.borders!));
     if (permits) this.permits.grant(permits);
+    this.hasSucceeded ||= hasSucceeded ?? false;
+    this.hasAllRows ||= allSent ?? false;
     this.outage ||= stop?.outage ?? false;
-    if (stop?.finishRetries) this.batches.close();
+    if (stop?.finishRetries) this.batches.windDown();
     else if (stop?.handover) this.stop();
     else if (stop) this.stopCalling();
   }
@@ -70,74 +84,119 @@ export class Partition implements PartitionWorker {
 
   private async callAll(): Promise<void> {
     using service = await shareService(this.open);
-    const caller = new Caller(service, this.permits, this.results, this.halt.signal, this.handover.signal);
-    const slot = async (): Promise<void> => {
-      for (let batch = await this.batches.take(); batch; batch = await this.batches.take()) {
-        this.calling++;
-        await service.stagger.wait();
-        await this.callBatch(batch.map(decodeRow), service, caller);
-        this.calling--;
-        if (this.batches.isEmpty) {
-          // No more rows may come until these results are committed.
-          if (this.calling === 0) this.blameSuspects(service);
-          this.results.hurry();
-        }
-        this.stopIfOverBudget();
-      }
+    const { signal } = this.halt;
+    using _ = onAbort(signal, () => service.health.changed.ring());
+    this.service = service;
+    this.caller = new Caller(service, this.permits, this.waits, this.results, signal, this.handover.signal);
+    const partition = {
+      isCalling: () => this.calling > 0,
+      hasAllRows: () => this.hasAllRows,
+      hasSucceeded: () => this.hasSucceeded || service.health.hasSucceeded,
     };
-    await Promise.all(Array.from({ length: service.job.concurrency }, slot));
-    this.blameSuspects(service);
+    this.stuck = new StuckCalls(service, partition, this.batches, this.waits, signal);
+
+    await Promise.all(Array.from({ length: service.job.concurrency }, () => this.keepSlotBusy()));
+    for (const pending of this.stuck.abandon()) this.settle(pending, { kind: 'abandoned' });
+    this.blameSuspects();
+    for (const { rows } of this.suspects) this.results.leaveInDoubt(rows);
   }
 
-  private async callBatch(batch: Row[], service: Service, caller: Caller): Promise<void> {
-    const { call, unfit } = service.target.prepare(batch);
-    for (const { row, error } of unfit) this.results.fail([row], error);
-    if (!call) return;
-    // A row that ends the run holds its batch back, to be sent whole once the row is corrected.
-    if (unfit.length > 0) this.stopIfOverBudget();
+  private async keepSlotBusy(): Promise<void> {
+    for (let round = 0; ;) {
+      let step = this.stuck.isEmpty ? undefined : await this.stuck.next(round);
+      round = step && this.service.health.isDown ? round + 1 : 0;
+      if (!step) {
+        const batch = await this.batches.take();
+        if (!batch) return;
+        step = { batch };
+      }
+      this.calling++;
+      await this.service.stagger.wait();
+      await this.take(step);
+      this.calling--;
+      if (this.calling === 0) this.service.health.changed.ring();
+      if (this.batches.isEmpty) {
+        // No more rows may come until these results are committed.
+        if (this.calling === 0 && this.stuck.isEmpty) this.blameSuspects();
+        this.results.hurry();
+      }
+      this.stopIfEnding();
+    }
+  }
 
-    const { rows } = call;
-    const { line } = rows[0]!;
-    const sampled = this.results.samples < this.open.samples;
+  private async take(step: Step): Promise<void> {
+    if ('fault' in step) return this.giveUp(step.fault);
+    if ('blame' in step) return this.settle(step.blame, this.caller.blame(step.blame));
+    const pending = 'retry' in step ? step.retry : this.prepare(step.batch);
+    if (pending) this.settle(pending, await this.caller.call(pending));
+  }
+
+  /** Undefined if there is nothing to send. */
+  private prepare(batch: Batch): PendingCall | undefined {
+    const { call, unfit } = this.service.target.prepare(batch.map(decodeRow));
+    for (const { row, error } of unfit) {
+      this.results.fail([row], { code: error.code, message: error.message, kind: 'UNFIT', mayHaveTakenEffect: false });
+    }
+    if (!call) return undefined;
+    // A row that ends the run holds its batch back, to be sent whole once the row is corrected.
+    if (unfit.length > 0) this.stopIfEnding();
+
     const { grpc, http, workflow } = this.open.job!;
     // A copy is made even in a dry run, since the next node of a workflow is checked against its rows.
-    if (this.open.dryRun && (grpc || http || workflow)) {
-      if (sampled) this.results.sample({ line, request: call.describe(), reply: '' });
-      return this.results.succeed(rows, []);
+    if (!this.open.dryRun || !(grpc || http || workflow)) {
+      return new PendingCall(call, idempotencyKey(this.open.executionId, call.rows));
     }
+    this.sample(call, () => '');
+    this.results.succeed(call.rows, []);
+    return undefined;
+  }
 
-    const outcome = await caller.call(call, idempotencyKey(this.open.executionId, rows));
-    if (outcome.kind === 'abandoned') return;
-    if (sampled) {
-      const reply = outcome.kind === 'succeeded' ? outcome.reply.describe() : outcome.message;
-      this.results.sample({ line, request: call.describe(), reply });
-    }
+  private settle(pending: PendingCall, outcome: Outcome): void {
+    if (outcome.kind === 'stuck') return this.stuck.add(pending);
+    const { call } = pending;
+    this.service.health.forget(pending);
+    this.waits.end(pending);
     switch (outcome.kind) {
       case 'succeeded':
-        service.timeoutsInARow = 0;
-        this.blameSuspects(service);
+        this.sample(call, () => outcome.reply.describe());
+        this.blameSuspects();
         if (outcome.reply.masked)
           this.results.warn('Some replies held the value of a secret. The output has *** there.');
-        return this.results.succeed(rows, outcome.reply.outputs);
+        return this.results.succeed(call.rows, outcome.reply.outputs);
       case 'rejected':
-        return this.results.fail(rows, outcome);
-      case 'timedOut':
-        this.suspects.push({ rows, failure: outcome });
-        if (++service.timeoutsInARow < TIMEOUTS_OF_AN_OUTAGE) return;
-        return this.giveUp(`The service has stopped answering: ${TIMEOUTS_OF_AN_OUTAGE} calls in a row timed out.`);
+        this.sample(call, () => outcome.failure.message);
+        if (this.service.health.doubtsInARow === 0) this.blameSuspects();
+        return this.results.fail(call.rows, outcome.failure);
+      case 'inDoubt':
+        this.sample(call, () => outcome.failure.message);
+        this.suspects.push({ rows: call.rows, failure: outcome.failure });
+        if (this.service.health.doubtsInARow < DOUBTS_OF_AN_OUTAGE) return;
+        return this.giveUp(
+          `The service has stopped answering: ${DOUBTS_OF_AN_OUTAGE} calls in a row timed out or were lost. ` +
+            `The last: ${outcome.failure.message}`,
+        );
       case 'fault':
-        return this.giveUp(`${outcome.message} (${rows.length > 1 ? 'in the batch from' : 'at'} line ${line})`);
+        this.sample(call, () => outcome.message);
+        if (wasServedInVain(pending.error!) && !this.service.policy.idempotent) this.results.leaveInDoubt(call.rows);
+        return this.giveUp(`${outcome.message} (${pending.place})`);
     }
   }
 
-  private blameSuspects(service: Service): void {
-    if (this.outage || service.timeoutsInARow >= TIMEOUTS_OF_AN_OUTAGE) return;
+  private sample(call: Call, reply: () => string): void {
+    if (this.results.samples >= this.open.samples) return;
+    this.results.sample({ line: call.rows[0]!.line, request: call.describe(), reply: reply() });
+  }
+
+  private blameSuspects(): void {
+    if (this.outage || this.service.health.doubtsInARow >= DOUBTS_OF_AN_OUTAGE) return;
     for (const { rows, failure } of this.suspects.splice(0)) this.results.fail(rows, failure);
   }
 
-  private stopIfOverBudget(): void {
+  /** The executor decides whether the run ends, but it need not be waited for to start no further call. */
+  private stopIfEnding(): void {
     const failed = this.suspects.reduce((sum, { rows }) => sum + rows.length, this.results.failedRows);
     if (failed > this.open.failuresAllowed) this.stopCalling();
+    else if (this.results.refusalsInARow >= (this.service.job.maxRefusalsInARow || Infinity)) this.batches.windDown();
   }
 
   private giveUp(reason: string): void {
@@ -150,11 +209,4 @@ export class Partition implements PartitionWorker {
     this.halt.abort();
     this.batches.close();
   }
-}
-
-/** The same for the same rows on every try, and new if one is corrected. Lines are left out: edits elsewhere move them. */
-function idempotencyKey(executionId: string, rows: readonly Row[]): string {
-  let text = executionId;
-  for (const { number, cells } of rows) text += `\n${number}${encodeCells(cells)}`;
-  return hash('sha256', text).slice(0, 32);
 }

@@ -1,8 +1,9 @@
-import type { ProcessResponse } from '#contracts/batch_processor';
-import type { CallSample } from '#contracts/run';
+import type { FailedCall, ProcessResponse } from '#contracts/batch_processor';
+import type { CallSample, Wait } from '#contracts/run';
 import { encodeRow, joinBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
-import { encodeReject, type Failure } from '#platform/rows/reject';
+import { encodeReject } from '#platform/rows/reject';
+import type { CallFailure } from './outcome';
 
 // Long enough to gather many fast results into one message, short enough not to delay a slow one's commit.
 const GATHER_MS = 100;
@@ -12,7 +13,10 @@ const MESSAGE_CHARS = 1 << 20;
 export class Results {
   failedRows = 0;
   samples = 0;
+  /** Calls that were REPEATABLE or a SERVER_ERROR, with no other answer since. */
+  refusalsInARow = 0;
   private pending = nothing();
+  private currentWait?: () => Wait;
   private timer?: NodeJS.Timeout;
   private immediate?: NodeJS.Immediate;
 
@@ -24,16 +28,32 @@ export class Results {
 
   succeed(rows: readonly Row[], outputs: readonly Cell[][]): void {
     const results = rows.map(({ number, line }, at) => encodeRow({ number, line, cells: outputs[at] ?? [] }));
+    this.refusalsInARow = 0;
     this.add(this.pending.succeeded, results);
   }
 
-  fail(rows: readonly Row[], failure: Failure): void {
+  fail(rows: readonly Row[], failure: CallFailure): void {
+    const { kind, mayHaveTakenEffect } = failure;
+    if (kind === 'REPEATABLE' || kind === 'SERVER_ERROR') this.refusalsInARow++;
+    else if (kind === 'BAD_ROW') this.refusalsInARow = 0;
     const rejects = rows.map((row) => encodeReject(row, failure));
     this.failedRows += rows.length;
-    this.pending.failureSizes.push(rows.length);
+    this.pending.failedCalls.push({ rows: rows.length, kind, mayHaveTakenEffect });
     this.add(this.pending.failed, rejects);
     // It may be the one that ends the run, in other partitions too.
     this.hurry();
+  }
+
+  /** These rows stay without a result, although their call may have taken effect. */
+  leaveInDoubt(rows: readonly Row[]): void {
+    for (const { line } of rows) this.pending.linesInDoubt.push(line);
+    this.hurry();
+  }
+
+  /** What calls wait for has changed. It is looked up only when the next message leaves. */
+  noteWait(current: () => Wait): void {
+    this.currentWait = current;
+    this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 
   sample(sample: CallSample): void {
@@ -72,10 +92,12 @@ export class Results {
     clearImmediate(this.immediate);
     this.timer = this.immediate = undefined;
     const { succeeded, failed, chars, ...rest } = this.pending;
-    this.pending = nothing();
-    if (chars > 0 || rest.permitsWanted > 0 || rest.callSeconds.length > 0 || rest.fault) {
-      this.send({ ...rest, succeeded: joinBlock(succeeded), failed: joinBlock(failed), log: [] });
-    }
+    const wait = this.currentWait?.();
+    [this.pending, this.currentWait] = [nothing(), undefined];
+    const counts = [chars, rest.permitsWanted, rest.callSeconds.length, rest.linesInDoubt.length];
+    if (!wait && !rest.fault && counts.every((count) => count === 0)) return;
+    const blocks = { succeeded: joinBlock(succeeded), failed: joinBlock(failed) };
+    this.send({ ...rest, ...blocks, wait, refusalsInARow: this.refusalsInARow, log: [], failureSizes: [] });
   }
 
   private add(block: EncodedRow[], rows: EncodedRow[]): void {
@@ -92,13 +114,15 @@ export class Results {
 function nothing() {
   const succeeded: EncodedRow[] = [];
   const failed: EncodedRow[] = [];
-  const failureSizes: number[] = [];
+  const failedCalls: FailedCall[] = [];
+  const linesInDoubt: number[] = [];
   const samples: CallSample[] = [];
   const callSeconds: number[] = [];
   return {
     succeeded,
     failed,
-    failureSizes,
+    failedCalls,
+    linesInDoubt,
     samples,
     callSeconds,
     retries: 0,

@@ -4,6 +4,8 @@ import { InvalidError } from '#platform/errors';
 import { openTarget } from '../targets/open-target';
 import type { Target } from '../targets/target';
 import { AdaptiveLimit } from './adaptive-limit';
+import { Health } from './health';
+import { RetryPolicy } from './retry-policy';
 import { Stagger } from './stagger';
 
 // Bridges the gap between one small partition and the next.
@@ -15,7 +17,8 @@ export interface Service extends Disposable {
   readonly target: Target;
   readonly limit: AdaptiveLimit | undefined;
   readonly stagger: Stagger;
-  timeoutsInARow: number;
+  readonly policy: RetryPolicy;
+  readonly health: Health;
 }
 
 const shared = new Map<string, { service: Promise<Service>; users: number; linger?: NodeJS.Timeout }>();
@@ -45,5 +48,14 @@ async function connect(open: ProcessRequest_Open, release: (target: Target) => v
   const { descriptorSet, conventions } = binding;
   const target = await openTarget({ job, columns, descriptorSet, conventions });
   const limit = job.adaptive ? new AdaptiveLimit() : undefined;
-  return { job, target, limit, stagger: new Stagger(), timeoutsInARow: 0, [Symbol.dispose]: () => release(target) };
+  const policy = new RetryPolicy(job, target.idempotent);
+  return {
+    job,
+    target,
+    limit,
+    policy,
+    health: new Health(),
+    stagger: new Stagger(),
+    [Symbol.dispose]: () => release(target),
+  };
 }

@@ -10,6 +10,8 @@ import { metadataKey, metadataValue } from './metadata';
 const OPTIONS: ChannelOptions = {
   // Every attempt must be ours, to count against the rate limit and the job's attempts.
   'grpc.enable_retries': 0,
+  // With no buffer, grpc-js reports a request as written only once it has left.
+  'grpc.per_rpc_retry_buffer_size': 0,
   'grpc.service_config_disable_resolution': 1,
   'grpc.enable_channelz': 0,
   // The defaults grow to two minutes, long after a restarted service is back.

@@ -1,6 +1,9 @@
 import { type StatusObject, status } from '@grpc/grpc-js';
 import type { Codes } from '../targets/codes';
-import { CallError, OversizedError } from '../targets/target';
+import { lostBehindProxy } from '../targets/proxy-errors';
+import { CallError, type CallErrorKind, OversizedError } from '../targets/target';
+import { retryDelayMs } from './rich-status';
+import type { FailedCall } from './unary-call';
 
 const ERROR_NAMES = Object.keys(status).filter((key) => /^[A-Z]/.test(key) && key !== 'OK');
 
@@ -20,48 +23,71 @@ export interface Attempt {
 
 // gRPC gives these no code of their own, so its implementations' wording is all there is to go by.
 const OVERSIZED = /larger than max|exceeds (the )?max(imum)? .*size|message (is )?too large/i;
-const NEVER_SENT = /waiting for (name resolution|metadata filters|LB pick)/i;
-const CONNECTION_BROKE = /^Received RST_STREAM .*internal client error|^Write error/;
 const BAD_CERTIFICATE = /^No connection established.*(certificate|altnames)/is;
+const NOT_TAKEN = /^(Stream refused by server|Write (error: write ECANCELED|failed))/;
+const RESET_BY_SERVER = /^(Call cancelled|Bandwidth exhausted|Received RST_STREAM(?!.*internal client error))/;
+const CONNECTION_LOST = /^(Connection dropped|Write error|Received RST_STREAM|(read|write) E[A-Z]+$)/;
+const BAD_GATEWAY = /^Received HTTP status code 50[24]/;
 
-export function grpcCallError(error: StatusObject, attempt: Attempt): CallError {
-  const { code, details } = error;
-  const name = status[code] ?? 'UNKNOWN';
-  const message = details || `The service answered ${name}.`;
-  const pushback = pushbackOf(error);
+const KINDS: Partial<Record<status, CallErrorKind>> = {
+  [status.UNAVAILABLE]: 'unavailable',
+  [status.ABORTED]: 'unavailable',
+  [status.RESOURCE_EXHAUSTED]: 'throttled',
+  [status.CANCELLED]: 'unanswered',
+  [status.UNAUTHENTICATED]: 'unauthenticated',
+  [status.PERMISSION_DENIED]: 'forbidden',
+  [status.INTERNAL]: 'serverError',
+  [status.UNKNOWN]: 'serverError',
+  [status.DATA_LOSS]: 'serverError',
+  [status.UNIMPLEMENTED]: 'misconfigured',
+};
 
+export function grpcCallError(error: FailedCall, attempt: Attempt): CallError {
+  const { code, details, metadata } = error;
+  // A status that grpc-js makes up itself has no metadata.
+  const mayBeLocal = Object.keys(metadata.getMap()).length === 0;
+  const broken = mayBeLocal && transportError(error, attempt);
+  if (broken) return broken;
   // A server that sees the deadline pass may cancel the call just before we do.
   if (code === status.DEADLINE_EXCEEDED || (code === status.CANCELLED && attempt.pastDeadline)) {
-    return deadlineError(message, attempt);
+    return timeoutError(details, attempt);
   }
-  switch (code) {
-    case status.UNAVAILABLE:
-      if (!attempt.connected && BAD_CERTIFICATE.test(details)) {
-        return new CallError('misconfigured', name, `TLS with ${attempt.address} failed; see grpc.tls. ${details}`);
-      }
-      return new CallError(typeof pushback === 'number' ? 'throttled' : 'unavailable', name, message, pushback);
-    case status.CANCELLED:
-      return new CallError('unavailable', name, message, pushback);
-    case status.RESOURCE_EXHAUSTED:
-      if (OVERSIZED.test(details)) return new OversizedError(name, message);
-      return new CallError('throttled', name, message, pushback);
-    case status.UNAUTHENTICATED:
-      return new CallError('unauthenticated', name, message);
-    case status.UNIMPLEMENTED:
-      return new CallError('misconfigured', name, message);
-    default:
-      if (code === status.INTERNAL && CONNECTION_BROKE.test(details)) {
-        return new CallError('unavailable', 'UNAVAILABLE', message);
-      }
-      return new CallError('refused', name, message, pushback);
+
+  const name = status[code] ?? 'UNKNOWN';
+  const message = details || `The service answered ${name}.`;
+  if (code === status.RESOURCE_EXHAUSTED && OVERSIZED.test(details)) {
+    return new OversizedError(mayBeLocal ? 'reply' : 'request', name, message);
   }
+  if (BAD_GATEWAY.test(details) || lostBehindProxy(details)) return new CallError('unanswered', name, message);
+  const kind = KINDS[code] ?? 'refused';
+  if (kind === 'unauthenticated' || kind === 'misconfigured') return new CallError(kind, name, message);
+  const [pushback, retryInfo] = [pushbackOf(error), retryDelayMs(metadata)];
+  const asksForWait = retryInfo !== undefined || (kind === 'unavailable' && typeof pushback === 'number');
+  return new CallError(asksForWait ? 'throttled' : kind, name, message, pushback ?? retryInfo);
 }
 
-function deadlineError(details: string, { address, timeoutMs, pastDeadline, connected }: Attempt): CallError {
-  if (!connected && NEVER_SENT.test(details)) {
-    return new CallError('unavailable', 'UNAVAILABLE', `No connection to ${address} within ${timeoutMs} ms.`);
+/** Undefined if the status is not about the connection or the stream. */
+function transportError({ code, details, sent }: FailedCall, attempt: Attempt): CallError | undefined {
+  const { address, timeoutMs, pastDeadline } = attempt;
+  if (BAD_CERTIFICATE.test(details)) {
+    return new CallError('misconfigured', 'UNAVAILABLE', `TLS with ${address} failed; see grpc.tls. ${details}`);
   }
-  return new CallError('timeout', 'DEADLINE_EXCEEDED', pastDeadline ? `No answer within ${timeoutMs} ms.` : details);
+  if (RESET_BY_SERVER.test(details)) {
+    const name = code === status.CANCELLED ? 'CANCELLED' : 'UNAVAILABLE';
+    return pastDeadline ? timeoutError(details, attempt) : new CallError('unanswered', name, details);
+  }
+  if (!sent && code === status.DEADLINE_EXCEEDED) {
+    const cause = attempt.connected ? `${address} had no room for the call` : `No connection to ${address}`;
+    return new CallError('unsent', 'UNAVAILABLE', `${cause} within ${timeoutMs} ms.`);
+  }
+  if (!sent || NOT_TAKEN.test(details)) return new CallError('unsent', 'UNAVAILABLE', details);
+  if (!CONNECTION_LOST.test(details)) return undefined;
+  return new CallError('unanswered', 'UNAVAILABLE', `The connection to ${address} was lost: ${details}`);
+}
+
+function timeoutError(details: string, { timeoutMs, pastDeadline }: Attempt): CallError {
+  const message = pastDeadline ? `No answer within ${timeoutMs} ms.` : details;
+  return new CallError('timeout', 'DEADLINE_EXCEEDED', message || 'The service answered DEADLINE_EXCEEDED.');
 }
 
 function pushbackOf(error: StatusObject): number | 'never' | undefined {

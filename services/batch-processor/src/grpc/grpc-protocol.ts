@@ -1,3 +1,4 @@
+import { MethodOptions_IdempotencyLevel } from '@bufbuild/protobuf/wkt';
 import { type Client, connectivityState, Metadata, type MetadataValue } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
@@ -7,7 +8,7 @@ import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
 import { checkCodes } from '../targets/codes';
 import { Connection } from '../targets/connection';
-import { type Answer, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
+import { type Answer, isIdempotent, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
 import { batchLists } from './batch-lists';
 import { addressOf, openClient } from './channel';
 import { findMethod } from './find-method';
@@ -30,6 +31,7 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
   readonly mapping: FieldSource[];
   readonly warnings: string[];
   readonly replies: ReplyDecoder;
+  readonly idempotent: boolean;
   private readonly encoder: RequestEncoder;
   private readonly metadata: [key: string, source: Source][];
   private readonly address: string;
@@ -40,6 +42,10 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
   constructor(scope: Scope, call: GrpcCall, descriptorSet: Uint8Array) {
     checkCodes(scope.job, GRPC_CODES);
     const { method, registry } = findMethod(descriptorSet, call.method);
+    this.idempotent = isIdempotent(
+      scope.job,
+      method.idempotency !== MethodOptions_IdempotencyLevel.IDEMPOTENCY_UNKNOWN,
+    );
     this.path = `/${method.parent.typeName}/${method.name}`;
     this.address = addressOf(call, scope.variables);
     this.connection = new Connection(call.tls, 'grpc.tls', (context) => openClient(this.address, context));

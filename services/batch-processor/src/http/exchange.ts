@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
-import type { Dispatcher } from 'undici';
-import { MAX_REPLY_BYTES } from '../targets/protocol';
+import type { Agent, Dispatcher } from 'undici';
+import { MAX_REPLY_BYTES, unreadableReply } from '../targets/protocol';
 import { CallError } from '../targets/target';
 import { connectionError } from './http-errors';
 
@@ -11,11 +11,25 @@ export interface Response {
   body: Buffer | undefined;
 }
 
+const MAX_HEADER_BYTES = 1 << 20;
+/**
+ * A request that crosses the server's closing of an idle connection looks just like one that killed the server. No
+ * server closes a connection this soon, so a call that cannot be repeated uses none that has been idle for longer.
+ */
+const SAFE_IDLE_MS = 100;
+
+/** The options of a dispatcher that `exchange` is to use. */
+export function dispatcherOptions(idempotent: boolean): Agent.Options {
+  const idle = idempotent ? {} : { keepAliveTimeout: SAFE_IDLE_MS, keepAliveMaxTimeout: SAFE_IDLE_MS };
+  // The job's timeout covers the whole exchange.
+  return { headersTimeout: 0, bodyTimeout: 0, maxHeaderSize: MAX_HEADER_BYTES, ...idle };
+}
+
 /**
  * One request and its whole response. It uses undici's lowest level, which alone tells a request that was never
  * sent from one that was never answered, and which spares each row a stream and an AbortSignal.
  *
- * @throws CallError if no response arrives.
+ * @throws CallError if no response arrives, or a success is cut short.
  */
 export function exchange(
   dispatcher: Dispatcher,
@@ -29,11 +43,19 @@ export function exchange(
     let sent: Dispatcher.DispatchController | undefined;
     let expired: CallError | undefined;
 
+    /** Once the status has come, the call has been answered, whatever becomes of the body. */
+    function breakOff(error: CallError): void {
+      if (response.status < 200) reject(error);
+      else if (response.status < 300)
+        reject(unreadableReply(String(response.status), `It was cut short. ${error.message}`));
+      else resolve({ ...response, body: Buffer.concat(chunks) });
+    }
+
     const timer = setTimeout(() => {
       expired = sent
         ? new CallError('timeout', 'DEADLINE_EXCEEDED', `No answer within ${timeoutMs} ms.`)
-        : new CallError('unavailable', 'UNAVAILABLE', `No connection to ${request.origin} within ${timeoutMs} ms.`);
-      reject(expired);
+        : new CallError('unsent', 'UNAVAILABLE', `No connection to ${request.origin} within ${timeoutMs} ms.`);
+      breakOff(expired);
       sent?.abort(expired);
     }, timeoutMs);
 
@@ -61,7 +83,7 @@ export function exchange(
       },
       onResponseError(_, error) {
         clearTimeout(timer);
-        reject(connectionError(error, request.origin));
+        breakOff(connectionError(error, request.origin, sent !== undefined));
       },
     });
   });

@@ -1,8 +1,10 @@
 import { STATUS_CODES } from 'node:http';
 import { messageOf } from '#platform/errors';
 import type { Codes } from '../targets/codes';
+import { lostBehindProxy } from '../targets/proxy-errors';
 import { CallError, type CallErrorKind, OversizedError } from '../targets/target';
 import type { Response } from './exchange';
+import { quotaResetMs, retryAfterMs } from './throttling';
 
 export const HTTP_CODES: Codes = {
   isAnswer: (code) => /^[3-5]\d\d$/.test(code),
@@ -12,37 +14,45 @@ export const HTTP_CODES: Codes = {
 
 const KINDS: Partial<Record<number, CallErrorKind>> = {
   401: 'unauthenticated',
+  403: 'forbidden',
+  408: 'unavailable',
+  425: 'unavailable',
   429: 'throttled',
-  502: 'unavailable',
+  502: 'unanswered',
   503: 'unavailable',
   504: 'timeout',
 };
 
+/** The statuses that are throttling when they say how long to wait. */
+const MAY_THROTTLE = [403, 429, 503];
+
 /** For a response that is no success. `text` is its body. */
 export function statusError({ status, headers }: Response, text: string): CallError {
-  const retryAfter = retryAfterMs(headers['retry-after'], headers.date);
-  const kind = status === 503 && retryAfter !== undefined ? 'throttled' : (KINDS[status] ?? 'refused');
   const isRedirect = status < 400 && headers.location;
   const detail = isRedirect ? `Redirects are not followed. This one leads to ${headers.location}` : text.trim();
   const title = STATUS_CODES[status] ?? `Status ${status}`;
   const message = detail ? `${title}: ${detail}` : title;
-  return status === 413 ? new OversizedError('413', message) : new CallError(kind, String(status), message, retryAfter);
+  if (status === 413) return new OversizedError('request', '413', message);
+  if (status === 503 && lostBehindProxy(text)) return new CallError('unanswered', '503', message);
+
+  const mayThrottle = MAY_THROTTLE.includes(status);
+  const waitMs = retryAfterMs(headers) ?? (mayThrottle ? quotaResetMs(headers) : undefined);
+  const usual = KINDS[status] ?? (status < 500 ? 'refused' : 'serverError');
+  return new CallError(mayThrottle && waitMs !== undefined ? 'throttled' : usual, String(status), message, waitMs);
 }
 
-function retryAfterMs(header: unknown, sentAt: string | undefined): number | undefined {
-  if (typeof header !== 'string') return undefined;
-  if (/^\d+(\.\d+)?$/.test(header.trim())) return Math.ceil(Number(header) * 1000);
-  // Date.parse would make a date of almost anything, "-1" included.
-  const until = header.trim().endsWith('GMT') ? Date.parse(header) : NaN;
-  // Measured on the service's own clock where it shows it, since ours may differ.
-  return Number.isNaN(until) ? undefined : Math.max(0, until - (Date.parse(sentAt ?? '') || Date.now()));
-}
-
-/** For a request that got no whole response. */
-export function connectionError(error: Error, origin: string): CallError {
-  const code = 'code' in error ? String(error.code) : '';
-  if (/CERT|^ERR_SSL_|^ERR_TLS_|^UNABLE_TO_/.test(code)) {
+/** For a request that got no whole response. `sent` is whether it had been handed to a connection. */
+export function connectionError(error: Error, origin: string, sent: boolean): CallError {
+  const { code = '', syscall } = error as NodeJS.ErrnoException;
+  // A server that refuses the client's certificate says so in an alert, which may come after the request has left.
+  if (
+    sent
+      ? /^ERR_SSL_.*ALERT_.*(CERT|UNKNOWN_CA|HANDSHAKE)/.test(code)
+      : /CERT|^ERR_SSL_|^ERR_TLS_|^UNABLE_TO_/.test(code)
+  ) {
     return new CallError('misconfigured', 'UNAVAILABLE', `TLS with ${origin} failed; see http.tls. ${error.message}`);
   }
-  return new CallError('unavailable', 'UNAVAILABLE', `The connection to ${origin} failed: ${messageOf(error)}`);
+  return sent && syscall !== 'write'
+    ? new CallError('unanswered', 'UNAVAILABLE', `The connection to ${origin} was lost: ${messageOf(error)}`)
+    : new CallError('unsent', 'UNAVAILABLE', `The connection to ${origin} failed: ${messageOf(error)}`);
 }

@@ -6,9 +6,9 @@ import { InvalidError } from '#platform/errors';
 import type { Scope } from '../mapping/scope';
 import { checkCodes } from '../targets/codes';
 import { Connection } from '../targets/connection';
-import { type Answer, type Fields, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
+import { type Answer, type Fields, isIdempotent, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
 import { CallError, OversizedError } from '../targets/target';
-import { exchange, type Response } from './exchange';
+import { dispatcherOptions, exchange, type Response } from './exchange';
 import { HeaderTemplates } from './header-templates';
 import { HTTP_CODES, statusError } from './http-errors';
 import { JsonBody } from './json-body';
@@ -30,6 +30,7 @@ export class HttpProtocol implements Protocol<HttpRequest> {
   readonly mapping: FieldSource[];
   readonly warnings: string[];
   readonly replies = HTTP_REPLIES;
+  readonly idempotent: boolean;
   private readonly method: string;
   private readonly url: UrlTemplate;
   private readonly headers: HeaderTemplates;
@@ -44,6 +45,7 @@ export class HttpProtocol implements Protocol<HttpRequest> {
     if (!METHODS.includes(this.method)) {
       throw new InvalidError(`http.method is "${call.method}". Use one of ${METHODS.join(', ')}.`);
     }
+    this.idempotent = isIdempotent(scope.job, !['POST', 'PATCH'].includes(this.method));
     this.batch = scope.job.batch;
     if (this.batch && !WITH_BODY.includes(this.method)) {
       throw new InvalidError(`batch sends rows in the body, which a ${this.method} lacks. Set http.method to POST.`);
@@ -60,8 +62,7 @@ export class HttpProtocol implements Protocol<HttpRequest> {
     this.timeoutMs = millis(scope.job.timeout);
     const timeout = Math.min(this.timeoutMs, MAX_CONNECT_MS);
     this.connection = new Connection(call.tls, 'http.tls', (secureContext) => {
-      // The job's timeout covers the whole exchange.
-      return new Agent({ headersTimeout: 0, bodyTimeout: 0, connect: { timeout, secureContext } });
+      return new Agent({ ...dispatcherOptions(this.idempotent), connect: { timeout, secureContext } });
     });
   }
 
@@ -103,7 +104,7 @@ function readReply(response: Response): Fields {
     return replyFields(response);
   } catch (cause) {
     const error = unreadableReply(String(response.status), cause);
-    throw response.body ? error : new OversizedError(error.code, error.message);
+    throw response.body ? error : new OversizedError('reply', error.code, error.message);
   }
 }
 

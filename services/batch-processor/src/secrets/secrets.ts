@@ -20,12 +20,11 @@ export function readSecret(name: string): string {
   return value;
 }
 
-/** The secrets of one job, read once and then again when the service refuses them. */
+/** The secrets of one job, read once and then again before each retry. */
 export class Secrets {
   /** Only this job's values, so that its output does not depend on what else the thread has run. */
   readonly mask = new Mask({ forResults: true });
   private readonly values = new Map<string, string>();
-  private expired = false;
   private changes = 0;
 
   get(name: string): string {
@@ -43,17 +42,11 @@ export class Secrets {
     everySecret.add(value);
   }
 
-  expire(): void {
-    this.expired = true;
-  }
-
-  /** Reads the values again if they have expired. @throws InvalidError if one has gone. */
-  renew(): void {
-    if (!this.expired) return;
+  /** @throws InvalidError if one has gone. */
+  reread(): void {
     for (const [name, old] of this.values) {
       if (this.read(name) !== old) this.changes++;
     }
-    this.expired = false;
   }
 
   private read(name: string): string {

@@ -22,12 +22,14 @@ const ROWS_DESCRIBED = 3;
 /** What every protocol shares: unfit rows, matching results to rows, and keeping secrets fresh and out of sight. */
 export class BoundTarget<Request> implements Target {
   readonly shape: Shape;
+  readonly idempotent: boolean;
   private readonly output: OutputPlan;
 
   constructor(
     private readonly scope: Scope,
     private readonly protocol: Protocol<Request>,
   ) {
+    this.idempotent = protocol.idempotent ?? false;
     this.output = planOutput(scope, protocol.replies);
     const { cells: _, ...fields } = this.output;
     const { mapping, warnings } = protocol;
@@ -68,12 +70,15 @@ export class BoundTarget<Request> implements Target {
     const cells = rows.map((row) => columns.fit(row.cells));
     let request = protocol.build(cells);
     let builtWith = secrets.version;
+    let attempts = 0;
 
-    const freshRequest = (): Request => {
+    /** Returns whether the request has changed. */
+    const refresh = (reread: boolean): boolean => {
       try {
-        secrets.renew();
-        if (builtWith !== secrets.version) [request, builtWith] = [protocol.build(cells), secrets.version];
-        return request;
+        if (reread) secrets.reread();
+        if (builtWith === secrets.version) return false;
+        [request, builtWith] = [protocol.build(cells), secrets.version];
+        return true;
       } catch (error) {
         // The rows made a request before, so the fault is in the secret.
         throw new CallError('misconfigured', 'UNAUTHENTICATED', messageOf(error));
@@ -84,12 +89,14 @@ export class BoundTarget<Request> implements Target {
       rows,
       describe: () => redact(protocol.describe(cells.slice(0, ROWS_DESCRIBED))) + andMore(rows.length),
       emptyReply: (code) => this.replyTo(cells, { code, reply: undefined }),
+      renewCredentials: async () => refresh(true),
       send: async (idempotencyKey, handover) => {
         try {
-          return this.replyTo(cells, await protocol.send(freshRequest(), idempotencyKey, handover));
+          // A secret may have been rotated while a retry waited.
+          refresh(attempts++ > 0);
+          return this.replyTo(cells, await protocol.send(request, idempotencyKey, handover));
         } catch (error) {
           if (!(error instanceof CallError)) throw error;
-          if (error.kind === 'unauthenticated') secrets.expire();
           const message = presentable(error.message) + adviceOn(error, rows.length);
           throw new CallError(error.kind, error.code, message, error.retryAfterMs);
         }

@@ -6,7 +6,7 @@ import { type Pems, readPems, secureContextFor } from '../secrets/tls';
 import { CallError, type CallErrorKind } from './target';
 
 /** A certificate that is refused may show as any of these, depending on the server and the version of TLS. */
-const REFUSALS: CallErrorKind[] = ['unauthenticated', 'misconfigured', 'unavailable'];
+const REFUSALS: CallErrorKind[] = ['unauthenticated', 'forbidden', 'misconfigured', 'unsent', 'unanswered'];
 
 interface Closable {
   /** Lets calls in flight finish. */

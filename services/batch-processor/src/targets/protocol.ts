@@ -1,3 +1,4 @@
+import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { messageOf } from '#platform/errors';
 import type { Cell } from '#platform/rows/cell';
@@ -18,6 +19,8 @@ export interface Protocol<Request> {
   readonly warnings: string[];
   /** What one row gets of a reply. */
   readonly replies: ReplySchema;
+  /** Whether a call that may have taken effect can be repeated. Default: no. */
+  readonly idempotent?: boolean;
   /** @throws RowError if any of the rows is at fault. */
   build(rows: Rows): Request;
   describe(rows: Rows): string;
@@ -32,10 +35,15 @@ export interface Answer {
   reply: Fields | Fields[] | undefined;
 }
 
+/** `byDefault` is what the method itself says. */
+export function isIdempotent({ idempotent, atMostOnce }: Job, byDefault: boolean): boolean {
+  return !atMostOnce && (idempotent ?? byDefault);
+}
+
 /** For a call that was served, and so must not be made again. */
 export function unreadableReply(code: string, cause: unknown): CallError {
   return new CallError(
-    'refused',
+    'unreadable',
     code,
     `The call succeeded, but its reply cannot be read: ${messageOf(cause)}`,
     'never',

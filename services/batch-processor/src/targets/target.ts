@@ -7,6 +7,8 @@ import type { TypedColumn } from '#platform/values/survey';
 /** A job's service, bound to the input's columns. It makes single calls, and knows nothing of retries or limits. */
 export interface Target {
   readonly shape: Shape;
+  /** Whether a call that may have taken effect can be repeated. */
+  readonly idempotent: boolean;
   /** Makes one call of these rows, less those that cannot be sent. Only a job with `batch` may give it several. */
   prepare(rows: readonly Row[]): Prepared;
   close(): Promise<void>;
@@ -44,6 +46,8 @@ export interface Call {
    * @throws CallError, or the reason of `handover`.
    */
   send(idempotencyKey: string, handover?: AbortSignal): Promise<Reply>;
+  /** Reads the credentials again. Returns whether they differ from those of the last attempt. @throws CallError */
+  renewCredentials(): Promise<boolean>;
   /** The reply that stands in for an error whose code the job accepts. */
   emptyReply(code: string): Reply;
 }
@@ -66,18 +70,34 @@ export class RowError extends Error {
   }
 }
 
-/** What a failed attempt says about who is at fault, whichever protocol it came from. */
+/** What a failed attempt means, whichever protocol it came from. */
 export type CallErrorKind =
-  /** The service answered, and refused this request. Also an oversized message or an unreadable reply. */
-  | 'refused'
-  /** The service is down or out of reach, or the connection was lost. */
+  // The call did not take effect.
+  /** There was no connection, or the request never left it. */
+  | 'unsent'
+  /** The service says that it cannot take the call now. */
   | 'unavailable'
   /** The service asks for fewer calls. */
   | 'throttled'
-  /** No answer came in time. The call may have taken effect. */
+
+  // The call may have taken effect.
+  /** No answer came in time. */
   | 'timeout'
-  /** The credentials were refused. The next attempt reads its secrets afresh. */
+  /** The request was sent, and then the connection, the stream or a proxy's link to the service broke. */
+  | 'unanswered'
+
+  // The call was answered.
+  /** The service refused this request, and did not act on it. */
+  | 'refused'
+  /** The credentials are not accepted. */
   | 'unauthenticated'
+  /** The credentials do not allow this request, or perhaps any. */
+  | 'forbidden'
+  /** The service failed, perhaps after it had acted. */
+  | 'serverError'
+  /** The service acted, and its reply cannot be used. */
+  | 'unreadable'
+
   /** No row can succeed and waiting will not help, as with a missing secret or results that do not match the rows. */
   | 'misconfigured';
 
@@ -97,7 +117,7 @@ export class CallError extends Error {
 
 /** The request or its reply is too large, and would be so again. */
 export class OversizedError extends CallError {
-  constructor(code: string, message: string) {
-    super('refused', code, message, 'never');
+  constructor(part: 'request' | 'reply', code: string, message: string) {
+    super(part === 'request' ? 'refused' : 'unreadable', code, message, 'never');
   }
 }

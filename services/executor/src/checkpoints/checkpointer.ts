@@ -1,8 +1,8 @@
 import type { BatchBorders, ProcessResponse } from '#contracts/batch_processor';
 import { joinBlock, splitBlock, type EncodedRow } from '#platform/rows/block';
 import { Bell } from '#platform/waiting';
+import type { Checkpoint } from './checkpoint';
 import type { Admitted, Ledger } from './ledger';
-import type { Checkpoint } from './record-results';
 import { Window, type Pace } from './window';
 
 const MAX_DELAY_MS = 1000;
@@ -39,12 +39,15 @@ export class Checkpointer implements Ledger {
     }
   }
 
-  add({ succeeded, failed, failureSizes, samples, fault, warning }: ProcessResponse): number {
+  add(response: ProcessResponse): number {
+    const { succeeded, failed, failedCalls, refusalsInARow, samples, fault, warning } = response;
     const before = this.rows;
     this.next.succeeded = this.next.succeeded.concat(splitBlock(succeeded));
     const rejects = splitBlock(failed);
     let taken = 0;
-    for (const size of failureSizes) this.next.failures.push(rejects.slice(taken, (taken += size)));
+    for (const call of failedCalls)
+      this.next.failures.push({ ...call, rejects: rejects.slice(taken, (taken += call.rows)) });
+    this.next.refusalsInARow = refusalsInARow;
     this.failedRows += taken;
     this.next.samples.push(...samples);
     this.next.fault ||= fault;
@@ -69,7 +72,7 @@ export class Checkpointer implements Ledger {
       clearTimeout(this.timer);
       [this.next, this.failedRows, this.bytes, this.overdue, this.timer] = [emptyCheckpoint(), 0, 0, false, undefined];
       await this.commit(checkpoint);
-      this.window.release(checkpoint.succeeded.concat(checkpoint.failures.flat()));
+      this.window.release(checkpoint.succeeded.concat(checkpoint.failures.flatMap(({ rejects }) => rejects)));
     }
   }
 
@@ -90,5 +93,5 @@ export class Checkpointer implements Ledger {
 }
 
 function emptyCheckpoint(): Checkpoint {
-  return { succeeded: [], failures: [], samples: [], fault: '', warning: '' };
+  return { succeeded: [], failures: [], refusalsInARow: 0, samples: [], fault: '', warning: '' };
 }

@@ -30,6 +30,7 @@ export class PartitionStream {
   private unanswered = 0;
   private allSent = false;
   private abandoned = false;
+  private toldOfSuccess = false;
 
   constructor(private readonly work: PartitionWork) {
     this.requests.push({ open: { ...work.open, ...work.ledger.resume } });
@@ -46,6 +47,12 @@ export class PartitionStream {
     ]);
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
     return this.isComplete();
+  }
+
+  /** Tells the processor that a call of this run has succeeded. */
+  noteSuccess(): void {
+    if (!this.toldOfSuccess) this.requests.push({ hasSucceeded: true });
+    this.toldOfSuccess = true;
   }
 
   /** Calls in flight finish and are committed, so none is repeated. */
@@ -69,6 +76,7 @@ export class PartitionStream {
     }
     if (signal.aborted) return;
     this.allSent = true;
+    this.requests.push({ allSent: true });
     this.endIfComplete();
   }
 
@@ -103,7 +111,7 @@ export class PartitionStream {
     return this.allSent && this.unanswered === 0;
   }
 
-  /** Not before, because permits travel down the same stream. */
+  /** The stream stays open until the last result, because rate-limit permits are sent on it. */
   private endIfComplete(): void {
     if (this.isComplete()) this.requests.end();
   }

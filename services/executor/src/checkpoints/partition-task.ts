@@ -135,10 +135,12 @@ export class PartitionTask implements OnApplicationBootstrap {
       ledger,
     });
 
+    if (execution.succeeded > 0) stream.noteSuccess();
     using _shutdown = onAbort(signal, () => stream.halt({ handover: true }));
     // A cancel and a lapsed lease both arrive through the store, so without it no new row is called.
     using _store = onAbort(storeLost.signal, () => stream.stop({ finishRetries: true }));
     using _feed = this.feed.subscribe(execution, (now) => {
+      if (now.succeeded > 0) stream.noteSuccess();
       if (now.state !== 'RUNNING' || now.try !== claim.try) stream.halt({ outage: now.outage });
     });
     const giveWay = async (): Promise<void> => {

@@ -1,45 +1,43 @@
 import { In, type EntityManager } from 'typeorm';
-import type { CallSample } from '#contracts/run';
-import { rowNumber, type EncodedRow } from '#platform/rows/block';
+import { rowNumber } from '#platform/rows/block';
 import { decodeReject } from '#platform/rows/reject';
 import { inRowOrder, insertBlocks } from '../datasets/blocks';
 import { BlockRecord } from '../datasets/records';
 import { beginEnding, type ExecutionRecord } from '../executions/records';
+import type { Checkpoint, Rejection } from './checkpoint';
 import { addSamples, type Claim, type Commit } from './claims';
 import { overBudgetMessage } from './failure-budget';
-
-export interface Checkpoint {
-  succeeded: EncodedRow[];
-  /** Each is the rows of one call, or one row that could not be sent. */
-  failures: EncodedRow[][];
-  samples: CallSample[];
-  fault: string;
-  warning: string;
-}
+import { Wall } from './wall';
 
 /** Commits the results of calls, their counts and the charge to the budget together. */
 export function recordResults(claim: Claim, checkpoint: Checkpoint, commit: Commit): Promise<void> {
   const { outputDataset, rejectsDataset } = claim.plan;
   const succeeded = inRowOrder(checkpoint.succeeded);
-  const failures = checkpoint.failures.toSorted((a, b) => firstRowOf(a) - firstRowOf(b));
 
   const insertResults = async (db: EntityManager): Promise<void> => {
     await insertBlocks(db, outputDataset, [succeeded]);
     // One block each, so that any of them can be taken back.
-    await insertBlocks(db, rejectsDataset, failures);
+    await insertBlocks(
+      db,
+      rejectsDataset,
+      checkpoint.failures.map(({ rejects }) => rejects),
+    );
   };
   const account = async (execution: ExecutionRecord, db: EntityManager): Promise<void> => {
+    const wall = new Wall(execution, checkpoint, claim.plan.job.maxRefusalsInARow || Infinity);
+    const failures = (await wall.settle(db)).toSorted((a, b) => firstRowOf(a) - firstRowOf(b));
     // Rejecting part of a batch would leave the rest to be called as another.
     let afforded = 0;
-    for (const { length } of failures) {
-      if (execution.rejected + length > claim.budget) break;
-      execution.rejected += length;
+    for (const { rows } of failures) {
+      if (execution.rejected + rows > claim.budget) break;
+      execution.rejected += rows;
       afforded++;
     }
     const unaffordable = failures.slice(afforded);
-    const [rows] = unaffordable;
-    if (rows) {
-      beginEnding(execution, 'FAILED', overBudgetMessage(decodeReject(rows[0]!), claim.budget, rows.length));
+    wall.remember(failures.slice(0, afforded));
+    const [first] = unaffordable;
+    if (first) {
+      beginEnding(execution, 'FAILED', overBudgetMessage(decodeReject(first.rejects[0]!), claim.budget, first.rows));
       await db.delete(BlockRecord, { dataset: rejectsDataset, firstRow: In(unaffordable.map(firstRowOf)) });
     }
     if (checkpoint.fault && execution.state === 'RUNNING') {
@@ -56,6 +54,6 @@ export function recordResults(claim: Claim, checkpoint: Checkpoint, commit: Comm
   return commit(account, insertResults);
 }
 
-function firstRowOf(rows: EncodedRow[]): number {
-  return rowNumber(rows[0]!);
+function firstRowOf({ rejects }: Rejection): number {
+  return rowNumber(rejects[0]!);
 }

@@ -42,6 +42,7 @@ export class Lifecycle implements OnApplicationBootstrap {
       leaseUntil: request.leaseUntil?.getTime() ?? null,
       ...rows,
       cancelled: plan.cancelledRows,
+      refusals: null,
       partitions: planPartitions(rows.total, job.partition).count,
       openPartitions: plan.openPartitions.length,
       nextPartition: 0,

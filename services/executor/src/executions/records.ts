@@ -11,6 +11,15 @@ export interface TryRef {
   try: number;
 }
 
+/** The calls of a try that have been refused in a row. */
+export interface Refusals {
+  count: number;
+  /** Whether they have stopped the try. */
+  isWall: boolean;
+  /** The latest of them, whose rows have been rejected and charged to the budget. */
+  charged: { firstRow: number; rows: number; repeatable: boolean }[];
+}
+
 @Entity('rowcall_executions')
 export class ExecutionRecord implements TryRef {
   @PrimaryColumn() id!: string;
@@ -33,6 +42,8 @@ export class ExecutionRecord implements TryRef {
   @Column() rejected!: number;
   /** Those of the rejected rows whose batch a script cancelled. */
   @Column() cancelled!: number;
+  /** Null if the latest answer was not a refusal that may hold for all rows. */
+  @Column({ type: 'simple-json', nullable: true }) refusals!: Refusals | null;
 
   @Column() partitions!: number;
   /** The length of the plan's list of partitions with rows to call, and how far down that list this try has come. */

@@ -6,7 +6,10 @@ import { checkJob } from './job-checks';
 const SECOND = 1000;
 const DAY = 86_400 * SECOND;
 
-/** The job with every default filled in. @throws InvalidError for a value that no input or service could make right. */
+/**
+ * The job with its defaults filled in. `idempotent` is left to the method, and `retry.attempts` means more when it is set.
+ * @throws InvalidError for a value that no input or service could make right.
+ */
 export function withDefaults(job: Job): Job {
   checkJob(job);
   const retry = job.retry ?? Retry.create();
@@ -24,13 +27,13 @@ export function withDefaults(job: Job): Job {
     commitInterval: count('commitInterval', job.commitInterval, 1000, 1_000_000),
     timeout: duration('timeout', job.timeout, 30 * SECOND),
     ratePeriod: duration('ratePeriod', job.ratePeriod, SECOND),
-    idempotent: job.idempotent ?? (http?.method === 'GET' || http?.method === 'HEAD'),
+    maxRefusalsInARow: job.maxRefusalsInARow || 50,
     retry: {
       ...retry,
-      attempts: retry.attempts || 5,
       backoff: duration('retry.backoff', retry.backoff, SECOND / 2),
       maxBackoff: duration('retry.maxBackoff', retry.maxBackoff, 30 * SECOND),
       maxThrottleWait: duration('retry.maxThrottleWait', retry.maxThrottleWait, 600 * SECOND),
+      maxOutageWait: duration('retry.maxOutageWait', retry.maxOutageWait, 600 * SECOND),
     },
   };
 }

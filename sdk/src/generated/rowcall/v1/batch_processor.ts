@@ -7,7 +7,7 @@ import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Dataset, Precedent } from "./dataset";
 import { ListMethodsResponse } from "./discovery";
 import { GrpcCall, Job } from "./job";
-import { CallSample, FieldSource, LogLine } from "./run";
+import { CallSample, FieldSource, LogLine, Wait } from "./run";
 import { CheckScriptRequest, CheckScriptResponse } from "./script";
 
 export interface WarmUpRequest {
@@ -259,7 +259,15 @@ export interface ProcessRequest {
     | undefined;
   /** Lets this many calls start now, in answer to `permits_wanted`. */
   permits?: number | undefined;
-  stop?: ProcessRequest_Stop | undefined;
+  stop?:
+    | ProcessRequest_Stop
+    | undefined;
+  /** A call of this run has succeeded, in some try or partition, so a service that is down is worth waiting for. */
+  hasSucceeded?:
+    | boolean
+    | undefined;
+  /** The partition has no further rows. The stream stays open, because permits are sent on it. */
+  allSent?: boolean | undefined;
 }
 
 export interface ProcessRequest_Open {
@@ -293,10 +301,87 @@ export interface ProcessRequest_Open {
 export interface ProcessRequest_Stop {
   /** Rows that have been called may still be retried. */
   finishRetries: boolean;
-  /** The service is at fault, so rows that timed out lately stay unprocessed. */
+  /** The service is at fault, so rows whose calls have lately ended in doubt stay unprocessed. */
   outage: boolean;
   /** Another process will go on, so a call that can be picked up again need not be waited for. */
   handover: boolean;
+}
+
+/** Rows that failed together, and are rejected together or not at all. */
+export interface FailedCall {
+  rows: number;
+  kind: FailedCall_Kind;
+  /** Whether the service may have acted on any attempt, or stored its key. */
+  mayHaveTakenEffect: boolean;
+}
+
+export const FailedCall_Kind = {
+  UNSPECIFIED: "UNSPECIFIED",
+  /** UNFIT - The row could not be made into a request. */
+  UNFIT: "UNFIT",
+  /** BAD_ROW - The service refused these rows, or fails on them while it serves others. */
+  BAD_ROW: "BAD_ROW",
+  /** REPEATABLE - A refusal that may hold for all rows, after which a call can be made again: a 403, or in an idempotent job a 5xx. */
+  REPEATABLE: "REPEATABLE",
+  /** SERVER_ERROR - A 5xx or its gRPC kin, in a job that is not idempotent. The call may have taken effect. */
+  SERVER_ERROR: "SERVER_ERROR",
+  /** IN_DOUBT - The call got no answer, may have taken effect, and cannot be repeated. */
+  IN_DOUBT: "IN_DOUBT",
+} as const;
+
+export type FailedCall_Kind = typeof FailedCall_Kind[keyof typeof FailedCall_Kind];
+
+export namespace FailedCall_Kind {
+  export type UNSPECIFIED = typeof FailedCall_Kind.UNSPECIFIED;
+  export type UNFIT = typeof FailedCall_Kind.UNFIT;
+  export type BAD_ROW = typeof FailedCall_Kind.BAD_ROW;
+  export type REPEATABLE = typeof FailedCall_Kind.REPEATABLE;
+  export type SERVER_ERROR = typeof FailedCall_Kind.SERVER_ERROR;
+  export type IN_DOUBT = typeof FailedCall_Kind.IN_DOUBT;
+}
+
+export function failedCall_KindFromJSON(object: any): FailedCall_Kind {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return FailedCall_Kind.UNSPECIFIED;
+    case 1:
+    case "UNFIT":
+      return FailedCall_Kind.UNFIT;
+    case 2:
+    case "BAD_ROW":
+      return FailedCall_Kind.BAD_ROW;
+    case 3:
+    case "REPEATABLE":
+      return FailedCall_Kind.REPEATABLE;
+    case 4:
+    case "SERVER_ERROR":
+      return FailedCall_Kind.SERVER_ERROR;
+    case 5:
+    case "IN_DOUBT":
+      return FailedCall_Kind.IN_DOUBT;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum FailedCall_Kind");
+  }
+}
+
+export function failedCall_KindToNumber(object: FailedCall_Kind): number {
+  switch (object) {
+    case FailedCall_Kind.UNSPECIFIED:
+      return 0;
+    case FailedCall_Kind.UNFIT:
+      return 1;
+    case FailedCall_Kind.BAD_ROW:
+      return 2;
+    case FailedCall_Kind.REPEATABLE:
+      return 3;
+    case FailedCall_Kind.SERVER_ERROR:
+      return 4;
+    case FailedCall_Kind.IN_DOUBT:
+      return 5;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum FailedCall_Kind");
+  }
 }
 
 export interface ProcessResponse {
@@ -304,8 +389,16 @@ export interface ProcessResponse {
   succeeded: Buffer;
   /** A block of failed rows: the code and the error, then the input's cells. */
   failed: Buffer;
-  /** From calls: how many rows of `failed`, in their order, each failure took. Those are rejected together or not at all. */
-  failureSizes: number[];
+  /** From calls: the failures that the rows of `failed` belong to, in their order. */
+  failedCalls: FailedCall[];
+  /** How many of the partition's latest answers, up to the end of this response, were REPEATABLE or a SERVER_ERROR. */
+  refusalsInARow: number;
+  /** The lines of rows that stay without a result although their call may have taken effect and cannot be repeated. */
+  linesInDoubt: number[];
+  /** Set when what calls wait for has changed. It has no reason once none waits. */
+  wait:
+    | Wait
+    | undefined;
   /** Under a rate limit, this many more calls are waiting to start. */
   permitsWanted: number;
   /** The service is at fault, not a row. Rows with no result stay unprocessed. */
@@ -319,6 +412,12 @@ export interface ProcessResponse {
   log: LogLine[];
   /** Something about these results that the run's report should say, once. */
   warning: string;
+  /**
+   * Unused: `failed_calls` has the sizes.
+   *
+   * @deprecated
+   */
+  failureSizes: number[];
 }
 
 function createBaseWarmUpRequest(): WarmUpRequest {
@@ -1711,7 +1810,14 @@ export const BatchBorders: MessageFns<BatchBorders> = {
 };
 
 function createBaseProcessRequest(): ProcessRequest {
-  return { open: undefined, block: undefined, permits: undefined, stop: undefined };
+  return {
+    open: undefined,
+    block: undefined,
+    permits: undefined,
+    stop: undefined,
+    hasSucceeded: undefined,
+    allSent: undefined,
+  };
 }
 
 export const ProcessRequest: MessageFns<ProcessRequest> = {
@@ -1727,6 +1833,12 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
     }
     if (message.stop !== undefined) {
       ProcessRequest_Stop.encode(message.stop, writer.uint32(34).fork()).join();
+    }
+    if (message.hasSucceeded !== undefined) {
+      writer.uint32(40).bool(message.hasSucceeded);
+    }
+    if (message.allSent !== undefined) {
+      writer.uint32(48).bool(message.allSent);
     }
     return writer;
   },
@@ -1776,6 +1888,22 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
             message.stop = ProcessRequest_Stop.decode(reader, reader.uint32());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.hasSucceeded = reader.bool();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.allSent = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1801,6 +1929,8 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
     message.stop = (object.stop !== undefined && object.stop !== null)
       ? ProcessRequest_Stop.fromPartial(object.stop)
       : undefined;
+    message.hasSucceeded = object.hasSucceeded ?? undefined;
+    message.allSent = object.allSent ?? undefined;
     return message;
   },
 };
@@ -2077,11 +2207,93 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
   },
 };
 
+function createBaseFailedCall(): FailedCall {
+  return { rows: 0, kind: FailedCall_Kind.UNSPECIFIED, mayHaveTakenEffect: false };
+}
+
+export const FailedCall: MessageFns<FailedCall> = {
+  encode(message: FailedCall, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.rows !== 0) {
+      writer.uint32(8).uint32(message.rows);
+    }
+    if (message.kind !== FailedCall_Kind.UNSPECIFIED) {
+      writer.uint32(16).int32(failedCall_KindToNumber(message.kind));
+    }
+    if (message.mayHaveTakenEffect !== false) {
+      writer.uint32(24).bool(message.mayHaveTakenEffect);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): FailedCall {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFailedCall();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.rows = reader.uint32();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.kind = failedCall_KindFromJSON(reader.int32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.mayHaveTakenEffect = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<FailedCall>): FailedCall {
+    return FailedCall.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<FailedCall>): FailedCall {
+    const message = createBaseFailedCall();
+    message.rows = object.rows ?? 0;
+    message.kind = object.kind ?? FailedCall_Kind.UNSPECIFIED;
+    message.mayHaveTakenEffect = object.mayHaveTakenEffect ?? false;
+    return message;
+  },
+};
+
 function createBaseProcessResponse(): ProcessResponse {
   return {
     succeeded: Buffer.alloc(0),
     failed: Buffer.alloc(0),
-    failureSizes: [],
+    failedCalls: [],
+    refusalsInARow: 0,
+    linesInDoubt: [],
+    wait: undefined,
     permitsWanted: 0,
     fault: "",
     samples: [],
@@ -2090,6 +2302,7 @@ function createBaseProcessResponse(): ProcessResponse {
     batch: undefined,
     log: [],
     warning: "",
+    failureSizes: [],
   };
 }
 
@@ -2101,12 +2314,21 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     if (message.failed.length !== 0) {
       writer.uint32(18).bytes(message.failed);
     }
-    if (message.failureSizes.length !== 0) {
-      writer.uint32(82).fork();
-      for (const v of message.failureSizes) {
-        writer.uint32(v);
+    for (const v of message.failedCalls) {
+      FailedCall.encode(v!, writer.uint32(90).fork()).join();
+    }
+    if (message.refusalsInARow !== 0) {
+      writer.uint32(96).uint32(message.refusalsInARow);
+    }
+    if (message.linesInDoubt.length !== 0) {
+      writer.uint32(106).fork();
+      for (const v of message.linesInDoubt) {
+        writer.uint64(v);
       }
       writer.join();
+    }
+    if (message.wait !== undefined) {
+      Wait.encode(message.wait, writer.uint32(114).fork()).join();
     }
     if (message.permitsWanted !== 0) {
       writer.uint32(24).uint32(message.permitsWanted);
@@ -2135,6 +2357,9 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     }
     if (message.warning !== "") {
       writer.uint32(122).string(message.warning);
+    }
+    for (const v of message.failureSizes) {
+      writer.uint32(80).uint32(v!);
     }
     return writer;
   },
@@ -2168,23 +2393,47 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.failed = Buffer.from(reader.bytes());
             continue;
           }
-          case 10: {
-            if (tag === 80) {
-              message.failureSizes.push(reader.uint32());
+          case 11: {
+            if (tag !== 90) {
+              break;
+            }
+
+            message.failedCalls.push(FailedCall.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 12: {
+            if (tag !== 96) {
+              break;
+            }
+
+            message.refusalsInARow = reader.uint32();
+            continue;
+          }
+          case 13: {
+            if (tag === 104) {
+              message.linesInDoubt.push(longToNumber(reader.uint64()));
 
               continue;
             }
 
-            if (tag === 82) {
+            if (tag === 106) {
               const end2 = reader.uint32() + reader.pos;
               while (reader.pos < end2) {
-                message.failureSizes.push(reader.uint32());
+                message.linesInDoubt.push(longToNumber(reader.uint64()));
               }
 
               continue;
             }
 
             break;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.wait = Wait.decode(reader, reader.uint32());
+            continue;
           }
           case 3: {
             if (tag !== 24) {
@@ -2260,6 +2509,24 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.warning = reader.string();
             continue;
           }
+          case 10: {
+            if (tag === 80) {
+              message.failureSizes.push(reader.uint32());
+
+              continue;
+            }
+
+            if (tag === 82) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.failureSizes.push(reader.uint32());
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2279,7 +2546,10 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     const message = createBaseProcessResponse();
     message.succeeded = object.succeeded ?? Buffer.alloc(0);
     message.failed = object.failed ?? Buffer.alloc(0);
-    message.failureSizes = object.failureSizes?.map((e) => e) || [];
+    message.failedCalls = object.failedCalls?.map((e) => FailedCall.fromPartial(e)) || [];
+    message.refusalsInARow = object.refusalsInARow ?? 0;
+    message.linesInDoubt = object.linesInDoubt?.map((e) => e) || [];
+    message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     message.permitsWanted = object.permitsWanted ?? 0;
     message.fault = object.fault ?? "";
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];
@@ -2290,6 +2560,7 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
       : undefined;
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.warning = object.warning ?? "";
+    message.failureSizes = object.failureSizes?.map((e) => e) || [];
     return message;
   },
 };

@@ -1,0 +1,92 @@
+import { In, type EntityManager } from 'typeorm';
+import { rowNumber } from '#platform/rows/block';
+import { decodeReject } from '#platform/rows/reject';
+import { BlockRecord } from '../datasets/records';
+import { beginEnding, type ExecutionRecord, type Refusals } from '../executions/records';
+import type { Checkpoint, Rejection } from './checkpoint';
+
+/** A run whose calls are all refused is stopped if it has at least this many rows. */
+const FEWEST_ROWS = 10;
+/** The execution's row is rewritten at every checkpoint, so it remembers no more than this many calls. */
+const MOST_REMEMBERED = 1000;
+
+/**
+ * One 403 or 5xx is a bad row, but a wall of them is an outage, such as an expired token or a broken deploy. They are
+ * committed as rejects when they come, and taken back or moved outside the budget once they turn out to be a wall.
+ */
+export class Wall {
+  /** The checkpoint's refusals that no other answer has followed. */
+  private readonly latest: Rejection[];
+  private readonly refusals: Refusals;
+
+  constructor(
+    private readonly execution: ExecutionRecord,
+    private readonly checkpoint: Checkpoint,
+    private readonly limit: number,
+  ) {
+    const { succeeded, failures, refusalsInARow } = checkpoint;
+    const refused = failures.filter(({ kind }) => kind === 'REPEATABLE' || kind === 'SERVER_ERROR');
+    const isWall = execution.refusals?.isWall ?? false;
+    const isBroken = !isWall && (succeeded.length > 0 || failures.some(({ kind }) => kind === 'BAD_ROW'));
+    this.latest = isWall ? refused : refused.slice(Math.max(0, refused.length - refusalsInARow));
+    const { count, charged } = (!isBroken && execution.refusals) || { count: 0, charged: [] };
+    this.refusals = { count: count + this.latest.length, isWall, charged };
+  }
+
+  /** If the refusals are a wall, ends the try and accounts for them. Returns the failures that are left to charge. */
+  async settle(db: EntityManager): Promise<Rejection[]> {
+    const { execution, refusals, latest, checkpoint } = this;
+    refusals.isWall ||= latest.length > 0 && (refusals.count >= this.limit || this.areAllCalls());
+    if (!refusals.isWall) return checkpoint.failures;
+
+    const calls = [...refusals.charged, ...latest.map(summaryOf)];
+    const takenBack = calls.filter(({ repeatable }) => repeatable);
+    const keptRows = rowsOf(calls) - rowsOf(takenBack);
+    await db.delete(BlockRecord, {
+      dataset: execution.rejectsDataset,
+      firstRow: In(takenBack.map(({ firstRow }) => firstRow)),
+    });
+    execution.rejected += keptRows - rowsOf(refusals.charged);
+    execution.cancelled += keptRows;
+    refusals.charged = [];
+    if (execution.state === 'RUNNING') {
+      beginEnding(execution, 'FAILED', this.describe(keptRows > 0));
+      execution.outage = true;
+    }
+    return checkpoint.failures.filter((failure) => !latest.includes(failure));
+  }
+
+  /** `charged` are the checkpoint's failures that the budget has taken. */
+  remember(charged: Rejection[]): void {
+    const { refusals } = this;
+    const added = this.latest.filter((failure) => charged.includes(failure)).map(summaryOf);
+    refusals.charged = [...refusals.charged, ...added].slice(-MOST_REMEMBERED);
+    this.execution.refusals = refusals.count > 0 ? refusals : null;
+  }
+
+  private areAllCalls(): boolean {
+    const { total, succeeded, rejected } = this.execution;
+    const refusedRows = rowsOf(this.refusals.charged) + rowsOf(this.latest);
+    const isLast = rejected + rowsOf(this.checkpoint.failures) === total;
+    return succeeded === 0 && isLast && refusedRows >= FEWEST_ROWS;
+  }
+
+  private describe(someAreRejected: boolean): string {
+    const { count } = this.refusals;
+    const { code, message, line } = decodeReject(this.latest.at(-1)!.rejects[0]!);
+    const which = count >= this.limit ? `${count} calls in a row` : 'every call';
+    const rows = someAreRejected
+      ? 'Rows that got a server error may have taken effect, so they are rejected, and a redrive sends them again.'
+      : 'Their rows stay unprocessed.';
+    const advice = count >= this.limit ? ' If the rows are at fault, raise maxRefusalsInARow.' : '';
+    return `The service refused ${which}, line ${line} with ${code}: ${message.replace(/[.\s]*$/, '.')} ${rows}${advice}`;
+  }
+}
+
+function summaryOf({ rejects, rows, kind }: Rejection): Refusals['charged'][number] {
+  return { firstRow: rowNumber(rejects[0]!), rows, repeatable: kind === 'REPEATABLE' };
+}
+
+function rowsOf(calls: { rows: number }[]): number {
+  return calls.reduce((sum, { rows }) => sum + rows, 0);
+}
