@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
 import type { Job, RowcallClient, Run, StartOptions, Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
+import { useEarlierStore } from '../connecting/earlier-store';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { printJson } from '../display/json';
@@ -87,6 +88,8 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     signal,
   };
 
+  const sameWork = { file, job: 'submission' in work ? work.identity : work, runId };
+  if (!dryRun) await useEarlierStore(command, sameWork, fresh ?? false);
   await using client = await openClient(command, dryRun ? 'scratch' : 'work');
   const submit = (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> =>
     flags.detach

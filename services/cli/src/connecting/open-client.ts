@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect, RowcallClient } from '#sdk';
 import type { Application } from '#platform/application';
-import { DEFAULT_THREADS, SERVICES, type ServiceName } from '#platform/config';
+import { DEFAULT_THREADS, SERVICES, type ServiceName, type StoreLocation } from '#platform/config';
 import { newId } from '#platform/ids';
 import { chosen, setting } from '../flags';
 import { connectOptions } from './credentials';
@@ -41,14 +41,22 @@ export function isRemote(command: Command): boolean {
   return target(command) === 'server';
 }
 
+/** Whether neither a flag nor the environment says where runs are kept. */
+export function usesDefaultStore(command: Command): boolean {
+  return target(command) === 'data' && command.getOptionValueSource('data') === 'default';
+}
+
 export async function openClient(command: Command, purpose: Purpose): Promise<RowcallClient> {
   const choice = target(command);
   if (choice === 'server') return connect(command.opts<{ server: string }>().server, connectOptions());
+  return openEmbedded(storeLocation(command, choice), purpose);
+}
 
+/** Starts the services in this process. */
+export async function openEmbedded(store: StoreLocation, purpose: Purpose): Promise<RowcallClient> {
   // Only its owner can enter this folder, which is what makes the socket private.
   const folder = mkdtempSync(join(tmpdir(), 'rowcall-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
-  const store = storeLocation(command, choice);
   const nothingToSee = purpose === 'look' && 'data' in store && !existsSync(store.data);
   const { startServices } = await import('./services.js');
   const application = await startServices({

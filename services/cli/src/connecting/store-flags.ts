@@ -5,9 +5,11 @@ import { InvalidError } from '#platform/errors';
 import { setting } from '../flags';
 import { parseDuration } from '#platform/durations';
 
+export const DEFAULT_DATA = '.rowcall';
+
 export function addStoreFlags(command: Command): Command {
   return command
-    .addOption(setting('--data <dir>', 'the folder of the embedded store').default('.rowcall'))
+    .addOption(setting('--data <dir>', 'the folder of the embedded store').default(DEFAULT_DATA))
     .addOption(setting('--database <url>', 'use PostgreSQL as the store'));
 }
 

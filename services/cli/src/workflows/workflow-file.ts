@@ -25,6 +25,12 @@ export class WorkflowFile {
     return new WorkflowFile(await loaded.anchored(), launch, flags.teach);
   }
 
+  /** What its runs are known by. */
+  get identity(): Pick<Workflow, 'name' | 'variables'> {
+    const { name, variables } = this.anchored.workflow;
+    return { name, variables };
+  }
+
   /** What to submit. For a server, inputs are uploaded, and `keep` names the nodes whose rows will be downloaded. */
   async submission(
     client: RowcallClient,
