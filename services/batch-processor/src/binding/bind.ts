@@ -4,6 +4,7 @@ import { Input, type Job } from '#contracts/job';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
 import { literalCredentials } from '#platform/jobs/credentials';
+import { emptyTextIsBlank } from '#platform/rows/blanks';
 import { decodeRow, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import { variableValues } from '#platform/templates/template';
 import { bindScript } from '../scripts/bind-script';
@@ -29,7 +30,8 @@ export async function bind(requests: AsyncIterable<BindRequest>, compiler: Compi
     if (error instanceof CallError) return { fault: error.message };
     throw error;
   }
-  const target = await openTarget({ job, columns: input.fields, descriptorSet, conventions: {} });
+  const emptyIsBlank = emptyTextIsBlank(input.layout);
+  const target = await openTarget({ job, columns: input.fields, descriptorSet, conventions: {}, emptyIsBlank });
   await target.close();
   const { typedColumns, ...shape } = target.shape;
 
@@ -43,7 +45,7 @@ export async function bind(requests: AsyncIterable<BindRequest>, compiler: Compi
       }
     }
   }
-  return { binding: { ...shape, descriptorSet, modules: [], conventions: survey.decide() } };
+  return { binding: { ...shape, descriptorSet, emptyIsBlank, modules: [], conventions: survey.decide() } };
 }
 
 async function* blocksOf(stream: AsyncIterator<BindRequest>): AsyncGenerator<EncodedRow[]> {

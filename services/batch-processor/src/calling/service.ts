@@ -45,8 +45,8 @@ export function shareService(open: ProcessRequest_Open): Promise<Service> {
 async function connect(open: ProcessRequest_Open, release: (target: Target) => void): Promise<Service> {
   const { job, columns, binding } = open;
   if (!job || !binding) throw new InvalidError('`open` needs a job and a binding.');
-  const { descriptorSet, conventions } = binding;
-  const target = await openTarget({ job, columns, descriptorSet, conventions });
+  const { descriptorSet, conventions, emptyIsBlank } = binding;
+  const target = await openTarget({ job, columns, descriptorSet, conventions, emptyIsBlank });
   const limit = job.adaptive ? new AdaptiveLimit() : undefined;
   const policy = new RetryPolicy(job, target.idempotent);
   return {

@@ -1,6 +1,7 @@
 import { type DescEnum, type DescField, type DescMessage, ScalarType } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation, isWrapperDesc } from '@bufbuild/protobuf/wkt';
 import { fold } from '#platform/names/names';
+import { fieldPath } from '../mapping/field-path';
 import type { ReplyPath } from '../mapping/reply-path';
 
 /** What a place in a message holds, as protobuf's JSON mapping sees it. */
@@ -50,7 +51,7 @@ export function placeAt(root: DescMessage, steps: ReplyPath): Place | undefined 
       place.path.push(step);
       place.type = { kind: 'free' };
     } else if (type.kind === 'map' || (type.kind === 'list' && typeof step === 'number')) {
-      place.path.push(step);
+      place.path.push(type.kind === 'map' ? String(step) : step);
       place.type = type.of;
     } else {
       const field = fieldNamed(place.path.length === 0 ? root.fields : fieldsOf(type), String(step));
@@ -60,6 +61,11 @@ export function placeAt(root: DescMessage, steps: ReplyPath): Place | undefined 
     }
   }
   return place;
+}
+
+/** The place that a name such as `items[0].sku` means. Brackets that index no list are part of a map's key. */
+export function placeNamed(root: DescMessage, name: string): Place | undefined {
+  return placeAt(root, fieldPath(name)) ?? placeAt(root, name.split('.'));
 }
 
 export function fieldNamed(fields: readonly DescField[], name: string): DescField | undefined {

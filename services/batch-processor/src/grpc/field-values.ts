@@ -1,6 +1,7 @@
 import { type DescEnum, type DescMessage, type JsonValue, ScalarType } from '@bufbuild/protobuf';
 import { type Cell, cellText } from '#platform/rows/cell';
 import { isBlank, parseJsonCell } from '../mapping/json-types';
+import type { Source } from '../mapping/source';
 import { fold, listed } from '#platform/names/names';
 import { type Readers, ValueError } from '#platform/values/readers';
 import type { TypedColumn } from '#platform/values/survey';
@@ -19,6 +20,12 @@ export function converterFor(type: FieldType, readersOf: ReadersOf): Convert {
   if (type.kind === 'free') return (cell) => (cellText(cell) === '' ? undefined : asItIs(cell));
   const convert = typedConverter(type, readersOf);
   return (cell) => (isBlank(cell) ? undefined : convert(cell));
+}
+
+/** The source as a field of this type must read it: with its cells escaped, if the field parses it as JSON. */
+export function sourceFor(type: FieldType, field: string, source: Source): Source {
+  if (type.kind === 'scalar' || type.kind === 'enum' || type.kind === 'free') return source;
+  return source.asJson(field, type.kind === 'message' && type.message.typeName === 'google.protobuf.Value');
 }
 
 function typedConverter(type: FieldType, readersOf: ReadersOf): Convert {

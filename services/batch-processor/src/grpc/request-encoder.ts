@@ -17,7 +17,7 @@ import type { Scope } from '../mapping/scope';
 import { quoted, ValueError } from '#platform/values/value-error';
 import type { Rows } from '../targets/protocol';
 import type { BatchList } from './batch-lists';
-import { type Convert, converterFor } from './field-values';
+import { type Convert, converterFor, sourceFor } from './field-values';
 import type { RequestPlan } from './request-mapping';
 import { itemMessage } from './row-form';
 import type { Assignment } from './row-mapping';
@@ -43,6 +43,7 @@ export class RequestEncoder {
   ) {
     const fillerOf = (assignment: Assignment): Filler => ({
       ...assignment,
+      source: sourceFor(assignment.type, assignment.field, assignment.source),
       convert: converterFor(assignment.type, (kind) => scope.readers(assignment.source, kind)),
     });
     this.bareItems = items !== undefined && !itemMessage(items);
@@ -120,21 +121,39 @@ function neverUnset(filler: Filler): Filler {
 
 function jsonOf(fillers: readonly Filler[], cells: readonly Cell[]): JsonObject {
   const json = emptyObject();
+  let hasLists = false;
   for (const { field, path, source, convert } of fillers) {
     try {
       const value = convert(source.read(cells));
-      if (value !== undefined) setAt(json, path, value);
+      if (value === undefined) continue;
+      setAt(json, path, value);
+      hasLists ||= path.length > 1 && path.some(isIndex);
     } catch (error) {
       throw error instanceof ValueError ? badField(field, source, error.message) : error;
     }
   }
+  if (hasLists) closeGaps(json);
   return json;
+}
+
+function isIndex(step: string | number | undefined): boolean {
+  return typeof step === 'number';
+}
+
+/** An item that is blank, or that no index names, leaves a hole in its list. */
+function closeGaps(json: JsonValue): void {
+  if (typeof json !== 'object' || json === null) return;
+  const members = Object.values(json);
+  if (Array.isArray(json) && members.length < json.length) json.splice(0, json.length, ...members);
+  members.forEach(closeGaps);
 }
 
 function setAt(json: JsonObject, path: Filler['path'], value: JsonValue): void {
   const last = path.length - 1;
   let parent = json;
-  for (let depth = 0; depth < last; depth++) parent = (parent[path[depth]!] ??= emptyObject()) as JsonObject;
+  for (let depth = 0; depth < last; depth++) {
+    parent = (parent[path[depth]!] ??= isIndex(path[depth + 1]) ? [] : emptyObject()) as JsonObject;
+  }
   parent[path[last]!] = value;
 }
 

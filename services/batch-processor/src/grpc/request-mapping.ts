@@ -4,7 +4,7 @@ import { InvalidError } from '#platform/errors';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
 import type { BatchList } from './batch-lists';
-import { overlap, placeAt } from './field-types';
+import { overlap, placeNamed } from './field-types';
 import { itemForm, itemMessage, messageForm } from './row-form';
 import { type Assignment, RowMapping } from './row-mapping';
 
@@ -30,7 +30,7 @@ function mapBatch(scope: Scope, request: DescMessage, items: BatchList): Request
   const list = items.path.join('.');
   const form = itemForm(items);
   const outer = (name: string): Omit<Assignment, 'source'> | undefined => {
-    const place = placeAt(request, name.split('.'));
+    const place = placeNamed(request, name);
     return place && !overlap(place.path.join('.'), list) ? { ...place, field: place.path.join('.') } : undefined;
   };
 

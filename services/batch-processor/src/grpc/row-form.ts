@@ -1,6 +1,6 @@
 import type { DescField, DescMessage } from '@bufbuild/protobuf';
 import type { BatchList } from './batch-lists';
-import { fieldNamed, type Place, placeAt, takesKeys } from './field-types';
+import { fieldNamed, type Place, placeNamed, takesKeys } from './field-types';
 
 /** What one row fills: a whole request, or one item of a batch. */
 export interface RowForm {
@@ -12,7 +12,7 @@ export interface RowForm {
 }
 
 export function messageForm(message: DescMessage): RowForm {
-  return { name: message.typeName, fields: message.fields, find: (name) => placeAt(message, name.split('.')) };
+  return { name: message.typeName, fields: message.fields, find: (name) => placeNamed(message, name) };
 }
 
 /** The message that each item is. Undefined where an item is a single value, such as a number or a Timestamp. */

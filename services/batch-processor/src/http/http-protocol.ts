@@ -8,10 +8,10 @@ import { checkCodes } from '../targets/codes';
 import { Connection } from '../targets/connection';
 import { type Answer, type Fields, isIdempotent, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
 import { CallError, OversizedError } from '../targets/target';
+import { RequestBody } from './body/request-body';
 import { dispatcherOptions, exchange, type Response } from './exchange';
 import { HeaderTemplates } from './header-templates';
 import { HTTP_CODES, statusError } from './http-errors';
-import { JsonBody } from './json-body';
 import { bodyText, HTTP_REPLIES, replyFields, resultsIn } from './reply-body';
 import { maskUrl, UrlTemplate } from './url-template';
 
@@ -22,8 +22,7 @@ interface HttpRequest {
   body: string | undefined;
 }
 
-const WITH_BODY = ['POST', 'PUT', 'PATCH'];
-const METHODS = ['GET', 'HEAD', 'DELETE', 'OPTIONS', ...WITH_BODY];
+const METHODS = ['GET', 'HEAD', 'DELETE', 'OPTIONS', 'POST', 'PUT', 'PATCH'];
 const MAX_CONNECT_MS = 10_000;
 
 export class HttpProtocol implements Protocol<HttpRequest> {
@@ -34,7 +33,7 @@ export class HttpProtocol implements Protocol<HttpRequest> {
   private readonly method: string;
   private readonly url: UrlTemplate;
   private readonly headers: HeaderTemplates;
-  private readonly body: JsonBody | undefined;
+  private readonly body: RequestBody | undefined;
   private readonly batch: Batching | undefined;
   private readonly connection: Connection<Agent>;
   private readonly timeoutMs: number;
@@ -47,14 +46,11 @@ export class HttpProtocol implements Protocol<HttpRequest> {
     }
     this.idempotent = isIdempotent(scope.job, !['POST', 'PATCH'].includes(this.method));
     this.batch = scope.job.batch;
-    if (this.batch && !WITH_BODY.includes(this.method)) {
-      throw new InvalidError(`batch sends rows in the body, which a ${this.method} lacks. Set http.method to POST.`);
-    }
     this.url = new UrlTemplate(scope, call);
     this.headers = new HeaderTemplates(scope, call);
-    this.body = WITH_BODY.includes(this.method) ? new JsonBody(scope) : undefined;
+    this.body = RequestBody.of(scope, call, this.method);
     this.mapping = [...urlMapping(this.url, call), ...(this.body?.mapping ?? [])];
-    this.warnings = this.body?.warnings ?? bodilessWarnings(scope, call, this.method);
+    this.warnings = this.body?.warnings ?? bodilessWarnings(scope, this.method);
 
     if (call.tls && !this.url.origin.startsWith('https:')) {
       throw new InvalidError('http.tls is set, but http.url does not start with https://.');
@@ -69,10 +65,10 @@ export class HttpProtocol implements Protocol<HttpRequest> {
   build(rows: Rows): HttpRequest {
     const { origin, path, basicAuth } = this.url.address(rows[0]!);
     const headers: Record<string, string> = { accept: 'application/json, */*;q=0.5', 'user-agent': 'rowcall' };
-    if (this.body) headers['content-type'] = 'application/json';
     if (basicAuth) headers.authorization = basicAuth;
     this.headers.fill(headers, rows[0]!);
-    return { origin, path, headers, body: this.body?.json(rows) };
+    if (this.body) headers['content-type'] = this.body.contentType(headers['content-type']);
+    return { origin, path, headers, body: this.body?.text(rows) };
   }
 
   describe(rows: Rows): string {
@@ -127,13 +123,10 @@ function urlMapping({ query }: UrlTemplate, call: HttpCall): FieldSource[] {
   ];
 }
 
-function bodilessWarnings({ job, columns }: Scope, call: HttpCall, method: string): string[] {
-  const templates = [call.url, ...Object.values(call.query), ...Object.values(call.headers)];
+function bodilessWarnings({ job, columns, unusedParameters }: Scope, method: string): string[] {
   const unsent = [
     ...Object.keys(job.mapping).map((field) => `mapping.${field}`),
-    ...Object.keys(job.parameters)
-      .filter((name) => !templates.some((template) => template.includes(`{${name}}`)))
-      .map((name) => `parameters.${name}`),
+    ...unusedParameters.map((name) => `parameters.${name}`),
   ];
   const warnings = unsent.map((key) => `${key} is not sent: a ${method} sends only what its URL and query name.`);
   if (!columns.all.some((column) => columns.isUsed(column))) {

@@ -18,12 +18,20 @@ export class Scope {
   readonly variables: ReadonlyMap<string, string>;
   readonly secrets = new Secrets();
   readonly typedColumns: TypedColumn[] = [];
+  /** Whether empty text in a cell is a blank, and not a value. */
+  readonly emptyIsBlank: boolean;
+  private readonly usedParameters = new Set<string>();
 
   constructor(private readonly spec: TargetSpec) {
     this.job = spec.job;
     this.input = spec.job.input ?? Input.create();
     this.columns = new Columns(spec.columns, this.input.padShortRows);
     this.variables = variableValues(spec.job.variables);
+    this.emptyIsBlank = spec.emptyIsBlank ?? false;
+  }
+
+  get unusedParameters(): string[] {
+    return Object.keys(this.job.parameters).filter((name) => !this.usedParameters.has(name));
   }
 
   column(column: Column): Source {
@@ -46,6 +54,7 @@ export class Scope {
   }
 
   parameter(name: string): Source {
+    this.usedParameters.add(name);
     const template = this.job.parameters[name] ?? '';
     const pieces = this.resolve(template, (variable) => {
       const known = listed([...this.variables.keys()]);
@@ -53,7 +62,7 @@ export class Scope {
         `parameters.${name}: {${variable}} is not a variable. The variables are: ${known}. Write {{ for a brace.`,
       );
     });
-    return new Source(`parameter "${namesCredential(name) ? MASK : template}"`, pieces, this.secrets);
+    return Source.template(`parameter "${namesCredential(name) ? MASK : template}"`, pieces, this.secrets);
   }
 
   /** A template over variables, columns and parameters, tried in that order. `where` is its job key. */
@@ -62,13 +71,13 @@ export class Scope {
       const isParameter = Object.hasOwn(this.job.parameters, name);
       const column = isParameter ? this.columns.named(name) : this.columns.find(name, where);
       if (column) return [{ column: this.columns.use(column) }];
-      if (isParameter) return this.parameter(name).pieces.map((p) => ('text' in p ? { value: p.text } : p));
+      if (isParameter) return asValues(this.parameter(name));
       throw new InvalidError(
         `${where}: {${name}} is not a column, a parameter or a variable. The columns are: ${this.columns.list}. ` +
           'Write {{ for a brace.',
       );
     });
-    return new Source(`template "${template}"`, pieces, this.secrets);
+    return Source.template(`template "${template}"`, pieces, this.secrets);
   }
 
   /** A template for something that a call has once, however many rows it carries. */
@@ -110,4 +119,10 @@ export class Scope {
       return value === undefined ? lookUp(part.name) : [{ value }];
     });
   }
+}
+
+/** A parameter inside another template, where none of it is that template's own text. A secret is read at each use. */
+function asValues(parameter: Source): Piece[] {
+  if (!parameter.holdsSecret) return [{ value: parameter.text([]) }];
+  return parameter.pieces.map((piece) => ('text' in piece ? { value: piece.text } : piece));
 }

@@ -1,7 +1,9 @@
+import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#platform/jobs/credentials';
 import { type Cell, cellText } from '#platform/rows/cell';
 import type { Secrets } from '../secrets/secrets';
 import type { Column } from './columns';
+import { fillSlot, type JsonSpelling, jsonSpelling } from './json-spelling';
 
 /** A part of a template whose names are resolved. `value` came from a variable or a parameter. */
 export type Piece = { text: string } | { value: string } | { secret: string } | { column: Column };
@@ -18,10 +20,42 @@ export class Source {
     readonly description: string,
     readonly pieces: readonly Piece[],
     private readonly secrets: Secrets,
+    /** Set for a template that spells JSON, whose values are then escaped. */
+    readonly spelling?: JsonSpelling,
   ) {
     const [first] = pieces;
     this.column = pieces.length === 1 && first && 'column' in first ? first.column : undefined;
     this.isStatic = !pieces.some((piece) => 'column' in piece);
+  }
+
+  /** Even where only text is expected, a template such as `{"name": "{name}"}` is JSON. `[{tag}]` is not. */
+  static template(description: string, pieces: readonly Piece[], secrets: Secrets): Source {
+    const looksLikeJson = /^\s*[[{].*"/s.test(ownText(pieces));
+    return new Source(description, pieces, secrets, looksLikeJson ? jsonSpelling(pieces) : undefined);
+  }
+
+  /**
+   * This source, for a field that reads it as JSON. `takesText` says that the field also takes what is not JSON.
+   * @throws InvalidError if a cell could decide its structure.
+   */
+  asJson(field: string, takesText = false): Source {
+    const own = ownText(this.pieces);
+    if (this.spelling || !/["[{]/.test(own)) return this;
+    const spelling = jsonSpelling(this.pieces);
+    if (spelling) return new Source(this.description, this.pieces, this.secrets, spelling);
+    if (this.isStatic || (takesText && !/^\s*(\[\s*)?\{/.test(own))) return this;
+    throw new InvalidError(
+      `${field}: the ${this.description} is not JSON. Each {name} in it must be a whole value, or inside quotes.`,
+    );
+  }
+
+  /** Some of its pieces, as plain text. */
+  part(pieces: readonly Piece[]): Source {
+    return new Source(this.description, pieces, this.secrets);
+  }
+
+  describedAs(description: string): Source {
+    return new Source(description, this.pieces, this.secrets, this.spelling);
   }
 
   read(cells: readonly Cell[]): Cell {
@@ -30,7 +64,7 @@ export class Source {
 
   text(cells: readonly Cell[]): string {
     let text = '';
-    for (const piece of this.pieces) text += this.textOf(piece, cells);
+    for (let at = 0; at < this.pieces.length; at++) text += this.placed(at, cells);
     return text;
   }
 
@@ -52,8 +86,18 @@ export class Source {
   /** The value of the header or query parameter `name`, fit to be shown. */
   shown(name: string, cells: readonly Cell[]): string {
     if (namesCredential(name) && !this.holdsSecret) return MASK;
-    return this.pieces.map((piece) => ('secret' in piece ? MASK : this.textOf(piece, cells))).join('');
+    return this.pieces.map((piece, at) => ('secret' in piece ? MASK : this.placed(at, cells))).join('');
   }
+
+  private placed(at: number, cells: readonly Cell[]): string {
+    const text = this.textOf(this.pieces[at]!, cells);
+    const slot = this.spelling?.slots[at];
+    return slot ? fillSlot(slot, text) : text;
+  }
+}
+
+function ownText(pieces: readonly Piece[]): string {
+  return pieces.map((piece) => ('text' in piece ? piece.text : '')).join('');
 }
 
 /** The warning for a parameter whose field another source fills. */

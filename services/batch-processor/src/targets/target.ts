@@ -23,9 +23,11 @@ export interface TargetSpec {
   descriptorSet: Uint8Array;
   /** By column name. Empty until the typed columns have been surveyed. */
   conventions: Record<string, Convention>;
+  /** Whether empty text in a cell is a blank, as in CSV, or a value, as in JSON. */
+  emptyIsBlank?: boolean;
 }
 
-export interface Shape extends Omit<Binding, 'descriptorSet' | 'conventions' | 'modules'> {
+export interface Shape extends Omit<Binding, 'descriptorSet' | 'conventions' | 'emptyIsBlank' | 'modules'> {
   /** The columns that become numbers or dates, and so need a convention. */
   typedColumns: TypedColumn[];
 }

@@ -32,9 +32,18 @@ async function storedWorkflow(path: string, content: Workflow, remote: boolean):
 
 /** The job carries its code along, so that it goes on working when those files change or move. */
 async function withCode(job: Job, folder: string): Promise<Job> {
-  const code = Job.create({ script: job.script, grpc: job.grpc && { ...job.grpc, tls: undefined } });
-  const { grpc, script } = (await forServer(await anchorPaths(code, folder))).job;
-  return { ...job, script, grpc: grpc && { ...grpc, tls: job.grpc?.tls } };
+  const code = Job.create({
+    script: job.script,
+    grpc: job.grpc && { ...job.grpc, tls: undefined },
+    http: { graphql: job.http?.graphql },
+  });
+  const { grpc, http, script } = (await forServer(await anchorPaths(code, folder))).job;
+  return {
+    ...job,
+    script,
+    grpc: grpc && { ...grpc, tls: job.grpc?.tls },
+    http: job.http && { ...job.http, graphql: http?.graphql },
+  };
 }
 
 /** Unlike a run's paths, these stay templates: some of their variables get a value only at each firing. */

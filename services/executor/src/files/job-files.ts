@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Input, Output, type Job, type Script } from '#contracts/job';
 import { outputFormat } from '#platform/files/output-format';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
+import { captureGraphql } from '#platform/jobs/graphql-file';
 import { checkOutputFiles, withOutputFiles } from '#platform/jobs/outputs';
 import { BATCH_PLACEHOLDER } from '#platform/scripts/batch-files';
 import { captureScript } from '#platform/scripts/capture';
@@ -13,7 +14,7 @@ import { ServerFiles } from './server-files';
 export class JobFiles {
   constructor(private readonly files: ServerFiles) {}
 
-  /** Expands the job's paths, captures its script, and makes sure that its outputs can be written. */
+  /** Expands the job's paths, captures its code, and makes sure that its outputs can be written. */
   async withPaths(job: Job, runId: string): Promise<Job> {
     const variables = variableValues(job.variables);
     const input = inputOf(job);
@@ -28,6 +29,7 @@ export class JobFiles {
     const located = {
       ...withOutputFiles({ ...job, output: job.output ?? Output.create() }, locate),
       script: job.script && (await this.capture(job.script)),
+      http: await captureGraphql(job.http, (path) => this.files.readText(path)),
       input,
       rejects: { file: locate(job.rejects?.file, 'rejects.file', variables) },
     };

@@ -13,7 +13,7 @@ const DAY = 86_400 * SECOND;
 export function withDefaults(job: Job): Job {
   checkJob(job);
   const retry = job.retry ?? Retry.create();
-  const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || (job.batch ? 'POST' : 'GET') };
+  const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || defaultMethod(job) };
   return {
     ...job,
     http,
@@ -36,6 +36,10 @@ export function withDefaults(job: Job): Job {
       maxOutageWait: duration('retry.maxOutageWait', retry.maxOutageWait, 600 * SECOND),
     },
   };
+}
+
+function defaultMethod({ http, batch }: Job): string {
+  return batch || http?.body || http?.graphql || http?.encoding === 'FORM' ? 'POST' : 'GET';
 }
 
 function count(key: string, value: number, fallback: number, limit: number): number {

@@ -43,9 +43,21 @@ function fieldJson(field: DescField, source: SourceValue): JsonValue {
 
 function valueJson(field: DescField, source: SourceValue): JsonValue {
   if (field.message?.typeName === 'google.protobuf.Duration') return durationJson(field, source);
+  if (field.message?.typeName === 'google.protobuf.Value') return anyJson(source);
   if (field.message) return messageJson(field.message, source);
   if (field.enum) return enumJson(field.enum, source);
   if (field.toString() === IS_JSON) return jsonText(source);
   if ((source.kind === 'map' || source.kind === 'list') && TAKES_JSON.has(field.toString())) return jsonText(source);
   return scalarJson(field, field.scalar, source);
+}
+
+/**
+ * A Value holds numbers as doubles, and an object puts a key such as "2024" first. Where that would change what was
+ * written, the value is given as its JSON text, which a body takes as well.
+ */
+function anyJson(source: SourceValue): JsonValue {
+  if (source.kind === 'blank') throw source.invalid('has no value. Give one, or remove it.');
+  const text = jsonText(source);
+  const value = JSON.parse(text) as JsonValue;
+  return JSON.stringify(value) === text && !text.includes('"__proto__":') ? value : text;
 }

@@ -122,6 +122,8 @@ export interface Binding {
   warnings: string[];
   /** A script as JavaScript, its main file first. */
   modules: ScriptModule[];
+  /** Whether empty text in a cell is a blank, as in CSV, or a value, as in JSON. */
+  emptyIsBlank: boolean;
 }
 
 export interface Binding_ConventionsEntry {
@@ -974,6 +976,7 @@ function createBaseBinding(): Binding {
     unverifiedFields: [],
     warnings: [],
     modules: [],
+    emptyIsBlank: false,
   };
 }
 
@@ -1009,6 +1012,9 @@ export const Binding: MessageFns<Binding> = {
     }
     for (const v of message.modules) {
       ScriptModule.encode(v!, writer.uint32(66).fork()).join();
+    }
+    if (message.emptyIsBlank !== false) {
+      writer.uint32(240).bool(message.emptyIsBlank);
     }
     return writer;
   },
@@ -1111,6 +1117,14 @@ export const Binding: MessageFns<Binding> = {
             message.modules.push(ScriptModule.decode(reader, reader.uint32()));
             continue;
           }
+          case 30: {
+            if (tag !== 240) {
+              break;
+            }
+
+            message.emptyIsBlank = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1145,6 +1159,7 @@ export const Binding: MessageFns<Binding> = {
     message.unverifiedFields = object.unverifiedFields?.map((e) => e) || [];
     message.warnings = object.warnings?.map((e) => e) || [];
     message.modules = object.modules?.map((e) => ScriptModule.fromPartial(e)) || [];
+    message.emptyIsBlank = object.emptyIsBlank ?? false;
     return message;
   },
 };
