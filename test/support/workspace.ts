@@ -60,12 +60,12 @@ export class Workspace {
 
   /** Starts a server, on a free port unless the flags name one, and waits until it listens at `address`. */
   serve(...args) {
-    return listening(this.start('serve', '--port', '0', ...args));
+    return listening(this.start('serve', ...withPort(args)));
   }
 
   /** Like `serve`, for one service through its own entry point. */
   serveAlone(service, ...args) {
-    return listening(this.spawn(process.execPath, join(ROOT, 'dist', service, 'src/main.js'), '--port', '0', ...args));
+    return listening(this.spawn(process.execPath, join(ROOT, 'dist', service, 'src/main.js'), ...withPort(args)));
   }
 
   async close() {
@@ -85,4 +85,8 @@ export async function listening(server) {
     return /listening on (\S+)/.exec(server.stdout)?.[1];
   });
   return server;
+}
+
+function withPort(args) {
+  return args.flat().includes('--port') ? args : ['--port', '0', ...args];
 }

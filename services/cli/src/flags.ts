@@ -21,7 +21,22 @@ export function commaList(text: string): string[] {
 export function keyValue(text: string, earlier: Record<string, string> = {}): Record<string, string> {
   const at = text.indexOf('=');
   if (at < 1) throw new InvalidArgumentError('Write it as name=value.');
-  return { ...earlier, [text.slice(0, at)]: text.slice(at + 1) };
+  const name = text.slice(0, at);
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`${name} is given twice.`);
+  return { ...earlier, [name]: text.slice(at + 1) };
+}
+
+/** Left to itself, commander drops all but the last value of a flag. Covers the command's subcommands too. */
+export function refuseRepeatedFlags(command: Command): void {
+  for (const option of command.options) {
+    const takesOneValue = !option.isBoolean() && !option.negate && !option.variadic && option.parseArg !== keyValue;
+    if (!takesOneValue) continue;
+    let given = 0;
+    command.on(`option:${option.name()}`, () => {
+      if (++given > 1) command.error(`error: ${option.long} takes one value, and is given twice`);
+    });
+  }
+  command.commands.forEach(refuseRepeatedFlags);
 }
 
 /** Of options that exclude each other, the one to use. A flag beats the environment, which beats a default. */

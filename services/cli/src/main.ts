@@ -15,6 +15,7 @@ import { showCommand } from './commands/show';
 import { triggersCommand } from './commands/triggers';
 import { usersCommand } from './commands/users';
 import { EXIT_INVALID, reportError } from './exit-codes';
+import { refuseRepeatedFlags } from './flags';
 import { runProgram } from './program';
 
 const { version } = require('../../../package.json') as { version: string };
@@ -49,6 +50,7 @@ for (const command of [
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
 }
+refuseRepeatedFlags(program);
 
 runProgram(
   () => program.parseAsync(),

@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { resolve } from 'node:path';
 import { Job } from '#sdk';
+import { InvalidError } from '#platform/errors';
 import { escapeTemplate } from '#platform/templates/template';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
@@ -42,6 +43,7 @@ async function redrive(
   flags: RedriveFlags,
   command: Command,
 ): Promise<void> {
+  if (corrections && flags.input) throw new InvalidError('Give the corrections once, with or without --input.');
   const attendant = new Attendant();
   const { signal, onProgress } = attendant;
   giveUpOnFrozenDatabase(command, signal);

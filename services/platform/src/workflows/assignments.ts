@@ -29,8 +29,11 @@ export interface Change {
 /** Sets the workflow's variables in place. @throws InvalidError for a bad name or value. */
 export function assign(workflow: Workflow, { node, assignments }: Pick<Launch, 'node' | 'assignments'>): Change[] {
   const slots = [...slotsIn('', workflow.variables, []), ...(node ? portSlots(workflow, node) : [])];
+  const assigned = new Set<Slot>();
   return assignments.map(({ name, value }) => {
     const slot = slotNamed(name, slots, node);
+    if (assigned.has(slot)) throw new InvalidError(`The variable ${label(slot)} is given twice.`);
+    assigned.add(slot);
     const declared = slot.among[slot.name];
     if (declared?.readOnly) throw new InvalidError(`The variable ${label(slot)} is read-only.`);
     if (isDeactivate(slot.name) && !/^(true|false)$/i.test(value))
