@@ -1,5 +1,6 @@
 import { stringify } from 'lossless-json';
-import { createReadStream } from 'node:fs';
+import { createReadStream, ReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { types } from 'node:util';
 import type { Connection } from './connection';
@@ -30,17 +31,17 @@ export async function upload(connection: Connection, source: InputSource, option
   const name = options.name ?? (typeof source === 'string' ? resolve(source) : 'upload');
   const { input } = toJob({ input: options.settings });
   const settings = Input.create({ ...input, file: undefined, text: undefined, dataset: undefined });
-  const send = async (items: Items): Promise<Dataset> =>
-    (await connection.datasets.upload(requestsOf(name, settings, items), { signal })).dataset!;
+  const send = async (items: Items, streamed = false): Promise<Dataset> =>
+    (await connection.datasets.upload(requestsOf(name, settings, items, streamed), { signal })).dataset!;
 
   // Only what can be read again can be sent again.
-  if (typeof source === 'string') return connection.call(() => send(readFile(source)), signal);
+  if (typeof source === 'string') return connection.call(() => send(readFile(source), true), signal);
   if (source instanceof Uint8Array) return connection.call(() => send([source]), signal);
-  return Array.isArray(source) ? connection.call(() => send(source), signal) : send(source);
+  if (Array.isArray(source)) return connection.call(() => send(source), signal);
+  return send(source instanceof ReadStream && source.path ? readFile(String(source.path), source) : source, isStream(source));
 }
 
-async function* requestsOf(name: string, settings: Input, items: Items): AsyncGenerator<UploadRequest> {
-  yield { open: { name, settings } };
+async function* requestsOf(name: string, settings: Input, items: Items, streamed: boolean): AsyncGenerator<UploadRequest> {
   let size = 0;
   let gathered: Uint8Array[] = [];
   let sent = 0;
@@ -50,13 +51,17 @@ async function* requestsOf(name: string, settings: Input, items: Items): AsyncGe
     for (let start = 0; start < bytes.length; start += CHUNK_BYTES)
       yield { chunk: bytes.subarray(start, start + CHUNK_BYTES) };
   }
-  const streamed = isStream(items);
+  let isOpen = false;
   for await (const item of items) {
+    if (!isOpen) yield { open: { name, settings } };
+    isOpen = true;
     const bytes = streamed && typeof item === 'string' ? Buffer.from(item) : bytesOf(item);
     gathered.push(bytes);
     size += bytes.length;
     if (size - sent >= CHUNK_BYTES) yield* flush();
   }
+  // An empty list of rows is meant, whereas an empty file may be what a failed export has left.
+  if (!isOpen) yield { open: { name, settings: { ...settings, allowEmpty: settings.allowEmpty || !streamed } } };
   yield* flush();
   yield { close: { size } };
 }
@@ -93,11 +98,19 @@ function refuseLossInJson(key: string, value: object): void {
   throw invalid(`A row has a value of type ${kind} at "${key}". Make it a plain object or an array.`);
 }
 
-async function* readFile(path: string): AsyncGenerator<Buffer> {
+/** Fails if the file is written to while it is read, since its bytes may then be of two versions. */
+async function* readFile(path: string, stream?: ReadStream): AsyncGenerator<Buffer | string> {
+  // Not awaited yet, because a stream needs a listener for its errors at once.
+  const opening = stat(path).catch(() => undefined);
   try {
-    yield* createReadStream(path, { highWaterMark: CHUNK_BYTES });
+    yield* stream ?? createReadStream(path, { highWaterMark: CHUNK_BYTES });
   } catch (error) {
     const reason = /^\w+: ([^,]+)/.exec((error as Error).message)?.[1] ?? String(error);
     throw invalid(`Cannot read ${path}: ${reason}.`, { cause: error });
   }
+  const [before, after] = [await opening, await stat(path).catch(() => undefined)];
+  // A file that was replaced by a rename has been read to its end as it was.
+  if (!before?.isFile() || after?.ino !== before.ino) return;
+  if (after.size === before.size && after.mtimeMs === before.mtimeMs) return;
+  throw invalid(`${path}: the file changed while it was being read. Try again once it is completely written.`);
 }

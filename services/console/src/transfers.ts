@@ -1,3 +1,4 @@
+import { ReadableStream } from 'node:stream/web';
 import { Input } from '#contracts/job';
 import type { Exchange } from './exchange';
 import { encodeJson } from './requests';
@@ -8,7 +9,7 @@ export async function upload(query: URLSearchParams, { request, response, reach,
   const name = query.get('name') ?? undefined;
   const settings = Input.decode(encodeJson('rowcall.v1.Input', query.get('settings') ?? '{}'));
   // A file may be refused at its first line, and the browser reads no answer on a connection that was cut.
-  const bytes = request.iterator({ destroyOnReturn: false });
+  const bytes = ReadableStream.from<Buffer>(request.iterator({ destroyOnReturn: false }));
   sendJson(response, await reach('executor').upload(bytes, { name, settings, signal }));
 }
 

@@ -18,6 +18,9 @@ export function inspectCommand(): Command {
     .optionsGroup('Reading:')
     .option('--fields <a,b,c>', 'name the columns of a file that has no header row', commaList)
     .option('--delimiter <character>', 'the character between values')
+    .option('--quote <character>', 'the character around values; "" if there is none')
+    .option('--null-values <a,b,c>', 'cells that stand for null, such as \\N', commaList)
+    .option('--allow-empty', 'read an empty file as no rows')
     .option('--comment <prefix>', 'skip lines that start with this; "" skips none')
     .option('--encoding <name>', 'such as windows-1252')
     .option('--header-line <n>', 'the line that holds the column names', wholeNumber(1))
@@ -32,8 +35,8 @@ async function inspect(
   command: Command,
 ): Promise<void> {
   await using client = await openClient(command, 'scratch');
-  const { delimiter, comment, encoding, headerLine, dataLine, sheet } = flags;
-  const settings = { fields: flags.fields, delimiter, comment, encoding, headerLine, dataLine, sheet };
+  const { delimiter, quote, comment, encoding, headerLine, dataLine, sheet, nullValues, allowEmpty } = flags;
+  const settings = { fields: flags.fields, delimiter, quote, comment, encoding, headerLine, dataLine, sheet, nullValues, allowEmpty };
   const { id, fields, rows, layout } = await client.upload(file, { settings });
   const inspected = await client.datasets.inspect({ dataset: id, rows: flags.rows });
   if (flags.json) return printJson('InspectResponse', InspectResponse, inspected);

@@ -72,6 +72,8 @@ export function InputStep({ onUploaded }: { onUploaded: (uploaded: Uploaded | un
 function Settings({ open, busy, onRead }: { open: boolean; busy: boolean; onRead: (settings: Sent<Input>) => void }) {
   const [typed, setTyped] = useState({
     delimiter: '',
+    quote: '',
+    nullValues: '',
     encoding: '',
     comment: '',
     headerLine: '',
@@ -89,20 +91,21 @@ function Settings({ open, busy, onRead }: { open: boolean; busy: boolean; onRead
   );
   const settings = {
     ...typed,
-    // An empty field leaves the setting out, so the empty prefix is typed as in a job file.
+    // An empty field leaves the setting out, so the empty text is typed as in a job file.
     comment: typed.comment === '""' ? '' : typed.comment || undefined,
+    quote: typed.quote === '""' ? '' : typed.quote || undefined,
+    nullValues: listOf(typed.nullValues),
     headerLine: Number(typed.headerLine) || 0,
     dataLine: Number(typed.dataLine) || 0,
-    fields: typed.fields
-      .split(',')
-      .map((name) => name.trim())
-      .filter(Boolean),
+    fields: listOf(typed.fields),
   };
   return (
     <details open={open}>
       <summary>Read it differently</summary>
       <div className="body fields">
         {field('delimiter', 'Delimiter')}
+        {field('quote', 'Quote', '", or "" for none')}
+        {field('nullValues', 'Null values', '\\N, NULL')}
         {field('encoding', 'Encoding')}
         {field('comment', 'Comment prefix', '#, or "" for none')}
         {field('headerLine', 'Header line')}
@@ -115,6 +118,10 @@ function Settings({ open, busy, onRead }: { open: boolean; busy: boolean; onRead
       </div>
     </details>
   );
+}
+
+function listOf(text: string): string[] {
+  return text.split(',').map((item) => item.trim()).filter(Boolean);
 }
 
 function describe({ rows, fields, layout }: Dataset): string {

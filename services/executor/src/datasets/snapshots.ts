@@ -83,8 +83,9 @@ export class Snapshots {
   }
 }
 
-function readingSettings({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet }: Input): Input {
-  return Input.create({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet });
+function readingSettings(input: Input): Input {
+  const { fields, delimiter, comment, encoding, headerLine, dataLine, sheet, quote, nullValues } = input;
+  return Input.create({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet, quote, nullValues });
 }
 
 /** It is unlinked at once, so that not even kill -9 leaves it behind. */

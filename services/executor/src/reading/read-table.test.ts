@@ -54,7 +54,7 @@ describe('formats', () => {
   });
 
   test.each(['in.csv', 'in.jsonl', 'in.xlsx'])('an empty %s has no rows', async (name) => {
-    expect(await read('', { name })).toMatchObject({ fields: [], rows: [] });
+    expect(await read('', { name, allowEmpty: true })).toMatchObject({ fields: [], rows: [] });
   });
 });
 

@@ -4,8 +4,10 @@ import type { Cell } from '#platform/rows/cell';
 import { badInput } from './bad-input';
 import { readDelimited } from './delimited/read-delimited';
 import { readJsonLines } from './json-lines';
+import { withNulls } from './null-values';
 import { openSource, type Source, type SourceFile } from './source';
 import { openText, type Text } from './text';
+import { readUnchanged } from './unchanged';
 import { readWorkbook } from './xlsx/read-workbook';
 
 export type { SourceFile };
@@ -43,9 +45,14 @@ const FOREIGN_FORMATS = {
  * Reads delimited text, JSON Lines or a workbook. The content tells which, since names often lie.
  * @throws InvalidError, here or from `records`, with the line, the cause and the setting that settles it.
  */
-export async function readTable(file: SourceFile, settings: Input): Promise<SourceTable> {
-  const source = await openSource(file);
-  return isWorkbook(source) ? readWorkbook(source, settings) : readText(textOf(source, settings), settings);
+export function readTable(file: SourceFile, settings: Input): Promise<SourceTable> {
+  return readUnchanged(file, async () => {
+    const source = await openSource(file);
+    if (isWorkbook(source)) return withNulls(file.name, await readWorkbook(source, settings), settings);
+    const text = textOf(source, settings);
+    if (!settings.allowEmpty) await refuseEmpty(text);
+    return readText(text, settings);
+  });
 }
 
 export function isWorkbook({ start }: Source): boolean {
@@ -57,8 +64,16 @@ export function textOf(source: Source, { encoding }: Input): Text {
   return openText(source, encoding);
 }
 
-export function readText(text: Text, settings: Input): Promise<SourceTable> {
-  return isJson(text, settings) ? readJsonLines(text, settings) : readDelimited(text, settings);
+export async function readText(text: Text, settings: Input): Promise<SourceTable> {
+  const read = isJson(text, settings) ? readJsonLines : readDelimited;
+  return withNulls(text.name, await read(text, settings), settings);
+}
+
+/** An export that fails leaves no bytes, or only what a shell or gzip has put around them. */
+async function refuseEmpty(text: Text): Promise<void> {
+  if (text.start.trim() !== '') return;
+  for await (const passage of text.passages()) if (passage.text.trim() !== '') return;
+  throw badInput(text.name, 'it is empty, as after a failed export. If that means no rows, set input.allowEmpty: true.');
 }
 
 function refuseForeignFormat({ name, start }: Source): void {

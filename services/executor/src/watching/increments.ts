@@ -14,6 +14,7 @@ import { Precedents } from '#platform/values/precedents';
 import { Datasets } from '../datasets/datasets';
 import { Snapshots } from '../datasets/snapshots';
 import { ServerFiles } from '../files/server-files';
+import { expectOnlyGrowth } from '../reading/growing/only-grown';
 import { BEGINNING, readIncrement } from '../reading/growing/read-increment';
 import type { SourceFile, SourceRecord } from '../reading/read-table';
 import { continues, decodeCursor, encodeCursor, markOf, relationOf, REMEMBERED_ROWS, sealOf } from './cursor';
@@ -65,6 +66,7 @@ export class Increments {
     await using handle = await this.files.open(path);
     const file = { name: path, handle };
     const from = decodeCursor(request.cursor);
+    const checkOnlyGrown = await expectOnlyGrowth(file, from.position.bytes);
     if (!(await continues(file, from))) throw new PreconditionError('Rows that were taken from it have been changed.');
 
     const limits = { lastLine, maxRows: request.maxRows || Infinity };
@@ -83,12 +85,13 @@ export class Increments {
     const table = { ...increment, records: marked(), layout };
     const { id } = await this.snapshots.ofTable(request.name || path, table, settings, signal);
     const { position, unfinishedLine } = await increment.end();
+    const seal = await sealOf(file, position);
+    await checkOnlyGrown();
     const rows = position.rows - from.position.rows;
     const { mtime, birthtime } = await handle.stat();
     const found = { rows, unfinishedLine, fingerprint: marks[0] ?? '', lastWriteTime: mtime, creationTime: birthtime };
     if (rows > 0) {
       await this.datasets.update(id, { held: true });
-      const seal = await sealOf(file, position);
       return { ...found, dataset: id, cursor: encodeCursor({ position, marks, seal, precedents: precedents.all }) };
     }
     await this.datasets.delete(id);

@@ -66,7 +66,7 @@ function refuseUnusualSeparator({ name, line, outlines }: Opening): void {
   const oneColumn = 'If the file has one column, set input.delimiter: ",".';
   if (splitsEvenly(/\^/)) {
     const advice = outlines.some((outline) => /~\^|\^~/.test(outline))
-      ? ' and quoted with "~", which cannot be read. Save the file as CSV.'
+      ? ' and quoted with "~". Set input.delimiter: "^" and input.quote: "~".'
       : '. Set input.delimiter: "^".';
     throw badLine(name, line, `the values seem to be separated by "^"${advice} ${oneColumn}`);
   }

@@ -8,11 +8,11 @@ import type { Dialect } from './dialect';
  * Most lines of most files are rows whose values hold nothing special. Those can be stored by copying their bytes,
  * several times faster than by way of their cells. The reader takes all such lines at the front of a passage.
  */
-export function plainRowReader({ delimiter, spaced }: Dialect, comment: string) {
+export function plainRowReader({ delimiter, quote, spaced }: Dialect, comment: string) {
   const isUsable = !spaced && Buffer.byteLength(delimiter) === 1;
   const separator = escapeRegExp(delimiter);
-  const text = String.raw`[^"\\\0-\x1f${separator}]*`;
-  const value = `(?:${text}|"${text}")`;
+  const text = String.raw`[^"\\\0-\x1f${separator}${escapeRegExp(quote)}]*`;
+  const value = quote === '"' ? `(?:${text}|"${text}")` : text;
   const start = String.raw`${comment && `(?!${escapeRegExp(comment)})`}(?="?[^\s"${separator}])`;
   const patterns: RegExp[] = [];
 

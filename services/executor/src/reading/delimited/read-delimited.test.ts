@@ -66,10 +66,9 @@ describe('the separator', () => {
     expect((await read(text, { delimiter: ';' })).rows).toEqual([['x,y', 'z']]);
   });
 
-  test('is not advised where it would leave foreign quotes in the values', async () => {
+  test('is advised together with the quote that the file uses', async () => {
     const message = await refusal('~a~^1^~b~\n~c~^2^~d~\n');
-    expect(message).toContain('quoted with "~", which cannot be read');
-    expect(message).not.toContain('input.delimiter: "^"');
+    expect(message).toContain('input.delimiter: "^" and input.quote: "~"');
   });
 
   test.each(['a^b^c\n1^2^3\n', 'a   b   c\n10  20  30\n'])('of %j is not taken for text', async (text) => {
@@ -105,4 +104,85 @@ test('lines give the same rows in bulk as one by one', async () => {
     expect(await read(text, settings)).toEqual(await read(text, { ...settings, chunkBytes: 1 }));
   });
   await fc.assert(property, { seed: 4386, numRuns: 200 });
+});
+
+describe('quoting', () => {
+  const films = 'id\ttitle\tyear\n1\tPlain\t1990\n2\t"Unfinished\t1991\n3\tThird\t1992\n4\tThe 12"\t1993\n5\tLast\t1994\n';
+
+  test.each([
+    ['in the same column', films],
+    ['in another column', 'id,a,b\n1,x,y\n2,"x,y\n3,x,y"\n4,x,y\n'],
+    ['after a quoted value', 'id,a,b\n1,x,y\n2,"x,x","y\n\n3,x,y"\n'],
+    ['among words', 'name,city\nAnn,Oslo\n"Bo,Rome\nCy",Bern\n'],
+    ['around a ragged row', `id,a\n1,x\n2,"x\n${'3,x\n'.repeat(5)}4,x,x\n5,x"\n`],
+    ['in a single column', 'email\na@example.com\n"b@example.com\nc@example.com"\n'],
+  ])('two stray quotes %s swallow no rows', async (_, content) => {
+    expect(await refusal(content)).toMatch(/line 3: .*looks like a whole row.*input\.quote/);
+  });
+
+  test.each([
+    ['id,text\n1,"Hello\nworld,again"\n', 'Hello\nworld,again'],
+    ['name,address\nAnn,"12 Main St\nSpringfield, IL"\n', '12 Main St\nSpringfield, IL'],
+    ['id,csv\n"1","a\n2,b"\n', 'a\n2,b'],
+    ['prompt\n"two\nlines"\n', 'two\nlines'],
+  ])('%j has a value of several lines', async (content, value) => {
+    expect((await read(content)).rows.map((cells) => cells.at(-1))).toEqual([value]);
+  });
+
+  test('input.quote settles it either way', async () => {
+    const titles = async (quote) => (await read(films, { quote })).rows.map(([, title]) => title);
+    expect(await titles('')).toEqual(['Plain', '"Unfinished', 'Third', 'The 12"', 'Last']);
+    expect(await titles('"')).toEqual(['Plain', 'Unfinished\t1991\n3\tThird\t1992\n4\tThe 12', 'Last']);
+  });
+
+  test('a word in quotes needs a file with no quoting', async () => {
+    const content = 'id\ttitle\n1\tPlain\n2\t"Red" Harbour\n3\t"Blue"\n';
+    expect(await refusal(content)).toMatch(/line 3: .*input\.quote: ''/);
+    expect((await read(content, { quote: '' })).rows.map(([, title]) => title)).toEqual(['Plain', '"Red" Harbour', '"Blue"']);
+  });
+
+  test.each(["'", '~', '^'])('%s can be the quote', async (quote) => {
+    const content = 'id,name\n1,Ann\n2,*B,**o\n*\n3,*Cy*\n4,"Di"\n'.replaceAll('*', quote);
+    expect((await read(content, { quote })).rows.map(([, name]) => name)).toEqual(['Ann', `B,${quote}o\n`, 'Cy', '"Di"']);
+  });
+
+  test.each(['none', ','])('%j cannot', async (quote) => {
+    expect(await refusal('a,b\n1,2\n', { quote, delimiter: ',' })).toMatch(/input\.quote/);
+  });
+});
+
+test.each([
+  ' id \n----\n  1\n  2\n(2 rows)\n\n',
+  ' id | name \n----+------\n  1 | Ann\n(1 row)\n',
+  '+----+\n| id |\n+----+\n|  1 |\n+----+\n',
+  ' id │ name \n────┼──────\n  1 │ Ann\n',
+  '-[ RECORD 1 ]\nid   | 1\nname | Ann\n',
+])('%j, as psql draws it, is refused', async (content) => {
+  expect(await refusal(content)).toContain('psql --csv');
+});
+
+test('the count that psql prints below unaligned rows is no row', async () => {
+  expect(await refusal('id\n1\n(1 row)\n')).toMatch(/line 3: .*input\.comment: "\("/);
+  expect((await read('id\n1\n(1 row)\n', { comment: '(' })).rows).toEqual([['1']]);
+});
+
+test('dashes in a column are a value', async () => {
+  expect((await read('note\n----\nfine\n')).rows).toEqual([['----'], ['fine']]);
+});
+
+describe('nullValues', () => {
+  const dump = 'id\temail\tage\n1\t\\N\t31\n2\tNA\t7\n3\ta\\N\t\\N\n';
+
+  test('\\N is refused without it', async () => {
+    expect(await refusal(dump)).toMatch(/line 2: \\N in the column "email".*input\.nullValues/);
+  });
+
+  test('what it lists is null, and the rest is text', async () => {
+    expect((await read(dump, { nullValues: ['\\N'] })).rows.flat()).toEqual(['1', null, '31', '2', 'NA', '7', '3', 'a\\N', null]);
+    expect((await read(dump, { nullValues: ['NA'] })).rows.map(([, email]) => email)).toEqual(['\\N', null, 'a\\N']);
+  });
+
+  test('JSON needs none', async () => {
+    expect((await read('{"a":"\\\\N"}\n')).rows).toEqual([['\\N']]);
+  });
 });

@@ -3,7 +3,7 @@ import type { SampleRow } from './sample';
 const NUMBER_OR_DATE = /^[-+−(]?\p{Sc}?\s?[.,]?\d[\d\s.,'’:/+-]*(?:e[-+]?\d+|T[\d:.+-]+Z?|Z|[AP]M|[%)\p{Sc}])?$/iu;
 const OTHER_VALUE =
   /^(?:true|false|\d{1,2}[ -]\p{L}{3,9}[ -]\d{2,4}|[^\s@]+@[^\s@]+\.\w+|https?:\/\/\S+|[\da-f-]{36})$/iu;
-const MISSING = /^(?:|-+|\?|n\/?a|nan|null|none|nil|-?inf(?:inity)?|#.+)$/i;
+const MISSING = /^(?:|-+|\?|n\/?a|nan|null|none|nil|\\N|-?inf(?:inity)?|#.+)$/i;
 const PERIOD = /^(?:(?:19|20)\d\d(?:-\d\d){0,2}|\d\d?[/.]\d\d?[/.]\d{2,4})$/;
 // prettier-ignore
 const USUAL_NAMES = new Set([

@@ -68,7 +68,7 @@ async function* recordsOf(
     last = rows.at(-1) ?? last;
     for (const batch of paddableBatches(rows, width)) yield batch.map(recordOf);
   }
-  if (guessing && last && count > 2)
+  if (guessing && last)
     refuseTotals(
       grid.name,
       last,

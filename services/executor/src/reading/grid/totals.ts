@@ -5,12 +5,19 @@ import { columnOf, isValue } from './likeness';
 import type { SampleRow } from './sample';
 
 export const TOTALS_LABEL = /^(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale):?$/i;
+/** What psql and sqlcmd print below a result. */
+export const ROW_COUNT = /^\(\d+ rows?(?: affected)?\)$/;
 
 /**
- * Refuses a last row that seems to add up the others, since a call made for it would count everything twice.
+ * Refuses a last row that seems to add up or count the others, since a call made for it would count everything twice.
  * @param others a sample of the rows above it.
  */
 export function refuseTotals(name: string, { line, text, cells }: Entry, others: SampleRow[]): void {
+  if (ROW_COUNT.test(text)) {
+    const advice = 'Set input.comment: "(" to skip lines that start that way, or input.comment: "" if it is a row.';
+    throw badLine(name, line, `the last row, ${text}, looks like a count of the others. ${advice}`);
+  }
+  if (others.length < 2) return;
   const texts = cells.map(cellText);
   const place = texts.findIndex(Boolean);
   const [label = '', ...rest] = texts.slice(place);

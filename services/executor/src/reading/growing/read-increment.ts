@@ -112,7 +112,7 @@ export async function readIncrement(
 async function readPacked(file: SourceFile, size: number, settings: Input, from: Position): Promise<Increment> {
   if (from.bytes === size) return nothing(from, 0);
   if (from.bytes > 0) throw new PreconditionError('It has grown, and a packed file can only be taken whole.');
-  const table = await readTable(file, settings);
+  const table = await readTable(file, { ...settings, allowEmpty: true });
   let rows = 0;
   async function* records(): AsyncIterable<SourceRecord[]> {
     for await (const batch of table.records) {

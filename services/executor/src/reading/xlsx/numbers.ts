@@ -1,4 +1,5 @@
 import { DAY_MS } from '#platform/values/moment';
+import { zeroPadder } from './zero-padding';
 
 /** Turns a stored number into the value that its cell's format makes of it. */
 export type NumberReader = (stored: number) => number | string;
@@ -13,14 +14,16 @@ export function plainNumber(stored: number): number {
 /** @param format a format code, or the number of a built-in one. */
 export function numberReader(format: string | number, from1904: boolean): NumberReader {
   const code = typeof format === 'string' ? format : builtInCode(format);
-  // Postal codes and article numbers get their leading zeros from the format.
-  if (/^00+$/.test(code)) {
-    return (n) => (Number.isSafeInteger(n) && n >= 0 ? String(n).padStart(code.length, '0') : plainNumber(n));
-  }
   const symbols = code.replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|General/gi, '');
   const hasTime = /[hs]/i.test(symbols);
   const hasDate = /[yd]/i.test(symbols) || (/m/i.test(symbols) && !hasTime);
-  if (!hasDate && !hasTime) return plainNumber;
+  if (!hasDate && !hasTime) {
+    const pad = zeroPadder(code);
+    return (stored) => {
+      const number = plainNumber(stored);
+      return pad(number) ?? number;
+    };
+  }
 
   const elapsed = symbols.includes('[');
   return (days) => {

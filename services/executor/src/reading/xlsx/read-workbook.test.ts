@@ -9,7 +9,7 @@ const relationships = (...parts) => [
 ];
 
 /** Sheets are given by name, as the XML of their rows. One named "Hidden" is. */
-function workbook(sheets) {
+function workbook(sheets, calculation = '') {
   const names = Object.keys(sheets);
   const state = (name) => (name === 'Hidden' ? 'hidden' : 'visible');
   return buffer(
@@ -22,9 +22,9 @@ function workbook(sheets) {
         ...names.map((name) => ['worksheet', `${name}.xml`]),
       ),
       'xl/workbook.xml': [
-        '<sheets>',
+        '<workbook><sheets>',
         ...names.map((name) => `<sheet name="${name}" state="${state(name)}" r:id="${name}.xml"/>`),
-        '</sheets>',
+        `</sheets><calcPr ${calculation}/></workbook>`,
       ],
       'xl/texts.xml': ['<sst><si><r><t>A &amp;</t></r> <r><t> B_x000D_</t></r><rPh><t>ei</t></rPh></si></sst>'],
       'xl/styles.xml': [
@@ -96,4 +96,11 @@ test('damage and other archives are refused', async () => {
 test('the layout says which columns have dates', async () => {
   const sheet = row(text('day'), text('days')) + row('<c s="1"><v>45322</v></c>', number(45322));
   expect((await read(await workbook({ sheet }))).layout.columnTypes).toEqual({ day: 'DATE' });
+});
+
+test('a formula that gives 0 is refused only where the workbook is yet to be calculated', async () => {
+  const total = (value) => ({ Sheet: column('total', `<c><f>B2*C2</f><v>${value}</v></c>`) });
+  expect(await refusal(await workbook(total(0), 'fullCalcOnLoad="1"'))).toMatch(/line 2: column 1 .*yet to be calculated/);
+  expect((await read(await workbook(total(30), 'fullCalcOnLoad="1"'))).rows).toEqual([[30]]);
+  expect((await read(await workbook(total(0)))).rows).toEqual([[0]]);
 });

@@ -18,6 +18,8 @@ export interface Workbook {
   sharedTexts: string[];
   /** By the index of a cell's style. */
   numberReaders: NumberReader[];
+  /** Whether its writer has left the formulas for a spreadsheet to calculate. */
+  awaitsCalculation: boolean;
 }
 
 interface Relationship {
@@ -34,9 +36,11 @@ export async function openWorkbook(archive: Archive): Promise<Workbook> {
   const related = await relationshipsOf(archive, main);
   const sheets: Sheet[] = [];
   let from1904 = false;
+  let awaitsCalculation = false;
   await archive.visit(main, {
     open(element, attributes) {
-      if (element === 'workbookPr') from1904 ||= ['1', 'true'].includes(attributes.date1904 ?? '');
+      if (element === 'workbookPr') from1904 ||= isTrue(attributes.date1904);
+      if (element === 'calcPr') awaitsCalculation = isTrue(attributes.fullCalcOnLoad);
       if (element !== 'sheet') return;
       const { name = '', state = 'visible' } = attributes;
       const id = Object.entries(attributes).find(([key]) => key.endsWith(':id'))?.[1];
@@ -49,7 +53,12 @@ export async function openWorkbook(archive: Archive): Promise<Workbook> {
     sheets,
     sharedTexts: await sharedTextsOf(archive, pathOf('sharedStrings', related)),
     numberReaders: await numberReadersOf(archive, pathOf('styles', related), from1904),
+    awaitsCalculation,
   };
+}
+
+function isTrue(attribute: string | undefined): boolean {
+  return attribute === '1' || attribute === 'true';
 }
 
 function pathOf(type: string, relationships: Relationship[]): string | undefined {
