@@ -17,12 +17,20 @@ interface ReadOptions {
   signal?: AbortSignal;
 }
 
+/** In CSV and TSV, a cell that a spreadsheet would run gets a leading apostrophe, unless the job has `output.exact`. */
+interface FormulaOptions {
+  /** Leave such cells as they are. */
+  exact?: boolean;
+  /** Told how many cells got one, if any did, after the last byte. */
+  onGuarded?: (cells: number) => void;
+}
+
 /** What one committed batch of a script sent down a route. */
 export interface Part {
   /** Its place in input order, from 1. */
   batch: number;
   /** The bytes of a file, whose format follows from the ending of `fileName`. */
-  download(fileName?: string): AsyncGenerator<Uint8Array>;
+  download(fileName?: string, options?: FormulaOptions): AsyncGenerator<Uint8Array>;
 }
 
 /** The side of a `RunHandle` that reads what its run has produced. */
@@ -53,9 +61,15 @@ export class RunResults {
   }
 
   /** The output or the rejects as the bytes of a file, whose format follows from the ending of `fileName`. */
-  async *download(what: 'output' | 'rejects', fileName = '', options: ReadOptions = {}): AsyncGenerator<Uint8Array> {
-    const dataset = await this.dataset(`${what}Dataset`, options);
-    if (dataset) yield* this.bytes(dataset, fileName, options.signal);
+  async *download(
+    what: 'output' | 'rejects',
+    fileName = '',
+    options: ReadOptions & FormulaOptions = {},
+  ): AsyncGenerator<Uint8Array> {
+    checkOptions(options, ['partial', 'route', 'signal', 'exact', 'onGuarded']);
+    const { exact, onGuarded, ...reading } = options;
+    const dataset = await this.dataset(`${what}Dataset`, reading);
+    if (dataset) yield* this.bytes(dataset, fileName, { exact, onGuarded }, options.signal);
   }
 
   /** A script's output, batch by batch. Other runs have no parts. */
@@ -64,7 +78,10 @@ export class RunResults {
     const dataset = await this.dataset('outputDataset', options);
     if (!dataset) return;
     for await (const part of this.connection.datasets.listParts({ dataset }, { signal })) {
-      yield { batch: part.batch, download: (fileName = '') => this.bytes(part.dataset, fileName, signal) };
+      yield {
+        batch: part.batch,
+        download: (fileName = '', formulas = {}) => this.bytes(part.dataset, fileName, formulas, signal),
+      };
     }
   }
 
@@ -76,8 +93,17 @@ export class RunResults {
     }
   }
 
-  private async *bytes(dataset: string, fileName: string, signal?: AbortSignal): AsyncGenerator<Uint8Array> {
-    for await (const { chunk } of this.connection.datasets.download({ dataset, fileName }, { signal })) yield chunk;
+  private async *bytes(
+    dataset: string,
+    fileName: string,
+    { exact, onGuarded }: FormulaOptions,
+    signal?: AbortSignal,
+  ): AsyncGenerator<Uint8Array> {
+    const responses = this.connection.datasets.download({ dataset, fileName, exact }, { signal });
+    for await (const { chunk, guardedCells } of responses) {
+      if (guardedCells > 0) onGuarded?.(guardedCells);
+      else yield chunk;
+    }
   }
 
   private async dataset(which: 'outputDataset' | 'rejectsDataset', options: ReadOptions): Promise<string> {

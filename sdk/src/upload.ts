@@ -38,10 +38,18 @@ export async function upload(connection: Connection, source: InputSource, option
   if (typeof source === 'string') return connection.call(() => send(readFile(source), true), signal);
   if (source instanceof Uint8Array) return connection.call(() => send([source]), signal);
   if (Array.isArray(source)) return connection.call(() => send(source), signal);
-  return send(source instanceof ReadStream && source.path ? readFile(String(source.path), source) : source, isStream(source));
+  return send(
+    source instanceof ReadStream && source.path ? readFile(String(source.path), source) : source,
+    isStream(source),
+  );
 }
 
-async function* requestsOf(name: string, settings: Input, items: Items, streamed: boolean): AsyncGenerator<UploadRequest> {
+async function* requestsOf(
+  name: string,
+  settings: Input,
+  items: Items,
+  streamed: boolean,
+): AsyncGenerator<UploadRequest> {
   let size = 0;
   let gathered: Uint8Array[] = [];
   let sent = 0;

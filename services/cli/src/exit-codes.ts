@@ -1,7 +1,7 @@
 import { Status } from 'nice-grpc-common';
 import { BatchProcessorError, type Result_Code } from '#sdk';
 import { messageOf, Refusal } from '#platform/errors';
-import { say } from './display/terminal';
+import { harmlessJson, say } from './display/terminal';
 
 export const EXIT_INVALID = 2;
 
@@ -39,7 +39,7 @@ export function reportError(error: unknown, json: boolean, program = 'rowcall'):
 
   const invalid = deliberate && !OUTCOME_UNKNOWN.includes(error.code);
   const result = aborted ? 'STOPPED' : 'UNKNOWN';
-  if (json) console.log(JSON.stringify(invalid ? { error: message } : { result, message }));
+  if (json) console.log(harmlessJson(invalid ? { error: message } : { result, message }));
   return invalid ? EXIT_INVALID : EXIT_CODES[result];
 }
 

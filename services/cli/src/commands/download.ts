@@ -1,11 +1,15 @@
 import { Option, type Command } from 'commander';
 import { stringify } from 'lossless-json';
+import { fstatSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Run } from '#sdk';
 import { codeOf, PreconditionError } from '#platform/errors';
 import { checkWritable } from '#platform/files/whole-file';
+import { guardedCellWarnings } from '#platform/rows/formulas';
 import { clientCommand, openClient } from '../connecting/open-client';
+import { warnings } from '../display/summary';
+import { harmlessStream, say } from '../display/terminal';
 import { download } from '../jobs/remote-job';
 import { NODE_FLAG, runWithRows } from '../workflows/node-run';
 
@@ -15,6 +19,7 @@ interface DownloadFlags {
   output?: string;
   format?: string;
   partial?: boolean;
+  exact?: boolean;
   route?: string;
   node?: string;
   json?: boolean;
@@ -30,6 +35,7 @@ export function downloadCommand(part: Part): Command {
     .addOption(
       new Option('--output <file>', 'write a file, whose ending picks the format').conflicts(['format', 'json']),
     )
+    .option('--exact', 'leave cells that a spreadsheet would run as they are, also in a file')
     .action((id: string, flags: DownloadFlags) => fetchPart(part, id, flags, command));
   if (part === 'rejects') return command;
   return command
@@ -48,15 +54,19 @@ async function fetchPart(part: Part, id: string, flags: DownloadFlags, command: 
   const handle = client.handle(run.id);
   if (output) {
     await checkWritable(resolve(output), { input: run.inputName });
-    return await download(handle, part, resolve(output), { partial, route });
+    return await download(handle, part, resolve(output), { partial, route, exact: flags.exact });
   }
 
   const file = (route ? found.job?.routes[route] : found.job?.[part])?.file ?? '';
   const format = flags.format ?? /\.(tsv|jsonl|ndjson)(\.gz)?$/i.exec(file)?.[1] ?? 'csv';
+  // A spreadsheet may open what is redirected to a file, whereas a pipe leads to a program that wants the values.
+  const exact = flags.exact ?? !fstatSync(process.stdout.fd).isFile();
+  const onGuarded = (cells: number) => say(...warnings(guardedCellWarnings(new Map([[`the ${part}`, cells]]))));
   const content = flags.json
     ? asOneObject(part === 'output' ? handle.rows({ partial, route }) : handle.rejects())
-    : handle.download(part, `${part}.${format}`, { partial, route });
-  await pipeline<AsyncIterable<string | Uint8Array>, NodeJS.WritableStream>(content, process.stdout, {
+    : handle.download(part, `${part}.${format}`, { partial, route, exact, onGuarded });
+  const shown = process.stdout.isTTY ? harmlessStream(content) : content;
+  await pipeline<AsyncIterable<string | Uint8Array>, NodeJS.WritableStream>(shown, process.stdout, {
     end: false,
   }).catch((error: unknown) => {
     if (codeOf(error) !== 'EPIPE') throw error;

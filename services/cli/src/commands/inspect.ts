@@ -36,7 +36,18 @@ async function inspect(
 ): Promise<void> {
   await using client = await openClient(command, 'scratch');
   const { delimiter, quote, comment, encoding, headerLine, dataLine, sheet, nullValues, allowEmpty } = flags;
-  const settings = { fields: flags.fields, delimiter, quote, comment, encoding, headerLine, dataLine, sheet, nullValues, allowEmpty };
+  const settings = {
+    fields: flags.fields,
+    delimiter,
+    quote,
+    comment,
+    encoding,
+    headerLine,
+    dataLine,
+    sheet,
+    nullValues,
+    allowEmpty,
+  };
   const { id, fields, rows, layout } = await client.upload(file, { settings });
   const inspected = await client.datasets.inspect({ dataset: id, rows: flags.rows });
   if (flags.json) return printJson('InspectResponse', InspectResponse, inspected);

@@ -1,5 +1,6 @@
 import { messageJson, type Encoder } from '#platform/descriptors';
+import { harmlessJson } from './terminal';
 
 export function printJson<T>(name: string, codec: Encoder<T>, message: T): void {
-  process.stdout.write(`${JSON.stringify(messageJson(name, codec, message))}\n`);
+  process.stdout.write(`${harmlessJson(messageJson(name, codec, message))}\n`);
 }

@@ -6,6 +6,7 @@ import { readText } from '#platform/files/read-text';
 import { writeWholeFile } from '#platform/files/whole-file';
 import { replaceCertificateFiles } from '#platform/jobs/certificates';
 import { checkOutputFiles, outputsOf, withOutputFiles } from '#platform/jobs/outputs';
+import { guardedCellWarnings } from '#platform/rows/formulas';
 import { batchFile, isPerBatch } from '#platform/scripts/batch-files';
 import { pathOf } from '#platform/job-file/anchor-paths';
 import { staleFileWarnings } from '#platform/scripts/stale-files';
@@ -65,19 +66,25 @@ export async function download(
   handle: RunHandle,
   what: 'output' | 'rejects',
   path: string,
-  options: { route?: string; partial?: boolean } = {},
+  { exact, ...options }: { route?: string; partial?: boolean; exact?: boolean } = {},
 ): Promise<void> {
   const write = async (file: string, bytes: AsyncIterable<Uint8Array>): Promise<void> =>
     writeWholeFile(await realpath(file).catch(() => file), bytes);
   const perBatch = what === 'output' && isPerBatch(path) && (await handle.describe()).report.routes.length > 0;
-  if (!perBatch) return write(path, handle.download(what, path, options));
-  const written: string[] = [];
-  for await (const part of handle.parts(options)) {
-    const file = batchFile(path, part.batch);
-    await write(file, part.download(path));
-    written.push(file);
+  const guarded = new Map<string, number>();
+  const formulasOf = (file: string) => ({ exact, onGuarded: (cells: number) => guarded.set(file, cells) });
+  if (perBatch) {
+    const written: string[] = [];
+    for await (const part of handle.parts(options)) {
+      const file = batchFile(path, part.batch);
+      await write(file, part.download(path, formulasOf(file)));
+      written.push(file);
+    }
+    say(...warnings(await staleFileWarnings(path, written)));
+  } else {
+    await write(path, handle.download(what, path, { ...options, ...formulasOf(path) }));
   }
-  say(...warnings(await staleFileWarnings(path, written)));
+  say(...warnings(guardedCellWarnings(guarded)));
 }
 
 /** The path, and how many files it stands for if it has `{batch}`. */

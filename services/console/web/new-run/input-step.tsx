@@ -121,7 +121,10 @@ function Settings({ open, busy, onRead }: { open: boolean; busy: boolean; onRead
 }
 
 function listOf(text: string): string[] {
-  return text.split(',').map((item) => item.trim()).filter(Boolean);
+  return text
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean);
 }
 
 function describe({ rows, fields, layout }: Dataset): string {

@@ -19,8 +19,10 @@ import {
 import { Input } from '#contracts/job';
 import { InvalidError, Refusal } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
+import { isExact } from '#platform/jobs/outputs';
 import { decodeRow, type Row } from '#platform/rows/block';
 import { objectJson } from '#platform/rows/cell';
+import { Executions } from '../executions/executions';
 import { RouteViews } from '../scripts/route-views';
 import { writeTable } from '../writing/write-table';
 import { Datasets } from './datasets';
@@ -38,6 +40,7 @@ export class DatasetController implements DatasetServiceImplementation {
     private readonly snapshots: Snapshots,
     private readonly views: Views,
     private readonly routes: RouteViews,
+    private readonly executions: Executions,
   ) {}
 
   async upload(requests: AsyncIterable<UploadRequest>, { signal }: CallContext): Promise<UploadResponse> {
@@ -81,12 +84,21 @@ export class DatasetController implements DatasetServiceImplementation {
     if (rows.length > 0) yield { rows };
   }
 
-  async *download({ dataset, fileName }: DownloadRequest): AsyncGenerator<DownloadResponse> {
-    for await (const bytes of writeTable(fileName, await this.views.toWrite(dataset))) {
+  async *download({ dataset, fileName, exact }: DownloadRequest): AsyncGenerator<DownloadResponse> {
+    const table = await this.views.toWrite(dataset);
+    const ref = parseRouteId(dataset);
+    const job = await this.executions.jobBehind(ref.dataset);
+    let guardedCells = 0;
+    const formulas = {
+      exact: exact || (job && isExact(job, ref.route)),
+      onGuarded: (cells: number) => (guardedCells = cells),
+    };
+    for await (const bytes of writeTable(fileName, table, formulas)) {
       for (let start = 0; start < bytes.length; start += MESSAGE_BYTES) {
-        yield { chunk: Buffer.from(bytes.subarray(start, start + MESSAGE_BYTES)) };
+        yield { chunk: Buffer.from(bytes.subarray(start, start + MESSAGE_BYTES)), guardedCells: 0 };
       }
     }
+    if (guardedCells > 0) yield { chunk: Buffer.of(), guardedCells };
   }
 
   async *listParts({ dataset }: ListPartsRequest): AsyncGenerator<ListPartsResponse> {

@@ -2,14 +2,16 @@ import { Injectable } from '@nestjs/common';
 import { hash } from 'node:crypto';
 import { rm } from 'node:fs/promises';
 import { draftPath, writeWholeFile } from '#platform/files/whole-file';
-import { outputsOf } from '#platform/jobs/outputs';
+import { isExact, outputsOf } from '#platform/jobs/outputs';
+import { guardedCellWarnings } from '#platform/rows/formulas';
 import { isPerBatch } from '#platform/scripts/batch-files';
 import { staleFileWarnings } from '#platform/scripts/stale-files';
+import { parseRouteId } from '../datasets/route-ids';
 import { Views } from '../datasets/views';
 import type { FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
-import { writeTable } from '../writing/write-table';
+import { writeTable, type FormulaOptions } from '../writing/write-table';
 import { Destinations, type Destination } from './destinations';
 import type { Verdict } from './verdict';
 
@@ -40,10 +42,14 @@ export class FileDelivery {
         await rm(draftPath(file, draftTag(claimed.id, earlier)), { force: true });
       }
     }
+    const guarded = new Map<string, number>();
     for (const destination of [...rejects, ...(state === 'COMPLETED' ? outputs : [])]) {
-      await this.write(destination, draftTag(claimed.id, claimed.deliveries), approve, signal);
+      const exact = isExact(plan.job, parseRouteId(destination.dataset).route);
+      const formulas = { exact, onGuarded: (cells: number) => guarded.set(destination.file, cells) };
+      await this.write(destination, formulas, draftTag(claimed.id, claimed.deliveries), approve, signal);
     }
-    return state === 'COMPLETED' ? this.staleFiles(plan, [...outputs, ...rejects]) : [];
+    const stale = state === 'COMPLETED' ? await this.staleFiles(plan, [...outputs, ...rejects]) : [];
+    return [...guardedCellWarnings(guarded), ...stale];
   }
 
   private async staleFiles({ job }: FullPlan, written: Destination[]): Promise<string[]> {
@@ -59,11 +65,12 @@ export class FileDelivery {
 
   private async write(
     { dataset, file }: Destination,
+    formulas: FormulaOptions,
     tag: string,
     approve: () => Promise<void>,
     signal: AbortSignal,
   ): Promise<void> {
-    const chunks = writeTable(file, await this.views.toWrite(dataset));
+    const chunks = writeTable(file, await this.views.toWrite(dataset), formulas);
     async function* bytes(): AsyncGenerator<Uint8Array> {
       for await (const chunk of chunks) {
         signal.throwIfAborted();

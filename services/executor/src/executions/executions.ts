@@ -47,6 +47,15 @@ export class Executions {
     return execution;
   }
 
+  /** The job whose output or rejects these are, if any. */
+  async jobBehind(dataset: string): Promise<Job | undefined> {
+    const where = [{ outputDataset: dataset }, { rejectsDataset: dataset }];
+    const found = await this.store.read((db) =>
+      db.findOne(ExecutionRecord, { select: { id: true, try: true }, where }),
+    );
+    return found ? (await this.planOf(found)).job : undefined;
+  }
+
   async planOf(ref: TryRef): Promise<FullPlan> {
     const cached = this.plans.get(taskId(ref));
     if (cached) return cached;

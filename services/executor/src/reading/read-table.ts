@@ -73,7 +73,10 @@ export async function readText(text: Text, settings: Input): Promise<SourceTable
 async function refuseEmpty(text: Text): Promise<void> {
   if (text.start.trim() !== '') return;
   for await (const passage of text.passages()) if (passage.text.trim() !== '') return;
-  throw badInput(text.name, 'it is empty, as after a failed export. If that means no rows, set input.allowEmpty: true.');
+  throw badInput(
+    text.name,
+    'it is empty, as after a failed export. If that means no rows, set input.allowEmpty: true.',
+  );
 }
 
 function refuseForeignFormat({ name, start }: Source): void {

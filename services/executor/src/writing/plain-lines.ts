@@ -1,6 +1,7 @@
 import { decodeRow } from '#platform/rows/block';
 import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
 import type { Cell } from '#platform/rows/cell';
+import { isFormula } from '#platform/rows/formulas';
 import { TOTALS_LABEL } from '../reading/grid/totals';
 
 /** Enough of a first value to tell whether it is a label of totals. */
@@ -43,10 +44,11 @@ function copyRow(row: ByteSource, sink: ByteSink, separator: number): boolean {
 function copyCell(row: ByteSource, sink: ByteSink, separator: number): boolean {
   const { bytes } = row;
   switch (bytes[row.at]) {
-    case Char.Quote:
-      row.at++;
+    case Char.Quote: {
+      const start = ++row.at;
       sink.copyUnescaped(row, separator);
-      return row.byte() === Char.Quote;
+      return row.byte() === Char.Quote && !holdsFormula(bytes, start, row.at - 1);
+    }
     case Char.OpenBrace:
       return false;
     case Char.N:
@@ -58,6 +60,17 @@ function copyCell(row: ByteSource, sink: ByteSink, separator: number): boolean {
       }
       return true;
   }
+}
+
+/** Decodes the text only if it has the marks of a formula, so that a column of negative numbers stays fast. */
+function holdsFormula(bytes: Buffer, start: number, end: number): boolean {
+  const initial = bytes[start];
+  if (initial !== Char.Minus && initial !== Char.Plus && initial !== Char.At) return initial === Char.Equals;
+  for (let at = start; at < end; at++) {
+    const isCall = bytes[at] === Char.OpenParenthesis;
+    if (isCall || bytes[at] === Char.Bar) return isFormula(bytes.toString('utf8', start, end));
+  }
+  return false;
 }
 
 /** Whether a line that starts with this cell could be taken for a blank one, a comment or a line of totals. */

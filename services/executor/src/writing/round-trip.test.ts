@@ -1,6 +1,7 @@
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { encodeRow, joinBlock } from '#platform/rows/block';
+import { guardFormula, isFormula } from '#platform/rows/formulas';
 import { read } from '../reading/fixtures/read';
 import { writeTable } from './write-table';
 
@@ -39,11 +40,11 @@ const table = fc.uniqueArray(name, { minLength: 1, maxLength: 4 }).chain((fields
 const chunkBytes = fc.integer({ min: 1, max: 40 });
 const RUNS = { seed: 4386, numRuns: 300 };
 
-function write(file, { fields, rows }, header) {
+function write(file, { fields, rows }, header, options) {
   async function* batches() {
     yield joinBlock(rows.map((cells) => encodeRow({ number: 1, line: 1, cells })));
   }
-  return buffer(writeTable(file, { fields, header, blocks: batches() }));
+  return buffer(writeTable(file, { fields, header, blocks: batches() }, options));
 }
 
 test('delimited text reads back with no settings, wherever its chunks end', async () => {
@@ -57,7 +58,7 @@ test('delimited text reads back with no settings, wherever its chunks end', asyn
 test('without a header it reads back given its fields', async () => {
   const property = fc.asyncProperty(table, chunkBytes, async (written, chunkBytes) => {
     const fields = written.fields.map((_, i) => `field${i}`);
-    const { rows } = await read(await write('out.csv', written, false), { fields, chunkBytes });
+    const { rows } = await read(await write('out.csv', written, false), { fields, chunkBytes, allowEmpty: true });
     expect(rows).toEqual(written.rows);
   });
   await fc.assert(property, RUNS);
@@ -79,4 +80,24 @@ test('rows like the header or a line of totals read back', async () => {
   const fields = ['id', 'name', 'amount'];
   const written = { fields, rows: [['1', 'a', '3'], fields, ['2', 'b', '4'], ['', 'Total', '7']] };
   expect(await read(await write('out.csv', written, true))).toMatchObject(written);
+});
+
+test('formulas are guarded and counted in names and in every cell, unless the file is exact', async () => {
+  const piece = fc.constantFrom(...'=+-@a(|!1é,"');
+  const text = fc.string({ unit: piece, minLength: 1, maxLength: 4 });
+  const rows = fc.array(fc.tuple(text, text), { maxLength: 6 });
+  const fields = ['=id', 'name'];
+  const property = fc.asyncProperty(fc.constantFrom('out.csv', 'out.tsv'), rows, async (name, some) => {
+    // A row like the header has its whole block written a second time.
+    const written = { fields, rows: [...some, ...(some.length % 2 ? [fields] : [])] };
+    const readBack = async (options) => read(await write(name, written, true, options), { headerLine: 1, dataLine: 2 });
+    let count = 0;
+    expect(await readBack({ onGuarded: (cells) => (count = cells) })).toMatchObject({
+      fields: fields.map(guardFormula),
+      rows: written.rows.map((cells) => cells.map(guardFormula)),
+    });
+    expect(count).toBe([fields, ...written.rows].flat().filter(isFormula).length);
+    expect(await readBack({ exact: true })).toMatchObject(written);
+  });
+  await fc.assert(property, RUNS);
 });

@@ -12,10 +12,17 @@ export interface TableToWrite {
   blocks: AsyncIterable<Buffer>;
 }
 
-type Writer = (table: TableToWrite, name: string) => AsyncIterable<Uint8Array>;
+/** What becomes of the cells of a CSV or TSV file that a spreadsheet would run. By default they are guarded. */
+export interface FormulaOptions {
+  exact?: boolean;
+  /** Told how many were guarded, after the last row. */
+  onGuarded?: (cells: number) => void;
+}
 
-const csv: Writer = (table) => delimitedBytes(table, ',');
-const tsv: Writer = (table) => delimitedBytes(table, '\t');
+type Writer = (table: TableToWrite, name: string, formulas: FormulaOptions) => AsyncIterable<Uint8Array>;
+
+const csv: Writer = (table, _, formulas) => delimitedBytes(table, ',', formulas);
+const tsv: Writer = (table, _, formulas) => delimitedBytes(table, '\t', formulas);
 
 const WRITERS: Record<string, Writer> = {
   '.tsv': tsv,
@@ -29,9 +36,13 @@ const WRITERS: Record<string, Writer> = {
  * The bytes of a file in the format that its name's ending stands for, by default CSV. Rows are pulled only as fast
  * as bytes are taken, and the same rows give the same bytes however they are batched.
  */
-export function writeTable(name: string, table: TableToWrite): AsyncIterable<Uint8Array> {
+export function writeTable(
+  name: string,
+  table: TableToWrite,
+  formulas: FormulaOptions = {},
+): AsyncIterable<Uint8Array> {
   const { ending, gzipped } = outputFormat(name);
-  const bytes = (WRITERS[ending] ?? csv)(table, name);
+  const bytes = (WRITERS[ending] ?? csv)(table, name, formulas);
   return gzipped ? gzip(bytes) : bytes;
 }
 

@@ -16,6 +16,11 @@ export function outputsOf({ output, routes }: Pick<Job, 'output' | 'routes'>): J
   ];
 }
 
+/** Whether a CSV or TSV file of the job leaves formulas as they are. `output.exact` speaks for all of its files. */
+export function isExact({ output, routes }: Pick<Job, 'output' | 'routes'>, route = ''): boolean {
+  return Boolean(output?.exact || routes[route]?.exact);
+}
+
 /** All that it writes. */
 export function filesOf(job: Job): string[] {
   return [...outputsOf(job).map(({ output }) => output.file), job.rejects?.file ?? ''].filter(Boolean);

@@ -3,14 +3,20 @@ export const Char = {
   Newline: 0x0a,
   Space: 0x20,
   Quote: 0x22,
+  OpenParenthesis: 0x28,
+  Plus: 0x2b,
   Comma: 0x2c,
+  Minus: 0x2d,
   Zero: 0x30,
   Nine: 0x39,
+  Equals: 0x3d,
+  At: 0x40,
   OpenBracket: 0x5b,
   Backslash: 0x5c,
   CloseBracket: 0x5d,
   N: 0x6e,
   OpenBrace: 0x7b,
+  Bar: 0x7c,
 } as const;
 
 // For testing four bytes at once. Each test sets the high bit of the bytes that it finds.

@@ -25,11 +25,12 @@ export function unguardFormula(text: string, original: string): string {
   return isGuarded ? text.slice(1) : text;
 }
 
-/** What the summary says of a file that has guarded cells. */
-export function guardedCellWarnings(file: string, cells: number): string[] {
-  if (cells === 0) return [];
+/** What the summary says of the cells that were guarded, given their number in each file. */
+export function guardedCellWarnings(byFile: Map<string, number>): string[] {
+  const files = [...byFile].filter(([, cells]) => cells > 0);
+  if (files.length === 0) return [];
+  const cells = files.reduce((sum, [, count]) => sum + count, 0);
   const counted = cells === 1 ? '1 cell' : `${cells.toLocaleString('en')} cells`;
-  return [
-    `${counted} in ${file} got a leading ' so that a spreadsheet runs no formula. output.exact: true turns that off.`,
-  ];
+  const where = files.length > 3 ? `${files.length} files` : files.map(([file]) => file).join(' and ');
+  return [`${counted} in ${where} got a leading ' so that a spreadsheet runs no formula. output.exact turns that off.`];
 }

@@ -256,10 +256,14 @@ export interface DownloadRequest {
   dataset: string;
   /** A file name whose ending picks the format, as in `output.file`. Default: CSV. */
   fileName: string;
+  /** In CSV and TSV, leaves a cell that a spreadsheet would run as it is. Default: as the job's `output.exact` says. */
+  exact: boolean;
 }
 
 export interface DownloadResponse {
   chunk: Buffer;
+  /** In a last message with no chunk: how many cells got a leading apostrophe, so that a spreadsheet does not run them. */
+  guardedCells: number;
 }
 
 export interface ListPartsRequest {
@@ -1446,7 +1450,7 @@ export const ReadRowsResponse: MessageFns<ReadRowsResponse> = {
 };
 
 function createBaseDownloadRequest(): DownloadRequest {
-  return { dataset: "", fileName: "" };
+  return { dataset: "", fileName: "", exact: false };
 }
 
 export const DownloadRequest: MessageFns<DownloadRequest> = {
@@ -1456,6 +1460,9 @@ export const DownloadRequest: MessageFns<DownloadRequest> = {
     }
     if (message.fileName !== "") {
       writer.uint32(18).string(message.fileName);
+    }
+    if (message.exact !== false) {
+      writer.uint32(24).bool(message.exact);
     }
     return writer;
   },
@@ -1489,6 +1496,14 @@ export const DownloadRequest: MessageFns<DownloadRequest> = {
             message.fileName = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.exact = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1508,18 +1523,22 @@ export const DownloadRequest: MessageFns<DownloadRequest> = {
     const message = createBaseDownloadRequest();
     message.dataset = object.dataset ?? "";
     message.fileName = object.fileName ?? "";
+    message.exact = object.exact ?? false;
     return message;
   },
 };
 
 function createBaseDownloadResponse(): DownloadResponse {
-  return { chunk: Buffer.alloc(0) };
+  return { chunk: Buffer.alloc(0), guardedCells: 0 };
 }
 
 export const DownloadResponse: MessageFns<DownloadResponse> = {
   encode(message: DownloadResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.chunk.length !== 0) {
       writer.uint32(10).bytes(message.chunk);
+    }
+    if (message.guardedCells !== 0) {
+      writer.uint32(16).uint64(message.guardedCells);
     }
     return writer;
   },
@@ -1545,6 +1564,14 @@ export const DownloadResponse: MessageFns<DownloadResponse> = {
             message.chunk = Buffer.from(reader.bytes());
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.guardedCells = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1563,6 +1590,7 @@ export const DownloadResponse: MessageFns<DownloadResponse> = {
   fromPartial(object: DeepPartial<DownloadResponse>): DownloadResponse {
     const message = createBaseDownloadResponse();
     message.chunk = object.chunk ?? Buffer.alloc(0);
+    message.guardedCells = object.guardedCells ?? 0;
     return message;
   },
 };

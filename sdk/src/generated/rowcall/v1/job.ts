@@ -217,7 +217,7 @@ export interface Input {
   text?:
     | string
     | undefined;
-  /** The id that `DatasetService.Upload` returned. The settings from `fields` to `sheet` were fixed by that upload. */
+  /** The id that `DatasetService.Upload` returned. The settings from `fields` to `allow_empty` were fixed by that upload. */
   dataset?:
     | string
     | undefined;
@@ -253,14 +253,14 @@ export interface Input {
   sheet: string;
   /**
    * The character around a value that holds a delimiter or a line break; `""` means that the file has no quoting.
-   * Default: the double quote.
+   * Default: the double quote, but a quoted value whose lines each look like a whole row is refused.
    */
   quote?:
     | string
     | undefined;
-  /** Cells that stand for null, such as `\N`. */
+  /** Cells that stand for null, such as `\N`. Default: none, and a cell that is `\N` is refused, except in JSON. */
   nullValues: string[];
-  /** Reads a file of no bytes as no rows, where it would be refused. */
+  /** Reads a file of no bytes, or of only white space, as no rows, where it would be refused. */
   allowEmpty: boolean;
   /** Treats the missing values of a short row as empty, where it would be a bad row. */
   padShortRows: boolean;
@@ -671,7 +671,10 @@ export interface Output {
   header?:
     | boolean
     | undefined;
-  /** In CSV and TSV, leaves a cell that a spreadsheet would run as it is. Default: it is written so that it stays text. */
+  /**
+   * In CSV and TSV, leaves a cell that a spreadsheet would run as it is. In `output`, this holds for routes and rejects
+   * too. Default: the cell gets a leading apostrophe, so that it stays text.
+   */
   exact: boolean;
   /** The table to load, which is created if it is missing. Default: none. */
   table: string;

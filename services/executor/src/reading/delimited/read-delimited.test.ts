@@ -107,7 +107,8 @@ test('lines give the same rows in bulk as one by one', async () => {
 });
 
 describe('quoting', () => {
-  const films = 'id\ttitle\tyear\n1\tPlain\t1990\n2\t"Unfinished\t1991\n3\tThird\t1992\n4\tThe 12"\t1993\n5\tLast\t1994\n';
+  const films =
+    'id\ttitle\tyear\n1\tPlain\t1990\n2\t"Unfinished\t1991\n3\tThird\t1992\n4\tThe 12"\t1993\n5\tLast\t1994\n';
 
   test.each([
     ['in the same column', films],
@@ -138,12 +139,21 @@ describe('quoting', () => {
   test('a word in quotes needs a file with no quoting', async () => {
     const content = 'id\ttitle\n1\tPlain\n2\t"Red" Harbour\n3\t"Blue"\n';
     expect(await refusal(content)).toMatch(/line 3: .*input\.quote: ''/);
-    expect((await read(content, { quote: '' })).rows.map(([, title]) => title)).toEqual(['Plain', '"Red" Harbour', '"Blue"']);
+    expect((await read(content, { quote: '' })).rows.map(([, title]) => title)).toEqual([
+      'Plain',
+      '"Red" Harbour',
+      '"Blue"',
+    ]);
   });
 
   test.each(["'", '~', '^'])('%s can be the quote', async (quote) => {
     const content = 'id,name\n1,Ann\n2,*B,**o\n*\n3,*Cy*\n4,"Di"\n'.replaceAll('*', quote);
-    expect((await read(content, { quote })).rows.map(([, name]) => name)).toEqual(['Ann', `B,${quote}o\n`, 'Cy', '"Di"']);
+    expect((await read(content, { quote })).rows.map(([, name]) => name)).toEqual([
+      'Ann',
+      `B,${quote}o\n`,
+      'Cy',
+      '"Di"',
+    ]);
   });
 
   test.each(['none', ','])('%j cannot', async (quote) => {
@@ -178,7 +188,17 @@ describe('nullValues', () => {
   });
 
   test('what it lists is null, and the rest is text', async () => {
-    expect((await read(dump, { nullValues: ['\\N'] })).rows.flat()).toEqual(['1', null, '31', '2', 'NA', '7', '3', 'a\\N', null]);
+    expect((await read(dump, { nullValues: ['\\N'] })).rows.flat()).toEqual([
+      '1',
+      null,
+      '31',
+      '2',
+      'NA',
+      '7',
+      '3',
+      'a\\N',
+      null,
+    ]);
     expect((await read(dump, { nullValues: ['NA'] })).rows.map(([, email]) => email)).toEqual(['\\N', null, 'a\\N']);
   });
 

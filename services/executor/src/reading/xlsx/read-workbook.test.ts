@@ -100,7 +100,9 @@ test('the layout says which columns have dates', async () => {
 
 test('a formula that gives 0 is refused only where the workbook is yet to be calculated', async () => {
   const total = (value) => ({ Sheet: column('total', `<c><f>B2*C2</f><v>${value}</v></c>`) });
-  expect(await refusal(await workbook(total(0), 'fullCalcOnLoad="1"'))).toMatch(/line 2: column 1 .*yet to be calculated/);
+  expect(await refusal(await workbook(total(0), 'fullCalcOnLoad="1"'))).toMatch(
+    /line 2: column 1 .*yet to be calculated/,
+  );
   expect((await read(await workbook(total(30), 'fullCalcOnLoad="1"'))).rows).toEqual([[30]]);
   expect((await read(await workbook(total(0)))).rows).toEqual([[0]]);
 });

@@ -64,7 +64,9 @@ class RowCollector implements XmlVisitor {
     const { type, style, hasFormula } = this.cell;
     // Libraries that cannot calculate store 0 in place of a result.
     if (hasFormula && stored === '0' && type === 'n' && this.workbook.awaitsCalculation) {
-      throw this.badCell('has a formula that is yet to be calculated. Recalculate the workbook in a spreadsheet and save it');
+      throw this.badCell(
+        'has a formula that is yet to be calculated. Recalculate the workbook in a spreadsheet and save it',
+      );
     }
     if (stored !== undefined && (type === 'str' || type === 'inlineStr')) return stored;
     if (!stored && hasFormula) throw this.badCell('has a formula with no result. Open and save it in a spreadsheet');
