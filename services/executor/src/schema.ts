@@ -96,8 +96,21 @@ class CountRefusals1798700000000 extends SqlMigration {
   protected readonly sql = 'ALTER TABLE rowcall_executions ADD COLUMN refusals text';
 }
 
+class CountDeliveryCrashes1798700160000 extends SqlMigration {
+  protected readonly sql = `ALTER TABLE rowcall_executions ADD COLUMN delivery_crashes integer NOT NULL DEFAULT 0`;
+}
+
+class KeepLoadedResults1798700161000 extends SqlMigration {
+  protected readonly sql = `ALTER TABLE rowcall_executions ADD COLUMN loaded_dataset text NOT NULL DEFAULT ''`;
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [DatasetRecord, BlockRecord, BatchRecord, ExecutionRecord, PlanRecord, PartitionRecord],
-  migrations: [CreateExecutor1798600000000, CountRefusals1798700000000],
+  migrations: [
+    CreateExecutor1798600000000,
+    CountRefusals1798700000000,
+    CountDeliveryCrashes1798700160000,
+    KeepLoadedResults1798700161000,
+  ],
 };

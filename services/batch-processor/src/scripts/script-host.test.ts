@@ -38,8 +38,19 @@ const outcomeOf = async (body, kept) => (await scriptOf(body, { kept }))([[1]]);
 test.each([
   ['Promise.resolve().then(() => ctx.route(row))', 'left a promise waiting in consume'],
   ["for (const text = 'x'.repeat(1000); ; ) ctx.route({ text })", 'used up its 128 MB of memory in consume'],
+  ['for (const all = []; ; ) all.push({ all })', 'used up its 128 MB'],
+  ['new ArrayBuffer(2 ** 31 - 1)', 'used up its 128 MB'],
   ['try { new ArrayBuffer(200e6); } catch {}', 'used up its 128 MB'],
 ])('%s fails the run', (body, message) => expect(outcomeOf(body)).rejects.toThrow(message));
+
+test.each([
+  "new RangeError('index out of bounds')",
+  "new Error('out of memory')",
+  'new Error("Couldn\'t allocate a seat")',
+  '0',
+])("a script's own %s is not taken for lack of memory", (error) =>
+  expect(outcomeOf('', `(() => { throw ${error}; })()`)).rejects.toThrow('The script failed in loading'),
+);
 
 test('binary data is refused wherever a constant holds it', () =>
   expect(outcomeOf('', '{ sums: new Int32Array(1) }')).rejects.toThrow('cannot be frozen'));

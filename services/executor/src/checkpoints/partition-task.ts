@@ -17,7 +17,7 @@ import { DatasetReader } from '../datasets/dataset-reader';
 import type { RowRange } from '../datasets/row-set';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Superseded } from '../executions/executions';
-import { ExecutionRecord, failuresOf, PartitionRecord } from '../executions/records';
+import { ExecutionRecord, failuresOf, MAX_CRASHES, PartitionRecord } from '../executions/records';
 import { INVOCATION_QUEUE, PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
 import { JobFiles } from '../files/job-files';
 import { bordersOf, inWholeBatches } from '../partitioning/batch-plan';
@@ -31,7 +31,6 @@ import { Pacer } from './pacer';
 import { PartitionStream, ProcessorCrash } from './partition-stream';
 import { recordResults } from './record-results';
 
-const MAX_CRASHES = 5;
 /** How long a partition keeps its worker while others wait for one. */
 const TURN_MS = 3000;
 

@@ -17,7 +17,7 @@ describeWithPostgres('PostgreSQL', () => {
 });
 
 function declareTests(newLocation) {
-  test('a dataset that no run uses goes after a day, unless it is held and wanted', async () => {
+  test('a dataset that no run uses goes after a day, unless it is held and wanted, or used again', async () => {
     await using work = new Workspace();
     const store = await openStore(await newLocation(work), EXECUTOR_SCHEMA);
     await using _ = { [Symbol.asyncDispose]: () => store.onApplicationShutdown() };
@@ -39,5 +39,15 @@ function declareTests(newLocation) {
     expect(await survivors()).toEqual(['forgotten', 'new', 'wanted']);
     await collector.releaseExcept(new Set([wanted]));
     expect(await survivors()).toEqual(['new', 'wanted']);
+
+    // A run takes the upload just after the collector has listed it.
+    const reused = await add('reused', 2, false);
+    const read = store.read.bind(store);
+    jest.spyOn(store, 'read').mockImplementationOnce(async (query) => {
+      const listed = await read(query);
+      await datasets.update(reused);
+      return listed;
+    });
+    expect(await survivors()).toEqual(['new', 'reused', 'wanted']);
   });
 }

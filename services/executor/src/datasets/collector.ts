@@ -26,20 +26,23 @@ export class Collector implements OnApplicationBootstrap {
   async releaseExcept(wanted: ReadonlySet<string>): Promise<void> {
     const where = { held: true, touchedAt: LessThan(this.graceStart()) };
     for (const { id } of await this.store.read((db) => db.find(DatasetRecord, { select: { id: true }, where }))) {
-      if (!wanted.has(id)) await this.store.write((db) => db.update(DatasetRecord, { id }, { held: false }));
+      if (!wanted.has(id)) await this.store.write((db) => db.update(DatasetRecord, { id, ...where }, { held: false }));
     }
   }
 
   private async collect(shutdown: AbortSignal): Promise<void> {
+    const graceStart = this.graceStart();
     const unused = await this.store.read(
       (db) => db.sql<{ id: string }[]>`
-        SELECT id FROM rowcall_datasets WHERE touched_at < ${this.graceStart()} AND NOT held
+        SELECT id FROM rowcall_datasets WHERE touched_at < ${graceStart} AND NOT held
         EXCEPT SELECT source_dataset FROM rowcall_executions
         EXCEPT SELECT input_dataset FROM rowcall_executions
         EXCEPT SELECT output_dataset FROM rowcall_executions
-        EXCEPT SELECT rejects_dataset FROM rowcall_executions`,
+        EXCEPT SELECT rejects_dataset FROM rowcall_executions
+        EXCEPT SELECT loaded_dataset FROM rowcall_executions`,
     );
-    for (const { id } of unused) if (!shutdown.aborted) await this.datasets.delete(id, shutdown);
+    for (const { id } of unused)
+      if (!shutdown.aborted) await this.datasets.deleteIfUnusedSince(id, graceStart, shutdown);
     if (unused.length > 0) await this.store.reclaimSpace();
   }
 

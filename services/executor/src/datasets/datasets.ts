@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { Between, MoreThan } from 'typeorm';
+import { Between, LessThan, MoreThan } from 'typeorm';
 import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
 import { newId } from '#platform/ids';
@@ -73,9 +73,20 @@ export class Datasets {
     return { id, name, fields, digest, layout: layout ?? undefined, rows: await this.count(id) };
   }
 
-  /** Deletes in slices, because a long transaction would block a SQLite store. */
-  async delete(id: string, signal?: AbortSignal): Promise<void> {
+  async delete(id: string): Promise<void> {
     await this.store.write((db) => db.update(DatasetRecord, { id }, { touchedAt: 0 }));
+    await this.erase(id);
+  }
+
+  /** Leaves the dataset alone if it has been used since that time, however shortly before this call. */
+  async deleteIfUnusedSince(id: string, time: number, signal: AbortSignal): Promise<void> {
+    const unused = { id, held: false, touchedAt: LessThan(time) };
+    const { affected } = await this.store.write((db) => db.update(DatasetRecord, unused, { touchedAt: 0 }));
+    if (affected) await this.erase(id, signal);
+  }
+
+  /** Deletes in slices, because a long transaction would block a SQLite store. */
+  private async erase(id: string, signal?: AbortSignal): Promise<void> {
     for await (const { first, last } of blockPages(this.store, id, ALL_ROWS, SLICE_BYTES)) {
       if (signal?.aborted) return;
       await this.store.write((db) => db.delete(BlockRecord, { dataset: id, firstRow: Between(first, last) }));

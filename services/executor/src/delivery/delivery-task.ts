@@ -5,13 +5,14 @@ import type { Report } from '#contracts/run';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
-import { UNFINISHED } from '#platform/jobs/states';
+import { hasEnded, UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
+import { outlast } from '#platform/timing';
 import { Reader } from '#platform/values/precedents';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
-import { ExecutionRecord } from '../executions/records';
+import { ExecutionRecord, MAX_CRASHES } from '../executions/records';
 import { DELIVERY_QUEUE, parseTaskId, taskId } from '../executions/task-ids';
 import { ScriptFindings } from '../scripts/script-findings';
 import { Replaced } from '../tables/databases/database';
@@ -49,8 +50,27 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
   }
 
   async perform(task: string, { signal }: TaskContext): Promise<'again' | void> {
-    const claimed = await this.executions.change(parseTaskId(task), (execution) => execution.deliveries++);
-    if (!claimed) return;
+    const claimed = await this.executions.change(parseTaskId(task), claim);
+    if (!claimed || hasEnded(claimed)) return;
+    try {
+      if ((await this.deliver(claimed, signal)) !== 'again') return;
+    } catch (error) {
+      await this.release(claimed, signal);
+      throw error;
+    }
+    await this.release(claimed, signal);
+    return 'again';
+  }
+
+  /** Takes back the crash that the claim has counted. */
+  private async release(claimed: ExecutionRecord, signal: AbortSignal): Promise<void> {
+    const uncount = (execution: ExecutionRecord): void => {
+      if (execution.deliveries === claimed.deliveries) execution.deliveryCrashes = claimed.deliveryCrashes - 1;
+    };
+    await outlast(() => this.executions.change(claimed, uncount), signal);
+  }
+
+  private async deliver(claimed: ExecutionRecord, signal: AbortSignal): Promise<'again' | void> {
     const plan = await this.executions.planOf(claimed);
     let verdict = judge(claimed, plan, await this.scriptFindings.objection(plan));
     let ofLoad: Partial<Report> = {};
@@ -98,4 +118,15 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
       warnings: [...report.warnings, ...empty.map((field) => `No reply had a value for the output field "${field}".`)],
     };
   }
+}
+
+/** A delivery counts as a crash until it shows otherwise, since a dead process reports nothing. */
+function claim(execution: ExecutionRecord): void {
+  execution.deliveries++;
+  if (execution.deliveryCrashes++ < MAX_CRASHES) return;
+  const crashes =
+    `A worker died ${MAX_CRASHES} times in a row while it delivered the results, perhaps for lack of memory. ` +
+    'The results are kept, and a restart delivers them.';
+  execution.state = 'FAILED';
+  execution.message = `${execution.ending ? execution.message : ''} ${crashes}`.trim();
 }

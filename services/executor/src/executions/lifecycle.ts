@@ -51,10 +51,12 @@ export class Lifecycle implements OnApplicationBootstrap {
       queue: job.workflow ? INVOCATION_QUEUE : PARTITION_QUEUE,
       nextPermitAt: 0,
       deliveries: 0,
+      deliveryCrashes: 0,
       sourceDataset,
       inputDataset,
       outputDataset,
       rejectsDataset,
+      loadedDataset: '',
       report: Report.create({
         mapping: binding.mapping,
         warnings: binding.warnings,

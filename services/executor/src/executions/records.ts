@@ -5,6 +5,9 @@ import { Report, type Run_State, type Stop_Cause } from '#contracts/run';
 import { STOP_MESSAGES } from '#platform/jobs/states';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
+/** How often in a row a task may take its process down before its run fails. */
+export const MAX_CRASHES = 5;
+
 /** One try of an execution. Whatever names an earlier try can change nothing. */
 export interface TryRef {
   id: string;
@@ -57,11 +60,15 @@ export class ExecutionRecord implements TryRef {
   @Column('double precision') nextPermitAt!: number;
   /** How often delivery has been claimed, over all tries. Only the latest claimant may deliver. */
   @Column() deliveries!: number;
+  /** Deliveries of this try that have ended abruptly, with the one under way. */
+  @Column() deliveryCrashes!: number;
 
   @Column() sourceDataset!: string;
   @Column() inputDataset!: string;
   @Column() outputDataset!: string;
   @Column() rejectsDataset!: string;
+  /** A script's earlier results, for as long as its tables hold those in place of `outputDataset`. */
+  @Column() loadedDataset!: string;
   @MessageColumn(Report) report!: Report;
   @MessageColumn(Timeline) timeline?: Timeline | null;
 }

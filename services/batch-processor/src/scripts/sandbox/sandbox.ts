@@ -181,10 +181,11 @@ export class Sandbox {
     } catch (trap) {
       thrown = trap;
     }
-    const { name = 'Error', stack } = (thrown ?? {}) as Partial<Error>;
+    const { name = 'Error', message, stack } = (thrown ?? {}) as Partial<Error>;
     let what = withFrozenHint(`failed in ${activity}: ${name}: ${messageOf(thrown)}`);
     if (late) what = `did not finish ${activity} within its timeout of ${this.timeoutMs / 1000} s`;
-    if (this.exhausted || !thrown || /^out of memory|out of bounds|^Couldn't allocate/.test(messageOf(thrown)))
+    // QuickJS refuses a size that no memory could hold without asking for more, and has no class for that error.
+    if (this.exhausted || (name === 'InternalError' && message === 'out of memory'))
       what = `used up its ${MEMORY_MB} MB of memory in ${activity}`;
     throw new ScriptFault(this.lines.place(`The script ${what}`, stack));
   }
