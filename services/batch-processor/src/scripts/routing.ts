@@ -1,6 +1,8 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
+import { InvalidError } from '#platform/errors';
 import { blockCells, type EncodedRow, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
+import { MAX_COLUMNS, tooManyRoutedKeys } from '#platform/rows/column-limit';
 
 /** A row that a script has routed. */
 export interface Routed {
@@ -63,6 +65,7 @@ export class Routing {
     if (keys.every((key) => places.has(key))) return index;
     route.widenedAt = number;
     for (const key of this.inWrittenOrder(keys)) if (!places.has(key)) places.set(key, route.fields.push(key) - 1);
+    if (places.size > MAX_COLUMNS) throw new InvalidError(tooManyRoutedKeys(name));
     return index;
   }
 

@@ -1,9 +1,9 @@
+import { MAX_COLUMNS } from '#platform/rows/column-limit';
 import { badInput, badLine } from './bad-input';
 
 const MB = 1024 * 1024;
 
 export const MAX_RECORD_LENGTH = 16 * MB;
-export const MAX_COLUMNS = 10_000;
 /** A workbook's cells refer to its shared text in any order, so all of it is held in memory. */
 export const MAX_SHARED_TEXT_BYTES = 256 * MB;
 

@@ -2,6 +2,9 @@ import type { ScriptBatch_Route } from '#contracts/batch_processor';
 import { encodeRow, firstRowOf, joinBlock, splitBlock, type EncodedRow } from '#platform/rows/block';
 import { holdsOneRow, routedRowsOf } from '#platform/rows/routed';
 
+/** Sparse rows grow when they are given all their cells, so they leave in blocks of about this many. */
+const BLOCK_CELLS = 200_000;
+
 /** Takes one route's rows out of one batch's results, with a cell for each of the keys. */
 export class RouteReader {
   private readonly index: number;
@@ -22,30 +25,32 @@ export class RouteReader {
     this.readyAfter = name === '' && inOrder ? widenedAt : Infinity;
   }
 
-  /** From a block of results to a block of rows, which may be empty. */
-  read(results: Buffer): Buffer {
+  /** From a block of results to blocks of rows, which may be empty. */
+  *read(results: Buffer): Generator<Buffer> {
     const isReady = firstRowOf(results) > this.readyAfter;
-    if (isReady && !results.includes(']]')) return results;
+    if (isReady && !results.includes(']]')) return yield results;
     const rows: EncodedRow[] = [];
     for (const result of splitBlock(results)) {
-      if (!holdsOneRow(result)) this.addRows(result, rows);
-      else if (isReady) rows.push(result);
-      else if (this.name === '') this.addRows(result, rows);
+      const isOneRow = holdsOneRow(result);
+      if (isOneRow && isReady) rows.push(result);
+      else if (!isOneRow || this.name === '') yield* this.addRows(result, rows);
     }
-    return joinBlock(rows);
+    yield joinBlock(rows);
   }
 
-  readDrained(result: EncodedRow, offset: number): Buffer {
+  *readDrained(result: EncodedRow, offset: number): Generator<Buffer> {
     const rows: EncodedRow[] = [];
-    this.addRows(result, rows, offset);
-    return joinBlock(rows);
+    yield* this.addRows(result, rows, offset);
+    yield joinBlock(rows);
   }
 
-  private addRows(result: EncodedRow, rows: EncodedRow[], offset = 0): void {
+  /** Takes the rows out again whenever they fill a block. */
+  private *addRows(result: EncodedRow, rows: EncodedRow[], offset = 0): Generator<Buffer> {
     const { number, line, routed } = routedRowsOf(result);
     for (const { route, cells } of routed) {
       if (route === undefined ? this.name !== '' : route !== this.index) continue;
       rows.push(encodeRow({ number: number + offset, line, cells: this.places.map((place) => cells[place]) }));
+      if (rows.length * this.places.length >= BLOCK_CELLS) yield joinBlock(rows.splice(0));
     }
   }
 }

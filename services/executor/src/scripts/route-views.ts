@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { NotFoundError } from '#platform/errors';
+import { InvalidError, NotFoundError } from '#platform/errors';
+import { MAX_COLUMNS, tooManyRoutedKeys } from '#platform/rows/column-limit';
 import { gathered } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import type { DatasetRecord } from '../datasets/records';
@@ -74,6 +75,7 @@ export class RouteViews {
 
   /** Walks the batches and their results side by side. No block of results reaches across a batch's border. */
   private async *blocks(ref: RouteRef, range: RowRange, keys: string[], drainOffset: number): AsyncGenerator<Buffer> {
+    if (keys.length > MAX_COLUMNS) throw new InvalidError(tooManyRoutedKeys(ref.route));
     const { dataset } = ref;
     const results = this.reader.stored(dataset, range);
     let next = await results.next();
@@ -81,10 +83,10 @@ export class RouteViews {
       const route = routeIn(batch, ref);
       const reader = route && new RouteReader(batch.routes, ref.route, keys);
       for (; !next.done && next.value.first <= batch.lastRow; next = await results.next()) {
-        if (reader) yield reader.read(next.value.data);
+        if (reader) yield* reader.read(next.value.data);
       }
       if (!reader || !route.drained) continue;
-      yield reader.readDrained((await this.batches.get(dataset, batch.firstRow)).drained, drainOffset);
+      yield* reader.readDrained((await this.batches.get(dataset, batch.firstRow)).drained, drainOffset);
     }
   }
 }

@@ -1,5 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Report } from '#contracts/run';
+import { outputsOf } from '#platform/jobs/outputs';
+import { MAX_COLUMNS, tooManyRoutedKeys } from '#platform/rows/column-limit';
+import { isPerBatch } from '#platform/scripts/batch-files';
 import { Datasets } from '../datasets/datasets';
 import type { FullPlan } from '../executions/executions';
 import { Batches } from './batches';
@@ -29,11 +32,22 @@ export class ScriptFindings {
     return { ...report, routes, warnings };
   }
 
-  /** Why cancelled batches keep the run from completing. Those of earlier tries count too. */
-  async objection({ job, outputDataset }: FullPlan): Promise<string | undefined> {
-    const limit = cancelLimit(job);
-    const batch = await firstToReach(this.batches.of(outputDataset), limit);
-    return batch && cancelMessage(batch, limit);
+  /** Why its batches keep the run from completing. Those of earlier tries count too. */
+  async objection(plan: FullPlan): Promise<string | undefined> {
+    const limit = cancelLimit(plan.job);
+    const batch = await firstToReach(this.batches.of(plan.outputDataset), limit);
+    return batch ? cancelMessage(batch, limit) : this.excessOfColumns(plan);
+  }
+
+  /** Each batch has kept to the limit, but together they may not. */
+  private async excessOfColumns({ job, outputDataset: dataset }: FullPlan): Promise<string | undefined> {
+    if (!job.script) return undefined;
+    const results = await this.datasets.get(dataset);
+    for (const { route } of outputsOf(job).filter(({ output }) => !isPerBatch(output.file))) {
+      const { fields } = await this.views.view(results, { dataset, route });
+      if (fields.length > MAX_COLUMNS) return tooManyRoutedKeys(route);
+    }
+    return undefined;
   }
 
   /** It is committed with the last row, so a try that finds no row left to do still reports it. */

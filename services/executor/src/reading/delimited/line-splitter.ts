@@ -1,6 +1,6 @@
 import escapeRegExp from 'escape-string-regexp';
 import { Parser, type ParseResult } from 'papaparse';
-import { MAX_COLUMNS } from '../limits';
+import { MAX_COLUMNS } from '#platform/rows/column-limit';
 import { quotedPattern, type Dialect } from './dialect';
 
 export interface SplitLine {
