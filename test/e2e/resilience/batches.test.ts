@@ -138,7 +138,7 @@ test('another size is a change to what calls carry', async () => {
 
 test('a limit cuts a batch short for good, but not one that may have been sent', async () => {
   using target = await startTarget({ before: refusing(status.UNAVAILABLE, () => true) });
-  const submit = server.job(9, inFours(target, { retry: { attempts: 1 } }));
+  const submit = server.job(9, inFours(target, { retry: { attempts: 1 }, partition: { sequential: {} } }));
 
   expect(await submit({}, { limit: 2 })).toMatchObject({ result: 'FAILED' });
   target.before = refusing(status.UNAVAILABLE, ({ id }) => id === 5);

@@ -23,19 +23,14 @@ async function failingAtFirst(times, error) {
 const pushback = (ms) => Metadata.fromHttp2Headers({ 'grpc-retry-pushback-ms': String(ms) });
 
 describe('what is retried, with the same key', () => {
-  test.each(['UNAVAILABLE', 'RESOURCE_EXHAUSTED', 'CANCELLED'])('%s', async (code) => {
+  test.each(['UNAVAILABLE', 'RESOURCE_EXHAUSTED', 'ABORTED'])('%s', async (code) => {
     using target = await failingAtFirst(2, { code: status[code] });
     expect(await server.run(1, { grpc: target.grpc })).toMatchObject({ result: 'COMPLETED' });
     expect(keysOf(target, 1)).toEqual(Array(3).fill(target.calls[0].key));
   });
 
-  test.each([
-    ['429', () => ({ status: 429 })],
-    ['502', () => ({ status: 502 })],
-    ['503', () => ({ status: 503 })],
-    ['a lost connection', ({ hangUp }) => hangUp()],
-  ])('%s', async (_, fail) => {
-    using target = await startHttpTarget({ answer: (call) => (call.attempt < 3 ? fail(call) : {}) });
+  test.each([408, 425, 429, 503])('%d', async (status) => {
+    using target = await startHttpTarget({ answer: ({ attempt }) => (attempt < 3 ? { status } : {}) });
     expect(await server.run(1, { http: { ...target.http, method: 'POST' } })).toMatchObject({ result: 'COMPLETED' });
     expect(keysOf(target, 1)).toEqual(Array(3).fill(target.calls[0].key));
   });
@@ -167,12 +162,12 @@ describe('a fault of the service rejects no row, and the run goes on from there'
     });
     target.answer = () => {};
     expect(await submit()).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 4 } });
-    expect(idsCalled(target)).toEqual([1, 2, 3, 3, 3, 3, 4]);
+    expect(idsCalled(target)).toEqual([1, 2, 3, 3, 3, 4, 3, 4]);
   });
 
   test('a gRPC server that goes away', async () => {
     using target = await startTarget({ before: ({ id }) => id === 3 && target.stop() });
-    const submit = server.job(4, { grpc: target.grpc, maxFailures: 4 });
+    const submit = server.job(4, { grpc: target.grpc, maxFailures: 4, retry: { maxOutageWait: milliseconds(200) } });
 
     expect(await submit()).toMatchObject({ result: 'FAILED', rows: { succeeded: 2, rejected: 0 } });
     using restarted = await startTarget({ port: target.port });

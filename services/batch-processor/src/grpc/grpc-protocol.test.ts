@@ -44,10 +44,12 @@ test('static metadata leaves out the entries that name a column', () => {
 
 test.each([
   ['NOT_FOUND', undefined, 'refused', undefined],
-  ['PERMISSION_DENIED', undefined, 'refused', undefined],
+  ['PERMISSION_DENIED', undefined, 'forbidden', undefined],
+  ['INTERNAL', undefined, 'serverError', undefined],
+  ['ABORTED', undefined, 'unavailable', undefined],
   ['UNAUTHENTICATED', undefined, 'unauthenticated', undefined],
   ['UNIMPLEMENTED', undefined, 'misconfigured', undefined],
-  ['CANCELLED', undefined, 'unavailable', undefined],
+  ['CANCELLED', undefined, 'unanswered', undefined],
   ['DEADLINE_EXCEEDED', undefined, 'timeout', undefined],
   ['UNAVAILABLE', undefined, 'unavailable', undefined],
   ['UNAVAILABLE', '40', 'throttled', 40],
@@ -66,12 +68,12 @@ test('an oversized request or reply is never to be sent again', async () => {
   const never = { kind: 'refused', code: 'RESOURCE_EXHAUSTED', retryAfterMs: 'never' };
   await expect(send(target, 'x'.repeat(5 << 20), '')).rejects.toMatchObject(never);
   lab.handle = (_, respond) => respond(null, Buffer.alloc(17 << 20));
-  await expect(send(target, 'A1', '')).rejects.toMatchObject(never);
+  await expect(send(target, 'A1', '')).rejects.toMatchObject({ ...never, kind: 'unreadable' });
 });
 
-test('an unreadable reply is refused', async () => {
+test('an unreadable reply is not asked for again', async () => {
   lab.handle = (_, respond) => respond(null, Buffer.from([0x0a, 0x7f]));
-  await expect(send(await orders(), 'A1', '')).rejects.toMatchObject({ kind: 'refused', retryAfterMs: 'never' });
+  await expect(send(await orders(), 'A1', '')).rejects.toMatchObject({ kind: 'unreadable', retryAfterMs: 'never' });
 });
 
 test('no answer in time is a timeout', async () => {
@@ -84,14 +86,14 @@ test('no answer in time is a timeout', async () => {
 test('no connection in time is not a timeout, since nothing was sent', () =>
   withSilentPort(async (port) => {
     const target = await orders({ grpc: { address: `127.0.0.1:${port}` }, timeout: { nanos: 100e6 } });
-    await expect(send(target, 'A1', '')).rejects.toMatchObject({ kind: 'unavailable', code: 'UNAVAILABLE' });
+    await expect(send(target, 'A1', '')).rejects.toMatchObject({ kind: 'unsent', code: 'UNAVAILABLE' });
   }));
 
-test('a service that dies is unavailable, and is called again once it is back', async () => {
+test('a service that dies leaves its call unanswered, and is called again once it is back', async () => {
   const target = await orders();
   lab.handle = () => lab.kill();
-  await expect(send(target, 'A1', '')).rejects.toMatchObject({ kind: 'unavailable' });
-  await expect(send(target, 'A1', '')).rejects.toMatchObject({ kind: 'unavailable' });
+  await expect(send(target, 'A1', '')).rejects.toMatchObject({ kind: 'unanswered' });
+  await expect(send(target, 'A1', '')).rejects.toMatchObject({ kind: 'unsent' });
 
   lab = await startLab(lab.port);
   let cells;

@@ -195,7 +195,7 @@ describe('the reply', () => {
   ])('is refused for good if it cannot be read (%#)', async (body, reason) => {
     answer(body);
     const message = expect.stringContaining(reason);
-    await expect(send(await get(), '7', '')).rejects.toMatchObject({ kind: 'refused', retryAfterMs: 'never', message });
+    await expect(send(await get(), '7', '')).rejects.toMatchObject({ kind: 'unreadable', retryAfterMs: 'never', message });
   });
 });
 
@@ -205,12 +205,17 @@ describe('a failure', () => {
   test.each([
     [400, {}, 'refused', undefined],
     [401, {}, 'unauthenticated', undefined],
-    [403, {}, 'refused', undefined],
+    [403, {}, 'forbidden', undefined],
+    [403, { 'retry-after': '3' }, 'throttled', 3000],
+    [403, { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '4' }, 'throttled', 4000],
+    [400, { 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': '4' }, 'refused', undefined],
+    [408, {}, 'unavailable', undefined],
+    [425, {}, 'unavailable', undefined],
     [413, {}, 'refused', 'never'],
     [429, {}, 'throttled', undefined],
     [429, { 'retry-after': '2' }, 'throttled', 2000],
-    [500, {}, 'refused', undefined],
-    [502, {}, 'unavailable', undefined],
+    [500, {}, 'serverError', undefined],
+    [502, {}, 'unanswered', undefined],
     [503, { 'retry-after': 'soon' }, 'unavailable', undefined],
     [503, { date, 'retry-after': date.replace(':00 ', ':07 ') }, 'throttled', 7000],
     [504, {}, 'timeout', undefined],
@@ -226,26 +231,28 @@ describe('a failure', () => {
     expect(seen).toHaveLength(1);
   });
 
-  test('of the connection is unavailable, and the next call connects again', async () => {
+  test('of the connection leaves the call unanswered, and the next call connects again', async () => {
     const target = await get({ output: { fields: ['_code'] } });
     handle = (request) => request.socket.destroy();
-    await expect(send(target, '7', '')).rejects.toMatchObject({ kind: 'unavailable', code: 'UNAVAILABLE' });
+    await expect(send(target, '7', '')).rejects.toMatchObject({ kind: 'unanswered', code: 'UNAVAILABLE' });
     answer('{}');
     expect(await send(target, '7', '')).toEqual(['200']);
     expect(seen).toHaveLength(2);
   });
 
-  test('to finish the answer in time is a timeout', async () => {
+  test('to answer in time is a timeout, unless the status has come', async () => {
     const target = await get({ timeout: { seconds: 1 } });
     await send(target, 'connects', '');
     handle = (_, response) => response.write('{');
+    await expect(send(target, '7', '')).rejects.toMatchObject({ kind: 'unreadable', code: '200' });
+    handle = () => {};
     await expect(send(target, '7', '')).rejects.toMatchObject({ kind: 'timeout', code: 'DEADLINE_EXCEEDED' });
   });
 
   test('to connect in time is not a timeout, since nothing was sent', () =>
     withSilentPort(async (port) => {
       const target = await get({ http: { url: `https://127.0.0.1:${port}/{id}` }, timeout: { nanos: 100e6 } });
-      await expect(send(target, '7', '')).rejects.toMatchObject({ kind: 'unavailable', code: 'UNAVAILABLE' });
+      await expect(send(target, '7', '')).rejects.toMatchObject({ kind: 'unsent', code: 'UNAVAILABLE' });
     }));
 });
 

@@ -65,7 +65,7 @@ describe.each([
     expect(await send(target, 'A1')).toEqual(['A1']);
 
     // In TLS 1.3 the refusal comes after the handshake, and can look like any lost connection.
-    const kind = expect.stringMatching(/misconfigured|unavailable/);
+    const kind = expect.stringMatching(/misconfigured|unsent|unanswered/);
     await expect(send(await service.target({ ca: server.cert }), 'A1')).rejects.toMatchObject({ kind });
   });
 
@@ -77,7 +77,7 @@ describe.each([
     process.env.ROWCALL_SECRET_CERT = client.cert;
     await expect(send(target, 'A1')).rejects.toBeInstanceOf(CallError);
     process.env.ROWCALL_SECRET_KEY = client.key;
-    const kind = expect.stringMatching(/unauthenticated|unavailable/);
+    const kind = expect.stringMatching(/unauthenticated|unsent|unanswered/);
     await expect(send(target, 'A1')).rejects.toMatchObject({ kind });
     expect(await send(target, 'A1')).toEqual(['A1']);
   });
