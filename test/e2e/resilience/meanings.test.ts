@@ -1,5 +1,6 @@
 import { Metadata, status } from '@grpc/grpc-js';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { constants, createServer as createHttp2Server } from 'node:http2';
 import { createServer } from 'node:net';
 import { startTarget, TARGET_PROTO } from '../../support/target';
@@ -21,7 +22,8 @@ describe('HTTP', () => {
     ["a proxy's 503 for a connection that it lost", () => ({ status: 503, body: envoy }), 'IN_DOUBT'],
     ['504', () => ({ status: 504 }), '504'],
   ];
-  const failingOnce = (fail) => startHttpTarget({ answer: (call) => (call.id === 2 && call.attempt === 1 ? fail(call) : {}) });
+  const failingOnce = (fail) =>
+    startHttpTarget({ answer: (call) => (call.id === 2 && call.attempt === 1 ? fail(call) : {}) });
 
   test.each(doubts)('after %s, a POST is in doubt, and only a redrive sends it again', async (_, fail, _code) => {
     using target = await failingOnce(fail);
@@ -96,8 +98,12 @@ describe('gRPC', () => {
       });
     });
     const service = await listening(raw.on('sessionError', () => {}));
-    server.files.write('target.proto', require('node:fs').readFileSync(TARGET_PROTO, 'utf8'));
-    return { ...service, keys, grpc: { address: service.address, method: 'test.v1.Target/Score', proto: 'target.proto' } };
+    server.files.write('target.proto', readFileSync(TARGET_PROTO, 'utf8'));
+    return {
+      ...service,
+      keys,
+      grpc: { address: service.address, method: 'test.v1.Target/Score', proto: 'target.proto' },
+    };
   }
   const atCall = (nth, fail) => (stream, count) => count === nth && (fail(stream), true);
 
@@ -130,7 +136,10 @@ describe('gRPC', () => {
   });
 
   test('a call whose time runs out in that queue is not a timeout', async () => {
-    using service = await startRaw(atCall(12, () => {}), { maxConcurrentStreams: 1 });
+    using service = await startRaw(
+      atCall(12, () => {}),
+      { maxConcurrentStreams: 1 },
+    );
     const job = { grpc: service.grpc, concurrency: 8, maxFailures: 24, timeout: milliseconds(1500) };
     const run = await server.run(24, job);
 
@@ -151,7 +160,10 @@ describe('gRPC', () => {
   test('RetryInfo is throttling, which spends no attempts', async () => {
     const field = (number, bytes) => Buffer.concat([Buffer.of((number << 3) | 2, bytes.length), bytes]);
     const tenMilliseconds = Buffer.of(0x10, 0x80, 0xad, 0xe2, 0x04);
-    const info = Buffer.concat([field(1, Buffer.from('type.googleapis.com/google.rpc.RetryInfo')), field(2, field(1, tenMilliseconds))]);
+    const info = Buffer.concat([
+      field(1, Buffer.from('type.googleapis.com/google.rpc.RetryInfo')),
+      field(2, field(1, tenMilliseconds)),
+    ]);
     const metadata = new Metadata();
     metadata.set('grpc-status-details-bin', field(3, info));
     using target = await startTarget({

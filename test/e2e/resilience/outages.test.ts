@@ -35,11 +35,19 @@ describe('a service that goes down after a success', () => {
   });
 
   test('costs the calls that were in flight, and the run goes on', async () => {
-    const isDown = () => target.calls.length > 40 && target.calls.length < 58;
-    using target = await failing(502, isDown);
-    const run = await server.run(200, { http: posting(target), concurrency: 16, maxFailures: 50, retry: { backoff: milliseconds(30) } });
+    let release;
+    const allInFlight = new Promise((resolve) => (release = resolve));
+    using target = await startHttpTarget({
+      async answer({ id }) {
+        if (id <= 40 || id > 56) return {};
+        if (target.calls.length === 56) release();
+        await allInFlight;
+        return { status: 502 };
+      },
+    });
+    const run = await server.run(200, { http: posting(target), concurrency: 16, maxFailures: 50 });
 
-    expect(run).toMatchObject({ result: 'COMPLETED', rows: { rejected: 17 } });
+    expect(run).toMatchObject({ result: 'COMPLETED', rows: { rejected: 16 } });
     expect(target.calls).toHaveLength(200);
   });
 });
@@ -82,7 +90,10 @@ describe('a poison row is a bad row', () => {
   test('and beyond the budget, the message says so', async () => {
     using target = await failing(503, ({ id }) => id === 2);
     const submit = server.job(9, { http: posting(target) });
-    expect(await submit()).toMatchObject({ result: 'FAILED', message: expect.stringMatching(/^Line 3 .*raise maxFailures/) });
+    expect(await submit()).toMatchObject({
+      result: 'FAILED',
+      message: expect.stringMatching(/^Line 3 .*raise maxFailures/),
+    });
     expect(await submit({ maxFailures: 1 })).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 8 } });
   });
 
@@ -105,7 +116,7 @@ describe('a wall of refusals', () => {
       message: expect.stringContaining('refused 50 calls in a row'),
     });
     expect(idsCalled(target)).toEqual(range(1, 55));
-    expect(server.files.exists('walled.csv')).toBe(false);
+    expect(server.files.has('walled.csv')).toBe(false);
     target.answer = () => {};
     expect(await submit()).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 200 } });
   });
@@ -116,7 +127,10 @@ describe('a wall of refusals', () => {
 
     expect(await submit()).toMatchObject({ result: 'FAILED', rows: { rejected: 50 } });
     target.answer = () => {};
-    expect(await submit({ maxFailures: 0 })).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 30, rejected: 50 } });
+    expect(await submit({ maxFailures: 0 })).toMatchObject({
+      result: 'COMPLETED',
+      rows: { succeeded: 30, rejected: 50 },
+    });
     expect(target.calls).toHaveLength(80);
   });
 

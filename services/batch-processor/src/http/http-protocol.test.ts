@@ -195,7 +195,11 @@ describe('the reply', () => {
   ])('is refused for good if it cannot be read (%#)', async (body, reason) => {
     answer(body);
     const message = expect.stringContaining(reason);
-    await expect(send(await get(), '7', '')).rejects.toMatchObject({ kind: 'unreadable', retryAfterMs: 'never', message });
+    await expect(send(await get(), '7', '')).rejects.toMatchObject({
+      kind: 'unreadable',
+      retryAfterMs: 'never',
+      message,
+    });
   });
 });
 

@@ -8,7 +8,10 @@ test.each([
   [{ 'x-rate-limit-remaining': '0', 'x-rate-limit-reset': String(now + 250) }, 250],
   [{ 'x-ratelimit-remaining': '0', 'x-ratelimit-reset': String(now / 1000 - 5) }, 0],
   [{ 'ratelimit-remaining': '0', 'ratelimit-reset': '7' }, 7000],
-  [{ 'x-ratelimit-remaining-tokens': '0', 'x-ratelimit-reset-tokens': '6m1.5s', 'x-ratelimit-reset-requests': '1h' }, 361_500],
+  [
+    { 'x-ratelimit-remaining-tokens': '0', 'x-ratelimit-reset-tokens': '6m1.5s', 'x-ratelimit-reset-requests': '1h' },
+    361_500,
+  ],
   [{ 'x-ratelimit-remaining-tokens': '0', 'x-ratelimit-reset-tokens': '20ms' }, 20],
   [{ 'acme-ratelimit-requests-remaining': '0', 'acme-ratelimit-requests-reset': '2026-01-31T12:00:09Z' }, 9000],
   [{ ratelimit: '"minute";r=0;t=30, "day";r=10;t=8000' }, 30_000],
