@@ -31,7 +31,7 @@ export function scoredCustomers(count) {
  * it may wait, or throw `{ code, details }` to refuse. A call has the `ids` of its rows, and the first as `id`.
  * `batched` is the method for batches, whose results pass through `tamper`.
  */
-export async function startTarget({ before = () => {}, port = 0, reflection = true, credentials } = {}) {
+export async function startTarget({ before = () => undefined, port = 0, reflection = true, credentials } = {}) {
   const definition = loadSync(TARGET_PROTO, { keepCase: true, longs: String, defaults: true });
   const server = new Server();
   const target = { before, tamper: (results) => results, calls: [], inFlight: 0, mostInFlight: 0 };

@@ -7,7 +7,7 @@ import { text } from 'node:stream/consumers';
  * A real HTTP service that logs its calls, whose `id` is the first number in the URL. `answer(call)` can be replaced
  * at any time. It may wait, and returns `{ status, headers, body }` or nothing for an ordinary reply.
  */
-export async function startHttpTarget({ answer = () => {}, tls } = {}) {
+export async function startHttpTarget({ answer = () => undefined, tls } = {}) {
   const target = { answer, calls: [] };
 
   async function handle(request, response) {

@@ -132,7 +132,6 @@ describe('timeouts', () => {
 
   test.concurrent('a gRPC call that timed out is rejected', async () => {
     using target = await startTarget();
-    // oxlint-disable-next-line typescript/no-misused-promises -- the target awaits it
     target.before = never;
     const run = await server.run(1, { grpc: target.grpc, timeout, maxFailures: 1 });
     expect(await server.rejects(run)).toMatchObject([{ _code: 'DEADLINE_EXCEEDED' }]);
