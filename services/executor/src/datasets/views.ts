@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
-import { parse } from 'lossless-json';
 import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import { cellOf, cellText, type Cell } from '#platform/rows/cell';
+import { parseExactJson } from '#platform/rows/exact-json';
 import { decodeReject } from '#platform/rows/reject';
 import { RouteViews } from '../scripts/route-views';
 import type { TableToWrite } from '../writing/write-table';
@@ -136,7 +136,7 @@ function rejectsView(columns: string[]): RowView {
 }
 
 function replyOf(cells: Cell[]): Map<string, unknown> {
-  return new Map(Object.entries(parse(cellText(cells.at(-1)) || '{}') as object));
+  return new Map(Object.entries(parseExactJson(cellText(cells.at(-1)) || '{}') as object));
 }
 
 function freeName(name: string, prefix: string, taken: string[]): string {

@@ -1,3 +1,4 @@
+import { markedEncoding } from '#platform/files/byte-order-marks';
 import { badInput, badLine } from './bad-input';
 import { countLineEnds, passagesIn, type Line, type Passage } from './passages';
 import type { Source } from './source';
@@ -15,8 +16,6 @@ export interface Text {
 }
 
 type Bytes = Pick<Source, 'name' | 'chunks'>;
-
-const BYTE_ORDER_MARKS = { '\xEF\xBB\xBF': 'utf-8', '\xFF\xFE': 'utf-16le', '\xFE\xFF': 'utf-16be' };
 
 export function openText(source: Source, label: string): Text {
   const { name, gzipped } = source;
@@ -39,10 +38,9 @@ export async function* linesOf(text: Text): AsyncIterable<Line[]> {
 }
 
 function encodingOf({ name, start }: Source, label: string): string {
-  const marked = Object.entries(BYTE_ORDER_MARKS).find(([mark]) => start.startsWith(mark))?.[1];
   try {
     const { encoding } = new TextDecoder(label || 'utf-8');
-    return marked ?? encoding;
+    return markedEncoding(start) ?? encoding;
   } catch (error) {
     throw badInput(name, `input.encoding "${label}" is unknown. Use a label such as utf-8 or windows-1252.`, error);
   }

@@ -1,4 +1,5 @@
-import { isLosslessNumber, stringify } from 'lossless-json';
+import { isLosslessNumber } from 'lossless-json';
+import { exactJson } from './exact-json';
 
 /**
  * One value of a row. Undefined is a value that the row lacks, such as a missing key or an empty cell of a workbook.
@@ -39,7 +40,7 @@ export function cellOf(value: unknown): Cell {
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') return value;
   if (value === null || value === undefined) return null;
   if (isLosslessNumber(value) && String(Number(value.value)) === value.value) return Number(value.value);
-  return { json: stringify(value) ?? 'null' };
+  return { json: exactJson(value) };
 }
 
 /** A row as one JSON object, with its keys in the order of `fields`. */

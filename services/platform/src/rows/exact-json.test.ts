@@ -1,0 +1,34 @@
+import fc from 'fast-check';
+import { LosslessNumber, stringify } from 'lossless-json';
+import { exactJson, parseExactJson } from './exact-json';
+
+const digits = fc.stringMatching(/^-?(0|[1-9]\d{0,25})(\.\d{1,25})?([eE][+-]?\d{1,3})?$/);
+const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom('\\', '"', '1', '.0') }));
+const { json } = fc.letrec((tie) => ({
+  json: fc.oneof(
+    { maxDepth: 3 },
+    digits.map((number) => new LosslessNumber(number)),
+    text,
+    fc.constantFrom(null, true, false),
+    fc.array(tie('json')),
+    fc.dictionary(text, tie('json')),
+  ),
+}));
+
+test('any JSON comes back with every number as it was written', () => {
+  const roundTrip = (value) => expect(exactJson(parseExactJson(stringify(value, null, 1)))).toBe(stringify(value));
+  fc.assert(fc.property(json, roundTrip), { seed: 1, numRuns: 300 });
+});
+
+test('only a number that a double would change is wrapped', () => {
+  expect(parseExactJson('[1,-2.5,1.50,9007199254740993]')).toEqual([
+    1,
+    -2.5,
+    new LosslessNumber('1.50'),
+    new LosslessNumber('9007199254740993'),
+  ]);
+});
+
+test.each(['01', '[1.]', '{1.0:2}', '[1.0', '"1.0', '-', '1.0 1.0', '[1e]'])('%s is refused', (invalid) => {
+  expect(() => parseExactJson(invalid)).toThrow();
+});
