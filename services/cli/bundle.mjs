@@ -9,7 +9,17 @@ const root = join(import.meta.dirname, '../..');
 const outdir = join(root, 'dist/cli/bundle');
 
 /** Native, or seldom needed. */
-const LEFT_OUT = ['better-sqlite3', 'bullmq', 'nice-grpc-server-reflection', 'typescript', 'undici'];
+const LEFT_OUT = [
+  '@jitl/quickjs-wasmfile-release-sync',
+  'acorn',
+  'acorn-walk',
+  'quickjs-emscripten-core',
+  'better-sqlite3',
+  'bullmq',
+  'nice-grpc-server-reflection',
+  'typescript',
+  'undici',
+];
 /** Libraries look for these, and do without. */
 const NOT_INSTALLED = [
   '@nestjs/microservices',

@@ -20,7 +20,7 @@ export async function startHttpTarget({ answer = () => undefined, tls } = {}) {
     const reply = (await target.answer({ ...call, hangUp: () => void socket.destroy() })) ?? {};
     const { status = 200, body = status === 200 ? { score: id * 10 } : '' } = reply;
     response.writeHead(status, { 'content-type': 'application/json', ...reply.headers });
-    response.end(typeof body === 'string' ? body : JSON.stringify(body));
+    response.end(typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body));
   }
 
   const server = tls ? createSecureServer(tls, handle) : createServer(handle);

@@ -47,10 +47,10 @@ export class Caller {
     private readonly handover: AbortSignal,
   ) {}
 
-  /** A call that comes back stuck can be passed in again. */
-  async call(pending: PendingCall): Promise<Outcome> {
-    for (;;) {
-      const answer = await this.attempt(pending);
+  /** A call that comes back stuck can be passed in again. `earlier` is what its rows got as part of another call. */
+  async call(pending: PendingCall, earlier?: CallError): Promise<Outcome> {
+    for (; ; earlier = undefined) {
+      const answer = earlier ?? (await this.attempt(pending));
       if (!answer) return { kind: 'abandoned' };
       const next = answer instanceof CallError ? await this.judge(answer, pending) : this.succeed(answer, pending);
       if (typeof next !== 'number') return next;

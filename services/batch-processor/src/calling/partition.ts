@@ -3,11 +3,13 @@ import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#cont
 import { messageOf, Refusal } from '#platform/errors';
 import { splitBatches } from '#platform/rows/batch-borders';
 import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
+import type { Cell } from '#platform/rows/cell';
 import { onAbort } from '#platform/waiting';
-import type { Call } from '../targets/target';
+import { type Call, type CallError, isRejection, isRetried, type Reply } from '../targets/target';
 import type { PartitionWorker } from '../threads/messages';
-import { type Batch, BatchQueue } from './batch-queue';
+import { BatchQueue } from './batch-queue';
 import { Caller } from './caller';
+import { describeReply, errorReply } from './error-replies';
 import { idempotencyKey } from './idempotency-key';
 import { type CallFailure, type Outcome, wasServedInVain } from './outcome';
 import { PendingCall } from './pending-call';
@@ -127,13 +129,26 @@ export class Partition implements PartitionWorker {
   private async take(step: Step): Promise<void> {
     if ('fault' in step) return this.giveUp(step.fault);
     if ('blame' in step) return this.settle(step.blame, this.caller.blame(step.blame));
-    const pending = 'retry' in step ? step.retry : this.prepare(step.batch);
-    if (pending) this.settle(pending, await this.caller.call(pending));
+    const pending = 'retry' in step ? step.retry : this.callFor(step.batch.map(decodeRow));
+    if (pending) await this.call(pending);
+  }
+
+  private async call(pending: PendingCall, throttling?: CallError): Promise<void> {
+    const outcome = await this.caller.call(pending, throttling);
+    this.settle(pending, outcome);
+    if (outcome.kind !== 'succeeded' || !outcome.reply.throttling) return;
+
+    // The rows of a batch that the reply asks to send again go on as a call of their own.
+    this.stopIfEnding();
+    const { outputs } = outcome.reply;
+    const rest = this.callFor(pending.call.rows.filter((_, at) => isRetried(outputs[at]!)));
+    const { throttles, throttledMs } = pending;
+    if (rest) await this.call(Object.assign(rest, { throttles, throttledMs }), outcome.reply.throttling);
   }
 
   /** Undefined if there is nothing to send. */
-  private prepare(batch: Batch): PendingCall | undefined {
-    const { call, unfit } = this.service.target.prepare(batch.map(decodeRow));
+  private callFor(rows: Row[]): PendingCall | undefined {
+    const { call, unfit } = this.service.target.prepare(rows);
     for (const { row, error } of unfit) {
       this.results.fail([row], { code: error.code, message: error.message, kind: 'UNFIT', mayHaveTakenEffect: false });
     }
@@ -158,11 +173,11 @@ export class Partition implements PartitionWorker {
     this.waits.end(pending);
     switch (outcome.kind) {
       case 'succeeded':
-        this.sample(call, () => outcome.reply.describe());
+        this.sample(call, () => describeReply(call.rows, outcome.reply));
         this.blameSuspects();
         if (outcome.reply.masked)
           this.results.warn('Some replies held the value of a secret. The output has *** there.');
-        return this.results.succeed(call.rows, outcome.reply.outputs);
+        return this.record(pending, outcome.reply);
       case 'rejected':
         this.sample(call, () => outcome.failure.message);
         if (this.service.health.doubtsInARow === 0) this.blameSuspects();
@@ -179,6 +194,19 @@ export class Partition implements PartitionWorker {
         this.sample(call, () => outcome.message);
         if (wasServedInVain(pending.error!) && !this.service.policy.idempotent) this.results.leaveInDoubt(call.rows);
         return this.giveUp(`${outcome.message} (${pending.place})`);
+    }
+  }
+
+  /** Successes go first. If a crash parts them from the failures, only rows that have failed are called again. */
+  private record({ call: { rows }, mayHaveTakenEffect }: PendingCall, { outputs }: Reply): void {
+    const succeeded = rows.filter((_, at) => !isRejection(outputs[at]!));
+    this.results.succeed(
+      succeeded,
+      outputs.filter((output): output is Cell[] => !isRejection(output)),
+    );
+    for (const [at, output] of outputs.entries()) {
+      if (isRejection(output) && !isRetried(output))
+        this.results.fail([rows[at]!], errorReply(output, mayHaveTakenEffect));
     }
   }
 

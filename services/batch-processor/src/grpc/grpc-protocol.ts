@@ -8,7 +8,14 @@ import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
 import { checkCodes } from '../targets/codes';
 import { Connection } from '../targets/connection';
-import { type Answer, isIdempotent, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
+import {
+  type Answer,
+  isIdempotent,
+  type Protocol,
+  type ReplyHeaders,
+  type Rows,
+  unreadableReply,
+} from '../targets/protocol';
 import { batchLists } from './batch-lists';
 import { addressOf, openClient } from './channel';
 import { findMethod } from './find-method';
@@ -93,13 +100,13 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
     const { client } = connection;
     const deadline = Date.now() + timeoutMs;
     const reply = await unaryCall(client.getChannel(), this.path, request.message, metadata, deadline);
-    if (!Buffer.isBuffer(reply)) {
+    if (!('message' in reply)) {
       const connected = client.getChannel().getConnectivityState(false) === connectivityState.READY;
       const pastDeadline = Date.now() >= deadline - CLOCK_SLACK_MS;
       throw connection.failed(client, grpcCallError(reply, { address, timeoutMs, pastDeadline, connected }));
     }
     try {
-      return { code: 'OK', reply: this.replies.decode(reply) };
+      return { code: 'OK', headers: headersOf(reply.metadata), ...this.replies.decode(reply.message) };
     } catch (error) {
       throw unreadableReply('INTERNAL', error);
     }
@@ -108,4 +115,9 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
   close(): Promise<void> {
     return this.connection.close();
   }
+}
+
+/** As they were sent, so that binary values are base64. */
+function headersOf(metadata: Metadata[]): ReplyHeaders {
+  return Object.assign({}, ...metadata.map((each) => each.toHttp2Headers())) as ReplyHeaders;
 }

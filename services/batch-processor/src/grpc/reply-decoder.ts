@@ -7,18 +7,21 @@ import {
   toJson,
 } from '@bufbuild/protobuf';
 import { EmptySchema, hasCustomJsonRepresentation } from '@bufbuild/protobuf/wkt';
-import type { ReplySchema } from '../mapping/output';
 import { type ReplyPath, valueAt } from '../mapping/reply-path';
-import type { Fields } from '../targets/protocol';
+import type { Answer, Fields, ReplyFormat, ReplySchema, Share } from '../targets/protocol';
+import type { Rejection } from '../targets/target';
 import type { BatchList } from './batch-lists';
 import { type FieldType, placeAt } from './field-types';
 import { floatShortener } from './floats';
+import { ReplyFailures } from './reply-failures';
 
 /** Reads replies into protobuf's JSON mapping, with zero values written out and fields named as in the .proto file. */
-export class ReplyDecoder implements ReplySchema {
+export class ReplyDecoder implements ReplyFormat {
   readonly fields: readonly string[];
+  readonly envelope: ReplySchema | undefined;
   /** What one row gets. Undefined for a single value, such as a number or a Timestamp, which is offered as one field. */
   private readonly result: DescMessage | undefined;
+  private readonly failures: { ofReply: ReplyFailures; ofResult: ReplyFailures };
   private readonly options: Partial<JsonWriteOptions>;
   private readonly shortenFloats: (json: unknown) => unknown;
 
@@ -29,6 +32,12 @@ export class ReplyDecoder implements ReplySchema {
   ) {
     this.result = messageWithFields(results?.element ?? { kind: 'message', message: reply });
     this.fields = this.result?.fields.map(({ name }) => name) ?? [results?.field.name ?? 'value'];
+    this.envelope = results && {
+      fields: reply.fields.map(({ name }) => name),
+      resolve: (path) => placeAt(reply, path)?.path,
+    };
+    const ofResult = new ReplyFailures(this.result);
+    this.failures = { ofResult, ofReply: results ? new ReplyFailures(reply, results.path[0]) : ofResult };
     this.shortenFloats = floatShortener(reply);
     this.options = {
       alwaysEmitImplicit: true,
@@ -42,11 +51,24 @@ export class ReplyDecoder implements ReplySchema {
     return path[0] === this.fields[0] ? path : undefined;
   }
 
-  decode(bytes: Uint8Array): Fields | Fields[] {
+  decode(bytes: Uint8Array): Pick<Answer, 'reply' | 'results'> {
     const json = this.shortenFloats(toJson(this.reply, fromBinary(this.reply, bytes), this.options));
-    if (!this.results) return this.fieldsOf(json);
+    if (!this.results) return { reply: this.fieldsOf(json) };
     const results = (valueAt(json, this.results.path) ?? []) as unknown[];
-    return results.map((result) => this.fieldsOf(result));
+    return { reply: json as Fields, results: results.map((result) => this.fieldsOf(result)) };
+  }
+
+  statedFailure(_: Answer, share: Share): Rejection | undefined {
+    const message = this.failuresOf(share).stated(share.fields);
+    return message ? { by: 'service', message } : undefined;
+  }
+
+  guessedFailure(share: Share): string | undefined {
+    return this.failuresOf(share).guessed(share.fields);
+  }
+
+  private failuresOf({ place }: Share): ReplyFailures {
+    return place === undefined ? this.failures.ofReply : this.failures.ofResult;
   }
 
   private fieldsOf(json: unknown): Fields {

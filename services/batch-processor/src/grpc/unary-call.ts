@@ -1,5 +1,11 @@
 import { status, type ChannelInterface, type Metadata, type StatusObject } from '@grpc/grpc-js';
 
+export interface ServedCall {
+  message: Buffer;
+  /** What came before the message, and what came after it. */
+  metadata: Metadata[];
+}
+
 /** The status that came in place of a reply. */
 export interface FailedCall extends StatusObject {
   /** False if the whole request never left, because there was no connection or it was queued on one. */
@@ -17,13 +23,15 @@ export function unaryCall(
   request: Buffer,
   metadata: Metadata,
   deadline: number,
-): Promise<Buffer | FailedCall> {
+): Promise<ServedCall | FailedCall> {
   return new Promise((resolve) => {
     const call = channel.createCall(path, deadline, null, null, null);
     let reply: Buffer | undefined;
     let sent = false;
+    const received: Metadata[] = [];
     call.start(metadata, {
-      onReceiveMetadata() {
+      onReceiveMetadata(headers) {
+        received.push(headers);
         sent = true;
       },
       onReceiveMessage(message: Buffer) {
@@ -31,7 +39,8 @@ export function unaryCall(
       },
       onReceiveStatus(outcome) {
         if (outcome.code !== status.OK) resolve({ ...outcome, sent });
-        else resolve(reply ?? { ...outcome, sent, code: status.UNIMPLEMENTED, details: 'No message received' });
+        else if (reply) resolve({ message: reply, metadata: [...received, outcome.metadata] });
+        else resolve({ ...outcome, sent, code: status.UNIMPLEMENTED, details: 'No message received' });
       },
     });
     call.startRead();

@@ -151,7 +151,7 @@ describe('the JSON body', () => {
 
 describe('the reply', () => {
   test('fills output fields by path, else from a column', async () => {
-    answer('{"id": 9007199254740993, "hits": [{"lat": 1.50}], "@odata.count": 1, "ok": false}', 201);
+    answer('{"id": 9007199254740993, "hits": [{"lat": 1.50}], "@odata.count": 1, "open": false}', 201);
     const fields = ['id', 'input.id', 'name', 'hits[0].lat as lat', '@odata.count', 'ok', 'absent', '_code'];
     const target = await get({ output: { fields } });
 

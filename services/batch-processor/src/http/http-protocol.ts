@@ -1,18 +1,18 @@
 import { Agent } from 'undici';
-import type { Batching, HttpCall } from '#contracts/job';
+import type { HttpCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
 import type { Scope } from '../mapping/scope';
 import { checkCodes } from '../targets/codes';
 import { Connection } from '../targets/connection';
-import { type Answer, type Fields, isIdempotent, type Protocol, type Rows, unreadableReply } from '../targets/protocol';
-import { CallError, OversizedError } from '../targets/target';
+import { type Answer, isIdempotent, type Protocol, type Rows } from '../targets/protocol';
+import { CallError } from '../targets/target';
 import { RequestBody } from './body/request-body';
-import { dispatcherOptions, exchange, type Response } from './exchange';
+import { dispatcherOptions, exchange } from './exchange';
 import { HeaderTemplates } from './header-templates';
-import { HTTP_CODES, statusError } from './http-errors';
-import { bodyText, HTTP_REPLIES, replyFields, resultsIn } from './reply-body';
+import { HTTP_CODES } from './http-errors';
+import { HttpReplies } from './http-replies';
 import { maskUrl, UrlTemplate } from './url-template';
 
 interface HttpRequest {
@@ -28,13 +28,12 @@ const MAX_CONNECT_MS = 10_000;
 export class HttpProtocol implements Protocol<HttpRequest> {
   readonly mapping: FieldSource[];
   readonly warnings: string[];
-  readonly replies = HTTP_REPLIES;
+  readonly replies: HttpReplies;
   readonly idempotent: boolean;
   private readonly method: string;
   private readonly url: UrlTemplate;
   private readonly headers: HeaderTemplates;
   private readonly body: RequestBody | undefined;
-  private readonly batch: Batching | undefined;
   private readonly connection: Connection<Agent>;
   private readonly timeoutMs: number;
 
@@ -45,7 +44,7 @@ export class HttpProtocol implements Protocol<HttpRequest> {
       throw new InvalidError(`http.method is "${call.method}". Use one of ${METHODS.join(', ')}.`);
     }
     this.idempotent = isIdempotent(scope.job, !['POST', 'PATCH'].includes(this.method));
-    this.batch = scope.job.batch;
+    this.replies = new HttpReplies(scope);
     this.url = new UrlTemplate(scope, call);
     this.headers = new HeaderTemplates(scope, call);
     this.body = RequestBody.of(scope, call, this.method);
@@ -82,34 +81,15 @@ export class HttpProtocol implements Protocol<HttpRequest> {
     let response;
     try {
       response = await exchange(client, { origin, path, method: this.method, headers, body }, this.timeoutMs);
-      if (response.status >= 300) throw statusError(response, errorText(response));
+      if (response.status >= 300) throw this.replies.refusal(response);
     } catch (error) {
       throw error instanceof CallError ? this.connection.failed(client, error) : error;
     }
-    const reply = readReply(response);
-    return { code: String(response.status), reply: this.batch ? resultsIn(reply, response.status, this.batch) : reply };
+    return this.replies.read(response);
   }
 
   close(): Promise<void> {
     return this.connection.close();
-  }
-}
-
-function readReply(response: Response): Fields {
-  try {
-    return replyFields(response);
-  } catch (cause) {
-    const error = unreadableReply(String(response.status), cause);
-    throw response.body ? error : new OversizedError('reply', error.code, error.message);
-  }
-}
-
-function errorText(response: Response): string {
-  try {
-    return bodyText(response);
-  } catch {
-    // The status says what matters.
-    return '';
   }
 }
 

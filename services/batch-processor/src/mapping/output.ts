@@ -1,27 +1,20 @@
 import { InvalidError } from '#platform/errors';
 import { type Cell, cellOf } from '#platform/rows/cell';
-import type { Fields } from '../targets/protocol';
-import type { Column } from './columns';
+import { type ReplyField, replyField } from '../replies/reply-field';
+import type { Answer, Fields, ReplySchema } from '../targets/protocol';
+import type { Column, Columns } from './columns';
 import { listed } from '#platform/names/names';
-import { parseReplyPath, type ReplyPath, valueAt } from './reply-path';
 import type { Scope } from './scope';
 
-/** What is known of replies before there is one. */
-export interface ReplySchema {
-  /** The top-level fields. Undefined where only the replies themselves can tell. */
-  fields: readonly string[] | undefined;
-  /** The path as replies spell it, or undefined if no reply can have it. */
-  resolve(path: ReplyPath): ReplyPath | undefined;
-}
-
 /** `reply` is the row's share of the reply, and undefined for an accepted error. */
-type Read<T> = (row: readonly Cell[], reply: Fields | undefined, code: string) => T;
+type Read<T> = (row: readonly Cell[], reply: Fields | undefined, answer: Answer) => T;
 
 export interface OutputPlan {
   outputFields: string[];
   outputColumns: number[];
   openEnded: boolean;
   unverifiedFields: string[];
+  /** @throws NotJson */
   cells: Read<Cell[]>;
 }
 
@@ -48,8 +41,15 @@ export function planOutput(scope: Scope, schema: ReplySchema): OutputPlan {
     outputColumns: fields.map(({ column = -1 }) => column),
     openEnded,
     unverifiedFields: fields.filter(({ unverified }) => unverified).map(({ name }) => name),
-    cells: (row, reply, code) => picks.map((pick) => pick.read(row, reply, code)),
+    cells: (row, reply, answer) => picks.map((pick) => pick.read(row, reply, answer)),
   };
+}
+
+/** Splits `PATH as NAME`. */
+export function splitName(text: string, columns: Columns): { path: string; name: string } {
+  const renamed = columns.named(text) ? null : /^(.*\S)\s+as\s+(\S.*)$/.exec(text);
+  const [, path = text, name = text] = renamed ?? [];
+  return { path, name };
 }
 
 function refuseRepeats(fields: readonly OutputField[]): void {
@@ -74,14 +74,13 @@ class Picker {
     for (const field of this.schema.fields ?? []) {
       let name = field;
       while (taken.has(name)) name = `reply.${name}`;
-      fields.push({ name, ...this.reply([field]) });
+      fields.push({ name, ...this.reply(replyField(field, this.schema)!) });
     }
     return fields;
   }
 
   asked(text: string): OutputField {
-    const renamed = this.scope.columns.named(text) ? null : /^(.*\S)\s+as\s+(\S.*)$/.exec(text);
-    const [, path = text, name = text] = renamed ?? [];
+    const { path, name } = splitName(text, this.scope.columns);
     const pick = path === '_code' ? this.code() : (this.forced(path) ?? this.replyOrColumn(path));
     if (pick) return { name, ...pick };
     const replies = this.schema.fields?.length ? `The reply's fields are: ${listed(this.schema.fields)}. ` : '';
@@ -99,26 +98,23 @@ class Picker {
       const column = this.scope.columns.find(text.slice('input.'.length), WHERE);
       return column && this.column(column);
     }
-    const path = text.startsWith('reply.') ? this.resolve(text.slice('reply.'.length)) : undefined;
-    return path && this.reply(path);
+    const field = text.startsWith('reply.') ? replyField(text.slice('reply.'.length), this.schema) : undefined;
+    return field && this.reply(field);
   }
 
   private replyOrColumn(text: string): Pick | undefined {
     // With no schema any path resolves, which would hide a misspelled `input.NAME`.
-    const path = text.startsWith('input.') && !this.schema.fields ? undefined : this.resolve(text);
+    const field = text.startsWith('input.') && !this.schema.fields ? undefined : replyField(text, this.schema);
     const exact = this.scope.columns.named(text);
     // A column spelled just so is a better guess than a reply field spelled some other way.
-    if (exact && path?.length === 1 && path[0] !== text) return this.column(exact);
+    if (exact && field?.path?.length === 1 && field.path[0] !== text) return this.column(exact);
+    if (field && !field.path) return exact ? this.column(exact) : this.reply(field);
     const column = exact ?? this.scope.columns.find(text, WHERE);
-    return path ? this.reply(path, column) : column && this.column(column);
-  }
-
-  private resolve(text: string): ReplyPath | undefined {
-    return this.schema.resolve(parseReplyPath(text) ?? [text]);
+    return field ? this.reply(field, column) : column && this.column(column);
   }
 
   private code(): Pick {
-    return { read: (_row, _reply, code) => code };
+    return { read: (_row, _reply, { code }) => code };
   }
 
   private column(column: Column): Pick {
@@ -126,20 +122,17 @@ class Picker {
     return { column: index, read: (row) => row[index] };
   }
 
-  private reply(path: ReplyPath, namesake?: Column): Pick {
+  private reply(field: ReplyField, namesake?: Column): Pick {
     const { mask } = this.scope.secrets;
-    const schemaless = !this.schema.fields;
-    // JSON keys can have dots in them, as @odata.count does.
-    const asOneKey = [path.join('.')];
+    const schemaless = !this.schema.fields || !field.path;
     const fallback = namesake && this.column(namesake);
     return {
       unverified: schemaless && !fallback,
-      read(row, reply, code) {
-        let value = valueAt(reply, path);
-        if (value === undefined && schemaless) value = valueAt(reply, asOneKey);
+      read(row, reply, answer) {
+        const value = field.read(reply, answer);
         // Under a schema, a field that a reply leaves unset is still the reply's.
         const absent = value === undefined && (schemaless || !reply);
-        return absent && fallback ? fallback.read(row, reply, code) : mask.cell(cellOf(value));
+        return absent && fallback ? fallback.read(row, reply, answer) : mask.cell(cellOf(value));
       },
     };
   }

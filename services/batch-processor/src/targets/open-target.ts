@@ -1,31 +1,37 @@
 import { literalCredentials } from '#platform/jobs/credentials';
 import { Scope } from '../mapping/scope';
 import { checkVariables } from '../mapping/variables';
+import { ReplyReader } from '../replies/reply-reader';
 import { redactFromNowOn } from '../secrets/secrets';
 import { BoundTarget } from './bound-target';
 import { copyProtocol } from './copy-protocol';
+import type { Protocol } from './protocol';
 import type { Target, TargetSpec } from './target';
 
 /** Binds a job to the input's columns. @throws InvalidError if they do not fit. */
 export async function openTarget(spec: TargetSpec): Promise<Target> {
-  const { grpc, http, workflow } = spec.job;
   redactFromNowOn(literalCredentials(spec.job));
   checkVariables(spec.job);
   const scope = new Scope(spec);
+  const protocol = protocolFor(scope, spec);
+  return new BoundTarget(scope, protocol, await ReplyReader.open(scope, protocol));
+}
 
-  // Every worker thread pays for what it loads, so it loads only the protocol in use.
+/** Every worker thread pays for what it loads, so it loads only the protocol in use. */
+function protocolFor(scope: Scope, spec: TargetSpec): Protocol<unknown> {
+  const { grpc, http, workflow } = spec.job;
   if (grpc) {
     const { GrpcProtocol } = require('../grpc/grpc-protocol') as typeof import('../grpc/grpc-protocol');
-    return new BoundTarget(scope, new GrpcProtocol(scope, grpc, spec.descriptorSet));
+    return new GrpcProtocol(scope, grpc, spec.descriptorSet);
   }
   if (http) {
     const { HttpProtocol } = require('../http/http-protocol') as typeof import('../http/http-protocol');
-    return new BoundTarget(scope, new HttpProtocol(scope, http));
+    return new HttpProtocol(scope, http);
   }
   if (workflow) {
     const { WorkflowProtocol } =
       require('../workflows/workflow-protocol') as typeof import('../workflows/workflow-protocol');
-    return new BoundTarget(scope, new WorkflowProtocol(scope, workflow));
+    return new WorkflowProtocol(scope, workflow);
   }
-  return new BoundTarget(scope, copyProtocol(scope));
+  return copyProtocol(scope);
 }

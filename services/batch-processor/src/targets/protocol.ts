@@ -2,8 +2,8 @@ import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { messageOf } from '#platform/errors';
 import type { Cell } from '#platform/rows/cell';
-import type { ReplySchema } from '../mapping/output';
-import { CallError } from './target';
+import type { ReplyPath } from '../mapping/reply-path';
+import { CallError, type Rejection } from './target';
 
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 
@@ -17,8 +17,7 @@ export type Fields = Record<string, unknown>;
 export interface Protocol<Request> {
   readonly mapping: FieldSource[];
   readonly warnings: string[];
-  /** What one row gets of a reply. */
-  readonly replies: ReplySchema;
+  readonly replies: ReplyFormat;
   /** Whether a call that may have taken effect can be repeated. Default: no. */
   readonly idempotent?: boolean;
   /** @throws RowError if any of the rows is at fault. */
@@ -31,13 +30,42 @@ export interface Protocol<Request> {
 
 export interface Answer {
   code: string;
-  /** The reply, which every row gets, or its results in the order of the rows. Undefined for an accepted error. */
-  reply: Fields | Fields[] | undefined;
+  /** The whole reply. Undefined for an accepted error. */
+  reply: Fields | undefined;
+  headers?: ReplyHeaders;
+  /** A batch's results, as the reply lists them. Without them, every row gets the whole reply. */
+  results?: Fields[];
+  /** Set if the reply should have a list of results and has none: what is wrong, and the way out. */
+  missingResults?: string;
+  /** Whether the reply is a page of HTML. */
+  isPage?: boolean;
 }
 
-/** `byDefault` is what the method itself says. */
-export function isIdempotent({ idempotent, atMostOnce }: Job, byDefault: boolean): boolean {
-  return !atMostOnce && (idempotent ?? byDefault);
+/** By their names in lower case, with a character for each byte. */
+export type ReplyHeaders = Record<string, string | string[] | undefined>;
+
+/** What one row gets of an answer: all of the reply, or the result at this place in its list. */
+export interface Share {
+  fields: Fields;
+  place?: number;
+}
+
+/** What is known of replies before there is one. */
+export interface ReplySchema {
+  /** The top-level fields. Undefined where only the replies themselves can tell. */
+  fields: readonly string[] | undefined;
+  /** The path as replies spell it, or undefined if no reply can have it. */
+  resolve(path: ReplyPath): ReplyPath | undefined;
+}
+
+/** The schema of what one row gets of a reply, and the ways in which the protocol's replies say that they failed. */
+export interface ReplyFormat extends ReplySchema {
+  /** The schema of the reply around a batch's results, where it is another. */
+  envelope?: ReplySchema;
+  /** A failure by the protocol's own rules, which stands whatever the job's `reply.rejectIf` says. */
+  statedFailure?(answer: Answer, share: Share): Rejection | undefined;
+  /** The words of what looks like a failure. */
+  guessedFailure?(share: Share): string | undefined;
 }
 
 /** For a call that was served, and so must not be made again. */
@@ -48,4 +76,9 @@ export function unreadableReply(code: string, cause: unknown): CallError {
     `The call succeeded, but its reply cannot be read: ${messageOf(cause)}`,
     'never',
   );
+}
+
+/** `byDefault` is what the method itself says. */
+export function isIdempotent({ idempotent, atMostOnce }: Job, byDefault: boolean): boolean {
+  return !atMostOnce && (idempotent ?? byDefault);
 }

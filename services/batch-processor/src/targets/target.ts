@@ -3,6 +3,7 @@ import type { Job } from '#contracts/job';
 import type { Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
 import type { TypedColumn } from '#platform/values/survey';
+import type { Answer } from './protocol';
 
 /** A job's service, bound to the input's columns. It makes single calls, and knows nothing of retries or limits. */
 export interface Target {
@@ -55,11 +56,33 @@ export interface Call {
 }
 
 export interface Reply {
-  /** For each of the call's rows, its cells in the order of `outputFields`. */
-  outputs: Cell[][];
-  /** Whether a secret was hidden in them. */
+  /** For each of the call's rows, its cells in the order of `outputFields`, or why it has none. */
+  outputs: (Cell[] | Rejection)[];
+  /** Set if `reply.retryIf` holds for some of the rows, and not for all. */
+  throttling?: CallError;
+  /** The number at `cost.of`. */
+  cost?: number;
+  /** Whether a secret was hidden in the outputs. */
   masked: boolean;
   describe(): string;
+}
+
+/** Why a row has not succeeded, although the service called its reply a success. */
+export interface Rejection {
+  by: 'service' | 'rejectIf' | 'retryIf' | 'broken expression';
+  message: string;
+  /** Follows the message, however short that is cut. */
+  advice?: string;
+  /** Set unless the reply shows that the service did not act on the row. */
+  mayHaveTakenEffect?: true;
+}
+
+export function isRejection(output: Cell[] | Rejection): output is Rejection {
+  return !Array.isArray(output);
+}
+
+export function isRetried(output: Cell[] | Rejection): boolean {
+  return isRejection(output) && output.by === 'retryIf';
 }
 
 /** This row cannot be processed, whatever the state of the service. */
@@ -105,6 +128,10 @@ export type CallErrorKind =
 
 /** One attempt failed. The message holds no secret. */
 export class CallError extends Error {
+  /** What came with a refusal, in a job with `cost`. A protocol sets it, and a target turns it into `cost`. */
+  declare answer?: Answer;
+  declare cost?: number;
+
   constructor(
     readonly kind: CallErrorKind,
     /** A gRPC status name or an HTTP status number, as `accept` and `retry.on` spell them. */

@@ -6,10 +6,9 @@ import type { WorkflowCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { openChannel, type PeerLink } from '#platform/grpc/peer-link';
-import type { ReplySchema } from '../mapping/output';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';
-import type { Answer, Protocol, Rows } from '../targets/protocol';
+import type { Answer, Protocol, ReplySchema, Rows } from '../targets/protocol';
 import { CallError } from '../targets/target';
 
 type Variables = Record<string, string>;

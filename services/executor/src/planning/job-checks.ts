@@ -7,6 +7,7 @@ import { outputsOf } from '#platform/jobs/outputs';
 export function checkJob(job: Job): void {
   checkChoices(job);
   checkBatch(job);
+  checkReplies(job);
   checkRoutes(job);
   checkDatabases(job);
 }
@@ -34,6 +35,17 @@ function checkChoices({ input, grpc, http, script, workflow, partition, maxFailu
 
 function checkBatch({ batch, grpc, http }: Job): void {
   if (batch && !grpc && !http) throw new InvalidError('batch packs rows into calls, and so needs grpc or http.');
+}
+
+function checkReplies({ reply, cost, grpc, http }: Job): void {
+  if (reply && !grpc && !http) throw new InvalidError('reply judges the replies to calls, and so needs grpc or http.');
+  if (!cost) return;
+  if (!grpc && !http) throw new InvalidError('cost adds up a number in replies, and so needs grpc or http.');
+  if (!cost.of) throw new InvalidError('cost.of must name a number in the reply, such as usage.total_tokens.');
+  for (const key of ['max', 'rateLimit'] as const) {
+    if (!(cost[key] >= 0 && cost[key] < Infinity))
+      throw new InvalidError(`cost.${key} is ${cost[key]}, and must be above zero.`);
+  }
 }
 
 function checkRoutes({ script, routes }: Job): void {

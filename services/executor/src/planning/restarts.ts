@@ -46,7 +46,10 @@ export class Restarts {
     signal: AbortSignal,
   ): Promise<Ingredients | undefined> {
     const before = await this.executions.planOf(earlier);
-    const changes = describeChanges(before.job, submitted);
+    // Correcting how replies are judged is the usual way past a row that was wrongly rejected, so it is no obstacle.
+    const changes = describeChanges(before.job, { ...submitted, reply: before.job.reply });
+    const rejudged =
+      earlier.succeeded > 0 ? describeChanges(before.job, { ...before.job, reply: submitted.reply }) : [];
     const edited = !isSameInput((await this.datasets.get(earlier.sourceDataset)).digest, source.digest);
     const callsNothing = !before.job.grpc && !before.job.http && !before.job.workflow;
     if (loaded) {
@@ -72,7 +75,7 @@ export class Restarts {
       edited && (await this.datasets.create(rejectsShape(input), this.editedInput.standingRejects(earlier, source)));
     return {
       job,
-      binding,
+      binding: { ...binding, warnings: [...binding.warnings, ...rejudged.map(judgedEarlier)] },
       input,
       sourceDataset: edited ? source.id : earlier.sourceDataset,
       outputDataset: await this.outputIn(outputShape(job, binding, input), earlier.outputDataset),
@@ -89,6 +92,10 @@ export class Restarts {
     const pages = reshapeOutput(this.reader.blocks(id), await this.views.rowView(output), shape);
     return (await this.datasets.create(shape, pages)).id;
   }
+}
+
+function judgedEarlier(change: string): string {
+  return `${change}. The rows that are done are not judged again.`;
 }
 
 function queryOf({ input }: Job): unknown {

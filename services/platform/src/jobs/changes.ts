@@ -22,6 +22,8 @@ export function whatIsCalled(job: Job): Record<string, unknown> {
     'batch.field': batch?.field,
     'batch.size': batch?.size,
     'batch.results': batch?.results,
+    'reply.rejectIf': job.reply?.rejectIf || undefined,
+    'reply.retryIf': job.reply?.retryIf || undefined,
     'workflow.name': job.workflow?.name,
     script: whatIsRun(job),
     mapping,

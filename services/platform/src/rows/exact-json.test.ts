@@ -30,5 +30,5 @@ test('only a number that a double would change is wrapped', () => {
 });
 
 test.each(['01', '[1.]', '{1.0:2}', '[1.0', '"1.0', '-', '1.0 1.0', '[1e]'])('%s is refused', (invalid) => {
-  expect(() => parseExactJson(invalid)).toThrow();
+  expect(() => parseExactJson(invalid)).toThrow(/JSON|Invalid number/);
 });
