@@ -152,12 +152,12 @@ describe('the JSON body', () => {
 describe('the reply', () => {
   test('fills output fields by path, else from a column', async () => {
     answer('{"id": 9007199254740993, "hits": [{"lat": 1.50}], "@odata.count": 1, "open": false}', 201);
-    const fields = ['id', 'input.id', 'name', 'hits[0].lat as lat', '@odata.count', 'ok', 'absent', '_code'];
+    const fields = ['id', 'input.id', 'name', 'hits[0].lat as lat', '@odata.count', 'open', 'absent', '_code'];
     const target = await get({ output: { fields } });
 
     const exact = [{ json: '9007199254740993' }, '7', 'Ada', { json: '1.50' }];
     expect(await send(target, '7', 'Ada')).toEqual([...exact, 1, false, null, '201']);
-    expect(target.shape.unverifiedFields).toEqual(['lat', '@odata.count', 'ok', 'absent']);
+    expect(target.shape.unverifiedFields).toEqual(['lat', '@odata.count', 'open', 'absent']);
     expect(prepare(target, '7', 'Ada').emptyReply('404').outputs[0]).toEqual([
       '7',
       '7',
