@@ -38,7 +38,9 @@ const script = (file, route) => ({
 test('each row of JSON Lines sends its own keys, also from another node', async () => {
   const lines = SPARSE.trim().split('\n');
   expect(await sent({ input: { file: 'sparse.jsonl' }, http: patch })).toEqual(lines);
-  expect(await sent(after({ input: { file: 'sparse.jsonl' }, partition: { fixedCount: 2 } }), '--fresh')).toEqual(lines);
+  expect(await sent(after({ input: { file: 'sparse.jsonl' }, partition: { fixedCount: 2 } }), '--fresh')).toEqual(
+    lines,
+  );
 });
 
 test('the blank cells of CSV and of a workbook are left out', async () => {
@@ -51,12 +53,12 @@ test('the blank cells of CSV and of a workbook are left out', async () => {
 test.each([
   ['sparse.jsonl', 'row', SPARSE.trim().split('\n')],
   ['sparse.jsonl', '{ id: row.id, tel: row.phone }', ['{"id":1}', '{"id":2,"tel":""}', '{"id":3}']],
+  ['sparse.jsonl', '{ ...row, title: undefined }', ['{"id":1}', '{"id":2,"phone":""}', '{"id":3,"phone":null}']],
   [
     'sparse.jsonl',
-    '{ ...row, title: undefined }',
-    ['{"id":1}', '{"id":2,"phone":""}', '{"id":3,"phone":null}'],
+    '{ ...row, title: row.id === 1 ? null : row.title, boss: null }',
+    ['{"id":1,"title":null,"boss":null}', '{"id":2,"phone":"","boss":null}', '{"id":3,"phone":null,"boss":null}'],
   ],
-  ['sparse.jsonl', '{ ...row, title: row.id === 1 ? null : row.title, boss: null }', ['{"id":1,"title":null,"boss":null}', '{"id":2,"phone":"","boss":null}', '{"id":3,"phone":null,"boss":null}']],
   [
     'sheet.csv',
     "row.id === '1' ? { id: row.id, tel: row.phone } : { id: row.id, title: null }",
@@ -71,7 +73,10 @@ test('a redrive sends what the row had, and a null that was taken out of the fil
   work.write('job.json', { input: { file: 'sparse.jsonl' }, http: patch, maxFailures: 1 });
   const { json: run } = await work.rowcall('run', 'job.json', '--json');
   await work.rowcall('redrive', run.id);
-  expect(target.calls.splice(0).slice(2)).toMatchObject([{ body: '{"id":3,"phone":null}' }, { body: '{"id":3,"phone":null}' }]);
+  expect(target.calls.splice(0).slice(2)).toMatchObject([
+    { body: '{"id":3,"phone":null}' },
+    { body: '{"id":3,"phone":null}' },
+  ]);
 
   const strict = { name: 'strict', input: { file: 'sparse.jsonl' }, http: patch };
   work.write('job.json', strict);

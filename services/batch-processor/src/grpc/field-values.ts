@@ -118,7 +118,7 @@ function messageConverter(message: DescMessage, readersOf: ReadersOf): Convert {
     case 'google.protobuf.Duration':
       return (cell) => durationJson(cellText(cell));
     case 'google.protobuf.FieldMask':
-      return (cell) => cellText(cell).replaceAll(/\s/g, '');
+      return cellText;
     case 'google.protobuf.Value':
       return jsonOrText;
     default:

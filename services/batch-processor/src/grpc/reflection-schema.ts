@@ -17,18 +17,18 @@ export async function fetchSchema(stream: ReflectionStream, service: string, ser
   const received = new ReceivedFiles(stream);
   if (!(await received.fetchSymbols([service]))) throw await notDescribed(stream, service, server);
 
-  for (;;) {
-    await received.fetchImports();
-    const { descriptorSet, services, unresolved } = received.link();
-    if (services.includes(service)) return descriptorSet;
+  const { descriptorSet, services, unresolved } = await received.complete((it) => it.services.includes(service));
+  if (services.includes(service)) return descriptorSet;
+  const missing = [...new Set(unresolved.map(({ name }) => name.replace(/^\./, '')))].join(', ');
+  const flaw = missing ? `lacks ${missing}` : 'is inconsistent';
+  throw new InvalidError(`${server} gave a schema for ${service} that ${flaw}. Set grpc.proto to its .proto file.`);
+}
 
-    // A Go server may know an import under another path than its importer does, but still finds its types by name.
-    if (await received.fetchSymbols(unresolved.flatMap(candidatesFor).map((name) => name.slice(1)))) continue;
-
-    const missing = [...new Set(unresolved.map(({ name }) => name.replace(/^\./, '')))].join(', ');
-    const flaw = missing ? `lacks ${missing}` : 'is inconsistent';
-    throw new InvalidError(`${server} gave a schema for ${service} that ${flaw}. Set grpc.proto to its .proto file.`);
-  }
+/** Asks for the file of a message type. The set lacks the type if the server does not know it, or all that it needs. */
+export async function fetchType(stream: ReflectionStream, name: string): Promise<Uint8Array> {
+  const received = new ReceivedFiles(stream);
+  await received.fetchSymbols([name]);
+  return (await received.complete(({ unresolved }) => unresolved.length === 0)).descriptorSet;
 }
 
 async function notDescribed(stream: ReflectionStream, service: string, server: string): Promise<InvalidError> {
@@ -52,8 +52,19 @@ class ReceivedFiles {
     return this.fetch('fileContainingSymbol', dotted);
   }
 
+  /** Asks for what the files need, until that is enough or the server has no more. */
+  async complete(isEnough: (linked: Linked) => boolean): Promise<Linked> {
+    for (;;) {
+      await this.fetchImports();
+      const linked = this.link();
+      // A Go server may know an import under another path than its importer does, but still finds its types by name.
+      const wanted = linked.unresolved.flatMap(candidatesFor).map((name) => name.slice(1));
+      if (isEnough(linked) || !(await this.fetchSymbols(wanted))) return linked;
+    }
+  }
+
   /** Some servers send a file's imports along with it, and others wait to be asked. */
-  async fetchImports(): Promise<void> {
+  private async fetchImports(): Promise<void> {
     const absent = [...this.files.values()]
       .flatMap((file) => file.dependency)
       .filter((name) => !this.files.has(name) && !isWellKnownImport(name));
@@ -61,7 +72,7 @@ class ReceivedFiles {
   }
 
   /** Works on copies, because a name may resolve differently once more files have come. */
-  link(): Linked {
+  private link(): Linked {
     const files = [...this.files.values()].map((file) => clone(FileDescriptorProtoSchema, file));
     repairNodeDescriptors(files);
     return link(files);

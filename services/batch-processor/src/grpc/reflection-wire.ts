@@ -1,7 +1,8 @@
 // The few fields of grpc.reflection that a client needs, which are the same in v1 and v1alpha.
 import { fromBinary } from '@bufbuild/protobuf';
-import { BinaryReader, BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
+import { BinaryWriter, WireType } from '@bufbuild/protobuf/wire';
 import { FileDescriptorProtoSchema, type FileDescriptorProto } from '@bufbuild/protobuf/wkt';
+import { valuesAt } from './wire-values';
 
 const REQUEST_FIELDS = { fileByFilename: 3, fileContainingSymbol: 4, listServices: 7 };
 const RESPONSE_FIELDS = { files: 4, services: 6 };
@@ -28,17 +29,4 @@ export function decodeAnswer(response: Uint8Array): Answer {
     files: files.map((file) => fromBinary(FileDescriptorProtoSchema, file)),
     services: services.map((name) => Buffer.from(name).toString()),
   };
-}
-
-/** Follows a path of field numbers through nested messages. */
-function valuesAt(message: Uint8Array, [wanted, ...rest]: number[]): Uint8Array[] {
-  if (wanted === undefined) return [message];
-  const values: Uint8Array[] = [];
-  const reader = new BinaryReader(message);
-  while (reader.pos < reader.len) {
-    const [field, wireType] = reader.tag();
-    if (field === wanted) values.push(...valuesAt(reader.bytes(), rest));
-    else reader.skip(wireType, field);
-  }
-  return values;
 }

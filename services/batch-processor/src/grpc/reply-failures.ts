@@ -3,12 +3,13 @@ import { status } from '@grpc/grpc-js';
 import { exactJson, isJsonObject } from '#platform/rows/exact-json';
 import { ERROR_FIELDS, guessFailure } from '../replies/failure-guess';
 import type { Fields } from '../targets/protocol';
+import { withDetails } from './error-details';
 import { fieldsOf, type FieldType, typeOf } from './field-types';
 
 interface Status {
   code: number;
   message: string;
-  details: unknown[];
+  details?: Fields[];
 }
 
 /** The ways in which messages of one type, a reply or a result, say that they failed. */
@@ -44,8 +45,12 @@ function isStatus(message: DescMessage | undefined): boolean {
   return message?.typeName === 'google.rpc.Status';
 }
 
-function describeStatus({ code, message, details }: Status): string {
-  return `${status[code] ?? code}: ${message}${details?.length ? ` ${exactJson(details)}` : ''}`;
+function describeStatus({ code, message, details = [] }: Status): string {
+  // The standard details can be read from their bytes, which is all there is if the server does not describe them.
+  const standard = details.filter((it) => typeof it.value === 'string' && String(it['@type']).includes('/google.rpc.'));
+  const anys = standard.map((it) => ({ typeUrl: String(it['@type']), value: Buffer.from(String(it.value), 'base64') }));
+  const others = details.filter((it) => !standard.includes(it));
+  return `${status[code] ?? code}: ${withDetails(message, anys)}${others.length > 0 ? ` ${exactJson(others)}` : ''}`;
 }
 
 /** An enum that nobody has set is written as the name of its first value, and a Status that is OK may have a message. */

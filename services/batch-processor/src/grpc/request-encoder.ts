@@ -17,6 +17,7 @@ import type { Scope } from '../mapping/scope';
 import { quoted, ValueError } from '#platform/values/value-error';
 import type { Rows } from '../targets/protocol';
 import type { BatchList } from './batch-lists';
+import { takingAnyMask } from './field-masks';
 import { type Convert, converterFor, sourceFor } from './field-values';
 import type { RequestPlan } from './request-mapping';
 import { itemMessage } from './row-form';
@@ -33,14 +34,16 @@ export class RequestEncoder {
   private readonly fillers: Fillers;
   /** Whether each item of a batch is a single value, and not a message. */
   private readonly bareItems: boolean;
+  private readonly fromJson: (json: JsonValue) => Message;
 
   constructor(
     scope: Scope,
     private readonly request: DescMessage,
-    private readonly registry: Registry,
+    registry: Registry,
     { own, shared }: RequestPlan,
     private readonly items: BatchList | undefined,
   ) {
+    this.fromJson = takingAnyMask(request, (json) => fromJson(request, json, { registry }));
     const fillerOf = (assignment: Assignment): Filler => ({
       ...assignment,
       source: sourceFor(assignment.type, assignment.field, assignment.source),
@@ -102,8 +105,7 @@ export class RequestEncoder {
   }
 
   private parse(json: JsonObject): Message {
-    const value = isWrapperDesc(this.request) ? (json.value ?? null) : json;
-    return fromJson(this.request, value, { registry: this.registry });
+    return this.fromJson(isWrapperDesc(this.request) ? (json.value ?? null) : json);
   }
 }
 

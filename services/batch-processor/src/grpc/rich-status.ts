@@ -1,7 +1,7 @@
-import { BinaryReader, WireType } from '@bufbuild/protobuf/wire';
 import { fromBinary } from '@bufbuild/protobuf';
 import { type Any, AnySchema, DurationSchema } from '@bufbuild/protobuf/wkt';
 import type { Metadata } from '@grpc/grpc-js';
+import { valuesAt } from './wire-values';
 
 const STATUS_DETAILS = 3;
 const RETRY_INFO_DELAY = 1;
@@ -21,14 +21,8 @@ export function retryDelayMs(metadata: Metadata): number | undefined {
 }
 
 function messagesAt<T>(fieldNumber: number, message: Uint8Array, decode: (bytes: Uint8Array) => T): T[] {
-  const found: T[] = [];
   try {
-    for (const reader = new BinaryReader(message); reader.pos < reader.len;) {
-      const [number, type] = reader.tag();
-      if (number === fieldNumber && type === WireType.LengthDelimited) found.push(decode(reader.bytes()));
-      else reader.skip(type, number);
-    }
-    return found;
+    return valuesAt(message, [fieldNumber]).map(decode);
   } catch {
     return [];
   }

@@ -50,7 +50,7 @@ export interface Job {
   /** Values sent with every row, by request field, and converted like cells. Templates; may hold `{secret:NAME}`. */
   parameters: { [key: string]: string };
   /**
-   * The source of each request field (a dotted path) whose name differs from its column's. A source is a column, the
+   * The source of each request field (a path such as `items[0].sku`) whose name differs from its column's. A source is a column, the
    * start of exactly one column followed by `*`, a template over columns and variables, or `""` for none.
    */
   mapping: { [key: string]: string };
@@ -313,7 +313,10 @@ export interface GrpcCall_MetadataEntry {
 export interface HttpCall {
   /** A template over columns, parameters and variables, whose values are percent-encoded. May hold `{secret:NAME}`. */
   url: string;
-  /** Default GET, or POST with `batch`. POST, PUT and PATCH send the row as a JSON body. */
+  /**
+   * Default GET, or POST with `body`, `graphql`, FORM or `batch`. POST, PUT and PATCH always send a body, and DELETE
+   * does if it is given one.
+   */
   method: string;
   /** Templates over columns and variables; may hold `{secret:NAME}`. */
   headers: { [key: string]: string };
@@ -325,7 +328,8 @@ export interface HttpCall {
     | undefined;
   /**
    * The body: any value, whose keys are literal and whose strings are templates. A string that is exactly one column
-   * keeps that column's type. Default: the row's columns.
+   * keeps that column's type. Over the API it may be given as JSON text, which keeps long numbers and the order of keys.
+   * With `batch`, the one item of its list stands for each row. Conflicts with `mapping`. Default: the row's columns.
    */
   body:
     | any

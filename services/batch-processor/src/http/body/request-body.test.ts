@@ -24,8 +24,14 @@ const CSV = { emptyIsBlank: true };
 
 describe('http.body', () => {
   test.each([
-    [`{ b: 1.10, 2024: 12345678901234567890, a: [true, null, '7', {}, []] }`, '{"b":1.10,"2024":12345678901234567890,"a":[true,null,"7",{},[]]}'],
-    [`{ n: '{n}', text: 'no. {n}', tags: '{tags}', '{n}': '{{n}}' }`, '{"n":5,"text":"no. 5","tags":["a"],"{n}":"{n}"}'],
+    [
+      `{ b: 1.10, 2024: 12345678901234567890, a: [true, null, '7', {}, []] }`,
+      '{"b":1.10,"2024":12345678901234567890,"a":[true,null,"7",{},[]]}',
+    ],
+    [
+      `{ n: '{n}', text: 'no. {n}', tags: '{tags}', '{n}': '{{n}}' }`,
+      '{"n":5,"text":"no. 5","tags":["a"],"{n}":"{n}"}',
+    ],
     [`{ t: 1.0, prompt: 'Answer as {"n": 1}: {n}' }`, '{"t":1.0,"prompt":"Answer as {\\"n\\": 1}: 5"}'],
     [`[{ op: replace, value: '{n}' }]`, '[{"op":"replace","value":5}]'],
     [`'{tags}'`, '["a"]'],
@@ -83,7 +89,9 @@ parameters: { flag: 'yes' }`;
   test.each(['application/merge-patch+json', 'application/x-amz-json-1.1', 'Application/JSON; charset="UTF-8"'])(
     '%s agrees with JSON',
     async (type) => {
-      expect(await bodyOf(`http:\n  headers: { content-type: ${type} }`, { id: 1 })).toBe(`[content-type: ${type}] {"id":1}`);
+      expect(await bodyOf(`http:\n  headers: { content-type: ${type} }`, { id: 1 })).toBe(
+        `[content-type: ${type}] {"id":1}`,
+      );
     },
   );
 });
@@ -140,7 +148,9 @@ test.each([
   const target = await bind(yaml, ['text']);
   const unit = fc.constantFrom('"', '\\', '},{', '"role":', '\n', 'n', '{text}', '\uFDD00\uFDD0', 'é', ']');
   const arrivesAsItIs = fc.property(fc.string({ unit }), (text) => {
-    const sent = prepareBatch(target, [[text]]).describe().slice(`POST ${URL} `.length);
+    const sent = prepareBatch(target, [[text]])
+      .describe()
+      .slice(`POST ${URL} `.length);
     expect(messagesOf(JSON.parse(sent))).toEqual([{ content: `<${text}>` }]);
   });
   fc.assert(arrivesAsItIs, { seed: 2291 });
