@@ -135,15 +135,15 @@ describe('gRPC', () => {
     expect(service.keys).toHaveLength(24);
   });
 
-  test('a call whose time runs out in that queue is not a timeout', async () => {
+  test('time spent in that queue does not count towards the timeout', async () => {
     using service = await startRaw(
       atCall(12, () => {}),
       { maxConcurrentStreams: 1 },
     );
-    const job = { grpc: service.grpc, concurrency: 8, maxFailures: 24, timeout: milliseconds(1500) };
+    const job = { grpc: service.grpc, concurrency: 8, maxFailures: 1, timeout: milliseconds(1500) };
     const run = await server.run(24, job);
 
-    expect(run).toMatchObject({ result: 'COMPLETED' });
+    expect(run).toMatchObject({ result: 'COMPLETED', rows: { rejected: 1 } });
     expect(new Set(service.keys).size).toBe(24);
     expect(service.keys).toHaveLength(24);
   });

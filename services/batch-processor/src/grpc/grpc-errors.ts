@@ -17,8 +17,6 @@ export const GRPC_CODES: Codes = {
 export interface Attempt {
   address: string;
   timeoutMs: number;
-  pastDeadline: boolean;
-  connected: boolean;
 }
 
 // gRPC gives these no code of their own, so its implementations' wording is all there is to go by.
@@ -49,8 +47,8 @@ export function grpcCallError(error: FailedCall, attempt: Attempt): CallError {
   const broken = mayBeLocal && transportError(error, attempt);
   if (broken) return broken;
   // A server that sees the deadline pass may cancel the call just before we do.
-  if (code === status.DEADLINE_EXCEEDED || (code === status.CANCELLED && attempt.pastDeadline)) {
-    return timeoutError(details, attempt);
+  if (code === status.DEADLINE_EXCEEDED || (code === status.CANCELLED && error.late)) {
+    return timeoutError(error, attempt);
   }
 
   const name = status[code] ?? 'UNKNOWN';
@@ -67,26 +65,26 @@ export function grpcCallError(error: FailedCall, attempt: Attempt): CallError {
 }
 
 /** Undefined if the status is not about the connection or the stream. */
-function transportError({ code, details, sent }: FailedCall, attempt: Attempt): CallError | undefined {
-  const { address, timeoutMs, pastDeadline } = attempt;
+function transportError(error: FailedCall, attempt: Attempt): CallError | undefined {
+  const { code, details, sent, late } = error;
+  const { address, timeoutMs } = attempt;
   if (BAD_CERTIFICATE.test(details)) {
     return new CallError('misconfigured', 'UNAVAILABLE', `TLS with ${address} failed; see grpc.tls. ${details}`);
   }
   if (RESET_BY_SERVER.test(details)) {
     const name = code === status.CANCELLED ? 'CANCELLED' : 'UNAVAILABLE';
-    return pastDeadline ? timeoutError(details, attempt) : new CallError('unanswered', name, details);
+    return late ? timeoutError(error, attempt) : new CallError('unanswered', name, details);
   }
   if (!sent && code === status.DEADLINE_EXCEEDED) {
-    const cause = attempt.connected ? `${address} had no room for the call` : `No connection to ${address}`;
-    return new CallError('unsent', 'UNAVAILABLE', `${cause} within ${timeoutMs} ms.`);
+    return new CallError('unsent', 'UNAVAILABLE', `No connection to ${address} within ${timeoutMs} ms.`);
   }
   if (!sent || NOT_TAKEN.test(details)) return new CallError('unsent', 'UNAVAILABLE', details);
   if (!CONNECTION_LOST.test(details)) return undefined;
   return new CallError('unanswered', 'UNAVAILABLE', `The connection to ${address} was lost: ${details}`);
 }
 
-function timeoutError(details: string, { timeoutMs, pastDeadline }: Attempt): CallError {
-  const message = pastDeadline ? `No answer within ${timeoutMs} ms.` : details;
+function timeoutError({ details, late }: FailedCall, { timeoutMs }: Attempt): CallError {
+  const message = late ? `No answer within ${timeoutMs} ms.` : details;
   return new CallError('timeout', 'DEADLINE_EXCEEDED', message || 'The service answered DEADLINE_EXCEEDED.');
 }
 

@@ -1,5 +1,5 @@
 import { MethodOptions_IdempotencyLevel } from '@bufbuild/protobuf/wkt';
-import { type Client, connectivityState, Metadata, type MetadataValue } from '@grpc/grpc-js';
+import { type Client, Metadata, type MetadataValue } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { millis } from '#platform/durations';
@@ -30,9 +30,6 @@ interface GrpcRequest {
   message: Buffer;
   metadata: [key: string, value: MetadataValue][];
 }
-
-// Timers and the wall clock can disagree by this much about whether a deadline has come.
-const CLOCK_SLACK_MS = 5;
 
 export class GrpcProtocol implements Protocol<GrpcRequest> {
   readonly mapping: FieldSource[];
@@ -98,12 +95,9 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
 
     const { address, timeoutMs, connection } = this;
     const { client } = connection;
-    const deadline = Date.now() + timeoutMs;
-    const reply = await unaryCall(client.getChannel(), this.path, request.message, metadata, deadline);
+    const reply = await unaryCall(client.getChannel(), this.path, request.message, metadata, timeoutMs);
     if (!('message' in reply)) {
-      const connected = client.getChannel().getConnectivityState(false) === connectivityState.READY;
-      const pastDeadline = Date.now() >= deadline - CLOCK_SLACK_MS;
-      throw connection.failed(client, grpcCallError(reply, { address, timeoutMs, pastDeadline, connected }));
+      throw connection.failed(client, grpcCallError(reply, { address, timeoutMs }));
     }
     try {
       return { code: 'OK', headers: headersOf(reply.metadata), ...this.replies.decode(reply.message) };
