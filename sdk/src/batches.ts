@@ -15,11 +15,17 @@ export class Batches {
   }
 
   /**
-   * Removes a batch's rows from all its tables in one transaction. It is safe to repeat. A dry run checks and counts.
-   * @throws BatchProcessorError with NOT_FOUND if there is no such batch, and FAILED_PRECONDITION if a row cannot go.
+   * Removes a batch's rows from all its tables in one transaction. It is safe to repeat. A dry run checks and counts,
+   * and lists the loads. With `expectedRows`, nothing is removed unless the batch has just that many rows.
+   * @throws BatchProcessorError with NOT_FOUND if there is no such batch, and FAILED_PRECONDITION if a row cannot go
+   * or the count is another.
    */
-  async rollback(database: string, ebatch: number, options: { dryRun?: boolean } = {}): Promise<RollbackResponse> {
-    checkOptions(options, ['dryRun']);
+  async rollback(
+    database: string,
+    ebatch: number,
+    options: { dryRun?: boolean; expectedRows?: number } = {},
+  ): Promise<RollbackResponse> {
+    checkOptions(options, ['dryRun', 'expectedRows']);
     return this.connection.call(() => this.connection.loads.rollback({ ...options, database, ebatch }));
   }
 }

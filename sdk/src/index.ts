@@ -21,7 +21,7 @@ export {
 } from './generated/rowcall/v1/definition';
 export { DiscoveryServiceDefinition } from './generated/rowcall/v1/discovery';
 export * from './generated/rowcall/v1/job';
-export { LoadServiceDefinition, type Batch, type RollbackResponse } from './generated/rowcall/v1/load';
+export { LoadServiceDefinition, type Batch, type BatchLoad, type RollbackResponse } from './generated/rowcall/v1/load';
 export { ProgressServiceDefinition } from './generated/rowcall/v1/progress';
 export { Node, Workflow } from './generated/rowcall/v1/workflow';
 export type {

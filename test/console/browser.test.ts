@@ -350,8 +350,14 @@ describeWithChromium('the console', () => {
 
     await button('Roll back…').click();
     await expectText('shops', page.getByRole('dialog'));
+    await expectText('input.text', page.getByRole('table', { name: 'Loads' }));
+    await rowcall.run({ input: { text: customers(1) }, output, ebatch: { eddFile: id } });
+    await button('Remove 7 rows').click();
+    await expectText('it has 8 rows, not the 7', page.getByRole('dialog'));
     expect(await rolledBack()).toBeUndefined();
-    await confirm('Remove 7 rows');
+    await button('Back').click();
+    await button('Roll back…').click();
+    await confirm('Remove 8 rows');
 
     await expectText('Rolled back');
     expect(await rolledBack()).toBeDefined();

@@ -3,7 +3,8 @@ import { DefinitionRecord } from './definitions/records';
 import { NotificationRecord } from './notifications/notification';
 import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './runs/records';
 import { CreateTriggers1798600100000 } from './triggers/migration';
-import { FileRecord, FiringRecord, TriggerRecord } from './triggers/records';
+import { FileRecord, FiringRecord, SampleRecord, TriggerRecord } from './triggers/records';
+import { SampleWatchedRows1798700160000 } from './triggers/sample-migration';
 
 class CreateScheduler1798600000000 extends SqlMigration {
   protected readonly sql = `
@@ -85,6 +86,7 @@ export const SCHEDULER_SCHEMA: Schema = {
     TriggerRecord,
     FiringRecord,
     FileRecord,
+    SampleRecord,
   ],
-  migrations: [CreateScheduler1798600000000, CreateTriggers1798600100000],
+  migrations: [CreateScheduler1798600000000, CreateTriggers1798600100000, SampleWatchedRows1798700160000],
 };

@@ -1,6 +1,46 @@
+import { HEADER, rows as lines } from '../../e2e/triggers/watching';
+import { collect } from '../../support/collect';
+import { until } from '../../support/until';
 import { postgresWarehouse, sqliteWarehouse } from '../../support/warehouse';
 
 export const stories = {
+  async 'a file that was loaded is not loaded again'({ work, rowcall }) {
+    work.write('once.csv', 'id\n1\n2\n');
+    work.write('once.json', { input: { file: 'once.csv' }, output: { database: 'once.db', table: 'ids' } });
+    await rowcall('run', 'once.json');
+
+    return async ({ rowcall }) => {
+      expect((await rowcall('run', 'once.json')).json.result).toBe('ALREADY_COMPLETE');
+      expect(await sqliteWarehouse(work.path('once.db')).rows('SELECT id FROM ids')).toEqual(['1', '2']);
+    };
+  },
+
+  async 'watched files are known by their rows, and need a reload only if they have had none'({ work, client }) {
+    const database = 'watched.db';
+    const triggers = [{ folder: { path: 'watched', settle: { nanos: 50e6 } } }];
+    const completes = (count) =>
+      until(`${count} firings have completed`, async () => {
+        return (await collect(client.definitions.firings({ trigger: 'watched', state: 'COMPLETED' }))).length === count;
+      });
+    work.write('watched/a.csv', HEADER + lines(1, 500));
+    await client.definitions.apply({ name: 'watched', output: { database, table: 't' }, triggers });
+    await completes(1);
+    await client.batches.rollback(database, 1);
+    await client.definitions.reload('a.csv', 'watched');
+    await completes(2);
+    work.write('watched/b.csv', HEADER + lines(1001, 1005));
+    await completes(3);
+    await client.batches.rollback(database, 3);
+
+    return async ({ client }) => {
+      work.write('watched/c.csv', HEADER + lines(251, 750));
+      const states = async () =>
+        (await collect(client.definitions.files({ trigger: 'watched' }))).map((it) => it.state);
+      await until('the new file is known', async () => (await states()).length === 3);
+      expect(await states()).toEqual(['TAKEN', 'NEEDS_RELOAD', 'HELD']);
+    };
+  },
+
   async 'loaded batches are listed, redriven, added to and rolled back'({ work, rowcall, store }) {
     const { database, sql, rows } =
       store[0] === '--data' ? sqliteWarehouse(work.path('warehouse.db')) : await postgresWarehouse();

@@ -1,8 +1,11 @@
 import type { Command } from 'commander';
+import { createInterface } from 'node:readline';
 import { ListBatchesResponse, RollbackResponse } from '#contracts/load';
+import { PreconditionError } from '#platform/errors';
 import { clientCommand, openClient } from '../connecting/open-client';
-import { aligned, counted, indented, moment, number } from '../display/format';
+import { aligned, counted, moment, number } from '../display/format';
 import { printJson } from '../display/json';
+import { batchName, isLost, loadLines, tableLines } from '../display/rollback';
 import { print, say } from '../display/terminal';
 import { setting, wholeNumber } from '../flags';
 
@@ -23,9 +26,12 @@ export function batchesCommand(): Command {
 export function rollbackCommand(): Command {
   return targetCommand('rollback')
     .summary("remove a batch's rows from its tables")
-    .description("Removes a batch's rows from all its tables in one transaction. If any row cannot go, none does.")
+    .description(
+      "Lists a batch's loads, and removes its rows from all its tables in one transaction. If any row cannot go, none does.",
+    )
     .argument('<ebatch>', "the batch's number", wholeNumber(1))
     .option('--dry-run', 'check and count, and remove nothing')
+    .option('--expect-rows <n>', 'remove nothing unless the batch has just this many rows', wholeNumber(0))
     .action(rollback);
 }
 
@@ -51,18 +57,36 @@ async function listBatches(
 
 async function rollback(
   ebatch: number,
-  { target, dryRun, json }: TargetFlags & { dryRun?: boolean },
+  { target, dryRun, expectRows, json }: TargetFlags & { dryRun?: boolean; expectRows?: number },
   command: Command,
 ): Promise<void> {
   await using client = await openClient(command, 'look');
-  const result = await client.batches.rollback(target, ebatch, { dryRun });
-  if (json) return printJson('RollbackResponse', RollbackResponse, result);
-  const { eddFile, rollbackDate } = result.batch!;
-  const name = `batch ${ebatch} (${eddFile})`;
-  if (result.alreadyRolledBack) return print(`Nothing to do: ${name} was rolled back at ${moment(rollbackDate)}.`);
-  const counts = result.tables.map(({ table, rows, missing }) => [
-    table,
-    missing ? 'is missing' : counted(rows, 'row'),
-  ]);
-  print(dryRun ? `Rolling back ${name} would remove:` : `Rolled back ${name}:`, ...indented(aligned(counts)));
+  const ask = (options: { dryRun?: boolean; expectedRows?: number }) =>
+    client.batches.rollback(target, ebatch, { expectedRows: expectRows, ...options });
+  if (json) return printJson('RollbackResponse', RollbackResponse, await ask({ dryRun }));
+
+  const found = await ask({ dryRun: true });
+  const name = batchName(found);
+  if (found.alreadyRolledBack) {
+    return print(`Nothing to do: ${name} was rolled back at ${moment(found.batch!.rollbackDate)}.`);
+  }
+  print(...loadLines(found));
+  if (dryRun) return print(`Rolling back ${name} would remove:`, ...tableLines(found));
+
+  const mustConfirm = expectRows === undefined && process.stdin.isTTY && found.loads.some(isLost);
+  const removed = await ask(mustConfirm ? { expectedRows: await confirm(found) } : {});
+  print(`Rolled back ${name}:`, ...tableLines(removed));
+}
+
+/** Returns the count that the person at the terminal has agreed to. */
+async function confirm({ tables }: RollbackResponse): Promise<number> {
+  const rows = tables.reduce((sum, table) => sum + table.rows, 0);
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  const question = `Remove ${counted(rows, 'row')}, though some cannot be loaded again? [y/N] `;
+  const answer = await new Promise<string>((resolve) => {
+    terminal.once('close', () => resolve('')).question(question, resolve);
+  });
+  terminal.close();
+  if (!/^y(es)?$/i.test(answer.trim())) throw new PreconditionError('Nothing was removed.');
+  return rows;
 }

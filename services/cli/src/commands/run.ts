@@ -52,7 +52,7 @@ export function runCommand(): Command {
     )
     .option('--correlation-id <id>', 'a label by which runs can be listed, paused and cancelled')
     .option('--run-id <id>', 'name the run, so that it can complete only once')
-    .option('--fresh', 'start over, though an earlier run could go on')
+    .option('--fresh', 'start over, though an earlier run could go on or has loaded the same rows')
     .addOption(
       new Option('--continue', 'go on, though the address, mapping or parameters have changed').conflicts('fresh'),
     )
@@ -99,7 +99,8 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const again = `run the same command again${without && ` without ${without}`}`;
 
   const conclude = async (ended: Run, written: string[]): Promise<void> => {
-    if (pickup && ended.result === 'COMPLETED') await client.handle(ended.id).confirmPickup();
+    if (pickup && (ended.result === 'COMPLETED' || ended.report.load?.repeatOf))
+      await client.handle(ended.id).confirmPickup();
     attendant.conclude(command, { ...ended, message: inTermsOfFlags(ended.message, file, flags) }, written, again);
   };
 

@@ -18,13 +18,15 @@ interface Flags {
 }
 
 const TRIGGER = 'a trigger such as nightly/0, or the name of a job or workflow for all of its triggers';
-const NOT_TAKEN: WatchedFile_State[] = ['WAITING', 'HELD', 'FAILED'];
+const NOT_TAKEN: WatchedFile_State[] = ['WAITING', 'HELD', 'FAILED', 'NEEDS_RELOAD'];
 
 export function triggersCommand(): Command {
   const optional = (name: string) => clientCommand(name).argument('[trigger]', TRIGGER);
   const required = (name: string) => clientCommand(name).argument('<trigger>', TRIGGER);
   return group('triggers', 'list, switch and fire the triggers of stored jobs and workflows', [
-    optional('list').description('list triggers, and the files that wait, are held or failed').action(list),
+    optional('list')
+      .description('list triggers, and the files that wait, are held, failed or need a reload')
+      .action(list),
     paged(optional('firings')).description('list firings, newest first').action(firings),
     paged(optional('files')).description('list the files in watched folders').action(files),
     required('enable').description('turn a trigger on').action(setEnabled),

@@ -79,7 +79,8 @@ function completedNodes({ nodes }: Run): string {
 
 function nodeDetails(node: NodeRun, dryRun: boolean): string {
   if (!node.run || node.state === 'SKIPPED') return node.message;
-  return `${nodeCounts(node, dryRun)}${node.deactivated ? ', deactivated' : ''}`;
+  const remark = node.state === 'COMPLETED' && node.message ? `. ${node.message}` : '';
+  return `${nodeCounts(node, dryRun)}${node.deactivated ? ', deactivated' : ''}${remark}`;
 }
 
 export function nodeCounts({ rows }: NodeRun, dryRun: boolean): string {
@@ -118,6 +119,7 @@ export function advice(run: Run, flags: string, again: string): string[] {
     case 'COMPLETED':
       return rejects;
     case 'ALREADY_COMPLETE':
+      if (report.load?.repeatOf) return rejects;
       return [`Nothing was called.${run.outputDataset ? ` "${command('output')}" prints its output.` : ''}`];
     case 'FAILED': {
       const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';

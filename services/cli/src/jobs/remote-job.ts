@@ -41,7 +41,8 @@ export function checkLocalFiles(files: LocalFiles, input?: string): Promise<void
 
 /** The files that a try has delivered, having downloaded them first if it ran on a server. */
 export async function collectFiles(handle: RunHandle, run: Run, files: LocalFiles, remote: boolean): Promise<string[]> {
-  if (run.dryRun || run.result !== run.state) return [];
+  // A load that finds its rows in their tables writes its files all the same.
+  if (run.dryRun || (run.result !== run.state && !run.report.load?.repeatOf)) return [];
   // A node that was deactivated has no datasets either, but it has delivered its files.
   if (!run.rejectsDataset && (remote || run.state !== 'COMPLETED')) return [];
   const runId = run.node ? run.parent : run.id;

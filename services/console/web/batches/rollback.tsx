@@ -1,8 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
+import type { BatchLoad } from '#contracts/load';
 import { call } from '../api/client';
+import type { Received } from '../api/types';
 import { Confirm } from '../ui/confirm';
 import { plural } from '../ui/format';
 import { Loaded } from '../ui/states';
+import { Time } from '../ui/time';
 
 interface Props {
   database: string;
@@ -10,7 +13,7 @@ interface Props {
   onClose: () => void;
 }
 
-/** Its button works only once a dry run has counted what would go. */
+/** Its button works only once a dry run has counted what would go, and it removes no other count. */
 export function Rollback({ database, ebatch, onClose }: Props) {
   const counted = useQuery({
     queryKey: ['rollback', database, ebatch],
@@ -25,24 +28,53 @@ export function Rollback({ database, ebatch, onClose }: Props) {
       action={total === undefined ? 'Remove' : `Remove ${plural(total, 'row')}`}
       danger
       disabled={!counted.isSuccess}
-      perform={() => call('loads', 'rollback', { database, ebatch })}
+      perform={() => call('loads', 'rollback', { database, ebatch, expectedRows: total })}
       onClose={onClose}
     >
       <p>These rows are deleted in one transaction. It cannot be undone.</p>
       <Loaded query={counted}>
-        {({ tables }) => (
-          <table className="card">
-            <tbody>
-              {tables.map(({ table, rows, missing }) => (
-                <tr key={table}>
-                  <td className="wide">{table}</td>
-                  <td className="number">{missing ? 'no longer there' : plural(rows, 'row')}</td>
-                </tr>
-              ))}
-            </tbody>
-          </table>
+        {({ tables, loads }) => (
+          <>
+            <Loads loads={loads} />
+            <table className="card">
+              <tbody>
+                {tables.map(({ table, rows, missing }) => (
+                  <tr key={table}>
+                    <td className="wide">{table}</td>
+                    <td className="number">{missing ? 'no longer there' : plural(rows, 'row')}</td>
+                  </tr>
+                ))}
+              </tbody>
+            </table>
+          </>
         )}
       </Loaded>
     </Confirm>
+  );
+}
+
+function Loads({ loads }: { loads: Received<BatchLoad>[] }) {
+  return (
+    <table className="card" aria-label="Loads">
+      <tbody>
+        {loads.map(({ run, file, rows, loadDate, reloadable, message }, place) => (
+          <tr key={place}>
+            <td className="wide">
+              {file || `Run ${run}`}
+              {message && (
+                <p className="muted">
+                  {reloadable === 'NO' && <b>Cannot be loaded again. </b>}
+                  {message}
+                </p>
+              )}
+            </td>
+            <td className="number">
+              <Time at={loadDate} />
+            </td>
+            <td className="number">{plural(rows, 'row')}</td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
   );
 }

@@ -14,7 +14,12 @@ import { Loaded } from '../ui/states';
 export function StuckFiles() {
   const [pageToken, setPage] = useState('');
   const [chosen, choose] = useState<WatchedFile>();
-  const query = useRead('definitions', 'listWatchedFiles', { states: ['HELD', 'FAILED'], pageToken }, { every: 3000 });
+  const query = useRead(
+    'definitions',
+    'listWatchedFiles',
+    { states: ['HELD', 'FAILED', 'NEEDS_RELOAD'], pageToken },
+    { every: 3000 },
+  );
   return (
     <>
       <Loaded query={query}>

@@ -6,6 +6,7 @@ const TONES: Record<string, string> = {
   TAKEN: 'good',
   FAILED: 'bad',
   HELD: 'warn',
+  NEEDS_RELOAD: 'warn',
   PAUSING: 'warn',
   PAUSED: 'warn',
   STOPPING: 'warn',

@@ -29,6 +29,7 @@ function jointLayout(layouts: Layout[]): Layout {
     // Where dialects differ, none can vouch for how numbers are spelled.
     ...(isOneDialect ? { format, delimiter } : { format: 'DELIMITED' }),
     watched: layouts.some(({ watched }) => watched),
+    origin: layouts.find(({ origin }) => origin)?.origin,
     precedents: [...precedents.values()],
     columnTypes: Object.fromEntries(layouts.flatMap(({ columnTypes }) => Object.entries(columnTypes))),
   });

@@ -4,7 +4,7 @@ import type { DatasetRecord } from './records';
 
 /** What an input's layout says about the columns that pass into the output, under their names there. */
 export function outputLayout({ layout, fields }: DatasetRecord, binding: Binding): Layout {
-  const { format, delimiter, watched, precedents, columnTypes } = layout ?? Layout.create();
+  const { format, delimiter, watched, origin, precedents, columnTypes } = layout ?? Layout.create();
   const namesOf = (column: string) =>
     binding.outputFields.filter((_, at) => fields[binding.outputColumns[at]!] === column);
   const types = Object.entries(columnTypes).flatMap(([column, type]) =>
@@ -14,6 +14,7 @@ export function outputLayout({ layout, fields }: DatasetRecord, binding: Binding
     format,
     delimiter,
     watched,
+    origin,
     // Those of a reader are on their way to it, which may be a later node.
     precedents: precedents.flatMap((it) => (it.reader ? it : namesOf(it.column).map((column) => ({ ...it, column })))),
     // Only their names tell which of a script's fields are the input's. A type holds only as far as the values fit it.

@@ -56,10 +56,11 @@ export class TableDelivery {
       if (!(error instanceof DatabaseOutage) || signal.aborted) throw error;
       return { verdict: { state: 'FAILED', message: error.message, outage: true }, report: {} };
     }
-    const { committed, rejects, ebatch = 0, tables, precedents = [] } = outcome;
+    const { committed, rejects, ebatch = 0, tables, repeatOf = '', precedents = [] } = outcome;
     if (committed) {
       await this.refusals.record(claimed, rejects);
-      return { verdict: COMPLETED, report: { load: { ebatch, tables }, precedents } };
+      const verdict = repeatOf ? { ...COMPLETED, message: whyNotLoaded(repeatOf, ebatch) } : COMPLETED;
+      return { verdict, report: { load: { ebatch, tables: repeatOf ? [] : tables, repeatOf }, precedents } };
     }
     // The rows keep their results, so that a restart calls none of them again.
     const reasons = await groupRejects([rejects.map((row) => encodeReject({ ...row, cells: [] }, row))]);
@@ -117,6 +118,13 @@ async function withRetries({ job: { retry } }: FullPlan, load: Load, delivery: D
       await delivery.approve();
     }
   }
+}
+
+function whyNotLoaded(run: string, ebatch: number): string {
+  return (
+    `Run ${run} loaded the same rows${ebatch ? ` as batch ${ebatch}` : ''}, and they are still there, so nothing was ` +
+    'loaded. To load them a second time, use --fresh.'
+  );
 }
 
 function whyRefused(rejects: RefusedRow[], total: number, allowance: number, budget: number): string {

@@ -1,21 +1,24 @@
 import { Injectable } from '@nestjs/common';
 import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
-import { LoadPlan, type PrepareRequest } from '#contracts/executor';
+import { LoadPlan, type LoadContent, type PrepareRequest } from '#contracts/executor';
 import type { Job } from '#contracts/job';
 import { maskDatabase } from '#platform/jobs/credentials';
 import { databaseOf, tablesOf } from '#platform/jobs/databases';
 import { hasEnded } from '#platform/jobs/states';
+import { isSameInput } from '#platform/rows/input-digest';
 import { fileVariables } from '#platform/templates/file-variables';
 import { variableValues } from '#platform/templates/template';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
-import { Executions } from '../executions/executions';
+import { Executions, type FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
 import { ebatchOf, type Ebatch } from '../tables/batches/ebatch';
+import { originOf } from '../tables/batches/origins';
 import { addressOf, destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
 import { checkLoad, checkSettings } from '../tables/loading/check-load';
+import { contentOf } from '../tables/loading/content';
 import { committedRounds } from '../tables/loading/ledger';
 import { foresee } from './pass-through';
 import type { Ingredients } from './plan-assembler';
@@ -40,15 +43,14 @@ export class LoadPlanner {
     checkSettings({ destinations: destinationsOf(job), ebatch: batchOf(job, 'check', readsFile ? anyFile : []) });
   }
 
-  async plan(
-    { executionId, runId }: PrepareRequest,
-    round: number,
-    bound: Bound,
-    signal: AbortSignal,
-  ): Promise<LoadPlan | undefined> {
+  async plan(request: PrepareRequest, round: number, bound: Bound, signal: AbortSignal): Promise<LoadPlan | undefined> {
     if (tablesOf(bound.job).length === 0) return undefined;
-    const ebatch = batchOf(bound.job, runId, await this.fileVariables(bound));
-    return this.check(executionId, LoadPlan.create({ runId, round, ebatch }), bound, signal);
+    const { executionId, runId } = request;
+    const { job, input } = bound;
+    const ebatch = batchOf(job, runId, await this.fileVariables(bound));
+    const origin = job.input?.file ? await originOf(this.files, job.input.file) : input.layout?.origin;
+    const content = await this.contentOf(request, bound);
+    return this.check(executionId, LoadPlan.create({ runId, round, ebatch, origin, content }), bound, signal);
   }
 
   async planRedrive(earlier: ExecutionRecord, bound: Bound, signal: AbortSignal): Promise<LoadPlan | undefined> {
@@ -76,6 +78,25 @@ export class LoadPlanner {
     const load = loadOf({ id, total: await this.datasets.count(input.id) }, bound, plan, input, this.files);
     const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);
     return { ...plan, conventions: hasNoProcessor(job) ? conventions : {} };
+  }
+
+  private async contentOf(request: PrepareRequest, { job, binding, input }: Bound): Promise<LoadContent | undefined> {
+    const { executionId, previousExecutionId, previousInputDigest } = request;
+    const digest = contentOf(job, binding, input.digest);
+    if (!digest) return undefined;
+    // A run that was started fresh is continued without that flag.
+    const fresh = request.fresh || Boolean((await this.planOf(executionId))?.load?.content?.fresh);
+    const previous = await this.planOf(previousExecutionId);
+    const isSame =
+      previous &&
+      isSameInput(previousInputDigest, input.digest) &&
+      contentOf(previous.job, previous.binding, input.digest) === digest;
+    return { digest, fresh, sameAs: isSame ? previousExecutionId : '' };
+  }
+
+  private async planOf(id: string): Promise<FullPlan | undefined> {
+    const execution = await this.executions.find(id);
+    return execution ? this.executions.planOf(execution) : undefined;
   }
 
   private async fileVariables({ job, input }: Bound): Promise<Iterable<[string, string]>> {

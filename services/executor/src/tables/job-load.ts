@@ -1,6 +1,7 @@
 import type { Binding } from '#contracts/batch_processor';
 import type { LoadPlan } from '#contracts/executor';
 import { Input, type Job } from '#contracts/job';
+import { callsSomething } from '#platform/jobs/calls';
 import { databaseOf, tablesOf } from '#platform/jobs/databases';
 import { variableValues } from '#platform/templates/template';
 import { outputLayout } from '../datasets/output-layout';
@@ -37,7 +38,7 @@ export function destinationsOf(job: Job): (Destination & { route: string })[] {
 export function loadOf(
   { id, total }: { id: string; total: number },
   { job, binding }: { job: Job; binding: Binding },
-  { runId, round, ebatch }: LoadPlan,
+  { runId, round, ebatch, content, origin }: LoadPlan,
   input: DatasetRecord,
   files: ServerFiles,
 ): Omit<Load, 'destinations'> {
@@ -47,6 +48,12 @@ export function loadOf(
     runId,
     address: addressOf(job, 'output', files),
     ebatch: ebatch && { eddFile: ebatch.eddFile!, eddType: ebatch.eddType, reuse: ebatch.reuse! },
+    blanks: job.blanks,
+    copiedFields: callsSomething(job)
+      ? binding.outputFields.filter((_, at) => binding.outputColumns[at]! >= 0)
+      : undefined,
+    content,
+    input: { name: input.name, digest: input.digest, origin },
     source: {
       job: job.name,
       name: input.name,

@@ -6,6 +6,7 @@ import { GrpcService } from '#platform/grpc/grpc-service';
 import { sqlitePath } from '#platform/jobs/databases';
 import { ServerFiles } from '../files/server-files';
 import { listBatches } from './batches/list-batches';
+import { describeLoads } from './batches/list-loads';
 import { rollBack } from './batches/roll-back';
 import type { DatabaseAddress } from './databases/connect';
 
@@ -18,8 +19,9 @@ export class LoadController implements contract.LoadServiceImplementation<Pick<A
     return { batches: await listBatches(this.address(database, variables), filter, context.signal) };
   }
 
-  rollback({ database, ...request }: contract.RollbackRequest, { signal }: CallContext) {
-    return rollBack(this.address(database), request, signal);
+  async rollback({ database, ...request }: contract.RollbackRequest, { signal }: CallContext) {
+    const { loads, ...result } = await rollBack(this.address(database), request, signal);
+    return { ...result, loads: await describeLoads(this.files, loads) };
   }
 
   private address(database: string, variables: Record<string, string> = {}): DatabaseAddress {

@@ -5,6 +5,7 @@ import { hasNoValue } from '#platform/rows/cell';
 import { BEGINNING, type Position } from '../reading/growing/read-increment';
 import { bytesOf } from '../reading/growing/stored-text';
 import type { SourceFile, SourceRecord } from '../reading/read-table';
+import { checksumOf, OF_NO_BYTES, type Checksum } from './checksum';
 
 const BLOCK_BYTES = 64 * 1024;
 export const REMEMBERED_ROWS = 100;
@@ -17,6 +18,12 @@ export interface Cursor {
   /** A hash of each of the first rows. */
   marks: string[];
   precedents: Precedent[];
+  /** Of the bytes taken. It covers none in a cursor that is older than checksums. */
+  checksum: Checksum;
+  /** The file's length, and the time of its last change, when it was read. */
+  seen?: { size: number; ctimeMs: number };
+  /** What a `Sampler` needs to go on. */
+  recent: number[];
 }
 
 export function encodeCursor(cursor: Cursor): Buffer {
@@ -24,21 +31,36 @@ export function encodeCursor(cursor: Cursor): Buffer {
 }
 
 export function decodeCursor(bytes: Buffer): Cursor {
-  return bytes.length > 0
-    ? (JSON.parse(bytes.toString()) as Cursor)
-    : { position: BEGINNING, seal: '', marks: [], precedents: [] };
+  const atTop = { position: BEGINNING, seal: '', marks: [], precedents: [], checksum: OF_NO_BYTES, recent: [] };
+  return { ...atTop, ...(bytes.length > 0 && (JSON.parse(bytes.toString()) as Cursor)) };
 }
 
-export async function sealOf(file: SourceFile, { bytes }: Position): Promise<string> {
+/** The parts of a cursor that know the bytes up to a position again. */
+export async function bytesTaken(
+  file: SourceFile,
+  position: Position,
+  earlier: Checksum,
+): Promise<Pick<Cursor, 'position' | 'seal' | 'checksum' | 'seen'>> {
+  const { size, ctimeMs } = await file.handle.stat();
+  const checksum = await checksumOf(file, position.bytes, earlier);
+  return { position, seal: await sealOf(file, position), checksum, seen: { size, ctimeMs } };
+}
+
+async function sealOf(file: SourceFile, { bytes }: Position): Promise<string> {
   const seal = createHash('sha256');
   for await (const chunk of bytesOf(file, 0, Math.min(bytes, BLOCK_BYTES))) seal.update(chunk);
   for await (const chunk of bytesOf(file, Math.max(BLOCK_BYTES, bytes - BLOCK_BYTES), bytes)) seal.update(chunk);
   return seal.digest('base64url');
 }
 
-export async function continues(file: SourceFile, { position, seal }: Cursor): Promise<boolean> {
+/** A file that has grown is judged by its seal unless `whole` is set, so that an append costs the same in any file. */
+export async function continues(file: SourceFile, cursor: Cursor, whole = false): Promise<boolean> {
+  const { position, seal, checksum, seen } = cursor;
   if (position.bytes === 0) return true;
-  return (await file.handle.stat()).size >= position.bytes && (await sealOf(file, position)) === seal;
+  const { size, ctimeMs } = await file.handle.stat();
+  if (size < position.bytes || (await sealOf(file, position)) !== seal) return false;
+  const isSuspect = seen && size <= seen.size && ctimeMs !== seen.ctimeMs;
+  return !(whole || isSuspect) || (await checksumOf(file, checksum.bytes)).crc === checksum.crc;
 }
 
 /** Of the values, so that other line ends, quoting or title lines do not disguise a row. */
@@ -46,6 +68,11 @@ export function markOf({ cells }: SourceRecord): string {
   // In JSON Lines, a key that appears further down pads the rows above it.
   const values = cells.slice(0, cells.findLastIndex((cell) => !hasNoValue(cell)) + 1);
   return hash('sha256', JSON.stringify(values), 'base64url').slice(0, 11);
+}
+
+/** A mark as the number that a `Sampler` takes. */
+export function fingerprintOf(mark: string): number {
+  return Buffer.from(mark, 'base64url').readUIntBE(0, 6);
 }
 
 /** How a file of this size, with these first rows, relates to a cursor that it does not continue. */

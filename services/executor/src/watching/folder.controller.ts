@@ -32,8 +32,8 @@ export class FolderController implements contract.FolderServiceImplementation {
     return { files: await listFolder(this.files.locate(path), pattern, also) };
   }
 
-  recognize(request: contract.RecognizeRequest) {
-    return this.increments.recognize(request);
+  recognize(request: contract.RecognizeRequest, { signal }: CallContext) {
+    return this.increments.recognize(request, signal);
   }
 
   async findMoved(request: contract.FindMovedRequest) {
@@ -42,6 +42,10 @@ export class FolderController implements contract.FolderServiceImplementation {
 
   takeRows(request: contract.TakeRowsRequest, { signal }: CallContext) {
     return this.increments.take(request, signal);
+  }
+
+  sampleRows(request: contract.SampleRowsRequest, { signal }: CallContext) {
+    return this.increments.sample(request, signal);
   }
 
   async releaseRows({ except }: contract.ReleaseRowsRequest) {

@@ -5,11 +5,14 @@ import {
   type FindMovedRequest,
   type RecognizeRequest,
   type RecognizeResponse,
+  type SampleRowsRequest,
+  type SampleRowsResponse,
   type TakeRowsRequest,
   type TakeRowsResponse,
 } from '#contracts/folder';
 import { Input } from '#contracts/job';
 import { InvalidError, PreconditionError } from '#platform/errors';
+import { Sampler } from '#platform/rows/samples';
 import { Precedents } from '#platform/values/precedents';
 import { Datasets } from '../datasets/datasets';
 import { Snapshots } from '../datasets/snapshots';
@@ -17,7 +20,17 @@ import { ServerFiles } from '../files/server-files';
 import { expectOnlyGrowth } from '../reading/growing/only-grown';
 import { BEGINNING, readIncrement } from '../reading/growing/read-increment';
 import type { SourceFile, SourceRecord } from '../reading/read-table';
-import { continues, decodeCursor, encodeCursor, markOf, relationOf, REMEMBERED_ROWS, sealOf } from './cursor';
+import {
+  bytesTaken,
+  continues,
+  decodeCursor,
+  encodeCursor,
+  fingerprintOf,
+  markOf,
+  relationOf,
+  REMEMBERED_ROWS,
+  type Cursor,
+} from './cursor';
 import { listFolder } from './list-folder';
 
 /** Tells watched files apart by their content, and takes their new rows. */
@@ -29,12 +42,12 @@ export class Increments {
     private readonly datasets: Datasets,
   ) {}
 
-  async recognize(request: RecognizeRequest): Promise<RecognizeResponse> {
+  async recognize(request: RecognizeRequest, signal: AbortSignal): Promise<RecognizeResponse> {
     const { path, settings = Input.create(), lastLine } = request.file ?? Reading.create();
     await using handle = await this.files.open(path);
     const file = { name: path, handle };
     const cursors = request.cursors.map(decodeCursor);
-    const continued = await Promise.all(cursors.map((cursor) => continues(file, cursor)));
+    const continued = await Promise.all(cursors.map((cursor) => continues(file, cursor, request.whole)));
     // The usual case, an append, needs no parsing.
     if (continued.length === 1 && continued[0]) return { relations: ['CONTINUES'], fingerprint: '' };
 
@@ -42,10 +55,16 @@ export class Increments {
     let marks = await firstMarks(file, settings, false);
     if (marks.length === 0 && lastLine) marks = await firstMarks(file, settings, true);
     const { size } = await handle.stat();
-    return {
-      relations: cursors.map((cursor, i) => (continued[i] ? 'CONTINUES' : relationOf(marks, size, cursor))),
-      fingerprint: marks[0] ?? '',
-    };
+    const relations = cursors.map((cursor, i) => (continued[i] ? 'CONTINUES' : relationOf(marks, size, cursor)));
+    if (marks.length === REMEMBERED_ROWS && relations.includes('BEGINNING')) {
+      // An edit further down can make a file shorter too, but then it still reaches the end of what was taken.
+      const { count, recent } = await sampleFile(file, settings, Infinity, signal);
+      for (const [i, taken] of cursors.entries()) {
+        const reachesEnd = count >= taken.position.rows || recent.at(-1) === taken.recent.at(-1);
+        if (relations[i] === 'BEGINNING' && reachesEnd) relations[i] = 'SAME_START';
+      }
+    }
+    return { relations, fingerprint: marks[0] ?? '' };
   }
 
   /** The most recently written of the files that fit, since an older one may be a backup. */
@@ -72,11 +91,16 @@ export class Increments {
     const limits = { lastLine, maxRows: request.maxRows || Infinity };
     const increment = await readIncrement(file, settings, from.position, limits);
     const marks = [...from.marks];
+    const sampler = new Sampler(from.position.rows, from.recent);
     const precedents = new Precedents(from.precedents);
     async function* marked(): AsyncIterable<SourceRecord[]> {
       for await (const batch of increment.records) {
-        marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf));
-        for (const record of batch) precedents.add(increment.fields, record);
+        for (const record of batch) {
+          const mark = markOf(record);
+          if (marks.length < REMEMBERED_ROWS) marks.push(mark);
+          sampler.add(fingerprintOf(mark));
+          precedents.add(increment.fields, record);
+        }
         yield batch;
       }
     }
@@ -85,17 +109,48 @@ export class Increments {
     const table = { ...increment, records: marked(), layout };
     const { id } = await this.snapshots.ofTable(request.name || path, table, settings, signal);
     const { position, unfinishedLine } = await increment.end();
-    const seal = await sealOf(file, position);
+    const bytes = await bytesTaken(file, position, from.checksum);
     await checkOnlyGrown();
     const rows = position.rows - from.position.rows;
     const { mtime, birthtime } = await handle.stat();
-    const found = { rows, unfinishedLine, fingerprint: marks[0] ?? '', lastWriteTime: mtime, creationTime: birthtime };
+    const times = { lastWriteTime: mtime, creationTime: birthtime };
+    const found = { ...times, rows, unfinishedLine, fingerprint: marks[0] ?? '', samples: sampler.samples() };
     if (rows > 0) {
-      await this.datasets.update(id, { held: true });
-      return { ...found, dataset: id, cursor: encodeCursor({ position, marks, seal, precedents: precedents.all }) };
+      await this.datasets.update(id, { held: true, layout: { ...layout(), origin: { path, ...bytes.checksum } } });
+      const cursor = encodeCursor({ ...bytes, marks, recent: sampler.recent, precedents: precedents.all });
+      return { ...found, dataset: id, cursor };
     }
     await this.datasets.delete(id);
     return { ...found, dataset: '', cursor: request.cursor };
+  }
+
+  async sample({ file: reading, cursor }: SampleRowsRequest, signal: AbortSignal): Promise<SampleRowsResponse> {
+    const { path, settings = Input.create() } = reading ?? Reading.create();
+    if (cursor.length === 0) {
+      await using handle = await this.files.open(path);
+      return { samples: (await sampleFile({ name: path, handle }, settings, Infinity, signal)).samples(), cursor };
+    }
+    const taken = decodeCursor(cursor);
+    const resampled = await this.resample(path, settings, taken, signal).catch(unlessUnreadable);
+    if (resampled) return resampled;
+    const sampler = new Sampler();
+    for (const mark of taken.marks) sampler.add(fingerprintOf(mark));
+    return { samples: sampler.samples(), cursor };
+  }
+
+  /** Undefined if the file no longer has the rows that were taken. */
+  private async resample(
+    path: string,
+    settings: Input,
+    taken: Cursor,
+    signal: AbortSignal,
+  ): Promise<SampleRowsResponse | undefined> {
+    await using handle = await this.files.open(path);
+    const file = { name: path, handle };
+    if (!(await continues(file, taken))) return undefined;
+    const sampler = await sampleFile(file, settings, taken.position.rows, signal);
+    const bytes = await bytesTaken(file, taken.position, taken.checksum);
+    return { samples: sampler.samples(), cursor: encodeCursor({ ...taken, ...bytes, recent: sampler.recent }) };
   }
 }
 
@@ -110,4 +165,14 @@ async function firstMarks(file: SourceFile, settings: Input, lastLine: boolean):
     if (marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf)) === REMEMBERED_ROWS) break;
   }
   return marks;
+}
+
+async function sampleFile(file: SourceFile, settings: Input, maxRows: number, signal: AbortSignal): Promise<Sampler> {
+  const sampler = new Sampler();
+  const { records } = await readIncrement(file, settings, BEGINNING, { lastLine: true, maxRows });
+  for await (const batch of records) {
+    signal.throwIfAborted();
+    for (const record of batch) sampler.add(fingerprintOf(markOf(record)));
+  }
+  return sampler;
 }

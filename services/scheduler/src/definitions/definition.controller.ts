@@ -3,6 +3,7 @@ import { DefinitionServiceDefinition } from '#contracts/definition';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { FiringTask } from '../triggers/firing-task';
 import { Firings } from '../triggers/firings';
+import type { TriggerRecord } from '../triggers/records';
 import { Triggers } from '../triggers/triggers';
 import { WatchedFiles } from '../triggers/watched-files';
 import { contentsOf } from './contents';
@@ -38,15 +39,15 @@ export class DefinitionController implements contract.DefinitionServiceImplement
   }
 
   async listTriggers({ trigger }: contract.ListTriggersRequest) {
-    return { triggers: (await this.triggers.matching(trigger)).map((record) => this.triggers.statusOf(record)) };
+    return { triggers: (await this.upToDate(trigger)).map((record) => this.triggers.statusOf(record)) };
   }
 
   async listFirings(request: contract.ListFiringsRequest) {
-    return this.firings.page(await this.triggers.matching(request.trigger), request);
+    return this.firings.page(await this.upToDate(request.trigger), request);
   }
 
   async listWatchedFiles(request: contract.ListWatchedFilesRequest) {
-    return this.files.page(await this.triggers.matching(request.trigger), request);
+    return this.files.page(await this.upToDate(request.trigger), request);
   }
 
   async setTriggerEnabled({ trigger, enabled }: contract.SetTriggerEnabledRequest) {
@@ -61,6 +62,12 @@ export class DefinitionController implements contract.DefinitionServiceImplement
   }
 
   async reloadFile({ file, trigger }: contract.ReloadFileRequest) {
-    return { file: await this.files.reload(await this.triggers.matching(trigger), file) };
+    return { file: await this.files.reload(await this.upToDate(trigger), file) };
+  }
+
+  /** A command can have restarted a firing's run while no server was there to notice. */
+  private async upToDate(trigger: string): Promise<TriggerRecord[]> {
+    await this.firings.followRestarts();
+    return this.triggers.matching(trigger);
   }
 }

@@ -16,7 +16,7 @@ import { GraphPlanner } from '../workflows/graph-planner';
 import { answer, answerForPruned, answerForUncollected } from './answers';
 import { digest, identityOf, lineageOf, successorIdentity } from './identity';
 import { pickupKey } from './pickup';
-import { toRun, type RunRecord } from './records';
+import { executionId, toRun, type RunRecord } from './records';
 import { Requests, type Answer, type Asker, type Request } from './requests';
 import { Runs } from './runs';
 import { Tracker } from './tracker';
@@ -29,7 +29,7 @@ interface Work {
   inputName: string;
   jobs: Job[];
   /** @throws a refusal with FAILED_PRECONDITION if the run, which has had a try, cannot go on. */
-  prepare(run: RunRecord): Promise<Preparation>;
+  prepare(run: RunRecord, earlier: RunRecord | null): Promise<Preparation>;
 }
 
 /** Decides which run a submission means, and starts a try of it unless the answer is known already. */
@@ -46,12 +46,17 @@ export class Submitter {
   ) {}
 
   async submit(submitted: Job, options: Submission, asker: Asker): Promise<Run> {
-    const { acceptChanges, dryRun, limit, node, teach } = options;
+    const { acceptChanges, dryRun, fresh, limit, node, teach } = options;
     if (node || teach) throw new InvalidError('Only a workflow has nodes to choose from and a Training mode.');
     const inputName = await this.inputName(submitted);
     const job = { ...submitted, name: submitted.name || basename(inputName) };
-    const prepare = ({ id }: RunRecord): Promise<Preparation> =>
-      this.tries.prepare(id, job, { acceptChanges, dryRun, limit }, asker.signal);
+    const prepare = ({ id }: RunRecord, earlier: RunRecord | null): Promise<Preparation> => {
+      const previous = earlier?.state === 'COMPLETED' && {
+        previousExecutionId: executionId(earlier.id),
+        previousInputDigest: earlier.inputDigest,
+      };
+      return this.tries.prepare(id, job, { acceptChanges, dryRun, fresh, limit, ...previous }, asker.signal);
+    };
     return this.submitWork({ job, inputName, jobs: [job], prepare }, options, asker);
   }
 
@@ -102,7 +107,7 @@ export class Submitter {
       });
     let prepared;
     try {
-      prepared = await work.prepare(run);
+      prepared = await work.prepare(run, earlier);
     } catch (error) {
       if (!continued || !hasStatus(error, Status.FAILED_PRECONDITION)) throw error;
       return answer(continued, 'RESTART_FAILED', messageOf(error));

@@ -140,7 +140,8 @@ export class Tracker {
     }
     const nothingLeftToCall = run.dryRun || (state === 'COMPLETED' && !execution.rows?.rejected);
     if (nothingLeftToCall) await this.peers.executor.release({ id: execution.id, inputOnly: true });
-    return this.settle(run, () => ({ execution, state, stopCause, message }));
+    const result = state === 'COMPLETED' && execution.report?.load?.repeatOf ? 'ALREADY_COMPLETE' : null;
+    return this.settle(run, () => ({ execution, state, result, stopCause, message }));
   }
 
   /** A change that may end the run. */

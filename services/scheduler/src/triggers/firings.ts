@@ -4,6 +4,7 @@ import type { Precedent } from '#contracts/dataset';
 import type { Firing, Firing_State, ListFiringsRequest, ListFiringsResponse } from '#contracts/definition';
 import type { Report } from '#contracts/run';
 import type { Trigger } from '#contracts/trigger';
+import { UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
 import { pageOf } from '../paging';
 import { RunRecord } from '../runs/records';
@@ -11,6 +12,15 @@ import { FileRecord, FiringRecord, nameOf, TriggerRecord } from './records';
 import { revise } from './revisions';
 
 export const OPEN: Firing_State[] = ['WAITING', 'RUNNING'];
+
+const UNDER_WAY = { state: 'RUNNING', message: '', retryAt: null } as const;
+
+/** The SQL for a firing's state as it is shown: one that failed is running while its run has another try. */
+export function stateOf(alias: string): string {
+  const unfinished = UNFINISHED.map((state) => `'${state}'`).join(', ');
+  return `CASE WHEN ${alias}.state = 'FAILED' AND ${alias}.run IN
+    (SELECT id FROM rowcall_runs WHERE state IN (${unfinished})) THEN 'RUNNING' ELSE ${alias}.state END`;
+}
 
 /** A folder that receives a thousand files must not start a thousand runs. */
 const FILES_AT_ONCE = 8;
@@ -27,12 +37,33 @@ export class Firings {
   async page(triggers: TriggerRecord[], request: ListFiringsRequest): Promise<ListFiringsResponse> {
     const { state } = request;
     const byId = new Map(triggers.map((trigger) => [trigger.id, trigger]));
-    const where = { triggerId: In([...byId.keys()]), ...(state !== 'UNSPECIFIED' && { state }) };
-    const { items, nextPageToken } = await this.store.read((db) => {
-      const query = db.createQueryBuilder(FiringRecord, 'firing').where(where);
-      return pageOf(query, { scheduledAt: 'number', id: 'string' }, 'DESC', request);
+    return this.store.read(async (db) => {
+      const query = db.createQueryBuilder(FiringRecord, 'firing').where({ triggerId: In([...byId.keys()]) });
+      if (state !== 'UNSPECIFIED') query.andWhere(`${stateOf('firing')} = :state`, { state });
+      const { items, nextPageToken } = await pageOf(query, { scheduledAt: 'number', id: 'string' }, 'DESC', request);
+      const runs = items.filter((firing) => firing.state === 'FAILED').map(({ run }) => run);
+      const restarted = await db.find(RunRecord, {
+        select: { id: true },
+        where: { id: In(runs), state: In(UNFINISHED) },
+      });
+      const firings = items.map((firing) => {
+        const shown = restarted.some(({ id }) => id === firing.run) ? { ...firing, ...UNDER_WAY } : firing;
+        return toFiring(shown, byId.get(firing.triggerId)!);
+      });
+      return { firings, nextPageToken };
     });
-    return { firings: items.map((firing) => toFiring(firing, byId.get(firing.triggerId)!)), nextPageToken };
+  }
+
+  /** Completes the failed firings whose runs have completed after all, since somebody restarted or redrove them. */
+  async followRestarts(): Promise<void> {
+    const overtaken = await this.store.read((db) =>
+      db
+        .createQueryBuilder(FiringRecord, 'firing')
+        .innerJoin(RunRecord, 'its_run', `its_run.id = firing.run AND its_run.state = 'COMPLETED'`)
+        .where({ state: 'FAILED' })
+        .getMany(),
+    );
+    for (const firing of overtaken) await this.complete(firing, firing.run);
   }
 
   /** The ids of those that run, and of those whose turn it is. */
@@ -66,7 +97,7 @@ export class Firings {
       const due = firing.retryAt === null ? OPEN.includes(firing.state) : firing.retryAt <= this.store.now();
       if (!due) return undefined;
       const lastSuccessAt = firing.lastSuccessAt ?? trigger.lastSuccessAt ?? 0;
-      const changes = { state: 'RUNNING', message: '', retryAt: null, lastSuccessAt } as const;
+      const changes = { ...UNDER_WAY, lastSuccessAt };
       await db.update(FiringRecord, { id }, changes);
       return { firing: { ...firing, ...changes }, trigger };
     });
@@ -77,7 +108,7 @@ export class Firings {
     return this.store.write((db) => db.update(FiringRecord, { id, failures, state: 'RUNNING' }, changes));
   }
 
-  complete({ id, triggerId, failures, fileId, scheduledAt }: FiringRecord, run: string): Promise<void> {
+  complete({ id, triggerId, state, failures, fileId, scheduledAt }: FiringRecord, run: string): Promise<void> {
     return this.store.write(async (db) => {
       const reports = await reportsOf(db, run);
       const precedents = reports.flatMap((report) => report.precedents);
@@ -87,8 +118,8 @@ export class Firings {
       const lastSuccessAt = Or(IsNull(), LessThan(scheduledAt));
       await db.update(TriggerRecord, { id: triggerId, lastSuccessAt }, { lastSuccessAt: scheduledAt });
       const batches = reports.flatMap(({ load }) => load?.ebatch || []).join();
-      const done = { state: 'COMPLETED', run, batches, startCursor: null, identity: null } as const;
-      const { affected } = await db.update(FiringRecord, { id, failures, state: 'RUNNING' }, done);
+      const done = { ...UNDER_WAY, state: 'COMPLETED', run, batches, startCursor: null, identity: null } as const;
+      const { affected } = await db.update(FiringRecord, { id, failures, state }, done);
       if (affected && changesFile) await addPrecedents(db, fileId, precedents);
     });
   }

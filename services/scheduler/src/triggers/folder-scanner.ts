@@ -6,8 +6,10 @@ import { Peers } from '#platform/grpc/peers';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
+import { absorbsRepeats } from './absorbs-repeats';
 import { FiringTask } from './firing-task';
 import { Intake, type Arrival, type Decision } from './intake';
+import { addSamples } from './overlaps';
 import { FileRecord, FiringRecord, nameOf, TriggerRecord } from './records';
 import { revise } from './revisions';
 import { hasSettled, Sightings, timingOf } from './sightings';
@@ -22,6 +24,8 @@ const REST_MS = 5000;
 export class FolderMemory {
   readonly sightings = new Sightings();
   readonly restingUntil = new Map<string, number>();
+  /** Whether all the files that the trigger has taken are known to have samples. */
+  isSampled = false;
   /** A copy of the store's, so that a scan which finds nothing new reads nothing more. */
   known = { revision: -1, files: new Map<string, KnownFile>() };
 }
@@ -45,7 +49,11 @@ export class FolderScanner {
   async scan(trigger: TriggerRecord, memory: FolderMemory, signal: AbortSignal): Promise<void> {
     try {
       const versions = await this.list(trigger, memory, signal);
-      if (versions) await this.compare(trigger, versions, memory, signal);
+      if (versions) {
+        if (!memory.isSampled) await this.sampleOlderFiles(trigger, signal);
+        memory.isSampled = true;
+        await this.compare(trigger, versions, memory, signal);
+      }
       if (trigger.dueAt !== null) {
         await this.commit(trigger, (db) => db.update(TriggerRecord, { id: trigger.id }, { dueAt: null }));
       }
@@ -78,6 +86,19 @@ export class FolderScanner {
     return versions;
   }
 
+  /** Files that were taken before samples were kept are read once more, and none of their rows runs. */
+  private async sampleOlderFiles(trigger: TriggerRecord, signal: AbortSignal): Promise<void> {
+    const { settings } = await this.definitions.get(trigger.definition);
+    for (const { id, path, endCursor } of await this.files.unsampled(trigger.id)) {
+      const request = { file: { path, settings }, cursor: endCursor! };
+      const { samples, cursor } = await this.peers.folders.sampleRows(request, { signal });
+      await this.commit(trigger, async (db) => {
+        await db.update(FileRecord, { id }, { sampled: true, endCursor: cursor });
+        await addSamples(db, id, samples!);
+      });
+    }
+  }
+
   private async compare(
     trigger: TriggerRecord,
     versions: Map<string, string>,
@@ -92,7 +113,7 @@ export class FolderScanner {
     const paths = new Set([...listed, ...known.keys()]);
     memory.sightings.keepOnly(paths);
 
-    let settings;
+    let contents;
     for (const path of paths) {
       const file = known.get(path);
       const sighting = memory.sightings.note(path, versions.get(path) ?? ABSENT, file?.version, now);
@@ -101,11 +122,19 @@ export class FolderScanner {
       const firedByHand = trigger.dueAt !== null && version !== file?.version;
       if (!firedByHand && !hasSettled(sighting, timing, now) && !(lastLine && file?.lastLineWaits)) continue;
 
-      settings ??= (await this.definitions.get(trigger.definition)).settings;
-      const reading = { path, settings, lastLine };
+      contents ??= await this.definitions.get(trigger.definition);
+      const reading = { path, settings: contents.settings, lastLine };
       // A listing can catch a rename halfway, with neither name in it.
       const movedSince = changedAt - timing.poll - 1000;
-      const arrival = { triggerId: trigger.id, reading, version, listed, movedSince, signal };
+      const arrival = {
+        trigger,
+        absorbsRepeats: absorbsRepeats(contents.jobs),
+        reading,
+        version,
+        listed,
+        movedSince,
+        signal,
+      };
       if (version === ABSENT) {
         await this.follow(trigger, arrival);
         await this.commit(trigger, (db) => retire(db, { id: file!.id, path }, stillSince));
@@ -169,9 +198,10 @@ export class FolderScanner {
 }
 
 /** The cursor moves in the transaction that makes the firing, so each row belongs to exactly one. */
-async function record(db: EntityManager, { file, firing, replaces }: Decision, now: number): Promise<void> {
+async function record(db: EntityManager, { file, firing, samples, replaces }: Decision, now: number): Promise<void> {
   await retire(db, { triggerId: file.triggerId, path: file.path, id: Not(file.id) }, now);
   await db.upsert(FileRecord, file, ['id']);
+  if (samples) await addSamples(db, file.id, samples);
   if (replaces) {
     const { id, state, failures } = replaces;
     if (!(await db.update(FiringRecord, { id, state, failures }, firing!)).affected) throw new Overtaken();

@@ -1,19 +1,23 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import type { WatchedFile_State } from '#contracts/definition';
-import type { Reading, RecognizeResponse_Relation as Relation, TakeRowsResponse } from '#contracts/folder';
+import type { Reading, RecognizeResponse_Relation as Relation, RowSamples, TakeRowsResponse } from '#contracts/folder';
 import { hasStatus, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { newId } from '#platform/ids';
 import { Store } from '#platform/store/store';
 import { Runs } from '../runs/runs';
 import { Firings, OPEN } from './firings';
-import { FileRecord, newFiring, type FiringRecord } from './records';
+import { LoadedBatches } from './loaded-batches';
+import { Overlaps } from './overlaps';
+import { FileRecord, newFiring, type FiringRecord, type TriggerRecord } from './records';
 import { WatchedFiles } from './watched-files';
 
 /** A file that has changed and settled. */
 export interface Arrival {
-  triggerId: string;
+  trigger: TriggerRecord;
+  /** Whether a row that comes again does no harm, so that nothing need be held. */
+  absorbsRepeats: boolean;
   reading: Reading;
   version: string;
   /** All the paths in the folder. */
@@ -28,6 +32,8 @@ export interface Decision {
   /** What is at the path now. */
   file: FileRecord;
   firing?: FiringRecord;
+  /** Of the firing's rows. */
+  samples?: RowSamples;
   /** A failed firing as it was found, where `firing` is its next try. */
   replaces?: FiringRecord;
 }
@@ -41,30 +47,33 @@ export class Intake {
   constructor(
     private readonly files: WatchedFiles,
     private readonly firings: Firings,
+    private readonly overlaps: Overlaps,
+    private readonly batches: LoadedBatches,
     private readonly runs: Runs,
     private readonly peers: Peers,
     private readonly store: Store,
   ) {}
 
   async decide(arrival: Arrival): Answer {
-    const { triggerId, reading, version } = arrival;
+    const { trigger, reading, version } = arrival;
     const { path } = reading;
-    const known = await this.files.lastAt(triggerId, path);
-    const blank = Object.assign(new FileRecord(), { id: newId(), triggerId, path, version });
+    const known = await this.files.lastAt(trigger.id, path);
+    const blank = Object.assign(new FileRecord(), { id: newId(), triggerId: trigger.id, path, version });
     const own = known ? { ...known, version, goneAt: null, lastLineWaits: false } : blank;
-    try {
-      return own.endCursor ? await this.revisit(arrival, own, blank) : await this.meet(arrival, own);
-    } catch (error) {
+    const refused = (error: unknown): Decision => {
       if (hasStatus(error, Status.FAILED_PRECONDITION)) return left(own, 'HELD', messageOf(error));
       if (hasStatus(error, Status.INVALID_ARGUMENT)) return left(own, 'FAILED', messageOf(error));
       throw error;
-    }
+    };
+    const decision = await (own.endCursor ? this.revisit(arrival, own, blank) : this.meet(arrival, own)).catch(refused);
+    const needsNoHold = decision?.file.state === 'HELD' && arrival.absorbsRepeats;
+    return needsNoHold ? this.take(arrival, blank).catch(refused) : decision;
   }
 
   /** If the content known at this path has just left it: its record, and its new path if that is outside the listing. */
   async departure(arrival: Arrival): Promise<{ file: FileRecord; movedTo: string } | undefined> {
-    const { triggerId, reading, listed, signal } = arrival;
-    const file = await this.files.lastAt(triggerId, reading.path);
+    const { trigger, reading, listed, signal } = arrival;
+    const file = await this.files.lastAt(trigger.id, reading.path);
     if (!file || file.goneAt !== null) return undefined;
     if (!file.endCursor) return listed.has(file.path) ? undefined : { file, movedTo: '' };
     if (!(await this.hasJustLeft(arrival, file))) return undefined;
@@ -75,11 +84,13 @@ export class Intake {
   /** Rows have been taken from this path before. */
   private async revisit(arrival: Arrival, own: FileRecord, blank: FileRecord): Answer {
     const latest = await this.firings.get(own.firingId!);
-    if (latest && OPEN.includes(latest.state)) return undefined;
-    const [relation] = (await this.recognize(arrival, [own])).relations;
+    if (latest && (await this.isUnderWay(latest))) return undefined;
+    // An append must not release a file that is held for an edit in its middle.
+    const [relation] = (await this.recognize(arrival, [own], own.state === 'HELD')).relations;
     if (relation === 'UNRELATED') return this.meet(arrival, blank);
     if (latest?.state === 'FAILED') return this.takeAgain(arrival, own, latest, relation!);
     if (relation === 'CONTINUES') return this.take(arrival, own);
+    if (arrival.absorbsRepeats) return this.meet(arrival, blank);
     if (relation === 'BEGINNING') return left(own, 'WAITING', 'It is only a beginning of what was taken from it.');
     return left(own, 'HELD', 'Rows that were taken from it have been changed.');
   }
@@ -97,6 +108,7 @@ export class Intake {
       // The move is stored by itself, and the next look goes on from there.
       return { file: { ...other, path: file.path, version: '', goneAt: null } };
     }
+    if (arrival.absorbsRepeats) return this.take(arrival, file);
     const [original] = related('CONTINUES', 'SAME_START');
     if (original) return left(file, 'HELD', `It repeats rows that were taken from ${original.path}.`);
     const [longer] = related('BEGINNING');
@@ -104,7 +116,8 @@ export class Intake {
 
     const decision = await this.take(arrival, file);
     // Unless it has long been still, it may have been replaced between the two readings by rows never compared.
-    return arrival.reading.lastLine || decision.file.fingerprint === fingerprint ? decision : undefined;
+    const wasReplaced = decision.firing && !arrival.reading.lastLine && decision.file.fingerprint !== fingerprint;
+    return wasReplaced ? undefined : decision;
   }
 
   private async hasJustLeft(arrival: Arrival, other: FileRecord): Promise<boolean> {
@@ -122,14 +135,16 @@ export class Intake {
   }
 
   private async take(arrival: Arrival, file: FileRecord): Promise<Decision> {
-    const { triggerId, reading, signal } = arrival;
+    const { trigger, reading, signal } = arrival;
     const request = { file: reading, cursor: file.endCursor ?? undefined, precedents: file.precedents };
     const taken = await this.peers.folders.takeRows(request, { signal });
-    const { dataset, rows } = taken;
+    const { dataset, rows, samples } = taken;
     if (rows === 0) return { file: { ...file, ...statusAfter(taken, reading) } };
+    const held = await this.holdIfRepeat(arrival, file, samples!);
+    if (held) return held;
     const firing = newFiring({
       id: newId(),
-      triggerId,
+      triggerId: trigger.id,
       scheduledAt: this.store.now(),
       fileId: file.id,
       path: file.path,
@@ -140,7 +155,22 @@ export class Intake {
       fileWrittenAt: taken.lastWriteTime?.getTime() ?? null,
       fileCreatedAt: taken.creationTime?.getTime() ?? null,
     });
-    return { file: advanced({ ...file, firingId: firing.id }, taken, reading), firing };
+    return { file: advanced({ ...file, firingId: firing.id }, taken, reading), firing, samples };
+  }
+
+  /** A file that was released is held again only if its rows have been loaded since, from another file. */
+  private async holdIfRepeat({ trigger, absorbsRepeats }: Arrival, file: FileRecord, samples: RowSamples): Answer {
+    if (absorbsRepeats) return undefined;
+    const repeated = (await this.overlaps.of(file, samples)).filter((it) => it.isRepeat).map((it) => it.file);
+    if (repeated.length === 0) return undefined;
+    const obstacle = file.released ? await this.batches.obstacle(trigger, repeated) : '';
+    if (obstacle === undefined) return undefined;
+
+    // What was at this path stays the known content, so that putting it back ends the hold.
+    const replaced = repeated.find(({ path, goneAt }) => path === file.path && goneAt === null);
+    if (replaced)
+      return left({ ...replaced, version: file.version }, 'HELD', 'It repeats rows that were taken from it.');
+    return left(file, 'HELD', `It repeats rows that were taken from ${repeated[0]!.path}. ${obstacle}`.trim());
   }
 
   /** Reads the rows of a failed firing anew, so that a correction in the file reaches the same run. */
@@ -152,8 +182,6 @@ export class Intake {
   ): Answer {
     if (failed.retryAt !== null && relation === 'CONTINUES') return undefined;
     const again = { ...failed, state: 'WAITING', retryAt: null } as const;
-    if (await this.wentOnByHand(failed)) return { file: { ...file, version: '' }, firing: again, replaces: failed };
-
     const { startCursor, rowLimit, path } = failed;
     const request = {
       file: reading,
@@ -167,18 +195,21 @@ export class Intake {
     return {
       file: advanced({ ...file, rowCount: file.rowCount - failed.rowCount }, taken, reading),
       firing: { ...again, dataset: taken.dataset, rowCount: taken.rows },
+      samples: taken.samples,
       replaces: failed,
     };
   }
 
-  /** After a redrive, it is the rows as first read that have been processed. */
-  private async wentOnByHand({ run }: FiringRecord): Promise<boolean> {
+  /** So is one that failed, if somebody has restarted or redriven its run and the firing has yet to follow. */
+  private async isUnderWay({ state, run }: FiringRecord): Promise<boolean> {
+    if (state !== 'FAILED') return OPEN.includes(state);
     const record = run ? await this.runs.latest({ id: run }) : null;
     return record !== null && record.state !== 'FAILED' && record.state !== 'STOPPED';
   }
 
-  private recognize({ reading, signal }: Arrival, files: FileRecord[]) {
-    return this.peers.folders.recognize({ file: reading, cursors: files.map((file) => file.endCursor!) }, { signal });
+  private recognize({ reading, signal }: Arrival, files: FileRecord[], whole = false) {
+    const cursors = files.map((file) => file.endCursor!);
+    return this.peers.folders.recognize({ file: reading, cursors, whole }, { signal });
   }
 }
 
@@ -189,7 +220,7 @@ function left(file: FileRecord, state: WatchedFile_State, message: string): Deci
 function advanced(file: FileRecord, taken: TakeRowsResponse, reading: Reading): FileRecord {
   const { cursor: endCursor, fingerprint, rows } = taken;
   const rowCount = file.rowCount + rows;
-  return { ...file, ...statusAfter(taken, reading), endCursor, fingerprint, rowCount, released: false };
+  return { ...file, ...statusAfter(taken, reading), endCursor, fingerprint, rowCount, released: false, sampled: true };
 }
 
 function statusAfter({ unfinishedLine: line }: TakeRowsResponse, { lastLine }: Reading) {

@@ -5,6 +5,7 @@ import { Firings } from './firings';
 import { FolderScanner } from './folder-scanner';
 import { Intake } from './intake';
 import { LoadedBatches } from './loaded-batches';
+import { Overlaps } from './overlaps';
 import { TriggerLoop } from './trigger-loop';
 import { Triggers } from './triggers';
 import { WatchedFiles } from './watched-files';
@@ -16,6 +17,7 @@ export const TRIGGER_PROVIDERS = [
   WatchedFiles,
   Intake,
   LoadedBatches,
+  Overlaps,
   FiringHistory,
   FolderScanner,
   FiringTask,

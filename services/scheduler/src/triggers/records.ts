@@ -55,7 +55,7 @@ export class FiringRecord {
   /** The file's times when its rows were first read. Like all variables, they are part of the run's identity. */
   @Column({ type: Number, nullable: true }) fileWrittenAt: number | null = null;
   @Column({ type: Number, nullable: true }) fileCreatedAt: number | null = null;
-  /** Once it has completed, the numbers of the batches that its run loaded into. */
+  /** Once it has completed, the numbers of the batches that its run loaded into. A reload of its file clears them. */
   @Column({ type: String }) batches = '';
 }
 
@@ -88,8 +88,17 @@ export class FileRecord {
   @Column({ type: BINARY, nullable: true }) endCursor: Buffer | null = null;
   @Column({ type: String }) fingerprint = '';
   @Column({ type: Number }) rowCount = 0;
+  /** False for a file that was taken before samples were kept, until it has some. */
+  @Column({ type: Boolean }) sampled = true;
   /** What the runs of its rows have reported. */
   @Column('simple-json') precedents: Precedent[] = [];
   /** The one that took its latest rows. */
   @Column({ type: String, nullable: true }) firingId: string | null = null;
+}
+
+/** The fingerprint of a row, or of a stretch of rows, that was taken from a file. */
+@Entity('rowcall_row_samples')
+export class SampleRecord {
+  @PrimaryColumn() fingerprint!: number;
+  @PrimaryColumn() fileId!: string;
 }

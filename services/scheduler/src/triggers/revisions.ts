@@ -9,7 +9,7 @@ export async function revise(db: EntityManager, where: { id: string; revision?: 
   return Boolean((await db.increment(TriggerRecord, where, 'revision', 1)).affected);
 }
 
-/** Has the files of a trigger that failed read again, and cuts short the waits after an outage. */
+/** Has the files of a trigger that failed or are held read again, and cuts short the waits after an outage. */
 export async function retryFailures(db: EntityManager, triggerId: string, now: number): Promise<void> {
   await db.update(FiringRecord, { triggerId, retryAt: Not(IsNull()) }, { retryAt: now });
   await db
@@ -17,6 +17,6 @@ export async function retryFailures(db: EntityManager, triggerId: string, now: n
     .update(FileRecord)
     .set({ version: '' })
     .where({ triggerId })
-    .andWhere(`(state = 'FAILED' OR firing_id IN (SELECT id FROM rowcall_firings WHERE state = 'FAILED'))`)
+    .andWhere(`(state IN ('FAILED', 'HELD') OR firing_id IN (SELECT id FROM rowcall_firings WHERE state = 'FAILED'))`)
     .execute();
 }

@@ -3,12 +3,14 @@ import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
 import { Store } from '#platform/store/store';
 import { FiringTask } from './firing-task';
+import { Firings } from './firings';
 import { FolderMemory, FolderScanner } from './folder-scanner';
 import { nameOf, type TriggerRecord } from './records';
 import { timingOf } from './sightings';
 import { Triggers } from './triggers';
 
 const TICK_MS = 200;
+const RESTARTS_MS = 1000;
 
 interface Watch {
   memory: FolderMemory;
@@ -26,6 +28,7 @@ export class TriggerLoop implements OnApplicationBootstrap {
 
   constructor(
     private readonly triggers: Triggers,
+    private readonly firings: Firings,
     private readonly scanner: FolderScanner,
     private readonly task: FiringTask,
     private readonly store: Store,
@@ -34,7 +37,9 @@ export class TriggerLoop implements OnApplicationBootstrap {
   ) {}
 
   onApplicationBootstrap(): void {
-    if (!this.config.owner) this.chores.repeat('checking triggers', TICK_MS, () => this.tick());
+    if (this.config.owner) return;
+    this.chores.repeat('checking triggers', TICK_MS, () => this.tick());
+    this.chores.repeat('following restarted runs', RESTARTS_MS, () => this.firings.followRestarts());
   }
 
   private async tick(): Promise<void> {

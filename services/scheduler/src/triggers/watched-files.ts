@@ -1,27 +1,34 @@
 import { Injectable } from '@nestjs/common';
+import { Status } from 'nice-grpc';
 import { isDeepStrictEqual } from 'node:util';
-import { In, IsNull, type EntityManager } from 'typeorm';
+import { In, IsNull, Not, type EntityManager } from 'typeorm';
 import type { ListWatchedFilesRequest, ListWatchedFilesResponse, WatchedFile } from '#contracts/definition';
-import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
+import { hasStatus, InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { databaseOf } from '#platform/jobs/databases';
 import { Store } from '#platform/store/store';
+import { Definitions } from '../definitions/definitions';
 import { pageOf } from '../paging';
-import { OPEN } from './firings';
+import { absorbsRepeats } from './absorbs-repeats';
+import { OPEN, stateOf } from './firings';
 import { LoadedBatches } from './loaded-batches';
-import { FileRecord, FiringRecord, nameOf, type TriggerRecord } from './records';
+import { Overlaps } from './overlaps';
+import { FileRecord, FiringRecord, nameOf, SampleRecord, type TriggerRecord } from './records';
 import { revise } from './revisions';
 
 export type KnownFile = Pick<FileRecord, 'id' | 'path' | 'version' | 'lastLineWaits' | 'followed'>;
 
-/** A file that was read well has failed all the same if the run of its latest rows has. */
-const STATE = `CASE WHEN file.state <> 'HELD' AND file.firingId IN
-  (SELECT id FROM rowcall_firings WHERE state = 'FAILED') THEN 'FAILED' ELSE file.state END`;
+const HAS_FAILED = `${stateOf('firing')} = 'FAILED'`;
 
 /** The table of files that folder triggers know. */
 @Injectable()
 export class WatchedFiles {
   constructor(
     private readonly store: Store,
+    private readonly definitions: Definitions,
+    private readonly overlaps: Overlaps,
     private readonly batches: LoadedBatches,
+    private readonly peers: Peers,
   ) {}
 
   present(triggerId: string): Promise<KnownFile[]> {
@@ -39,39 +46,41 @@ export class WatchedFiles {
     return this.store.read((db) => db.findBy(FileRecord, { triggerId, fingerprint }));
   }
 
+  unsampled(triggerId: string): Promise<FileRecord[]> {
+    return this.store.read((db) => db.findBy(FileRecord, { triggerId, sampled: false, endCursor: Not(IsNull()) }));
+  }
+
   async page(triggers: TriggerRecord[], request: ListWatchedFilesRequest): Promise<ListWatchedFilesResponse> {
     const { states } = request;
+    // Anybody can roll back a batch, so only the databases know.
+    const found = await Promise.all(triggers.map((trigger) => this.batches.rolledBack(trigger)));
+    const rolledBack = new Map(found.flatMap((byFile) => [...byFile]));
     return this.store.read(async (db) => {
       const query = presentIn(db, triggers);
-      if (states.length > 0) query.andWhere(`${STATE} IN (:...states)`, { states });
+      if (states.length > 0) query.andWhere(`${stateSql([...rolledBack.keys()])} IN (:...states)`, { states });
       const { items, nextPageToken } = await pageOf(query, { path: 'string', id: 'string' }, 'ASC', request);
-      const failed = await db.findBy(FiringRecord, { fileId: In(items.map(({ id }) => id)), state: 'FAILED' });
-      const failures = new Map(failed.map(({ id, message }) => [id, message]));
-      const files = items.map((file) => {
-        const message = file.state === 'HELD' ? undefined : failures.get(file.firingId ?? '');
-        const shown =
-          message === undefined || file.state === 'FAILED' ? file : { ...file, state: 'FAILED' as const, message };
-        return toWatchedFile(shown, triggers);
-      });
-      return { files, nextPageToken };
+      const failed = await db
+        .createQueryBuilder(FiringRecord, 'firing')
+        .where({ id: In(items.flatMap(({ firingId }) => firingId ?? [])) })
+        .andWhere(HAS_FAILED)
+        .getMany();
+      const failures = new Map(failed.map(({ fileId, message }) => [fileId, message]));
+      const files = items.map((file) => shown(file, failures.get(file.id), rolledBack.get(file.id)));
+      return { files: files.map((file) => toWatchedFile(file, triggers)), nextPageToken };
     });
   }
 
   /** Moves a file's position back to its top, unless that would load its rows a second time. */
   async reload(triggers: TriggerRecord[], name: string): Promise<WatchedFile> {
-    const { id, triggerId, path, followed } = await this.find(triggers, name);
+    const known = await this.find(triggers, name);
+    const { id, triggerId, path, followed } = known;
+    const trigger = triggers.find((it) => it.id === triggerId)!;
     const ofFile = { where: { fileId: id }, order: { id: 'ASC' } } as const;
     const asked = await this.store.read((db) => db.find(FiringRecord, ofFile));
-    const loaded = await this.batches.of(
-      triggers.find((trigger) => trigger.id === triggerId)!,
-      asked,
-    );
-    if (loaded.length > 0) {
-      const [batches, them] = loaded.length > 1 ? ['batches', 'those'] : ['batch', 'that'];
-      throw new PreconditionError(
-        `Rows of ${path} are still loaded, in ${batches} ${loaded.join(', ')}. Roll ${them} back first.`,
-      );
-    }
+    const own = await this.batches.obstacle(trigger, [known]);
+    if (own) throw new PreconditionError(own);
+    const shared = await this.batches.obstacle(trigger, await this.relativesOf(trigger, known));
+    if (shared) throw new PreconditionError(`${path} shares rows with another file. ${shared}`);
     return this.store.write(async (db) => {
       await revise(db, { id: triggerId });
       // Locked, so that none of them starts another try before this is committed.
@@ -81,11 +90,28 @@ export class WatchedFiles {
       }
       const givenUp = { state: 'SKIPPED', retryAt: null, message: 'It failed, and the file was reloaded.' } as const;
       await db.update(FiringRecord, { fileId: id, state: 'FAILED' }, givenUp);
+      await db.update(FiringRecord, { fileId: id }, { batches: '' });
+      await db.delete(SampleRecord, { fileId: id });
       const message = 'It is to be taken from its top.';
       const file = Object.assign(new FileRecord(), { id, triggerId, path, followed, released: true, message });
       await db.update(FileRecord, { id }, file);
       return toWatchedFile(file, triggers);
     });
+  }
+
+  /** The other files under whose names its rows may be loaded. Only for a held file does a single row count. */
+  private async relativesOf(trigger: TriggerRecord, file: FileRecord): Promise<FileRecord[]> {
+    const { jobs, settings } = await this.definitions.get(trigger.definition);
+    if (!jobs.some(databaseOf) || absorbsRepeats(jobs)) return [];
+    try {
+      const { samples } = await this.peers.folders.sampleRows({ file: { path: file.path, settings } });
+      const overlaps = await this.overlaps.of({ ...file, rowCount: 0 }, samples!);
+      return overlaps.filter(({ isRepeat }) => isRepeat || file.state === 'HELD').map((it) => it.file);
+    } catch (error) {
+      // It is compared when it has become readable and is taken.
+      if (hasStatus(error, Status.INVALID_ARGUMENT)) return [];
+      throw error;
+    }
   }
 
   private async find(triggers: TriggerRecord[], name: string): Promise<FileRecord> {
@@ -100,6 +126,23 @@ export class WatchedFiles {
     const choices = files.map((file) => `${file.path} of ${toWatchedFile(file, triggers).trigger}`);
     throw new InvalidError(`"${name}" could be ${choices.join(' or ')}. Give more of its path, or the trigger.`);
   }
+}
+
+/** A file that was read well is in trouble all the same if the run of its latest rows failed, or a rollback took some. */
+function shown(file: FileRecord, failure: string | undefined, rolledBack: number | undefined): FileRecord {
+  if (file.state === 'HELD' || file.state === 'FAILED') return file;
+  if (failure !== undefined) return { ...file, state: 'FAILED', message: failure };
+  if (rolledBack === undefined) return file;
+  const message = `Batch ${rolledBack} was rolled back. To load its rows again, use "rowcall reload".`;
+  return { ...file, state: 'NEEDS_RELOAD', message };
+}
+
+/** The state that `shown` gives. The ids are our own, and may be more than a statement can have parameters. */
+function stateSql(rolledBack: string[]): string {
+  return `CASE WHEN file.state IN ('HELD', 'FAILED') THEN file.state
+    WHEN file.firingId IN (SELECT id FROM rowcall_firings firing WHERE state = 'FAILED' AND ${HAS_FAILED}) THEN 'FAILED'
+    WHEN file.id IN ('${rolledBack.join(`', '`)}') THEN 'NEEDS_RELOAD'
+    ELSE file.state END`;
 }
 
 function presentIn(db: EntityManager, triggers: TriggerRecord[]) {

@@ -35,7 +35,11 @@ export class FinishedNodes {
       changes.push(...all.map((change) => `in the finished node ${step.name}, ${change}`));
     }
     if (!graph.acceptChanges) refuseChanges(changes);
-    return { ...graph, warnings: changes.map((change) => `This has no effect on the run: ${change}.`) };
+    return {
+      ...graph,
+      fresh: before.fresh,
+      warnings: changes.map((change) => `This has no effect on the run: ${change}.`),
+    };
   }
 
   /** A query is not asked again, since its rows are expected to move on. */

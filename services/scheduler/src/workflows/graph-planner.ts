@@ -54,7 +54,7 @@ export class GraphPlanner {
       steps.push(Step.create({ ...leaf, deactivate, trainer: trainer ? trainer.name : '' }));
     }
     const deactivate = deactivateSetting(workflow.variables) ?? workflow.deactivate ?? this.config.deactivate ?? false;
-    return { steps, deactivate, acceptChanges: options.acceptChanges, warnings: [] };
+    return { steps, deactivate, acceptChanges: options.acceptChanges, fresh: options.fresh, warnings: [] };
   }
 
   /** The jobs that would run. @throws InvalidError */

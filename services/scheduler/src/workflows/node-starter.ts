@@ -9,6 +9,7 @@ import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tries, type Preparation } from '../runs/tries';
 import { standsFor } from './board';
+import { hasLiveRows } from './live-rows';
 
 const FINAL = [Status.INVALID_ARGUMENT, Status.NOT_FOUND, Status.RESOURCE_EXHAUSTED, Status.INTERNAL];
 
@@ -44,6 +45,7 @@ export class NodeStarter {
         runId: workflow.id,
         acceptChanges: graph.acceptChanges,
         dryRun: workflow.dryRun,
+        fresh: graph.fresh || hasLiveRows(graph, step),
         from,
         fromName: inputName,
       };

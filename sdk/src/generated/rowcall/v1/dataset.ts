@@ -39,6 +39,8 @@ export interface Layout {
   watched: boolean;
   /** What a query or a workbook says that its columns hold, unless that is text. */
   columnTypes: { [key: string]: Layout_ColumnType };
+  /** For the rows of a watched file, and those made from them: that file, as far as it had been read. */
+  origin: Origin | undefined;
 }
 
 export const Layout_Format = {
@@ -181,6 +183,14 @@ export function layout_ColumnTypeToNumber(object: Layout_ColumnType): number {
 export interface Layout_ColumnTypesEntry {
   key: string;
   value: Layout_ColumnType;
+}
+
+/** The first bytes of a file, by which it can be told later whether the file still has them. */
+export interface Origin {
+  path: string;
+  bytes: number;
+  /** Their CRC-32. */
+  crc: number;
 }
 
 /** A value from earlier in a file, and where it stands. */
@@ -405,6 +415,7 @@ function createBaseLayout(): Layout {
     precedents: [],
     watched: false,
     columnTypes: {},
+    origin: undefined,
   };
 }
 
@@ -440,6 +451,9 @@ export const Layout: MessageFns<Layout> = {
     globalThis.Object.entries(message.columnTypes).forEach(([key, value]: [string, Layout_ColumnType]) => {
       Layout_ColumnTypesEntry.encode({ key: key as any, value }, writer.uint32(82).fork()).join();
     });
+    if (message.origin !== undefined) {
+      Origin.encode(message.origin, writer.uint32(130).fork()).join();
+    }
     return writer;
   },
 
@@ -539,6 +553,14 @@ export const Layout: MessageFns<Layout> = {
             }
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.origin = Origin.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -574,6 +596,9 @@ export const Layout: MessageFns<Layout> = {
       },
       {},
     );
+    message.origin = (object.origin !== undefined && object.origin !== null)
+      ? Origin.fromPartial(object.origin)
+      : undefined;
     return message;
   },
 };
@@ -641,6 +666,85 @@ export const Layout_ColumnTypesEntry: MessageFns<Layout_ColumnTypesEntry> = {
     const message = createBaseLayout_ColumnTypesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED;
+    return message;
+  },
+};
+
+function createBaseOrigin(): Origin {
+  return { path: "", bytes: 0, crc: 0 };
+}
+
+export const Origin: MessageFns<Origin> = {
+  encode(message: Origin, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.path !== "") {
+      writer.uint32(10).string(message.path);
+    }
+    if (message.bytes !== 0) {
+      writer.uint32(16).uint64(message.bytes);
+    }
+    if (message.crc !== 0) {
+      writer.uint32(24).uint32(message.crc);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Origin {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseOrigin();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.path = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.bytes = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.crc = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Origin>): Origin {
+    return Origin.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Origin>): Origin {
+    const message = createBaseOrigin();
+    message.path = object.path ?? "";
+    message.bytes = object.bytes ?? 0;
+    message.crc = object.crc ?? 0;
     return message;
   },
 };

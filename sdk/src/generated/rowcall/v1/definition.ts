@@ -56,7 +56,7 @@ export const Firing_State = {
   WAITING: "WAITING",
   RUNNING: "RUNNING",
   COMPLETED: "COMPLETED",
-  /** FAILED - Its run failed or was stopped, or could not start. */
+  /** FAILED - Its run failed or was stopped, or could not start. If the run is restarted, the firing follows it. */
   FAILED: "FAILED",
   SKIPPED: "SKIPPED",
 } as const;
@@ -135,6 +135,8 @@ export const WatchedFile_State = {
   HELD: "HELD",
   /** FAILED - It cannot be read, or the run of its latest rows failed. */
   FAILED: "FAILED",
+  /** NEEDS_RELOAD - A rollback has removed rows of it. `ReloadFile` has it taken again. */
+  NEEDS_RELOAD: "NEEDS_RELOAD",
 } as const;
 
 export type WatchedFile_State = typeof WatchedFile_State[keyof typeof WatchedFile_State];
@@ -145,6 +147,7 @@ export namespace WatchedFile_State {
   export type WAITING = typeof WatchedFile_State.WAITING;
   export type HELD = typeof WatchedFile_State.HELD;
   export type FAILED = typeof WatchedFile_State.FAILED;
+  export type NEEDS_RELOAD = typeof WatchedFile_State.NEEDS_RELOAD;
 }
 
 export function watchedFile_StateFromJSON(object: any): WatchedFile_State {
@@ -164,6 +167,9 @@ export function watchedFile_StateFromJSON(object: any): WatchedFile_State {
     case 4:
     case "FAILED":
       return WatchedFile_State.FAILED;
+    case 5:
+    case "NEEDS_RELOAD":
+      return WatchedFile_State.NEEDS_RELOAD;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum WatchedFile_State");
   }
@@ -181,6 +187,8 @@ export function watchedFile_StateToNumber(object: WatchedFile_State): number {
       return 3;
     case WatchedFile_State.FAILED:
       return 4;
+    case WatchedFile_State.NEEDS_RELOAD:
+      return 5;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum WatchedFile_State");
   }
@@ -2034,7 +2042,7 @@ export const DefinitionServiceDefinition = {
   methods: {
     /**
      * Stores a definition in place of any with its name. Triggers keep their state: a folder's by its path, a
-     * schedule's by its place among the schedules. Files that had failed are tried again.
+     * schedule's by its times, or else by the times that are most like them. Files that had failed are tried again.
      * INVALID_ARGUMENT: a trigger is invalid, or an output would be overwritten or picked up by the next firing.
      */
     applyDefinition: {
@@ -2123,7 +2131,7 @@ export const DefinitionServiceDefinition = {
     /**
      * Has a watched file taken again from its top, even if it is held.
      * NOT_FOUND: no trigger knows the file. INVALID_ARGUMENT: several files fit.
-     * FAILED_PRECONDITION: rows of it are being processed.
+     * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name.
      */
     reloadFile: {
       name: "ReloadFile",
@@ -2139,7 +2147,7 @@ export const DefinitionServiceDefinition = {
 export interface DefinitionServiceImplementation<CallContextExt = {}> {
   /**
    * Stores a definition in place of any with its name. Triggers keep their state: a folder's by its path, a
-   * schedule's by its place among the schedules. Files that had failed are tried again.
+   * schedule's by its times, or else by the times that are most like them. Files that had failed are tried again.
    * INVALID_ARGUMENT: a trigger is invalid, or an output would be overwritten or picked up by the next firing.
    */
   applyDefinition(
@@ -2192,7 +2200,7 @@ export interface DefinitionServiceImplementation<CallContextExt = {}> {
   /**
    * Has a watched file taken again from its top, even if it is held.
    * NOT_FOUND: no trigger knows the file. INVALID_ARGUMENT: several files fit.
-   * FAILED_PRECONDITION: rows of it are being processed.
+   * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name.
    */
   reloadFile(
     request: ReloadFileRequest,
@@ -2203,7 +2211,7 @@ export interface DefinitionServiceImplementation<CallContextExt = {}> {
 export interface DefinitionServiceClient<CallOptionsExt = {}> {
   /**
    * Stores a definition in place of any with its name. Triggers keep their state: a folder's by its path, a
-   * schedule's by its place among the schedules. Files that had failed are tried again.
+   * schedule's by its times, or else by the times that are most like them. Files that had failed are tried again.
    * INVALID_ARGUMENT: a trigger is invalid, or an output would be overwritten or picked up by the next firing.
    */
   applyDefinition(
@@ -2256,7 +2264,7 @@ export interface DefinitionServiceClient<CallOptionsExt = {}> {
   /**
    * Has a watched file taken again from its top, even if it is held.
    * NOT_FOUND: no trigger knows the file. INVALID_ARGUMENT: several files fit.
-   * FAILED_PRECONDITION: rows of it are being processed.
+   * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name.
    */
   reloadFile(
     request: DeepPartial<ReloadFileRequest>,

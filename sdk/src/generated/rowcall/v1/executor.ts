@@ -6,6 +6,7 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Timestamp } from "../../google/protobuf/timestamp";
 import { Binding, Convention } from "./batch_processor";
+import { Origin } from "./dataset";
 import { Ebatch, Input, Job } from "./job";
 import {
   LogLine,
@@ -64,11 +65,27 @@ export interface LoadPlan {
     | undefined;
   /** By output field, in a job with no processor. Any other job's are decided from its results. */
   conventions: { [key: string]: Convention };
+  /** Unset if a second load of the same input is not to be looked for. */
+  content:
+    | LoadContent
+    | undefined;
+  /** The file that it reads, if it can be read again. */
+  origin: Origin | undefined;
 }
 
 export interface LoadPlan_ConventionsEntry {
   key: string;
   value: Convention | undefined;
+}
+
+/** What makes a load the same as an earlier one, whose rows it then does not load again. */
+export interface LoadContent {
+  /** Of the input, and of how the job makes rows of it. */
+  digest: string;
+  /** Load all of its rows all the same. */
+  fresh: boolean;
+  /** An execution with the same digest, which may have loaded before databases kept digests. */
+  sameAs: string;
 }
 
 export interface Execution {
@@ -100,6 +117,11 @@ export interface PrepareRequest {
   /** In place of the job's input: these datasets, one after another, and a name for them. */
   from: string[];
   fromName: string;
+  /** Load its rows even if an earlier run has loaded the same. */
+  fresh: boolean;
+  /** The completed run of the same job that this one follows, if any: its execution, and the digest of its input. */
+  previousExecutionId: string;
+  previousInputDigest: string;
 }
 
 export interface ValidateRequest {
@@ -515,7 +537,7 @@ export const Plan: MessageFns<Plan> = {
 };
 
 function createBaseLoadPlan(): LoadPlan {
-  return { runId: "", round: 0, ebatch: undefined, conventions: {} };
+  return { runId: "", round: 0, ebatch: undefined, conventions: {}, content: undefined, origin: undefined };
 }
 
 export const LoadPlan: MessageFns<LoadPlan> = {
@@ -532,6 +554,12 @@ export const LoadPlan: MessageFns<LoadPlan> = {
     globalThis.Object.entries(message.conventions).forEach(([key, value]: [string, Convention]) => {
       LoadPlan_ConventionsEntry.encode({ key: key as any, value }, writer.uint32(34).fork()).join();
     });
+    if (message.content !== undefined) {
+      LoadContent.encode(message.content, writer.uint32(130).fork()).join();
+    }
+    if (message.origin !== undefined) {
+      Origin.encode(message.origin, writer.uint32(138).fork()).join();
+    }
     return writer;
   },
 
@@ -583,6 +611,22 @@ export const LoadPlan: MessageFns<LoadPlan> = {
             }
             continue;
           }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.content = LoadContent.decode(reader, reader.uint32());
+            continue;
+          }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.origin = Origin.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -614,6 +658,12 @@ export const LoadPlan: MessageFns<LoadPlan> = {
       },
       {},
     );
+    message.content = (object.content !== undefined && object.content !== null)
+      ? LoadContent.fromPartial(object.content)
+      : undefined;
+    message.origin = (object.origin !== undefined && object.origin !== null)
+      ? Origin.fromPartial(object.origin)
+      : undefined;
     return message;
   },
 };
@@ -683,6 +733,85 @@ export const LoadPlan_ConventionsEntry: MessageFns<LoadPlan_ConventionsEntry> = 
     message.value = (object.value !== undefined && object.value !== null)
       ? Convention.fromPartial(object.value)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseLoadContent(): LoadContent {
+  return { digest: "", fresh: false, sameAs: "" };
+}
+
+export const LoadContent: MessageFns<LoadContent> = {
+  encode(message: LoadContent, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.digest !== "") {
+      writer.uint32(10).string(message.digest);
+    }
+    if (message.fresh !== false) {
+      writer.uint32(16).bool(message.fresh);
+    }
+    if (message.sameAs !== "") {
+      writer.uint32(26).string(message.sameAs);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LoadContent {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLoadContent();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.digest = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.fresh = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.sameAs = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LoadContent>): LoadContent {
+    return LoadContent.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LoadContent>): LoadContent {
+    const message = createBaseLoadContent();
+    message.digest = object.digest ?? "";
+    message.fresh = object.fresh ?? false;
+    message.sameAs = object.sameAs ?? "";
     return message;
   },
 };
@@ -886,6 +1015,9 @@ function createBasePrepareRequest(): PrepareRequest {
     limit: 0,
     from: [],
     fromName: "",
+    fresh: false,
+    previousExecutionId: "",
+    previousInputDigest: "",
   };
 }
 
@@ -914,6 +1046,15 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
     }
     if (message.fromName !== "") {
       writer.uint32(66).string(message.fromName);
+    }
+    if (message.fresh !== false) {
+      writer.uint32(128).bool(message.fresh);
+    }
+    if (message.previousExecutionId !== "") {
+      writer.uint32(138).string(message.previousExecutionId);
+    }
+    if (message.previousInputDigest !== "") {
+      writer.uint32(146).string(message.previousInputDigest);
     }
     return writer;
   },
@@ -995,6 +1136,30 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
             message.fromName = reader.string();
             continue;
           }
+          case 16: {
+            if (tag !== 128) {
+              break;
+            }
+
+            message.fresh = reader.bool();
+            continue;
+          }
+          case 17: {
+            if (tag !== 138) {
+              break;
+            }
+
+            message.previousExecutionId = reader.string();
+            continue;
+          }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.previousInputDigest = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1020,6 +1185,9 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
     message.limit = object.limit ?? 0;
     message.from = object.from?.map((e) => e) || [];
     message.fromName = object.fromName ?? "";
+    message.fresh = object.fresh ?? false;
+    message.previousExecutionId = object.previousExecutionId ?? "";
+    message.previousInputDigest = object.previousInputDigest ?? "";
     return message;
   },
 };

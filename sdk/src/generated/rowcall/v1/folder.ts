@@ -50,6 +50,8 @@ export interface Reading {
 export interface RecognizeRequest {
   file: Reading | undefined;
   cursors: Buffer[];
+  /** Compare every byte that was taken, also where the file has grown. */
+  whole: boolean;
 }
 
 export interface RecognizeResponse {
@@ -166,7 +168,37 @@ export interface TakeRowsResponse {
   unfinishedLine: number;
   /** The file's. */
   lastWriteTime: Date | undefined;
-  creationTime: Date | undefined;
+  creationTime:
+    | Date
+    | undefined;
+  /** Of the new rows. */
+  samples: RowSamples | undefined;
+}
+
+/** Fingerprints by which rows are known in another file. */
+export interface RowSamples {
+  /** Of single rows. */
+  rows: number[];
+  /** Of rows in sequence. */
+  stretches: number[];
+  /** How many rows the file has, up to the last that was looked at. */
+  count: number;
+}
+
+export interface SampleRowsRequest {
+  file:
+    | Reading
+    | undefined;
+  /** Empty for the whole file. */
+  cursor: Buffer;
+}
+
+export interface SampleRowsResponse {
+  samples:
+    | RowSamples
+    | undefined;
+  /** To keep in place of the request's. */
+  cursor: Buffer;
 }
 
 export interface ReleaseRowsRequest {
@@ -594,7 +626,7 @@ export const Reading: MessageFns<Reading> = {
 };
 
 function createBaseRecognizeRequest(): RecognizeRequest {
-  return { file: undefined, cursors: [] };
+  return { file: undefined, cursors: [], whole: false };
 }
 
 export const RecognizeRequest: MessageFns<RecognizeRequest> = {
@@ -604,6 +636,9 @@ export const RecognizeRequest: MessageFns<RecognizeRequest> = {
     }
     for (const v of message.cursors) {
       writer.uint32(18).bytes(v!);
+    }
+    if (message.whole !== false) {
+      writer.uint32(24).bool(message.whole);
     }
     return writer;
   },
@@ -637,6 +672,14 @@ export const RecognizeRequest: MessageFns<RecognizeRequest> = {
             message.cursors.push(Buffer.from(reader.bytes()));
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.whole = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -656,6 +699,7 @@ export const RecognizeRequest: MessageFns<RecognizeRequest> = {
     const message = createBaseRecognizeRequest();
     message.file = (object.file !== undefined && object.file !== null) ? Reading.fromPartial(object.file) : undefined;
     message.cursors = object.cursors?.map((e) => e) || [];
+    message.whole = object.whole ?? false;
     return message;
   },
 };
@@ -987,6 +1031,7 @@ function createBaseTakeRowsResponse(): TakeRowsResponse {
     unfinishedLine: 0,
     lastWriteTime: undefined,
     creationTime: undefined,
+    samples: undefined,
   };
 }
 
@@ -1012,6 +1057,9 @@ export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
     }
     if (message.creationTime !== undefined) {
       Timestamp.encode(toTimestamp(message.creationTime), writer.uint32(58).fork()).join();
+    }
+    if (message.samples !== undefined) {
+      RowSamples.encode(message.samples, writer.uint32(66).fork()).join();
     }
     return writer;
   },
@@ -1085,6 +1133,14 @@ export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
             message.creationTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.samples = RowSamples.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1109,6 +1165,252 @@ export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
     message.unfinishedLine = object.unfinishedLine ?? 0;
     message.lastWriteTime = object.lastWriteTime ?? undefined;
     message.creationTime = object.creationTime ?? undefined;
+    message.samples = (object.samples !== undefined && object.samples !== null)
+      ? RowSamples.fromPartial(object.samples)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseRowSamples(): RowSamples {
+  return { rows: [], stretches: [], count: 0 };
+}
+
+export const RowSamples: MessageFns<RowSamples> = {
+  encode(message: RowSamples, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.rows.length !== 0) {
+      writer.uint32(10).fork();
+      for (const v of message.rows) {
+        writer.uint64(v);
+      }
+      writer.join();
+    }
+    if (message.stretches.length !== 0) {
+      writer.uint32(18).fork();
+      for (const v of message.stretches) {
+        writer.uint64(v);
+      }
+      writer.join();
+    }
+    if (message.count !== 0) {
+      writer.uint32(24).uint64(message.count);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RowSamples {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRowSamples();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag === 8) {
+              message.rows.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 10) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.rows.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 2: {
+            if (tag === 16) {
+              message.stretches.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 18) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.stretches.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.count = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RowSamples>): RowSamples {
+    return RowSamples.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RowSamples>): RowSamples {
+    const message = createBaseRowSamples();
+    message.rows = object.rows?.map((e) => e) || [];
+    message.stretches = object.stretches?.map((e) => e) || [];
+    message.count = object.count ?? 0;
+    return message;
+  },
+};
+
+function createBaseSampleRowsRequest(): SampleRowsRequest {
+  return { file: undefined, cursor: Buffer.alloc(0) };
+}
+
+export const SampleRowsRequest: MessageFns<SampleRowsRequest> = {
+  encode(message: SampleRowsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.file !== undefined) {
+      Reading.encode(message.file, writer.uint32(10).fork()).join();
+    }
+    if (message.cursor.length !== 0) {
+      writer.uint32(18).bytes(message.cursor);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SampleRowsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSampleRowsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.file = Reading.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.cursor = Buffer.from(reader.bytes());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SampleRowsRequest>): SampleRowsRequest {
+    return SampleRowsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SampleRowsRequest>): SampleRowsRequest {
+    const message = createBaseSampleRowsRequest();
+    message.file = (object.file !== undefined && object.file !== null) ? Reading.fromPartial(object.file) : undefined;
+    message.cursor = object.cursor ?? Buffer.alloc(0);
+    return message;
+  },
+};
+
+function createBaseSampleRowsResponse(): SampleRowsResponse {
+  return { samples: undefined, cursor: Buffer.alloc(0) };
+}
+
+export const SampleRowsResponse: MessageFns<SampleRowsResponse> = {
+  encode(message: SampleRowsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.samples !== undefined) {
+      RowSamples.encode(message.samples, writer.uint32(10).fork()).join();
+    }
+    if (message.cursor.length !== 0) {
+      writer.uint32(18).bytes(message.cursor);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SampleRowsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSampleRowsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.samples = RowSamples.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.cursor = Buffer.from(reader.bytes());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SampleRowsResponse>): SampleRowsResponse {
+    return SampleRowsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SampleRowsResponse>): SampleRowsResponse {
+    const message = createBaseSampleRowsResponse();
+    message.samples = (object.samples !== undefined && object.samples !== null)
+      ? RowSamples.fromPartial(object.samples)
+      : undefined;
+    message.cursor = object.cursor ?? Buffer.alloc(0);
     return message;
   },
 };
@@ -1273,6 +1575,18 @@ export const FolderServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /**
+     * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter, only
+     * their first ones are sampled.
+     */
+    sampleRows: {
+      name: "SampleRows",
+      requestType: SampleRowsRequest as typeof SampleRowsRequest,
+      requestStream: false,
+      responseType: SampleRowsResponse as typeof SampleRowsResponse,
+      responseStream: false,
+      options: {},
+    },
     /** Lets go of the datasets from `TakeRows`, except those named and those too new for the caller to have recorded. */
     releaseRows: {
       name: "ReleaseRows",
@@ -1308,6 +1622,14 @@ export interface FolderServiceImplementation<CallContextExt = {}> {
    * FAILED_PRECONDITION: the file does not go on from that cursor.
    */
   takeRows(request: TakeRowsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<TakeRowsResponse>>;
+  /**
+   * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter, only
+   * their first ones are sampled.
+   */
+  sampleRows(
+    request: SampleRowsRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<SampleRowsResponse>>;
   /** Lets go of the datasets from `TakeRows`, except those named and those too new for the caller to have recorded. */
   releaseRows(
     request: ReleaseRowsRequest,
@@ -1338,6 +1660,14 @@ export interface FolderServiceClient<CallOptionsExt = {}> {
    * FAILED_PRECONDITION: the file does not go on from that cursor.
    */
   takeRows(request: DeepPartial<TakeRowsRequest>, options?: CallOptions & CallOptionsExt): Promise<TakeRowsResponse>;
+  /**
+   * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter, only
+   * their first ones are sampled.
+   */
+  sampleRows(
+    request: DeepPartial<SampleRowsRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<SampleRowsResponse>;
   /** Lets go of the datasets from `TakeRows`, except those named and those too new for the caller to have recorded. */
   releaseRows(
     request: DeepPartial<ReleaseRowsRequest>,

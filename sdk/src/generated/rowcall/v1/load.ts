@@ -39,6 +39,8 @@ export interface ListBatchesRequest {
   runId: string;
   /** Default 100. */
   limit: number;
+  /** Only batches that have been rolled back. */
+  rolledBack: boolean;
 }
 
 export interface ListBatchesRequest_VariablesEntry {
@@ -55,6 +57,76 @@ export interface RollbackRequest {
   ebatch: number;
   /** Checks and counts, and removes nothing. */
   dryRun: boolean;
+  /** The count that was confirmed, over all its tables. If the batch has another by now, nothing is removed. */
+  expectedRows?: number | undefined;
+}
+
+/** What one run put into a batch. */
+export interface BatchLoad {
+  run: string;
+  /** The name of its input. Empty if that was not recorded. */
+  file: string;
+  rows: number;
+  loadDate:
+    | Date
+    | undefined;
+  /** Whether it could be loaded again after a rollback. */
+  reloadable: BatchLoad_Reloadable;
+  /** Why not, or where its file is now. */
+  message: string;
+}
+
+export const BatchLoad_Reloadable = {
+  UNSPECIFIED: "UNSPECIFIED",
+  /** YES - A file still has the bytes that it read. */
+  YES: "YES",
+  /** NO - Its file is gone, or has changed. */
+  NO: "NO",
+  /** UNKNOWN - It read no file that the server can check, as with an upload or a query. */
+  UNKNOWN: "UNKNOWN",
+} as const;
+
+export type BatchLoad_Reloadable = typeof BatchLoad_Reloadable[keyof typeof BatchLoad_Reloadable];
+
+export namespace BatchLoad_Reloadable {
+  export type UNSPECIFIED = typeof BatchLoad_Reloadable.UNSPECIFIED;
+  export type YES = typeof BatchLoad_Reloadable.YES;
+  export type NO = typeof BatchLoad_Reloadable.NO;
+  export type UNKNOWN = typeof BatchLoad_Reloadable.UNKNOWN;
+}
+
+export function batchLoad_ReloadableFromJSON(object: any): BatchLoad_Reloadable {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return BatchLoad_Reloadable.UNSPECIFIED;
+    case 1:
+    case "YES":
+      return BatchLoad_Reloadable.YES;
+    case 2:
+    case "NO":
+      return BatchLoad_Reloadable.NO;
+    case 3:
+    case "UNKNOWN":
+      return BatchLoad_Reloadable.UNKNOWN;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum BatchLoad_Reloadable");
+  }
+}
+
+export function batchLoad_ReloadableToNumber(object: BatchLoad_Reloadable): number {
+  switch (object) {
+    case BatchLoad_Reloadable.UNSPECIFIED:
+      return 0;
+    case BatchLoad_Reloadable.YES:
+      return 1;
+    case BatchLoad_Reloadable.NO:
+      return 2;
+    case BatchLoad_Reloadable.UNKNOWN:
+      return 3;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum BatchLoad_Reloadable");
+  }
 }
 
 export interface RollbackResponse {
@@ -64,6 +136,8 @@ export interface RollbackResponse {
   /** Children first. */
   tables: RollbackResponse_Table[];
   alreadyRolledBack: boolean;
+  /** Oldest first. */
+  loads: BatchLoad[];
 }
 
 export interface RollbackResponse_Table {
@@ -235,7 +309,7 @@ export const Batch: MessageFns<Batch> = {
 };
 
 function createBaseListBatchesRequest(): ListBatchesRequest {
-  return { database: "", variables: {}, ebatch: 0, eddFile: "", runId: "", limit: 0 };
+  return { database: "", variables: {}, ebatch: 0, eddFile: "", runId: "", limit: 0, rolledBack: false };
 }
 
 export const ListBatchesRequest: MessageFns<ListBatchesRequest> = {
@@ -257,6 +331,9 @@ export const ListBatchesRequest: MessageFns<ListBatchesRequest> = {
     }
     if (message.limit !== 0) {
       writer.uint32(48).uint32(message.limit);
+    }
+    if (message.rolledBack !== false) {
+      writer.uint32(56).bool(message.rolledBack);
     }
     return writer;
   },
@@ -325,6 +402,14 @@ export const ListBatchesRequest: MessageFns<ListBatchesRequest> = {
             message.limit = reader.uint32();
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.rolledBack = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -356,6 +441,7 @@ export const ListBatchesRequest: MessageFns<ListBatchesRequest> = {
     message.eddFile = object.eddFile ?? "";
     message.runId = object.runId ?? "";
     message.limit = object.limit ?? 0;
+    message.rolledBack = object.rolledBack ?? false;
     return message;
   },
 };
@@ -483,7 +569,7 @@ export const ListBatchesResponse: MessageFns<ListBatchesResponse> = {
 };
 
 function createBaseRollbackRequest(): RollbackRequest {
-  return { database: "", ebatch: 0, dryRun: false };
+  return { database: "", ebatch: 0, dryRun: false, expectedRows: undefined };
 }
 
 export const RollbackRequest: MessageFns<RollbackRequest> = {
@@ -496,6 +582,9 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
     }
     if (message.dryRun !== false) {
       writer.uint32(24).bool(message.dryRun);
+    }
+    if (message.expectedRows !== undefined) {
+      writer.uint32(32).uint64(message.expectedRows);
     }
     return writer;
   },
@@ -537,6 +626,14 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
             message.dryRun = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.expectedRows = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -557,12 +654,128 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
     message.database = object.database ?? "";
     message.ebatch = object.ebatch ?? 0;
     message.dryRun = object.dryRun ?? false;
+    message.expectedRows = object.expectedRows ?? undefined;
+    return message;
+  },
+};
+
+function createBaseBatchLoad(): BatchLoad {
+  return { run: "", file: "", rows: 0, loadDate: undefined, reloadable: BatchLoad_Reloadable.UNSPECIFIED, message: "" };
+}
+
+export const BatchLoad: MessageFns<BatchLoad> = {
+  encode(message: BatchLoad, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.run !== "") {
+      writer.uint32(10).string(message.run);
+    }
+    if (message.file !== "") {
+      writer.uint32(18).string(message.file);
+    }
+    if (message.rows !== 0) {
+      writer.uint32(24).uint64(message.rows);
+    }
+    if (message.loadDate !== undefined) {
+      Timestamp.encode(toTimestamp(message.loadDate), writer.uint32(34).fork()).join();
+    }
+    if (message.reloadable !== BatchLoad_Reloadable.UNSPECIFIED) {
+      writer.uint32(40).int32(batchLoad_ReloadableToNumber(message.reloadable));
+    }
+    if (message.message !== "") {
+      writer.uint32(50).string(message.message);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): BatchLoad {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBatchLoad();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.run = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.file = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.rows = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.loadDate = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.reloadable = batchLoad_ReloadableFromJSON(reader.int32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<BatchLoad>): BatchLoad {
+    return BatchLoad.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<BatchLoad>): BatchLoad {
+    const message = createBaseBatchLoad();
+    message.run = object.run ?? "";
+    message.file = object.file ?? "";
+    message.rows = object.rows ?? 0;
+    message.loadDate = object.loadDate ?? undefined;
+    message.reloadable = object.reloadable ?? BatchLoad_Reloadable.UNSPECIFIED;
+    message.message = object.message ?? "";
     return message;
   },
 };
 
 function createBaseRollbackResponse(): RollbackResponse {
-  return { batch: undefined, tables: [], alreadyRolledBack: false };
+  return { batch: undefined, tables: [], alreadyRolledBack: false, loads: [] };
 }
 
 export const RollbackResponse: MessageFns<RollbackResponse> = {
@@ -575,6 +788,9 @@ export const RollbackResponse: MessageFns<RollbackResponse> = {
     }
     if (message.alreadyRolledBack !== false) {
       writer.uint32(24).bool(message.alreadyRolledBack);
+    }
+    for (const v of message.loads) {
+      BatchLoad.encode(v!, writer.uint32(34).fork()).join();
     }
     return writer;
   },
@@ -616,6 +832,14 @@ export const RollbackResponse: MessageFns<RollbackResponse> = {
             message.alreadyRolledBack = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.loads.push(BatchLoad.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -636,6 +860,7 @@ export const RollbackResponse: MessageFns<RollbackResponse> = {
     message.batch = (object.batch !== undefined && object.batch !== null) ? Batch.fromPartial(object.batch) : undefined;
     message.tables = object.tables?.map((e) => RollbackResponse_Table.fromPartial(e)) || [];
     message.alreadyRolledBack = object.alreadyRolledBack ?? false;
+    message.loads = object.loads?.map((e) => BatchLoad.fromPartial(e)) || [];
     return message;
   },
 };
@@ -741,7 +966,8 @@ export const LoadServiceDefinition = {
     },
     /**
      * Removes a batch's rows from all its tables in one transaction. Waits for a load into it, and is safe to repeat.
-     * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, so nothing has changed.
+     * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, or there are not `expected_rows`, so
+     * nothing has changed.
      */
     rollback: {
       name: "Rollback",
@@ -762,7 +988,8 @@ export interface LoadServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<ListBatchesResponse>>;
   /**
    * Removes a batch's rows from all its tables in one transaction. Waits for a load into it, and is safe to repeat.
-   * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, so nothing has changed.
+   * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, or there are not `expected_rows`, so
+   * nothing has changed.
    */
   rollback(request: RollbackRequest, context: CallContext & CallContextExt): Promise<DeepPartial<RollbackResponse>>;
 }
@@ -775,7 +1002,8 @@ export interface LoadServiceClient<CallOptionsExt = {}> {
   ): Promise<ListBatchesResponse>;
   /**
    * Removes a batch's rows from all its tables in one transaction. Waits for a load into it, and is safe to repeat.
-   * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, so nothing has changed.
+   * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, or there are not `expected_rows`, so
+   * nothing has changed.
    */
   rollback(request: DeepPartial<RollbackRequest>, options?: CallOptions & CallOptionsExt): Promise<RollbackResponse>;
 }

@@ -263,7 +263,7 @@ export const Result_Code = {
   UNSPECIFIED: "UNSPECIFIED",
   /** COMPLETED - Every row succeeded, or was rejected within the budget. */
   COMPLETED: "COMPLETED",
-  /** ALREADY_COMPLETE - This run identifier has completed before. Nothing was called. */
+  /** ALREADY_COMPLETE - This run identifier has completed before, or its tables have the same rows from an earlier run. Nothing was called. */
   ALREADY_COMPLETE: "ALREADY_COMPLETE",
   /** FAILED - Submit it again to go on. */
   FAILED: "FAILED",
@@ -444,6 +444,8 @@ export interface LoadReport {
   /** 0 if ebatch is off. */
   ebatch: number;
   tables: LoadReport_Table[];
+  /** Set if nothing was loaded because the tables have the same rows already: the run that loaded them. */
+  repeatOf: string;
 }
 
 export interface LoadReport_Table {
@@ -1454,7 +1456,7 @@ export const Report: MessageFns<Report> = {
 };
 
 function createBaseLoadReport(): LoadReport {
-  return { ebatch: 0, tables: [] };
+  return { ebatch: 0, tables: [], repeatOf: "" };
 }
 
 export const LoadReport: MessageFns<LoadReport> = {
@@ -1464,6 +1466,9 @@ export const LoadReport: MessageFns<LoadReport> = {
     }
     for (const v of message.tables) {
       LoadReport_Table.encode(v!, writer.uint32(18).fork()).join();
+    }
+    if (message.repeatOf !== "") {
+      writer.uint32(26).string(message.repeatOf);
     }
     return writer;
   },
@@ -1497,6 +1502,14 @@ export const LoadReport: MessageFns<LoadReport> = {
             message.tables.push(LoadReport_Table.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.repeatOf = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1516,6 +1529,7 @@ export const LoadReport: MessageFns<LoadReport> = {
     const message = createBaseLoadReport();
     message.ebatch = object.ebatch ?? 0;
     message.tables = object.tables?.map((e) => LoadReport_Table.fromPartial(e)) || [];
+    message.repeatOf = object.repeatOf ?? "";
     return message;
   },
 };

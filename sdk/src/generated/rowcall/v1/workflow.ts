@@ -208,6 +208,8 @@ export interface Graph {
   acceptChanges: boolean;
   /** For the report of the run. */
   warnings: string[];
+  /** Whether its first try was submitted with `fresh`. */
+  fresh: boolean;
 }
 
 export interface Step {
@@ -950,7 +952,7 @@ export const Activation: MessageFns<Activation> = {
 };
 
 function createBaseGraph(): Graph {
-  return { steps: [], deactivate: false, acceptChanges: false, warnings: [] };
+  return { steps: [], deactivate: false, acceptChanges: false, warnings: [], fresh: false };
 }
 
 export const Graph: MessageFns<Graph> = {
@@ -966,6 +968,9 @@ export const Graph: MessageFns<Graph> = {
     }
     for (const v of message.warnings) {
       writer.uint32(34).string(v!);
+    }
+    if (message.fresh !== false) {
+      writer.uint32(40).bool(message.fresh);
     }
     return writer;
   },
@@ -1015,6 +1020,14 @@ export const Graph: MessageFns<Graph> = {
             message.warnings.push(reader.string());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.fresh = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1036,6 +1049,7 @@ export const Graph: MessageFns<Graph> = {
     message.deactivate = object.deactivate ?? false;
     message.acceptChanges = object.acceptChanges ?? false;
     message.warnings = object.warnings?.map((e) => e) || [];
+    message.fresh = object.fresh ?? false;
     return message;
   },
 };

@@ -20,6 +20,8 @@ export interface BatchFilter {
   eddFile?: string;
   /** Only batches that this run has loaded into. */
   runId?: string;
+  /** Only batches that have been rolled back. */
+  rolledBack?: boolean;
   /** Default 100. */
   limit?: number;
 }
@@ -46,11 +48,12 @@ export async function listBatches(
 
 export async function findBatches(db: Database, filter: BatchFilter): Promise<Batch[]> {
   if (!(await db.describe(BOOKS.loads))) return [];
-  const { ebatch = 0, eddFile = '', runId = '', limit } = filter;
+  const { ebatch = 0, eddFile = '', runId = '', rolledBack, limit } = filter;
   const stored = await db.query<StoredBatch>(
     `SELECT * FROM ${BOOKS.batches}
      WHERE (ebatch = $1 OR $1 = 0) AND (edd_file = $2 OR $2 = '')
        AND (ebatch IN (SELECT ebatch FROM ${BOOKS.loads} WHERE run_id = $3) OR $3 = '')
+       ${rolledBack ? 'AND rollback_date IS NOT NULL' : ''}
      ORDER BY ebatch DESC LIMIT $4`,
     [ebatch, eddFile, runId, limit || 100],
   );

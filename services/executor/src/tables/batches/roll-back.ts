@@ -2,12 +2,14 @@ import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors
 import { connect, type DatabaseAddress } from '../databases/connect';
 import { quote, type Database, type ForeignKey } from '../databases/database';
 import { parentsFirst } from '../databases/parents-first';
+import { entriesOfBatch, rowsOf, type Entry } from '../loading/ledger';
 import { BOOKS } from './books';
 import { ebatchColumn } from './ebatch';
 import { findBatches, type Batch } from './list-batches';
 
 export interface RollbackResult {
   batch: Batch;
+  loads: Entry[];
   /** Children first. `missing` marks a table that has been dropped or renamed. */
   tables: { table: string; rows: number; missing: boolean }[];
   alreadyRolledBack: boolean;
@@ -15,11 +17,11 @@ export interface RollbackResult {
 
 /**
  * Removes a batch's rows from all its tables, in one transaction. A dry run checks and counts.
- * @throws NotFoundError if there is no such batch, and PreconditionError, naming the table, if a row cannot go.
+ * @throws NotFoundError if there is no such batch, and PreconditionError if a row cannot go or the count is not that expected.
  */
 export async function rollBack(
   address: DatabaseAddress,
-  { ebatch, dryRun }: { ebatch: number; dryRun: boolean },
+  { ebatch, dryRun, expectedRows }: { ebatch: number; dryRun: boolean; expectedRows?: number | undefined },
   signal: AbortSignal,
 ): Promise<RollbackResult> {
   await using db = await connect(address, 'write', signal);
@@ -29,11 +31,12 @@ export async function rollBack(
   const exists = (await db.describe(BOOKS.batches)) && (await db.query(sql, [ebatch])).length > 0;
   const [batch] = exists ? await findBatches(db, { ebatch }) : [];
   if (!batch) throw new NotFoundError(`There is no batch ${ebatch} in this database.`);
-  if (batch.rollbackDate) return { batch, tables: [], alreadyRolledBack: true };
+  const loads = await entriesOfBatch(db, ebatch);
+  if (batch.rollbackDate) return { batch, loads, tables: [], alreadyRolledBack: true };
 
   const removal = new Removal(db, batch);
-  const tables = await removal.check();
-  if (dryRun) return { batch, tables, alreadyRolledBack: false };
+  const tables = await removal.check(expectedRows);
+  if (dryRun) return { batch, loads, tables, alreadyRolledBack: false };
 
   for (const { table, missing } of tables) if (!missing) await removal.remove(table);
   const rollbackDate = new Date();
@@ -42,7 +45,7 @@ export async function rollBack(
     rollbackDate.toISOString(),
   ]);
   await db.query('COMMIT');
-  return { batch: { ...batch, rollbackDate }, tables, alreadyRolledBack: false };
+  return { batch: { ...batch, rollbackDate }, loads, tables, alreadyRolledBack: false };
 }
 
 class Removal {
@@ -54,7 +57,7 @@ class Removal {
     private readonly batch: Batch,
   ) {}
 
-  async check(): Promise<RollbackResult['tables']> {
+  async check(expectedRows: number | undefined): Promise<RollbackResult['tables']> {
     const { db, batch, columns } = this;
     for (const table of batch.tables) {
       const schema = await db.describe(table);
@@ -72,7 +75,10 @@ class Removal {
       const missing = !columns.has(table);
       tables.push({ table, rows: missing ? 0 : await this.count(table, locking), missing });
     }
-    const found = tables.reduce((sum, { rows }) => sum + rows, 0);
+    const found = rowsOf({ tables });
+    if (expectedRows !== undefined && found !== expectedRows) {
+      throw this.refusal(`it has ${found} rows, not the ${expectedRows} that were confirmed`);
+    }
     if (found > batch.rows) {
       throw this.refusal(`it loaded ${batch.rows} rows, but ${found} have its number in ${batch.tables.join(', ')}`);
     }

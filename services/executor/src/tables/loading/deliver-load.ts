@@ -4,7 +4,8 @@ import { connect } from '../databases/connect';
 import { Replaced, type Database, type OnWait } from '../databases/database';
 import { parentsFirst } from '../databases/parents-first';
 import { checkSettings, place } from './check-load';
-import { readEntry, writeEntry, type Entry } from './ledger';
+import { findEarlierLoad, noteContent } from './earlier-load';
+import { readEntry, rowsOf, writeEntry, type Entry } from './ledger';
 import type { Load, Outcome, RefusedRow } from './load';
 import { createTable } from './new-table';
 import { Pass, type Allowance, type Feed } from './pass';
@@ -42,12 +43,14 @@ export async function deliverLoad(
   if (entry && entry.round > load.round) throw new Replaced();
   if (entry?.round === load.round) return entry.outcome;
 
-  const ebatch = await batchOf(db, load, entry);
   const feeds = await prepare(db, load);
+  // A load of the same content is gone on from as an earlier round is.
+  const earlier = entry ?? (await findEarlierLoad(db, load, feeds));
+  const ebatch = await batchOf(db, load, earlier);
   const pass = await writeRows(
     db,
     feeds,
-    entry?.delivered ?? new RowSet(),
+    earlier?.delivered ?? new RowSet(),
     { rows: allowance, lastRow: load.lastRow },
     ebatch,
   );
@@ -57,11 +60,21 @@ export async function deliverLoad(
   }
 
   const precedents = feeds.flatMap((feed) => feed.precedents);
-  const outcome = { committed: true, ebatch, tables: pass.tables, rejects: pass.rejects, precedents };
+  const rows = rowsOf(pass);
+  const repeatOf = earlier && !entry && rows === 0 ? (earlier.outcome.repeatOf ?? earlier.runId) : undefined;
+  const outcome = { committed: true, ebatch, tables: pass.tables, repeatOf, rejects: pass.rejects, precedents };
   const tables = [...new Set([...(entry?.tables ?? []), ...feeds.map(({ placement }) => placement.schema.name)])];
-  await writeEntry(db, load, { round: load.round, ebatch, tables, delivered: pass.delivered, outcome });
-  const rows = pass.tables.reduce((sum, table) => sum + table.rows, 0);
-  if (ebatch) await countLoad(db, ebatch, rows);
+  const { delivered } = pass;
+  await writeEntry(db, load, {
+    round: load.round,
+    ebatch,
+    tables,
+    delivered,
+    outcome,
+    rows: (entry?.rows ?? 0) + rows,
+  });
+  if (!entry) await noteContent(db, load, feeds);
+  if (ebatch && !repeatOf) await countLoad(db, ebatch, rows);
   await approve();
   await db.query('COMMIT');
   return outcome;

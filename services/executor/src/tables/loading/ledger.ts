@@ -2,10 +2,16 @@ import { RowSet } from '../../datasets/row-set';
 import { BOOKS } from '../batches/books';
 import { connect, type DatabaseAddress } from '../databases/connect';
 import type { Database, Owner } from '../databases/database';
-import type { Load, Outcome } from './load';
+import type { Load, LoadedInput, Outcome } from './load';
 
 /** What a load has committed so far. It is written in the rows' own transaction, so the two always agree. */
 export interface Entry {
+  runId: string;
+  loadedAt: Date;
+  /** Undefined in an entry that is older than this field. */
+  input: LoadedInput | undefined;
+  /** How many it has put into its tables, in all rounds. */
+  rows: number;
   round: number;
   ebatch: number | undefined;
   /** The tables that have its rows. */
@@ -14,6 +20,17 @@ export interface Entry {
   delivered: RowSet;
   /** Of the last round. */
   outcome: Outcome;
+}
+
+interface StoredEntry {
+  run_id: string;
+  round: number;
+  ebatch: number | null;
+  tables: string;
+  delivered: string;
+  /** JSON, which also holds the parts of an entry that have no column. */
+  outcome: string;
+  loaded_at: Date | string;
 }
 
 /** How many rounds of a load have been committed. An earlier owner that was about to commit no longer can. */
@@ -27,21 +44,41 @@ export async function committedRounds(address: DatabaseAddress, owner: Owner, si
 }
 
 export async function readEntry(db: Database, id: string): Promise<Entry | undefined> {
-  type Stored = { round: number; ebatch: number | null; tables: string; delivered: string; outcome: string };
-  const [stored] = await db.query<Stored>(`SELECT * FROM ${BOOKS.loads} WHERE id = $1`, [id]);
-  return (
-    stored && {
-      round: stored.round,
-      ebatch: stored.ebatch ?? undefined,
-      tables: JSON.parse(stored.tables) as string[],
-      delivered: RowSet.parse(stored.delivered),
-      outcome: JSON.parse(stored.outcome) as Outcome,
-    }
-  );
+  const [stored] = await db.query<StoredEntry>(`SELECT * FROM ${BOOKS.loads} WHERE id = $1`, [id]);
+  return stored && entryOf(stored);
 }
 
-export async function writeEntry(db: Database, { id, runId }: Load, entry: Entry): Promise<void> {
-  const { round, ebatch = null, tables, delivered, outcome } = entry;
+/** Oldest first. */
+export async function entriesOfBatch(db: Database, ebatch: number): Promise<Entry[]> {
+  const sql = `SELECT * FROM ${BOOKS.loads} WHERE ebatch = $1 ORDER BY loaded_at`;
+  return (await db.query<StoredEntry>(sql, [ebatch])).map(entryOf);
+}
+
+export function rowsOf({ tables }: { tables: { rows: number }[] }): number {
+  return tables.reduce((sum, table) => sum + table.rows, 0);
+}
+
+function entryOf(stored: StoredEntry): Entry {
+  const { input, rows, ...outcome } = JSON.parse(stored.outcome) as Outcome & Partial<Pick<Entry, 'input' | 'rows'>>;
+  return {
+    runId: stored.run_id,
+    loadedAt: new Date(stored.loaded_at),
+    input,
+    rows: rows ?? rowsOf(outcome),
+    round: stored.round,
+    ebatch: stored.ebatch ?? undefined,
+    tables: JSON.parse(stored.tables) as string[],
+    delivered: RowSet.parse(stored.delivered),
+    outcome,
+  };
+}
+
+export async function writeEntry(
+  db: Database,
+  { id, runId, input }: Load,
+  entry: Omit<Entry, 'runId' | 'loadedAt' | 'input'>,
+): Promise<void> {
+  const { round, ebatch = null, tables, delivered, outcome, rows } = entry;
   await db.query(`DELETE FROM ${BOOKS.loads} WHERE id = $1`, [id]);
   await db.query(
     `INSERT INTO ${BOOKS.loads} (id, run_id, round, ebatch, tables, delivered, outcome, loaded_at)
@@ -53,7 +90,7 @@ export async function writeEntry(db: Database, { id, runId }: Load, entry: Entry
       ebatch,
       JSON.stringify(tables),
       delivered.toString(),
-      JSON.stringify(outcome),
+      JSON.stringify({ ...outcome, input, rows }),
       new Date().toISOString(),
     ],
   );

@@ -1,6 +1,7 @@
 import type { Convention } from '#contracts/batch_processor';
-import type { Layout, Precedent } from '#contracts/dataset';
-import type { Input } from '#contracts/job';
+import type { Layout, Origin, Precedent } from '#contracts/dataset';
+import type { LoadContent } from '#contracts/executor';
+import type { Input, Job_Blanks } from '#contracts/job';
 import type { EncodedRow, Row } from '#platform/rows/block';
 import type { Failure } from '#platform/rows/reject';
 import type { Ebatch } from '../batches/ebatch';
@@ -17,10 +18,23 @@ export interface Load {
   /** Undefined if ebatch is off. */
   ebatch: Ebatch | undefined;
   destinations: Destination[];
+  blanks: Job_Blanks;
+  /** In a job that calls, the fields that copy the input. Empty text in any other is a reply's value, and no blank. */
+  copiedFields?: string[] | undefined;
+  content?: LoadContent | undefined;
+  input?: LoadedInput;
   /** How values are read, the input's name for messages, and the job's for its precedents. */
   source: { job: string; name: string; input: Input; layout: Layout };
   /** The number of the last source row. Rows beyond it have no source row to reject, so none of them may be refused. */
   lastRow: number;
+}
+
+/** What a load read, as a rollback lists it. */
+export interface LoadedInput {
+  name: string;
+  /** Of its rows. */
+  digest: string;
+  origin: Origin | undefined;
 }
 
 export interface Destination {
@@ -52,6 +66,8 @@ export interface Outcome {
   ebatch: number | undefined;
   /** For this round. `skipped` counts the rows that `onConflict: SKIP` passed over. */
   tables: { table: string; rows: number; skipped: number }[];
+  /** See `LoadReport.repeatOf`. */
+  repeatOf?: string | undefined;
   /** In input order. */
   rejects: RefusedRow[];
   /** See `Report.precedents`. Unset unless it is committed. */

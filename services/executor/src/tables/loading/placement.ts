@@ -1,5 +1,6 @@
 import { InvalidError } from '#platform/errors';
 import { isNearMiss, listed } from '#platform/names/names';
+import { emptyTextIsBlank } from '#platform/rows/blanks';
 import { ebatchColumn } from '../batches/ebatch';
 import { quote, quoteAll, type Dialect, type TableColumn, type TableSchema } from '../databases/database';
 import type { Destination, Load } from './load';
@@ -8,6 +9,8 @@ import { indexOfName, type Source } from './sources';
 export interface Assignment {
   column: TableColumn;
   source: Source;
+  /** Whether a text column gets NULL for empty text, as a column of any other kind does. */
+  emptyIsNull: boolean;
 }
 
 /** How the rows of a destination fit its table. Making one checks every rule that needs no rows. */
@@ -19,7 +22,7 @@ export class Placement {
 
   /** @throws InvalidError */
   constructor(
-    load: Load,
+    private readonly load: Load,
     readonly destination: Destination,
     readonly schema: TableSchema,
     sources: Source[],
@@ -83,7 +86,19 @@ export class Placement {
         `would get "${column.name}" from both ${rival.setting ?? `"${rival.column}"`} and ${name}. ${wayOut}`,
       );
     }
-    this.assignments.push({ column, source });
+    this.assignments.push({ column, source, emptyIsNull: this.hasBlanks(source) && this.wantsNull(column) });
+  }
+
+  /** Whether empty text from this source stands for a cell that was left blank. */
+  private hasBlanks({ uses }: Source): boolean {
+    const { source, copiedFields } = this.load;
+    const isCell = (index: number): boolean => copiedFields?.includes(this.destination.fields[index]!) ?? true;
+    return emptyTextIsBlank(source.layout) && uses.length > 0 && uses.every(isCell);
+  }
+
+  private wantsNull({ name, notNull }: TableColumn): boolean {
+    const { blanks } = this.load;
+    return blanks === 'AS_NULL' || (blanks !== 'AS_EMPTY' && !notNull && !this.key.includes(name));
   }
 
   private requireFilled(): void {

@@ -42,8 +42,9 @@ const tables = fc.array(fc.constantFrom(...Object.keys(USUAL)), { minLength: 1, 
 function loadOf({ kinds, cells, mapping = {}, extraKind, input = {} }) {
   const destination = { fields: kinds.map((_, i) => `c${i}`), mapping };
   const assignments = sourcesOf(destination, new Map())
-    .map((source) => ({
+    .map((source, i) => ({
       source,
+      emptyIsNull: i % 2 === 0,
       column: { name: source.column, kind: source.setting ? extraKind : kinds[source.field.index] },
     }))
     .reverse();

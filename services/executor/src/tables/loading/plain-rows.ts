@@ -19,12 +19,12 @@ export function plainRowReader(
 ): PlainRowReader {
   const spellings = new Map<number, string>();
   const columns: { capture: number; empty: Value }[] = [];
-  for (const { column, source } of assignments) {
+  for (const { column, source, emptyIsNull } of assignments) {
     const spelling = plainSpelling(column.kind, input, conventionOf(source, conventions));
     if (!source.field || !spelling || spellings.has(source.field.index)) return () => undefined;
     const isText = column.kind === 'text';
     spellings.set(source.field.index, isText ? spelling : `${spelling}|`);
-    columns.push({ capture: 3 + source.field.index, empty: isText ? '' : null });
+    columns.push({ capture: 3 + source.field.index, empty: isText && !emptyIsNull ? '' : null });
   }
   const pattern = rowPattern(destination.fields.map((_, index) => spellings.get(index) ?? VERBATIM));
 

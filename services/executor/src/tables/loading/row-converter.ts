@@ -17,7 +17,7 @@ export function rowConverter(
   placement: Placement,
   conventions: Conventions,
 ): (cells: Cell[]) => Value[] {
-  const columns = placement.assignments.map(({ column, source }) => {
+  const columns = placement.assignments.map(({ column, source, emptyIsNull }) => {
     const { uses, read } = source;
     // 1.5 in a job file is one and a half, whichever way the input spells its numbers.
     const isPlainNumber = uses.length === 0 && /^[-+]?\d*\.\d+$/.test(read([]) as string);
@@ -30,12 +30,15 @@ export function rowConverter(
     } catch (error) {
       throw error instanceof ValueError ? new InvalidError(`${source.setting}: ${error.message}.`) : error;
     }
-    return { name: column.name, read, convert };
+    return { name: column.name, read, convert, emptyIsNull };
   });
   return (cells) => {
     const values: Value[] = [];
     try {
-      for (const { read, convert } of columns) values.push(convert(read(cells)));
+      for (const { read, convert, emptyIsNull } of columns) {
+        const cell = read(cells);
+        values.push(emptyIsNull && cell === '' ? null : convert(cell));
+      }
       return values;
     } catch (error) {
       throw error instanceof ValueError

@@ -1,0 +1,42 @@
+import type { Origin } from '#contracts/dataset';
+import type { BatchLoad } from '#contracts/load';
+import { InvalidError } from '#platform/errors';
+import type { ServerFiles } from '../../files/server-files';
+import type { Entry } from '../loading/ledger';
+import { findOrigins, sizeOf } from './origins';
+
+type Prospect = Pick<BatchLoad, 'reloadable' | 'message'>;
+
+/** What a batch's loads read, and whether that could be loaded once more. */
+export async function describeLoads(files: ServerFiles, entries: Entry[]): Promise<BatchLoad[]> {
+  const found = await findOrigins(
+    files,
+    entries.flatMap(({ input }) => input?.origin ?? []),
+  );
+  const latest = new Map(entries.map(({ input }) => [input?.name, input]));
+  const loads: BatchLoad[] = [];
+  for (const { runId: run, loadedAt: loadDate, rows, input } of entries) {
+    const prospect = input?.origin
+      ? await prospectOfFile(files, input.origin, found.get(input.origin))
+      : prospectOfOther(input?.digest !== latest.get(input?.name)?.digest);
+    loads.push({ run, loadDate, rows, file: input?.origin?.path ?? input?.name ?? '', ...prospect });
+  }
+  return loads;
+}
+
+async function prospectOfFile(files: ServerFiles, { path }: Origin, foundAt: string | undefined): Promise<Prospect> {
+  if (foundAt) return { reloadable: 'YES', message: foundAt === path ? '' : `Its rows are now in ${foundAt}.` };
+  try {
+    const isThere = (await sizeOf(files.locate(path))) !== undefined;
+    return { reloadable: 'NO', message: isThere ? 'The file has changed since.' : 'The file is gone.' };
+  } catch (error) {
+    if (!(error instanceof InvalidError)) throw error;
+    return { reloadable: 'UNKNOWN', message: 'The file is not one that this server may read.' };
+  }
+}
+
+function prospectOfOther(wasReplaced: boolean): Prospect {
+  return wasReplaced
+    ? { reloadable: 'NO', message: 'A later load read other rows under the same name.' }
+    : { reloadable: 'UNKNOWN', message: 'No file is recorded that could be checked.' };
+}

@@ -1,0 +1,58 @@
+import { stat } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import type { Origin } from '#contracts/dataset';
+import { InvalidError } from '#platform/errors';
+import type { ServerFiles } from '../../files/server-files';
+import { checksumOf, OF_NO_BYTES } from '../../watching/checksum';
+import { listFolder } from '../../watching/list-folder';
+
+/** Undefined unless it is a regular file, which alone can be read again. */
+export async function originOf(files: ServerFiles, file: string): Promise<Origin | undefined> {
+  const path = files.locate(file);
+  const size = await sizeOf(path);
+  if (size === undefined) return undefined;
+  await using handle = await files.open(path);
+  return { path, ...(await checksumOf({ name: path, handle }, size)) };
+}
+
+/** The file that has each origin's bytes today: its own, another origin's, or one of that length in the same folder. */
+export async function findOrigins(files: ServerFiles, origins: Origin[]): Promise<Map<Origin, string>> {
+  const found = new Map<Origin, string>();
+  const byLength = origins.toSorted((a, b) => a.bytes - b.bytes);
+  const paths = new Set(origins.map(({ path }) => path));
+
+  async function lookIn(path: string, wanted: Origin[]): Promise<void> {
+    const size = (await sizeOf(files.locate(path))) ?? 0;
+    const fitting = wanted.filter((origin) => origin.bytes <= size && !found.has(origin));
+    if (size === 0 || fitting.length === 0) return;
+    await using handle = await files.open(path);
+    let checksum = OF_NO_BYTES;
+    for (const origin of fitting) {
+      checksum = await checksumOf({ name: path, handle }, origin.bytes, checksum);
+      if (checksum.crc === origin.crc) found.set(origin, path);
+    }
+  }
+
+  for (const path of paths) {
+    const own = byLength.filter((origin) => origin.path === path);
+    await lookIn(path, own).catch(unlessOffLimits);
+  }
+  const lengths = new Set(origins.filter((origin) => !found.has(origin)).map(({ bytes }) => bytes));
+  for (const folder of lengths.size > 0 ? new Set([...paths].map(dirname)) : []) {
+    for (const { path } of (await listFolder(folder, '*').catch(unlessOffLimits)) ?? []) {
+      if (paths.has(path) || lengths.has((await sizeOf(path)) ?? -1))
+        await lookIn(path, byLength).catch(unlessOffLimits);
+    }
+  }
+  return found;
+}
+
+/** Undefined if there is no regular file. */
+export async function sizeOf(path: string): Promise<number | undefined> {
+  const stats = await stat(path).catch(() => undefined);
+  return stats?.isFile() ? stats.size : undefined;
+}
+
+function unlessOffLimits(error: unknown): undefined {
+  if (!(error instanceof InvalidError)) throw error;
+}

@@ -1,0 +1,28 @@
+import { hash } from 'node:crypto';
+import type { Binding } from '#contracts/batch_processor';
+import type { Job } from '#contracts/job';
+import { callsSomething } from '#platform/jobs/calls';
+import { tablesOf } from '#platform/jobs/databases';
+import { variableValues } from '#platform/templates/template';
+
+/**
+ * The same for two jobs that make the same rows of the same input, whatever their names and their files'.
+ * Empty where that cannot be told, as with a service's replies or a query, or where keys keep a row from doubling.
+ */
+export function contentOf(job: Job, { modules }: Binding, inputDigest: string): string {
+  const tables = tablesOf(job);
+  if (callsSomething(job) || job.input?.query !== undefined) return '';
+  if (tables.every(({ output }) => output.key.length > 0)) return '';
+
+  const filling = [job.mapping, job.parameters].map((it) => Object.entries(it).sort(byName));
+  const variables = [...variableValues(job.variables)]
+    .filter(([name]) => job.script !== undefined || JSON.stringify(filling).includes(name))
+    .sort(byName);
+  const script = [modules.map(({ code }) => code), job.script?.model];
+  const outputs = tables.map(({ route, output }) => [route, output.fields]);
+  return hash('sha256', JSON.stringify([inputDigest, filling, variables, script, outputs]));
+}
+
+function byName([a]: [string, string], [b]: [string, string]): number {
+  return a < b ? -1 : 1;
+}

@@ -1,0 +1,55 @@
+import fc from 'fast-check';
+import { hash } from 'node:crypto';
+import { repeats, Sampler } from './samples';
+
+const ids = (first, count) => Array.from({ length: count }, (_, i) => first + i);
+const fingerprint = (id) => hash('sha256', String(id), 'buffer').readUIntBE(0, 6);
+const scattered = (rows) => rows.toSorted((a, b) => fingerprint(-a) - fingerprint(-b));
+
+function sample(rows, sampler = new Sampler()) {
+  for (const row of rows) sampler.add(fingerprint(row));
+  return sampler.samples();
+}
+
+function isRepeat(taken, arrived) {
+  const [old, samples] = [sample(taken), sample(arrived)];
+  const known = new Set([...old.rows, ...old.stretches]);
+  const shared = new Set([...samples.rows, ...samples.stretches].filter((it) => known.has(it)));
+  return repeats(samples, 0, { rows: taken.length, shared });
+}
+
+describe.each([10, 400, 20_000])('after a file of %i rows', (size) => {
+  const taken = ids(1, size);
+  const others = (count) => ids(1e6, count);
+  test.each([
+    ['a newest-first export', true, [...others(size * 3), ...taken.toReversed()]],
+    ['a rolling window', true, ids(size / 2 + 1, size)],
+    ['a corrected copy', true, taken.with(0, 1e6)],
+    ['half of it, scattered', true, scattered([...taken.slice(size / 2), ...others(size / 2)])],
+    ['a third of it, scattered', false, scattered([...taken.slice(0, size * 0.3), ...others(size * 0.7)])],
+    ['its last row again', false, ids(size, size)],
+  ])('%s: %s', (_, expected, arrived) => {
+    expect(isRepeat(taken, arrived)).toBe(expected);
+  });
+});
+
+test('200 rows in sequence are found wherever they lie', () => {
+  const place = fc.nat(2800);
+  fc.assert(
+    fc.property(place, place, (from, to) => {
+      expect(isRepeat(ids(1, 3000), ids(1e6, 2800).toSpliced(to, 0, ...ids(from + 1, 200)))).toBe(true);
+    }),
+    { seed: 1, numRuns: 30 },
+  );
+});
+
+test('a file that is read in pieces gives the samples that it gives whole', () => {
+  const rows = ids(1, 3000);
+  const pieces = [];
+  for (let sampler = new Sampler(); sampler.count < rows.length;) {
+    sampler = new Sampler(sampler.count, [...sampler.recent]);
+    pieces.push(sample(rows.slice(sampler.count, sampler.count + 7), sampler));
+  }
+  const joined = (key) => pieces.flatMap((piece) => piece[key]);
+  expect({ rows: joined('rows'), stretches: joined('stretches'), count: 3000 }).toEqual(sample(rows));
+});

@@ -1,0 +1,72 @@
+import type { RowSamples } from '#contracts/folder';
+
+/** A row's fingerprint is a whole number below this, and all are equally likely. */
+export const FINGERPRINTS = 2 ** 48;
+
+/** The rows that are all sampled. Later ones thin out, so that ten million rows have about ten thousand samples. */
+const DENSE_ROWS = 1000;
+
+/** How many rows in sequence make a stretch. */
+const STRETCH_ROWS = 32;
+/** One stretch in so many is sampled: at first, and beyond `LONG_FILE_ROWS`. The second is a multiple of the first. */
+const STRETCH_SPACING = { short: 16, long: 256 };
+const LONG_FILE_ROWS = 100_000;
+
+/** In a file with up to this many rows, every row whose fingerprint is below this share of the range is sampled. */
+export function samplingRate(rows: number): number {
+  return Math.min(1, DENSE_ROWS / rows);
+}
+
+/** Picks rows and stretches of rows by their fingerprints, so that two files pick the same ones wherever they lie. */
+export class Sampler {
+  private readonly rows = new Set<number>();
+  private readonly stretches = new Set<number>();
+  /** Of the latest stretch. It is a sum, so that a file in reverse order has the same stretches. */
+  private sum: number;
+
+  /** To go on in a file, give the number of its earlier rows and the `recent` that they left. */
+  constructor(
+    public count = 0,
+    readonly recent: number[] = [],
+  ) {
+    this.sum = recent.reduce((sum, fingerprint) => (sum + fingerprint) % FINGERPRINTS, 0);
+  }
+
+  add(fingerprint: number): void {
+    if (fingerprint < samplingRate(++this.count) * FINGERPRINTS) this.rows.add(fingerprint);
+
+    // One row over and over, such as a filler, is no sign of a copy.
+    if (fingerprint === this.recent.at(-1)) return;
+    const dropped = this.recent.push(fingerprint) > STRETCH_ROWS ? this.recent.shift()! : 0;
+    this.sum = (this.sum + fingerprint - dropped + FINGERPRINTS) % FINGERPRINTS;
+    const spacing = this.count > LONG_FILE_ROWS ? STRETCH_SPACING.long : STRETCH_SPACING.short;
+    if (this.recent.length === STRETCH_ROWS && this.sum % spacing === 0) this.stretches.add(this.sum);
+  }
+
+  samples(): RowSamples {
+    return { rows: [...this.rows], stretches: [...this.stretches], count: this.count };
+  }
+}
+
+/**
+ * Whether a file repeats a stretch of another, nearly all of it, or it has half of its own rows from there.
+ * `shared` are those of its samples that the other has too, and `earlierRows` those of its rows that came before them.
+ */
+export function repeats(
+  samples: RowSamples,
+  earlierRows: number,
+  other: { rows: number; shared: ReadonlySet<number> },
+): boolean {
+  if (samples.stretches.some((stretch) => other.shared.has(stretch))) return true;
+  const rate = samplingRate(Math.max(samples.count, other.rows));
+  const comparable = samples.rows.filter((row) => row < rate * FINGERPRINTS);
+  const found = comparable.filter((row) => other.shared.has(row)).length;
+  // An estimate must not let a file through that shares just half.
+  const half = rate < 1 ? 0.45 : 0.5;
+  const own = comparable.length + earlierRows * rate;
+  return (
+    (found > 0 && found >= half * own) ||
+    other.shared.size >= samples.count / 2 ||
+    (found > 1 && found >= 0.9 * other.rows * rate)
+  );
+}

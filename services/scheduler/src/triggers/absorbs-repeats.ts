@@ -1,0 +1,13 @@
+import type { Job } from '#contracts/job';
+import { callsSomething } from '#platform/jobs/calls';
+import { tablesOf } from '#platform/jobs/databases';
+
+/** Whether a row can go through these jobs twice with no harm: they call nothing, and each table keeps it once. */
+export function absorbsRepeats(jobs: Job[]): boolean {
+  const tables = jobs.flatMap(tablesOf);
+  return (
+    !jobs.some(callsSomething) &&
+    tables.length > 0 &&
+    tables.every(({ output }) => output.onConflict === 'SKIP' || output.onConflict === 'UPDATE')
+  );
+}
