@@ -1,9 +1,16 @@
-import { ENGINES, signal, warehouse } from './fixtures/warehouse';
+import { postgresWarehouse } from '../../../../test/support/warehouse';
+import { addressOf, ENGINES, signal, warehouse } from './fixtures/warehouse';
 import { readQuery } from './read-query';
+
+const VARIABLES = new Map([
+  ['who', "O'Neil"],
+  ['since', '2026-01-31T20:00:00Z'],
+  ['day', '2026-02-01'],
+]);
 
 async function read(db, query, queryParameters = [], meanwhile = async () => {}) {
   const table = await readQuery(
-    { ...db.address, variables: new Map([['who', "O'Neil"]]) },
+    { ...db.address, variables: VARIABLES },
     { query, queryParameters },
     signal,
   );
@@ -63,4 +70,52 @@ test("PostgreSQL's own types arrive as the readers spell them", async () => {
     '2025-01-31T13:30:00.123456Z',
     { json: '{"a": 1}' },
   ]);
+});
+
+describe("a query in the database's zone", () => {
+  const ORDERS = `(VALUES (1, '2026-01-31 16:00Z'::timestamptz), (2, '2026-01-31 19:00Z'), (3, '2026-01-31 21:00Z')) AS orders (id, at)`;
+
+  async function inZone(zone) {
+    const { database, sql } = await postgresWarehouse();
+    await sql(`ALTER DATABASE ${database.split('/').at(-1)} SET timezone = '${zone}'`);
+    const db = { address: addressOf(database) };
+    const cells = async (...query) => (await read(db, ...query)).records.flatMap(({ cells }) => cells);
+    return { cells, ids: (condition, ...values) => cells(`SELECT id FROM ${ORDERS} WHERE ${condition}`, values) };
+  }
+
+  test('selects the rows that psql does', async () => {
+    const { ids } = await inZone('Asia/Kolkata');
+    expect(await ids("at::date = '2026-02-01'")).toEqual([2, 3]);
+    expect(await ids('at::date = $1', '{since:yyyy-MM-dd}')).toEqual([1]);
+    expect(await ids('at >= $1', '{day:yyyy-MM-dd}')).toEqual([2, 3]);
+  });
+
+  test.each(['Asia/Kolkata', 'America/St_Johns', 'Europe/London'])('gives instants in UTC from %s', async (zone) => {
+    const instants = ['2026-01-01T01:30:00.123456Z', '2026-07-31T23:59:59Z', '1800-01-01T00:00:00.5Z', 'infinity'];
+    const { cells } = await inZone(zone);
+    expect(await cells(`SELECT unnest('{${instants.join()}}'::timestamptz[])`)).toEqual(instants);
+  });
+
+  test.each(['{since}', '{since:yyyy-MM-ddTHH:mm:ssK}', '{since:o}', "{since:yyyy-MM-dd HH:mm 'UTC'}"])(
+    'takes %s, which keeps its offset',
+    async (parameter) => {
+      const { ids } = await inZone('America/New_York');
+      expect(await ids('at > $1;', parameter)).toEqual([3]);
+    },
+  );
+
+  test.each(['{since:yyyy-MM-dd HH:mm:ss}', '{since:s}', '{since:yyyy-MM-dd}', '{since:yyyy-MM-dd} {since:h:mm tt}'])(
+    'refuses %s for an instant, even where the clocks show UTC in winter',
+    async (parameter) => {
+      const { ids } = await inZone('Europe/London');
+      await expect(ids('id > $1 AND at > $2', '0', parameter)).rejects.toThrow(
+        /leaves out the offset of since, so the database would read \$2 as a time in Europe\/London .* with K/,
+      );
+    },
+  );
+
+  test('takes a time without its offset where the zone is UTC', async () => {
+    const { ids } = await inZone('Etc/UTC');
+    expect(await ids('at > $1', '{since:s}')).toEqual([3]);
+  });
 });

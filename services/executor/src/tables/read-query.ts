@@ -1,8 +1,11 @@
 import { Layout } from '#contracts/dataset';
-import { expandTemplate } from '#platform/templates/template';
+import { InvalidError } from '#platform/errors';
+import { expandTemplate, variablesIn } from '#platform/templates/template';
+import { dateReadings } from '#platform/values/date-spellings';
 import { uniqueNames } from '../reading/field-names';
 import type { SourceRecord, SourceTable } from '../reading/read-table';
 import { connect, type DatabaseAddress } from './databases/connect';
+import type { Selection } from './databases/database';
 
 export interface Query {
   /** SQL, never a template. */
@@ -20,11 +23,15 @@ export async function readQuery(
   const values = queryParameters.map((it) => expandTemplate(it, address.variables, 'input.queryParameters'));
   const db = await connect(address, 'read', signal);
   const close = async (): Promise<void> => await db[Symbol.asyncDispose]();
-  const {
-    fields: names,
-    kinds,
-    rows,
-  } = await db.select(query, values).catch(async (error: unknown) => {
+  const select = async (): Promise<Selection> => {
+    for (const [index, template] of queryParameters.entries()) {
+      const variable = variablesIn(template, address.variables).find((name) => hasOffset(address.variables.get(name)!));
+      const zone = variable && (await db.zoneAssumedFor(query, values, index));
+      if (zone) throw offsetLost(template, variable, zone, index);
+    }
+    return db.select(query, values);
+  };
+  const { fields: names, kinds, rows } = await select().catch(async (error: unknown) => {
     await close();
     throw error;
   });
@@ -44,4 +51,16 @@ export async function readQuery(
     layout: () => Layout.create({ hasHeader: true, columnTypes: Object.fromEntries(types) }),
     [Symbol.asyncDispose]: close,
   };
+}
+
+function hasOffset(value: string): boolean {
+  return dateReadings(value.trim())?.time?.offset !== undefined;
+}
+
+/** Read in another zone, the time would be hours off, and a query for what is new since then would skip rows. */
+function offsetLost(template: string, variable: string, zone: string, index: number): InvalidError {
+  return new InvalidError(
+    `input.queryParameters: "${template}" leaves out the offset of ${variable}, so the database would read $${index + 1} ` +
+      `as a time in ${zone} and select other rows. End the pattern with K, as in {${variable}:yyyy-MM-ddTHH:mm:ss.fffK}.`,
+  );
 }

@@ -84,6 +84,14 @@ export function variableValue(
   }
 }
 
+/** The names of the variables that a template shows. */
+export function variablesIn(template: string, values: ReadonlyMap<string, string>): string[] {
+  return parseTemplate(template)
+    .flatMap((part) => ('name' in part ? [part.name] : []))
+    .map((placeholder) => (values.has(placeholder) ? placeholder : (COMPOSITE.exec(placeholder)?.[1] ?? '')))
+    .filter((name) => values.has(name));
+}
+
 export function variableValues(variables: Record<string, { value: string }>): Map<string, string> {
   return new Map(Object.entries(variables).map(([name, { value }]) => [name, value]));
 }

@@ -115,6 +115,8 @@ export interface Database extends AsyncDisposable {
   deleteWhere(table: string, column: string, value: number): Promise<void>;
   /** Streams the result of one statement that changes nothing, as of one moment. */
   select(sql: string, values: string[]): Promise<Selection>;
+  /** The database's zone, if that is not UTC and the statement would read the value at this index as an instant in it. */
+  zoneAssumedFor(sql: string, values: string[], index: number): Promise<string | undefined>;
 }
 
 /** Makes the error for a problem with a database: it names the job's key, and holds no password. */

@@ -12,6 +12,7 @@ import type {
   TableSchema,
   Writer,
 } from '../database';
+import { zoneAssumedFor } from './assumed-zone';
 import { describe, foreignKeys, quoteTable } from './catalog';
 import { Connection } from './connection';
 import { CopyWriter } from './copy-writer';
@@ -100,6 +101,10 @@ export class PostgresDatabase implements Database {
 
   select(sql: string, values: string[]): Promise<Selection> {
     return select(this.connection, sql, values);
+  }
+
+  zoneAssumedFor(sql: string, values: string[], index: number): Promise<string | undefined> {
+    return zoneAssumedFor(this.connection, sql, values, index);
   }
 
   [Symbol.asyncDispose](): Promise<void> {

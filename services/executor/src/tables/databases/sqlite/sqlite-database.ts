@@ -122,6 +122,9 @@ export class SqliteDatabase implements Database {
     while (await this.connection.slice((sqlite) => sqlite.prepare(sql).run(value).changes));
   }
 
+  /** SQLite has no zone of its own. */
+  async zoneAssumedFor(): Promise<undefined> {}
+
   async select(sql: string, values: string[]): Promise<Selection> {
     const { connection } = this;
     const { columns, cursor } = await connection.slice((sqlite) => {
