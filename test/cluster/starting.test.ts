@@ -43,7 +43,7 @@ describeWithPostgres('servers', () => {
     // Only a queue's connection sets a search path, and the first thing that it asks for is the server's version.
     let [connecting, cuts] = [false, 0];
     proxy.onRequest = (chunk) => {
-      connecting ||= chunk.includes('-c search_path');
+      connecting ||= chunk.includes('SET search_path');
       if (connecting && chunk.includes('server_version') && cuts++ === 0) proxy.cut();
     };
     const server = await cluster.serve('--database', url.href);

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { Client } from 'pg';
@@ -15,12 +15,19 @@ export function postgresPrograms() {
   return folders.find((folder) => existsSync(join(folder, 'initdb')));
 }
 
-/** A throwaway PostgreSQL on a free loopback port, with its files in a new folder under `parent`. */
-export async function startPostgres({ parent = tmpdir(), fsync = false } = {}) {
-  const folder = mkdtempSync(join(parent, 'rowcall-pg-'));
-  // PostgreSQL refuses to run as root.
+/** Whom to run a server as. PostgreSQL and PgBouncer refuse to run as root. */
+export function serverUser() {
   const idOf = (flag) => Number(execFileSync('id', [flag, 'nobody']));
-  const user = process.getuid() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : {};
+  return process.getuid() === 0 ? { uid: idOf('-u'), gid: idOf('-g') } : {};
+}
+
+/**
+ * A throwaway PostgreSQL on a free loopback port, with its data in a new folder under `parent`. `files` are put among
+ * that data, such as a `pg_hba.conf`.
+ */
+export async function startPostgres({ parent = tmpdir(), fsync = false, files = {} } = {}) {
+  const folder = mkdtempSync(join(parent, 'rowcall-pg-'));
+  const user = serverUser();
   if (user.uid) chownSync(folder, user.uid, user.gid);
   const run = (program, ...args) =>
     execFileSync(join(postgresPrograms(), program), ['-D', join(folder, 'data'), ...args], {
@@ -34,6 +41,10 @@ export async function startPostgres({ parent = tmpdir(), fsync = false } = {}) {
   const start = () => run('pg_ctl', 'start', '-w', '-l', join(folder, 'log'), '-o', settings);
   const stop = (mode = 'fast') => run('pg_ctl', 'stop', '-w', '-m', mode);
   run('initdb', '-U', 'rowcall', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync');
+  for (const [name, content] of Object.entries(files)) {
+    writeFileSync(join(folder, 'data', name), content, { mode: 0o600 });
+    if (user.uid) chownSync(join(folder, 'data', name), user.uid, user.gid);
+  }
   start();
   return {
     url: `postgres://rowcall@127.0.0.1:${port}/postgres`,

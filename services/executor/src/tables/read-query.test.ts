@@ -9,11 +9,7 @@ const VARIABLES = new Map([
 ]);
 
 async function read(db, query, queryParameters = [], meanwhile = async () => {}) {
-  const table = await readQuery(
-    { ...db.address, variables: VARIABLES },
-    { query, queryParameters },
-    signal,
-  );
+  const table = await readQuery({ ...db.address, variables: VARIABLES }, { query, queryParameters }, signal);
   try {
     const records = [];
     for await (const batch of table.records) {

@@ -31,7 +31,11 @@ export async function readQuery(
     }
     return db.select(query, values);
   };
-  const { fields: names, kinds, rows } = await select().catch(async (error: unknown) => {
+  const {
+    fields: names,
+    kinds,
+    rows,
+  } = await select().catch(async (error: unknown) => {
     await close();
     throw error;
   });

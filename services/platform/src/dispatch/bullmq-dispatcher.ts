@@ -1,9 +1,11 @@
 import { createPostgresBackend, Queue as BullQueue, runMigrations, Worker } from 'bullmq';
-import { Client } from 'pg';
-import { messageOf, UnavailableError } from '../errors';
+import { hash } from 'node:crypto';
+import { messageOf } from '../errors';
 import type { Log } from '../log';
-import { CONNECTION } from '../store/postgres-connection';
+import { PostgresClient } from '../postgres/client';
+import { openingDatabase, storeConnection } from '../store/postgres-connection';
 import { Dispatcher, type Perform, type Queue } from './dispatcher';
+import { QueuePool } from './queue-pool';
 import { Reopening } from './reopening';
 
 const SCHEMA = 'rowcall_queues';
@@ -19,40 +21,57 @@ const WORKER_OPTIONS = {
   runRetryDelay: 1000,
 };
 
+/** Given a pool, BullMQ has no option for the schema, and would look for its tables in its default one. */
+const backend: typeof createPostgresBackend = (...args) => {
+  const created = createPostgresBackend(...args);
+  Object.assign(created.connection, { schema: SCHEMA });
+  return created;
+};
+
 /** Shares tasks among all the servers on one PostgreSQL database, and takes over those of a dead or frozen one. */
 export class BullMqDispatcher extends Dispatcher {
   protected readonly sweepMs = 3000;
 
   private constructor(
-    private readonly url: string,
+    private readonly pool: QueuePool,
+    private readonly queuePrefix: string,
     log: Log,
   ) {
     super(log);
   }
 
   static async connect(url: string, log: Log): Promise<Dispatcher> {
-    const client = new Client({ ...CONNECTION, connectionString: url });
-    client.on('error', (error) => log.failure('queue connection lost', messageOf(error)));
-    try {
-      await client.connect();
-      await runMigrations(client, SCHEMA);
-    } catch (error) {
-      throw new UnavailableError(`Cannot open the database: ${messageOf(error)}`, { cause: error });
-    } finally {
-      await client.end();
-    }
-    return new BullMqDispatcher(url, log);
+    const storeSchema = await openingDatabase(async () => {
+      const client = await new PostgresClient(storeConnection(url, 'queues')).connect();
+      try {
+        await runMigrations(client, SCHEMA);
+        return (await client.query<{ name: string }>('SELECT current_schema() AS name')).rows[0]!.name;
+      } finally {
+        await client.end();
+      }
+    });
+    // Stores in different schemas of one database must not take each other's tasks.
+    const queuePrefix = storeSchema === 'public' ? '' : `${hash('sha256', storeSchema).slice(0, 8)}.`;
+    const pool = new QueuePool(storeConnection(url, 'queues', { search_path: SCHEMA }));
+    return new BullMqDispatcher(pool, queuePrefix, log);
+  }
+
+  override async onModuleDestroy(): Promise<void> {
+    await super.onModuleDestroy();
+    this.pool.close();
   }
 
   protected open(name: string, concurrency: number, perform: Perform): Queue {
-    const connection = { ...CONNECTION, connectionString: this.url, schema: SCHEMA, max: 1 };
+    const connection = this.pool;
+    connection.addWorker();
+    const fullName = this.queuePrefix + name;
     const complain = (error: unknown): void => this.log.failure('queue error', messageOf(error), { queue: name });
     const queue = new Reopening(() =>
-      new BullQueue(name, { ...QUEUE_OPTIONS, connection }, createPostgresBackend).on('error', complain),
+      new BullQueue(fullName, { ...QUEUE_OPTIONS, connection }, backend).on('error', complain),
     );
     const worker = new Reopening(() => {
       const options = { ...WORKER_OPTIONS, connection, concurrency };
-      const fresh = new Worker(name, (job) => perform(job.name), options, createPostgresBackend);
+      const fresh = new Worker(fullName, (job) => perform(job.name), options, backend);
       fresh.on('error', complain).on('completed', (job, outcome) => {
         if (outcome === 'again') this.dispatch(name, [job.name]);
       });

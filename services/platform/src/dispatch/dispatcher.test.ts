@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { createDatabase } from '../../../../test/support/postgres';
+import { createDatabase, query } from '../../../../test/support/postgres';
 import { describeWithPostgres } from '../../../../test/support/stores';
 import { until } from '../../../../test/support/until';
 import { Log } from '../log';
@@ -14,6 +14,18 @@ describe('the pool', () => {
 
 describeWithPostgres('BullMQ', () => {
   whatEveryDispatcherDoes(async () => BullMqDispatcher.connect(await createDatabase(), log));
+
+  test('leaves no connection behind when it is closed while its workers connect', async () => {
+    const url = await createDatabase();
+    const dispatcher = await BullMqDispatcher.connect(url, log);
+    dispatcher.serve({ name: 'idle', concurrency: 1, unfinished: async () => [], perform: async () => {} });
+
+    await dispatcher.onModuleDestroy();
+
+    const sessions = () => query(url, 'SELECT pid FROM pg_stat_activity WHERE datname = current_database()');
+    await until('only our own is left', async () => (await sessions()).length === 1);
+    expect(await sessions()).toHaveLength(1);
+  }, 15_000);
 });
 
 function whatEveryDispatcherDoes(create) {

@@ -1,12 +1,12 @@
 import { Status } from 'nice-grpc-common';
 import { DataSource } from 'typeorm';
-import { codeOf, messageOf, Refusal, UnavailableError } from '../errors';
+import { messageOf, Refusal, UnavailableError } from '../errors';
+import { isDiskFull, isPassing, isReadOnly } from '../library-errors';
+import { poolOptions } from '../postgres/client';
 import { every } from '../timing';
-import { CONNECTION, isPassing } from './postgres-connection';
+import { openingDatabase, storeConnection } from './postgres-connection';
 import { schemaOptions, type Schema } from './schema';
 import { Store, type Work } from './store';
-
-const DISK_FULL = '53100';
 
 export class PostgresStore extends Store {
   readonly forUpdate = { lock: { mode: 'pessimistic_write' } } as const;
@@ -14,21 +14,16 @@ export class PostgresStore extends Store {
   private stopClock?: () => Promise<void>;
 
   static async open(url: string, schema: Schema): Promise<Store> {
-    const store = new PostgresStore(
+    const source = await openingDatabase(() =>
       new DataSource({
         ...schemaOptions(schema),
         type: 'postgres',
-        url,
-        applicationName: `rowcall ${schema.name}`,
-        parseInt8: true,
         installExtensions: false,
         poolSize: 4,
-        extra: CONNECTION,
-      }),
+        extra: poolOptions(storeConnection(url, schema.name)),
+      }).initialize(),
     );
-    await store.source.initialize().catch((error: unknown) => {
-      throw new UnavailableError(`Cannot open the database: ${messageOf(error)}`, { cause: error });
-    });
+    const store = new PostgresStore(source);
     await store.write(async (db) => {
       await db.query(`SELECT pg_advisory_xact_lock(hashtext('rowcall migrations'))`);
       await store.migrate(db, schema);
@@ -47,10 +42,10 @@ export class PostgresStore extends Store {
     try {
       return await work(this.source.manager);
     } catch (error) {
-      const code = String(codeOf(error));
       const message = messageOf(error);
-      if (code === DISK_FULL) throw new Refusal(Status.RESOURCE_EXHAUSTED, `The store cannot be written: ${message}`);
-      if (!isPassing(error)) throw error;
+      if (isDiskFull(error)) throw new Refusal(Status.RESOURCE_EXHAUSTED, `The store cannot be written: ${message}`);
+      // During a failover, the address may lead to a standby for a while.
+      if (!isPassing(error) && !isReadOnly(error)) throw error;
       this.lastOutage = this.now();
       throw new UnavailableError(`The database is out of reach: ${message}`, { cause: error });
     }

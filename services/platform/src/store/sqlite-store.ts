@@ -3,6 +3,7 @@ import type { Database } from 'better-sqlite3';
 import { Status } from 'nice-grpc-common';
 import { DataSource } from 'typeorm';
 import { codeOf, Refusal, UnavailableError } from '../errors';
+import { isDiskFull, isLocked } from '../library-errors';
 import { pause } from '../timing';
 import { privateFile } from './data-folder';
 import { schemaOptions, type Schema } from './schema';
@@ -47,11 +48,11 @@ export class SqliteStore extends Store {
       try {
         return await this.turn.runExclusive(() => work(this.source.createQueryRunner().manager));
       } catch (error) {
-        const code = String(codeOf(error));
-        if (code === 'SQLITE_FULL' || code.startsWith('SQLITE_IOERR')) {
+        if (isDiskFull(error)) {
+          const code = String(codeOf(error));
           throw new Refusal(Status.RESOURCE_EXHAUSTED, `The store cannot be written (${code}). Is its disk full?`);
         }
-        if (!code.startsWith('SQLITE_BUSY')) throw error;
+        if (!isLocked(error)) throw error;
         if (Date.now() > deadline) throw new UnavailableError('Another process is keeping the store locked.');
         await pause(1 + Math.random() * 10);
       }

@@ -3,7 +3,8 @@ import { In, IsNull, LessThan, Like, Not, type EntityManager, type FindOptionsWh
 import { Execution } from '#contracts/executor';
 import type { ListRunsRequest } from '#contracts/scheduler';
 import type { Graph } from '#contracts/workflow';
-import { codeOf, InvalidError, NotFoundError } from '#platform/errors';
+import { InvalidError, NotFoundError } from '#platform/errors';
+import { isUniqueViolation } from '#platform/library-errors';
 import { hasEnded, UNFINISHED } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
 import { DefinitionRecord } from '../definitions/records';
@@ -12,8 +13,6 @@ import { pageOf, type Page } from '../paging';
 import { digest } from './identity';
 import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './records';
 import type { Transition } from './transitions';
-
-const UNIQUE_VIOLATIONS: unknown[] = ['23505', 'SQLITE_CONSTRAINT_UNIQUE', 'SQLITE_CONSTRAINT_PRIMARYKEY'];
 
 /** A run's descendants are a workflow's nodes and the workflows that rows invoke, and theirs in turn. */
 export type Reach = 'itself' | 'descendants';
@@ -119,7 +118,7 @@ export class Runs {
       });
       return true;
     } catch (error) {
-      if (error instanceof LostRace || UNIQUE_VIOLATIONS.includes(codeOf(error))) return false;
+      if (error instanceof LostRace || isUniqueViolation(error)) return false;
       throw error;
     }
   }

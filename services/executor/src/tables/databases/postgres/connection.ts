@@ -1,15 +1,12 @@
-import { Client, DatabaseError, TypeOverrides, types, type QueryConfig, type QueryResult } from 'pg';
+import type { QueryConfig, QueryResult } from 'pg';
 import { from as copyFrom } from 'pg-copy-streams';
-import { codeOf, messageOf } from '#platform/errors';
+import { messageOf } from '#platform/errors';
+import { isPassing, isRowRefusal } from '#platform/library-errors';
+import { PostgresClient } from '#platform/postgres/client';
+import { parsePostgresUrl } from '#platform/postgres/url';
 import { onAbort } from '#platform/waiting';
 import type { Complain, OnWait } from '../database';
 import { LockWatch } from './lock-watch';
-
-// Lost connections, shutdowns, exhausted slots, deadlocks, lock timeouts and an idle timeout.
-const PASSING_STATES = /^(08|57P|53300|40|55P03|25P03)/;
-// Bad data, constraints, a trigger's RAISE, a value too large to index, and row security, which rules out COPY.
-const COPY_REFUSALS = /^(2[23]|P0|54000|0A000)/;
-const MISCONFIGURED = /SSL|SASL|certificate|password/i;
 
 /** A client whose errors are fit for users. */
 export class Connection {
@@ -17,23 +14,19 @@ export class Connection {
   private locks?: LockWatch;
 
   private constructor(
-    private readonly client: Client,
+    private readonly client: PostgresClient,
     private readonly complain: Complain,
     private readonly signal: AbortSignal,
   ) {
-    // A connection that is lost while idle fails its next query.
-    client.on('error', () => {});
-    this.watch = onAbort(signal, () => client.connection.stream.destroy());
+    this.watch = onAbort(signal, () => client.destroy());
   }
 
   static async open(url: string, complain: Complain, signal: AbortSignal, onWait?: OnWait): Promise<Connection> {
-    const parsers = new TypeOverrides();
-    parsers.setTypeParser(types.builtins.INT8, Number);
     let client;
     try {
-      client = new Client({ connectionString: url, connectionTimeoutMillis: 10_000, keepAlive: true, types: parsers });
+      client = new PostgresClient({ url: parsePostgresUrl(url), application: 'rowcall' });
     } catch (error) {
-      throw complain(`${messageOf(error)}. In a password, write / as %2F, ? as %3F and # as %23.`);
+      throw complain(`${messageOf(error)}.`);
     }
     const connection = new Connection(client, complain, signal);
     try {
@@ -66,7 +59,7 @@ export class Connection {
       const stream = this.client.query(copyFrom(`COPY ${target} FROM STDIN`));
       stream.on('finish', () => resolve(stream.rowCount));
       stream.on('error', (error) => {
-        (COPY_REFUSALS.test(String(codeOf(error))) ? resolve : reject)(this.explain(error));
+        (isRowRefusal(error) ? resolve : reject)(this.explain(error));
       });
       stream.end(`${lines.join('\n')}\n`);
     });
@@ -81,8 +74,7 @@ export class Connection {
   private explain(error: unknown): Error {
     if (this.signal.aborted) return this.signal.reason as Error;
     const message = messageOf(error);
-    const passing =
-      error instanceof DatabaseError ? PASSING_STATES.test(error.code ?? '') : !MISCONFIGURED.test(message);
+    const passing = isPassing(error);
     return this.complain(passing ? `the database is out of reach: ${message}.` : `${message}.`, passing);
   }
 }

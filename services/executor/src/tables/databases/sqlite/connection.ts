@@ -1,6 +1,7 @@
 import Sqlite from 'better-sqlite3';
 import { setImmediate } from 'node:timers/promises';
-import { codeOf, messageOf, Refusal } from '#platform/errors';
+import { messageOf, Refusal } from '#platform/errors';
+import { isLocked } from '#platform/library-errors';
 import { pause } from '#platform/timing';
 import { onAbort } from '#platform/waiting';
 import { SILENT_WAIT_MS, type Complain, type OnWait } from '../database';
@@ -50,7 +51,7 @@ export class Connection {
     try {
       return { value: work(this.sqlite) };
     } catch (error) {
-      if (String(codeOf(error)).startsWith('SQLITE_BUSY')) return undefined;
+      if (isLocked(error)) return undefined;
       throw error instanceof Refusal ? error : this.complain(`${messageOf(error)}.`);
     }
   }

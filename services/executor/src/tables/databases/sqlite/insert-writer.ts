@@ -1,12 +1,10 @@
 import type { Statement } from 'better-sqlite3';
-import { codeOf, messageOf } from '#platform/errors';
+import { messageOf } from '#platform/errors';
+import { isRowRefusal, isUniqueViolation } from '#platform/library-errors';
 import { ValueError } from '#platform/values/value-error';
 import { orDefault, quote, quoteAll, type Insertion, type Value, type Writer, type Written } from '../database';
 import { requireUnchanged } from './affinity';
 import { ROWS_PER_SLICE, type Connection } from './connection';
-
-const CONFLICTS = /^SQLITE_CONSTRAINT_(UNIQUE|PRIMARYKEY|ROWID)/;
-const REFUSALS = /^SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/;
 
 type Bound = (Value | number)[];
 
@@ -54,9 +52,8 @@ function insertRow(insert: Statement, row: Bound, index: number, written: Writte
   try {
     written.rows += insert.run(row).changes;
   } catch (error) {
-    const code = String(codeOf(error));
     // A trigger's RAISE(ROLLBACK) ends the transaction, and the rows after it would each commit alone.
-    if (!REFUSALS.test(code) || !insert.database.inTransaction) throw error;
-    written.refused.push({ index, code: CONFLICTS.test(code) ? 'CONFLICT' : 'REFUSED', message: messageOf(error) });
+    if (!isRowRefusal(error) || !insert.database.inTransaction) throw error;
+    written.refused.push({ index, code: isUniqueViolation(error) ? 'CONFLICT' : 'REFUSED', message: messageOf(error) });
   }
 }
