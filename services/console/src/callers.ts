@@ -17,8 +17,8 @@ export class Callers {
 
   /** @throws Refusal UNAUTHENTICATED */
   async admit({ socket }: IncomingMessage, authorization: string | undefined): Promise<Reach> {
-    // The API checks again, but to it every browser has this machine's address. Guesses are slowed here, each at its own.
-    await this.authenticator.authenticate(authorization, socket.remoteAddress ?? '');
+    // The API checks again, but to it every browser is this process. Only here are its address and system user known.
+    await this.authenticator.authenticate(authorization, socket);
     const metadata = (): Record<string, string> => (authorization ? { authorization } : {});
     return (host) => {
       const channel = this.peers.channelTo(host);

@@ -3,6 +3,7 @@ import { DiscoveryService } from '@nestjs/core';
 import { LRUCache } from 'lru-cache';
 import { Status } from 'nice-grpc';
 import { hash } from 'node:crypto';
+import type { Socket } from 'node:net';
 import { hostname } from 'node:os';
 import type { User_Role } from '#contracts/user';
 import { Config } from '../config';
@@ -10,6 +11,7 @@ import { Refusal } from '../errors';
 import { Log } from '../log';
 import { LoginThrottle } from './login-throttle';
 import { isPassword, sameSecret } from './passwords';
+import { isFromOwnUser } from './system-user';
 import { Users } from './users';
 
 export interface Caller {
@@ -33,8 +35,8 @@ export class Authenticator {
     private readonly log: Log,
   ) {}
 
-  /** `from` is the caller's network address. @throws Refusal UNAUTHENTICATED */
-  async authenticate(authorization: string | undefined, from: string): Promise<Caller> {
+  /** `socket` is the caller's connection, unless it has closed. @throws Refusal UNAUTHENTICATED */
+  async authenticate(authorization: string | undefined, socket: Socket | undefined): Promise<Caller> {
     const { owner, clusterToken } = this.config;
     // Only the user who started a command can reach its socket.
     if (owner) return { name: `${process.env.USER ?? 'command'}@${hostname()}`, role: 'OPERATOR', inCluster: true };
@@ -42,11 +44,12 @@ export class Authenticator {
     const bearer = scheme.toLowerCase() === 'bearer';
     if (bearer && sameSecret(credentials, clusterToken)) return { name: 'rowcall', role: 'OPERATOR', inCluster: true };
 
+    const from = socket?.remoteAddress ?? '';
     let caller;
     if (bearer) caller = await this.byToken(credentials, from);
     else if (scheme.toLowerCase() === 'basic')
-      caller = await this.byPassword(Buffer.from(credentials, 'base64').toString(), from);
-    else if (!authorization) caller = await this.byPassword('service:', from);
+      caller = await this.byPassword(Buffer.from(credentials, 'base64').toString(), from, socket);
+    else if (!authorization) caller = await this.byPassword('service:', from, socket);
     if (caller) return { name: caller.name, role: caller.role };
 
     if (!authorization) throw new Refusal(Status.UNAUTHENTICATED, 'This server needs a token, or a user and password.');
@@ -61,10 +64,18 @@ export class Authenticator {
     return user ?? undefined;
   }
 
-  private async byPassword(pair: string, from: string): Promise<Caller | undefined> {
+  private async byPassword(pair: string, from: string, socket: Socket | undefined): Promise<Caller | undefined> {
     const [, name = '', password = ''] = /^([^:]*):(.*)$/s.exec(pair) ?? [];
     const user = (await this.users?.find(name)) ?? undefined;
-    if (password === '') return this.config.loopbackOnly && user?.passwordHash === '' ? user : undefined;
+    if (password === '') {
+      if (!this.config.loopbackOnly || user?.passwordHash !== '') return undefined;
+      if (await isFromOwnUser(socket)) return user;
+      throw new Refusal(
+        Status.UNAUTHENTICATED,
+        'This server needs a token, or a user and password, from anyone but its own system user and root. ' +
+          'They can make a token with "rowcall users token".',
+      );
+    }
     const key = hash('sha256', JSON.stringify([from, pair, user?.passwordHash]));
     const check = async (): Promise<boolean> =>
       this.verified.has(key) || isPassword(password, user?.passwordHash ?? null);

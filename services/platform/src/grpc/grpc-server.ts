@@ -8,6 +8,7 @@ import { Config } from '../config';
 import { InvalidError, messageOf } from '../errors';
 import { Log } from '../log';
 import { Store } from '../store/store';
+import { AcceptedSockets } from './accepted-sockets';
 import { CHANNEL_OPTIONS } from './channel-options';
 import { Implements } from './grpc-service';
 import { health } from './health';
@@ -18,7 +19,9 @@ import { errorsToStatuses } from './status';
 export class GrpcServer implements OnModuleInit, BeforeApplicationShutdown {
   /** Where it listens, with the real port if the configured one was 0. */
   address = '';
+  private port = 0;
   private readonly server: Server;
+  private readonly sockets = new AcceptedSockets();
 
   constructor(
     private readonly config: Config,
@@ -30,7 +33,7 @@ export class GrpcServer implements OnModuleInit, BeforeApplicationShutdown {
   }
 
   async onModuleInit(): Promise<void> {
-    const guarded = this.server.with(gate(this.authenticator));
+    const guarded = this.server.with(gate(this.authenticator, (peer) => this.sockets.find(this.port, peer)));
     const names: string[] = [HealthDefinition.fullName];
     for (const controller of this.discovery.getControllers()) {
       const definition = this.discovery.getMetadataByDecorator(Implements, controller);
@@ -47,14 +50,17 @@ export class GrpcServer implements OnModuleInit, BeforeApplicationShutdown {
     const { listen, tls } = this.config;
     const identity = tls && { cert_chain: Buffer.from(tls.cert), private_key: Buffer.from(tls.key) };
     const credentials = identity && ServerCredentials.createSsl(null, [identity]);
-    const port = await this.server.listen(listen, credentials).catch((error: unknown) => {
+    if (!this.config.owner) this.sockets.start();
+    this.port = await this.server.listen(listen, credentials).catch((error: unknown) => {
+      this.sockets.stop();
       throw new InvalidError(`Cannot listen on ${listen}: ${messageOf(error)}`, { cause: error });
     });
-    this.address = listen.replace(/:0$/, `:${port}`);
+    this.address = listen.replace(/:0$/, `:${this.port}`);
   }
 
   /** Tasks have drained by now. What is left are watchers, which reconnect. */
   beforeApplicationShutdown(): void {
     this.server.forceShutdown();
+    this.sockets.stop();
   }
 }

@@ -53,7 +53,7 @@ export class HttpServer implements OnModuleInit, BeforeApplicationShutdown {
   private async answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (request.url?.split('?')[0] !== '/metrics') return this.site(request, response);
     try {
-      await this.authenticator.authenticate(request.headers.authorization, request.socket.remoteAddress ?? '');
+      await this.authenticator.authenticate(request.headers.authorization, request.socket);
       const { registry } = this.metrics;
       const text = await registry.metrics();
       response.writeHead(200, { 'content-type': registry.contentType }).end(text);
