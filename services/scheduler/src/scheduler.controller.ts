@@ -7,6 +7,7 @@ import { requireOperator, type Authenticated } from '#platform/access/gate';
 import { PreconditionError } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { Peers } from '#platform/grpc/peers';
+import { withoutLiterals } from '#platform/jobs/literals';
 import { mapJobs } from '#platform/jobs/map-jobs';
 import { Control } from './control/control';
 import { EagleMl } from './control/eagle-ml';
@@ -18,6 +19,7 @@ import { Submitter } from './runs/submitter';
 import { withTraceContext } from './runs/trace';
 import { Tracker } from './runs/tracker';
 import { stopping } from './runs/transitions';
+import { toRunFor } from './runs/viewers';
 import { Watcher } from './runs/watcher';
 import { GraphPlanner } from './workflows/graph-planner';
 import { mermaid } from './workflows/mermaid';
@@ -76,22 +78,23 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     return { rows: totalRows, outputFields, report: { mapping, warnings, skipped: plan.skipped } };
   }
 
-  async getRun({ id }: contract.GetRunRequest) {
+  async getRun({ id }: contract.GetRunRequest, { caller }: Authenticated) {
     const record = await this.tracker.current(await this.runs.get(id));
-    return { run: toRun(record), job: record.job };
+    return { run: toRunFor(caller, record), job: caller.role === 'OPERATOR' ? record.job : withoutLiterals(record.job) };
   }
 
-  async listRuns(request: contract.ListRunsRequest) {
+  async listRuns(request: contract.ListRunsRequest, { caller }: Authenticated) {
     const { items, nextPageToken } = await this.runs.page({
       ...request,
       parent: request.parent && (await this.runs.get(request.parent)).id,
     });
-    return { runs: await Promise.all(items.map(async (run) => toRun(await this.tracker.current(run)))), nextPageToken };
+    const records = await Promise.all(items.map((run) => this.tracker.current(run)));
+    return { runs: records.map((record) => toRunFor(caller, record)), nextPageToken };
   }
 
   async *watchRun({ id, hold }: contract.WatchRunRequest, { signal, caller }: Authenticated) {
     if (hold) requireOperator(caller);
-    for await (const record of this.watcher.watch(await this.runs.get(id), hold, signal)) yield { run: toRun(record) };
+    for await (const record of this.watcher.watch(await this.runs.get(id), hold, signal)) yield { run: toRunFor(caller, record) };
   }
 
   async pauseRuns(request: contract.PauseRunsRequest, { caller, signal }: Authenticated) {

@@ -7,27 +7,63 @@ export const MASK = '***';
 const CREDENTIAL =
   /(authorization|cookie|pass(w(or)?d|phrase)|pwd|secret|token|credentials?|signature|(api|access|private|subscription)[-_ ]?key|^key|^sig|(^|[-_])auth)(-bin)?$/i;
 
+const PASSWORD_IN_URL = /^((?:\w+:\/\/|(?!\w+:\/\/))(?:\{[^}]*\}|[^/:@{])*:)([^/]*)@/;
+
 /** Whether a header, parameter or field of this name holds a credential, and so is not shown. */
 export function namesCredential(name: string): boolean {
   return CREDENTIAL.test(name);
 }
 
-/** The credentials that are written out in a job, each also without a scheme such as Bearer. */
-export function literalCredentials({ parameters, variables, grpc, http }: Job): string[] {
-  const [, password = '', query = ''] = /^\w+:\/\/(?:[^/:@]*:([^/]*)@)?[^?]*\??(.*)/.exec(http?.url ?? '') ?? [];
-  const named = [
-    ...[parameters, grpc?.metadata, http?.headers, http?.query].flatMap((values = {}) => Object.entries(values)),
-    ...Object.entries(variables).map(([name, { value }]) => [name, value] as const),
-    ...new URLSearchParams(query),
+/** The credentials that are written out in a job or its variables, each also without a scheme such as Bearer. */
+export function literalCredentials(job: Job): string[] {
+  const named = Object.entries(job.variables).filter(([name]) => namesCredential(name));
+  const templates = credentialTemplates(job);
+  const values = [
+    ...templates,
+    ...templates.flatMap((template) => valuesUsedIn(template, job)),
+    ...named.map(([, { value }]) => value),
   ];
-  const values = [password, ...named.filter(([name]) => namesCredential(name)).map(([, value]) => value)];
   return values.filter((value) => mask(value) === MASK).flatMap((value) => [value, value.replace(/^\w+ /, '')]);
 }
 
-/** The job as it may be shown: literal credentials masked, and bulky content left out. */
+/** The templates that stand where a credential is known to go. */
+function credentialTemplates({ parameters, grpc, http, auth }: Job): string[] {
+  const passwords = [http?.url, http?.proxy].map((url = '') => PASSWORD_IN_URL.exec(url)?.[2]);
+  const query = Object.fromEntries(new URLSearchParams(/\?(.*)/.exec(http?.url ?? '')?.[1]));
+  const named: string[] = [];
+  const sent = [parameters, grpc?.metadata, http?.headers, http?.query, query, http?.body, http?.graphql?.variables];
+  mapStrings(sent, (template, name) => {
+    if (namesCredential(name)) named.push(template);
+    return template;
+  });
+  return [...passwords, auth?.oauth2?.clientSecret, ...named].filter((template) => template !== undefined);
+}
+
+/** The values of the variables and parameters that a template names. */
+export function valuesUsedIn(template: string, { variables, parameters }: Job): string[] {
+  const variablesIn = (text: string): string[] => namesIn(text, variables).map((name) => variables[name]!.value);
+  const used = namesIn(template, parameters).map((name) => parameters[name]!);
+  return [...variablesIn(template), ...used, ...used.flatMap(variablesIn)];
+}
+
+function namesIn(template: string, values: object): string[] {
+  const placeholders = Array.from(template.matchAll(/\{(?!secret:)([^{}:=]+)/g), ([, name]) => name!.trim());
+  return placeholders.filter((name) => Object.hasOwn(values, name));
+}
+
+/** Replaces every string in a JSON value. `name` is the nearest key above it. */
+export function mapStrings<T>(value: T, map: (text: string, name: string) => string, name = ''): T {
+  if (typeof value === 'string') return map(value, name) as T;
+  if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, map, name)) as T;
+  if (typeof value !== 'object' || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, map, key)])) as T;
+}
+
+/** The job as an operator may see it: known credentials masked, and bulky content left out. */
 export function presentable(job: Job): Job {
   const shown = withDatabases(job, maskDatabase);
-  const { input, grpc, http, notify } = shown;
+  const { input, grpc, http, notify, auth } = shown;
+  const signsInWith = new Set(credentialTemplates(job).flatMap((template) => valuesUsedIn(template, job)));
   return {
     ...shown,
     input: input && { ...input, text: input.text && '' },
@@ -37,14 +73,18 @@ export function presentable(job: Job): Job {
       url: maskUrl(notify.url).replace(/^(\w+:\/\/[^/]+\/).+/, `$1${MASK}`),
       headers: maskValues(notify.headers),
     },
-    parameters: maskValues(job.parameters),
-    variables: maskVariables(job.variables),
+    parameters: mapStrings(job.parameters, (value, name) => (signsInWith.has(value) ? mask(value) : maskValue(name, value))),
+    variables: maskVariables(job.variables, signsInWith),
+    auth: auth?.oauth2 && { oauth2: { ...auth.oauth2, clientSecret: mask(auth.oauth2.clientSecret) } },
     grpc: grpc && { ...grpc, descriptorSet: undefined, metadata: maskValues(grpc.metadata), tls: maskKey(grpc.tls) },
     http: http && {
       ...http,
       url: maskUrl(http.url),
       headers: maskValues(http.headers),
       query: maskValues(http.query),
+      proxy: maskUrl(http.proxy),
+      body: maskValues(http.body),
+      graphql: http.graphql && { ...http.graphql, variables: maskValues(http.graphql.variables) },
       tls: maskKey(http.tls),
     },
   };
@@ -67,15 +107,17 @@ function presentableNode(node: Node): Node {
   };
 }
 
-function maskVariables(variables: Job['variables']): Job['variables'] {
+function maskVariables(variables: Job['variables'], credentials = new Set<string>()): Job['variables'] {
+  const shown = (name: string, value: string): string =>
+    value && credentials.has(value) ? MASK : maskValue(name, maskDatabase(value));
   return Object.fromEntries(
-    Object.entries(variables).map(([name, it]) => [name, { ...it, value: maskValue(name, maskDatabase(it.value)) }]),
+    Object.entries(variables).map(([name, it]) => [name, { ...it, value: shown(name, it.value) }]),
   );
 }
 
 export function maskUrl(url: string): string {
   return url
-    .replace(/^(\w+:\/\/(?:\{[^}]*\}|[^/:@{])*:)([^/]*)@/, (_, start, password) => `${start}${mask(password)}@`)
+    .replace(PASSWORD_IN_URL, (_, start, password) => `${start}${mask(password)}@`)
     .replaceAll(/([?&])([^=&]+)=([^&]*)/g, (_, mark, name, value) => `${mark}${name}=${maskValue(name, value)}`);
 }
 
@@ -85,8 +127,8 @@ export function maskDatabase(database: string): string {
   return maskUrl(database.replace(userInfo, (_, start, password) => `${start}${mask(password)}@`));
 }
 
-function maskValues(values: Record<string, string>): Record<string, string> {
-  return Object.fromEntries(Object.entries(values).map(([name, value]) => [name, maskValue(name, value)]));
+function maskValues<T>(values: T): T {
+  return mapStrings(values, (value, name) => maskValue(name, value));
 }
 
 function maskValue(name: string, value: string): string {

@@ -1,12 +1,13 @@
 import { Column, Entity, PrimaryColumn, type EntityManager } from 'typeorm';
 import { Notify, type Job, type Notify_Event } from '#contracts/job';
-import { Report, Run } from '#contracts/run';
+import { Run } from '#contracts/run';
 import { messageJson } from '#platform/descriptors';
 import { InvalidError } from '#platform/errors';
 import { MessageColumn } from '#platform/store/schema';
 import { secretValue } from '#platform/templates/secret';
 import { escapeTemplate, expandTemplate, parseTemplate, variableValues } from '#platform/templates/template';
-import { toRun, type RunRecord } from '../runs/records';
+import type { RunRecord } from '../runs/records';
+import { toViewersRun } from '../runs/viewers';
 
 /** A summary that has yet to be accepted. It is stored in the transaction that ends the try. */
 @Entity('rowcall_notifications')
@@ -63,13 +64,13 @@ export function requestFor(notify: Notify, body: string): Request {
 
 export async function queueNotification(db: EntityManager, record: RunRecord): Promise<void> {
   const { notify, owner, endedAt } = record;
-  const run = toRun(record);
+  const run = toViewersRun(record);
   const { total, succeeded, rejected } = run.rows!;
   const events = [run.state, run.state === 'COMPLETED' && rejected > 0 && 'REJECTS'];
   const wanted: Notify_Event[] = notify?.on.length ? notify.on : ['FAILED', 'REJECTS'];
   if (!notify || endedAt === null || !wanted.some((event) => events.includes(event))) return;
 
-  const summary = messageJson('Run', Run, { ...run, report: Report.create({ ...run.report, samples: [] }) });
+  const summary = messageJson('Run', Run, run);
   // Chat services show `text`, and read their markup in it, so it holds nothing from a row.
   const name = run.name.replaceAll(/[<>&@]/g, ' ');
   const text = `${name} ${run.state}: ${succeeded} of ${total} rows succeeded, ${rejected} rejected (run ${run.id}).`;
