@@ -36,6 +36,9 @@ export interface ConnectOptions {
   channel?: Channel;
 }
 
+/** Addresses that are never reached through a proxy, to which they would mean its own machine. */
+const THIS_MACHINE = /^(unix:|(dns:\/*)?(localhost|127(\.\d+){3}|\[::1])(:|$))/i;
+
 const OPTIONS = ['token', 'user', 'password', 'tls', 'metadata', 'onOutage', 'reconnectTimeout', 'channel'];
 // `connectivityState.READY`, which nice-grpc does not export.
 const CONNECTED = 2;
@@ -74,7 +77,7 @@ export class Connection {
         'grpc.max_reconnect_backoff_ms': 1000,
         'grpc.keepalive_time_ms': 10_000,
         'grpc.keepalive_timeout_ms': 10_000,
-        ...(address.startsWith('unix:') && { 'grpc.enable_http_proxy': 0 }),
+        ...(THIS_MACHINE.test(address) && { 'grpc.enable_http_proxy': 0 }),
       });
     const basic = user && `Basic ${Buffer.from(`${user}:${password}`).toString('base64')}`;
     const authorization = token ? `Bearer ${token}` : basic;

@@ -80,7 +80,10 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
 
   async getRun({ id }: contract.GetRunRequest, { caller }: Authenticated) {
     const record = await this.tracker.current(await this.runs.get(id));
-    return { run: toRunFor(caller, record), job: caller.role === 'OPERATOR' ? record.job : withoutLiterals(record.job) };
+    return {
+      run: toRunFor(caller, record),
+      job: caller.role === 'OPERATOR' ? record.job : withoutLiterals(record.job),
+    };
   }
 
   async listRuns(request: contract.ListRunsRequest, { caller }: Authenticated) {
@@ -94,7 +97,8 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
 
   async *watchRun({ id, hold }: contract.WatchRunRequest, { signal, caller }: Authenticated) {
     if (hold) requireOperator(caller);
-    for await (const record of this.watcher.watch(await this.runs.get(id), hold, signal)) yield { run: toRunFor(caller, record) };
+    for await (const record of this.watcher.watch(await this.runs.get(id), hold, signal))
+      yield { run: toRunFor(caller, record) };
   }
 
   async pauseRuns(request: contract.PauseRunsRequest, { caller, signal }: Authenticated) {

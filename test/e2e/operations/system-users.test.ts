@@ -33,7 +33,14 @@ const EMPTY_PASSWORD = `Basic ${Buffer.from('service:').toString('base64')}`;
   let work, server, url, rowcall;
 
   async function answersTo(uid, authorization = '', address = server.address) {
-    const { stdout } = await promisify(execFile)(process.execPath, ['-e', CLIENT, String(uid), address, url, authorization]);
+    const { stdout } = await promisify(execFile)(process.execPath, [
+      '-e',
+      CLIENT,
+      String(uid),
+      address,
+      url,
+      authorization,
+    ]);
     return JSON.parse(stdout);
   }
 

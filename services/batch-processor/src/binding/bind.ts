@@ -7,9 +7,10 @@ import { literalCredentials } from '#platform/jobs/credentials';
 import { emptyTextIsBlank } from '#platform/rows/blanks';
 import { decodeRow, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
 import { variableValues } from '#platform/templates/template';
+import { type Login, loginOf } from '../auth/login';
 import { bindScript } from '../scripts/bind-script';
 import type { Compiler } from '../scripts/compiling/compiler';
-import { redactFromNowOn } from '../secrets/secrets';
+import { redactFromNowOn, Secrets } from '../secrets/secrets';
 import { openTarget } from '../targets/open-target';
 import { CallError } from '../targets/target';
 import { Survey } from '#platform/values/survey';
@@ -20,12 +21,13 @@ export async function bind(requests: AsyncIterable<BindRequest>, compiler: Compi
   const first = await stream.next();
   const { job, input } = (!first.done && first.value.open) || {};
   if (!job || !input) throw new InvalidError('The first message must be `open`, with a job and an input.');
+  const login = loginOf(job, { variables: variableValues(job.variables), secrets: new Secrets() });
   if (job.script) return { binding: await bindScript(compiler, job, input, rowsOf(stream)) };
 
   redactFromNowOn(literalCredentials(job));
   let descriptorSet;
   try {
-    descriptorSet = await schemaOf(job);
+    descriptorSet = await schemaOf(job, login);
   } catch (error) {
     if (error instanceof CallError) return { fault: error.message };
     throw error;
@@ -56,9 +58,9 @@ async function* rowsOf(stream: AsyncIterator<BindRequest>): AsyncGenerator<Row[]
   for await (const rows of blocksOf(stream)) yield rows.map(decodeRow);
 }
 
-async function schemaOf({ grpc, variables, timeout }: Job): Promise<Buffer> {
+async function schemaOf({ grpc, variables, timeout }: Job, login: Login | undefined): Promise<Buffer> {
   if (!grpc) return Buffer.of();
   if (grpc.descriptorSet) return grpc.descriptorSet;
   const { reflect } = await import('../grpc/reflection.js');
-  return Buffer.from(await reflect(grpc, variableValues(variables), millis(timeout)));
+  return Buffer.from(await reflect(grpc, variableValues(variables), millis(timeout), login));
 }

@@ -3,6 +3,7 @@ import { type ChannelOptions, Client, credentials, Metadata } from '@grpc/grpc-j
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { expandTemplate, parseTemplate, variableValue } from '#platform/templates/template';
+import { grpcRoute } from '../proxies/grpc-route';
 import { readSecret } from '../secrets/secrets';
 import { MAX_REPLY_BYTES } from '../targets/protocol';
 import { metadataKey, metadataValue } from './metadata';
@@ -27,14 +28,19 @@ const OPTIONS: ChannelOptions = {
 
 export function addressOf(call: GrpcCall, variables: ReadonlyMap<string, string>): string {
   const address = expandTemplate(call.address, variables, 'grpc.address').trim();
-  if (address && !/^(https?|grpcs?):\/\/|\s/i.test(address)) return address;
-  throw new InvalidError(`grpc.address is "${address}". Write it as host:port, and set grpc.tls for TLS.`);
+  if (!address || /^(https?|grpcs?):\/\/|\s/i.test(address)) {
+    throw new InvalidError(`grpc.address is "${address}". Write it as host:port, and set grpc.tls for TLS.`);
+  }
+  // This finds a proxy that cannot be used before any call.
+  grpcRoute(address);
+  return address;
 }
 
 /** A client of a job's service, in plain text if there is no `context`. */
 export function openClient(address: string, context: SecureContext | undefined): Client {
   const security = context ? credentials.createFromSecureContext(context) : credentials.createInsecure();
-  return new Client(address, security, { ...OPTIONS });
+  const { target, options } = grpcRoute(address);
+  return new Client(target, security, { ...OPTIONS, ...options });
 }
 
 /** The job's metadata entries that name no column, for calls that belong to no row. */

@@ -14,6 +14,7 @@ import {
   type Protocol,
   type ReplyHeaders,
   type Rows,
+  TOKEN_SHOWN,
   unreadableReply,
 } from '../targets/protocol';
 import { batchLists } from './batch-lists';
@@ -42,6 +43,7 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
   private readonly connection: Connection<Client>;
   private readonly path: string;
   private readonly timeoutMs: number;
+  private readonly tokenShown: string[];
 
   constructor(scope: Scope, call: GrpcCall, descriptorSet: Uint8Array) {
     checkCodes(scope.job, GRPC_CODES);
@@ -54,6 +56,7 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
     this.address = addressOf(call, scope.variables);
     this.connection = new Connection(call.tls, 'grpc.tls', (context) => openClient(this.address, context));
     this.timeoutMs = millis(scope.job.timeout);
+    this.tokenShown = scope.job.auth ? [TOKEN_SHOWN] : [];
 
     // Before the fields, so that a column which only the metadata uses is not taken for a stray one.
     this.metadata = Object.entries(call.metadata).map(([name, template]) => [
@@ -85,13 +88,14 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
     const metadata = this.metadata
       .filter(([, source]) => source.text(rows[0]!))
       .map(([key, source]) => `[${key}: ${source.shown(key, rows[0]!)}]`);
-    return [this.address + this.path, ...metadata, this.encoder.describe(rows)].join(' ');
+    return [this.address + this.path, ...this.tokenShown, ...metadata, this.encoder.describe(rows)].join(' ');
   }
 
-  async send(request: GrpcRequest, idempotencyKey: string): Promise<Answer> {
+  async send(request: GrpcRequest, idempotencyKey: string, _?: AbortSignal, token?: string): Promise<Answer> {
     const metadata = new Metadata();
     metadata.set('idempotency-key', idempotencyKey);
     for (const [key, value] of request.metadata) metadata.set(key, value);
+    if (token) metadata.set('authorization', `Bearer ${token}`);
 
     const { address, timeoutMs, connection } = this;
     const { client } = connection;

@@ -1,6 +1,9 @@
 import { status } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
+import { escapeTemplate } from '#platform/templates/template';
+import type { Login } from '../auth/login';
+import { grpcRoute } from '../proxies/grpc-route';
 import { redact } from '../secrets/secrets';
 import { secureContextFor } from '../secrets/tls';
 import { CallError } from '../targets/target';
@@ -18,9 +21,36 @@ export async function reflect(
   call: GrpcCall,
   variables: ReadonlyMap<string, string>,
   timeoutMs: number,
+  login?: Login,
 ): Promise<Uint8Array> {
   const { service } = splitMethodName(call.method);
-  return askReflection(call, variables, timeoutMs, service, (stream, server) => fetchSchema(stream, service, server));
+  const ask = (token?: string): Promise<Uint8Array> => {
+    const metadata = { ...call.metadata, ...(token && { authorization: escapeTemplate(`Bearer ${token}`) }) };
+    return askReflection({ ...call, metadata }, variables, timeoutMs, service, (stream, server) =>
+      fetchSchema(stream, service, server),
+    );
+  };
+  return login ? signInIfRefused(login, ask) : ask();
+}
+
+/** Many servers describe themselves to anyone, and then a check or a dry run costs no token. */
+async function signInIfRefused<T>(login: Login, ask: (token?: string) => Promise<T>): Promise<T> {
+  let token: string | undefined;
+  // The first token may be one that the process has held since before it was revoked.
+  for (let tokensLeft = 2; ; tokensLeft--) {
+    try {
+      return await ask(token);
+    } catch (error) {
+      if (tokensLeft === 0 || !(error instanceof CallError) || !mayWantToken(error)) throw error;
+    }
+    if (token) login.discard(token);
+    token = await login.token();
+  }
+}
+
+/** Servers refuse a stranger with all sorts of codes. Only silence is surely not about credentials. */
+function mayWantToken({ code }: CallError): boolean {
+  return code !== 'UNAVAILABLE' && code !== 'DEADLINE_EXCEEDED';
 }
 
 /** Holds a conversation about `subject` in whichever version of reflection the server speaks. Throws like `reflect`. */
@@ -33,7 +63,7 @@ export async function askReflection<T>(
 ): Promise<T> {
   const metadata = staticMetadata(call, variables);
   const address = addressOf(call, variables);
-  const server = redact(`The server at ${address}`);
+  const server = redact(`The server at ${address}${grpcRoute(address).via}`);
   const deadline = Date.now() + timeoutMs;
 
   const client = openClient(address, call.tls && secureContextFor(call.tls, 'grpc.tls'));
@@ -67,7 +97,7 @@ function cannotAsk({ code, message }: StreamEnded, server: string, call: GrpcCal
       return new CallError(
         'unauthenticated',
         status[code],
-        `${server} refused to describe itself (${cause}). Check grpc.metadata, or set grpc.proto.`,
+        `${server} refused to describe itself (${cause}). Check grpc.metadata or auth, or set grpc.proto.`,
       );
     case status.UNAVAILABLE:
       return new CallError('unavailable', status[code], `${server} cannot be reached: ${whyUnreachable(cause, call)}`);

@@ -28,8 +28,7 @@ const MAY_THROTTLE = [403, 429, 503];
 
 /** For a response that is no success. `text` is its body. */
 export function statusError({ status, headers }: Response, text: string): CallError {
-  const isRedirect = status < 400 && headers.location;
-  const detail = isRedirect ? `Redirects are not followed. This one leads to ${headers.location}` : text.trim();
+  const detail = text.trim();
   const title = STATUS_CODES[status] ?? `Status ${status}`;
   const message = detail ? `${title}: ${detail}` : title;
   if (status === 413) return new OversizedError('request', '413', message);
@@ -43,6 +42,8 @@ export function statusError({ status, headers }: Response, text: string): CallEr
 
 /** For a request that got no whole response. `sent` is whether it had been handed to a connection. */
 export function connectionError(error: Error, origin: string, sent: boolean): CallError {
+  // Opening a tunnel through a proxy fails with an error of ours.
+  if (error instanceof CallError) return error;
   const { code = '', syscall } = error as NodeJS.ErrnoException;
   // A server that refuses the client's certificate says so in an alert, which may come after the request has left.
   if (

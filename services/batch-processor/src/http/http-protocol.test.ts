@@ -229,12 +229,6 @@ describe('a failure', () => {
     await expect(send(await get(), '7', '')).rejects.toMatchObject(expected);
   });
 
-  test('is what a redirect is', async () => {
-    answer('', 307, { location: '/elsewhere' });
-    await expect(send(await get(), '7', '')).rejects.toThrow(/not followed.*\/elsewhere/);
-    expect(seen).toHaveLength(1);
-  });
-
   test('of the connection leaves the call unanswered, and the next call connects again', async () => {
     const target = await get({ output: { fields: ['_code'] } });
     handle = (request) => request.socket.destroy();

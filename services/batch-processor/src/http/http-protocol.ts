@@ -1,31 +1,20 @@
-import { Agent } from 'undici';
 import type { HttpCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
-import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
 import type { Scope } from '../mapping/scope';
 import { checkCodes } from '../targets/codes';
-import { Connection } from '../targets/connection';
-import { type Answer, isIdempotent, type Protocol, type Rows } from '../targets/protocol';
-import { CallError } from '../targets/target';
+import { type Answer, isIdempotent, type Protocol, type Rows, TOKEN_SHOWN } from '../targets/protocol';
 import { RequestBody } from './body/request-body';
-import { dispatcherOptions, exchange } from './exchange';
 import { HeaderTemplates } from './header-templates';
+import type { OutgoingRequest } from './http-client';
 import { HTTP_CODES } from './http-errors';
 import { HttpReplies } from './http-replies';
+import { Sender } from './sender';
 import { maskUrl, UrlTemplate } from './url-template';
 
-interface HttpRequest {
-  origin: string;
-  path: string;
-  headers: Record<string, string>;
-  body: string | undefined;
-}
-
 const METHODS = ['GET', 'HEAD', 'DELETE', 'OPTIONS', 'POST', 'PUT', 'PATCH'];
-const MAX_CONNECT_MS = 10_000;
 
-export class HttpProtocol implements Protocol<HttpRequest> {
+export class HttpProtocol implements Protocol<OutgoingRequest> {
   readonly mapping: FieldSource[];
   readonly warnings: string[];
   readonly replies: HttpReplies;
@@ -34,8 +23,8 @@ export class HttpProtocol implements Protocol<HttpRequest> {
   private readonly url: UrlTemplate;
   private readonly headers: HeaderTemplates;
   private readonly body: RequestBody | undefined;
-  private readonly connection: Connection<Agent>;
-  private readonly timeoutMs: number;
+  private readonly tokenShown: string[];
+  private readonly sender: Sender;
 
   constructor(scope: Scope, call: HttpCall) {
     checkCodes(scope.job, HTTP_CODES);
@@ -51,45 +40,33 @@ export class HttpProtocol implements Protocol<HttpRequest> {
     this.mapping = [...urlMapping(this.url, call), ...(this.body?.mapping ?? [])];
     this.warnings = this.body?.warnings ?? bodilessWarnings(scope, this.method);
 
-    if (call.tls && !this.url.origin.startsWith('https:')) {
-      throw new InvalidError('http.tls is set, but http.url does not start with https://.');
-    }
-    this.timeoutMs = millis(scope.job.timeout);
-    const timeout = Math.min(this.timeoutMs, MAX_CONNECT_MS);
-    this.connection = new Connection(call.tls, 'http.tls', (secureContext) => {
-      return new Agent({ ...dispatcherOptions(this.idempotent), connect: { timeout, secureContext } });
-    });
+    this.tokenShown = scope.job.auth ? [TOKEN_SHOWN] : [];
+    this.sender = new Sender(scope, call, this.url, this.idempotent, (response) => this.replies.refusal(response));
   }
 
-  build(rows: Rows): HttpRequest {
+  build(rows: Rows): OutgoingRequest {
     const { origin, path, basicAuth } = this.url.address(rows[0]!);
     const headers: Record<string, string> = { accept: 'application/json, */*;q=0.5', 'user-agent': 'rowcall' };
     if (basicAuth) headers.authorization = basicAuth;
     this.headers.fill(headers, rows[0]!);
     if (this.body) headers['content-type'] = this.body.contentType(headers['content-type']);
-    return { origin, path, headers, body: this.body?.text(rows) };
+    return { origin, path, method: this.method, headers, body: this.body?.text(rows) };
   }
 
   describe(rows: Rows): string {
     const body = this.body ? [this.body.describe(rows)] : [];
-    return [this.method, this.url.describe(rows[0]!), ...this.headers.describe(rows[0]!), ...body].join(' ');
+    const headers = [...this.tokenShown, ...this.headers.describe(rows[0]!)];
+    return [this.method, this.url.describe(rows[0]!), ...headers, ...body].join(' ');
   }
 
-  async send({ origin, path, headers: own, body }: HttpRequest, idempotencyKey: string): Promise<Answer> {
-    const headers = { 'idempotency-key': idempotencyKey, ...own };
-    const { client } = this.connection;
-    let response;
-    try {
-      response = await exchange(client, { origin, path, method: this.method, headers, body }, this.timeoutMs);
-      if (response.status >= 300) throw this.replies.refusal(response);
-    } catch (error) {
-      throw error instanceof CallError ? this.connection.failed(client, error) : error;
-    }
-    return this.replies.read(response);
+  async send(request: OutgoingRequest, idempotencyKey: string, _?: AbortSignal, token?: string): Promise<Answer> {
+    const headers: Record<string, string> = { 'idempotency-key': idempotencyKey, ...request.headers };
+    if (token) headers.authorization = `Bearer ${token}`;
+    return this.replies.read(await this.sender.send({ ...request, headers }));
   }
 
   close(): Promise<void> {
-    return this.connection.close();
+    return this.sender.close();
   }
 }
 

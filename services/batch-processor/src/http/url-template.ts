@@ -2,12 +2,14 @@ import { unescape } from 'node:querystring';
 import type { HttpCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#platform/jobs/credentials';
+import { maskUrlLiterals, sendsCredentials } from '#platform/jobs/literals';
 import type { Cell } from '#platform/rows/cell';
 import { BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
 import type { Piece, Source } from '../mapping/source';
 import type { Secrets } from '../secrets/secrets';
 import { quoted } from '#platform/values/value-error';
+import { AllowedHosts } from './allowed-hosts';
 
 export interface Address {
   origin: string;
@@ -17,6 +19,15 @@ export interface Address {
   basicAuth: string | undefined;
 }
 
+/** An address as far as the head of the template gives it. */
+interface Head extends Address {
+  /** The query of a URL that a column gave, which goes after the rest of the template. */
+  search?: string;
+}
+
+type ColumnPiece = Extract<Piece, { column: unknown }>;
+
+const PART_OF_A_HOST = /^[\p{L}\p{N}._-]+$/u;
 const THROUGH_HOST = /^https?:\/\/[^/?#]*(?=[/?#])/i;
 const DOT_SEGMENT = /\/(\.|%2e){1,2}(?=\/|$)/i;
 
@@ -24,11 +35,16 @@ const DOT_SEGMENT = /\/(\.|%2e){1,2}(?=\/|$)/i;
 export class UrlTemplate {
   readonly url: Source;
   readonly query: [name: string, source: Source][];
+  readonly allowed: AllowedHosts;
+  /** Undefined if a column chooses it. */
+  readonly origin: string | undefined;
   /** The pieces up to the end of the host. They are not encoded, so that a variable can hold a whole base URL. */
   private readonly head: readonly Piece[];
   private readonly tail: readonly Piece[];
+  private readonly hasFixedHead: boolean;
   private readonly secrets: Secrets;
-  private parsedHead: (Address & { secrets: number }) | undefined;
+  private readonly sendsCredentials: boolean;
+  private parsedHead: (Head & { secrets: number }) | undefined;
 
   constructor(scope: Scope, call: HttpCall) {
     this.secrets = scope.secrets;
@@ -37,19 +53,25 @@ export class UrlTemplate {
       name,
       scope.callTemplate(text, `http.query.${name}`),
     ]);
+    this.allowed = new AllowedHosts(call.allowHosts);
+    this.sendsCredentials = sendsCredentials(scope.job);
     const headLength = this.measureHead();
     this.head = this.url.pieces.slice(0, headLength);
     this.tail = this.url.pieces.slice(headLength);
-    checkUpFront(() => this.address(scope.columns.all.map(() => 'x')));
-  }
-
-  get origin(): string {
-    return this.parseHead().origin;
+    this.hasFixedHead = !this.head.some((piece) => 'column' in piece);
+    if (this.hasFixedHead) {
+      checkUpFront(() => this.address(scope.columns.all.map(() => 'x')));
+      this.origin = this.fixedHead().origin;
+    } else if (this.allowed.allowsAnyHost && this.sendsCredentials) {
+      throw new InvalidError(
+        `http.allowHosts has "*", so a row could send the job's headers and credentials anywhere. List the hosts.`,
+      );
+    }
   }
 
   /** @throws RowError */
   address(cells: readonly Cell[]): Address {
-    const { origin, basicAuth, path: start } = this.parseHead();
+    const { origin, basicAuth, path: start, search } = this.headFor(cells);
     let path = start;
     for (const piece of this.tail) {
       const text = this.url.textOf(piece, cells);
@@ -66,6 +88,7 @@ export class UrlTemplate {
         `The path ${quoted(before('?', path))} has a "." or ".." segment, which would lead elsewhere.`,
       );
     }
+    if (search) path += path.includes('?') ? `&${search.slice(1)}` : search;
     return { origin, basicAuth, path: this.withQuery(path, cells, (_, source) => encodeValue(source.text(cells))) };
   }
 
@@ -80,40 +103,86 @@ export class UrlTemplate {
 
   private measureHead(): number {
     let text = '';
+    let chooser: string | undefined;
     for (const [at, piece] of this.url.pieces.entries()) {
       if (THROUGH_HOST.test(text)) return at;
-      if ('column' in piece) {
-        if (text !== '' && !/^https?:\/\//i.test(text))
-          throw new InvalidError('http.url must start with http:// or https://.');
+      if (!('column' in piece)) {
+        const more = this.url.textOf(piece, []);
+        if (chooser !== undefined && /^[^/?#]*@/.test(more)) {
+          throw new InvalidError(`http.url: column "${chooser}" cannot give the user or the password.`);
+        }
+        text += more;
+        continue;
+      }
+      chooser = piece.column.name;
+      if (at > 0 && !/^https?:\/\//i.test(text))
+        throw new InvalidError('http.url must start with http:// or https://.');
+      if (this.allowed.isEmpty) {
         throw new InvalidError(
-          `http.url: column "${piece.column.name}" cannot choose the scheme, host or port. ` +
-            'Start with http:// or https://, the host and a "/".',
+          `http.url: column "${chooser}" cannot choose the scheme, host or port. ` +
+            'Start with http:// or https://, the host and a "/", or list the hosts that it may name in http.allowHosts.',
         );
       }
-      text += this.url.textOf(piece, []);
+      if (at === 0) return 1;
+      text += 'x';
     }
     return this.url.pieces.length;
   }
 
-  private parseHead(): Address {
+  /** @throws RowError */
+  private headFor(cells: readonly Cell[]): Head {
+    if (this.hasFixedHead) return this.fixedHead();
+    const [first] = this.head;
+    const head = first && 'column' in first ? this.link(first, cells) : this.withHostFrom(cells);
+    const objection = this.allowed.objectionTo(new URL(head.origin), this.sendsCredentials);
+    if (objection) throw new BadValue(objection);
+    return head;
+  }
+
+  private fixedHead(): Head {
     // It can change between rows only if it holds a secret.
     if (this.parsedHead?.secrets === this.secrets.version) return this.parsedHead;
     const text = this.head.map((piece) => this.url.textOf(piece, [])).join('');
+    this.parsedHead = { ...this.parseHead(text), secrets: this.secrets.version };
+    return this.parsedHead;
+  }
 
+  /** For a column that gives the whole URL. */
+  private link(piece: ColumnPiece, cells: readonly Cell[]): Head {
+    const text = this.url.textOf(piece, cells).trim();
+    // The parser would drop a line break and mend "https:/", and so call a URL that the row does not have.
+    const url = /^https?:\/\/[^/\\][^\t\r\n]*$/i.test(text) ? URL.parse(text) : null;
+    if (!url)
+      throw new BadValue(`Column "${piece.column.name}" is ${quoted(text)}, which is not an http or https URL.`);
+    if (url.username || url.password) {
+      throw new BadValue(`Column "${piece.column.name}" has a URL with a user or password, which is not allowed.`);
+    }
+    const [next] = this.tail;
+    const goesOn = next && 'text' in next && next.text.startsWith('/');
+    const path = goesOn ? url.pathname.replace(/\/$/, '') : url.pathname;
+    return { origin: url.origin, basicAuth: undefined, path, search: url.search };
+  }
+
+  /** For columns that give the host or a part of it. */
+  private withHostFrom(cells: readonly Cell[]): Head {
+    const texts = this.head.map((piece) => {
+      const text = this.url.textOf(piece, cells);
+      if (!('column' in piece) || PART_OF_A_HOST.test(text)) return text;
+      throw new BadValue(`Column "${piece.column.name}" is ${quoted(text)}, which cannot be part of a host name.`);
+    });
+    return this.parseHead(texts.join(''));
+  }
+
+  private parseHead(text: string): Head {
     const base = THROUGH_HOST.exec(`${text}/`)?.[0] ?? '';
     if (!URL.canParse(base) || base.includes('\\')) {
-      throw new BadValue(`http.url "${maskUrl(text)}" is not a URL such as https://example.com/customers/{id}.`);
+      const shown = maskUrlLiterals(text);
+      throw new BadValue(`http.url "${shown}" is not a URL such as https://example.com/customers/{id}.`);
     }
     const { origin, username, password } = new URL(base);
     const rest = encodeLiteral(text.slice(base.length));
     const basicAuth = username || password ? this.basicAuth(`${username}:${password}`) : undefined;
-    this.parsedHead = {
-      secrets: this.secrets.version,
-      origin,
-      basicAuth,
-      path: rest.startsWith('/') ? rest : `/${rest}`,
-    };
-    return this.parsedHead;
+    return { origin, basicAuth, path: rest.startsWith('/') ? rest : `/${rest}` };
   }
 
   private basicAuth(login: string): string {

@@ -48,7 +48,9 @@ export class ReplyReader {
     const hitsBefore = mask.hits;
     const outputs = rows.map((row, at) => {
       const output = rejections[at] ?? this.cells(row, shares?.[at]?.fields, answer);
-      return isRejection(output) ? { ...output, message: presentable(output.message) } : output;
+      return isRejection(output)
+        ? { ...output, message: presentable(this.scope.secrets.echoes.text(output.message)) }
+        : output;
     });
     const masked = mask.hits > hitsBefore;
     return { outputs, throttling, cost: this.costOf(answer), masked, describe: () => describe(answer) };

@@ -4,6 +4,9 @@ import type { Cell } from '#platform/rows/cell';
 /** Anything shorter turns up in ordinary data by chance, and masking it there would damage results. */
 const SHORTEST_SECRET = 6;
 
+/** Older tokens have long expired, and a pattern of them all would grow for as long as the process runs. */
+const TOKENS_KEPT = 32;
+
 const JSON_STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*/g;
 const ALPHANUMERIC = /[A-Za-z0-9]/;
 const BASE64 = /[A-Za-z0-9+/]{8,}={0,2}/g;
@@ -17,6 +20,7 @@ export class Mask {
   /** How many times it has hidden something. */
   hits = 0;
   private readonly values = new Set<string>();
+  private readonly tokens: string[] = [];
   private readonly forResults: boolean;
   private pattern: RegExp | undefined;
 
@@ -31,6 +35,13 @@ export class Mask {
     // Longest first, or a value that starts with another would keep its tail.
     const longestFirst = [...this.values].sort((a, b) => b.length - a.length);
     this.pattern = new RegExp(longestFirst.map((each) => this.patternOf(each)).join('|'), 'g');
+  }
+
+  /** Like `add`, for a value that newer ones keep replacing. */
+  addToken(value: string): void {
+    if (this.values.has(value)) return;
+    if (this.tokens.push(value) > TOKENS_KEPT) this.values.delete(this.tokens.shift()!);
+    this.add(value);
   }
 
   text(text: string): string {

@@ -24,6 +24,8 @@ export function readSecret(name: string): string {
 export class Secrets {
   /** Only this job's values, so that its output does not depend on what else the thread has run. */
   readonly mask = new Mask({ forResults: true });
+  /** For errors: what the job spells out that could be a credential, should the service repeat it. */
+  readonly echoes = new Mask({ forResults: true });
   private readonly values = new Map<string, string>();
   private changes = 0;
 
@@ -40,6 +42,11 @@ export class Secrets {
   conceal(value: string): void {
     this.mask.add(value);
     everySecret.add(value);
+  }
+
+  concealToken(value: string): void {
+    this.mask.addToken(value);
+    everySecret.addToken(value);
   }
 
   /** @throws InvalidError if one has gone. */

@@ -1,5 +1,6 @@
-import { messageOf } from '#platform/errors';
 import type { Row } from '#platform/rows/block';
+import { FreshRequest } from '../auth/fresh-request';
+import { type Login, loginOf } from '../auth/login';
 import type { Scope } from '../mapping/scope';
 import type { ReplyReader } from '../replies/reply-reader';
 import { redact } from '../secrets/secrets';
@@ -11,6 +12,7 @@ import { andMore, presentable, ROWS_DESCRIBED } from './wording';
 export class BoundTarget<Request> implements Target {
   readonly shape: Shape;
   readonly idempotent: boolean;
+  private readonly login: Login | undefined;
 
   constructor(
     private readonly scope: Scope,
@@ -18,6 +20,7 @@ export class BoundTarget<Request> implements Target {
     private readonly replies: ReplyReader,
   ) {
     this.idempotent = protocol.idempotent ?? false;
+    this.login = loginOf(scope.job, scope);
     const { cells: _, ...fields } = replies.output;
     const { mapping, warnings } = protocol;
     this.shape = { mapping, warnings, ...fields, typedColumns: scope.typedColumns };
@@ -55,38 +58,21 @@ export class BoundTarget<Request> implements Target {
     const { protocol, replies } = this;
     const { secrets, columns } = this.scope;
     const cells = rows.map((row) => columns.fit(row.cells));
-    let request = protocol.build(cells);
-    let builtWith = secrets.version;
-    let attempts = 0;
-
-    /** Returns whether the request has changed. */
-    const refresh = (reread: boolean): boolean => {
-      try {
-        if (reread) secrets.reread();
-        if (builtWith === secrets.version) return false;
-        [request, builtWith] = [protocol.build(cells), secrets.version];
-        return true;
-      } catch (error) {
-        // The rows made a request before, so the fault is in the secret.
-        throw new CallError('misconfigured', 'UNAUTHENTICATED', messageOf(error));
-      }
-    };
+    const request = new FreshRequest(() => protocol.build(cells), secrets, this.login);
 
     return {
       rows,
       describe: () => redact(protocol.describe(cells.slice(0, ROWS_DESCRIBED))) + andMore(rows.length),
       emptyReply: (code) => replies.read(cells, { code, reply: undefined }),
-      renewCredentials: async () => refresh(true),
+      renewCredentials: () => request.renew(),
       send: async (idempotencyKey, handover) => {
         let answer: Answer | undefined;
         try {
-          // A secret may have been rotated while a retry waited.
-          refresh(attempts++ > 0);
-          answer = await protocol.send(request, idempotencyKey, handover);
+          answer = await request.attempt((built, token) => protocol.send(built, idempotencyKey, handover, token));
           return replies.read(cells, answer);
         } catch (error) {
           if (!(error instanceof CallError)) throw error;
-          const message = presentable(error.message) + adviceOn(error, rows.length);
+          const message = presentable(secrets.echoes.text(error.message)) + adviceOn(error, rows.length);
           answer ??= error.answer;
           const cost = answer && replies.costOf(answer);
           throw Object.assign(new CallError(error.kind, error.code, message, error.retryAfterMs), { cost });

@@ -1,4 +1,5 @@
 import { literalCredentials } from '#platform/jobs/credentials';
+import { possibleCredentials } from '#platform/jobs/literals';
 import { Scope } from '../mapping/scope';
 import { checkVariables } from '../mapping/variables';
 import { ReplyReader } from '../replies/reply-reader';
@@ -13,6 +14,7 @@ export async function openTarget(spec: TargetSpec): Promise<Target> {
   redactFromNowOn(literalCredentials(spec.job));
   checkVariables(spec.job);
   const scope = new Scope(spec);
+  for (const text of possibleCredentials(spec.job)) scope.secrets.echoes.add(text);
   const protocol = protocolFor(scope, spec);
   return new BoundTarget(scope, protocol, await ReplyReader.open(scope, protocol));
 }

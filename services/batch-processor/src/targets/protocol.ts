@@ -1,11 +1,15 @@
 import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { messageOf } from '#platform/errors';
+import { MASK } from '#platform/jobs/credentials';
 import type { Cell } from '#platform/rows/cell';
 import type { ReplyPath } from '../mapping/reply-path';
 import { CallError, type Rejection } from './target';
 
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
+
+/** How a description shows the token of a job with `auth`. */
+export const TOKEN_SHOWN = `[authorization: Bearer ${MASK}]`;
 
 /** The cells of a call's rows, one for each column. There is one row, unless the job has `batch`. */
 export type Rows = readonly (readonly Cell[])[];
@@ -23,8 +27,8 @@ export interface Protocol<Request> {
   /** @throws RowError if any of the rows is at fault. */
   build(rows: Rows): Request;
   describe(rows: Rows): string;
-  /** @throws CallError */
-  send(request: Request, idempotencyKey: string, handover?: AbortSignal): Promise<Answer>;
+  /** `token` is a bearer token, if the job has `auth`. @throws CallError */
+  send(request: Request, idempotencyKey: string, handover?: AbortSignal, token?: string): Promise<Answer>;
   close(): Promise<void>;
 }
 

@@ -7,6 +7,7 @@ import { InvalidError, UnavailableError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { Log } from '#platform/log';
 import { Bell, Mailbox, onAbort } from '#platform/waiting';
+import { openTokenPort } from '../auth/shared-tokens';
 import type { Assignment, Forecast, FromThread, ToThread } from './messages';
 
 /** Room for new objects. More of it makes calls a little cheaper, which a thread that works alone can afford. */
@@ -111,8 +112,10 @@ export class ThreadPool implements OnModuleDestroy {
   }
 
   private spawn(youngMb = YOUNG_MB): Thread {
+    const tokens = openTokenPort();
     const worker = new Worker(join(__dirname, 'thread.js'), {
-      workerData: { scheduler: this.peers.scheduler },
+      workerData: { scheduler: this.peers.scheduler, tokens },
+      transferList: [tokens],
       resourceLimits: { maxYoungGenerationSizeMb: youngMb },
     });
     const thread = { worker, ports: new Set<MessagePort>(), tenant: '', retired: false };

@@ -12,13 +12,13 @@ const FOR_CLIENTS =
   /^\/(rowcall\.v1\.(Scheduler|Dataset|Definition|Discovery|Load|Package|Progress|Script|User)Service|grpc\.reflection\.\w+\.ServerReflection)\//;
 
 /** Lets a call through only if its caller may make it. Viewers may call what the contract marks as free of side effects. */
-export function gate(authenticator: Authenticator, socketOf: (peer: string) => Socket | undefined): ServerMiddleware<{ caller: Caller }> {
+export function gate(
+  authenticator: Authenticator,
+  socketOf: (peer: string) => Socket | undefined,
+): ServerMiddleware<{ caller: Caller }> {
   return async function* (call, context) {
     const { path, options } = call.method;
-    const caller = await authenticator.authenticate(
-      context.metadata.get('authorization'),
-      socketOf(context.peer),
-    );
+    const caller = await authenticator.authenticate(context.metadata.get('authorization'), socketOf(context.peer));
     if (!caller.inCluster && !FOR_CLIENTS.test(path)) {
       throw new Refusal(Status.UNAUTHENTICATED, "Only rowcall's own services may call this, with the cluster token.");
     }

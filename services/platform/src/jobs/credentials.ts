@@ -73,7 +73,9 @@ export function presentable(job: Job): Job {
       url: maskUrl(notify.url).replace(/^(\w+:\/\/[^/]+\/).+/, `$1${MASK}`),
       headers: maskValues(notify.headers),
     },
-    parameters: mapStrings(job.parameters, (value, name) => (signsInWith.has(value) ? mask(value) : maskValue(name, value))),
+    parameters: mapStrings(job.parameters, (value, name) =>
+      signsInWith.has(value) ? mask(value) : maskValue(name, value),
+    ),
     variables: maskVariables(job.variables, signsInWith),
     auth: auth?.oauth2 && { oauth2: { ...auth.oauth2, clientSecret: mask(auth.oauth2.clientSecret) } },
     grpc: grpc && { ...grpc, descriptorSet: undefined, metadata: maskValues(grpc.metadata), tls: maskKey(grpc.tls) },

@@ -2,7 +2,10 @@ import { Job } from '#contracts/job';
 import { maskTemplate, maskUrlLiterals, possibleCredentials } from './literals';
 
 test.each([
-  ['https://shop.example/v1/customers/{id}?code=abc&q={name}', 'https://shop.example/v1/customers/{id}?code=***&q={name}'],
+  [
+    'https://shop.example/v1/customers/{id}?code=abc&q={name}',
+    'https://shop.example/v1/customers/{id}?code=***&q={name}',
+  ],
   ['https://hooks.example/services/T024BE7LD/x9Kq2mPz', 'https://hooks.example/services/***/***'],
   ['https://sk_live:@shop.example:8443/?abc==', 'https://***@shop.example:8443/?***'],
   ['{base}/orders?t={secret:T}', '{base}/orders?t={secret:T}'],
@@ -32,5 +35,10 @@ test('an error may repeat ordinary values, and nothing that could be a key', () 
     },
   });
 
-  expect(possibleCredentials(job).filter(Boolean).sort()).toEqual(['Zm9v1', 'a81f0c77d2e94b', 'state=active', 'swordfish']);
+  expect(possibleCredentials(job).filter(Boolean).sort()).toEqual([
+    'Zm9v1',
+    'a81f0c77d2e94b',
+    'state=active',
+    'swordfish',
+  ]);
 });

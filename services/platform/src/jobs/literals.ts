@@ -110,8 +110,12 @@ export function maskUrlLiterals(url: string): string {
   const [, scheme = '', login, host = '', path = '', query] =
     /^(\w+:\/\/)?(?:([^/?]*)@)?([^/?]*)([^?]*)(?:\?(.*))?$/s.exec(url) ?? [];
   const segments = path.split('/').map((segment) => (isOpaqueSegment(segment) ? maskTemplate(segment) : segment));
-  const pairs = query?.split('&').map((pair) => pair.replace(/^([^=]*=(?!=*$))?(.*)/s, (_, name = '', value) => name + maskTemplate(value)));
-  return [scheme, login && `${maskTemplate(login)}@`, host, segments.join('/'), pairs && `?${pairs.join('&')}`].join('');
+  const pairs = query
+    ?.split('&')
+    .map((pair) => pair.replace(/^([^=]*=(?!=*$))?(.*)/s, (_, name = '', value) => name + maskTemplate(value)));
+  return [scheme, login && `${maskTemplate(login)}@`, host, segments.join('/'), pairs && `?${pairs.join('&')}`].join(
+    '',
+  );
 }
 
 /** Webhooks and bots have their keys in the path. */
