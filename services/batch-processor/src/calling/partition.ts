@@ -4,6 +4,7 @@ import { messageOf, Refusal } from '#platform/errors';
 import { splitBatches } from '#platform/rows/batch-borders';
 import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
 import type { Cell } from '#platform/rows/cell';
+import { TOO_MANY_REPLY_KEYS } from '#platform/rows/column-limit';
 import { onAbort } from '#platform/waiting';
 import { type Call, type CallError, isRejection, isRetried, type Reply } from '../targets/target';
 import type { PartitionWorker } from '../threads/messages';
@@ -177,7 +178,8 @@ export class Partition implements PartitionWorker {
         this.blameSuspects();
         if (outcome.reply.masked)
           this.results.warn('Some replies held the value of a secret. The output has *** there.');
-        return this.record(pending, outcome.reply);
+        this.record(pending, outcome.reply);
+        return outcome.reply.tooManyKeys ? this.giveUp(TOO_MANY_REPLY_KEYS) : undefined;
       case 'rejected':
         this.sample(call, () => outcome.failure.message);
         if (this.service.health.doubtsInARow === 0) this.blameSuspects();

@@ -1,5 +1,6 @@
 import { InvalidError } from '#platform/errors';
 import { type Cell, cellOf } from '#platform/rows/cell';
+import { WHOLE_REPLY } from '#platform/rows/column-limit';
 import { type ReplyField, replyField } from '../replies/reply-field';
 import type { Answer, Fields, ReplySchema } from '../targets/protocol';
 import type { Column, Columns } from './columns';
@@ -81,6 +82,7 @@ class Picker {
 
   asked(text: string): OutputField {
     const { path, name } = splitName(text, this.scope.columns);
+    if (path === WHOLE_REPLY && !this.scope.columns.named(path)) return { name, ...this.wholeReply() };
     const pick = path === '_code' ? this.code() : (this.forced(path) ?? this.replyOrColumn(path));
     if (pick) return { name, ...pick };
     const replies = this.schema.fields?.length ? `The reply's fields are: ${listed(this.schema.fields)}. ` : '';

@@ -64,6 +64,8 @@ export interface Reply {
   cost?: number;
   /** Whether a secret was hidden in the outputs. */
   masked: boolean;
+  /** Whether the replies so far have more keys than the output may have columns. */
+  tooManyKeys?: boolean;
   describe(): string;
 }
 

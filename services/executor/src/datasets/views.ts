@@ -2,15 +2,17 @@ import { Injectable } from '@nestjs/common';
 import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
-import { cellOf, cellText, type Cell } from '#platform/rows/cell';
-import { parseExactJson } from '#platform/rows/exact-json';
+import type { Cell } from '#platform/rows/cell';
+import { WHOLE_REPLY } from '#platform/rows/column-limit';
 import { decodeReject } from '#platform/rows/reject';
+import { paddableBatches } from '../reading/limits';
 import { RouteViews } from '../scripts/route-views';
 import type { TableToWrite } from '../writing/write-table';
 import { gathered } from './blocks';
 import { DatasetReader } from './dataset-reader';
 import { Datasets } from './datasets';
 import type { DatasetRecord } from './records';
+import { replyKeys, replySpreader } from './reply-columns';
 import { parseRouteId } from './route-ids';
 
 const REJECT_FIELDS = ['_line', '_code', '_error'];
@@ -64,36 +66,32 @@ export class Views {
     const { fields, header, rowOf } = await this.rowView(record);
     const dataset = await this.datasets.describe({ ...record, fields });
     const stored = () => this.reader.rows(id);
-    const reshaped = () => mapPages(stored(), (row) => encodeRow(rowOf(row)));
+    async function* reshaped(): AsyncGenerator<EncodedRow[]> {
+      for await (const page of stored()) {
+        for (const batch of paddableBatches(page, fields.length)) yield batch.map((row) => encodeRow(rowOf(row)));
+      }
+    }
     const rows = rowOf === decodeRow ? stored : reshaped;
     return { dataset, header, rows, blocks: () => gathered(mapEach(rows(), joinBlock)) };
   }
 
-  /** Not for a script's results, in which a stored row holds any number of routed ones. */
-  async rowView(dataset: DatasetRecord): Promise<RowView> {
+  /**
+   * Not for a script's results, in which a stored row holds any number of routed ones.
+   * @param wanted the only fields that will be read, if that is known.
+   */
+  async rowView(dataset: DatasetRecord, wanted?: string[]): Promise<RowView> {
     const { kind, fields, header, openEnded } = dataset;
     if (kind === 'rejects') return rejectsView(fields);
     if (!openEnded) return { fields, header, rowOf: decodeRow };
 
-    // Keys come in the order of the rows, not of the calls, so the columns do not depend on timing.
-    const keys = new Set<string>();
-    for await (const rows of this.reader.rows(dataset.id)) {
-      for (const row of rows) for (const key of replyOf(decodeRow(row).cells).keys()) keys.add(key);
-    }
+    // Replies with too many keys stay whole, apart from the keys that are wanted.
+    const whole = wanted?.includes(WHOLE_REPLY) ? [WHOLE_REPLY] : [];
+    const found = await replyKeys(this.reader.rows(dataset.id), fields);
+    const keys = found ? [...found, ...whole] : (wanted?.map((name) => name.replace(/^reply\./, '')) ?? [WHOLE_REPLY]);
     return {
-      fields: [...fields, ...[...keys].map((key) => freeName(key, 'reply', fields))],
+      fields: [...fields, ...keys.map((key) => freeName(key, 'reply', fields))],
       header,
-      rowOf(encoded) {
-        const row = decodeRow(encoded);
-        const reply = replyOf(row.cells);
-        return {
-          ...row,
-          cells: [
-            ...row.cells.slice(0, -1),
-            ...[...keys].map((key) => (reply.has(key) ? cellOf(reply.get(key)) : undefined)),
-          ],
-        };
-      },
+      rowOf: replySpreader(keys),
     };
   }
 
@@ -133,10 +131,6 @@ function rejectsView(columns: string[]): RowView {
       return { number, line, cells: [...fitCells(cells, columns), line, code, message] };
     },
   };
-}
-
-function replyOf(cells: Cell[]): Map<string, unknown> {
-  return new Map(Object.entries(parseExactJson(cellText(cells.at(-1)) || '{}') as object));
 }
 
 function freeName(name: string, prefix: string, taken: string[]): string {

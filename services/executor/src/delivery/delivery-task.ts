@@ -6,10 +6,12 @@ import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
 import { hasEnded, UNFINISHED } from '#platform/jobs/states';
+import { TOO_MANY_REPLY_KEYS } from '#platform/rows/column-limit';
 import { Store } from '#platform/store/store';
 import { outlast } from '#platform/timing';
 import { Reader } from '#platform/values/precedents';
 import { DatasetReader } from '../datasets/dataset-reader';
+import { replyKeys } from '../datasets/reply-columns';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
 import { ExecutionRecord, MAX_CRASHES } from '../executions/records';
@@ -72,7 +74,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
 
   private async deliver(claimed: ExecutionRecord, signal: AbortSignal): Promise<'again' | void> {
     const plan = await this.executions.planOf(claimed);
-    let verdict = judge(claimed, plan, await this.scriptFindings.objection(plan));
+    let verdict = judge(claimed, plan, await this.objection(plan));
     let ofLoad: Partial<Report> = {};
     let ofFiles: string[] = [];
 
@@ -99,6 +101,13 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
       if (execution.deliveries !== claimed.deliveries) throw new Superseded();
       Object.assign(execution, verdict, { report });
     });
+  }
+
+  /** Why the results cannot be delivered, whatever their counts. */
+  private async objection(plan: FullPlan): Promise<string | undefined> {
+    const { openEnded, outputFields } = plan.binding;
+    if (!openEnded) return this.scriptFindings.objection(plan);
+    return (await replyKeys(this.reader.rows(plan.outputDataset), outputFields)) ? undefined : TOO_MANY_REPLY_KEYS;
   }
 
   /** @throws Superseded if the try has been stopped, or its delivery taken over. */

@@ -89,7 +89,8 @@ export class Restarts {
   private async outputIn(shape: DatasetShape, id: string): Promise<string> {
     const output = await this.datasets.get(id);
     if (isDeepStrictEqual({ ...output }, { ...output, ...shape })) return id;
-    const pages = reshapeOutput(this.reader.blocks(id), await this.views.rowView(output), shape);
+    const view = await this.views.rowView(output, shape.openEnded ? undefined : shape.fields);
+    const pages = reshapeOutput(this.reader.blocks(id), view, shape);
     return (await this.datasets.create(shape, pages)).id;
   }
 }

@@ -1,0 +1,38 @@
+import { decodeRow, type EncodedRow, type Row } from '#platform/rows/block';
+import { cellOf, cellText, type Cell } from '#platform/rows/cell';
+import { MAX_COLUMNS, WHOLE_REPLY } from '#platform/rows/column-limit';
+import { parseExactJson } from '#platform/rows/exact-json';
+
+/**
+ * The keys of the replies in an open-ended output, whose rows have these fields and then the reply as JSON. They come in
+ * the order of the rows, not of the calls, so they do not depend on timing. Undefined if they are too many for columns.
+ */
+export async function replyKeys(pages: AsyncIterable<EncodedRow[]>, fields: string[]): Promise<string[] | undefined> {
+  const keys = new Set<string>();
+  for await (const rows of pages) {
+    for (const row of rows) for (const key of Object.keys(replyOf(decodeRow(row).cells.at(-1)))) keys.add(key);
+    if (fields.length + keys.size > MAX_COLUMNS) return undefined;
+  }
+  return [...keys];
+}
+
+/** Gives a row a cell for each of these keys in place of its reply. `WHOLE_REPLY` stands for the reply itself. */
+export function replySpreader(keys: string[]): (encoded: EncodedRow) => Row {
+  const places = new Map(keys.map((key, place) => [key, place]));
+  const placeOfWhole = places.get(WHOLE_REPLY);
+  return (encoded) => {
+    const row = decodeRow(encoded);
+    const reply = row.cells.pop();
+    const spread = Array<Cell>(keys.length).fill(undefined);
+    if (placeOfWhole !== undefined) spread[placeOfWhole] = reply;
+    for (const [key, value] of Object.entries(replyOf(reply))) {
+      const place = places.get(key);
+      if (place !== undefined) spread[place] = cellOf(value);
+    }
+    return { ...row, cells: row.cells.concat(spread) };
+  };
+}
+
+function replyOf(cell: Cell): object {
+  return parseExactJson(cellText(cell) || '{}') as object;
+}

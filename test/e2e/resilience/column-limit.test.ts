@@ -1,0 +1,43 @@
+import { range } from '../../support/range';
+import { startHttpTarget } from './http-target';
+import { idsCalled, shareServer } from './shared-server';
+
+const server = shareServer();
+const keysOfOwn = (id) => Object.fromEntries(Array.from({ length: 1000 }, (_, key) => [`k${id}_${key}`, key]));
+const answer = ({ id }) => ({ body: { score: id, ...keysOfOwn(id) } });
+
+test('replies whose keys all differ stop the calls, and the run goes on once its fields are named', async () => {
+  using target = await startHttpTarget({ answer });
+  const submit = server.job(15, { http: target.http });
+
+  const stopped = await submit();
+  expect(stopped).toMatchObject({ result: 'FAILED', message: expect.stringMatching(/10,000 columns.*output\.fields/) });
+  expect(target.calls).toHaveLength(10);
+  expect((await server.rows(stopped))[0]._reply).toEqual(answer({ id: 1 }).body);
+
+  const completed = await submit({ output: { fields: ['id', 'score', '_reply'] } }, { acceptChanges: true });
+  expect(idsCalled(target)).toEqual(range(1, 15));
+  expect(await server.rows(completed)).toEqual(
+    range(1, 15).map((id) => ({ id: String(id), score: id, _reply: answer({ id }).body })),
+  );
+});
+
+test('the keys of all tries count together', async () => {
+  using target = await startHttpTarget({ answer });
+  const submit = server.job(12, { http: target.http });
+  expect((await submit({}, { limit: 6 })).result).toBe('STOPPED');
+  expect(await submit()).toMatchObject({ result: 'FAILED', message: expect.stringContaining('10,000 columns') });
+});
+
+test.each([
+  ['one batch', {}],
+  ['several partitions', { partition: { fixedCount: 3 } }],
+])('a script cannot route more keys than that in %s', async (_, settings) => {
+  const source = `export function consume(row, ctx) {
+    ctx.route(Object.fromEntries(Array.from({ length: 1000 }, (_, key) => [row.id + '_' + key, key])));
+  }`;
+  expect(await server.run(12, { script: { source }, ...settings })).toMatchObject({
+    result: 'FAILED',
+    message: expect.stringContaining('The keys of the routed rows would give the output more than 10,000 columns'),
+  });
+});
