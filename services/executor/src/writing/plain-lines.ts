@@ -6,6 +6,8 @@ import { TOTALS_LABEL } from '../reading/grid/totals';
 
 /** Enough of a first value to tell whether it is a label of totals. */
 const LABEL_BYTES = 16;
+/** Every formula has one of these, and searching a whole block for them costs next to nothing. */
+const FORMULA_MARKS = [Char.Equals, Char.OpenParenthesis, Char.Bar];
 
 /**
  * The lines of a block's rows. Most need no quotes, and are their JSON without its punctuation, which is several times
@@ -15,10 +17,11 @@ export function linesOfBlock(block: Buffer, delimiter: string, lineOf: (cells: C
   const source = new ByteSource(block);
   const sink = new ByteSink(block.length);
   const separator = delimiter.charCodeAt(0);
+  const wary = FORMULA_MARKS.some((mark) => block.includes(mark));
   while (source.at < block.length) {
     const start = source.at;
     const written = sink.at;
-    if (!copyRow(source, sink, separator)) {
+    if (!copyRow(source, sink, separator, wary)) {
       source.at = block.indexOf(Char.Newline, start) + 1 || block.length + 1;
       sink.at = written;
       sink.text(lineOf(decodeRow(block.toString('utf8', start, source.at - 1)).cells));
@@ -28,26 +31,27 @@ export function linesOfBlock(block: Buffer, delimiter: string, lineOf: (cells: C
   return sink.written;
 }
 
-function copyRow(row: ByteSource, sink: ByteSink, separator: number): boolean {
+/** @param wary whether a cell may be a formula. */
+function copyRow(row: ByteSource, sink: ByteSink, separator: number, wary: boolean): boolean {
   if (!row.enterCells()) return false;
   const first = row.at;
-  if (!copyCell(row, sink, separator) || isMisleading(row.bytes, first, row.at)) return false;
+  if (!copyCell(row, sink, separator, wary) || isMisleading(row.bytes, first, row.at)) return false;
   if (row.bytes[row.at] !== Char.Comma) return false;
   while (row.byte() === Char.Comma) {
     sink.byte(separator);
-    if (!copyCell(row, sink, separator)) return false;
+    if (!copyCell(row, sink, separator, wary)) return false;
   }
   row.at++;
   return true;
 }
 
-function copyCell(row: ByteSource, sink: ByteSink, separator: number): boolean {
+function copyCell(row: ByteSource, sink: ByteSink, separator: number, wary: boolean): boolean {
   const { bytes } = row;
   switch (bytes[row.at]) {
     case Char.Quote: {
       const start = ++row.at;
       sink.copyUnescaped(row, separator);
-      return row.byte() === Char.Quote && !holdsFormula(bytes, start, row.at - 1);
+      return row.byte() === Char.Quote && !(wary && holdsFormula(bytes, start, row.at - 1));
     }
     case Char.OpenBrace:
       return false;
