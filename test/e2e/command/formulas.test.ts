@@ -43,6 +43,20 @@ test.concurrent('downloads from a server are guarded and counted, unless the job
   expect(exact.read('rejects.csv')).toContain('4,=ragged,');
 });
 
+test.concurrent('the nodes of a workflow pass exact values, also through a file', async () => {
+  await using work = copying({}, EXACT);
+  work.write('flow.json', {
+    nodes: [
+      { name: 'first', job: { input: { file: 'in.csv' }, output: { file: 'first.csv' } } },
+      { name: 'second', from: ['first'], job: { output: { file: 'between.csv' } } },
+      { name: 'third', after: ['second'], job: { input: { file: 'between.csv' }, output: { file: 'out.jsonl' } } },
+    ],
+  });
+  expect(await work.rowcall('run', 'flow.json')).toMatchObject({ code: 0, stderr: expect.stringContaining('2 cells in first.csv') });
+  expect(work.read('first.csv')).toBe(GUARDED);
+  expect(work.read('out.jsonl')).toContain('{"id":"1","note":"=1+1"}');
+});
+
 const hasScript = process.env.CI || spawnSync('script', ['--version']).status === 0;
 
 (hasScript ? test.concurrent : test.skip)('no escape sequence in a row reaches a terminal', async () => {

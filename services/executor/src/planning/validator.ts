@@ -25,13 +25,15 @@ export class Validator {
     this.loads.validate(job);
     if (inputExists && job.input?.file) await (await this.files.open(job.input.file)).close();
     const files = filesOf(job);
-    if (!job.script) return { files, trainable: false, neverRoutes: false };
+    const inputFile = job.input?.file ? this.files.locate(job.input.file) : '';
+    if (!job.script) return { files, inputFile, trainable: false, neverRoutes: false };
 
     const { check } = await this.peers.nextBatchProcessor().compile({ check: { script: job.script } }, { signal });
     // Type errors wait for the node's own check, which knows the columns.
     if (check?.malformed) refuseProblems(check.problems);
     return {
       files,
+      inputFile,
       trainable: check?.outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train') ?? false,
       neverRoutes: check?.routes.length === 0 && !check.computedRoutes,
     };

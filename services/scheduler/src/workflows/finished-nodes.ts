@@ -57,7 +57,7 @@ export class FinishedNodes {
   }
 }
 
-/** A command uploads its input anew for each try, so an upload's id tells nothing about its rows. */
+/** A command uploads its input anew for each try, so an upload's id tells nothing about its rows. Nor does `allowEmpty`. */
 function originOf({ from, job }: Step): unknown {
-  return [from, job?.input && { ...job.input, dataset: job.input.dataset !== undefined }];
+  return [from, job?.input && { ...job.input, allowEmpty: true, dataset: job.input.dataset !== undefined }];
 }

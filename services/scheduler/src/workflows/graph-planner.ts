@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { ValidateResponse } from '#contracts/executor';
-import { Job, Output } from '#contracts/job';
+import { Input, Job, Output } from '#contracts/job';
 import type { Submission } from '#contracts/scheduler';
 import { Step, type Graph, type Workflow } from '#contracts/workflow';
 import { Config } from '#platform/config';
@@ -31,9 +31,11 @@ export class GraphPlanner {
     const writers = new Map<string, string>();
     const silent = new Set<string>();
     for (const leaf of leaves) {
-      const { trainable, files, neverRoutes } = leaf.skipped
+      const { trainable, files, inputFile, neverRoutes } = leaf.skipped
         ? ValidateResponse.create()
         : await this.validate(leaf, signal);
+      const writer = steps.find(({ name }) => name === writers.get(inputFile));
+      if (writer) passThroughFile(writer.job!, leaf.job);
       for (const file of files) {
         if (writers.has(file))
           throw new InvalidError(`Nodes ${writers.get(file)} and ${leaf.name} both write ${file}.`);
@@ -76,6 +78,12 @@ export class GraphPlanner {
         : error;
     }
   }
+}
+
+/** A file that one node writes for another holds exactly its rows, even if there are none. */
+function passThroughFile(writer: Job, reader: Job): void {
+  writer.output = Output.create({ ...writer.output, exact: true });
+  reader.input = Input.create({ ...reader.input, allowEmpty: true });
 }
 
 /** Passing a route on to another node is as good a use of it as delivering it. */

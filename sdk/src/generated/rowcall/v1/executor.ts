@@ -139,6 +139,8 @@ export interface ValidateResponse {
   files: string[];
   /** Whether it is a script that never calls `ctx.route`. */
   neverRoutes: boolean;
+  /** The real path of the file that it reads, if any. */
+  inputFile: string;
 }
 
 export interface DigestInputRequest {
@@ -1260,7 +1262,7 @@ export const ValidateRequest: MessageFns<ValidateRequest> = {
 };
 
 function createBaseValidateResponse(): ValidateResponse {
-  return { trainable: false, files: [], neverRoutes: false };
+  return { trainable: false, files: [], neverRoutes: false, inputFile: "" };
 }
 
 export const ValidateResponse: MessageFns<ValidateResponse> = {
@@ -1273,6 +1275,9 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
     }
     if (message.neverRoutes !== false) {
       writer.uint32(24).bool(message.neverRoutes);
+    }
+    if (message.inputFile !== "") {
+      writer.uint32(34).string(message.inputFile);
     }
     return writer;
   },
@@ -1314,6 +1319,14 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
             message.neverRoutes = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.inputFile = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1334,6 +1347,7 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
     message.trainable = object.trainable ?? false;
     message.files = object.files?.map((e) => e) || [];
     message.neverRoutes = object.neverRoutes ?? false;
+    message.inputFile = object.inputFile ?? "";
     return message;
   },
 };
