@@ -52,7 +52,10 @@ test.concurrent('the nodes of a workflow pass exact values, also through a file'
       { name: 'third', after: ['second'], job: { input: { file: 'between.csv' }, output: { file: 'out.jsonl' } } },
     ],
   });
-  expect(await work.rowcall('run', 'flow.json')).toMatchObject({ code: 0, stderr: expect.stringContaining('2 cells in first.csv') });
+  expect(await work.rowcall('run', 'flow.json')).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('2 cells in first.csv'),
+  });
   expect(work.read('first.csv')).toBe(GUARDED);
   expect(work.read('out.jsonl')).toContain('{"id":"1","note":"=1+1"}');
 });

@@ -1,4 +1,5 @@
 import type { Cell } from '#platform/rows/cell';
+import { MAX_COLUMNS } from '#platform/rows/column-limit';
 import { exactJson } from '#platform/rows/exact-json';
 import { retryAfterMs } from '../http/throttling';
 import { type OutputPlan, planOutput } from '../mapping/output';
@@ -16,6 +17,8 @@ import { NotJson } from './reply-field';
 export class ReplyReader {
   readonly output: OutputPlan;
   private readonly costs: CostReader | undefined;
+  /** Of the replies so far, where each becomes a column. The executor counts those of the whole run, but only at its end. */
+  private readonly keys = new Set<string>();
 
   private constructor(
     private readonly scope: Scope,
@@ -53,7 +56,8 @@ export class ReplyReader {
         : output;
     });
     const masked = mask.hits > hitsBefore;
-    return { outputs, throttling, cost: this.costOf(answer), masked, describe: () => describe(answer) };
+    const tooManyKeys = this.output.outputFields.length + this.keys.size > MAX_COLUMNS && this.output.openEnded;
+    return { outputs, throttling, cost: this.costOf(answer), masked, tooManyKeys, describe: () => describe(answer) };
   }
 
   /** In the order of the rows. Undefined if the reply lacks a result for each. */
@@ -80,6 +84,7 @@ export class ReplyReader {
   }
 
   private cells(row: Rows[number], fields: Answer['reply'], answer: Answer): Cell[] | Rejection {
+    if (this.output.openEnded) for (const key in fields) this.keys.add(key);
     try {
       return this.output.cells(row, fields, answer);
     } catch (error) {
