@@ -1,7 +1,7 @@
 import { decodeRow, type EncodedRow, type Row } from '#platform/rows/block';
-import { cellOf, cellText, type Cell } from '#platform/rows/cell';
+import { cellOfJson, cellText, type Cell } from '#platform/rows/cell';
 import { MAX_COLUMNS, WHOLE_REPLY } from '#platform/rows/column-limit';
-import { parseExactJson } from '#platform/rows/exact-json';
+import { memberTexts } from '#platform/rows/exact-json';
 
 /**
  * The keys of the replies in an open-ended output, whose rows have these fields and then the reply as JSON. They come in
@@ -10,7 +10,7 @@ import { parseExactJson } from '#platform/rows/exact-json';
 export async function replyKeys(pages: AsyncIterable<EncodedRow[]>, fields: string[]): Promise<string[] | undefined> {
   const keys = new Set<string>();
   for await (const rows of pages) {
-    for (const row of rows) for (const key of Object.keys(replyOf(decodeRow(row).cells.at(-1)))) keys.add(key);
+    for (const row of rows) for (const key of memberTexts(cellText(decodeRow(row).cells.at(-1))).keys()) keys.add(key);
     if (fields.length + keys.size > MAX_COLUMNS) return undefined;
   }
   return [...keys];
@@ -25,14 +25,10 @@ export function replySpreader(keys: string[]): (encoded: EncodedRow) => Row {
     const reply = row.cells.pop();
     const spread = Array<Cell>(keys.length).fill(undefined);
     if (placeOfWhole !== undefined) spread[placeOfWhole] = reply;
-    for (const [key, value] of Object.entries(replyOf(reply))) {
+    for (const [key, json] of memberTexts(cellText(reply))) {
       const place = places.get(key);
-      if (place !== undefined) spread[place] = cellOf(value);
+      if (place !== undefined) spread[place] = cellOfJson(json);
     }
     return { ...row, cells: row.cells.concat(spread) };
   };
-}
-
-function replyOf(cell: Cell): object {
-  return parseExactJson(cellText(cell) || '{}') as object;
 }

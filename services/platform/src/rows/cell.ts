@@ -1,5 +1,5 @@
 import { isLosslessNumber } from 'lossless-json';
-import { exactJson } from './exact-json';
+import { exactJson, parseExactJson } from './exact-json';
 
 /**
  * One value of a row. Undefined is a value that the row lacks, such as a missing key or an empty cell of a workbook.
@@ -41,6 +41,11 @@ export function cellOf(value: unknown): Cell {
   if (value === null || value === undefined) return null;
   if (isLosslessNumber(value) && String(Number(value.value)) === value.value) return Number(value.value);
   return { json: exactJson(value) };
+}
+
+/** The cell for a value's JSON text. */
+export function cellOfJson(json: string): Cell {
+  return /^[[{]/.test(json) ? { json } : cellOf(parseExactJson(json));
 }
 
 /** A row as one JSON object, with its keys in the order of `fields`. */

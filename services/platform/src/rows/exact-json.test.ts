@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { LosslessNumber, stringify } from 'lossless-json';
-import { exactJson, parseExactJson } from './exact-json';
+import { exactJson, memberTexts, parseExactJson } from './exact-json';
 
 const digits = fc.stringMatching(/^-?(0|[1-9]\d{0,25})(\.\d{1,25})?([eE][+-]?\d{1,3})?$/);
 const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: fc.constantFrom('\\', '"', '1', '.0') }));
@@ -18,6 +18,14 @@ const { json } = fc.letrec((tie) => ({
 test('any JSON comes back with every number as it was written', () => {
   const roundTrip = (value) => expect(exactJson(parseExactJson(stringify(value, null, 1)))).toBe(stringify(value));
   fc.assert(fc.property(json, roundTrip), { seed: 1, numRuns: 300 });
+});
+
+test('an object is split into the texts of its members', () => {
+  const split = (object) => {
+    const texts = Object.entries(object).map(([key, value]) => [key, stringify(value)]);
+    expect([...memberTexts(stringify(object))]).toEqual(texts);
+  };
+  fc.assert(fc.property(fc.dictionary(text, json), split), { seed: 1, numRuns: 300 });
 });
 
 test('only a number that a double would change is wrapped', () => {

@@ -39,6 +39,24 @@ export function exactJson(value: unknown): string {
   return json.replace(STAND_INS, '$1');
 }
 
+/** The members of a well-formed JSON object, each as its JSON text. What is nested in them is not parsed. */
+export function memberTexts(object: string): Map<string, string> {
+  const members = new Map<string, string>();
+  let [depth, keyStart, valueStart] = [0, object.indexOf('{') + 1, 0];
+  for (let at = keyStart; at < object.length; at++) {
+    const mark = object[at];
+    if (mark === '"') at = closingQuote(object, at);
+    else if (mark === '{' || mark === '[') depth++;
+    else if (depth > 0) depth -= mark === '}' || mark === ']' ? 1 : 0;
+    else if (mark === ':') valueStart = at + 1;
+    else if ((mark === ',' || mark === '}') && valueStart > keyStart) {
+      members.set(JSON.parse(object.slice(keyStart, valueStart - 1)) as string, object.slice(valueStart, at).trim());
+      keyStart = at + 1;
+    }
+  }
+  return members;
+}
+
 /** Whether a parsed value is what JSON writes in braces. */
 export function isJsonObject(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value) && !isLosslessNumber(value);
