@@ -1,16 +1,20 @@
 import type * as contract from '#contracts/definition';
 import { DefinitionServiceDefinition } from '#contracts/definition';
+import type { Caller } from '#platform/access/authenticator';
+import type { Authenticated } from '#platform/access/gate';
 import { GrpcService } from '#platform/grpc/grpc-service';
+import { withoutLiterals, workflowWithoutLiterals } from '#platform/jobs/literals';
+import { withoutQuotedValues } from '../runs/viewers';
 import { FiringTask } from '../triggers/firing-task';
 import { Firings } from '../triggers/firings';
 import type { TriggerRecord } from '../triggers/records';
 import { Triggers } from '../triggers/triggers';
 import { WatchedFiles } from '../triggers/watched-files';
-import { contentsOf } from './contents';
+import { type Contents, contentsOf } from './contents';
 import { Definitions } from './definitions';
 
 @GrpcService(DefinitionServiceDefinition)
-export class DefinitionController implements contract.DefinitionServiceImplementation {
+export class DefinitionController implements contract.DefinitionServiceImplementation<Authenticated> {
   constructor(
     private readonly definitions: Definitions,
     private readonly triggers: Triggers,
@@ -24,13 +28,13 @@ export class DefinitionController implements contract.DefinitionServiceImplement
     return { name, ...(await this.listTriggers({ trigger: name })) };
   }
 
-  async getDefinition({ name }: contract.GetDefinitionRequest) {
-    return { definition: (await this.definitions.get(name)).masked };
+  async getDefinition({ name }: contract.GetDefinitionRequest, { caller }: Authenticated) {
+    return { definition: definitionFor(caller, await this.definitions.get(name)) };
   }
 
-  async listDefinitions(request: contract.ListDefinitionsRequest) {
+  async listDefinitions(request: contract.ListDefinitionsRequest, { caller }: Authenticated) {
     const { items, nextPageToken } = await this.definitions.page(request);
-    return { definitions: items.map(({ definition }) => contentsOf(definition).masked), nextPageToken };
+    return { definitions: items.map(({ definition }) => definitionFor(caller, contentsOf(definition))), nextPageToken };
   }
 
   async deleteDefinition({ name }: contract.DeleteDefinitionRequest) {
@@ -42,12 +46,14 @@ export class DefinitionController implements contract.DefinitionServiceImplement
     return { triggers: (await this.upToDate(trigger)).map((record) => this.triggers.statusOf(record)) };
   }
 
-  async listFirings(request: contract.ListFiringsRequest) {
-    return this.firings.page(await this.upToDate(request.trigger), request);
+  async listFirings(request: contract.ListFiringsRequest, { caller }: Authenticated) {
+    const page = await this.firings.page(await this.upToDate(request.trigger), request);
+    return { ...page, firings: page.firings.map((firing) => withMessageFor(caller, firing)) };
   }
 
-  async listWatchedFiles(request: contract.ListWatchedFilesRequest) {
-    return this.files.page(await this.upToDate(request.trigger), request);
+  async listWatchedFiles(request: contract.ListWatchedFilesRequest, { caller }: Authenticated) {
+    const page = await this.files.page(await this.upToDate(request.trigger), request);
+    return { ...page, files: page.files.map((file) => withMessageFor(caller, file)) };
   }
 
   async setTriggerEnabled({ trigger, enabled }: contract.SetTriggerEnabledRequest) {
@@ -70,4 +76,14 @@ export class DefinitionController implements contract.DefinitionServiceImplement
     await this.firings.followRestarts();
     return this.triggers.matching(trigger);
   }
+}
+
+function definitionFor({ role }: Caller, { masked }: Contents): contract.Definition {
+  if (role === 'OPERATOR') return masked;
+  const { job, workflow } = masked;
+  return { job: job && withoutLiterals(job), workflow: workflow && workflowWithoutLiterals(workflow) };
+}
+
+function withMessageFor<T extends { message: string }>({ role }: Caller, item: T): T {
+  return role === 'OPERATOR' ? item : { ...item, message: withoutQuotedValues(item.message) };
 }
