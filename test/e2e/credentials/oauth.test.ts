@@ -48,13 +48,13 @@ test('a token that expires during the run is renewed before any call is refused'
   expect(issuer.issued().length).toBeGreaterThan(1);
 });
 
-test('a token that is revoked is replaced once, also between a refusal, a wait and another refusal', async () => {
+test('each token that is revoked is replaced once, however often that happens to one call', async () => {
   await using work = new Workspace();
   const issuer = await startIssuer(work);
-  const [revoked, answers] = [new Set(), [401, 429, 401]];
+  const [revoked, answers] = [new Set(), [401, 429, 401, 401]];
   using api = await startLoopbackServer(({ url, headers: { authorization } }) => {
     if (revoked.has(authorization)) return [401];
-    const answer = url === '/20' ? answers.shift() : 200;
+    const answer = url === '/40' ? answers.shift() : 200;
     if (answer === 401) revoked.add(authorization);
     return [answer];
   });
@@ -65,7 +65,7 @@ test('a token that is revoked is replaced once, also between a refusal, a wait a
   });
 
   expect(json).toMatchObject({ state: 'COMPLETED', rows: { succeeded: '40' } });
-  expect(issuer.issued()).toHaveLength(3);
+  expect(issuer.issued()).toHaveLength(4);
 });
 
 test('reflection gets a token if it asks for one, and the calls use the same', async () => {

@@ -133,9 +133,11 @@ export class Caller {
 
   /** Credentials are read again for each retry. If those are refused too, and no other call is served, none will do. */
   private afterRefusedLogin(pending: PendingCall): Next {
-    const { health } = this.service;
+    const { health, job } = this.service;
     const othersGetIn = health.hasServedSince(pending) && pending.refusedLogins < STRIKES.usual;
-    if (++pending.refusedLogins === 1 || othersGetIn) return 0;
+    // Threads share a token, so the one that replaced a refused token may have run out too before this call used it.
+    const mayBeUnlucky = job.auth && health.hasSucceeded && pending.refusedLogins < STRIKES.flaky;
+    if (++pending.refusedLogins === 1 || othersGetIn || mayBeUnlucky) return 0;
     return { kind: 'fault', message: `The service refused the credentials: ${pending.error!.message}` };
   }
 

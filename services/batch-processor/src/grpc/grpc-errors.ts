@@ -1,4 +1,5 @@
 import { type StatusObject, status } from '@grpc/grpc-js';
+import { grpcRoute } from '../proxies/grpc-route';
 import type { Codes } from '../targets/codes';
 import { lostBehindProxy } from '../targets/proxy-errors';
 import { CallError, type CallErrorKind, OversizedError } from '../targets/target';
@@ -75,6 +76,9 @@ function transportError(error: FailedCall, attempt: Attempt): CallError | undefi
     const name = code === status.CANCELLED ? 'CANCELLED' : 'UNAVAILABLE';
     return late ? timeoutError(error, attempt) : new CallError('unanswered', name, details);
   }
+  const via = sent ? '' : grpcRoute(address).via;
+  // grpc-js gives no cause when it gets no tunnel from a proxy.
+  if (via) return new CallError('unsent', 'UNAVAILABLE', `No connection to ${address}${via}.`);
   if (!sent && code === status.DEADLINE_EXCEEDED) {
     return new CallError('unsent', 'UNAVAILABLE', `No connection to ${address} within ${timeoutMs} ms.`);
   }

@@ -112,6 +112,8 @@ function cannotAsk({ code, message }: StreamEnded, server: string, call: GrpcCal
 
 /** grpc-js wraps the cause in several clauses of its own, and OpenSSL's errors are not written for people. */
 function whyUnreachable(details: string, { tls }: GrpcCall): string {
+  // This is all that grpc-js says when it gets no tunnel from a proxy.
+  if (details.includes('Last error: undefined')) return 'the proxy is down, or does not connect to it.';
   if (details.includes('ECONNREFUSED')) return 'connection refused. Is it running?';
   if (/Name resolution failed|ENOTFOUND/.test(details)) return 'its host name is unknown.';
   if (/wrong version number|packet length too long/.test(details)) return 'it does not speak TLS. Remove grpc.tls.';

@@ -96,5 +96,9 @@ describeWithProxy('behind Tinyproxy', () => {
     await hasSeen(`CONNECT api.test:${issuer.port}`);
     await hasSeen(`CONNECT api.test:${far.port}`);
     expect(proxy.requests()).not.toContain(`CONNECT ${near.grpc.address}`);
+
+    work.env.HTTPS_PROXY = proxy.address;
+    const refused = await work.rowcall('run', 'far.json', '--fresh');
+    expect(refused.stderr).toContain(`through the proxy http://${proxy.address} (from HTTPS_PROXY) cannot be reached`);
   });
 });
