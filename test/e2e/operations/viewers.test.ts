@@ -90,10 +90,19 @@ test('nor of a workflow whose job has changed since it ran', async () => {
   const workflowOf = (rotation) => {
     const { variables, notify, ...job } = jobOf('', rotation);
     const failing = { ...job, maxFailures: 0 };
-    return { name: 'two', variables, notify, nodes: [{ name: 'a', job }, { name: 'b', job: failing, after: ['a'] }] };
+    return {
+      name: 'two',
+      variables,
+      notify,
+      nodes: [
+        { name: 'a', job },
+        { name: 'b', job: failing, after: ['a'] },
+      ],
+    };
   };
   const submit = async (rotation, options) =>
-    (await operator.scheduler.runJob({ workflow: workflowOf(rotation), options: { runIdentifier: 'x', ...options } })).run;
+    (await operator.scheduler.runJob({ workflow: workflowOf(rotation), options: { runIdentifier: 'x', ...options } }))
+      .run;
   await submit(1);
   const run = await submit(2, { acceptChanges: true });
 

@@ -342,7 +342,10 @@ export interface HttpCall {
     | undefined;
   /** The proxy to call through. Template; may hold `{secret:NAME}`. Default: the usual environment variables. */
   proxy: string;
-  /** Lets a column give the whole URL, if its host is one of these. `*.example.com` covers the subdomains. */
+  /**
+   * Lets a column give the URL or its host, and a GET be redirected to another origin, if the host is one of these.
+   * `*.example.com` covers the subdomains. An entry may have a scheme and a port.
+   */
   allowHosts: string[];
 }
 
