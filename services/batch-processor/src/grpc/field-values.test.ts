@@ -66,21 +66,32 @@ test.each([
   expect(() => prepare(target, 'a', cell)).toThrow(`column "${field}"`);
 });
 
-test('empty cells leave fields unset, which a reply shows as zero or null', async () => {
+test('empty cells leave fields unset, which a reply shows as zero or blank', async () => {
   const fields = ['text', 'small', 'big', 'flag', 'tier', 'maybe', 'wrapped', 'at', 'ids', 'email'];
   const cells = await send(await echo('EchoSample', fields, fields), '', ' ', '', null, '', '', ' ', '', '', '');
-  expect(cells).toEqual(['', 0, '0', false, 'TIER_UNSPECIFIED', null, null, null, { json: '[]' }, null]);
+  expect(cells).toEqual([
+    '',
+    0,
+    '0',
+    false,
+    'TIER_UNSPECIFIED',
+    undefined,
+    undefined,
+    undefined,
+    { json: '[]' },
+    undefined,
+  ]);
 });
 
 test('paths reach into a reply, whose floats are short at any depth', async () => {
   const fields = ['children[0].children[0].single as deep', 'children[1].text as none'];
   const target = await echo('EchoSample', ['children'], fields);
-  expect(await send(target, '[{"children": [{"single": 0.1}]}]')).toEqual([0.1, null]);
+  expect(await send(target, '[{"children": [{"single": 0.1}]}]')).toEqual([0.1, undefined]);
 });
 
 test('columns may share a oneof, as long as a row fills only one', async () => {
   const target = await echo('EchoSample', ['email', 'phone'], ['email', 'phone']);
-  expect(await send(target, '', '555')).toEqual([null, '555']);
+  expect(await send(target, '', '555')).toEqual([undefined, '555']);
   expect(() => prepare(target, 'a@example.com', '555')).toThrow(/contact.*email and phone/);
 });
 
@@ -100,7 +111,7 @@ test('proto2 needs its required fields, and known enum numbers', async () => {
   await expect(echo('EchoLegacy', ['size'], [])).rejects.toThrow('Nothing fills the required request field id');
   const target = await echo('EchoLegacy', ['id', 'size'], ['id', 'size']);
   expect(await send(target, '0', 'large')).toEqual([0, 'SZ_LARGE']);
-  expect(await send(target, '1', '')).toEqual([1, null]);
+  expect(await send(target, '1', '')).toEqual([1, undefined]);
   expect(() => prepare(target, '', 'large')).toThrow(/Legacy\.id.*required/);
   expect(() => prepare(target, '1', '7')).toThrow('not one of SZ_SMALL, SZ_LARGE');
 });

@@ -52,7 +52,7 @@ test('with no output fields, each row gets the keys of its own result', async ()
 });
 
 test.each([
-  [{}, { status: 204, body: '' }, null],
+  [{}, { status: 204, body: '' }, undefined],
   [{ results: '' }, { status: 202, body: '{"id":9}' }, 9],
 ])('with %j, every row gets the whole of %j', async (batch, reply, id) => {
   answer = reply;

@@ -156,7 +156,7 @@ describe('the reply', () => {
     const target = await get({ output: { fields } });
 
     const exact = [{ json: '9007199254740993' }, '7', 'Ada', { json: '1.50' }];
-    expect(await send(target, '7', 'Ada')).toEqual([...exact, 1, false, null, '201']);
+    expect(await send(target, '7', 'Ada')).toEqual([...exact, 1, false, undefined, '201']);
     expect(target.shape.unverifiedFields).toEqual(['lat', '@odata.count', 'open', 'absent']);
     expect(prepare(target, '7', 'Ada').emptyReply('404').outputs[0]).toEqual([
       '7',

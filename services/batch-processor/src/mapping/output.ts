@@ -134,7 +134,9 @@ class Picker {
         const value = field.read(reply, answer);
         // Under a schema, a field that a reply leaves unset is still the reply's.
         const absent = value === undefined && (schemaless || !reply);
-        return absent && fallback ? fallback.read(row, reply, answer) : mask.cell(cellOf(value));
+        if (absent && fallback) return fallback.read(row, reply, answer);
+        // What the reply lacks is a blank to a later node, where a null would erase something.
+        return value === undefined ? undefined : mask.cell(cellOf(value));
       },
     };
   }

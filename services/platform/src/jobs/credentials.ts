@@ -1,6 +1,7 @@
 import { Job, type Tls } from '#contracts/job';
 import type { Node, Workflow } from '#contracts/workflow';
 import { withDatabases } from './databases';
+import { mapBodyStrings, mapStrings } from './json-strings';
 
 export const MASK = '***';
 
@@ -32,10 +33,12 @@ function credentialTemplates({ parameters, grpc, http, auth }: Job): string[] {
   const query = Object.fromEntries(new URLSearchParams(/\?(.*)/.exec(http?.url ?? '')?.[1]));
   const named: string[] = [];
   const sent = [parameters, grpc?.metadata, http?.headers, http?.query, query, http?.body, http?.graphql?.variables];
-  mapStrings(sent, (template, name) => {
-    if (namesCredential(name)) named.push(template);
-    return template;
-  });
+  for (const values of sent) {
+    mapBodyStrings(values, (template, name) => {
+      if (namesCredential(name)) named.push(template);
+      return template;
+    });
+  }
   return [...passwords, auth?.oauth2?.clientSecret, ...named].filter((template) => template !== undefined);
 }
 
@@ -49,14 +52,6 @@ export function valuesUsedIn(template: string, { variables, parameters }: Job): 
 function namesIn(template: string, values: object): string[] {
   const placeholders = Array.from(template.matchAll(/\{(?!secret:)([^{}:=]+)/g), ([, name]) => name!.trim());
   return placeholders.filter((name) => Object.hasOwn(values, name));
-}
-
-/** Replaces every string in a JSON value. `name` is the nearest key above it. */
-export function mapStrings<T>(value: T, map: (text: string, name: string) => string, name = ''): T {
-  if (typeof value === 'string') return map(value, name) as T;
-  if (Array.isArray(value)) return value.map((item: unknown) => mapStrings(item, map, name)) as T;
-  if (typeof value !== 'object' || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapStrings(item, map, key)])) as T;
 }
 
 /** The job as an operator may see it: known credentials masked, and bulky content left out. */
@@ -85,8 +80,8 @@ export function presentable(job: Job): Job {
       headers: maskValues(http.headers),
       query: maskValues(http.query),
       proxy: maskUrl(http.proxy),
-      body: maskValues(http.body),
-      graphql: http.graphql && { ...http.graphql, variables: maskValues(http.graphql.variables) },
+      body: maskBody(http.body),
+      graphql: http.graphql && { ...http.graphql, variables: maskBody(http.graphql.variables) },
       tls: maskKey(http.tls),
     },
   };
@@ -131,6 +126,10 @@ export function maskDatabase(database: string): string {
 
 function maskValues<T>(values: T): T {
   return mapStrings(values, (value, name) => maskValue(name, value));
+}
+
+function maskBody(body: unknown): unknown {
+  return mapBodyStrings(body, (value, name) => maskValue(name, value));
 }
 
 function maskValue(name: string, value: string): string {

@@ -1,6 +1,7 @@
 import type { Job } from '#contracts/job';
 import type { Node, Workflow } from '#contracts/workflow';
-import { literalCredentials, MASK, mapStrings, valuesUsedIn } from './credentials';
+import { literalCredentials, MASK, valuesUsedIn } from './credentials';
+import { mapBodyStrings, mapStrings } from './json-strings';
 
 // A key can go by any name, such as `code` or `x-client`. So this file judges the text that a job spells out by where
 // it stands, and never by what it is called.
@@ -29,11 +30,11 @@ export function withoutLiterals(job: Job): Job {
       proxy: maskUrlLiterals(http.proxy),
       headers: maskHeaders(http.headers),
       query: mapStrings(http.query, maskTemplate),
-      body: mapStrings(http.body, maskTemplate),
+      body: mapBodyStrings(http.body, maskTemplate),
       graphql: http.graphql && {
         ...http.graphql,
         query: http.graphql.query?.replaceAll(/"""[^]*?"""|"(?:[^"\\]|\\.)*"/g, `"${MASK}"`),
-        variables: mapStrings(http.graphql.variables, maskTemplate),
+        variables: mapBodyStrings(http.graphql.variables, maskTemplate),
       },
     },
   };
@@ -78,10 +79,12 @@ export function possibleCredentials(job: Job): string[] {
 
   const inPath = urls.flatMap((url) => url.replace(/^\w+:\/\/[^/]*|\?.*/g, '').split('/')).filter(isOpaqueSegment);
   const elsewhere: string[] = Object.values(variables).map(({ value }) => value);
-  mapStrings([parameters, http?.body, http?.graphql?.variables], (template) => {
-    elsewhere.push(...textsOf(template));
-    return template;
-  });
+  for (const values of [parameters, http?.body, http?.graphql?.variables]) {
+    mapBodyStrings(values, (template) => {
+      elsewhere.push(...textsOf(template));
+      return template;
+    });
+  }
   const keys = elsewhere.flatMap((text) => text.split(/\s+/)).filter((word) => KEY.test(word));
   return [...headers, ...query, ...inPath, ...keys].map((text) => text.replace(SCHEME, '').trim());
 }

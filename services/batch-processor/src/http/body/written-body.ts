@@ -1,6 +1,7 @@
 import type { Variable_Type } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#platform/jobs/credentials';
+import { isJsonText } from '#platform/jobs/json-strings';
 import { parseTemplate } from '#platform/templates/template';
 import { typeOfValue } from '#platform/workflows/variable-values';
 import { fieldName, fieldPath } from '../../mapping/field-path';
@@ -8,8 +9,6 @@ import { isJson, type JsonTree, parseJsonTree, stringIn } from '../../mapping/js
 import type { ReplyPath } from '../../mapping/reply-path';
 import { type BodyFields, shapeOf } from './body-fields';
 import { BatchItems, Collection, Constant, type Shape } from './shape';
-
-const STARTS_LIKE_JSON = /^\s*(\[|\{\s*["{}])/;
 
 /**
  * The shape of `http.body`, or of GraphQL variables: a value whose strings are templates. With `batch` it is the whole
@@ -21,7 +20,7 @@ export function writtenBody(fields: BodyFields, written: unknown, where: string)
   const { batch } = fields.scope.job;
   const json = typeof written === 'string' ? written : JSON.stringify(written);
   const body = new WrittenBody(fields, where);
-  const isStructure = typeof written !== 'string' || (STARTS_LIKE_JSON.test(json) && isJson(json));
+  const isStructure = typeof written !== 'string' || (isJsonText(json) && isJson(json));
   if (!isStructure && !batch) return body.wholeTemplate(json);
   const tree = parseJsonTree(isStructure ? json : JSON.stringify(json));
   return batch ? body.around(tree, [], batch.field ? fieldPath(batch.field) : []) : body.shape(tree, []);
@@ -35,7 +34,7 @@ class WrittenBody {
 
   /** A body that is one template: a column, or JSON with a placeholder outside quotes. */
   wholeTemplate(template: string): Shape {
-    if (!STARTS_LIKE_JSON.test(template)) return this.template(template, [], false);
+    if (!isJsonText(template)) return this.template(template, [], false);
     return this.fields.of(this.where, this.fields.scope.template(template, this.where), 'VARIANT');
   }
 
