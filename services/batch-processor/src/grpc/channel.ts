@@ -14,6 +14,8 @@ const OPTIONS: ChannelOptions = {
   // With no buffer, grpc-js reports a request as written only once it has left.
   'grpc.per_rpc_retry_buffer_size': 0,
   'grpc.service_config_disable_resolution': 1,
+  // By default all calls would go to the first address of a name, such as one pod of many.
+  'grpc.service_config': JSON.stringify({ loadBalancingConfig: [{ round_robin: {} }] }),
   'grpc.enable_channelz': 0,
   // The defaults grow to two minutes, long after a restarted service is back.
   'grpc.initial_reconnect_backoff_ms': 100,
@@ -41,6 +43,11 @@ export function openClient(address: string, context: SecureContext | undefined):
   const security = context ? credentials.createFromSecureContext(context) : credentials.createInsecure();
   const { target, options } = grpcRoute(address);
   return new Client(target, security, { ...OPTIONS, ...options });
+}
+
+/** grpc-js's account of a failed connection, less the words that the load balancer puts in front of it. */
+export function withoutBalancer(details: string): string {
+  return details.replace(/^round_robin: No connection established\. Last error: /, '');
 }
 
 /** The job's metadata entries that name no column, for calls that belong to no row. */

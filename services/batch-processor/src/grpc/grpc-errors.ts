@@ -3,7 +3,9 @@ import { grpcRoute } from '../proxies/grpc-route';
 import type { Codes } from '../targets/codes';
 import { lostBehindProxy } from '../targets/proxy-errors';
 import { CallError, type CallErrorKind, OversizedError } from '../targets/target';
-import { retryDelayMs } from './rich-status';
+import { withoutBalancer } from './channel';
+import { withDetails } from './error-details';
+import { detailsOf, retryDelayMs } from './rich-status';
 import type { FailedCall } from './unary-call';
 
 const ERROR_NAMES = Object.keys(status).filter((key) => /^[A-Z]/.test(key) && key !== 'OK');
@@ -45,7 +47,7 @@ export function grpcCallError(error: FailedCall, attempt: Attempt): CallError {
   const { code, details, metadata } = error;
   // A status that grpc-js makes up itself has no metadata.
   const mayBeLocal = Object.keys(metadata.getMap()).length === 0;
-  const broken = mayBeLocal && transportError(error, attempt);
+  const broken = mayBeLocal && transportError({ ...error, details: withoutBalancer(details) }, attempt);
   if (broken) return broken;
   // A server that sees the deadline pass may cancel the call just before we do.
   if (code === status.DEADLINE_EXCEEDED || (code === status.CANCELLED && error.late)) {
@@ -53,7 +55,7 @@ export function grpcCallError(error: FailedCall, attempt: Attempt): CallError {
   }
 
   const name = status[code] ?? 'UNKNOWN';
-  const message = details || `The service answered ${name}.`;
+  const message = withDetails(details || `The service answered ${name}.`, detailsOf(metadata));
   if (code === status.RESOURCE_EXHAUSTED && OVERSIZED.test(details)) {
     return new OversizedError(mayBeLocal ? 'reply' : 'request', name, message);
   }

@@ -104,7 +104,11 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
       throw connection.failed(client, grpcCallError(reply, { address, timeoutMs }));
     }
     try {
-      return { code: 'OK', headers: headersOf(reply.metadata), ...this.replies.decode(reply.message) };
+      return {
+        code: 'OK',
+        headers: headersOf(reply.metadata),
+        ...(await this.replies.decode(reply.message, { client, metadata })),
+      };
     } catch (error) {
       throw unreadableReply('INTERNAL', error);
     }

@@ -7,10 +7,10 @@ import { grpcRoute } from '../proxies/grpc-route';
 import { redact } from '../secrets/secrets';
 import { secureContextFor } from '../secrets/tls';
 import { CallError } from '../targets/target';
-import { addressOf, openClient, staticMetadata } from './channel';
+import { addressOf, openClient, staticMetadata, withoutBalancer } from './channel';
 import { splitMethodName } from './find-method';
 import { fetchSchema } from './reflection-schema';
-import { ReflectionStream, StreamEnded } from './reflection-stream';
+import { inEitherVersion, type ReflectionStream, StreamEnded } from './reflection-stream';
 
 /**
  * Asks the server to describe the service of `call.method`, and returns a FileDescriptorSet with all its imports.
@@ -68,23 +68,16 @@ export async function askReflection<T>(
 
   const client = openClient(address, call.tls && secureContextFor(call.tls, 'grpc.tls'));
   try {
-    for (const version of ['v1', 'v1alpha'] as const) {
-      const stream = new ReflectionStream(client, version, metadata, deadline);
-      try {
-        return await converse(stream, server);
-      } catch (error) {
-        if (!(error instanceof StreamEnded)) throw error;
-        if (error.code !== status.UNIMPLEMENTED) throw cannotAsk(error, server, call, timeoutMs);
-      } finally {
-        stream.close();
-      }
-    }
+    return await inEitherVersion(client, metadata, deadline, (stream) => converse(stream, server));
+  } catch (error) {
+    if (!(error instanceof StreamEnded)) throw error;
+    if (error.code !== status.UNIMPLEMENTED) throw cannotAsk(error, server, call, timeoutMs);
+    throw new InvalidError(
+      `${server} has no reflection service. Set grpc.proto, or --proto, to the .proto file of ${subject}.`,
+    );
   } finally {
     client.close();
   }
-  throw new InvalidError(
-    `${server} has no reflection service. Set grpc.proto, or --proto, to the .proto file of ${subject}.`,
-  );
 }
 
 function cannotAsk({ code, message }: StreamEnded, server: string, call: GrpcCall, timeoutMs: number): CallError {
@@ -118,7 +111,7 @@ function whyUnreachable(details: string, { tls }: GrpcCall): string {
   if (/Name resolution failed|ENOTFOUND/.test(details)) return 'its host name is unknown.';
   if (/wrong version number|packet length too long/.test(details)) return 'it does not speak TLS. Remove grpc.tls.';
 
-  const cause = details
+  const cause = withoutBalancer(details)
     .replace(/^No connection established\. Last error: (Error: )?/, '')
     .replace(/\s*(Resolution note:.*|\(\d{4}-[\d\-T:.]+Z\))/gs, '')
     .replace(/^.*SSL routines:\w*:([^:]+).*/s, '$1')

@@ -1,28 +1,23 @@
-import {
-  createRegistry,
-  type DescMessage,
-  fromBinary,
-  type JsonWriteOptions,
-  type Registry,
-  toJson,
-} from '@bufbuild/protobuf';
-import { EmptySchema, hasCustomJsonRepresentation } from '@bufbuild/protobuf/wkt';
+import { type DescMessage, fromBinary, type Registry } from '@bufbuild/protobuf';
+import { hasCustomJsonRepresentation } from '@bufbuild/protobuf/wkt';
 import { type ReplyPath, valueAt } from '../mapping/reply-path';
 import type { Answer, Fields, ReplyFormat, ReplySchema, Share } from '../targets/protocol';
 import type { Rejection } from '../targets/target';
+import { AnyTypes, type Peer } from './any-types';
 import type { BatchList } from './batch-lists';
 import { type FieldType, placeAt } from './field-types';
 import { floatShortener } from './floats';
 import { ReplyFailures } from './reply-failures';
+import { ReplyJson } from './reply-json';
 
-/** Reads replies into protobuf's JSON mapping, with zero values written out and fields named as in the .proto file. */
+/** Reads replies into JSON values, and a batch's reply into its results. */
 export class ReplyDecoder implements ReplyFormat {
   readonly fields: readonly string[];
   readonly envelope: ReplySchema | undefined;
   /** What one row gets. Undefined for a single value, such as a number or a Timestamp, which is offered as one field. */
   private readonly result: DescMessage | undefined;
   private readonly failures: { ofReply: ReplyFailures; ofResult: ReplyFailures };
-  private readonly options: Partial<JsonWriteOptions>;
+  private readonly types: AnyTypes;
   private readonly shortenFloats: (json: unknown) => unknown;
 
   constructor(
@@ -39,11 +34,7 @@ export class ReplyDecoder implements ReplyFormat {
     const ofResult = new ReplyFailures(this.result);
     this.failures = { ofResult, ofReply: results ? new ReplyFailures(reply, results.path[0]) : ofResult };
     this.shortenFloats = floatShortener(reply);
-    this.options = {
-      alwaysEmitImplicit: true,
-      useProtoFieldName: true,
-      registry: withEveryType(registry),
-    };
+    this.types = new AnyTypes(registry);
   }
 
   resolve(path: ReplyPath): ReplyPath | undefined {
@@ -51,8 +42,12 @@ export class ReplyDecoder implements ReplyFormat {
     return path[0] === this.fields[0] ? path : undefined;
   }
 
-  decode(bytes: Uint8Array): Pick<Answer, 'reply' | 'results'> {
-    const json = this.shortenFloats(toJson(this.reply, fromBinary(this.reply, bytes), this.options));
+  async decode(bytes: Uint8Array, peer: Peer): Promise<Pick<Answer, 'reply' | 'results'>> {
+    const writer = new ReplyJson(this.types.registry);
+    const json = this.shortenFloats(writer.of(this.reply, fromBinary(this.reply, bytes)));
+    // A type that has just been learned may hold an Any of its own.
+    if (writer.unknownTypes.length > 0 && (await this.types.learn(writer.unknownTypes, peer)))
+      return this.decode(bytes, peer);
     if (!this.results) return { reply: this.fieldsOf(json) };
     const results = (valueAt(json, this.results.path) ?? []) as unknown[];
     return { reply: json as Fields, results: results.map((result) => this.fieldsOf(result)) };
@@ -79,10 +74,4 @@ export class ReplyDecoder implements ReplyFormat {
 function messageWithFields(type: FieldType): DescMessage | undefined {
   if (type.kind !== 'message') return undefined;
   return hasCustomJsonRepresentation(type.message) && type.message.fields.length > 0 ? undefined : type.message;
-}
-
-/** With this, an Any of a type that the schema lacks keeps only its `@type`, and does not fail a call that succeeded. */
-function withEveryType(registry: Registry): Registry {
-  const getMessage = (typeName: string) => registry.getMessage(typeName) ?? { ...EmptySchema, typeName };
-  return Object.assign(createRegistry(registry), { getMessage });
 }

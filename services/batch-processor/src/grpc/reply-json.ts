@@ -23,7 +23,7 @@ import {
  */
 export class ReplyJson {
   /** The types of the Any values that had to stay bytes, because the registry lacks them. */
-  readonly unknownTypes = new Set<string>();
+  readonly unknownTypes: string[] = [];
 
   constructor(private readonly registry: Registry) {}
 
@@ -53,7 +53,7 @@ export class ReplyJson {
   private any({ typeUrl, value }: Any): JsonObject {
     const name = typeUrl.slice(typeUrl.lastIndexOf('/') + 1);
     const type = this.registry.getMessage(name);
-    if (!type) this.unknownTypes.add(name);
+    if (!type) this.unknownTypes.push(name);
     const message = type && readable(type, value);
     if (!message) return { '@type': typeUrl, value: Buffer.from(value).toString('base64') };
     const json = this.of(type, message);
