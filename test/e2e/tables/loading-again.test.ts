@@ -137,6 +137,24 @@ test('a second load accounts for the rows that the first lacks, and adds them on
   expect(await db.rows('SELECT id, ebatch FROM t ORDER BY id')).toEqual(['1 1', '2 1', '3 1']);
 });
 
+test('the first load still counts once a fresh one in another batch is rolled back', async () => {
+  await load('a.csv', ids(1, 2));
+  await load('b.csv', ids(1, 2), {}, { fresh: true });
+  await client.batches.rollback(db.database, 2);
+  expect([await resultOf('b.csv', ids(1, 2)), await count()]).toEqual(['ALREADY_COMPLETE', 2]);
+});
+
+test('a row that a redrive of the first load has added is not added by a third', async () => {
+  await db.sql('CREATE TABLE t (id integer, note text, ebatch bigint)');
+  await db.sql("CREATE TRIGGER odd BEFORE INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(ABORT, 'no'); END");
+  const again = () => load('in.csv', ids(1, 3), { maxFailures: 1 });
+  const { id } = await again();
+  await again();
+  await db.sql('DROP TRIGGER odd');
+  await client.handle(id).redrive();
+  expect([(await again()).result, await count()]).toEqual(['ALREADY_COMPLETE', 3]);
+});
+
 test('a fresh load that fails is still fresh when it is continued', async () => {
   await db.sql('CREATE TABLE t (id integer, note text, ebatch bigint)');
   const text = `${ids(1, 2)}x,bad\n`;

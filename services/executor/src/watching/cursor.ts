@@ -70,11 +70,6 @@ export function markOf({ cells }: SourceRecord): string {
   return hash('sha256', JSON.stringify(values), 'base64url').slice(0, 11);
 }
 
-/** A mark as the number that a `Sampler` takes. */
-export function fingerprintOf(mark: string): number {
-  return Buffer.from(mark, 'base64url').readUIntBE(0, 6);
-}
-
 /** How a file of this size, with these first rows, relates to a cursor that it does not continue. */
 export function relationOf(marks: string[], size: number, taken: Cursor): Relation {
   if (marks.every((mark, i) => mark === (taken.marks[i] ?? mark))) {

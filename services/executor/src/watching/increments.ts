@@ -12,7 +12,7 @@ import {
 } from '#contracts/folder';
 import { Input } from '#contracts/job';
 import { InvalidError, PreconditionError } from '#platform/errors';
-import { Sampler } from '#platform/rows/samples';
+import { fingerprintOf, Sampler } from '#platform/rows/samples';
 import { Precedents } from '#platform/values/precedents';
 import { Datasets } from '../datasets/datasets';
 import { Snapshots } from '../datasets/snapshots';
@@ -25,7 +25,6 @@ import {
   continues,
   decodeCursor,
   encodeCursor,
-  fingerprintOf,
   markOf,
   relationOf,
   REMEMBERED_ROWS,
@@ -95,10 +94,9 @@ export class Increments {
     const precedents = new Precedents(from.precedents);
     async function* marked(): AsyncIterable<SourceRecord[]> {
       for await (const batch of increment.records) {
+        marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf));
         for (const record of batch) {
-          const mark = markOf(record);
-          if (marks.length < REMEMBERED_ROWS) marks.push(mark);
-          sampler.add(fingerprintOf(mark));
+          sampler.add(fingerprintOf(record.cells));
           precedents.add(increment.fields, record);
         }
         yield batch;
@@ -130,12 +128,8 @@ export class Increments {
       await using handle = await this.files.open(path);
       return { samples: (await sampleFile({ name: path, handle }, settings, Infinity, signal)).samples(), cursor };
     }
-    const taken = decodeCursor(cursor);
-    const resampled = await this.resample(path, settings, taken, signal).catch(unlessUnreadable);
-    if (resampled) return resampled;
-    const sampler = new Sampler();
-    for (const mark of taken.marks) sampler.add(fingerprintOf(mark));
-    return { samples: sampler.samples(), cursor };
+    const resampled = await this.resample(path, settings, decodeCursor(cursor), signal).catch(unlessUnreadable);
+    return resampled ?? { samples: new Sampler().samples(), cursor };
   }
 
   /** Undefined if the file no longer has the rows that were taken. */
@@ -172,7 +166,7 @@ async function sampleFile(file: SourceFile, settings: Input, maxRows: number, si
   const { records } = await readIncrement(file, settings, BEGINNING, { lastLine: true, maxRows });
   for await (const batch of records) {
     signal.throwIfAborted();
-    for (const record of batch) sampler.add(fingerprintOf(markOf(record)));
+    for (const record of batch) sampler.add(fingerprintOf(record.cells));
   }
   return sampler;
 }

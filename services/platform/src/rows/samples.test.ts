@@ -1,10 +1,9 @@
 import fc from 'fast-check';
-import { hash } from 'node:crypto';
-import { repeats, Sampler } from './samples';
+import { fingerprintOf, repeats, Sampler } from './samples';
 
 const ids = (first, count) => Array.from({ length: count }, (_, i) => first + i);
-const fingerprint = (id) => hash('sha256', String(id), 'buffer').readUIntBE(0, 6);
-const scattered = (rows) => rows.toSorted((a, b) => fingerprint(-a) - fingerprint(-b));
+const fingerprint = (id) => fingerprintOf([id, 'Shop']);
+const scattered = (rows) => rows.map((_, i) => rows[(i * 7919) % rows.length]);
 
 function sample(rows, sampler = new Sampler()) {
   for (const row of rows) sampler.add(fingerprint(row));
@@ -17,6 +16,14 @@ function isRepeat(taken, arrived) {
   const shared = new Set([...samples.rows, ...samples.stretches].filter((it) => known.has(it)));
   return repeats(samples, 0, { rows: taken.length, shared });
 }
+
+test('fingerprints tell rows apart, are spread evenly, and stay as stores have them', () => {
+  const all = ids(1, 200_000).map((id) => fingerprintOf(['Shop', id % 1000, Math.floor(id / 1000)]));
+  expect(new Set(all).size).toBe(all.length);
+  expect(all.filter((it) => it < 2 ** 48 / 100).length / all.length).toBeCloseTo(0.01, 3);
+  expect(fingerprintOf(['7', 'é', ''])).toBe(fingerprintOf([7, 'é']));
+  expect(fingerprintOf([7, 'é'])).toBe(79164890502404);
+});
 
 describe.each([10, 400, 20_000])('after a file of %i rows', (size) => {
   const taken = ids(1, size);

@@ -1,7 +1,8 @@
 import type { RowSamples } from '#contracts/folder';
+import { cellText, type Cell } from './cell';
 
 /** A row's fingerprint is a whole number below this, and all are equally likely. */
-export const FINGERPRINTS = 2 ** 48;
+const FINGERPRINTS = 2 ** 48;
 
 /** The rows that are all sampled. Later ones thin out, so that ten million rows have about ten thousand samples. */
 const DENSE_ROWS = 1000;
@@ -12,8 +13,31 @@ const STRETCH_ROWS = 32;
 const STRETCH_SPACING = { short: 16, long: 256 };
 const LONG_FILE_ROWS = 100_000;
 
+/**
+ * Of the text of a row's values, whatever the format of its file. Stores keep these, so it must never change.
+ * It is two 32-bit hashes side by side, since a call of a library's digest for each row takes several times as long.
+ */
+export function fingerprintOf(cells: readonly Cell[]): number {
+  let high = 0x811c9dc5;
+  let low = 0x9e3779b9;
+  for (let column = 0; column < cells.length; column++) {
+    const text = cellText(cells[column]);
+    for (let at = 0; at < text.length; at++) {
+      const unit = text.charCodeAt(at) + (column << 16);
+      high = stir(high ^ unit, 0x85ebca6b);
+      low = stir(low ^ unit, 0xc2b2ae35);
+    }
+  }
+  return (stir(high, 0xc2b2ae35) >>> 0) * 2 ** 16 + (stir(low, 0x85ebca6b) >>> 16);
+}
+
+function stir(hash: number, factor: number): number {
+  const product = Math.imul(hash, factor);
+  return product ^ (product >>> 15);
+}
+
 /** In a file with up to this many rows, every row whose fingerprint is below this share of the range is sampled. */
-export function samplingRate(rows: number): number {
+function samplingRate(rows: number): number {
   return Math.min(1, DENSE_ROWS / rows);
 }
 

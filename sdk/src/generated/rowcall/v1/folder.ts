@@ -1576,8 +1576,8 @@ export const FolderServiceDefinition = {
       options: {},
     },
     /**
-     * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter, only
-     * their first ones are sampled.
+     * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter,
+     * there are no samples.
      */
     sampleRows: {
       name: "SampleRows",
@@ -1623,8 +1623,8 @@ export interface FolderServiceImplementation<CallContextExt = {}> {
    */
   takeRows(request: TakeRowsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<TakeRowsResponse>>;
   /**
-   * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter, only
-   * their first ones are sampled.
+   * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter,
+   * there are no samples.
    */
   sampleRows(
     request: SampleRowsRequest,
@@ -1661,8 +1661,8 @@ export interface FolderServiceClient<CallOptionsExt = {}> {
    */
   takeRows(request: DeepPartial<TakeRowsRequest>, options?: CallOptions & CallOptionsExt): Promise<TakeRowsResponse>;
   /**
-   * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter, only
-   * their first ones are sampled.
+   * Samples the rows of a whole file, or those that a cursor stands for. If the file no longer has the latter,
+   * there are no samples.
    */
   sampleRows(
     request: DeepPartial<SampleRowsRequest>,

@@ -4,7 +4,7 @@ import { connect } from '../databases/connect';
 import { Replaced, type Database, type OnWait } from '../databases/database';
 import { parentsFirst } from '../databases/parents-first';
 import { checkSettings, place } from './check-load';
-import { findEarlierLoad, noteContent } from './earlier-load';
+import { EarlierLoads } from './earlier-loads';
 import { readEntry, rowsOf, writeEntry, type Entry } from './ledger';
 import type { Load, Outcome, RefusedRow } from './load';
 import { createTable } from './new-table';
@@ -44,8 +44,9 @@ export async function deliverLoad(
   if (entry?.round === load.round) return entry.outcome;
 
   const feeds = await prepare(db, load);
-  // A load of the same content is gone on from as an earlier round is.
-  const earlier = entry ?? (await findEarlierLoad(db, load, feeds));
+  const sameContent = await EarlierLoads.of(db, load, feeds);
+  // A second load of the same content adds only the rows that the first lacks, as a redrive does.
+  const earlier = entry ?? (await sameContent?.stillLoaded());
   const ebatch = await batchOf(db, load, earlier);
   const pass = await writeRows(
     db,
@@ -73,7 +74,7 @@ export async function deliverLoad(
     outcome,
     rows: (entry?.rows ?? 0) + rows,
   });
-  if (!entry) await noteContent(db, load, feeds);
+  await sameContent?.add(load.id, ebatch);
   if (ebatch && !repeatOf) await countLoad(db, ebatch, rows);
   await approve();
   await db.query('COMMIT');
