@@ -162,7 +162,7 @@ test('files that fail block no other, and a corrected one continues its run', as
 });
 
 test('after an outage the rows are tried again, though the file has not changed', async () => {
-  const inbox = await watch({ retry: { attempts: 1 } });
+  const inbox = await watch({ retry: { attempts: 1, maxOutageWait: { nanos: 100e6 } } });
   target.before = ({ id }) => id === 2 && Promise.reject({ code: Status.UNAVAILABLE, details: 'down' });
   inbox.write('log.csv', HEADER + rows(1, 2));
   await until('a retry is planned', async () => (await inbox.firings())[0]?.retryTime);
