@@ -163,11 +163,11 @@ test('files that fail block no other, and a corrected one continues its run', as
 
 test('after an outage the rows are tried again, though the file has not changed', async () => {
   const inbox = await watch({ retry: { attempts: 1, maxOutageWait: { nanos: 100e6 } } });
-  target.before = ({ id }) => id === 2 && Promise.reject({ code: Status.UNAVAILABLE, details: 'down' });
-  inbox.write('log.csv', HEADER + rows(1, 2));
+  target.before = ({ id }) => id > 1 && Promise.reject({ code: Status.UNAVAILABLE, details: 'down' });
+  inbox.write('log.csv', HEADER + rows(1, 3));
   await until('a retry is planned', async () => (await inbox.firings())[0]?.retryTime);
   target.before = () => {};
-  await inbox.completes(2);
+  await inbox.completes(3);
   expect(called().filter((id) => id === 1)).toEqual([1]);
   expect(await inbox.firings()).toHaveLength(1);
 });
