@@ -17,7 +17,10 @@ export async function startCluster(store) {
     workspace,
     target,
     storeFlags,
-    serve: (...flags) => workspace.serve(storeFlags, '--files', '.', '--threads', '1', ...flags),
+    serve: (...flags) => {
+      const defaults = [storeFlags, ['--files', '.'], ['--threads', '1']];
+      return workspace.serve(...defaults.filter(([flag]) => !flags.flat().includes(flag)), ...flags);
+    },
     connect({ address }) {
       clients.push(connect(address));
       return clients.at(-1);
