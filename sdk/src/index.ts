@@ -34,6 +34,7 @@ export type {
   RowCounts,
   Run_State,
   Stop_Cause,
+  Wait,
 } from './generated/rowcall/v1/run';
 export { SchedulerServiceDefinition, type Submission } from './generated/rowcall/v1/scheduler';
 export type { CronTrigger, FolderTrigger, Trigger } from './generated/rowcall/v1/trigger';

@@ -10,7 +10,7 @@ export class OutputFolder {
   readonly rejects;
   private readonly watcher;
   private readonly sightings = new Set();
-  private collected;
+  collected;
 
   constructor(
     private readonly folder,

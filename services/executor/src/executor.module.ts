@@ -24,6 +24,8 @@ import { Releaser } from './executions/releaser';
 import { ExecutorController } from './executor.controller';
 import { JobFiles } from './files/job-files';
 import { ServerFiles } from './files/server-files';
+import { CarryOver } from './history/carry-over';
+import { DoubtFindings } from './history/doubt-findings';
 import { PackageController } from './packages/package.controller';
 import { Binder } from './planning/binder';
 import { Corrections } from './planning/corrections';
@@ -79,6 +81,8 @@ import { Increments } from './watching/increments';
     EditedInput,
     Corrections,
     RedrivenOutput,
+    CarryOver,
+    DoubtFindings,
     Executions,
     ExecutionFeed,
     Lifecycle,

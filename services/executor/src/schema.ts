@@ -1,6 +1,7 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
 import { BatchRecord, BlockRecord, DatasetRecord } from './datasets/records';
 import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
+import { MarkRecord } from './history/marks';
 
 class CreateExecutor1798600000000 extends SqlMigration {
   protected readonly sql = `
@@ -104,13 +105,28 @@ class KeepLoadedResults1798700161000 extends SqlMigration {
   protected readonly sql = `ALTER TABLE rowcall_executions ADD COLUMN loaded_dataset text NOT NULL DEFAULT ''`;
 }
 
+class MarkRowsAndWaits1798790000000 extends SqlMigration {
+  protected readonly sql = `
+    CREATE TABLE rowcall_row_marks (
+      execution text NOT NULL,
+      history text NOT NULL,
+      first_row bigint NOT NULL,
+      mark text NOT NULL,
+      last_row bigint NOT NULL,
+      value text NOT NULL,
+      PRIMARY KEY (execution, history, first_row, mark, last_row)
+    );
+    ALTER TABLE rowcall_executions ADD COLUMN waits text`;
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
-  entities: [DatasetRecord, BlockRecord, BatchRecord, ExecutionRecord, PlanRecord, PartitionRecord],
+  entities: [DatasetRecord, BlockRecord, BatchRecord, ExecutionRecord, PlanRecord, PartitionRecord, MarkRecord],
   migrations: [
     CreateExecutor1798600000000,
     CountRefusals1798700000000,
     CountDeliveryCrashes1798700160000,
     KeepLoadedResults1798700161000,
+    MarkRowsAndWaits1798790000000,
   ],
 };

@@ -54,7 +54,8 @@ test('a bad row is rejected alone, and a refused call rejects its rows, which a 
   expect(await handle.redrive({ corrections })).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 10 } });
 
   expect(batchesOf(target)).toEqual(['1 3 4', '5 6 8', '9 10', '5 6 8', '2', '5 6 7 8']);
-  expectAKeyForEachBatch(target);
+  // Each refusal is followed by a new key.
+  expect(new Set(target.calls.map(({ key }) => key)).size).toBe(target.calls.length);
 });
 
 test('a redrive with a smaller size gets the good rows of a refused batch through', async () => {

@@ -1,9 +1,27 @@
 import { hash } from 'node:crypto';
-import { encodeCells, type Row } from '#platform/rows/block';
+import type { Row } from '#platform/rows/block';
+import { usualKeySeed } from '#platform/rows/key-seed';
 
-/** The same for the same rows on every try, and new if one is corrected. Lines are left out: edits elsewhere move them. */
-export function idempotencyKey(executionId: string, rows: readonly Row[]): string {
-  let text = executionId;
-  for (const { number, cells } of rows) text += `\n${number}${encodeCells(cells)}`;
-  return hash('sha256', text).slice(0, 32);
+/** Makes the keys of a partition's calls. The executor decides which rows get a new one, by giving them another seed. */
+export class IdempotencyKeys {
+  /** A seed moves from its row's number to the row itself, and so is forgotten with it. */
+  private readonly byNumber = new Map<number, string>();
+  private readonly byRow = new WeakMap<Row, string>();
+
+  constructor(private readonly executionId: string) {}
+
+  addSeeds(seeds: Record<number, string>): void {
+    for (const [row, seed] of Object.entries(seeds)) this.byNumber.set(Number(row), seed);
+  }
+
+  of(rows: readonly Row[]): string {
+    let text = this.executionId;
+    for (const row of rows) {
+      const seed = this.byNumber.get(row.number);
+      if (seed !== undefined) this.byRow.set(row, seed);
+      this.byNumber.delete(row.number);
+      text += `\n${this.byRow.get(row) ?? usualKeySeed(row)}`;
+    }
+    return hash('sha256', text).slice(0, 32);
+  }
 }

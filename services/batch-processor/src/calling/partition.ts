@@ -11,7 +11,7 @@ import type { PartitionWorker } from '../threads/messages';
 import { BatchQueue } from './batch-queue';
 import { Caller } from './caller';
 import { describeReply, errorReply } from './error-replies';
-import { idempotencyKey } from './idempotency-key';
+import { IdempotencyKeys } from './idempotency-key';
 import { type CallFailure, type Outcome, wasServedInVain } from './outcome';
 import { PendingCall } from './pending-call';
 import { Permits } from './permits';
@@ -33,6 +33,7 @@ export class Partition implements PartitionWorker {
   private readonly results: Results;
   private readonly permits: Permits;
   private readonly waits: Waits;
+  private readonly keys: IdempotencyKeys;
   private service!: Service;
   private caller!: Caller;
   private stuck!: StuckCalls;
@@ -52,9 +53,11 @@ export class Partition implements PartitionWorker {
     this.results = new Results(send, (open.job?.commitInterval ?? 0) / 4);
     this.permits = new Permits(() => this.results.wantPermit(), this.halt.signal);
     this.waits = new Waits(this.results);
+    this.keys = new IdempotencyKeys(open.executionId);
   }
 
-  receive({ block, permits, stop, hasSucceeded, allSent }: ProcessRequest): void {
+  receive({ block, keySeeds, permits, stop, hasSucceeded, allSent }: ProcessRequest): void {
+    this.keys.addSeeds(keySeeds);
     if (block) this.batches.add(splitBatches(splitBlock(block), this.open.borders!));
     if (permits) this.permits.grant(permits);
     this.hasSucceeded ||= hasSucceeded ?? false;
@@ -101,7 +104,7 @@ export class Partition implements PartitionWorker {
     await Promise.all(Array.from({ length: service.job.concurrency }, () => this.keepSlotBusy()));
     for (const pending of this.stuck.abandon()) this.settle(pending, { kind: 'abandoned' });
     this.blameSuspects();
-    for (const { rows } of this.suspects) this.results.leaveInDoubt(rows);
+    for (const { rows, failure } of this.suspects) this.leaveInDoubt(rows, failure);
   }
 
   private async keepSlotBusy(): Promise<void> {
@@ -160,7 +163,7 @@ export class Partition implements PartitionWorker {
     const { grpc, http, workflow } = this.open.job!;
     // A copy is made even in a dry run, since the next node of a workflow is checked against its rows.
     if (!this.open.dryRun || !(grpc || http || workflow)) {
-      return new PendingCall(call, idempotencyKey(this.open.executionId, call.rows));
+      return new PendingCall(call, this.keys.of(call.rows));
     }
     this.sample(call, () => '');
     this.results.succeed(call.rows, []);
@@ -194,8 +197,10 @@ export class Partition implements PartitionWorker {
         );
       case 'fault':
         this.sample(call, () => outcome.message);
-        if (wasServedInVain(pending.error!) && !this.service.policy.idempotent) this.results.leaveInDoubt(call.rows);
-        return this.giveUp(`${outcome.message} (${pending.place})`);
+        this.giveUp(`${outcome.message} (${pending.place})`);
+        return this.leave(pending);
+      case 'abandoned':
+        return this.leave(pending);
     }
   }
 
@@ -210,6 +215,20 @@ export class Partition implements PartitionWorker {
       if (isRejection(output) && !isRetried(output))
         this.results.fail([rows[at]!], errorReply(output, mayHaveTakenEffect));
     }
+  }
+
+  /** The call's rows stay without a result. */
+  private leave({ call, error, mayHaveTakenEffect }: PendingCall): void {
+    if (!mayHaveTakenEffect) return;
+    if (!wasServedInVain(error!)) return this.results.leave(call.rows, { inDoubt: false });
+    this.leaveInDoubt(call.rows, { code: 'IN_DOUBT', message: error!.message, kind: 'IN_DOUBT', mayHaveTakenEffect });
+  }
+
+  /** With `atMostOnce` the rows are rejected instead, since the next try would call them. */
+  private leaveInDoubt(rows: readonly Row[], failure: CallFailure): void {
+    const { job, policy } = this.service;
+    if (job.atMostOnce) this.results.fail(rows, failure);
+    else this.results.leave(rows, { inDoubt: !policy.idempotent });
   }
 
   private sample(call: Call, reply: () => string): void {

@@ -6,7 +6,7 @@ import { encodeReject } from '#platform/rows/reject';
 import type { CallFailure } from './outcome';
 
 // Long enough to gather many fast results into one message, short enough not to delay a slow one's commit.
-const GATHER_MS = 100;
+const GATHER_MS = 20;
 const MESSAGE_CHARS = 1 << 20;
 
 /** Gathers what a partition has to say into `ProcessResponse` messages. It never splits the rows of one call. */
@@ -45,8 +45,11 @@ export class Results {
   }
 
   /** These rows stay without a result, although their call may have taken effect. */
-  leaveInDoubt(rows: readonly Row[]): void {
-    for (const { line } of rows) this.pending.linesInDoubt.push(line);
+  leave(rows: readonly Row[], { inDoubt }: { inDoubt: boolean }): void {
+    for (const { number } of rows) {
+      this.pending.uncertainRows.push(number);
+      if (inDoubt) this.pending.rowsInDoubt.push(number);
+    }
     this.hurry();
   }
 
@@ -94,7 +97,7 @@ export class Results {
     const { succeeded, failed, chars, ...rest } = this.pending;
     const wait = this.currentWait?.();
     [this.pending, this.currentWait] = [nothing(), undefined];
-    const counts = [chars, rest.permitsWanted, rest.callSeconds.length, rest.linesInDoubt.length];
+    const counts = [chars, rest.permitsWanted, rest.callSeconds.length, rest.uncertainRows.length];
     if (!wait && !rest.fault && counts.every((count) => count === 0)) return;
     const blocks = { succeeded: joinBlock(succeeded), failed: joinBlock(failed) };
     this.send({ ...rest, ...blocks, wait, refusalsInARow: this.refusalsInARow, log: [], failureSizes: [] });
@@ -115,14 +118,16 @@ function nothing() {
   const succeeded: EncodedRow[] = [];
   const failed: EncodedRow[] = [];
   const failedCalls: FailedCall[] = [];
-  const linesInDoubt: number[] = [];
+  const uncertainRows: number[] = [];
+  const rowsInDoubt: number[] = [];
   const samples: CallSample[] = [];
   const callSeconds: number[] = [];
   return {
     succeeded,
     failed,
     failedCalls,
-    linesInDoubt,
+    uncertainRows,
+    rowsInDoubt,
     samples,
     callSeconds,
     retries: 0,

@@ -14,13 +14,15 @@ export class RetryPolicy {
   readonly isLimited: boolean;
   readonly maxThrottleWaitMs: number;
   readonly maxOutageWaitMs: number;
+  private readonly atMostOnce: boolean;
   private readonly retry: Retry;
   private readonly accept: readonly string[];
 
   constructor(
-    { retry = Retry.create(), accept }: Job,
+    { retry = Retry.create(), accept, atMostOnce }: Job,
     readonly idempotent: boolean,
   ) {
+    this.atMostOnce = atMostOnce;
     this.retry = retry;
     this.accept = accept;
     this.attempts = retry.attempts || DEFAULT_ATTEMPTS;
@@ -39,8 +41,9 @@ export class RetryPolicy {
   repeats({ kind, code, retryAfterMs }: CallError): boolean {
     const { on } = this.retry;
     if (retryAfterMs === 'never') return false;
+    // A lost connection shares its code with failures that did not take effect.
+    if (kind === 'timeout' || kind === 'unanswered') return this.idempotent || (on.includes(code) && !this.atMostOnce);
     if (on.includes(code)) return true;
-    if (kind === 'timeout' || kind === 'unanswered') return this.idempotent;
     const hadNoEffect = kind === 'unsent' || kind === 'unavailable' || kind === 'throttled';
     return hadNoEffect && !(on.length > 0 && USUALLY_RETRIED.includes(code));
   }

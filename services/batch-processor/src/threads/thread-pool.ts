@@ -56,7 +56,10 @@ export class ThreadPool implements OnModuleDestroy {
     this.closing = true;
     const ports = (): MessagePort[] => [...this.threads].flatMap((thread) => [...thread.ports]);
     for (const port of ports())
-      port.postMessage({ stop: { finishRetries: false, outage: false, handover: true } } satisfies ToThread);
+      port.postMessage({
+        stop: { finishRetries: false, outage: false, handover: true },
+        keySeeds: {},
+      } satisfies ToThread);
     await this.partitionEnded.until(() => ports().length === 0);
     await Promise.all([...this.threads].map(({ worker }) => worker.terminate()));
   }

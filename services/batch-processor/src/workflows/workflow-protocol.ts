@@ -63,9 +63,10 @@ export class WorkflowProtocol implements Protocol<Variables> {
         handover?.throwIfAborted();
         throw asCallError(error);
       });
-    const { id, state, outage, stopCause, message, rows } = run!;
+    const { id, state, outage, stopCause, message, rows, report } = run!;
     if (state === 'COMPLETED')
       return { code: 'OK', reply: { run: id, succeeded: rows?.succeeded, rejected: rows?.rejected } };
+    if (report?.rowsInDoubt) throw new CallError('unanswered', 'UNAVAILABLE', `Run ${id}: ${message}`);
     if (outage || stopCause === 'LOST_CALLER')
       throw new CallError('unavailable', 'UNAVAILABLE', `Run ${id}: ${message}`);
     throw new CallError('refused', state, `Run ${id}: ${message}`);

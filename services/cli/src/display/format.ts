@@ -1,3 +1,5 @@
+import type { Wait } from '#sdk';
+
 export function number(value: number): string {
   return String(Math.round(value)).replaceAll(/\B(?=(\d{3})+$)/g, ',');
 }
@@ -16,6 +18,10 @@ export function duration(ms: number): string {
 
 export function moment(date: Date | undefined): string {
   return date ? `${date.toISOString().slice(0, 19)}Z` : '';
+}
+
+export function waiting({ reason, until }: Wait): string {
+  return `waiting until ${moment(until)}: ${reason}`;
 }
 
 /** Lines in which the cells of each column start at the same place. */

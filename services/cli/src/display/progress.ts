@@ -1,5 +1,6 @@
-import type { RowCounts } from '#sdk';
-import { duration, number } from './format';
+import type { RowCounts, Wait } from '#sdk';
+import { duration, number, waiting } from './format';
+import { harmless } from './terminal';
 
 const PLAIN_LINE_MS = 10_000;
 const RATE_WINDOW_MS = 15_000;
@@ -9,6 +10,7 @@ const BAR_WIDTH = 24;
 export class Progress {
   private history: { at: number; done: number }[] = [];
   private lastLine: number;
+  private lastWaitLine = -Infinity;
   private drawn = false;
 
   constructor(
@@ -18,7 +20,7 @@ export class Progress {
     this.lastLine = now();
   }
 
-  update(rows: RowCounts): void {
+  update(rows: RowCounts, wait?: Wait): void {
     const at = this.now();
     const done = rows.succeeded + rows.rejected;
     this.history = [
@@ -28,12 +30,15 @@ export class Progress {
 
     if (this.out.isTTY) {
       const filled = Math.floor((BAR_WIDTH * done) / Math.max(1, rows.total));
-      const line = `${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} ${this.describe(rows)}`;
+      // The reason for a wait needs the room that the bar takes.
+      const bar = wait ? '' : `${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} `;
+      const line = bar + this.describe(rows, wait);
       this.out.write(`\r${line.slice(0, (this.out.columns || 80) - 1)}\x1b[K`);
       this.drawn = true;
-    } else if (at - this.lastLine >= PLAIN_LINE_MS) {
+    } else if (at - (wait ? this.lastWaitLine : this.lastLine) >= PLAIN_LINE_MS) {
       this.lastLine = at;
-      this.out.write(`${this.describe(rows)}\n`);
+      if (wait) this.lastWaitLine = at;
+      this.out.write(`${this.describe(rows, wait)}\n`);
     }
   }
 
@@ -43,14 +48,15 @@ export class Progress {
     this.drawn = false;
   }
 
-  private describe({ total, rejected }: RowCounts): string {
+  private describe({ total, rejected }: RowCounts, wait?: Wait): string {
     const [first, last] = [this.history[0]!, this.history.at(-1)!];
     const perMs = (last.done - first.done) / (last.at - first.at);
     const perSecond = perMs < 0.01 ? (perMs * 1000).toPrecision(2) : number(perMs * 1000);
     return [
       `${number(last.done)} of ${number(total)} rows`,
-      ...(perMs > 0 ? [`${perSecond}/s`, `${duration((total - last.done) / perMs)} left`] : []),
+      ...(perMs > 0 && !wait ? [`${perSecond}/s`, `${duration((total - last.done) / perMs)} left`] : []),
       ...(rejected > 0 ? [`${number(rejected)} rejected`] : []),
+      ...(wait ? [harmless(waiting(wait))] : []),
     ].join(', ');
   }
 }

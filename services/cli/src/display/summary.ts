@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { NodeRun, Report, RowCounts, Run } from '#sdk';
-import { aligned, counted, duration, indented, number } from './format';
+import { aligned, counted, duration, indented, number, waiting } from './format';
 
 /** What a try is about to do. */
 export function opening({ id, name, inputName, tries, dryRun, rows, partitions, report, nodes }: Run): string[] {
@@ -51,6 +51,7 @@ export function outcome(run: Run): string[] {
     ...loaded(report),
     ...indented(aligned(run.nodes.map((node) => [node.name, node.state, nodeDetails(node, dryRun)]))),
     ...indented(aligned(reasons)),
+    ...(run.wait ? [`It is ${waiting(run.wait)}`] : []),
     ...(message ? [message] : []),
   ];
 }
@@ -79,6 +80,7 @@ function completedNodes({ nodes }: Run): string {
 
 function nodeDetails(node: NodeRun, dryRun: boolean): string {
   if (!node.run || node.state === 'SKIPPED') return node.message;
+  if (node.wait) return `${nodeCounts(node, dryRun)}, ${waiting(node.wait)}`;
   const remark = node.state === 'COMPLETED' && node.message ? `. ${node.message}` : '';
   return `${nodeCounts(node, dryRun)}${node.deactivated ? ', deactivated' : ''}${remark}`;
 }

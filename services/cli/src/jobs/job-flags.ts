@@ -81,7 +81,7 @@ export async function workOf(file: string | undefined, flags: JobFlags & Workflo
 /** The services know only a job's keys, and advice to edit one is no use if there is no file or a flag overrides it. */
 export function inTermsOfFlags(message: string, file: string | undefined, { maxFailures }: JobFlags): string {
   const setByFlag = file === undefined || maxFailures !== undefined;
-  return setByFlag ? message.replace(/raise maxFailures\.$/, 'raise --max-failures.') : message;
+  return setByFlag ? message.replace(/raise maxFailures\./, 'raise --max-failures.') : message;
 }
 
 function refuse<Flags>(flags: Flags, names: readonly (keyof Flags & string)[], reason: string): void {

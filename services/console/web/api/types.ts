@@ -24,3 +24,4 @@ export type ResponseOf<S extends Service, M extends Method<S>> = Received<Messag
 /** The server always fills in the counts and the report. */
 export type Run = Received<RunMessage & Required<{ [Key in 'rows' | 'report']: NonNullable<RunMessage[Key]> }>>;
 export type Dataset = Received<DatasetMessage>;
+export type NodeRun = Run['nodes'][number];

@@ -29,6 +29,8 @@ function nextStep(run: Run): ReactNode {
     );
   if (run.state === 'PAUSING' || run.state === 'STOPPING')
     return 'Calls in flight are finishing, so that none is repeated.';
+  if (run.wait)
+    return `The next attempt is at ${new Date(run.wait.until ?? 0).toLocaleTimeString()}: ${run.wait.reason}`;
   if (!hasEnded(run)) return null;
   if (run.state === 'COMPLETED') {
     if (!canRedrive(run)) return null;

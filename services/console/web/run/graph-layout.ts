@@ -1,5 +1,5 @@
 import dagre from '@dagrejs/dagre';
-import type { NodeRun } from '#contracts/run';
+import type { NodeRun } from '../api/types';
 
 export const BOX = { width: 176, height: 62 };
 

@@ -1,5 +1,6 @@
 import { Link } from 'wouter';
-import type { NodeRun, RowCounts } from '#contracts/run';
+import type { RowCounts } from '#contracts/run';
+import type { NodeRun } from '../api/types';
 import { Badge, toneOf } from '../ui/badge';
 import { Card } from '../ui/card';
 import { count, plural, words } from '../ui/format';

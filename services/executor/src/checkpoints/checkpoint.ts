@@ -1,6 +1,6 @@
 import type { FailedCall } from '#contracts/batch_processor';
-import type { CallSample } from '#contracts/run';
-import type { EncodedRow } from '#platform/rows/block';
+import type { CallSample, Wait } from '#contracts/run';
+import { rowNumber, type EncodedRow } from '#platform/rows/block';
 
 /** The rows of one call that failed, or one row that could not be sent. */
 export interface Rejection extends FailedCall {
@@ -12,9 +12,33 @@ export interface Checkpoint {
   succeeded: EncodedRow[];
   /** In the order they came. */
   failures: Rejection[];
-  /** See `ProcessResponse`. */
+  /** See `ProcessResponse` for these four. */
   refusalsInARow: number;
+  rowsInDoubt: number[];
+  uncertainRows: number[];
+  wait?: Wait;
   samples: CallSample[];
   fault: string;
   warning: string;
+}
+
+export function emptyCheckpoint(): Checkpoint {
+  return {
+    succeeded: [],
+    failures: [],
+    refusalsInARow: 0,
+    rowsInDoubt: [],
+    uncertainRows: [],
+    samples: [],
+    fault: '',
+    warning: '',
+  };
+}
+
+export function firstRowOf({ rejects }: Rejection): number {
+  return rowNumber(rejects[0]!);
+}
+
+export function rowsOf({ rejects }: Rejection): number[] {
+  return rejects.map(rowNumber);
 }

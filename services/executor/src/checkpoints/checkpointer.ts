@@ -1,62 +1,68 @@
-import type { BatchBorders, ProcessResponse } from '#contracts/batch_processor';
+import type { ProcessResponse } from '#contracts/batch_processor';
 import { joinBlock, splitBlock, type EncodedRow } from '#platform/rows/block';
 import { Bell } from '#platform/waiting';
-import type { Checkpoint } from './checkpoint';
+import type { RowMarks } from '../history/row-marks';
+import { emptyCheckpoint, type Checkpoint } from './checkpoint';
 import type { Admitted, Ledger } from './ledger';
-import { Window, type Pace } from './window';
+import type { Recorder } from './recorder';
+import type { Window } from './window';
 
-const MAX_DELAY_MS = 1000;
+/** With the time that a processor gathers results for, this makes more than ten checkpoints a second. */
+const INTERVAL_MS = 70;
 const MAX_BYTES = 2 << 20;
 
 /** Gathers the results of calls, and commits them early enough that calling goes on while it does. */
 export class Checkpointer implements Ledger {
   readonly resume = {};
-  private readonly window: Window;
-  private readonly commitInterval: number;
   private next = emptyCheckpoint();
   private failedRows = 0;
   private bytes = 0;
-  private overdue = false;
+  private hasNews = false;
+  private overdue = true;
   private timer?: NodeJS.Timeout;
   private ended = false;
   private readonly changed = new Bell();
 
   constructor(
     private readonly input: AsyncIterable<EncodedRow[]>,
-    pace: Pace,
-    borders: BatchBorders,
-    private readonly failuresAllowed: number,
-    private readonly commit: (checkpoint: Checkpoint) => Promise<void>,
-  ) {
-    this.window = new Window(pace, borders);
-    this.commitInterval = pace.commitInterval;
-  }
+    private readonly window: Window,
+    private readonly marks: RowMarks,
+    private readonly recorder: Recorder,
+    readonly failuresAllowed: number,
+  ) {}
 
   async *admit(signal: AbortSignal): AsyncGenerator<Admitted> {
+    // The first checkpoint has no results, and records the first rows to send.
+    this.hasNews = true;
+    this.changed.ring();
     for await (const page of this.input) {
-      for await (const rows of this.window.admit(page, signal)) yield { block: joinBlock(rows), rows: rows.length };
+      for await (const rows of this.window.admit(page, signal)) {
+        yield { block: joinBlock(rows), rows: rows.length, keySeeds: this.marks.unusualKeySeeds(rows) };
+      }
       if (signal.aborted) return;
     }
   }
 
   add(response: ProcessResponse): number {
-    const { succeeded, failed, failedCalls, refusalsInARow, samples, fault, warning } = response;
-    const before = this.rows;
-    this.next.succeeded = this.next.succeeded.concat(splitBlock(succeeded));
+    const { succeeded, failed, failedCalls, refusalsInARow, rowsInDoubt, uncertainRows, wait, fault } = response;
+    const { next, rows: before } = this;
+    next.succeeded = next.succeeded.concat(splitBlock(succeeded));
     const rejects = splitBlock(failed);
     let taken = 0;
     for (const call of failedCalls)
-      this.next.failures.push({ ...call, rejects: rejects.slice(taken, (taken += call.rows)) });
-    this.next.refusalsInARow = refusalsInARow;
+      next.failures.push({ ...call, rejects: rejects.slice(taken, (taken += call.rows)) });
+    next.refusalsInARow = refusalsInARow;
+    next.rowsInDoubt = next.rowsInDoubt.concat(rowsInDoubt);
+    next.uncertainRows = next.uncertainRows.concat(uncertainRows);
+    next.wait = wait ?? next.wait;
+    next.samples.push(...response.samples);
+    next.fault ||= fault;
+    next.warning ||= response.warning;
     this.failedRows += taken;
-    this.next.samples.push(...samples);
-    this.next.fault ||= fault;
-    this.next.warning ||= warning;
     this.bytes += succeeded.length + failed.length;
-    if (this.rows > 0) this.timer ??= setTimeout(() => this.expire(), MAX_DELAY_MS);
-    const answered = this.rows - before;
+    this.hasNews ||= this.rows + rowsInDoubt.length + uncertainRows.length > 0 || Boolean(wait ?? fault);
     this.changed.ring();
-    return answered;
+    return this.rows - before;
   }
 
   end(): void {
@@ -65,14 +71,14 @@ export class Checkpointer implements Ledger {
   }
 
   async run(): Promise<void> {
+    using _ = { [Symbol.dispose]: () => clearTimeout(this.timer) };
     for (;;) {
       await this.changed.until(() => this.ended || this.isDue());
-      const checkpoint = this.next;
-      if (this.rows === 0 && !checkpoint.fault) return;
-      clearTimeout(this.timer);
-      [this.next, this.failedRows, this.bytes, this.overdue, this.timer] = [emptyCheckpoint(), 0, 0, false, undefined];
-      await this.commit(checkpoint);
-      this.window.release(checkpoint.succeeded.concat(checkpoint.failures.flatMap(({ rejects }) => rejects)));
+      if (!this.hasNews) return;
+      const checkpoint = this.take();
+      const results = checkpoint.succeeded.concat(checkpoint.failures.flatMap(({ rejects }) => rejects));
+      await this.recorder.record(checkpoint, this.window.advance(results), this.ended);
+      this.window.confirm();
     }
   }
 
@@ -82,16 +88,18 @@ export class Checkpointer implements Ledger {
 
   private isDue(): boolean {
     const endsTheRun = this.next.fault !== '' || this.failedRows > this.failuresAllowed;
-    const enough = this.rows >= Math.min(this.commitInterval / 2, this.window.rows) || this.bytes >= MAX_BYTES;
-    return endsTheRun || (this.rows > 0 && (enough || this.overdue));
+    const enough = this.rows >= this.window.enoughResults || this.bytes >= MAX_BYTES;
+    return this.hasNews && (endsTheRun || enough || this.overdue);
   }
 
-  private expire(): void {
-    this.overdue = true;
-    this.changed.ring();
+  private take(): Checkpoint {
+    const checkpoint = this.next;
+    [this.next, this.failedRows, this.bytes, this.hasNews, this.overdue] = [emptyCheckpoint(), 0, 0, false, false];
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.overdue = true;
+      this.changed.ring();
+    }, INTERVAL_MS);
+    return checkpoint;
   }
-}
-
-function emptyCheckpoint(): Checkpoint {
-  return { succeeded: [], failures: [], refusalsInARow: 0, samples: [], fault: '', warning: '' };
 }

@@ -4,9 +4,13 @@ import type { CallSample } from '#contracts/run';
 import { Metrics } from '#platform/metrics';
 import { updateByKey } from '#platform/store/by-key';
 import type { Work } from '#platform/store/store';
+import type { RowRange } from '../datasets/row-set';
 import { Executions, Superseded, type Edit, type FullPlan } from '../executions/executions';
-import { beginEnding, PartitionRecord, type ExecutionRecord } from '../executions/records';
+import { beginEnding, failuresOf, PartitionRecord, type ExecutionRecord } from '../executions/records';
 import type { PartitionRef } from '../executions/task-ids';
+import { setWait } from '../executions/waits';
+import { clearSent } from '../history/sent-rows';
+import { planPartitions } from '../partitioning/partition-plan';
 import { failureBudget } from './failure-budget';
 
 /** The right to work on a partition, until somebody else claims it. */
@@ -17,17 +21,35 @@ export interface Claim extends PartitionRef {
   /** As it was when the claim was made. */
   execution: ExecutionRecord;
   plan: FullPlan;
+  /** The partition's rows. */
+  rows: RowRange;
   budget: number;
 }
 
-/**
- * Makes one checkpoint of an attempt, exactly once and also through an outage of the store. `unlocked` runs first in
- * the same transaction. @throws Superseded if the claim is lost.
- */
-export type Commit = (edit: Edit, unlocked?: Work<void>) => Promise<void>;
+export interface CommitOptions {
+  /** Runs first in the same transaction, before the execution is locked. */
+  unlocked?: Work<void>;
+  /** Whether it shows that the partition's rows do not kill their worker. Default true. */
+  isProgress?: boolean;
+}
 
-/** How an attempt ended: with every row done, with rows left, or because the processor died under it. */
-export type Release = 'done' | 'unfinished' | 'crashed';
+/** Makes one checkpoint of an attempt, exactly once and also through an outage of the store. @throws Superseded */
+export type Commit = (edit: Edit, options?: CommitOptions) => Promise<void>;
+
+/** How an attempt ended. */
+export type Release =
+  /** Every row has a result. */
+  | 'done'
+  /** Rows are left, and all that became of those that were sent has been committed. */
+  | 'stopped'
+  /** It did not begin, or was ended by an error. */
+  | 'unfinished'
+  /** The processor died under it. */
+  | 'crashed';
+
+export function failuresAllowed({ budget, execution }: Claim): number {
+  return Math.max(0, budget - failuresOf(execution));
+}
 
 export function sampleLimit({ dryRun, lastRow }: FullPlan): number {
   if (dryRun) return 3;
@@ -50,8 +72,9 @@ export class Claims {
   /** Takes the partition from whoever had it. Undefined if it is done, or its try has ended. */
   async claim(ref: PartitionRef): Promise<Claim | undefined> {
     let before!: PartitionRecord;
-    const execution = await this.executions.change(ref, async (_, db) => {
+    const execution = await this.executions.change(ref, async (execution, db) => {
       before = await partitionOf(db, ref);
+      setWait(execution, ref.position);
       // An attempt counts as a crash until it shows otherwise, since a dead process reports nothing.
       const changes = { claimed: true, attempt: before.attempt + 1, checkpoints: 0, crashes: before.crashes + 1 };
       await db.update(PartitionRecord, keyOf(ref), changes);
@@ -61,16 +84,18 @@ export class Claims {
     const plan = await this.executions.planOf(ref);
     // A dry run lists every bad row, and is judged at its end.
     const budget = plan.dryRun ? execution.total : failureBudget(plan.job, execution.total);
-    return { ...ref, attempt: before.attempt + 1, crashes: before.crashes, execution, plan, budget };
+    const rows = planPartitions(execution.total, plan.job.partition).range(plan.openPartitions[ref.position]!);
+    return { ...ref, attempt: before.attempt + 1, crashes: before.crashes, execution, plan, rows, budget };
   }
 
   /** Makes the attempt's checkpoint of this number, counted from 1. Safe to repeat. False if the claim is lost. */
-  async checkpoint(claim: Claim, number: number, edit: Edit, unlocked?: Work<void>): Promise<boolean> {
+  async checkpoint(claim: Claim, number: number, edit: Edit, options: CommitOptions = {}): Promise<boolean> {
+    const { unlocked, isProgress = true } = options;
     let repeated = false;
     let before!: ExecutionRecord;
     const fenced: Edit = async (execution, db) => {
       const due = { ...keyOf(claim), attempt: claim.attempt, checkpoints: number - 1 };
-      if (!(await updateByKey(db, PartitionRecord, due, { checkpoints: number, crashes: 0 }))) {
+      if (!(await updateByKey(db, PartitionRecord, due, { checkpoints: number, ...(isProgress && { crashes: 0 }) }))) {
         repeated = (await heldPartition(db, claim)).checkpoints === number;
         throw new Superseded();
       }
@@ -91,6 +116,8 @@ export class Claims {
     let again = false;
     await this.executions.change(claim, async (execution, db) => {
       const { crashes } = await heldPartition(db, claim);
+      setWait(execution, claim.position);
+      if (how === 'done' || how === 'stopped') await clearSent(db, claim);
       if (failure) beginEnding(execution, 'FAILED', failure);
       again = how !== 'done' && execution.state === 'RUNNING';
       if (again) {

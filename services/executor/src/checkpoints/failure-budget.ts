@@ -1,9 +1,6 @@
 import type { Job } from '#contracts/job';
 import type { Reject } from '#platform/rows/reject';
 
-const TIMEOUTS = ['DEADLINE_EXCEEDED', '504'];
-const AFTER_A_TIMEOUT = ' The call may have taken effect, and going on repeats it with the same idempotency key.';
-
 export const RAISE_THE_BUDGET = 'To go on past bad rows, raise maxFailures.';
 
 /** How many rows of the whole run may be rejected. */
@@ -18,5 +15,5 @@ export function overBudgetMessage({ line, code, message }: Reject, budget: numbe
   const who = rows === 1 ? `Line ${line}` : `The batch of ${rows} rows from line ${line}`;
   const limit =
     budget === 0 ? '' : ` That is more than the ${budget} rejected ${budget === 1 ? 'row' : 'rows'} allowed.`;
-  return `${who} failed with ${code}: ${message.replace(/[.\s]*$/, '.')}${limit}${TIMEOUTS.includes(code) ? AFTER_A_TIMEOUT : ''} ${RAISE_THE_BUDGET}`;
+  return `${who} failed with ${code}: ${message.replace(/[.\s]*$/, '.')}${limit} ${RAISE_THE_BUDGET}`;
 }

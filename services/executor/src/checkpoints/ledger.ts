@@ -3,6 +3,8 @@ import type { ProcessRequest_Open, ProcessResponse } from '#contracts/batch_proc
 export interface Admitted {
   block: Buffer;
   rows: number;
+  /** See `ProcessRequest`. */
+  keySeeds?: Record<number, string>;
 }
 
 /**
@@ -12,6 +14,8 @@ export interface Admitted {
 export interface Ledger {
   /** What the processor must know in order to go on where the last attempt stopped. */
   readonly resume: Pick<ProcessRequest_Open, 'batch'>;
+  /** How many more rows may fail before no further call starts. */
+  readonly failuresAllowed?: number;
   /** Lets the rows that have no result in, as room comes free. Ends early if the signal aborts. */
   admit(signal: AbortSignal): AsyncIterable<Admitted>;
   /** Returns how many rows the response answers. */

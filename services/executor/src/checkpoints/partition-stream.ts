@@ -5,7 +5,7 @@ import {
   type ProcessRequest_Open,
 } from '#contracts/batch_processor';
 import type { Metrics } from '#platform/metrics';
-import { Mailbox } from '#platform/waiting';
+import { Bell, Mailbox, onAbort } from '#platform/waiting';
 import type { Stopwatch } from '../progress/stopwatch';
 import type { Ledger } from './ledger';
 import type { Pacer } from './pacer';
@@ -24,9 +24,11 @@ export class ProcessorCrash extends Error {}
 
 /** One attempt at a partition: rows go down a `Process` stream, and results come back and are committed. */
 export class PartitionStream {
-  private readonly requests = new Mailbox<ProcessRequest>();
+  private readonly requests = new Mailbox<Partial<ProcessRequest>>();
   private readonly stopFeeding = new AbortController();
   private readonly hangUp = new AbortController();
+  private readonly changed = new Bell();
+  private accepted = false;
   private unanswered = 0;
   private allSent = false;
   private abandoned = false;
@@ -70,9 +72,13 @@ export class PartitionStream {
 
   private async feed(): Promise<void> {
     const { signal } = this.stopFeeding;
-    for await (const { block, rows } of this.work.ledger.admit(signal)) {
+    // Rows that no processor has taken must not be recorded as sent.
+    using _ = onAbort(signal, () => this.changed.ring());
+    await this.changed.until(() => this.accepted || signal.aborted);
+    if (signal.aborted) return;
+    for await (const { block, rows, keySeeds } of this.work.ledger.admit(signal)) {
       this.unanswered += rows;
-      this.requests.push({ block });
+      this.requests.push({ block, keySeeds });
     }
     if (signal.aborted) return;
     this.allSent = true;
@@ -85,8 +91,11 @@ export class PartitionStream {
   }
 
   private async receive(): Promise<void> {
-    let accepted = false;
-    const options = { signal: this.hangUp.signal, onHeader: () => (accepted = true) };
+    const onHeader = (): void => {
+      this.accepted = true;
+      this.changed.ring();
+    };
+    const options = { signal: this.hangUp.signal, onHeader };
     try {
       for await (const response of this.work.processor.process(this.requests, options)) {
         this.work.stopwatch.observe(response.callSeconds);
@@ -98,7 +107,7 @@ export class PartitionStream {
       }
     } catch (error) {
       if (this.abandoned) return;
-      throw accepted ? new ProcessorCrash('The batch-processor broke off.', { cause: error }) : error;
+      throw this.accepted ? new ProcessorCrash('The batch-processor broke off.', { cause: error }) : error;
     } finally {
       this.stopFeeding.abort();
       this.hangUp.abort();

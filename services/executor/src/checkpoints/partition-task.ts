@@ -1,6 +1,5 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Status } from 'nice-grpc';
-import type { BatchBorders } from '#contracts/batch_processor';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf, UnavailableError } from '#platform/errors';
@@ -9,7 +8,7 @@ import { UNFINISHED } from '#platform/jobs/states';
 import { Leases } from '#platform/leases';
 import { Log } from '#platform/log';
 import { Metrics } from '#platform/metrics';
-import { decodeRow, type EncodedRow } from '#platform/rows/block';
+import { decodeRow } from '#platform/rows/block';
 import { SHUTDOWN_GRACE_MS, Store } from '#platform/store/store';
 import { outlast } from '#platform/timing';
 import { onAbort } from '#platform/waiting';
@@ -17,19 +16,18 @@ import { DatasetReader } from '../datasets/dataset-reader';
 import type { RowRange } from '../datasets/row-set';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Superseded } from '../executions/executions';
-import { ExecutionRecord, failuresOf, MAX_CRASHES, PartitionRecord } from '../executions/records';
+import { ExecutionRecord, MAX_CRASHES, PartitionRecord } from '../executions/records';
 import { INVOCATION_QUEUE, PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
 import { JobFiles } from '../files/job-files';
-import { bordersOf, inWholeBatches } from '../partitioning/batch-plan';
-import { planPartitions } from '../partitioning/partition-plan';
+import { bordersOf } from '../partitioning/batch-plan';
 import { Stopwatch } from '../progress/stopwatch';
 import { Batches } from '../scripts/batches';
 import { ScriptLedger } from '../scripts/script-ledger';
-import { Checkpointer } from './checkpointer';
-import { Claims, sampleLimit, type Claim, type Commit, type Release } from './claims';
+import { recoverCalls } from './call-ledger';
+import { Claims, failuresAllowed, sampleLimit, type Claim, type Commit, type Release } from './claims';
+import type { Ledger } from './ledger';
 import { Pacer } from './pacer';
 import { PartitionStream, ProcessorCrash } from './partition-stream';
-import { recordResults } from './record-results';
 
 /** How long a partition keeps its worker while others wait for one. */
 const TURN_MS = 3000;
@@ -86,8 +84,8 @@ export class PartitionTask implements OnApplicationBootstrap {
     try {
       if (this.leases.callerOf(claim.execution) !== 'present')
         throw new UnavailableError('Its caller has yet to return.');
-      const done = claim.execution.state === 'RUNNING' && (await this.callRows(claim, context));
-      if (await release(done ? 'done' : 'unfinished')) return 'again';
+      const how = claim.execution.state === 'RUNNING' ? await this.callRows(claim, context) : 'unfinished';
+      if (await release(how)) return 'again';
     } catch (error) {
       if (error instanceof Superseded) return this.log.info('partition was taken over', { task });
       // These wait for the next sweep, so that an outage is not met with a tight loop.
@@ -98,20 +96,18 @@ export class PartitionTask implements OnApplicationBootstrap {
     }
   }
 
-  /** Returns whether every row now has a result. */
-  private async callRows(claim: Claim, { signal, othersWaiting }: TaskContext): Promise<boolean> {
+  private async callRows(claim: Claim, { signal, othersWaiting }: TaskContext): Promise<Release> {
     const { plan, execution } = claim;
-    const { first, last } = planPartitions(execution.total, plan.job.partition).range(
-      plan.openPartitions[claim.position]!,
-    );
+    const { first, last } = claim.rows;
     const range = { first, last: Math.min(last, plan.lastRow || last) };
     const borders = bordersOf(plan.job, { first, last }, plan.batchEnds);
     const stopwatch = new Stopwatch(this.store);
     const storeLost = new AbortController();
     const commit = this.committer(claim, stopwatch, signal, () => storeLost.abort());
-    const ledger = plan.job.script
+    const pace = goesRowByRow(claim) ? { commitInterval: 1, concurrency: 1 } : plan.job;
+    const ledger: Ledger = plan.job.script
       ? await new ScriptLedger(claim, commit, this.reader, this.batches).recover({ first, last }, range)
-      : await this.checkpointer(claim, range, borders, commit);
+      : await recoverCalls({ claim, range, borders, pace, commit }, this.reader, this.store);
     if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, range));
 
     const stream = new PartitionStream({
@@ -122,7 +118,7 @@ export class PartitionTask implements OnApplicationBootstrap {
         binding: plan.binding,
         executionId: claim.id,
         try: claim.try,
-        failuresAllowed: failuresAllowed(claim),
+        failuresAllowed: ledger.failuresAllowed ?? failuresAllowed(claim),
         lastRow: last,
         borders,
         dryRun: plan.dryRun,
@@ -146,35 +142,24 @@ export class PartitionTask implements OnApplicationBootstrap {
       if (goesRowByRow(claim) || (await othersWaiting().catch(() => false))) stream.stop({ finishRetries: true });
     };
     using _turn = setInterval(() => void giveWay(), TURN_MS);
-    return await stream.run();
+    return (await stream.run()) ? 'done' : 'stopped';
   }
 
   /** Results are kept through an outage of the store, so that it repeats no call. */
   private committer(claim: Claim, stopwatch: Stopwatch, shutdown: AbortSignal, onOutage: () => void): Commit {
     let checkpoints = 0;
-    return async (edit, unlocked) => {
+    return async (edit, options) => {
       const [number, timed] = [++checkpoints, stopwatch.recording(edit)];
-      const checkpoint = (): Promise<boolean> => this.claims.checkpoint(claim, number, timed, unlocked);
+      const checkpoint = (): Promise<boolean> => this.claims.checkpoint(claim, number, timed, options);
       if (!(await outlast(checkpoint, shutdown, { graceMs: SHUTDOWN_GRACE_MS, onOutage }))) throw new Superseded();
     };
   }
 
-  private async checkpointer(claim: Claim, range: RowRange, borders: BatchBorders, commit: Commit) {
-    const rows = inWholeBatches(await this.rowsLeft(claim, range), borders);
-    const pace = goesRowByRow(claim) ? { commitInterval: 1, concurrency: 1 } : claim.plan.job;
-    return new Checkpointer(rows, pace, borders, failuresAllowed(claim), (checkpoint) =>
-      recordResults(claim, checkpoint, commit),
-    );
-  }
-
-  private async rowsLeft({ plan }: Claim, range: RowRange): Promise<AsyncIterable<EncodedRow[]>> {
-    const done = await this.reader.rowSet([plan.outputDataset, plan.rejectsDataset], range);
-    return this.reader.rowsExcept(plan.inputDataset, done);
-  }
-
   private async describeCrashes(claim: Claim, range: RowRange): Promise<string> {
     let lines: number[] = [];
-    for await (const rows of await this.rowsLeft(claim, range)) {
+    const { inputDataset, outputDataset, rejectsDataset } = claim.plan;
+    const done = await this.reader.rowSet([outputDataset, rejectsDataset], range);
+    for await (const rows of this.reader.rowsExcept(inputDataset, done)) {
       lines = rows.slice(0, 20).map((row) => decodeRow(row).line);
       if (lines.length > 0) break;
     }
@@ -185,8 +170,4 @@ export class PartitionTask implements OnApplicationBootstrap {
 /** After two crashes, one turn commits each call before it sends the next, which brings a deadly row to the front. */
 function goesRowByRow({ crashes }: Claim): boolean {
   return crashes >= 2;
-}
-
-function failuresAllowed({ budget, execution }: Claim): number {
-  return Math.max(0, budget - failuresOf(execution));
 }

@@ -3,6 +3,7 @@ import { rowNumber } from '#platform/rows/block';
 import { decodeReject } from '#platform/rows/reject';
 import { BlockRecord } from '../datasets/records';
 import { beginEnding, type ExecutionRecord, type Refusals } from '../executions/records';
+import type { NewMarks } from '../history/marks';
 import type { Checkpoint, Rejection } from './checkpoint';
 
 /** A run whose calls are all refused is stopped if it has at least this many rows. */
@@ -34,7 +35,7 @@ export class Wall {
   }
 
   /** If the refusals are a wall, ends the try and accounts for them. Returns the failures that are left to charge. */
-  async settle(db: EntityManager): Promise<Rejection[]> {
+  async settle(db: EntityManager, marks: NewMarks): Promise<Rejection[]> {
     const { execution, refusals, latest, checkpoint } = this;
     refusals.isWall ||= latest.length > 0 && (refusals.count >= this.limit || this.areAllCalls());
     if (!refusals.isWall) return checkpoint.failures;
@@ -46,6 +47,10 @@ export class Wall {
       dataset: execution.rejectsDataset,
       firstRow: In(takenBack.map(({ firstRow }) => firstRow)),
     });
+    const kept = calls.filter(({ repeatable }) => !repeatable).map(({ firstRow }) => firstRow);
+    for (const { spans } of await db.findBy(BlockRecord, { dataset: execution.rejectsDataset, firstRow: In(kept) })) {
+      for (const [first, last] of spans) for (let row = first; row <= last; row++) marks.add('EXEMPT', row);
+    }
     execution.rejected += keptRows - rowsOf(refusals.charged);
     execution.cancelled += keptRows;
     refusals.charged = [];

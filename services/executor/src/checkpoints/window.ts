@@ -5,71 +5,106 @@ import { rowNumber, type EncodedRow } from '#platform/rows/block';
 import { Bell, onAbort } from '#platform/waiting';
 
 const MAX_CHARS = 8 << 20;
+/** The fewest batches that wait for a call slot, which are enough to tell poison rows from an outage. */
+const LEAST_WAITING = 64;
+/** How many checkpoints like the latest the window has room for. */
+const CHECKPOINTS_AHEAD = 4;
 
 export type Pace = Pick<Job, 'commitInterval' | 'concurrency'>;
 
+/** The most batches that a window may hold. */
+export function capacityOf({ commitInterval, concurrency }: Pace, batchSize: number): number {
+  return Math.ceil(commitInterval / batchSize) + concurrency - 1;
+}
+
 /**
- * The batches that have been sent to be called and are not yet committed. Its size is the promise about crashes:
- * nothing outside it can be called twice. In a job without `batch`, each row is a batch.
+ * The batches that may be sent and are not yet committed. Its capacity is the promise about crashes: nothing outside it
+ * can be called twice. It is only as large as the pace of results needs, so that a crash leaves few rows in question.
+ * A batch is first reserved, then recorded by a checkpoint, and only then sent. Without `batch`, each row is a batch.
  */
 export class Window {
-  /** By where each ends. */
-  private readonly batches = new Map<number, { rowsLeft: number; chars: number }>();
+  /** Those that have been sent, by where each ends. */
+  private readonly sent = new Map<number, { rowsLeft: number; chars: number }>();
+  private unsent = 0;
+  private size = 0;
+  private reservedThrough = 0;
+  private recordedThrough = 0;
   private rowsLeft = 0;
   private chars = 0;
-  private readonly released = new Bell();
-  private readonly capacity: number;
-  private readonly concurrency: number;
+  private readonly opened = new Bell();
 
+  /** @param open the numbers of the rows that have no result, in order. */
   constructor(
-    { commitInterval, concurrency }: Pace,
+    private readonly pace: Pace,
     private readonly borders: BatchBorders,
-  ) {
-    this.capacity = Math.ceil(commitInterval / borders.size) + concurrency - 1;
-    this.concurrency = concurrency;
+    private readonly open: Iterator<number>,
+  ) {}
+
+  /** So many results are worth a checkpoint at once, since calling would soon run out of rows without one. */
+  get enoughResults(): number {
+    return Math.min(this.pace.commitInterval / 2, (this.size * this.borders.size) / 2, this.rowsLeft);
   }
 
-  get rows(): number {
-    return this.rowsLeft;
-  }
-
-  /** Lets whole batches in as room comes free, in the groups that it yields. Ends early if the signal aborts. */
+  /** Lets whole batches out once they are recorded, in the groups that it yields. Ends early if the signal aborts. */
   async *admit(rows: EncodedRow[], signal: AbortSignal): AsyncGenerator<EncodedRow[]> {
-    using _ = onAbort(signal, () => this.released.ring());
+    using _ = onAbort(signal, () => this.opened.ring());
     const batches = splitBatches(rows, this.borders);
     for (let next = 0, admitted = 0; next < batches.length;) {
-      await this.released.until(() => this.hasRoom() || signal.aborted);
+      await this.opened.until(() => this.maySend(batches[next]!) || signal.aborted);
       if (signal.aborted) return;
       const first = admitted;
-      while (next < batches.length && this.hasRoom()) admitted += this.enter(batches[next++]!);
+      while (next < batches.length && this.maySend(batches[next]!)) admitted += this.send(batches[next++]!);
       yield rows.slice(first, admitted);
     }
   }
 
-  /** Takes out the rows whose results these are. A batch keeps its place until the last of its rows has gone. */
-  release(results: EncodedRow[]): void {
-    for (const result of results) {
-      const end = batchEnd(rowNumber(result), this.borders);
-      const batch = this.batches.get(end)!;
-      if (--batch.rowsLeft > 0) continue;
-      this.chars -= batch.chars;
-      this.batches.delete(end);
+  /** Reserves further batches in place of those whose results these are. Returns the last row that is reserved. */
+  advance(results: EncodedRow[]): number {
+    const { pace, borders } = this;
+    const wanted = Math.max(2 * pace.concurrency + LEAST_WAITING, CHECKPOINTS_AHEAD * this.release(results));
+    this.size = Math.min(wanted, capacityOf(pace, borders.size));
+    while (this.sent.size + this.unsent < this.size) {
+      const { done, value: row } = this.open.next();
+      if (done) break;
+      if (row <= this.reservedThrough) continue;
+      this.reservedThrough = batchEnd(row, borders);
+      this.unsent++;
     }
-    this.rowsLeft -= results.length;
-    this.released.ring();
+    return this.reservedThrough;
   }
 
-  private enter(rows: EncodedRow[]): number {
+  /** What `advance` returned has been committed. */
+  confirm(): void {
+    this.recordedThrough = this.reservedThrough;
+    this.opened.ring();
+  }
+
+  /** Returns how many batches have gone. One keeps its place until the last of its rows has a result. */
+  private release(results: EncodedRow[]): number {
+    const before = this.sent.size;
+    for (const result of results) {
+      const end = batchEnd(rowNumber(result), this.borders);
+      const batch = this.sent.get(end)!;
+      if (--batch.rowsLeft > 0) continue;
+      this.chars -= batch.chars;
+      this.sent.delete(end);
+    }
+    this.rowsLeft -= results.length;
+    return before - this.sent.size;
+  }
+
+  private send(rows: EncodedRow[]): number {
     const chars = rows.reduce((sum, row) => sum + row.length, 0);
-    this.batches.set(batchEnd(rowNumber(rows[0]!), this.borders), { rowsLeft: rows.length, chars });
+    this.sent.set(batchEnd(rowNumber(rows[0]!), this.borders), { rowsLeft: rows.length, chars });
+    this.unsent--;
     this.rowsLeft += rows.length;
     this.chars += chars;
     return rows.length;
   }
 
-  /** Large rows fill it early, but never so early that a call slot stays idle. */
-  private hasRoom(): boolean {
-    const { size } = this.batches;
-    return size < this.capacity && (this.chars < MAX_CHARS || size < this.concurrency);
+  /** Large rows are held back, but never so far that a call slot stays idle. */
+  private maySend([first]: EncodedRow[]): boolean {
+    const hasRoom = this.chars < MAX_CHARS || this.sent.size < this.pace.concurrency;
+    return hasRoom && rowNumber(first!) <= this.recordedThrough;
   }
 }

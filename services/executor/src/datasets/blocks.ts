@@ -52,13 +52,18 @@ export async function insertRecords(db: EntityManager, records: BlockRecord[]): 
 
 /** `numbers` are those of the rows in `data`. */
 export function blockOf(dataset: string, numbers: number[], data: Buffer): BlockRecord {
+  return { dataset, firstRow: numbers[0]!, rowCount: numbers.length, size: data.length, spans: spansOf(numbers), data };
+}
+
+/** Joins consecutive numbers. */
+export function spansOf(numbers: number[]): BlockRecord['spans'] {
   const spans: BlockRecord['spans'] = [];
   for (const number of numbers) {
     const latest = spans.at(-1);
     if (latest?.[1] === number - 1) latest[1] = number;
     else spans.push([number, number]);
   }
-  return { dataset, firstRow: numbers[0]!, rowCount: numbers.length, size: data.length, spans, data };
+  return spans;
 }
 
 /**

@@ -16,6 +16,7 @@ import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
 import { ExecutionRecord, MAX_CRASHES } from '../executions/records';
 import { DELIVERY_QUEUE, parseTaskId, taskId } from '../executions/task-ids';
+import { DoubtFindings } from '../history/doubt-findings';
 import { ScriptFindings } from '../scripts/script-findings';
 import { Replaced } from '../tables/databases/database';
 import { FileDelivery } from './file-delivery';
@@ -35,6 +36,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     private readonly tables: TableDelivery,
     private readonly files: FileDelivery,
     private readonly scriptFindings: ScriptFindings,
+    private readonly doubtFindings: DoubtFindings,
     private readonly feed: ExecutionFeed,
     private readonly dispatcher: Dispatcher,
     private readonly store: Store,
@@ -94,7 +96,9 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
       verdict = { state: 'FAILED', message: `${verdict.message} ${messageOf(error)}`.trim() };
     }
     const report = { ...(await this.scriptFindings.addTo(await this.report(claimed, plan), plan)), ...ofLoad };
-    report.warnings = [...report.warnings, ...ofFiles];
+    const doubts = await this.doubtFindings.of(claimed, plan);
+    if (doubts.left) verdict.message = `${verdict.message.replace(/[.\s]*$/, '.')} ${doubts.left}`;
+    report.warnings = [...report.warnings, ...ofFiles, ...doubts.warnings];
     const ofInput = new Reader(plan.job.name, 'input').learned(plan.binding.conventions);
     report.precedents = [...ofInput, ...(ofLoad.precedents ?? [])];
     await this.executions.change(claimed, (execution) => {

@@ -10,6 +10,7 @@ import { Datasets } from '../datasets/datasets';
 import { BatchRecord, BlockRecord } from '../datasets/records';
 import { Executions, Superseded } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
+import { historyOf, makesCalls, NewMarks } from '../history/marks';
 import type { RefusedRow } from '../tables/loading/load';
 
 /** Turns succeeded rows that a database has refused into rejected ones. */
@@ -27,6 +28,7 @@ export class Refusals {
     if (refused.length === 0) return;
     const rejects = await this.asRejects(claimed, refused);
     const isRefused = (row: EncodedRow): boolean => rejects.has(rowNumber(row));
+    const plan = await this.executions.planOf(claimed);
     const { id: dataset, kind } = await this.datasets.get(claimed.outputDataset);
 
     for await (const blocks of this.reader.blocks(dataset)) {
@@ -41,6 +43,9 @@ export class Refusals {
             claimed.rejectsDataset,
             lost.map((row) => [rejects.get(rowNumber(row))!]),
           );
+          // Their calls were served, so they must keep their keys.
+          if (makesCalls(plan.job))
+            await new NewMarks().addAll('UNCERTAIN', lost.map(rowNumber)).insert(db, historyOf(claimed, plan));
           if (kind === 'routed') await uncountRouted(db, dataset, lost);
           execution.succeeded -= lost.length;
           execution.rejected += lost.length;

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LRUCache } from 'lru-cache';
 import { isDeepStrictEqual } from 'node:util';
-import type { EntityManager } from 'typeorm';
+import { Not, type EntityManager } from 'typeorm';
 import type { Job } from '#contracts/job';
 import type { Binding } from '#contracts/batch_processor';
 import type { Plan } from '#contracts/executor';
@@ -13,6 +13,7 @@ import { hasEnded } from '#platform/jobs/states';
 import { Leases } from '#platform/leases';
 import { findByKey, updateByKey } from '#platform/store/by-key';
 import { Store, type Work } from '#platform/store/store';
+import { MarkRecord } from '../history/marks';
 import { ExecutionFeed } from './execution-feed';
 import { beginStopping, ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
 import { DELIVERY_QUEUE, taskId } from './task-ids';
@@ -78,6 +79,7 @@ export class Executions {
       const before = await db.findOneOrFail(ExecutionRecord, { where: { id }, ...this.store.forUpdate });
       if (before.try >= fresh.try) return [before, before];
       await db.delete(PartitionRecord, { execution: id });
+      await db.delete(MarkRecord, { execution: id, history: Not(plan.history) });
       await db.upsert(PlanRecord, { execution: id, plan }, ['execution']);
       const { version, deliveries, nextPermitAt } = before;
       return [before, { ...fresh, version, deliveries, nextPermitAt }];

@@ -43,6 +43,7 @@ export class Lifecycle implements OnApplicationBootstrap {
       ...rows,
       cancelled: plan.cancelledRows,
       refusals: null,
+      waits: null,
       partitions: planPartitions(rows.total, job.partition).count,
       openPartitions: plan.openPartitions.length,
       nextPartition: 0,

@@ -7,6 +7,7 @@ import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
 /** How often in a row a task may take its process down before its run fails. */
 export const MAX_CRASHES = 5;
+import { waitOf, type Waits } from './waits';
 
 /** One try of an execution. Whatever names an earlier try can change nothing. */
 export interface TryRef {
@@ -43,10 +44,11 @@ export class ExecutionRecord implements TryRef {
   @Column() total!: number;
   @Column() succeeded!: number;
   @Column() rejected!: number;
-  /** Those of the rejected rows whose batch a script cancelled. */
+  /** Those of the rejected rows that the budget does not count: of a script's cancelled batches, or marked EXEMPT. */
   @Column() cancelled!: number;
   /** Null if the latest answer was not a refusal that may hold for all rows. */
   @Column({ type: 'simple-json', nullable: true }) refusals!: Refusals | null;
+  @Column({ type: 'simple-json', nullable: true }) waits!: Waits | null;
 
   @Column() partitions!: number;
   /** The length of the plan's list of partitions with rows to call, and how far down that list this try has come. */
@@ -110,6 +112,7 @@ export function toExecution(record: ExecutionRecord): Execution {
     outputDataset,
     rejectsDataset,
     report,
+    wait: waitOf(record),
   };
 }
 
@@ -121,6 +124,13 @@ export function failuresOf({ rejected, cancelled }: ExecutionRecord): number {
 /** The first reason to end is the one that stands. */
 export function beginEnding(execution: ExecutionRecord, ending: 'FAILED' | 'STOPPED', message: string): void {
   if (execution.state === 'RUNNING') Object.assign(execution, { state: 'STOPPING', ending, message });
+}
+
+/** Like `beginEnding`, but it also replaces a pause, whose resumption would call the rows again. Says whether it did. */
+export function beginFailing(execution: ExecutionRecord, message: string): boolean {
+  if (execution.state !== 'RUNNING' && execution.stopCause !== 'PAUSE') return false;
+  Object.assign(execution, { state: 'STOPPING', ending: 'FAILED', stopCause: 'UNSPECIFIED', message });
+  return true;
 }
 
 export function beginStopping(execution: ExecutionRecord, cause: Stop_Cause, message = ''): void {

@@ -3,6 +3,7 @@ import { PreconditionError } from '#platform/errors';
 import { hasEnded } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
 import { Datasets } from '../datasets/datasets';
+import { MarkRecord } from '../history/marks';
 import { Executions } from './executions';
 import { ExecutionRecord, PlanRecord } from './records';
 
@@ -31,6 +32,7 @@ export class Releaser {
     await this.store.write(async (db) => {
       await db.delete(ExecutionRecord, { id });
       await db.delete(PlanRecord, { execution: id });
+      await db.delete(MarkRecord, { execution: id });
     });
     await this.delete([...inputs, execution.outputDataset, execution.rejectsDataset]);
     await this.store.reclaimSpace();

@@ -2,12 +2,14 @@ import type { Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { databaseOf } from '#platform/jobs/databases';
 import { outputsOf } from '#platform/jobs/outputs';
+import { checkAtMostOnce } from './at-most-once';
 
 /** @throws InvalidError for settings that do not go together. */
 export function checkJob(job: Job): void {
   checkChoices(job);
   checkBatch(job);
   checkReplies(job);
+  checkAtMostOnce(job);
   checkRoutes(job);
   checkDatabases(job);
 }

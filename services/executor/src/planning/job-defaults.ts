@@ -1,6 +1,7 @@
 import { Retry, type Job } from '#contracts/job';
 import { durationOf, millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
+import { withSmallWindow } from './at-most-once';
 import { checkJob } from './job-checks';
 
 const SECOND = 1000;
@@ -14,7 +15,7 @@ export function withDefaults(job: Job): Job {
   checkJob(job);
   const retry = job.retry ?? Retry.create();
   const http = job.http && { ...job.http, method: job.http.method.toUpperCase() || defaultMethod(job) };
-  return {
+  return withSmallWindow({
     ...job,
     http,
     batch: job.batch && { ...job.batch, size: count('batch.size', job.batch.size, 100, 10_000) },
@@ -35,7 +36,7 @@ export function withDefaults(job: Job): Job {
       maxThrottleWait: duration('retry.maxThrottleWait', retry.maxThrottleWait, 600 * SECOND),
       maxOutageWait: duration('retry.maxOutageWait', retry.maxOutageWait, 600 * SECOND),
     },
-  };
+  });
 }
 
 function defaultMethod({ http, batch }: Job): string {

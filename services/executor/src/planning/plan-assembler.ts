@@ -3,6 +3,7 @@ import type { Binding } from '#contracts/batch_processor';
 import type { LoadPlan, Plan } from '#contracts/executor';
 import type { Job } from '#contracts/job';
 import { RouteReport, type LogLine } from '#contracts/run';
+import { newId } from '#platform/ids';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -87,6 +88,7 @@ export class PlanAssembler {
       lastRow,
       batchEnds,
       openPartitions,
+      history: newId(),
       load,
     };
   }

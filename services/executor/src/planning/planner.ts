@@ -12,6 +12,7 @@ import { Views } from '../datasets/views';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { JobFiles } from '../files/job-files';
+import { CarryOver } from '../history/carry-over';
 import { planPartitions } from '../partitioning/partition-plan';
 import { DatabaseOutage } from '../tables/databases/connect';
 import { Binder, ServiceFault } from './binder';
@@ -44,6 +45,7 @@ export class Planner {
     private readonly redrivenOutput: RedrivenOutput,
     private readonly loads: LoadPlanner,
     private readonly assembler: PlanAssembler,
+    private readonly carryOver: CarryOver,
     private readonly metrics: Metrics,
   ) {}
 
@@ -82,7 +84,8 @@ export class Planner {
     await this.jobFiles.checkOutputs(job);
     if (resume) {
       const input = await this.datasets.get(earlier.inputDataset);
-      return this.assembler.assemble({ ...before, ...(unlimited && { lastRow: 0 }), input, log: earlier.report.log });
+      const ingredients = { ...before, ...(unlimited && { lastRow: 0 }), input, log: earlier.report.log };
+      return this.carryOver.into(await this.assembler.assemble(ingredients), earlier);
     }
     const input = corrections
       ? await this.corrections.apply(earlier, await this.snapshots.ofInput(corrections, signal))
@@ -97,7 +100,7 @@ export class Planner {
     const load = await this.loads.planRedrive(earlier, { job, binding: rebound, input }, signal);
     const rejects = await this.datasets.create(rejectsShape(input));
     const outputDataset = await this.redrivenOutput.of(before);
-    return this.assembler.assemble({
+    const plan = await this.assembler.assemble({
       ...earlier,
       job,
       binding: rebound,
@@ -107,6 +110,7 @@ export class Planner {
       batchEnds: before.batchEnds,
       load,
     });
+    return this.carryOver.into(plan, earlier, { redrive: true });
   }
 
   private async snapshot(job: Job, { from, fromName }: PrepareRequest, signal: AbortSignal): Promise<DatasetRecord> {
@@ -133,7 +137,7 @@ export class Planner {
       await passThrough(this.datasets, this.reader, ingredients, signal);
       this.metrics.rows.inc({ outcome: 'succeeded' }, await this.datasets.count(ingredients.outputDataset));
     }
-    return this.assembler.assemble({ ...ingredients, load, dryRun, limit });
+    return this.carryOver.into(await this.assembler.assemble({ ...ingredients, load, dryRun, limit }), earlier);
   }
 
   private async start(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Ingredients> {

@@ -122,6 +122,7 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
     dryRun,
     outage: state === 'FAILED' && (execution?.outage ?? false),
     stopCause: state === 'STOPPING' || state === 'STOPPED' ? record.stopCause : 'UNSPECIFIED',
+    wait: state === 'RUNNING' ? execution?.wait : undefined,
     correlationId: record.correlationId,
     parent: record.parent,
     node: record.node,

@@ -107,11 +107,11 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
   private async conclude(
     firing: FiringRecord,
     work: Job | Workflow,
-    { id, state, outage, message, rows }: Run,
+    { id, state, outage, message, rows, report }: Run,
   ): Promise<void> {
     if (state === 'COMPLETED') return this.firings.complete(firing, id);
-    // A schedule fires again by itself. A file's rows have only this firing.
-    const retried = firing.fileId !== null && outage;
+    // A schedule fires again by itself. A file's rows have only this firing, but no retry may repeat a call in doubt.
+    const retried = firing.fileId !== null && outage && !report?.rowsInDoubt;
     await this.firings.update(firing, {
       state: 'FAILED',
       run: id,

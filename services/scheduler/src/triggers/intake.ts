@@ -11,6 +11,7 @@ import { Firings, OPEN } from './firings';
 import { LoadedBatches } from './loaded-batches';
 import { Overlaps } from './overlaps';
 import { FileRecord, newFiring, type FiringRecord, type TriggerRecord } from './records';
+import { RETRY_WANTED } from './revisions';
 import { WatchedFiles } from './watched-files';
 
 /** A file that has changed and settled. */
@@ -65,7 +66,9 @@ export class Intake {
       if (hasStatus(error, Status.INVALID_ARGUMENT)) return left(own, 'FAILED', messageOf(error));
       throw error;
     };
-    const decision = await (own.endCursor ? this.revisit(arrival, own, blank) : this.meet(arrival, own)).catch(refused);
+    const decision = await (
+      own.endCursor ? this.revisit(arrival, own, blank, known?.version === RETRY_WANTED) : this.meet(arrival, own)
+    ).catch(refused);
     const needsNoHold = decision?.file.state === 'HELD' && arrival.absorbsRepeats;
     return needsNoHold ? this.take(arrival, blank).catch(refused) : decision;
   }
@@ -82,13 +85,17 @@ export class Intake {
   }
 
   /** Rows have been taken from this path before. */
-  private async revisit(arrival: Arrival, own: FileRecord, blank: FileRecord): Answer {
+  private async revisit(arrival: Arrival, own: FileRecord, blank: FileRecord, retryWanted: boolean): Answer {
     const latest = await this.firings.get(own.firingId!);
     if (latest && (await this.isUnderWay(latest))) return undefined;
     // An append must not release a file that is held for an edit in its middle.
     const [relation] = (await this.recognize(arrival, [own], own.state === 'HELD')).relations;
     if (relation === 'UNRELATED') return this.meet(arrival, blank);
-    if (latest?.state === 'FAILED') return this.takeAgain(arrival, own, latest, relation!);
+    if (latest?.state === 'FAILED') {
+      // More rows in the file are no reason to repeat a call in doubt.
+      if (relation === 'CONTINUES' && !retryWanted && (await this.hasRowsInDoubt(latest))) return { file: own };
+      return this.takeAgain(arrival, own, latest, relation!);
+    }
     if (relation === 'CONTINUES') return this.take(arrival, own);
     if (arrival.absorbsRepeats) return this.meet(arrival, blank);
     if (relation === 'BEGINNING') return left(own, 'WAITING', 'It is only a beginning of what was taken from it.');
@@ -198,6 +205,11 @@ export class Intake {
       samples: taken.samples,
       replaces: failed,
     };
+  }
+
+  private async hasRowsInDoubt({ run }: FiringRecord): Promise<boolean> {
+    const record = run ? await this.runs.latest({ id: run }) : null;
+    return Boolean(record?.execution?.report?.rowsInDoubt);
   }
 
   /** So is one that failed, if somebody has restarted or redriven its run and the firing has yet to follow. */

@@ -1,5 +1,5 @@
 import { Execution } from '#contracts/executor';
-import { NodeRun, RowCounts, type NodeRun_State } from '#contracts/run';
+import { NodeRun, RowCounts, type NodeRun_State, type Wait } from '#contracts/run';
 import type { Graph, Step } from '#contracts/workflow';
 import { hasEnded } from '#platform/jobs/states';
 import type { RunRecord } from '../runs/records';
@@ -99,6 +99,7 @@ export class Board {
         after: trainer ? [...after, trainer] : after,
         run: run?.id,
         rows: run?.execution?.rows ?? {},
+        wait: this.waitOf(name),
         model: this.runs.get(trainer)?.execution?.report?.model,
         deactivated: run?.state === 'COMPLETED' && !run.execution?.outputDataset,
       });
@@ -113,11 +114,23 @@ export class Board {
     const warnings = this.graph.steps.flatMap(({ name }) => {
       return this.runs.get(name)?.execution?.report?.warnings.map((warning) => `Node ${name}: ${warning}`) ?? [];
     });
+    const reports = this.graph.steps.map(({ name }) => this.runs.get(name)?.execution?.report);
+    const rowsInDoubt = reports.reduce((total, report) => total + (report?.rowsInDoubt ?? 0), 0);
+    const waits = this.graph.steps.flatMap(({ name }) => {
+      const wait = this.waitOf(name);
+      return wait ? { ...wait, reason: `Node ${name}: ${wait.reason}` } : [];
+    });
     return Execution.create({
-      report: { warnings: [...this.graph.warnings, ...warnings] },
+      wait: waits.sort((a, b) => Number(a.until) - Number(b.until))[0],
+      report: { warnings: [...this.graph.warnings, ...warnings], rowsInDoubt },
       rows: { total: sum('total'), succeeded: sum('succeeded'), rejected: sum('rejected') },
       outage,
     });
+  }
+
+  private waitOf(name: string): Wait | undefined {
+    const run = this.runs.get(name);
+    return run?.state === 'RUNNING' ? run.execution?.wait : undefined;
   }
 
   private judge(step: Step): { state: NodeRun_State; message: string } {

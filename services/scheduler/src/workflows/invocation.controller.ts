@@ -13,6 +13,7 @@ import { hasEnded } from '#platform/jobs/states';
 import { pause } from '#platform/timing';
 import { fold } from '#platform/names/names';
 import { Definitions } from '../definitions/definitions';
+import { digest } from '../runs/identity';
 import { toRun, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Submitter } from '../runs/submitter';
@@ -35,6 +36,9 @@ export class InvocationController implements InvocationServiceImplementation {
     if ((await this.nesting(parent)) >= MAX_NESTING)
       throw new InvalidError(`Workflows may invoke each other only ${MAX_NESTING} deep.`);
 
+    const inDoubt = await this.leftInDoubt(parent, key);
+    if (inDoubt) return { run: toRun(inDoubt) };
+
     const workflow = withValues(await this.definitions.workflow(name), variables);
     const asker = { caller: parent.startedBy, attached: parent.leaseUntil !== null, parent: parent.id, signal };
     const run = await this.submitter.submitWorkflow(
@@ -44,6 +48,13 @@ export class InvocationController implements InvocationServiceImplementation {
     );
 
     return { run: toRun(await this.outcome(run.id, parent.id, signal)) };
+  }
+
+  /** The row's run, if it has ended in doubt since a person last started its parent. Only they may have it go on. */
+  private async leftInDoubt(parent: RunRecord, key: string): Promise<RunRecord | undefined> {
+    const stored = await this.runs.latest({ identity: digest(parent.id, key) });
+    const run = stored && (await this.tracker.current(stored));
+    return run?.execution?.report?.rowsInDoubt && (run.endedAt ?? 0) >= parent.startedAt ? run : undefined;
   }
 
   /** A run that is paused or stopped along with its parent has no outcome yet: its row stays unprocessed. */

@@ -269,7 +269,11 @@ export interface ProcessRequest {
     | boolean
     | undefined;
   /** The partition has no further rows. The stream stays open, because permits are sent on it. */
-  allSent?: boolean | undefined;
+  allSent?:
+    | boolean
+    | undefined;
+  /** With a `block`: by row number, what stands for a row in its idempotency key, where that is not its number and cells. */
+  keySeeds: { [key: number]: string };
 }
 
 export interface ProcessRequest_Open {
@@ -307,6 +311,11 @@ export interface ProcessRequest_Stop {
   outage: boolean;
   /** Another process will go on, so a call that can be picked up again need not be waited for. */
   handover: boolean;
+}
+
+export interface ProcessRequest_KeySeedsEntry {
+  key: number;
+  value: string;
 }
 
 /** Rows that failed together, and are rejected together or not at all. */
@@ -395,8 +404,10 @@ export interface ProcessResponse {
   failedCalls: FailedCall[];
   /** How many of the partition's latest answers, up to the end of this response, were REPEATABLE or a SERVER_ERROR. */
   refusalsInARow: number;
-  /** The lines of rows that stay without a result although their call may have taken effect and cannot be repeated. */
-  linesInDoubt: number[];
+  /** The numbers of rows that stay without a result although the service may have acted on an attempt, or stored its key. */
+  uncertainRows: number[];
+  /** Those of them whose call cannot be repeated. */
+  rowsInDoubt: number[];
   /** Set when what calls wait for has changed. It has no reason once none waits. */
   wait:
     | Wait
@@ -1832,6 +1843,7 @@ function createBaseProcessRequest(): ProcessRequest {
     stop: undefined,
     hasSucceeded: undefined,
     allSent: undefined,
+    keySeeds: {},
   };
 }
 
@@ -1855,6 +1867,9 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
     if (message.allSent !== undefined) {
       writer.uint32(48).bool(message.allSent);
     }
+    globalThis.Object.entries(message.keySeeds).forEach(([key, value]: [string, string]) => {
+      ProcessRequest_KeySeedsEntry.encode({ key: key as any, value }, writer.uint32(162).fork()).join();
+    });
     return writer;
   },
 
@@ -1919,6 +1934,17 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
             message.allSent = reader.bool();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            const entry20 = ProcessRequest_KeySeedsEntry.decode(reader, reader.uint32());
+            if (entry20.value !== undefined) {
+              message.keySeeds[entry20.key] = entry20.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1946,6 +1972,15 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
       : undefined;
     message.hasSucceeded = object.hasSucceeded ?? undefined;
     message.allSent = object.allSent ?? undefined;
+    message.keySeeds = (globalThis.Object.entries(object.keySeeds ?? {}) as [string, string][]).reduce(
+      (acc: { [key: number]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[globalThis.Number(key)] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
     return message;
   },
 };
@@ -2222,6 +2257,73 @@ export const ProcessRequest_Stop: MessageFns<ProcessRequest_Stop> = {
   },
 };
 
+function createBaseProcessRequest_KeySeedsEntry(): ProcessRequest_KeySeedsEntry {
+  return { key: 0, value: "" };
+}
+
+export const ProcessRequest_KeySeedsEntry: MessageFns<ProcessRequest_KeySeedsEntry> = {
+  encode(message: ProcessRequest_KeySeedsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== 0) {
+      writer.uint32(8).uint64(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ProcessRequest_KeySeedsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseProcessRequest_KeySeedsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.key = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ProcessRequest_KeySeedsEntry>): ProcessRequest_KeySeedsEntry {
+    return ProcessRequest_KeySeedsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ProcessRequest_KeySeedsEntry>): ProcessRequest_KeySeedsEntry {
+    const message = createBaseProcessRequest_KeySeedsEntry();
+    message.key = object.key ?? 0;
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
 function createBaseFailedCall(): FailedCall {
   return { rows: 0, kind: FailedCall_Kind.UNSPECIFIED, mayHaveTakenEffect: false };
 }
@@ -2307,7 +2409,8 @@ function createBaseProcessResponse(): ProcessResponse {
     failed: Buffer.alloc(0),
     failedCalls: [],
     refusalsInARow: 0,
-    linesInDoubt: [],
+    uncertainRows: [],
+    rowsInDoubt: [],
     wait: undefined,
     permitsWanted: 0,
     fault: "",
@@ -2335,9 +2438,16 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     if (message.refusalsInARow !== 0) {
       writer.uint32(96).uint32(message.refusalsInARow);
     }
-    if (message.linesInDoubt.length !== 0) {
+    if (message.uncertainRows.length !== 0) {
+      writer.uint32(242).fork();
+      for (const v of message.uncertainRows) {
+        writer.uint64(v);
+      }
+      writer.join();
+    }
+    if (message.rowsInDoubt.length !== 0) {
       writer.uint32(106).fork();
-      for (const v of message.linesInDoubt) {
+      for (const v of message.rowsInDoubt) {
         writer.uint64(v);
       }
       writer.join();
@@ -2424,9 +2534,27 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.refusalsInARow = reader.uint32();
             continue;
           }
+          case 30: {
+            if (tag === 240) {
+              message.uncertainRows.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 242) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.uncertainRows.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
           case 13: {
             if (tag === 104) {
-              message.linesInDoubt.push(longToNumber(reader.uint64()));
+              message.rowsInDoubt.push(longToNumber(reader.uint64()));
 
               continue;
             }
@@ -2434,7 +2562,7 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             if (tag === 106) {
               const end2 = reader.uint32() + reader.pos;
               while (reader.pos < end2) {
-                message.linesInDoubt.push(longToNumber(reader.uint64()));
+                message.rowsInDoubt.push(longToNumber(reader.uint64()));
               }
 
               continue;
@@ -2563,7 +2691,8 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     message.failed = object.failed ?? Buffer.alloc(0);
     message.failedCalls = object.failedCalls?.map((e) => FailedCall.fromPartial(e)) || [];
     message.refusalsInARow = object.refusalsInARow ?? 0;
-    message.linesInDoubt = object.linesInDoubt?.map((e) => e) || [];
+    message.uncertainRows = object.uncertainRows?.map((e) => e) || [];
+    message.rowsInDoubt = object.rowsInDoubt?.map((e) => e) || [];
     message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     message.permitsWanted = object.permitsWanted ?? 0;
     message.fault = object.fault ?? "";

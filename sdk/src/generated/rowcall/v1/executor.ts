@@ -19,6 +19,7 @@ import {
   Stop_Cause,
   stop_CauseFromJSON,
   stop_CauseToNumber,
+  Wait,
 } from "./run";
 
 /** Everything that a try needs in order to start. */
@@ -43,13 +44,18 @@ export interface Plan {
   /** The indexes of the partitions that have rows to call. */
   openPartitions: number[];
   columns: string[];
-  /** How many of the rejected rows belong to cancelled batches. */
+  /** How many of the rejected rows the failure budget does not count. */
   cancelledRows: number;
   /** What earlier tries logged for the results that are kept. */
   log: LogLine[];
   routes: RouteReport[];
   /** In a job with `batch`, the last row that this try and each before it could call. A batch ends at each of them. */
   batchEnds: number[];
+  /**
+   * Names the marks that this try keeps on its rows, such as which calls may have taken effect. Empty in a plan that was
+   * stored before there were any.
+   */
+  history: string;
   /** Set if the job loads tables. */
   load: LoadPlan | undefined;
 }
@@ -100,6 +106,7 @@ export interface Execution {
   report: Report | undefined;
   outage: boolean;
   stopCause: Stop_Cause;
+  wait: Wait | undefined;
 }
 
 export interface PrepareRequest {
@@ -261,6 +268,7 @@ function createBasePlan(): Plan {
     log: [],
     routes: [],
     batchEnds: [],
+    history: "",
     load: undefined,
   };
 }
@@ -322,6 +330,9 @@ export const Plan: MessageFns<Plan> = {
         writer.uint64(v);
       }
       writer.join();
+    }
+    if (message.history !== "") {
+      writer.uint32(242).string(message.history);
     }
     if (message.load !== undefined) {
       LoadPlan.encode(message.load, writer.uint32(162).fork()).join();
@@ -490,6 +501,14 @@ export const Plan: MessageFns<Plan> = {
 
             break;
           }
+          case 30: {
+            if (tag !== 242) {
+              break;
+            }
+
+            message.history = reader.string();
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -533,6 +552,7 @@ export const Plan: MessageFns<Plan> = {
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];
     message.batchEnds = object.batchEnds?.map((e) => e) || [];
+    message.history = object.history ?? "";
     message.load = (object.load !== undefined && object.load !== null) ? LoadPlan.fromPartial(object.load) : undefined;
     return message;
   },
@@ -831,6 +851,7 @@ function createBaseExecution(): Execution {
     report: undefined,
     outage: false,
     stopCause: Stop_Cause.UNSPECIFIED,
+    wait: undefined,
   };
 }
 
@@ -868,6 +889,9 @@ export const Execution: MessageFns<Execution> = {
     }
     if (message.stopCause !== Stop_Cause.UNSPECIFIED) {
       writer.uint32(88).int32(stop_CauseToNumber(message.stopCause));
+    }
+    if (message.wait !== undefined) {
+      Wait.encode(message.wait, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -973,6 +997,14 @@ export const Execution: MessageFns<Execution> = {
             message.stopCause = stop_CauseFromJSON(reader.int32());
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.wait = Wait.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1003,6 +1035,7 @@ export const Execution: MessageFns<Execution> = {
       : undefined;
     message.outage = object.outage ?? false;
     message.stopCause = object.stopCause ?? Stop_Cause.UNSPECIFIED;
+    message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     return message;
   },
 };

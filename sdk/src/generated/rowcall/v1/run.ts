@@ -24,6 +24,10 @@ export interface Run {
   outage: boolean;
   /** What interrupted it, if it is STOPPING or STOPPED. Reaching its limit is no interruption. */
   stopCause: Stop_Cause;
+  /** Set while calls are held back, as by a quota or an outage. Of a workflow, that of the node whose wait ends first. */
+  wait:
+    | Wait
+    | undefined;
   /** The job's name. */
   name: string;
   /** The identifier it was submitted with, if any. */
@@ -170,6 +174,8 @@ export interface NodeRun {
   model: string;
   /** Its rows have been freed. */
   deactivated: boolean;
+  /** Set while its calls are held back. */
+  wait: Wait | undefined;
 }
 
 export const NodeRun_State = {
@@ -432,6 +438,11 @@ export interface Report {
   log: LogLine[];
   /** What a script's `train` hook returned, as JSON. */
   model: string;
+  /**
+   * How many rows the try has left without a result although their calls may have taken effect. Running it again sends
+   * them again, which nothing does by itself.
+   */
+  rowsInDoubt: number;
   /** What the latest try committed to tables, if anything. */
   load:
     | LoadReport
@@ -511,6 +522,7 @@ function createBaseRun(): Run {
     message: "",
     outage: false,
     stopCause: Stop_Cause.UNSPECIFIED,
+    wait: undefined,
     name: "",
     runIdentifier: "",
     inputName: "",
@@ -558,6 +570,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.stopCause !== Stop_Cause.UNSPECIFIED) {
       writer.uint32(64).int32(stop_CauseToNumber(message.stopCause));
+    }
+    if (message.wait !== undefined) {
+      Wait.encode(message.wait, writer.uint32(74).fork()).join();
     }
     if (message.name !== "") {
       writer.uint32(82).string(message.name);
@@ -694,6 +709,14 @@ export const Run: MessageFns<Run> = {
             }
 
             message.stopCause = stop_CauseFromJSON(reader.int32());
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.wait = Wait.decode(reader, reader.uint32());
             continue;
           }
           case 10: {
@@ -873,6 +896,7 @@ export const Run: MessageFns<Run> = {
     message.message = object.message ?? "";
     message.outage = object.outage ?? false;
     message.stopCause = object.stopCause ?? Stop_Cause.UNSPECIFIED;
+    message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     message.name = object.name ?? "";
     message.runIdentifier = object.runIdentifier ?? "";
     message.inputName = object.inputName ?? "";
@@ -909,6 +933,7 @@ function createBaseNodeRun(): NodeRun {
     after: [],
     model: "",
     deactivated: false,
+    wait: undefined,
   };
 }
 
@@ -940,6 +965,9 @@ export const NodeRun: MessageFns<NodeRun> = {
     }
     if (message.deactivated !== false) {
       writer.uint32(72).bool(message.deactivated);
+    }
+    if (message.wait !== undefined) {
+      Wait.encode(message.wait, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -1029,6 +1057,14 @@ export const NodeRun: MessageFns<NodeRun> = {
             message.deactivated = reader.bool();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.wait = Wait.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1055,6 +1091,7 @@ export const NodeRun: MessageFns<NodeRun> = {
     message.after = object.after?.map((e) => e) || [];
     message.model = object.model ?? "";
     message.deactivated = object.deactivated ?? false;
+    message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     return message;
   },
 };
@@ -1289,6 +1326,7 @@ function createBaseReport(): Report {
     routes: [],
     log: [],
     model: "",
+    rowsInDoubt: 0,
     load: undefined,
     precedents: [],
   };
@@ -1319,6 +1357,9 @@ export const Report: MessageFns<Report> = {
     }
     if (message.model !== "") {
       writer.uint32(66).string(message.model);
+    }
+    if (message.rowsInDoubt !== 0) {
+      writer.uint32(240).uint64(message.rowsInDoubt);
     }
     if (message.load !== undefined) {
       LoadReport.encode(message.load, writer.uint32(162).fork()).join();
@@ -1406,6 +1447,14 @@ export const Report: MessageFns<Report> = {
             message.model = reader.string();
             continue;
           }
+          case 30: {
+            if (tag !== 240) {
+              break;
+            }
+
+            message.rowsInDoubt = longToNumber(reader.uint64());
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -1447,6 +1496,7 @@ export const Report: MessageFns<Report> = {
     message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.model = object.model ?? "";
+    message.rowsInDoubt = object.rowsInDoubt ?? 0;
     message.load = (object.load !== undefined && object.load !== null)
       ? LoadReport.fromPartial(object.load)
       : undefined;

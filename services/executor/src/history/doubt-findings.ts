@@ -1,0 +1,73 @@
+import { Injectable } from '@nestjs/common';
+import { decodeBlock } from '#platform/rows/block';
+import { Store } from '#platform/store/store';
+import { spansOf } from '../datasets/blocks';
+import { DatasetReader } from '../datasets/dataset-reader';
+import type { FullPlan } from '../executions/executions';
+import type { ExecutionRecord } from '../executions/records';
+import { historyOf, makesCalls } from './marks';
+import { RowMarks } from './row-marks';
+
+/** Up to so many rows are listed one by one. Any more are given as ranges. */
+const SINGLE_LINES = 20;
+const MOST_RANGES = 50;
+
+/** What a try must say about calls that may have taken effect. */
+export interface Doubts {
+  /** For the message of a try that leaves such rows without a result. */
+  left: string;
+  warnings: string[];
+}
+
+@Injectable()
+export class DoubtFindings {
+  constructor(
+    private readonly reader: DatasetReader,
+    private readonly store: Store,
+  ) {}
+
+  async of(execution: ExecutionRecord, plan: FullPlan): Promise<Doubts> {
+    const doubts: Doubts = { left: '', warnings: [] };
+    if (!makesCalls(plan.job)) return doubts;
+    const all = { first: 1, last: execution.total };
+    const marks = await RowMarks.read(this.store, historyOf(execution, plan), all);
+    const lines = (rows: number[]): Promise<string> => this.describeLines(rows, plan.inputDataset);
+
+    const left = marks.rows('LEFT_IN_DOUBT');
+    if (left.length > 0) {
+      const again = left.length === 1 ? 'that row again, with the same key' : 'those rows again, with the same keys';
+      doubts.left = `${await lines(left)} may have taken effect, and running it again sends ${again}.`;
+    }
+    const repeated = marks.rows('REPEATED');
+    if (repeated.length > 0) {
+      const why = 'since no result had been saved for the earlier call. The idempotency key was the same.';
+      doubts.warnings.push(`${await lines(repeated)} may have been called twice, ${why}`);
+    }
+    if (execution.cancelled > 0) {
+      const rejected = await this.reader.rowSet([plan.rejectsDataset], all);
+      const exempt = await lines(marks.rows('EXEMPT').filter((row) => rejected.has(row)));
+      const what = execution.cancelled === 1 ? 'is' : 'are';
+      doubts.warnings.push(
+        `${exempt} may have taken effect, and ${what} rejected outside the failure budget. Check with the service before a redrive.`,
+      );
+    }
+    return doubts;
+  }
+
+  private async describeLines(rows: number[], input: string): Promise<string> {
+    const spans = rows.length <= SINGLE_LINES ? rows.map((row) => [row, row] as const) : spansOf(rows);
+    const parts = [];
+    for (const [firstRow, lastRow] of spans.slice(0, MOST_RANGES)) {
+      const first = await this.lineOf(firstRow, input);
+      parts.push(firstRow === lastRow ? first : `${first}-${await this.lineOf(lastRow, input)}`);
+    }
+    const more = rows.filter((row) => row >= (spans[MOST_RANGES]?.[0] ?? Infinity)).length;
+    return `${rows.length === 1 ? 'Line' : 'Lines'} ${parts.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
+  }
+
+  private async lineOf(row: number, input: string): Promise<number> {
+    for await (const { data } of this.reader.stretch(input, { first: row, last: row }))
+      return decodeBlock(data)[0]!.line;
+    throw new Error(`The input has no row ${row}.`);
+  }
+}

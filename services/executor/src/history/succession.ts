@@ -1,0 +1,92 @@
+import { usualKeySeed } from '#platform/rows/key-seed';
+import type { RowSet } from '../datasets/row-set';
+import type { FullPlan } from '../executions/executions';
+import { planPartitions } from '../partitioning/partition-plan';
+import type { Followed } from './follow-rows';
+import { hasRequestChanged, managesKeys, wasOnlyRefused } from './key-rules';
+import { NewMarks, type Mark } from './marks';
+import type { RowMarks } from './row-marks';
+
+/** Turns the marks of one try into those of the next, row by row. This is where keys are decided. */
+export class Succession {
+  readonly next: NewMarks;
+  exemptRejects = 0;
+  private readonly requestChanged: boolean;
+
+  constructor(
+    private readonly marks: RowMarks,
+    before: FullPlan,
+    private readonly plan: FullPlan,
+    private readonly results: Record<'succeeded' | 'rejected' | 'wasRejected', RowSet>,
+    private readonly redrive: boolean,
+  ) {
+    const partitions = planPartitions(plan.rows.total, plan.job.partition);
+    const starts = Array.from({ length: partitions.count }, (_, index) => partitions.range(index).first);
+    this.next = new NewMarks(new Set(starts));
+    this.requestChanged = hasRequestChanged(before, plan);
+  }
+
+  /** The rows that have not succeeded and may have taken effect. */
+  uncertain(): Set<number> {
+    return new Set(this.marks.rows().filter((row) => this.isUncertain(row) && !this.results.succeeded.has(row)));
+  }
+
+  /** `followed` is given for an uncertain row if the input has changed. */
+  carry(row: number, followed?: Followed): void {
+    const place = followed ? followed.now?.number : row;
+    if (place === undefined || place > this.plan.rows.total) return;
+    this.carryKey(row, place, followed);
+    this.carryDoubt(row, place);
+    this.carryExemption(row, place);
+  }
+
+  private carryKey(row: number, place: number, followed?: Followed): void {
+    const { marks, next, plan } = this;
+    if (!managesKeys(plan.job)) return;
+    if (followed?.now) {
+      const seed = marks.keySeed(followed.was);
+      if (seed !== usualKeySeed(followed.now)) next.add('PINNED', place, seed);
+      return;
+    }
+    const isDue = (this.redrive || this.requestChanged) && !this.results.succeeded.has(row);
+    if (isDue && wasOnlyRefused(marks, row) && !this.isLost(row)) return next.add('RENEWED', row, plan.history);
+    this.keep('PINNED', row, row, marks.pinOf(row));
+    this.keep('RENEWED', row, row, marks.saltOf(row));
+    this.keep('REFUSED', row, row);
+    this.keep('UNRECORDED', row, row);
+  }
+
+  private carryDoubt(row: number, place: number): void {
+    const { marks, next, results } = this;
+    if (this.isUncertain(row)) next.add('UNCERTAIN', place);
+    const leftInDoubt = marks.has('LEFT_IN_DOUBT', row);
+    if (leftInDoubt && !this.plan.job.atMostOnce) next.add('REPEATED', place);
+    else this.keep('REPEATED', row, place);
+
+    // An edit to the job or the input gives rejected rows another chance, which `atMostOnce` leaves to a redrive.
+    const reopened = !this.redrive && results.wasRejected.has(row) && !results.rejected.has(place);
+    const mustNotBeCalled = this.plan.job.atMostOnce && (leftInDoubt || (reopened && marks.has('UNCERTAIN', row)));
+    if (this.isLost(row) || mustNotBeCalled) next.add('SENT', place);
+  }
+
+  /** It lasts through a redrive, so that a row that fails again does not turn a completed run into a failed one. */
+  private carryExemption(row: number, place: number): void {
+    const isRejected = this.results.rejected.has(place);
+    if (!this.marks.has('EXEMPT', row) || (this.requestChanged && !isRejected)) return;
+    this.next.add('EXEMPT', place);
+    if (isRejected) this.exemptRejects++;
+  }
+
+  private keep(mark: Mark, row: number, place: number, value?: string): void {
+    if (this.marks.has(mark, row)) this.next.add(mark, place, value);
+  }
+
+  private isUncertain(row: number): boolean {
+    return this.marks.has('UNCERTAIN', row) || this.isLost(row);
+  }
+
+  /** Whether a crash may have lost its result. */
+  private isLost(row: number): boolean {
+    return this.marks.has('SENT', row) && !this.results.succeeded.has(row) && !this.results.wasRejected.has(row);
+  }
+}
