@@ -27,6 +27,8 @@ export interface StartOptions extends Partial<Submission> {
   input?: InputSource;
   /** See `upload`. */
   inputName?: string;
+  /** Asked before an earlier run goes on or is fetched again. If it returns a reason, that is RESTART_FAILED. */
+  objectToRestart?: (earlier: Run) => Promise<string | undefined>;
   /** Aborts the upload and the submission. */
   signal?: AbortSignal;
 }
@@ -40,7 +42,7 @@ export interface ListOptions extends Partial<
 }
 
 const INPUT_OPTIONS = ['input', 'inputName', 'signal'];
-const START_OPTIONS = [...INPUT_OPTIONS, ...Object.keys(Submission.create())];
+const START_OPTIONS = [...INPUT_OPTIONS, 'objectToRestart', ...Object.keys(Submission.create())];
 
 /** Connects lazily. The default address is that of a plain `rowcall serve`. */
 export function connect(address = '127.0.0.1:4386', options: ConnectOptions = {}): RowcallClient {
@@ -163,12 +165,18 @@ export class RowcallClient {
   }
 
   private async submit(spec: JobSpec | WorkflowSpec, options: StartOptions, attached: boolean): Promise<RunHandle> {
-    const { signal, input } = options;
+    const { signal, input, objectToRestart } = options;
     if ('nodes' in spec && input !== undefined)
       throw invalid('A workflow takes no input. Upload it, and give a node its id as input.dataset.');
     const work = 'nodes' in spec ? { workflow: toWorkflow(spec) } : { job: await this.withInput(spec, options) };
     // With a request id, a submission whose answer was lost can be sent again.
     const request = { ...work, attached, options: { ...options, requestId: options.requestId || randomUUID() } };
+    if (objectToRestart) {
+      const earlier = (await this.connection.call(() => this.scheduler.findRun(request, { signal }), signal)).run as
+        Run | undefined;
+      const message = earlier && (await objectToRestart(earlier));
+      if (message) return new RunHandle(this.connection, earlier.id, { ...earlier, result: 'RESTART_FAILED', message });
+    }
     const run = (await this.connection.call(() => this.scheduler.startRun(request, { signal }), signal)).run as Run;
     return new RunHandle(this.connection, run.id, run);
   }

@@ -3,7 +3,7 @@ export type { Batches, BatchFilter } from './batches';
 export type { ConnectOptions } from './connection';
 export type { Definitions } from './definitions';
 export { BatchProcessorError } from './errors';
-export { RunHandle, type WaitOptions } from './run-handle';
+export { RunHandle, type RedriveOptions, type WaitOptions } from './run-handle';
 export type { Part, Rejected, Row } from './run-results';
 export type { CancelOptions, PauseOptions, Selector } from './control';
 export type { JobSpec, WorkflowSpec } from './job-spec';

@@ -16,6 +16,17 @@ export interface WaitOptions {
   onProgress?: (run: Run) => void;
 }
 
+export interface RedriveOptions extends WaitOptions {
+  /** The rejects, edited. Rows are matched by `_line`. */
+  corrections?: InputSource;
+  /** Of the corrections. Default: UTF-8, unless the file starts with a byte order mark. */
+  encoding?: string;
+  /** Take every difference for an edit, also one that a spreadsheet makes by itself, such as `7` for `007`. */
+  asTyped?: boolean;
+  /** Replaces the job's `batch.size`. */
+  batchSize?: number;
+}
+
 /** One run. Any number of handles may point at it, from any process. */
 export class RunHandle extends RunResults {
   /** @internal */
@@ -72,17 +83,16 @@ export class RunHandle extends RunResults {
     throw new BatchProcessorError(Status.NOT_FOUND, `No node "${name}" of run ${this.id} has started.${known}`);
   }
 
-  /**
-   * Calls the rejected rows again and waits. `corrections` is the rejects, edited: rows are matched by `_line`.
-   * `batchSize` replaces the job's `batch.size`.
-   */
-  async redrive(options: WaitOptions & { corrections?: InputSource; batchSize?: number } = {}): Promise<Run> {
-    checkOptions(options, ['corrections', 'batchSize', 'signal', 'onProgress']);
-    const { corrections, batchSize, signal } = options;
-    const dataset = corrections === undefined ? undefined : (await upload(this.connection, corrections, { signal })).id;
+  /** Calls the rejected rows again and waits. */
+  async redrive(options: RedriveOptions = {}): Promise<Run> {
+    checkOptions(options, ['corrections', 'encoding', 'asTyped', 'batchSize', 'signal', 'onProgress']);
+    const { corrections, encoding, asTyped, batchSize, signal } = options;
+    const reading = { settings: { encoding }, corrections: true, signal };
+    const dataset = corrections === undefined ? undefined : (await upload(this.connection, corrections, reading)).id;
     const request = {
       id: this.id,
       corrections: dataset ? { dataset } : undefined,
+      asTyped,
       batchSize,
       requestId: randomUUID(),
       attached: true,

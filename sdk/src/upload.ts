@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { types } from 'node:util';
 import type { Connection } from './connection';
 import { invalid } from './errors';
-import type { Dataset, UploadRequest } from './generated/rowcall/v1/dataset';
+import type { Dataset, UploadRequest, UploadRequest_Open } from './generated/rowcall/v1/dataset';
 import { Input } from './generated/rowcall/v1/job';
 import { toJob } from './job-spec';
 import { checkOptions } from './options';
@@ -18,6 +18,8 @@ export interface UploadOptions {
   name?: string;
   /** How to read it, as in a job's `input`. */
   settings?: Partial<Input>;
+  /** It is a rejects file for a redrive. `redrive` sets this itself. */
+  corrections?: boolean;
   signal?: AbortSignal;
 }
 
@@ -26,13 +28,14 @@ type Items = Iterable<unknown> | AsyncIterable<unknown>;
 const CHUNK_BYTES = 256 << 10;
 
 export async function upload(connection: Connection, source: InputSource, options: UploadOptions): Promise<Dataset> {
-  checkOptions(options, ['name', 'settings', 'signal']);
-  const { signal } = options;
+  checkOptions(options, ['name', 'settings', 'corrections', 'signal']);
+  const { corrections = false, signal } = options;
   const name = options.name ?? (typeof source === 'string' ? resolve(source) : 'upload');
   const { input } = toJob({ input: options.settings });
   const settings = Input.create({ ...input, file: undefined, text: undefined, dataset: undefined });
   const send = async (items: Items, streamed = false): Promise<Dataset> =>
-    (await connection.datasets.upload(requestsOf(name, settings, items, streamed), { signal })).dataset!;
+    (await connection.datasets.upload(requestsOf({ name, settings, corrections }, items, streamed), { signal }))
+      .dataset!;
 
   // Only what can be read again can be sent again.
   if (typeof source === 'string') return connection.call(() => send(readFile(source), true), signal);
@@ -45,8 +48,7 @@ export async function upload(connection: Connection, source: InputSource, option
 }
 
 async function* requestsOf(
-  name: string,
-  settings: Input,
+  open: UploadRequest_Open & { settings: Input },
   items: Items,
   streamed: boolean,
 ): AsyncGenerator<UploadRequest> {
@@ -61,7 +63,7 @@ async function* requestsOf(
   }
   let isOpen = false;
   for await (const item of items) {
-    if (!isOpen) yield { open: { name, settings } };
+    if (!isOpen) yield { open };
     isOpen = true;
     const bytes = streamed && typeof item === 'string' ? Buffer.from(item) : bytesOf(item);
     gathered.push(bytes);
@@ -69,7 +71,8 @@ async function* requestsOf(
     if (size - sent >= CHUNK_BYTES) yield* flush();
   }
   // An empty list of rows is meant, whereas an empty file may be what a failed export has left.
-  if (!isOpen) yield { open: { name, settings: { ...settings, allowEmpty: settings.allowEmpty || !streamed } } };
+  const { settings } = open;
+  if (!isOpen) yield { open: { ...open, settings: { ...settings, allowEmpty: settings.allowEmpty || !streamed } } };
   yield* flush();
   yield { close: { size } };
 }

@@ -5,16 +5,19 @@ import { Leases } from '#platform/leases';
 import { provideStore } from '#platform/store/open-store';
 import { Claims } from './checkpoints/claims';
 import { PartitionTask } from './checkpoints/partition-task';
+import { Corrections } from './corrections/corrections';
 import { Collector } from './datasets/collector';
 import { DatasetController } from './datasets/dataset.controller';
 import { DatasetReader } from './datasets/dataset-reader';
 import { Datasets } from './datasets/datasets';
 import { Snapshots } from './datasets/snapshots';
 import { Views } from './datasets/views';
+import { DeliveredFileController } from './delivery/delivered-file.controller';
 import { DeliveryTask } from './delivery/delivery-task';
 import { Destinations } from './delivery/destinations';
 import { DiscoveryController } from './discovery/discovery.controller';
 import { FileDelivery } from './delivery/file-delivery';
+import { FileGuard } from './delivery/file-guard';
 import { Refusals } from './delivery/refusals';
 import { TableDelivery } from './delivery/table-delivery';
 import { ExecutionFeed } from './executions/execution-feed';
@@ -28,7 +31,6 @@ import { CarryOver } from './history/carry-over';
 import { DoubtFindings } from './history/doubt-findings';
 import { PackageController } from './packages/package.controller';
 import { Binder } from './planning/binder';
-import { Corrections } from './planning/corrections';
 import { EditedInput } from './planning/edited-input';
 import { LoadPlanner } from './planning/load-planner';
 import { PlanAssembler } from './planning/plan-assembler';
@@ -52,6 +54,7 @@ import { Increments } from './watching/increments';
   controllers: [
     ExecutorController,
     DatasetController,
+    DeliveredFileController,
     FolderController,
     PackageController,
     LoadController,
@@ -93,6 +96,7 @@ import { Increments } from './watching/increments';
     RejectGroups,
     DeliveryTask,
     FileDelivery,
+    FileGuard,
     TableDelivery,
     Refusals,
     Destinations,

@@ -1,5 +1,6 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
 import { BatchRecord, BlockRecord, DatasetRecord } from './datasets/records';
+import { ReplaceableFileRecord } from './delivery/records';
 import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
 import { MarkRecord } from './history/marks';
 
@@ -119,14 +120,33 @@ class MarkRowsAndWaits1798790000000 extends SqlMigration {
     ALTER TABLE rowcall_executions ADD COLUMN waits text`;
 }
 
+class RememberReplaceableFiles1798790160000 extends SqlMigration {
+  protected readonly sql = `
+    CREATE TABLE rowcall_replaceable_files (
+      execution text NOT NULL,
+      digest text NOT NULL,
+      PRIMARY KEY (execution, digest)
+    )`;
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
-  entities: [DatasetRecord, BlockRecord, BatchRecord, ExecutionRecord, PlanRecord, PartitionRecord, MarkRecord],
+  entities: [
+    DatasetRecord,
+    BlockRecord,
+    BatchRecord,
+    ExecutionRecord,
+    PlanRecord,
+    PartitionRecord,
+    MarkRecord,
+    ReplaceableFileRecord,
+  ],
   migrations: [
     CreateExecutor1798600000000,
     CountRefusals1798700000000,
     CountDeliveryCrashes1798700160000,
     KeepLoadedResults1798700161000,
     MarkRowsAndWaits1798790000000,
+    RememberReplaceableFiles1798790160000,
   ],
 };

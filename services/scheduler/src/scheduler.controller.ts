@@ -121,6 +121,11 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     return { runs: (await this.eagleMl.carryOut(xml, caller.name, signal)).map((run) => toRun(run)) };
   }
 
+  async findRun({ job = Job.create(), workflow, options = Submission.create() }: contract.FindRunRequest) {
+    const run = await this.submitter.find(workflow ?? job, options);
+    return { run: run && toRun(run) };
+  }
+
   async confirmPickup({ id }: contract.ConfirmPickupRequest) {
     await this.runs.confirmPickup(await this.runs.get(id));
     return {};

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { resolve } from 'node:path';
 import { Job } from '#sdk';
 import { InvalidError } from '#platform/errors';
+import { contentOf } from '#platform/files/file-content';
 import { escapeTemplate } from '#platform/templates/template';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
@@ -9,6 +10,7 @@ import { say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
 import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
+import { checkReplaceable, noteReplaceable } from '../jobs/local-files';
 import { checkLocalFiles, collectFiles } from '../jobs/remote-job';
 import { NODE_FLAG, runWithRows } from '../workflows/node-run';
 
@@ -18,6 +20,8 @@ interface RedriveFlags {
   output?: string;
   rejects?: string;
   batchSize?: number;
+  encoding?: string;
+  asTyped?: boolean;
 }
 
 export function redriveCommand(): Command {
@@ -30,6 +34,8 @@ export function redriveCommand(): Command {
     .argument('[corrections]', 'its rejects file, with rows corrected')
     .option(...NODE_FLAG)
     .option('--input <file>', 'the same as giving corrections')
+    .option('--encoding <name>', 'of the corrections, such as windows-1252; default: UTF-8')
+    .option('--as-typed', 'take every difference for an edit, also one that a spreadsheet makes, such as 7 for 007')
     .option('--output <file>', 'also write the output here')
     .option('--rejects <file>', 'also write the remaining rejects here')
     .option('--batch-size <rows>', "in place of the job's batch.size; with 1, each row stands alone", wholeNumber(1))
@@ -53,15 +59,29 @@ async function redrive(
 
   await using client = await openClient(command, 'work');
   const handle = client.handle(await runWithRows(client, id, flags.node));
-  const { input, batchSize } = flags;
-  const run = await handle.redrive({ corrections: corrections ?? input, batchSize, signal, onProgress });
-  const written = await collectFiles(handle, run, copies, true);
+  const { input: file = corrections, encoding, asTyped, batchSize } = flags;
+  const handedIn = file && (await contentOf(file))?.digest;
+  const before = await handle.describe();
+  if (before.state !== 'COMPLETED' || before.rows.rejected > 0) {
+    const isHandedIn = handedIn && flags.rejects && (await contentOf(flags.rejects))?.digest === handedIn;
+    await checkReplaceable(client, before, isHandedIn ? { ...copies, rejects: undefined } : copies);
+  }
+  const options = { corrections: file, encoding, asTyped, batchSize, signal, onProgress };
+  const run = await handle.redrive(options).catch(inTermsOfFlags);
+  if (handedIn && run.tries > before.tries) await noteReplaceable(client, run, [handedIn]);
+  const written = await collectFiles(client, run, copies, true);
   if (!isRemote(command)) {
     const { job } = await client.scheduler.getRun({ id: run.id });
-    if (job) written.push(...(await collectFiles(handle, run, job, false)));
+    if (job) written.push(...(await collectFiles(client, run, job, false)));
   }
   attendant.conclude(command, run, written, 'redrive it again, with no corrections');
   if (isRemote(command) && !output && run.result === 'COMPLETED') {
     say(`Fetch the new output with "rowcall output ${run.id}${connectionFlags(command)} --output FILE".`);
   }
+}
+
+/** The corrections have no job, whose setting a message would name. */
+function inTermsOfFlags(error: unknown): never {
+  if (error instanceof Error) error.message = error.message.replace('input.encoding', '--encoding');
+  throw error;
 }

@@ -13,6 +13,7 @@ import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { listRejects, showNodes } from '../jobs/dry-run';
 import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from '../jobs/job-flags';
+import { checkReplaceable, objectionOf } from '../jobs/local-files';
 import { collectFiles, forServer } from '../jobs/remote-job';
 import { saveIfCompleted } from '../workflows/saving';
 import { addWorkflowFlags, trueOrFalse, type WorkflowFlags } from '../workflows/workflow-flags';
@@ -91,10 +92,14 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const sameWork = { file, job: 'submission' in work ? work.identity : work, runId };
   if (!dryRun) await useEarlierStore(command, sameWork, fresh ?? false);
   await using client = await openClient(command, dryRun ? 'scratch' : 'work');
+  const objectToRestart = (earlier: Run): Promise<string | undefined> =>
+    objectionOf(
+      'submission' in work ? work.checkReplaceable(client, earlier) : checkReplaceable(client, earlier, work),
+    );
   const submit = (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> =>
     flags.detach
       ? detach(client, spec, { ...options, ...more }, command)
-      : client.run(spec, { ...options, ...more, onProgress });
+      : client.run(spec, { ...options, ...more, onProgress, ...(pickup && { objectToRestart }) });
   const without = [fresh && '--fresh', limit && '--limit'].filter(Boolean).join(' and ');
   const again = `run the same command again${without && ` without ${without}`}`;
 
@@ -118,7 +123,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const ended = await submit(job, { input });
   if (!ended) return;
   if (ended.dryRun) await listRejects(client, ended);
-  await conclude(ended, await collectFiles(client.handle(ended.id), ended, work, remote));
+  await conclude(ended, await collectFiles(client, ended, work, remote));
 }
 
 /** Returns the run only if there was nothing to start. */

@@ -1,5 +1,5 @@
 import { realpath } from 'node:fs/promises';
-import type { Job, Run, RunHandle } from '#sdk';
+import type { Job, RowcallClient, Run, RunHandle } from '#sdk';
 import { messageOf, UnavailableError } from '#platform/errors';
 import { outputFormat } from '#platform/files/output-format';
 import { readText } from '#platform/files/read-text';
@@ -13,9 +13,7 @@ import { staleFileWarnings } from '#platform/scripts/stale-files';
 import { counted } from '../display/format';
 import { warnings } from '../display/summary';
 import { say } from '../display/terminal';
-
-/** The parts of a job that name the files it writes. */
-export type LocalFiles = Pick<Job, 'output' | 'routes' | 'rejects'>;
+import { checkReplaceable, noteFiles, type LocalFiles } from './local-files';
 
 /** The job as a server can run it, with none of this machine's paths, and the input to upload for it. */
 export async function forServer(job: Job): Promise<{ job: Job; input?: string }> {
@@ -40,19 +38,28 @@ export function checkLocalFiles(files: LocalFiles, input?: string): Promise<void
 }
 
 /** The files that a try has delivered, having downloaded them first if it ran on a server. */
-export async function collectFiles(handle: RunHandle, run: Run, files: LocalFiles, remote: boolean): Promise<string[]> {
+export async function collectFiles(
+  client: RowcallClient,
+  run: Run,
+  files: LocalFiles,
+  remote: boolean,
+): Promise<string[]> {
   // A load that finds its rows in their tables writes its files all the same.
   if (run.dryRun || (run.result !== run.state && !run.report.load?.repeatOf)) return [];
   // A node that was deactivated has no datasets either, but it has delivered its files.
   if (!run.rejectsDataset && (remote || run.state !== 'COMPLETED')) return [];
+  const handle = client.handle(run.id);
   const runId = run.node ? run.parent : run.id;
   const rejects = files.rejects?.file && pathOf(files.rejects.file, runId);
   const outputs = outputsOf(files)
     .filter(({ output }) => output.file && run.state === 'COMPLETED')
     .map(({ route, output }) => ({ route, path: pathOf(output.file, runId) }));
   try {
+    // They were checked before this try began, which may be long ago.
+    if (remote && run.tries > 1) await checkReplaceable(client, run, files);
     if (remote && rejects) await download(handle, 'rejects', rejects);
     for (const { route, path } of remote ? outputs : []) await download(handle, 'output', path, { route });
+    if (remote) await noteFiles(client, run, files);
   } catch (error) {
     throw new UnavailableError(
       `${messageOf(error)} Run ${run.id} is ${run.state}. The same command again fetches its files.`,

@@ -1,11 +1,12 @@
 import type { Launch } from '#contracts/package';
-import { Input, type RowcallClient, type Run, type Workflow } from '#sdk';
+import { Input, type Job, type RowcallClient, type Run, type Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { pathOf } from '#platform/job-file/anchor-paths';
 import { filesOf } from '#platform/jobs/outputs';
 import { assign } from '#platform/workflows/assignments';
 import { Package, THIS_MACHINE } from '#platform/workflows/package';
 import { savePackage } from '#platform/workflows/save-package';
+import { checkReplaceable } from '../jobs/local-files';
 import { collectFiles, forServer } from '../jobs/remote-job';
 import type { WorkflowFlags } from './workflow-flags';
 
@@ -61,19 +62,28 @@ export class WorkflowFile {
   }
 
   /** The files that its nodes have delivered, also if another node failed. */
-  async collectFiles(client: RowcallClient, { result, state, nodes }: Run, remote: boolean): Promise<string[]> {
-    if (result !== state) return [];
+  async collectFiles(client: RowcallClient, workflow: Run, remote: boolean): Promise<string[]> {
+    if (workflow.result !== workflow.state) return [];
     const written: string[] = [];
-    for (const { name, job } of this.anchored.jobs()) {
-      const id = nodes.find((node) => node.name === name)?.run;
-      if (!id || filesOf(job).length === 0) continue;
-      const handle = client.handle(id);
-      written.push(...(await collectFiles(handle, await handle.describe(), job, remote)));
-    }
+    for await (const { run, job } of this.writers(client, workflow))
+      written.push(...(await collectFiles(client, run, job, remote)));
     return written;
+  }
+
+  /** @throws what `checkReplaceable` does, for any of its nodes. */
+  async checkReplaceable(client: RowcallClient, workflow: Run): Promise<void> {
+    for await (const { run, job } of this.writers(client, workflow)) await checkReplaceable(client, run, job);
   }
 
   save(run: Run): Promise<string[]> {
     return savePackage(this.launch, run, THIS_MACHINE);
+  }
+
+  /** The nodes that have started, and have files. */
+  private async *writers(client: RowcallClient, { nodes }: Run): AsyncGenerator<{ run: Run; job: Job }> {
+    for (const { name, job } of this.anchored.jobs()) {
+      const id = nodes.find((node) => node.name === name)?.run;
+      if (id && filesOf(job).length > 0) yield { run: await client.handle(id).describe(), job };
+    }
   }
 }

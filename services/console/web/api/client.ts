@@ -45,8 +45,12 @@ export async function firstOf<S extends Service, M extends Method<S>>(
   return JSON.parse(text.slice(0, text.indexOf('\n')));
 }
 
-export async function upload(file: File, settings: Sent<Input> = {}): Promise<Dataset> {
-  const query = new URLSearchParams({ name: file.name, settings: JSON.stringify(settings) });
+export async function upload(file: File, settings: Sent<Input> = {}, { corrections = false } = {}): Promise<Dataset> {
+  const query = new URLSearchParams({
+    name: file.name,
+    settings: JSON.stringify(settings),
+    corrections: String(corrections),
+  });
   return (await post(`/upload?${query}`, file)).json();
 }
 

@@ -54,7 +54,7 @@ export function Actions({ run }: { run: Run }) {
 function Redrive({ run, onClose }: { run: Run; onClose: () => void }) {
   const [file, setFile] = useState<File>();
   async function redrive() {
-    const corrections = file && { dataset: (await upload(file)).id };
+    const corrections = file && { dataset: (await upload(file, {}, { corrections: true })).id };
     return call('scheduler', 'redriveRun', { id: run.id, corrections });
   }
   return (

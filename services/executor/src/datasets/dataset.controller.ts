@@ -23,6 +23,7 @@ import { isExact } from '#platform/jobs/outputs';
 import { decodeRow, type Row } from '#platform/rows/block';
 import { objectJson } from '#platform/rows/cell';
 import { Executions } from '../executions/executions';
+import { correctionsSettings } from '../corrections/corrected-file';
 import { RouteViews } from '../scripts/route-views';
 import { writeTable } from '../writing/write-table';
 import { Datasets } from './datasets';
@@ -48,7 +49,8 @@ export class DatasetController implements DatasetServiceImplementation {
     const first = await parts.next();
     const open = first.done ? undefined : first.value.open;
     if (!open?.name) throw new InvalidError('An upload starts with `open`, which names the file.');
-    const dataset = await this.snapshots.ofBytes(open.name, chunksOf(parts), open.settings ?? Input.create(), signal);
+    const settings = open.corrections ? correctionsSettings(open.settings) : (open.settings ?? Input.create());
+    const dataset = await this.snapshots.ofBytes(open.name, chunksOf(parts), settings, signal);
     return { dataset: await this.datasets.describe(dataset) };
   }
 

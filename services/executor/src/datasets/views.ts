@@ -2,9 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
 import { WHOLE_REPLY } from '#platform/rows/column-limit';
-import { decodeReject } from '#platform/rows/reject';
 import { paddableBatches } from '../reading/limits';
 import { RouteViews } from '../scripts/route-views';
 import type { TableToWrite } from '../writing/write-table';
@@ -12,10 +10,9 @@ import { gathered } from './blocks';
 import { DatasetReader } from './dataset-reader';
 import { Datasets } from './datasets';
 import type { DatasetRecord } from './records';
+import { rejectsView } from './rejects-view';
 import { replyKeys, replySpreader } from './reply-columns';
 import { parseRouteId } from './route-ids';
-
-const REJECT_FIELDS = ['_line', '_code', '_error'];
 
 /** A dataset as users see it: every row has one cell for each field. */
 export interface RowView {
@@ -81,7 +78,7 @@ export class Views {
    */
   async rowView(dataset: DatasetRecord, wanted?: string[]): Promise<RowView> {
     const { kind, fields, header, openEnded } = dataset;
-    if (kind === 'rejects') return rejectsView(fields);
+    if (kind === 'rejects') return rejectsView(fields, this.reader.rows(dataset.id));
     if (!openEnded) return { fields, header, rowOf: decodeRow };
 
     // Replies with too many keys stay whole, apart from the keys that are wanted.
@@ -110,27 +107,6 @@ export async function* mapPages<From, To>(
   convert: (row: From) => To,
 ): AsyncGenerator<To[]> {
   for await (const page of pages) if (page.length > 0) yield page.map(convert);
-}
-
-/** The input's columns as a rejects file names them. */
-export function rejectColumns(columns: string[]): string[] {
-  return columns.map((column) => freeName(column, 'input', REJECT_FIELDS));
-}
-
-/** A ragged row cut or padded to the columns. Its error quotes any extra values. */
-export function fitCells(cells: Cell[], columns: string[]): Cell[] {
-  return columns.map((_, i) => cells[i]);
-}
-
-function rejectsView(columns: string[]): RowView {
-  return {
-    fields: [...rejectColumns(columns), ...REJECT_FIELDS],
-    header: true,
-    rowOf(encoded) {
-      const { number, line, cells, code, message } = decodeReject(encoded);
-      return { number, line, cells: [...fitCells(cells, columns), line, code, message] };
-    },
-  };
 }
 
 function freeName(name: string, prefix: string, taken: string[]): string {

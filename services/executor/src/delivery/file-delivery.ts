@@ -13,6 +13,7 @@ import type { ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
 import { writeTable, type FormulaOptions } from '../writing/write-table';
 import { Destinations, type Destination } from './destinations';
+import { FileGuard } from './file-guard';
 import type { Verdict } from './verdict';
 
 /** Writes the rejects file in any case, and the output files if the run is complete. */
@@ -22,6 +23,7 @@ export class FileDelivery {
     private readonly views: Views,
     private readonly destinations: Destinations,
     private readonly files: ServerFiles,
+    private readonly guard: FileGuard,
   ) {}
 
   /** Returns warnings. */
@@ -44,6 +46,8 @@ export class FileDelivery {
     }
     const guarded = new Map<string, number>();
     for (const destination of [...rejects, ...(state === 'COMPLETED' ? outputs : [])]) {
+      // It was checked before this try began, which may be long ago.
+      if (claimed.try > 1) await this.guard.checkOwn(claimed, destination);
       const exact = isExact(plan.job, parseRouteId(destination.dataset).route);
       const formulas = { exact, onGuarded: (cells: number) => guarded.set(destination.file, cells) };
       await this.write(destination, formulas, draftTag(claimed.id, claimed.deliveries), approve, signal);

@@ -5,7 +5,7 @@ import { encodeReject } from '#platform/rows/reject';
 import { pause } from '#platform/timing';
 import { failureBudget, overBudgetMessage } from '../checkpoints/failure-budget';
 import { Datasets } from '../datasets/datasets';
-import { routeId } from '../datasets/route-ids';
+import { routeId, type RouteRef } from '../datasets/route-ids';
 import { Views } from '../datasets/views';
 import { Executions, type FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
@@ -90,19 +90,29 @@ export class TableDelivery {
 
   private async loadOf(claimed: ExecutionRecord, { job, binding, load: plan }: FullPlan): Promise<Load> {
     const conventions = hasNoProcessor(job) ? plan!.conventions : undefined;
-    const destinations: Destination[] = [];
-    for (const destination of destinationsOf(job)) {
-      destinations.push({ ...destination, conventions, ...(await this.resultsOf(claimed, destination.route)) });
-    }
+    const destinationsWith = async (dataset: string): Promise<Destination[]> => {
+      const destinations: Destination[] = [];
+      for (const destination of destinationsOf(job)) {
+        destinations.push({
+          ...destination,
+          conventions,
+          ...(await this.resultsOf({ dataset, route: destination.route }, total)),
+        });
+      }
+      return destinations;
+    };
+    const { outputDataset, loadedDataset, total } = claimed;
+    const hasRunAgain = loadedDataset !== '' && loadedDataset !== outputDataset;
     return {
       ...loadOf(claimed, { job, binding }, plan!, await this.datasets.get(claimed.inputDataset), this.files),
-      destinations,
+      destinations: await destinationsWith(outputDataset),
+      loaded: hasRunAgain ? await destinationsWith(loadedDataset) : undefined,
     };
   }
 
-  private async resultsOf({ outputDataset: dataset, total }: ExecutionRecord, route: string) {
+  private async resultsOf(ref: RouteRef, total: number) {
     // Numbered past the input's, a drained row does not share the fate of its batch's last row.
-    const view = await this.views.open(routeId({ dataset, route }), { drainOffset: total });
+    const view = await this.views.open(routeId(ref), { drainOffset: total });
     return { fields: view.dataset.fields, rows: view.rows };
   }
 }

@@ -57,10 +57,10 @@ export class Lifecycle implements OnApplicationBootstrap {
       inputDataset,
       outputDataset,
       rejectsDataset,
-      loadedDataset: '',
+      loadedDataset: plan.load?.loadedDataset ?? '',
       report: Report.create({
         mapping: binding.mapping,
-        warnings: binding.warnings,
+        warnings: [...binding.warnings, ...plan.warnings],
         skipped,
         routes: plan.routes,
         log: plan.log,

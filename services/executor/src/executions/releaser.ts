@@ -3,6 +3,7 @@ import { PreconditionError } from '#platform/errors';
 import { hasEnded } from '#platform/jobs/states';
 import { Store } from '#platform/store/store';
 import { Datasets } from '../datasets/datasets';
+import { ReplaceableFileRecord } from '../delivery/records';
 import { MarkRecord } from '../history/marks';
 import { Executions } from './executions';
 import { ExecutionRecord, PlanRecord } from './records';
@@ -33,6 +34,7 @@ export class Releaser {
       await db.delete(ExecutionRecord, { id });
       await db.delete(PlanRecord, { execution: id });
       await db.delete(MarkRecord, { execution: id });
+      await db.delete(ReplaceableFileRecord, { execution: id });
     });
     await this.delete([...inputs, execution.outputDataset, execution.rejectsDataset]);
     await this.store.reclaimSpace();

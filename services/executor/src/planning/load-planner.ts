@@ -50,14 +50,25 @@ export class LoadPlanner {
     const ebatch = batchOf(job, runId, await this.fileVariables(bound));
     const origin = job.input?.file ? await originOf(this.files, job.input.file) : input.layout?.origin;
     const content = await this.contentOf(request, bound);
-    return this.check(executionId, LoadPlan.create({ runId, round, ebatch, origin, content }), bound, signal);
+    const loadedDataset = loadedResults(await this.planOf(executionId), round);
+    return this.check(
+      executionId,
+      LoadPlan.create({ runId, round, ebatch, origin, content, loadedDataset }),
+      bound,
+      signal,
+    );
   }
 
   async planRedrive(earlier: ExecutionRecord, bound: Bound, signal: AbortSignal): Promise<LoadPlan | undefined> {
-    const { load } = await this.executions.planOf(earlier);
-    if (!load) return undefined;
+    const before = await this.executions.planOf(earlier);
+    if (!before.load) return undefined;
     const round = await this.committedRounds(earlier, bound.job, signal);
-    return this.check(earlier.id, { ...load, round }, bound, signal);
+    return this.check(
+      earlier.id,
+      { ...before.load, round, loadedDataset: loadedResults(before, round) },
+      bound,
+      signal,
+    );
   }
 
   /** Only the database knows, since a process can die between its commit there and its note of that here. */
@@ -108,6 +119,12 @@ export class LoadPlanner {
     // Uploads that are not named like files would all share one batch.
     return dataset !== undefined && extname(input.name) ? fileVariables(input.name) : [];
   }
+}
+
+/** The results of a script that are in its tables: those of the try before if it committed, else those that it found. */
+function loadedResults(before: FullPlan | undefined, round: number): string {
+  if (!before?.job.script || !before.load) return '';
+  return round > before.load.round ? before.outputDataset : before.load.loadedDataset;
 }
 
 /** The job's variables win, since a trigger knows more of a file than its path tells. */

@@ -89,6 +89,7 @@ export class PlanAssembler {
       batchEnds,
       openPartitions,
       history: newId(),
+      warnings: [],
       load,
     };
   }

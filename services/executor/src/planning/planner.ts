@@ -3,12 +3,14 @@ import { PrepareResponse, type Plan, type PrepareRedriveRequest, type PrepareReq
 import { Input, Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { Metrics } from '#platform/metrics';
+import { Corrections } from '../corrections/corrections';
 import { concatenate } from '../datasets/concatenate';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { Snapshots } from '../datasets/snapshots';
 import { Views } from '../datasets/views';
+import { FileGuard } from '../delivery/file-guard';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { JobFiles } from '../files/job-files';
@@ -17,7 +19,6 @@ import { planPartitions } from '../partitioning/partition-plan';
 import { DatabaseOutage } from '../tables/databases/connect';
 import { Binder, ServiceFault } from './binder';
 import { describeConventionChanges } from './convention-changes';
-import { Corrections } from './corrections';
 import { withDefaults } from './job-defaults';
 import { LoadPlanner } from './load-planner';
 import { passThrough } from './pass-through';
@@ -39,6 +40,7 @@ export class Planner {
     private readonly views: Views,
     private readonly snapshots: Snapshots,
     private readonly jobFiles: JobFiles,
+    private readonly fileGuard: FileGuard,
     private readonly binder: Binder,
     private readonly restarts: Restarts,
     private readonly corrections: Corrections,
@@ -53,6 +55,7 @@ export class Planner {
     const job = await this.jobFiles.withPaths(withDefaults(request.job ?? Job.create()), request.runId);
     this.binder.warmUp(job, signal);
     const earlier = await this.executions.find(request.executionId);
+    if (earlier) await this.fileGuard.checkNextTry(earlier, job);
     const kept = earlier && (await this.restarts.snapshotOf(earlier, job));
     let source, plan;
     let totalRows = 0;
@@ -74,7 +77,7 @@ export class Planner {
   }
 
   async prepareRedrive(
-    { executionId, corrections, resume, unlimited, batchSize }: PrepareRedriveRequest,
+    { executionId, corrections, resume, unlimited, batchSize, asTyped }: PrepareRedriveRequest,
     signal: AbortSignal,
   ): Promise<Plan> {
     const earlier = await this.executions.get(executionId);
@@ -82,14 +85,17 @@ export class Planner {
     const { binding } = before;
     const job = batchSize ? withBatchSize(before.job, batchSize, earlier) : before.job;
     await this.jobFiles.checkOutputs(job);
+    const file = corrections && (await this.corrections.read(corrections, signal));
+    const handedIn = file && (await this.fileGuard.handedIn(job, file, signal));
+    await this.fileGuard.checkNextTry(earlier, job, handedIn && job.rejects?.file);
     if (resume) {
       const input = await this.datasets.get(earlier.inputDataset);
       const ingredients = { ...before, ...(unlimited && { lastRow: 0 }), input, log: earlier.report.log };
       return this.carryOver.into(await this.assembler.assemble(ingredients), earlier);
     }
-    const input = corrections
-      ? await this.corrections.apply(earlier, await this.snapshots.ofInput(corrections, signal))
-      : await this.datasets.get(earlier.inputDataset);
+    const { input, warnings } = file
+      ? await this.corrections.apply(earlier, job, file, asTyped)
+      : { input: await this.datasets.get(earlier.inputDataset), warnings: [] };
     // Corrected rows may be the first to show how a column spells its numbers or dates.
     const known = job.grpc
       ? { ...job, grpc: { ...job.grpc, proto: undefined, descriptorSet: binding.descriptorSet } }
@@ -110,7 +116,9 @@ export class Planner {
       batchEnds: before.batchEnds,
       load,
     });
-    return this.carryOver.into(plan, earlier, { redrive: true });
+    const carried = await this.carryOver.into(plan, earlier, { redrive: true });
+    if (handedIn) await this.fileGuard.allow(earlier.id, handedIn);
+    return { ...carried, warnings };
   }
 
   private async snapshot(job: Job, { from, fromName }: PrepareRequest, signal: AbortSignal): Promise<DatasetRecord> {

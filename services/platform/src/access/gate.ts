@@ -9,7 +9,7 @@ export interface Authenticated extends CallContext {
 
 /** Every other service is for rowcall's own use. */
 const FOR_CLIENTS =
-  /^\/(rowcall\.v1\.(Scheduler|Dataset|Definition|Discovery|Load|Package|Progress|Script|User)Service|grpc\.reflection\.\w+\.ServerReflection)\//;
+  /^\/(rowcall\.v1\.(Scheduler|Dataset|Definition|DeliveredFile|Discovery|Load|Package|Progress|Script|User)Service|grpc\.reflection\.\w+\.ServerReflection)\//;
 
 /** Lets a call through only if its caller may make it. Viewers may call what the contract marks as free of side effects. */
 export function gate(

@@ -7,9 +7,13 @@ const FALSE = ['false', 'f', 'no', 'n', 'off', '0', '0.0', 'falsch', 'faux', 'fa
 
 const MEANINGS = new Map([...TRUE, ...FALSE].map((word) => [word, TRUE.includes(word)]));
 
+export function booleanOf(text: string): boolean | undefined {
+  return MEANINGS.get(text.trim().toLowerCase());
+}
+
 export function readBoolean(cell: Cell): boolean {
   if (typeof cell === 'boolean') return cell;
-  const meaning = MEANINGS.get(cellText(cell).trim().toLowerCase());
+  const meaning = booleanOf(cellText(cell));
   if (meaning === undefined) throw new ValueError(`${quoted(cell)} is not true or false`);
   return meaning;
 }

@@ -48,8 +48,7 @@ export class Submitter {
   async submit(submitted: Job, options: Submission, asker: Asker): Promise<Run> {
     const { acceptChanges, dryRun, fresh, limit, node, teach } = options;
     if (node || teach) throw new InvalidError('Only a workflow has nodes to choose from and a Training mode.');
-    const inputName = await this.inputName(submitted);
-    const job = { ...submitted, name: submitted.name || basename(inputName) };
+    const { job, inputName } = await this.named(submitted);
     const prepare = ({ id }: RunRecord, earlier: RunRecord | null): Promise<Preparation> => {
       const previous = earlier?.state === 'COMPLETED' && {
         previousExecutionId: executionId(earlier.id),
@@ -61,15 +60,20 @@ export class Submitter {
   }
 
   submitWorkflow(workflow: Workflow, options: Submission, asker: Asker): Promise<Run> {
-    const { name, variables, notify } = workflow;
     const prepare = async ({ id, tries }: RunRecord): Promise<Preparation> => {
       const graph = await this.planner.plan(workflow, options, asker.signal);
       return { graph: tries > 0 ? await this.finishedNodes.check(id, graph, asker.signal) : graph };
     };
-    // Training it, or running a part of it, is not the same run as running it all.
-    const inputName = `${options.node ? `node ${options.node}` : 'all nodes'}${options.teach ? ', in Training mode' : ''}`;
-    const job = Job.create({ name: name || 'workflow', variables, notify });
-    return this.submitWork({ job, inputName, jobs: jobsOf(workflow), prepare }, options, asker);
+    return this.submitWork({ ...namedWorkflow(workflow, options), jobs: jobsOf(workflow), prepare }, options, asker);
+  }
+
+  /** The run that the submission would go on with, or whose results it would fetch. */
+  async find(work: Job | Workflow, options: Submission): Promise<RunRecord | undefined> {
+    if (options.fresh) return undefined;
+    const { job, inputName } = 'nodes' in work ? namedWorkflow(work, options) : await this.named(work);
+    const { earlier } = await this.identify(job, inputName, options);
+    if (!earlier || !hasEnded(earlier)) return undefined;
+    return earlier.state !== 'COMPLETED' || (options.pickup && earlier.pickup) ? earlier : undefined;
   }
 
   private submitWork(work: Work, options: Submission, asker: Asker): Promise<Run> {
@@ -142,9 +146,23 @@ export class Submitter {
     return { lineage, identity: successorIdentity(lineage, earlier?.id), earlier };
   }
 
+  private async named(job: Job): Promise<Pick<Work, 'job' | 'inputName'>> {
+    const inputName = await this.inputName(job);
+    return { job: { ...job, name: job.name || basename(inputName) }, inputName };
+  }
+
   private async inputName({ input }: Job): Promise<string> {
     if (input?.query !== undefined) return 'input.query';
     if (input?.dataset === undefined) return input?.file ?? 'input.text';
     return (await this.peers.datasets.getDataset({ dataset: input.dataset })).dataset?.name ?? '';
   }
+}
+
+function namedWorkflow(
+  { name, variables, notify }: Workflow,
+  { node, teach }: Submission,
+): Pick<Work, 'job' | 'inputName'> {
+  // Training it, or running a part of it, is not the same run as running it all.
+  const inputName = `${node ? `node ${node}` : 'all nodes'}${teach ? ', in Training mode' : ''}`;
+  return { job: Job.create({ name: name || 'workflow', variables, notify }), inputName };
 }

@@ -110,7 +110,7 @@ export class Tracker {
         state === 'RUNNING' ? { plan, tries: run.tries + 1 } : undefined,
       );
     } catch (error) {
-      if (!hasStatus(error, Status.INVALID_ARGUMENT)) throw error;
+      if (!hasStatus(error, Status.INVALID_ARGUMENT) && !hasStatus(error, Status.FAILED_PRECONDITION)) throw error;
       return this.settle(run, () => ({ state: 'FAILED', message: messageOf(error) }));
     }
   }

@@ -213,7 +213,11 @@ export interface UploadRequest_Open {
   /** The file's name: its ending tells the format, and it is part of a run's identity. */
   name: string;
   /** How to read it. The source is ignored. */
-  settings: Input | undefined;
+  settings:
+    | Input
+    | undefined;
+  /** It is a rejects file for `RedriveRun`, in which no line is a comment and no cell a marker for null. */
+  corrections: boolean;
 }
 
 export interface UploadRequest_Close {
@@ -924,7 +928,7 @@ export const UploadRequest: MessageFns<UploadRequest> = {
 };
 
 function createBaseUploadRequest_Open(): UploadRequest_Open {
-  return { name: "", settings: undefined };
+  return { name: "", settings: undefined, corrections: false };
 }
 
 export const UploadRequest_Open: MessageFns<UploadRequest_Open> = {
@@ -934,6 +938,9 @@ export const UploadRequest_Open: MessageFns<UploadRequest_Open> = {
     }
     if (message.settings !== undefined) {
       Input.encode(message.settings, writer.uint32(18).fork()).join();
+    }
+    if (message.corrections !== false) {
+      writer.uint32(120).bool(message.corrections);
     }
     return writer;
   },
@@ -967,6 +974,14 @@ export const UploadRequest_Open: MessageFns<UploadRequest_Open> = {
             message.settings = Input.decode(reader, reader.uint32());
             continue;
           }
+          case 15: {
+            if (tag !== 120) {
+              break;
+            }
+
+            message.corrections = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -988,6 +1003,7 @@ export const UploadRequest_Open: MessageFns<UploadRequest_Open> = {
     message.settings = (object.settings !== undefined && object.settings !== null)
       ? Input.fromPartial(object.settings)
       : undefined;
+    message.corrections = object.corrections ?? false;
     return message;
   },
 };

@@ -57,7 +57,11 @@ export interface Plan {
    */
   history: string;
   /** Set if the job loads tables. */
-  load: LoadPlan | undefined;
+  load:
+    | LoadPlan
+    | undefined;
+  /** What the try's report says of its corrections. */
+  warnings: string[];
 }
 
 /** What is settled about a load before its try starts. */
@@ -76,7 +80,11 @@ export interface LoadPlan {
     | LoadContent
     | undefined;
   /** The file that it reads, if it can be read again. */
-  origin: Origin | undefined;
+  origin:
+    | Origin
+    | undefined;
+  /** In a job with a script, the results that the last committed round has loaded. */
+  loadedDataset: string;
 }
 
 export interface LoadPlan_ConventionsEntry {
@@ -183,6 +191,8 @@ export interface PrepareRedriveRequest {
   unlimited: boolean;
   /** As in `RedriveRunRequest`. */
   batchSize: number;
+  /** As in `RedriveRunRequest`. */
+  asTyped: boolean;
 }
 
 export interface PrepareRedriveResponse {
@@ -270,6 +280,7 @@ function createBasePlan(): Plan {
     batchEnds: [],
     history: "",
     load: undefined,
+    warnings: [],
   };
 }
 
@@ -336,6 +347,9 @@ export const Plan: MessageFns<Plan> = {
     }
     if (message.load !== undefined) {
       LoadPlan.encode(message.load, writer.uint32(162).fork()).join();
+    }
+    for (const v of message.warnings) {
+      writer.uint32(170).string(v!);
     }
     return writer;
   },
@@ -517,6 +531,14 @@ export const Plan: MessageFns<Plan> = {
             message.load = LoadPlan.decode(reader, reader.uint32());
             continue;
           }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.warnings.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -554,12 +576,21 @@ export const Plan: MessageFns<Plan> = {
     message.batchEnds = object.batchEnds?.map((e) => e) || [];
     message.history = object.history ?? "";
     message.load = (object.load !== undefined && object.load !== null) ? LoadPlan.fromPartial(object.load) : undefined;
+    message.warnings = object.warnings?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseLoadPlan(): LoadPlan {
-  return { runId: "", round: 0, ebatch: undefined, conventions: {}, content: undefined, origin: undefined };
+  return {
+    runId: "",
+    round: 0,
+    ebatch: undefined,
+    conventions: {},
+    content: undefined,
+    origin: undefined,
+    loadedDataset: "",
+  };
 }
 
 export const LoadPlan: MessageFns<LoadPlan> = {
@@ -581,6 +612,9 @@ export const LoadPlan: MessageFns<LoadPlan> = {
     }
     if (message.origin !== undefined) {
       Origin.encode(message.origin, writer.uint32(138).fork()).join();
+    }
+    if (message.loadedDataset !== "") {
+      writer.uint32(146).string(message.loadedDataset);
     }
     return writer;
   },
@@ -649,6 +683,14 @@ export const LoadPlan: MessageFns<LoadPlan> = {
             message.origin = Origin.decode(reader, reader.uint32());
             continue;
           }
+          case 18: {
+            if (tag !== 146) {
+              break;
+            }
+
+            message.loadedDataset = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -686,6 +728,7 @@ export const LoadPlan: MessageFns<LoadPlan> = {
     message.origin = (object.origin !== undefined && object.origin !== null)
       ? Origin.fromPartial(object.origin)
       : undefined;
+    message.loadedDataset = object.loadedDataset ?? "";
     return message;
   },
 };
@@ -1587,7 +1630,7 @@ export const PrepareResponse: MessageFns<PrepareResponse> = {
 };
 
 function createBasePrepareRedriveRequest(): PrepareRedriveRequest {
-  return { executionId: "", corrections: undefined, resume: false, unlimited: false, batchSize: 0 };
+  return { executionId: "", corrections: undefined, resume: false, unlimited: false, batchSize: 0, asTyped: false };
 }
 
 export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
@@ -1606,6 +1649,9 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
     }
     if (message.batchSize !== 0) {
       writer.uint32(40).uint32(message.batchSize);
+    }
+    if (message.asTyped !== false) {
+      writer.uint32(48).bool(message.asTyped);
     }
     return writer;
   },
@@ -1663,6 +1709,14 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
             message.batchSize = reader.uint32();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.asTyped = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1687,6 +1741,7 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
     message.resume = object.resume ?? false;
     message.unlimited = object.unlimited ?? false;
     message.batchSize = object.batchSize ?? 0;
+    message.asTyped = object.asTyped ?? false;
     return message;
   },
 };

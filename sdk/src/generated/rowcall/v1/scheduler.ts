@@ -221,6 +221,17 @@ export interface RunTaskResponse {
   runs: Run[];
 }
 
+export interface FindRunRequest {
+  job?: Job | undefined;
+  workflow?: Workflow | undefined;
+  options: Submission | undefined;
+}
+
+export interface FindRunResponse {
+  /** Unset if the submission would make a new run, or start nothing. */
+  run: Run | undefined;
+}
+
 export interface ConfirmPickupRequest {
   id: string;
 }
@@ -240,6 +251,11 @@ export interface RedriveRunRequest {
   attached: boolean;
   /** Replaces the job's `batch.size` from now on. Only for a run whose rows all have a result. */
   batchSize: number;
+  /**
+   * Take every difference in the corrections for an edit, also one that a spreadsheet makes by itself, such as `7`
+   * for `007`.
+   */
+  asTyped: boolean;
 }
 
 export interface RedriveRunResponse {
@@ -2270,6 +2286,144 @@ export const RunTaskResponse: MessageFns<RunTaskResponse> = {
   },
 };
 
+function createBaseFindRunRequest(): FindRunRequest {
+  return { job: undefined, workflow: undefined, options: undefined };
+}
+
+export const FindRunRequest: MessageFns<FindRunRequest> = {
+  encode(message: FindRunRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    if (message.workflow !== undefined) {
+      Workflow.encode(message.workflow, writer.uint32(18).fork()).join();
+    }
+    if (message.options !== undefined) {
+      Submission.encode(message.options, writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): FindRunRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFindRunRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.workflow = Workflow.decode(reader, reader.uint32());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.options = Submission.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<FindRunRequest>): FindRunRequest {
+    return FindRunRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<FindRunRequest>): FindRunRequest {
+    const message = createBaseFindRunRequest();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    message.workflow = (object.workflow !== undefined && object.workflow !== null)
+      ? Workflow.fromPartial(object.workflow)
+      : undefined;
+    message.options = (object.options !== undefined && object.options !== null)
+      ? Submission.fromPartial(object.options)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseFindRunResponse(): FindRunResponse {
+  return { run: undefined };
+}
+
+export const FindRunResponse: MessageFns<FindRunResponse> = {
+  encode(message: FindRunResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.run !== undefined) {
+      Run.encode(message.run, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): FindRunResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseFindRunResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.run = Run.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<FindRunResponse>): FindRunResponse {
+    return FindRunResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<FindRunResponse>): FindRunResponse {
+    const message = createBaseFindRunResponse();
+    message.run = (object.run !== undefined && object.run !== null) ? Run.fromPartial(object.run) : undefined;
+    return message;
+  },
+};
+
 function createBaseConfirmPickupRequest(): ConfirmPickupRequest {
   return { id: "" };
 }
@@ -2369,7 +2523,7 @@ export const ConfirmPickupResponse: MessageFns<ConfirmPickupResponse> = {
 };
 
 function createBaseRedriveRunRequest(): RedriveRunRequest {
-  return { id: "", corrections: undefined, requestId: "", attached: false, batchSize: 0 };
+  return { id: "", corrections: undefined, requestId: "", attached: false, batchSize: 0, asTyped: false };
 }
 
 export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
@@ -2388,6 +2542,9 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
     }
     if (message.batchSize !== 0) {
       writer.uint32(40).uint32(message.batchSize);
+    }
+    if (message.asTyped !== false) {
+      writer.uint32(48).bool(message.asTyped);
     }
     return writer;
   },
@@ -2445,6 +2602,14 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
             message.batchSize = reader.uint32();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.asTyped = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2469,6 +2634,7 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
     message.requestId = object.requestId ?? "";
     message.attached = object.attached ?? false;
     message.batchSize = object.batchSize ?? 0;
+    message.asTyped = object.asTyped ?? false;
     return message;
   },
 };
@@ -2676,6 +2842,15 @@ export const SchedulerServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /** Tells which run a submission would go on with, or fetch the results of, and starts nothing. */
+    findRun: {
+      name: "FindRun",
+      requestType: FindRunRequest as typeof FindRunRequest,
+      requestStream: false,
+      responseType: FindRunResponse as typeof FindRunResponse,
+      responseStream: false,
+      options: {},
+    },
     /** Says that the results of a run that was submitted with `pickup` have been stored. */
     confirmPickup: {
       name: "ConfirmPickup",
@@ -2687,7 +2862,8 @@ export const SchedulerServiceDefinition = {
     },
     /**
      * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-     * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
+     * FAILED_PRECONDITION: the run never got as far as calling, a later node has used its output, or one of its files is
+     * no longer what it wrote.
      * INVALID_ARGUMENT: the corrections do not fit.
      */
     redriveRun: {
@@ -2766,6 +2942,8 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<RestartRunResponse>>;
   /** Pauses, resumes or cancels as an EagleML RunTaskRequest says. INVALID_ARGUMENT: the document is not one. */
   runTask(request: RunTaskRequest, context: CallContext & CallContextExt): Promise<DeepPartial<RunTaskResponse>>;
+  /** Tells which run a submission would go on with, or fetch the results of, and starts nothing. */
+  findRun(request: FindRunRequest, context: CallContext & CallContextExt): Promise<DeepPartial<FindRunResponse>>;
   /** Says that the results of a run that was submitted with `pickup` have been stored. */
   confirmPickup(
     request: ConfirmPickupRequest,
@@ -2773,7 +2951,8 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<ConfirmPickupResponse>>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-   * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
+   * FAILED_PRECONDITION: the run never got as far as calling, a later node has used its output, or one of its files is
+   * no longer what it wrote.
    * INVALID_ARGUMENT: the corrections do not fit.
    */
   redriveRun(
@@ -2847,6 +3026,8 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
   ): Promise<RestartRunResponse>;
   /** Pauses, resumes or cancels as an EagleML RunTaskRequest says. INVALID_ARGUMENT: the document is not one. */
   runTask(request: DeepPartial<RunTaskRequest>, options?: CallOptions & CallOptionsExt): Promise<RunTaskResponse>;
+  /** Tells which run a submission would go on with, or fetch the results of, and starts nothing. */
+  findRun(request: DeepPartial<FindRunRequest>, options?: CallOptions & CallOptionsExt): Promise<FindRunResponse>;
   /** Says that the results of a run that was submitted with `pickup` have been stored. */
   confirmPickup(
     request: DeepPartial<ConfirmPickupRequest>,
@@ -2854,7 +3035,8 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
   ): Promise<ConfirmPickupResponse>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-   * FAILED_PRECONDITION: the run never got as far as calling, or a later node has used its output.
+   * FAILED_PRECONDITION: the run never got as far as calling, a later node has used its output, or one of its files is
+   * no longer what it wrote.
    * INVALID_ARGUMENT: the corrections do not fit.
    */
   redriveRun(

@@ -89,6 +89,8 @@ export interface Dialect {
   keyConstraint: string;
   /** Ends a SELECT whose rows nobody else may change or refer to before the transaction ends. */
   forUpdate: string;
+  /** The hidden columns that tell a table's rows apart within a transaction. */
+  rowId: string[];
   maxNameBytes: number;
   /** The same for two names that the database cannot tell apart. */
   nameKey(name: string): string;

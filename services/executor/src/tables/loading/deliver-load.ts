@@ -12,6 +12,7 @@ import { Pass, type Allowance, type Feed } from './pass';
 import { plainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
 import { readerOf, surveyValues } from './survey-values';
+import { TakeBack } from './take-back';
 
 export interface Delivery {
   /** Greater for each owner of the load, through all its tries and rounds. */
@@ -48,10 +49,12 @@ export async function deliverLoad(
   // A second load of the same content adds only the rows that the first lacks, as a redrive does.
   const earlier = entry ?? (await sameContent?.stillLoaded());
   const ebatch = await batchOf(db, load, earlier);
+  const takeBack = new TakeBack(db, load, ebatch);
+  const loaded = entry && load.loaded && (await prepare(db, { ...load, destinations: load.loaded }));
   const pass = await writeRows(
     db,
     feeds,
-    earlier?.delivered ?? new RowSet(),
+    loaded ? await takeBack.run(loaded, feeds, entry.delivered) : (earlier?.delivered ?? new RowSet()),
     { rows: allowance, lastRow: load.lastRow },
     ebatch,
   );
@@ -61,7 +64,7 @@ export async function deliverLoad(
   }
 
   const precedents = feeds.flatMap((feed) => feed.precedents);
-  const rows = rowsOf(pass);
+  const rows = rowsOf(pass) - takeBack.removed;
   const repeatOf = earlier && !entry && rows === 0 ? (earlier.outcome.repeatOf ?? earlier.runId) : undefined;
   const outcome = { committed: true, ebatch, tables: pass.tables, repeatOf, rejects: pass.rejects, precedents };
   const tables = [...new Set([...(entry?.tables ?? []), ...feeds.map(({ placement }) => placement.schema.name)])];

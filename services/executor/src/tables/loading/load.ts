@@ -18,6 +18,8 @@ export interface Load {
   /** Undefined if ebatch is off. */
   ebatch: Ebatch | undefined;
   destinations: Destination[];
+  /** The same with the results that are in the tables, if a script has been run again since. */
+  loaded?: Destination[] | undefined;
   blanks: Job_Blanks;
   /** In a job that calls, the fields that copy the input. Empty text in any other is a reply's value, and no blank. */
   copiedFields?: string[] | undefined;
@@ -54,6 +56,8 @@ export interface Destination {
   /** What `checkLoad` found in these same rows, which saves reading them once more. */
   conventions?: Conventions;
 }
+
+export type Results = Pick<Destination, 'fields' | 'rows'>;
 
 export type Conventions = Record<string, Convention>;
 

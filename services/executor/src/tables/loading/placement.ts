@@ -18,7 +18,8 @@ export class Placement {
   readonly assignments: Assignment[] = [];
   /** Undefined if ebatch is off. */
   readonly ebatch: TableColumn | undefined;
-  private readonly key: string[];
+  /** As the table spells its columns. */
+  readonly key: string[];
 
   /** @throws InvalidError */
   constructor(

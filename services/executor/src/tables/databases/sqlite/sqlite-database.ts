@@ -45,6 +45,7 @@ export class SqliteDatabase implements Database {
     keyConstraint: 'UNIQUE',
     // A write transaction already excludes every other.
     forUpdate: '',
+    rowId: ['_rowid_'],
     maxNameBytes: Infinity,
     nameKey: (name) => name.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase()),
     quoteTable: quote,
