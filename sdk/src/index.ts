@@ -33,6 +33,7 @@ export type {
   Result_Code,
   RowCounts,
   Run_State,
+  Spending,
   Stop_Cause,
   Wait,
 } from './generated/rowcall/v1/run';

@@ -129,6 +129,10 @@ class RememberReplaceableFiles1798790160000 extends SqlMigration {
     )`;
 }
 
+class PaceByCost1798790161000 extends SqlMigration {
+  protected readonly sql = 'ALTER TABLE rowcall_executions ADD COLUMN cost_paid_until double precision NOT NULL DEFAULT 0';
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [
@@ -148,5 +152,6 @@ export const EXECUTOR_SCHEMA: Schema = {
     KeepLoadedResults1798700161000,
     MarkRowsAndWaits1798790000000,
     RememberReplaceableFiles1798790160000,
+    PaceByCost1798790161000,
   ],
 };

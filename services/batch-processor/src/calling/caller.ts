@@ -1,6 +1,6 @@
 import type { FailedCall_Kind } from '#contracts/batch_processor';
 import { pause } from '#platform/timing';
-import { CallError, type CallErrorKind, type Reply } from '../targets/target';
+import { CallError, type CallErrorKind, isRejection, type Reply } from '../targets/target';
 import type { Load } from './capacity-estimate';
 import { type CallFailure, mayHaveTakenEffect, type Outcome, rejectionFor } from './outcome';
 import type { PendingCall } from './pending-call';
@@ -38,11 +38,13 @@ type Next = Outcome | number;
 
 /** Sees one call through its attempts, and decides whose fault it is if none succeeds. */
 export class Caller {
+  private hasSeenCost = false;
+
   constructor(
     private readonly service: Service,
     private readonly permits: Permits,
     private readonly waits: Waits,
-    private readonly results: Pick<Results, 'time'>,
+    private readonly results: Pick<Results, 'time' | 'charge'>,
     private readonly halt: AbortSignal,
     private readonly handover: AbortSignal,
   ) {}
@@ -67,10 +69,10 @@ export class Caller {
   }
 
   private async attempt(pending: PendingCall): Promise<Reply | CallError | undefined> {
-    const { job, limit, health } = this.service;
+    const { limit, health } = this.service;
     if (health.quietUntil > 0) await this.keepQuiet(pending);
     const release = limit && (await limit.acquire(this.halt));
-    if (job.rateLimit > 0 && !this.halt.aborted) await this.permits.acquire();
+    if (this.needsPermit() && !this.halt.aborted) await this.permits.acquire();
     if (this.halt.aborted) {
       release?.('unknown', 0);
       return undefined;
@@ -81,15 +83,29 @@ export class Caller {
     try {
       const reply = await pending.call.send(pending.key, this.handover);
       release?.('served', performance.now() - started);
+      this.charge(reply.cost, !reply.outputs.every(isRejection));
       return reply;
     } catch (error) {
       if (this.handover.aborted && error === this.handover.reason) return undefined;
       if (!(error instanceof CallError)) throw error;
       release?.(LOADS[error.kind], performance.now() - started);
+      this.charge(error.cost, false);
       return error;
     } finally {
       this.results.time(performance.now() - started, isRetry);
     }
+  }
+
+  /** Until a reply has had the number at `cost.of`, the executor may end the run for the lack of it. */
+  private needsPermit(): boolean {
+    const { rateLimit, cost } = this.service.job;
+    return rateLimit > 0 || (cost !== undefined && (cost.max > 0 || cost.rateLimit > 0 || !this.hasSeenCost));
+  }
+
+  private charge(cost: number | undefined, isSuccess: boolean): void {
+    if (!this.service.job.cost) return;
+    this.hasSeenCost ||= cost !== undefined;
+    if (cost !== undefined || isSuccess) this.results.charge(cost);
   }
 
   /** While calls end in doubt, each costs its rows. So they go one at a time, with longer and longer gaps. */

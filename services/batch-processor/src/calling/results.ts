@@ -71,6 +71,16 @@ export class Results {
     this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 
+  /** Notes what an attempt has cost. Undefined stands for a success that does not say. */
+  charge(cost: number | undefined): void {
+    if (cost === undefined) {
+      this.pending.successesWithoutCost++;
+    } else {
+      this.pending.cost += cost;
+      this.pending.repliesWithCost++;
+    }
+  }
+
   warn(warning: string): void {
     this.pending.warning = warning;
   }
@@ -131,6 +141,9 @@ function nothing() {
     samples,
     callSeconds,
     retries: 0,
+    cost: 0,
+    repliesWithCost: 0,
+    successesWithoutCost: 0,
     chars: 0,
     permitsWanted: 0,
     fault: '',

@@ -23,6 +23,14 @@ test('a terminal gets a bar with rows, rate and time left', () => {
   ]);
 });
 
+test('a job with a cost shows what it has spent', () => {
+  const { progress, written } = watch({ isTTY: true });
+
+  progress.update({ total: 10, succeeded: 0, rejected: 0 }, undefined, { total: 1250.004 });
+
+  expect(written[0]).toContain('0 of 10 rows, cost 1,250.004');
+});
+
 test('the bar fits a narrow terminal, and is cleared once', () => {
   const { progress, written, at } = watch({ isTTY: true, columns: 11 });
 

@@ -1,4 +1,5 @@
-import type { RowCounts, Wait } from '#sdk';
+import type { RowCounts, Spending, Wait } from '#sdk';
+import { amount } from '#platform/jobs/spending';
 import { duration, number, waiting } from './format';
 import { harmless } from './terminal';
 
@@ -20,7 +21,7 @@ export class Progress {
     this.lastLine = now();
   }
 
-  update(rows: RowCounts, wait?: Wait): void {
+  update(rows: RowCounts, wait?: Wait, cost?: Spending): void {
     const at = this.now();
     const done = rows.succeeded + rows.rejected;
     this.history = [
@@ -32,13 +33,13 @@ export class Progress {
       const filled = Math.floor((BAR_WIDTH * done) / Math.max(1, rows.total));
       // The reason for a wait needs the room that the bar takes.
       const bar = wait ? '' : `${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} `;
-      const line = bar + this.describe(rows, wait);
+      const line = bar + this.describe(rows, wait, cost);
       this.out.write(`\r${line.slice(0, (this.out.columns || 80) - 1)}\x1b[K`);
       this.drawn = true;
     } else if (at - (wait ? this.lastWaitLine : this.lastLine) >= PLAIN_LINE_MS) {
       this.lastLine = at;
       if (wait) this.lastWaitLine = at;
-      this.out.write(`${this.describe(rows, wait)}\n`);
+      this.out.write(`${this.describe(rows, wait, cost)}\n`);
     }
   }
 
@@ -48,12 +49,13 @@ export class Progress {
     this.drawn = false;
   }
 
-  private describe({ total, rejected }: RowCounts, wait?: Wait): string {
+  private describe({ total, rejected }: RowCounts, wait?: Wait, cost?: Spending): string {
     const [first, last] = [this.history[0]!, this.history.at(-1)!];
     const perMs = (last.done - first.done) / (last.at - first.at);
     const perSecond = perMs < 0.01 ? (perMs * 1000).toPrecision(2) : number(perMs * 1000);
     return [
       `${number(last.done)} of ${number(total)} rows`,
+      ...(cost ? [`cost ${amount(cost.total)}`] : []),
       ...(perMs > 0 && !wait ? [`${perSecond}/s`, `${duration((total - last.done) / perMs)} left`] : []),
       ...(rejected > 0 ? [`${number(rejected)} rejected`] : []),
       ...(wait ? [harmless(waiting(wait))] : []),

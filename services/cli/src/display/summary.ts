@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { NodeRun, Report, RowCounts, Run } from '#sdk';
+import { describeSpending } from '#platform/jobs/spending';
 import { aligned, counted, duration, indented, number, waiting } from './format';
 
 /** What a try is about to do. */
@@ -47,6 +48,7 @@ export function outcome(run: Run): string[] {
     ...log(report),
     ...skipped(report),
     `${dryRun ? 'Dry run ' : ''}${headline}${took}: ${run.nodes.length > 0 ? completedNodes(run) : counts(run)}.`,
+    ...indented(report.cost ? [`Cost: ${describeSpending(report.cost)}.`] : []),
     ...(endedAt ? routed(report) : []),
     ...loaded(report),
     ...indented(aligned(run.nodes.map((node) => [node.name, node.state, nodeDetails(node, dryRun)]))),
@@ -82,7 +84,8 @@ function nodeDetails(node: NodeRun, dryRun: boolean): string {
   if (!node.run || node.state === 'SKIPPED') return node.message;
   if (node.wait) return `${nodeCounts(node, dryRun)}, ${waiting(node.wait)}`;
   const remark = node.state === 'COMPLETED' && node.message ? `. ${node.message}` : '';
-  return `${nodeCounts(node, dryRun)}${node.deactivated ? ', deactivated' : ''}${remark}`;
+  const cost = node.cost ? `, cost ${describeSpending(node.cost)}` : '';
+  return `${nodeCounts(node, dryRun)}${cost}${node.deactivated ? ', deactivated' : ''}${remark}`;
 }
 
 export function nodeCounts({ rows }: NodeRun, dryRun: boolean): string {

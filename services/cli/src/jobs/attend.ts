@@ -32,7 +32,7 @@ export class Attendant implements WaitOptions {
     const atWork = run.result === 'UNSPECIFIED' && run.state !== 'PAUSED';
     if (news.length > 0 || !atWork) this.progress.clear();
     say(...news);
-    if (atWork) this.progress.update(run.rows, run.wait);
+    if (atWork) this.progress.update(run.rows, run.wait, run.report.cost);
   };
 
   /** `written` are the files that the try has delivered, and `again` says how to submit it again. */

@@ -1,5 +1,5 @@
 import type { Run } from '../api/types';
-import { count, duration, rough } from '../ui/format';
+import { amount, count, duration, rough } from '../ui/format';
 import { RowBar } from '../ui/row-bar';
 import { elapsed, hasEnded, rowsLeft } from './facts';
 import { meanRate, pointsOf, useTimeline } from './pace';
@@ -8,6 +8,7 @@ const RECENT_STEPS = 20;
 
 export function Counts({ run }: { run: Run }) {
   const { total, succeeded, rejected } = run.rows;
+  const { cost } = run.report;
   const running = run.state === 'RUNNING';
   const points = pointsOf(run, useTimeline(run).data?.timeline);
   const rate = running ? meanRate(points.slice(-RECENT_STEPS), points.at(-RECENT_STEPS - 1)?.at) : meanRate(points);
@@ -18,6 +19,7 @@ export function Counts({ run }: { run: Run }) {
         <Figure name="Succeeded" value={count(succeeded)} />
         <Figure name="Rejected" value={count(rejected)} className={rejected > 0 ? 'bad toned' : undefined} />
         <Figure name="Remaining" value={count(rowsLeft(run))} />
+        {cost && <Figure name={`Cost (${cost.of})`} value={amount(cost.total) + (cost.max > 0 ? ` of ${amount(cost.max)}` : '')} />}
         {points.length > 0 && <Figure name="Rows a second" value={rough(rate)} />}
         <Figure name={hasEnded(run) ? 'Took' : 'Elapsed'} value={duration(elapsed(run))} />
         {running && rate > 0 && <Figure name="Time left" value={duration((rowsLeft(run) / rate) * 1000)} />}

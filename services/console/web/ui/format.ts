@@ -1,6 +1,8 @@
 const WHOLE = new Intl.NumberFormat(undefined, { maximumFractionDigits: 0 });
 const ROUGH = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 3 });
+const EXACT = new Intl.NumberFormat(undefined, { maximumSignificantDigits: 15 });
 
+export const amount = (value: number): string => EXACT.format(value);
 export const count = (value: number): string => WHOLE.format(value);
 export const rough = (value: number): string => ROUGH.format(value);
 

@@ -6,9 +6,9 @@ import { Bell, onAbort } from '#platform/waiting';
 import { ExecutionRecord } from '../executions/records';
 
 // Calls are spaced a little wider than the limit needs, so that delays on the way cannot bunch them above it.
-const SPACING = 1.09;
+export const SPACING = 1.09;
 // As a share of the period: how late a slot may still be used.
-const LATENESS = 0.04;
+export const LATENESS = 0.04;
 const RESERVE_AHEAD_MS = 100;
 
 /**
@@ -16,6 +16,7 @@ const RESERVE_AHEAD_MS = 100;
  * on every machine reserve them from the same row in the store.
  */
 export class Pacer {
+  readonly isLimited: boolean;
   private wanted = 0;
   private readonly asked = new Bell();
   private readonly interval: number;
@@ -26,6 +27,7 @@ export class Pacer {
     private readonly executionId: string,
     { rateLimit, ratePeriod }: Job,
   ) {
+    this.isLimited = rateLimit > 0;
     this.interval = (millis(ratePeriod) / rateLimit) * SPACING;
     this.lateness = millis(ratePeriod) * LATENESS;
   }

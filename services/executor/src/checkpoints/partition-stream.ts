@@ -7,6 +7,7 @@ import {
 import type { Metrics } from '#platform/metrics';
 import { Bell, Mailbox, onAbort } from '#platform/waiting';
 import type { Stopwatch } from '../progress/stopwatch';
+import type { CostMeter } from './cost-meter';
 import type { Ledger } from './ledger';
 import type { Pacer } from './pacer';
 
@@ -14,6 +15,8 @@ export interface PartitionWork {
   processor: BatchProcessorServiceClient;
   open: ProcessRequest_Open;
   pacer: Pacer;
+  /** Set if the job has `cost`. A call then needs its leave first, and then the pacer's. */
+  meter: CostMeter | undefined;
   metrics: Metrics;
   stopwatch: Stopwatch;
   ledger: Ledger;
@@ -45,6 +48,7 @@ export class PartitionStream {
       this.work.ledger.run().catch((error: unknown) => this.rethrowAfter(error, () => this.hangUp.abort())),
       this.feed().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
       this.pace().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
+      this.meter().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
       this.receive(),
     ]);
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
@@ -90,6 +94,12 @@ export class PartitionStream {
     return this.work.pacer.run((permits) => this.requests.push({ permits }), this.hangUp.signal);
   }
 
+  private async meter(): Promise<void> {
+    const { meter, pacer } = this.work;
+    const grant = (permits: number) => (pacer.isLimited ? pacer.want(permits) : this.requests.push({ permits }));
+    await meter?.run(grant, this.hangUp.signal);
+  }
+
   private async receive(): Promise<void> {
     const onHeader = (): void => {
       this.accepted = true;
@@ -99,8 +109,9 @@ export class PartitionStream {
     try {
       for await (const response of this.work.processor.process(this.requests, options)) {
         this.work.stopwatch.observe(response.callSeconds);
+        if (this.work.meter) this.work.meter.observe(response);
+        else this.work.pacer.want(response.permitsWanted);
         this.unanswered -= this.work.ledger.add(response);
-        this.work.pacer.want(response.permitsWanted);
         this.work.metrics.retries.inc(response.retries);
         for (const seconds of response.callSeconds) this.work.metrics.callSeconds.observe(seconds);
         this.endIfComplete();

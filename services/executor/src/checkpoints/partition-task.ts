@@ -26,6 +26,7 @@ import { ScriptLedger } from '../scripts/script-ledger';
 import { recoverCalls } from './call-ledger';
 import { Claims, failuresAllowed, sampleLimit, type Claim, type Commit, type Release } from './claims';
 import type { Ledger } from './ledger';
+import { CostMeter } from './cost-meter';
 import { Pacer } from './pacer';
 import { PartitionStream, ProcessorCrash } from './partition-stream';
 
@@ -103,7 +104,10 @@ export class PartitionTask implements OnApplicationBootstrap {
     const borders = bordersOf(plan.job, { first, last }, plan.batchEnds);
     const stopwatch = new Stopwatch(this.store);
     const storeLost = new AbortController();
-    const commit = this.committer(claim, stopwatch, signal, () => storeLost.abort());
+    const checkpoint = this.committer(claim, stopwatch, signal, () => storeLost.abort());
+    const cost = plan.dryRun ? undefined : plan.job.cost;
+    const meter = cost && new CostMeter(cost, plan.job.ratePeriod, checkpoint, this.store);
+    const commit = meter?.commit ?? checkpoint;
     const pace = goesRowByRow(claim) ? { commitInterval: 1, concurrency: 1 } : plan.job;
     const ledger: Ledger = plan.job.script
       ? await new ScriptLedger(claim, commit, this.reader, this.batches).recover({ first, last }, range)
@@ -125,6 +129,7 @@ export class PartitionTask implements OnApplicationBootstrap {
         samples: sampleLimit(plan),
       },
       pacer: new Pacer(this.store, claim.id, plan.job),
+      meter,
       metrics: this.metrics,
       stopwatch,
       ledger,

@@ -14,6 +14,7 @@ import { Leases } from '#platform/leases';
 import { findByKey, updateByKey } from '#platform/store/by-key';
 import { Store, type Work } from '#platform/store/store';
 import { MarkRecord } from '../history/marks';
+import { goingOn } from '../checkpoints/spending';
 import { ExecutionFeed } from './execution-feed';
 import { beginStopping, ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
 import { DELIVERY_QUEUE, taskId } from './task-ids';
@@ -81,8 +82,9 @@ export class Executions {
       await db.delete(PartitionRecord, { execution: id });
       await db.delete(MarkRecord, { execution: id, history: Not(plan.history) });
       await db.upsert(PlanRecord, { execution: id, plan }, ['execution']);
-      const { version, deliveries, nextPermitAt } = before;
-      return [before, { ...fresh, version, deliveries, nextPermitAt }];
+      const { version, deliveries, nextPermitAt, costPaidUntil } = before;
+      const cost = fresh.report.cost && goingOn(fresh.report.cost, before.report.cost);
+      return [before, { ...fresh, version, deliveries, nextPermitAt, costPaidUntil, report: { ...fresh.report, cost } }];
     });
   }
 

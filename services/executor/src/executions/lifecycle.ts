@@ -51,6 +51,7 @@ export class Lifecycle implements OnApplicationBootstrap {
       maxParallel: job.maxParallelPartitions,
       queue: job.workflow ? INVOCATION_QUEUE : PARTITION_QUEUE,
       nextPermitAt: 0,
+      costPaidUntil: 0,
       deliveries: 0,
       deliveryCrashes: 0,
       sourceDataset,
@@ -64,6 +65,7 @@ export class Lifecycle implements OnApplicationBootstrap {
         skipped,
         routes: plan.routes,
         log: plan.log,
+        cost: job.cost && !plan.dryRun ? { of: job.cost.of, max: job.cost.max } : undefined,
       }),
     };
     return this.executions.begin(execution, plan);

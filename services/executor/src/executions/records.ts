@@ -60,6 +60,8 @@ export class ExecutionRecord implements TryRef {
   @Column() queue!: string;
   /** Under a rate limit, the first moment that no partition has reserved. */
   @Column('double precision') nextPermitAt!: number;
+  /** Under `cost.rateLimit`, the moment at which the limit will have made up for what has been spent. */
+  @Column('double precision') costPaidUntil!: number;
   /** How often delivery has been claimed, over all tries. Only the latest claimant may deliver. */
   @Column() deliveries!: number;
   /** Deliveries of this try that have ended abruptly, with the one under way. */

@@ -101,6 +101,7 @@ export class Board {
         rows: run?.execution?.rows ?? {},
         wait: this.waitOf(name),
         model: this.runs.get(trainer)?.execution?.report?.model,
+        cost: run?.execution?.report?.cost,
         deactivated: run?.state === 'COMPLETED' && !run.execution?.outputDataset,
       });
     });

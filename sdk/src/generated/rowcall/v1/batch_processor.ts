@@ -412,7 +412,7 @@ export interface ProcessResponse {
   wait:
     | Wait
     | undefined;
-  /** Under a rate limit, this many more calls are waiting to start. */
+  /** Under a rate limit or a limit to cost, this many more calls are waiting to start. */
   permitsWanted: number;
   /** The service is at fault, not a row. Rows with no result stay unprocessed. */
   fault: string;
@@ -425,6 +425,11 @@ export interface ProcessResponse {
   log: LogLine[];
   /** Something about these results that the run's report should say, once. */
   warning: string;
+  /** The sum of the numbers at `cost.of` in the replies to the attempts in `call_seconds`. */
+  cost: number;
+  /** How many of those replies had the number, and how many were successes that lacked it. */
+  repliesWithCost: number;
+  successesWithoutCost: number;
   /**
    * Unused: `failed_calls` has the sizes.
    *
@@ -2420,6 +2425,9 @@ function createBaseProcessResponse(): ProcessResponse {
     batch: undefined,
     log: [],
     warning: "",
+    cost: 0,
+    repliesWithCost: 0,
+    successesWithoutCost: 0,
     failureSizes: [],
   };
 }
@@ -2482,6 +2490,15 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     }
     if (message.warning !== "") {
       writer.uint32(122).string(message.warning);
+    }
+    if (message.cost !== 0) {
+      writer.uint32(321).double(message.cost);
+    }
+    if (message.repliesWithCost !== 0) {
+      writer.uint32(328).uint32(message.repliesWithCost);
+    }
+    if (message.successesWithoutCost !== 0) {
+      writer.uint32(336).uint32(message.successesWithoutCost);
     }
     for (const v of message.failureSizes) {
       writer.uint32(80).uint32(v!);
@@ -2652,6 +2669,30 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.warning = reader.string();
             continue;
           }
+          case 40: {
+            if (tag !== 321) {
+              break;
+            }
+
+            message.cost = reader.double();
+            continue;
+          }
+          case 41: {
+            if (tag !== 328) {
+              break;
+            }
+
+            message.repliesWithCost = reader.uint32();
+            continue;
+          }
+          case 42: {
+            if (tag !== 336) {
+              break;
+            }
+
+            message.successesWithoutCost = reader.uint32();
+            continue;
+          }
           case 10: {
             if (tag === 80) {
               message.failureSizes.push(reader.uint32());
@@ -2704,6 +2745,9 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
       : undefined;
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.warning = object.warning ?? "";
+    message.cost = object.cost ?? 0;
+    message.repliesWithCost = object.repliesWithCost ?? 0;
+    message.successesWithoutCost = object.successesWithoutCost ?? 0;
     message.failureSizes = object.failureSizes?.map((e) => e) || [];
     return message;
   },

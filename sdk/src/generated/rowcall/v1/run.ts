@@ -174,6 +174,10 @@ export interface NodeRun {
   model: string;
   /** Its rows have been freed. */
   deactivated: boolean;
+  /** Set if its job has `cost`. */
+  cost:
+    | Spending
+    | undefined;
   /** Set while its calls are held back. */
   wait: Wait | undefined;
 }
@@ -449,6 +453,19 @@ export interface Report {
     | undefined;
   /** For the rows of a watched file: the values whose spelling its later rows must follow. */
   precedents: Precedent[];
+  /** Set if the job has `cost`. */
+  cost: Spending | undefined;
+}
+
+/** What a run's replies have cost, over all its partitions and tries. */
+export interface Spending {
+  /** The job's `cost.of`. */
+  of: string;
+  total: number;
+  /** The job's `cost.max`, or 0 if it has none. */
+  max: number;
+  /** How many replies had the number. */
+  replies: number;
 }
 
 export interface LoadReport {
@@ -933,6 +950,7 @@ function createBaseNodeRun(): NodeRun {
     after: [],
     model: "",
     deactivated: false,
+    cost: undefined,
     wait: undefined,
   };
 }
@@ -965,6 +983,9 @@ export const NodeRun: MessageFns<NodeRun> = {
     }
     if (message.deactivated !== false) {
       writer.uint32(72).bool(message.deactivated);
+    }
+    if (message.cost !== undefined) {
+      Spending.encode(message.cost, writer.uint32(322).fork()).join();
     }
     if (message.wait !== undefined) {
       Wait.encode(message.wait, writer.uint32(162).fork()).join();
@@ -1057,6 +1078,14 @@ export const NodeRun: MessageFns<NodeRun> = {
             message.deactivated = reader.bool();
             continue;
           }
+          case 40: {
+            if (tag !== 322) {
+              break;
+            }
+
+            message.cost = Spending.decode(reader, reader.uint32());
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -1091,6 +1120,7 @@ export const NodeRun: MessageFns<NodeRun> = {
     message.after = object.after?.map((e) => e) || [];
     message.model = object.model ?? "";
     message.deactivated = object.deactivated ?? false;
+    message.cost = (object.cost !== undefined && object.cost !== null) ? Spending.fromPartial(object.cost) : undefined;
     message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     return message;
   },
@@ -1329,6 +1359,7 @@ function createBaseReport(): Report {
     rowsInDoubt: 0,
     load: undefined,
     precedents: [],
+    cost: undefined,
   };
 }
 
@@ -1366,6 +1397,9 @@ export const Report: MessageFns<Report> = {
     }
     for (const v of message.precedents) {
       Precedent.encode(v!, writer.uint32(170).fork()).join();
+    }
+    if (message.cost !== undefined) {
+      Spending.encode(message.cost, writer.uint32(322).fork()).join();
     }
     return writer;
   },
@@ -1471,6 +1505,14 @@ export const Report: MessageFns<Report> = {
             message.precedents.push(Precedent.decode(reader, reader.uint32()));
             continue;
           }
+          case 40: {
+            if (tag !== 322) {
+              break;
+            }
+
+            message.cost = Spending.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1501,6 +1543,98 @@ export const Report: MessageFns<Report> = {
       ? LoadReport.fromPartial(object.load)
       : undefined;
     message.precedents = object.precedents?.map((e) => Precedent.fromPartial(e)) || [];
+    message.cost = (object.cost !== undefined && object.cost !== null) ? Spending.fromPartial(object.cost) : undefined;
+    return message;
+  },
+};
+
+function createBaseSpending(): Spending {
+  return { of: "", total: 0, max: 0, replies: 0 };
+}
+
+export const Spending: MessageFns<Spending> = {
+  encode(message: Spending, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.of !== "") {
+      writer.uint32(10).string(message.of);
+    }
+    if (message.total !== 0) {
+      writer.uint32(17).double(message.total);
+    }
+    if (message.max !== 0) {
+      writer.uint32(25).double(message.max);
+    }
+    if (message.replies !== 0) {
+      writer.uint32(32).uint64(message.replies);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Spending {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSpending();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.of = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 17) {
+              break;
+            }
+
+            message.total = reader.double();
+            continue;
+          }
+          case 3: {
+            if (tag !== 25) {
+              break;
+            }
+
+            message.max = reader.double();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.replies = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Spending>): Spending {
+    return Spending.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Spending>): Spending {
+    const message = createBaseSpending();
+    message.of = object.of ?? "";
+    message.total = object.total ?? 0;
+    message.max = object.max ?? 0;
+    message.replies = object.replies ?? 0;
     return message;
   },
 };
