@@ -130,7 +130,8 @@ class RememberReplaceableFiles1798790160000 extends SqlMigration {
 }
 
 class PaceByCost1798790161000 extends SqlMigration {
-  protected readonly sql = 'ALTER TABLE rowcall_executions ADD COLUMN cost_paid_until double precision NOT NULL DEFAULT 0';
+  protected readonly sql =
+    'ALTER TABLE rowcall_executions ADD COLUMN cost_paid_until double precision NOT NULL DEFAULT 0';
 }
 
 export const EXECUTOR_SCHEMA: Schema = {

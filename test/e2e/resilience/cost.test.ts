@@ -12,19 +12,31 @@ test('a limit holds across partitions and restarts, and no row is called twice',
 
   const stopped = await submit({ cost: { of, max: 500 } });
   const calls = target.calls.length;
-  expect(stopped).toMatchObject({ result: 'STOPPED', rows: { succeeded: calls }, report: { cost: { total: calls * 10 } } });
+  expect(stopped).toMatchObject({
+    result: 'STOPPED',
+    rows: { succeeded: calls },
+    report: { cost: { total: calls * 10 } },
+  });
   expect(calls).toBeGreaterThanOrEqual(50);
   expect(calls).toBeLessThan(50 + 3 * 2);
 
   expect(await submit({ cost: { of, max: 500 } })).toMatchObject({ result: 'STOPPED', rows: { succeeded: calls } });
-  expect(await submit({ cost: { of, max: 2000 } })).toMatchObject({ result: 'COMPLETED', report: { cost: { total: 2000 } } });
+  expect(await submit({ cost: { of, max: 2000 } })).toMatchObject({
+    result: 'COMPLETED',
+    report: { cost: { total: 2000 } },
+  });
   expect(target.calls).toHaveLength(200);
 });
 
 test('rejected, refused and retried replies count, and so does a redrive', async () => {
   const first = [costing(0.1, { ok: false }), { status: 422, ...costing('0.1') }, costing(0.1, { busy: true })];
   using target = await startHttpTarget({ answer: ({ id, attempt }) => (attempt === 1 ? first[id - 1] : costing(0.1)) });
-  const run = await server.run(3, { http: target.http, cost: { of }, reply: { retryIf: 'reply.busy' }, maxFailures: 2 });
+  const run = await server.run(3, {
+    http: target.http,
+    cost: { of },
+    reply: { retryIf: 'reply.busy' },
+    maxFailures: 2,
+  });
   expect(run).toMatchObject({ rows: { rejected: 2 }, report: { cost: { of, total: 0.4 } } });
 
   expect(await server.client.handle(run.id).redrive()).toMatchObject({ report: { cost: { total: 0.6 } } });
@@ -39,7 +51,10 @@ test.each([{ max: 100 }, {}])('with %j, a first success without the number ends 
     rows: { succeeded: 1, rejected: 1 },
     message: expect.stringMatching(/no number at usage\.tokns.*cost\.of/),
   });
-  expect(await submit({ cost: { of, ...limit } })).toMatchObject({ result: 'COMPLETED', report: { cost: { total: 2 } } });
+  expect(await submit({ cost: { of, ...limit } })).toMatchObject({
+    result: 'COMPLETED',
+    report: { cost: { total: 2 } },
+  });
   expect(idsCalled(target)).toEqual([1, 2, 3, 4]);
 });
 
@@ -49,7 +64,9 @@ test('a later reply without the number gets a warning, and an accepted error non
   const run = await server.run(3, { http: target.http, accept: ['404'], cost: { of: '_headers.x-cost', max: 9 } });
 
   expect(run).toMatchObject({ result: 'COMPLETED', report: { cost: { total: 3 } } });
-  expect(run.report.warnings).toEqual(['Some replies had no number at _headers.x-cost, and added nothing to the cost.']);
+  expect(run.report.warnings).toEqual([
+    'Some replies had no number at _headers.x-cost, and added nothing to the cost.',
+  ]);
 });
 
 test.each([
@@ -57,7 +74,11 @@ test.each([
   [{ results: [{ usage: { tokens: 1 } }, { usage: { tokens: 2 } }] }, 6],
 ])('a batch costs what its reply says, or else its results', async (body, total) => {
   using target = await startHttpTarget({ answer: () => ({ body }) });
-  const run = await server.run(4, { http: { url: target.origin }, batch: { size: 2, results: 'results' }, cost: { of } });
+  const run = await server.run(4, {
+    http: { url: target.origin },
+    batch: { size: 2, results: 'results' },
+    cost: { of },
+  });
 
   expect(run.report.cost.total).toBe(total);
 });

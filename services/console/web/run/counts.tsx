@@ -19,7 +19,12 @@ export function Counts({ run }: { run: Run }) {
         <Figure name="Succeeded" value={count(succeeded)} />
         <Figure name="Rejected" value={count(rejected)} className={rejected > 0 ? 'bad toned' : undefined} />
         <Figure name="Remaining" value={count(rowsLeft(run))} />
-        {cost && <Figure name={`Cost (${cost.of})`} value={amount(cost.total) + (cost.max > 0 ? ` of ${amount(cost.max)}` : '')} />}
+        {cost && (
+          <Figure
+            name={`Cost (${cost.of})`}
+            value={amount(cost.total) + (cost.max > 0 ? ` of ${amount(cost.max)}` : '')}
+          />
+        )}
         {points.length > 0 && <Figure name="Rows a second" value={rough(rate)} />}
         <Figure name={hasEnded(run) ? 'Took' : 'Elapsed'} value={duration(elapsed(run))} />
         {running && rate > 0 && <Figure name="Time left" value={duration((rowsLeft(run) / rate) * 1000)} />}

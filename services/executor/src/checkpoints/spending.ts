@@ -24,7 +24,11 @@ export function charge(execution: ExecutionRecord, { cost, replies, successesWit
   const { report } = execution;
   const before = report.cost!;
   // Rounded, so that ten times 0.1 reaches a limit of 1.
-  const spending = { ...before, total: Number((before.total + cost).toPrecision(15)), replies: before.replies + replies };
+  const spending = {
+    ...before,
+    total: Number((before.total + cost).toPrecision(15)),
+    replies: before.replies + replies,
+  };
   execution.report = { ...report, cost: spending };
   if (successesWithout === 0) return;
 

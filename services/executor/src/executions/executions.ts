@@ -84,7 +84,10 @@ export class Executions {
       await db.upsert(PlanRecord, { execution: id, plan }, ['execution']);
       const { version, deliveries, nextPermitAt, costPaidUntil } = before;
       const cost = fresh.report.cost && goingOn(fresh.report.cost, before.report.cost);
-      return [before, { ...fresh, version, deliveries, nextPermitAt, costPaidUntil, report: { ...fresh.report, cost } }];
+      return [
+        before,
+        { ...fresh, version, deliveries, nextPermitAt, costPaidUntil, report: { ...fresh.report, cost } },
+      ];
     });
   }
 
