@@ -1,5 +1,5 @@
 module.exports = {
-  testMatch: ['<rootDir>/{services,sdk,test}/**/*.test.ts', '<rootDir>/examples/**/*.test.js'],
+  testMatch: ['<rootDir>/{libs,services,sdk,test}/**/*.test.ts', '<rootDir>/examples/**/*.test.js'],
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/sdk/dist'],
   moduleNameMapper: {
     '^#sdk$': '<rootDir>/sdk/src/index.ts',
@@ -7,7 +7,7 @@ module.exports = {
     '^#contracts/(.*)$': '<rootDir>/sdk/src/generated/rowcall/v1/$1.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
     '^#health$': '<rootDir>/sdk/src/generated/grpc/health/v1/health.ts',
-    '^#platform/(.*)$': '<rootDir>/services/platform/src/$1.ts',
+    '^#(connectors|job|rows|platform)/(.*)$': '<rootDir>/libs/$1/src/$2.ts',
   },
   transform: {
     '\\.ts$': [

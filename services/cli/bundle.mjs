@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 
 const root = join(import.meta.dirname, '../..');
-const outdir = join(root, 'dist/cli/bundle');
+const outdir = join(root, 'dist/services/cli/bundle');
 
 /** Native, or seldom needed. */
 const LEFT_OUT = [
@@ -55,7 +55,7 @@ async function licenceOf(folder) {
 await rm(outdir, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: ['dist/cli/src/main.js'],
+  entryPoints: ['dist/services/cli/src/main.js'],
   outdir,
   bundle: true,
   platform: 'node',
@@ -72,6 +72,6 @@ await writeFile(join(outdir, 'LICENSES.txt'), licences.join('\n\n'));
 
 const cwd = await mkdtemp(join(tmpdir(), 'rowcall-'));
 await writeFile(join(cwd, 'job.yaml'), 'input: {text: "id,name\\n1,a"}\noutput: {file: out.csv}');
-const command = [join(root, 'dist/cli/src/save-code-cache.js'), 'run', 'job.yaml', '--data', 'store'];
+const command = [join(root, 'dist/services/cli/src/save-code-cache.js'), 'run', 'job.yaml', '--data', 'store'];
 execFileSync(process.execPath, command, { cwd, env: {}, stdio: 'pipe', encoding: 'utf8' });
 await rm(cwd, { recursive: true });

@@ -3,7 +3,7 @@ import { build } from 'esbuild';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 
-const outdir = join(import.meta.dirname, '../../dist/console/web');
+const outdir = join(import.meta.dirname, '../../dist/services/console/web');
 
 await rm(outdir, { recursive: true, force: true });
 await build({

@@ -1,2 +1,2 @@
 #!/usr/bin/env node
-require('../../../dist/cli/src/launcher/main.js');
+require('../../../dist/services/cli/src/launcher/main.js');

@@ -18,7 +18,7 @@ import { EXIT_INVALID, reportError } from './exit-codes';
 import { refuseRepeatedFlags } from './flags';
 import { runProgram } from './program';
 
-const { version } = require('../../../package.json') as { version: string };
+const { version } = require('../../../../package.json') as { version: string };
 
 const program = new Command('rowcall')
   .description('Calls a service, runs a script or loads a table for every row of a file, and accounts for every row.')

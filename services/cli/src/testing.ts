@@ -28,7 +28,7 @@ export async function startRowcall(options: TestOptions = {}): Promise<RowcallCl
   const given = Object.entries(secrets).map(([name, value]) => [`ROWCALL_SECRET_${name}`, value]);
   const store = database ? ['--database', database] : ['--data', data];
   const server = fork(
-    join(__dirname, '../../../services/cli/bin/rowcall.js'),
+    join(__dirname, '../../../../services/cli/bin/rowcall.js'),
     ['serve', '--port', '0', '--files', files, '--log-level', 'error', ...store],
     { env: Object.fromEntries([...inherited, ...given]), execArgv: [], stdio: ['ignore', 'pipe', 'inherit', 'ipc'] },
   );

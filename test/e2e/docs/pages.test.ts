@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import Slugger from 'github-slugger';
-import { parseJobFile } from '#platform/job-file/load-job-file';
+import { parseJobFile } from '#job/job-file/load-job-file';
 import { ROOT } from '../../support/workspace';
 import { codeBlocks, MANUAL, read, withoutCodeBlocks } from './pages';
 

@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { Metadata, Server, ServerCredentials } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
-import { compileProto } from '#platform/protos/compile';
+import { compileProto } from '#job/protos/compile';
 import { shareServer } from './shared-server';
 
 const PROTO = join(__dirname, 'fixtures/verdicts.proto');

@@ -3,7 +3,7 @@ import { collect } from '../../support/collect';
 import { customers } from '../../support/target';
 import { Workspace } from '../../support/workspace';
 
-const { startRowcall } = require('../../../dist/cli/src/testing.js');
+const { startRowcall } = require('../../../dist/services/cli/src/testing.js');
 
 export const milliseconds = (ms) => ({ seconds: Math.floor(ms / 1000), nanos: (ms % 1000) * 1e6 });
 

@@ -1,4 +1,4 @@
-import { startRowcall } from '../../../dist/cli/src/testing';
+import { startRowcall } from '../../../dist/services/cli/src/testing';
 import { Workspace } from '../../support/workspace';
 import { all, counting } from './scripting';
 

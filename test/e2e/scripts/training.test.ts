@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'yaml';
-import { startRowcall } from '../../../dist/cli/src/testing';
+import { startRowcall } from '../../../dist/services/cli/src/testing';
 import { until } from '../../support/until';
 import { ROOT, Workspace } from '../../support/workspace';
 import { all, counting } from './scripting';

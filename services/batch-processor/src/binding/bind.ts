@@ -3,17 +3,17 @@ import type { BindRequest, BindResponse } from '#contracts/batch_processor';
 import { Input, type Job } from '#contracts/job';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
-import { literalCredentials } from '#platform/jobs/credentials';
-import { emptyTextIsBlank } from '#platform/rows/blanks';
-import { decodeRow, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
-import { variableValues } from '#platform/templates/template';
+import { literalCredentials } from '#job/jobs/credentials';
+import { emptyTextIsBlank } from '#rows/blanks';
+import { decodeRow, splitBlock, type EncodedRow, type Row } from '#rows/block';
+import { variableValues } from '#job/templates/template';
 import { type Login, loginOf } from '../auth/login';
 import { bindScript } from '../scripts/bind-script';
 import type { Compiler } from '../scripts/compiling/compiler';
 import { redactFromNowOn, Secrets } from '../secrets/secrets';
 import { openTarget } from '../targets/open-target';
 import { CallError } from '../targets/target';
-import { Survey } from '#platform/values/survey';
+import { Survey } from '#rows/values/survey';
 
 /** Decides, once for a try, everything that its partitions must agree on. */
 export async function bind(requests: AsyncIterable<BindRequest>, compiler: Compiler): Promise<BindResponse> {

@@ -1,4 +1,4 @@
-import type { EncodedRow } from '#platform/rows/block';
+import type { EncodedRow } from '#rows/block';
 
 export type Batch = EncodedRow[];
 

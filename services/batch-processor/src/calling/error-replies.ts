@@ -1,4 +1,4 @@
-import type { Row } from '#platform/rows/block';
+import type { Row } from '#rows/block';
 import { isRejection, isRetried, type Rejection, type Reply } from '../targets/target';
 import { andMore, ROWS_DESCRIBED } from '../targets/wording';
 import type { CallFailure } from './outcome';

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
-import type { Row } from '#platform/rows/block';
-import { usualKeySeed } from '#platform/rows/key-seed';
+import type { Row } from '#rows/block';
+import { usualKeySeed } from '#rows/key-seed';
 
 /** Makes the keys of a partition's calls. The executor decides which rows get a new one, by giving them another seed. */
 export class IdempotencyKeys {

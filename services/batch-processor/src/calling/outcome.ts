@@ -1,5 +1,5 @@
 import type { FailedCall_Kind } from '#contracts/batch_processor';
-import type { Failure } from '#platform/rows/reject';
+import type { Failure } from '#rows/reject';
 import type { CallError, CallErrorKind, Reply } from '../targets/target';
 
 export type Outcome =

@@ -1,10 +1,10 @@
 import { setMaxListeners } from 'node:events';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { messageOf, Refusal } from '#platform/errors';
-import { splitBatches } from '#platform/rows/batch-borders';
-import { decodeRow, splitBlock, type Row } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import { TOO_MANY_REPLY_KEYS } from '#platform/rows/column-limit';
+import { splitBatches } from '#rows/batch-borders';
+import { decodeRow, splitBlock, type Row } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import { TOO_MANY_REPLY_KEYS } from '#rows/column-limit';
 import { onAbort } from '#platform/waiting';
 import { type Call, type CallError, isRejection, isRetried, type Reply } from '../targets/target';
 import type { PartitionWorker } from '../threads/messages';

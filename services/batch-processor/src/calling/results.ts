@@ -1,8 +1,8 @@
 import type { FailedCall, ProcessResponse } from '#contracts/batch_processor';
 import type { CallSample, Wait } from '#contracts/run';
-import { encodeRow, joinBlock, type EncodedRow, type Row } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import { encodeReject } from '#platform/rows/reject';
+import { encodeRow, joinBlock, type EncodedRow, type Row } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import { encodeReject } from '#rows/reject';
 import type { CallFailure } from './outcome';
 
 // Long enough to gather many fast results into one message, short enough not to delay a slow one's commit.

@@ -1,7 +1,7 @@
 import type { DescField, DescMessage, DescMethod } from '@bufbuild/protobuf';
 import type { Batching } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { listed } from '#platform/names/names';
+import { listed } from '#rows/names';
 import { fieldNamed, fieldPaths, fieldsOf, type FieldType, typeOf } from './field-types';
 
 /** A repeated field with one element for each row of a batch. */

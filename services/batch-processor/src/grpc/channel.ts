@@ -2,7 +2,7 @@ import type { SecureContext } from 'node:tls';
 import { type ChannelOptions, Client, credentials, Metadata } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { expandTemplate, parseTemplate, variableValue } from '#platform/templates/template';
+import { expandTemplate, parseTemplate, variableValue } from '#job/templates/template';
 import { grpcRoute } from '../proxies/grpc-route';
 import { readSecret } from '../secrets/secrets';
 import { MAX_REPLY_BYTES } from '../targets/protocol';

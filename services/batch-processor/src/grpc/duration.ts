@@ -1,4 +1,4 @@
-import { quoted, ValueError } from '#platform/values/value-error';
+import { quoted, ValueError } from '#rows/values/value-error';
 
 const BILLION = 1_000_000_000n;
 const MILLIS_IN: Record<string, bigint> = { ms: 1n, s: 1000n, m: 60_000n, h: 3_600_000n };

@@ -1,6 +1,6 @@
 import { type DescEnum, type DescField, type DescMessage, ScalarType } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation, isWrapperDesc } from '@bufbuild/protobuf/wkt';
-import { fold } from '#platform/names/names';
+import { fold } from '#rows/names';
 import { fieldPath } from '../mapping/field-path';
 import type { ReplyPath } from '../mapping/reply-path';
 

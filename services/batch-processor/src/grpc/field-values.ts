@@ -1,11 +1,11 @@
 import { type DescEnum, type DescMessage, type JsonValue, ScalarType } from '@bufbuild/protobuf';
-import { type Cell, cellText } from '#platform/rows/cell';
+import { type Cell, cellText } from '#rows/cell';
 import { isBlank, parseJsonCell } from '../mapping/json-types';
 import type { Source } from '../mapping/source';
-import { fold, listed } from '#platform/names/names';
-import { type Readers, ValueError } from '#platform/values/readers';
-import type { TypedColumn } from '#platform/values/survey';
-import { quoted } from '#platform/values/value-error';
+import { fold, listed } from '#rows/names';
+import { type Readers, ValueError } from '#rows/values/readers';
+import type { TypedColumn } from '#rows/values/survey';
+import { quoted } from '#rows/values/value-error';
 import { isBase64 } from './base64';
 import { durationJson } from './duration';
 import type { FieldType } from './field-types';

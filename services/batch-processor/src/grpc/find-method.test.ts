@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { InvalidError } from '#platform/errors';
-import { compileProto } from '#platform/protos/compile';
-import { FIXTURES } from '#platform/protos/fixtures/oracle';
+import { compileProto } from '#job/protos/compile';
+import { FIXTURES } from '#job/protos/fixtures/oracle';
 import { findMethod } from './find-method';
 
 const orders = compileProto(join(FIXTURES, 'shop/v1/orders.proto'), []);

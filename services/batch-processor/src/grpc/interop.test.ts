@@ -5,7 +5,7 @@ import { Metadata, status } from '@grpc/grpc-js';
 import { loadSync } from '@grpc/proto-loader';
 import { ReflectionService } from '@grpc/reflection';
 import { GrpcCall } from '#contracts/job';
-import { FIXTURES } from '#platform/protos/fixtures/oracle';
+import { FIXTURES } from '#job/protos/fixtures/oracle';
 import { closeTargets, open, send } from '../targets/fixtures/targets';
 import { findMethod } from './find-method';
 import { LAB_SCHEMA, startLab } from './fixtures/lab-server';

@@ -9,8 +9,8 @@ import {
   type FieldDescriptorProto,
   type FileDescriptorProto,
 } from '@bufbuild/protobuf/wkt';
-import { messagesOf } from '#platform/protos/declarations';
-import { mapEntryName } from '#platform/protos/names';
+import { messagesOf } from '#job/protos/declarations';
+import { mapEntryName } from '#job/protos/names';
 
 /** Changes the files that protobufjs wrote, and leaves others alone. */
 export function repairNodeDescriptors(files: FileDescriptorProto[]): void {

@@ -1,9 +1,9 @@
 import { clone } from '@bufbuild/protobuf';
 import { FileDescriptorProtoSchema, type FileDescriptorProto } from '@bufbuild/protobuf/wkt';
 import { InvalidError } from '#platform/errors';
-import { candidatesFor } from '#platform/protos/declarations';
-import { link, type Linked } from '#platform/protos/link';
-import { isWellKnownImport } from '#platform/protos/well-known';
+import { candidatesFor } from '#job/protos/declarations';
+import { link, type Linked } from '#job/protos/link';
+import { isWellKnownImport } from '#job/protos/well-known';
 import { unknownService } from './find-method';
 import { repairNodeDescriptors } from './reflection-repair';
 import type { ReflectionStream } from './reflection-stream';

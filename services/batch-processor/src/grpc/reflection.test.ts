@@ -7,8 +7,8 @@ import { loadSync } from '@grpc/proto-loader';
 import { ReflectionService } from '@grpc/reflection';
 import { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { messagesOf } from '#platform/protos/declarations';
-import { behaviourOf, bufBuild, FIXTURES } from '#platform/protos/fixtures/oracle';
+import { messagesOf } from '#job/protos/declarations';
+import { behaviourOf, bufBuild, FIXTURES } from '#job/protos/fixtures/oracle';
 import { findMethod } from './find-method';
 import { reflect } from './reflection';
 

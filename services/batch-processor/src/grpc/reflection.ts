@@ -1,7 +1,7 @@
 import { status } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { escapeTemplate } from '#platform/templates/template';
+import { escapeTemplate } from '#job/templates/template';
 import type { Login } from '../auth/login';
 import { grpcRoute } from '../proxies/grpc-route';
 import { redact } from '../secrets/secrets';

@@ -1,6 +1,6 @@
 import type { DescMessage } from '@bufbuild/protobuf';
 import { status } from '@grpc/grpc-js';
-import { exactJson, isJsonObject } from '#platform/rows/exact-json';
+import { exactJson, isJsonObject } from '#rows/exact-json';
 import { ERROR_FIELDS, guessFailure } from '../replies/failure-guess';
 import type { Fields } from '../targets/protocol';
 import { withDetails } from './error-details';

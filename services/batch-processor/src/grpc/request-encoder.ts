@@ -10,11 +10,11 @@ import {
 } from '@bufbuild/protobuf';
 import { isWrapperDesc } from '@bufbuild/protobuf/wkt';
 import { messageOf } from '#platform/errors';
-import { MASK } from '#platform/jobs/credentials';
-import type { Cell } from '#platform/rows/cell';
+import { MASK } from '#job/jobs/credentials';
+import type { Cell } from '#rows/cell';
 import { badField, BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
-import { quoted, ValueError } from '#platform/values/value-error';
+import { quoted, ValueError } from '#rows/values/value-error';
 import type { Rows } from '../targets/protocol';
 import type { BatchList } from './batch-lists';
 import { takingAnyMask } from './field-masks';

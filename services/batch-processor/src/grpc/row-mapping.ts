@@ -1,7 +1,7 @@
 import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
 import { InvalidError } from '#platform/errors';
 import type { Column } from '../mapping/columns';
-import { fold, isNearMiss, listed } from '#platform/names/names';
+import { fold, isNearMiss, listed } from '#rows/names';
 import type { Scope } from '../mapping/scope';
 import { outranked, type Source } from '../mapping/source';
 import { fieldNamed, fieldPaths, overlap, type Place } from './field-types';

@@ -1,6 +1,6 @@
 import type { HttpCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import type { Cell } from '#platform/rows/cell';
+import type { Cell } from '#rows/cell';
 import { BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
 import type { Source } from '../mapping/source';

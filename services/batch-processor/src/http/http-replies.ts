@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import type { Batching } from '#contracts/job';
-import { listed } from '#platform/names/names';
-import { isJsonObject, parseExactJson } from '#platform/rows/exact-json';
+import { listed } from '#rows/names';
+import { isJsonObject, parseExactJson } from '#rows/exact-json';
 import { type ReplyPath, valueAt } from '../mapping/reply-path';
 import type { Scope } from '../mapping/scope';
 import { guessFailure, saysNothing, wordsOf } from '../replies/failure-guess';

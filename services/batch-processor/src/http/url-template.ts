@@ -1,14 +1,14 @@
 import { unescape } from 'node:querystring';
 import type { HttpCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { MASK, namesCredential } from '#platform/jobs/credentials';
-import { maskUrlLiterals, sendsCredentials } from '#platform/jobs/literals';
-import type { Cell } from '#platform/rows/cell';
+import { MASK, namesCredential } from '#job/jobs/credentials';
+import { maskUrlLiterals, sendsCredentials } from '#job/jobs/literals';
+import type { Cell } from '#rows/cell';
 import { BadValue, checkUpFront } from '../mapping/bad-value';
 import type { Scope } from '../mapping/scope';
 import type { Piece, Source } from '../mapping/source';
 import type { Secrets } from '../secrets/secrets';
-import { quoted } from '#platform/values/value-error';
+import { quoted } from '#rows/values/value-error';
 import { AllowedHosts } from './allowed-hosts';
 
 export interface Address {

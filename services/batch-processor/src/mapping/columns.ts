@@ -1,8 +1,8 @@
 import { InvalidError } from '#platform/errors';
-import type { Cell } from '#platform/rows/cell';
+import type { Cell } from '#rows/cell';
 import { RowError } from '../targets/target';
-import { quoted } from '#platform/values/value-error';
-import { fold, listed } from '#platform/names/names';
+import { quoted } from '#rows/values/value-error';
+import { fold, listed } from '#rows/names';
 
 export interface Column {
   index: number;

@@ -1,9 +1,9 @@
 import { parse, stringify } from 'lossless-json';
 import type { Variable_Type } from '#contracts/job';
-import { type Cell, cellJson, cellText, hasNoValue } from '#platform/rows/cell';
-import { type Readers, ValueError } from '#platform/values/readers';
-import type { TypedColumn } from '#platform/values/survey';
-import { quoted } from '#platform/values/value-error';
+import { type Cell, cellJson, cellText, hasNoValue } from '#rows/cell';
+import { type Readers, ValueError } from '#rows/values/readers';
+import type { TypedColumn } from '#rows/values/survey';
+import { quoted } from '#rows/values/value-error';
 
 export const SURVEYED_AS: Partial<Record<Variable_Type, TypedColumn['kind']>> = {
   INTEGER: 'integer',

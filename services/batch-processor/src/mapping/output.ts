@@ -1,10 +1,10 @@
 import { InvalidError } from '#platform/errors';
-import { type Cell, cellOf } from '#platform/rows/cell';
-import { WHOLE_REPLY } from '#platform/rows/column-limit';
+import { type Cell, cellOf } from '#rows/cell';
+import { WHOLE_REPLY } from '#rows/column-limit';
 import { type ReplyField, replyField } from '../replies/reply-field';
 import type { Answer, Fields, ReplySchema } from '../targets/protocol';
 import type { Column, Columns } from './columns';
-import { listed } from '#platform/names/names';
+import { listed } from '#rows/names';
 import type { Scope } from './scope';
 
 /** `reply` is the row's share of the reply, and undefined for an accepted error. */

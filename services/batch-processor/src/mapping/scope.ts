@@ -1,13 +1,13 @@
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { MASK, namesCredential } from '#platform/jobs/credentials';
-import { parseTemplate, variableValue, variableValues } from '#platform/templates/template';
+import { MASK, namesCredential } from '#job/jobs/credentials';
+import { parseTemplate, variableValue, variableValues } from '#job/templates/template';
 import { Secrets } from '../secrets/secrets';
 import type { TargetSpec } from '../targets/target';
-import { type Readers, readersFor } from '#platform/values/readers';
-import type { TypedColumn } from '#platform/values/survey';
+import { type Readers, readersFor } from '#rows/values/readers';
+import type { TypedColumn } from '#rows/values/survey';
 import { type Column, Columns } from './columns';
-import { listed } from '#platform/names/names';
+import { listed } from '#rows/names';
 import { type Piece, Source } from './source';
 
 /** Everything that a job's mapping and templates can name. It turns them into sources, and notes what they use. */

@@ -1,6 +1,6 @@
 import { InvalidError } from '#platform/errors';
-import { MASK, namesCredential } from '#platform/jobs/credentials';
-import { type Cell, cellText } from '#platform/rows/cell';
+import { MASK, namesCredential } from '#job/jobs/credentials';
+import { type Cell, cellText } from '#rows/cell';
 import type { Secrets } from '../secrets/secrets';
 import type { Column } from './columns';
 import { fillSlot, type JsonSpelling, jsonSpelling } from './json-spelling';

@@ -1,7 +1,7 @@
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { readersFor, ValueError } from '#platform/values/readers';
-import { isTimeOfDay, typeOfValue } from '#platform/workflows/variable-values';
+import { readersFor, ValueError } from '#rows/values/readers';
+import { isTimeOfDay, typeOfValue } from '#job/workflows/variable-values';
 import { isBlank, typedJson } from './json-types';
 
 /** Refuses a variable whose value is not of its type. One with no value fits any type. */

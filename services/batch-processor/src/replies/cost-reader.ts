@@ -1,6 +1,6 @@
 import { isLosslessNumber } from 'lossless-json';
 import { InvalidError } from '#platform/errors';
-import { listed } from '#platform/names/names';
+import { listed } from '#rows/names';
 import type { Answer, Fields, ReplyFormat } from '../targets/protocol';
 import { NotJson, prefixedReplyField, type ReplyField } from './reply-field';
 

@@ -1,7 +1,7 @@
 import { type Expression, type MemberExpression, parse } from 'acorn';
 import { full } from 'acorn-walk';
 import { InvalidError, messageOf } from '#platform/errors';
-import { listed } from '#platform/names/names';
+import { listed } from '#rows/names';
 
 export const PARAMETERS = ['reply', 'status', 'headers', 'row'];
 

@@ -1,4 +1,4 @@
-import { exactJson, isJsonObject } from '#platform/rows/exact-json';
+import { exactJson, isJsonObject } from '#rows/exact-json';
 import type { Fields } from '../targets/protocol';
 
 export const ERROR_FIELDS = ['errors', 'error'];

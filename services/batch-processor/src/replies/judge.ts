@@ -1,5 +1,5 @@
-import { objectJson } from '#platform/rows/cell';
-import { exactJson } from '#platform/rows/exact-json';
+import { objectJson } from '#rows/cell';
+import { exactJson } from '#rows/exact-json';
 import type { Scope } from '../mapping/scope';
 import type { Answer, ReplyFormat, Rows, Share } from '../targets/protocol';
 import type { Rejection } from '../targets/target';

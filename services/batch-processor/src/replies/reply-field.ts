@@ -1,4 +1,4 @@
-import { parseExactJson } from '#platform/rows/exact-json';
+import { parseExactJson } from '#rows/exact-json';
 import { parseReplyPath, type ReplyPath, valueAt } from '../mapping/reply-path';
 import type { Answer, Fields, ReplySchema } from '../targets/protocol';
 import { headerText } from './headers';

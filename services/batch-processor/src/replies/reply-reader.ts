@@ -1,6 +1,6 @@
-import type { Cell } from '#platform/rows/cell';
-import { MAX_COLUMNS } from '#platform/rows/column-limit';
-import { exactJson } from '#platform/rows/exact-json';
+import type { Cell } from '#rows/cell';
+import { MAX_COLUMNS } from '#rows/column-limit';
+import { exactJson } from '#rows/exact-json';
 import { retryAfterMs } from '../http/throttling';
 import { type OutputPlan, planOutput } from '../mapping/output';
 import type { Scope } from '../mapping/scope';

@@ -1,7 +1,7 @@
 import { ProcessResponse, ScriptBatch, type ProcessRequest_Open } from '#contracts/batch_processor';
-import { joinBlock } from '#platform/rows/block';
-import { encodeReject } from '#platform/rows/reject';
-import type { RowBytes } from '#platform/rows/row-bytes';
+import { joinBlock } from '#rows/block';
+import { encodeReject } from '#rows/reject';
+import type { RowBytes } from '#rows/row-bytes';
 import { Routing } from './routing';
 import { samplesOf } from './samples';
 import type { Consumed, ScriptHost } from './script-host';

@@ -1,4 +1,4 @@
-import { hasNoValue, type Cell } from '#platform/rows/cell';
+import { hasNoValue, type Cell } from '#rows/cell';
 
 /** Finds the TypeScript type of each column from its cells, for an input that holds more than text. */
 export class CellTypes {

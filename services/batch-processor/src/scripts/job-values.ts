@@ -1,7 +1,7 @@
 import { Input, type Job } from '#contracts/job';
-import { expandTemplate, variableValues } from '#platform/templates/template';
-import { readersFor, ValueError } from '#platform/values/readers';
-import { typeOfValue } from '#platform/workflows/variable-values';
+import { expandTemplate, variableValues } from '#job/templates/template';
+import { readersFor, ValueError } from '#rows/values/readers';
+import { typeOfValue } from '#job/workflows/variable-values';
 import { isBlank } from '../mapping/json-types';
 import { scriptValue } from './record-types';
 

@@ -1,8 +1,8 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
 import { InvalidError } from '#platform/errors';
-import { blockCells, type EncodedRow, type Row } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import { MAX_COLUMNS, tooManyRoutedKeys } from '#platform/rows/column-limit';
+import { blockCells, type EncodedRow, type Row } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import { MAX_COLUMNS, tooManyRoutedKeys } from '#rows/column-limit';
 
 /** A row that a script has routed. */
 export interface Routed {

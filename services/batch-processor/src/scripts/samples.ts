@@ -1,8 +1,8 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
 import type { CallSample } from '#contracts/run';
-import { splitBlock, type EncodedRow } from '#platform/rows/block';
-import { objectJson } from '#platform/rows/cell';
-import { routedRowsOf } from '#platform/rows/routed';
+import { splitBlock, type EncodedRow } from '#rows/block';
+import { objectJson } from '#rows/cell';
+import { routedRowsOf } from '#rows/routed';
 import type { Consumed } from './script-host';
 
 const MAX_REPLY_LENGTH = 2000;

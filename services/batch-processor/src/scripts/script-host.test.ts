@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { ProcessRequest_Open } from '#contracts/batch_processor';
-import { encodeRow, joinBlock, splitBlock } from '#platform/rows/block';
-import { routedRowsOf } from '#platform/rows/routed';
-import { RowBytes } from '#platform/rows/row-bytes';
+import { encodeRow, joinBlock, splitBlock } from '#rows/block';
+import { routedRowsOf } from '#rows/routed';
+import { RowBytes } from '#rows/row-bytes';
 import { ROUTE_NEW_ROW } from './hooks';
 import { Routing } from './routing';
 import { ScriptHost } from './script-host';

@@ -1,8 +1,8 @@
 import type { Convention } from '#contracts/batch_processor';
 import { Layout, type Dataset } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
-import type { Row } from '#platform/rows/block';
-import { Survey } from '#platform/values/survey';
+import type { Row } from '#rows/block';
+import { Survey } from '#rows/values/survey';
 import { SURVEYED_AS } from '../mapping/json-types';
 import type { CellTypes } from './cell-types';
 import type { RecordTypes } from './record-types';

@@ -1,5 +1,5 @@
-import { MASK } from '#platform/jobs/credentials';
-import type { Cell } from '#platform/rows/cell';
+import { MASK } from '#job/jobs/credentials';
+import type { Cell } from '#rows/cell';
 
 /** Anything shorter turns up in ordinary data by chance, and masking it there would damage results. */
 const SHORTEST_SECRET = 6;

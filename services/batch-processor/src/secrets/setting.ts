@@ -1,6 +1,6 @@
 import { InvalidError } from '#platform/errors';
-import { listed } from '#platform/names/names';
-import { parseTemplate, variableValue } from '#platform/templates/template';
+import { listed } from '#rows/names';
+import { parseTemplate, variableValue } from '#job/templates/template';
 import type { Secrets } from './secrets';
 
 /** What a setting that is the same for every row can name. */

@@ -1,4 +1,4 @@
-import type { Row } from '#platform/rows/block';
+import type { Row } from '#rows/block';
 import { FreshRequest } from '../auth/fresh-request';
 import { type Login, loginOf } from '../auth/login';
 import type { Scope } from '../mapping/scope';

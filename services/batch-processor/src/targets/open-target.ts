@@ -1,5 +1,5 @@
-import { literalCredentials } from '#platform/jobs/credentials';
-import { possibleCredentials } from '#platform/jobs/literals';
+import { literalCredentials } from '#job/jobs/credentials';
+import { possibleCredentials } from '#job/jobs/literals';
 import { Scope } from '../mapping/scope';
 import { checkVariables } from '../mapping/variables';
 import { ReplyReader } from '../replies/reply-reader';

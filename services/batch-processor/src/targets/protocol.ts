@@ -1,8 +1,8 @@
 import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { messageOf } from '#platform/errors';
-import { MASK } from '#platform/jobs/credentials';
-import type { Cell } from '#platform/rows/cell';
+import { MASK } from '#job/jobs/credentials';
+import type { Cell } from '#rows/cell';
 import type { ReplyPath } from '../mapping/reply-path';
 import { CallError, type Rejection } from './target';
 

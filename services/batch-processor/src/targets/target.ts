@@ -1,8 +1,8 @@
 import type { Binding, Convention } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
-import type { Row } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import type { TypedColumn } from '#platform/values/survey';
+import type { Row } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import type { TypedColumn } from '#rows/values/survey';
 import type { Answer } from './protocol';
 
 /** A job's service, bound to the input's columns. It makes single calls, and knows nothing of retries or limits. */

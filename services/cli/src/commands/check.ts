@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { CheckJobResponse, CheckWorkflowResponse } from '#contracts/scheduler';
 import { CheckScriptResponse } from '#contracts/script';
-import { isScriptFile } from '#platform/scripts/imports';
-import { refuseProblems } from '#platform/scripts/problems';
+import { isScriptFile } from '#job/scripts/imports';
+import { refuseProblems } from '#job/scripts/problems';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { counted } from '../display/format';
 import { printJson } from '../display/json';

@@ -6,7 +6,7 @@ import { pipeline } from 'node:stream/promises';
 import type { Run } from '#sdk';
 import { codeOf, PreconditionError } from '#platform/errors';
 import { checkWritable } from '#platform/files/whole-file';
-import { guardedCellWarnings } from '#platform/rows/formulas';
+import { guardedCellWarnings } from '#rows/formulas';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { warnings } from '../display/summary';
 import { harmlessStream, say } from '../display/terminal';

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { Job } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { contentOf } from '#platform/files/file-content';
-import { escapeTemplate } from '#platform/templates/template';
+import { escapeTemplate } from '#job/templates/template';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { say } from '../display/terminal';

@@ -1,5 +1,5 @@
 import type { RowCounts, Spending, Wait } from '#sdk';
-import { amount } from '#platform/jobs/spending';
+import { amount } from '#job/jobs/spending';
 import { duration, number, waiting } from './format';
 import { harmless } from './terminal';
 

@@ -1,6 +1,6 @@
 import { basename } from 'node:path';
 import type { NodeRun, Report, RowCounts, Run } from '#sdk';
-import { describeSpending } from '#platform/jobs/spending';
+import { describeSpending } from '#job/jobs/spending';
 import { aligned, counted, duration, indented, number, waiting } from './format';
 
 /** What a try is about to do. */

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
 import type { Run, WaitOptions } from '#sdk';
-import { maskUrl } from '#platform/jobs/credentials';
+import { maskUrl } from '#job/jobs/credentials';
 import { changes } from '../display/changes';
 import { printJson } from '../display/json';
 import { Progress } from '../display/progress';

@@ -2,9 +2,9 @@ import { Option, type Command } from 'commander';
 import { basename, dirname, extname, resolve } from 'node:path';
 import { Job, Output, Script } from '#sdk';
 import { InvalidError } from '#platform/errors';
-import { anchorPaths } from '#platform/job-file/anchor-paths';
-import { captureScript } from '#platform/scripts/capture';
-import { escapeTemplate } from '#platform/templates/template';
+import { anchorPaths } from '#job/job-file/anchor-paths';
+import { captureScript } from '#job/scripts/capture';
+import { escapeTemplate } from '#job/templates/template';
 import { keyValue, wholeNumber } from '../flags';
 import { variablesWith } from './variables';
 import type { WorkflowFile } from '../workflows/workflow-file';
@@ -68,7 +68,7 @@ export async function workOf(file: string | undefined, flags: JobFlags & Workflo
     if (flags.input === undefined) throw new InvalidError('Give a job file, or --input.');
     return jobOf(Job.create(), '.', flags);
   }
-  const { loadJobFile } = await import('#platform/job-file/load-job-file');
+  const { loadJobFile } = await import('#job/job-file/load-job-file');
   const content = await loadJobFile(file);
   content.name ||= basename(file, extname(file));
   if (!('nodes' in content)) return jobOf(content, dirname(file), flags);

@@ -2,9 +2,9 @@ import { DeliveredFileServiceDefinition, type CheckFilesRequest_File } from '#co
 import { Status, type Job, type RowcallClient, type Run } from '#sdk';
 import { hasStatus, messageOf } from '#platform/errors';
 import { contentOf } from '#platform/files/file-content';
-import { pathOf } from '#platform/job-file/anchor-paths';
-import { outputsOf } from '#platform/jobs/outputs';
-import { batchFile, isPerBatch } from '#platform/scripts/batch-files';
+import { pathOf } from '#job/job-file/anchor-paths';
+import { outputsOf } from '#job/jobs/outputs';
+import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 
 /** The parts of a job that name the files it writes. */
 export type LocalFiles = Pick<Job, 'output' | 'routes' | 'rejects'>;

@@ -4,12 +4,12 @@ import { messageOf, UnavailableError } from '#platform/errors';
 import { outputFormat } from '#platform/files/output-format';
 import { readText } from '#platform/files/read-text';
 import { writeWholeFile } from '#platform/files/whole-file';
-import { replaceCertificateFiles } from '#platform/jobs/certificates';
-import { checkOutputFiles, outputsOf, withOutputFiles } from '#platform/jobs/outputs';
-import { guardedCellWarnings } from '#platform/rows/formulas';
-import { batchFile, isPerBatch } from '#platform/scripts/batch-files';
-import { pathOf } from '#platform/job-file/anchor-paths';
-import { staleFileWarnings } from '#platform/scripts/stale-files';
+import { replaceCertificateFiles } from '#job/jobs/certificates';
+import { checkOutputFiles, outputsOf, withOutputFiles } from '#job/jobs/outputs';
+import { guardedCellWarnings } from '#rows/formulas';
+import { batchFile, isPerBatch } from '#job/scripts/batch-files';
+import { pathOf } from '#job/job-file/anchor-paths';
+import { staleFileWarnings } from '#job/scripts/stale-files';
 import { counted } from '../display/format';
 import { warnings } from '../display/summary';
 import { say } from '../display/terminal';
@@ -21,7 +21,7 @@ export async function forServer(job: Job): Promise<{ job: Job; input?: string }>
   await checkLocalFiles(job, input);
   let { grpc } = job;
   if (grpc?.proto) {
-    const { compileProto } = await import('#platform/protos/compile');
+    const { compileProto } = await import('#job/protos/compile');
     const descriptorSet = Buffer.from(compileProto(grpc.proto, grpc.importPaths));
     grpc = { ...grpc, proto: undefined, importPaths: [], descriptorSet };
   }

@@ -1,15 +1,15 @@
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { Job, type Trigger, type Workflow } from '#sdk';
-import { anchorPaths } from '#platform/job-file/anchor-paths';
-import { replaceCertificateFiles } from '#platform/jobs/certificates';
-import { withSqliteFiles } from '#platform/jobs/databases';
-import { withOutputFiles } from '#platform/jobs/outputs';
-import { escapeTemplate } from '#platform/templates/template';
+import { anchorPaths } from '#job/job-file/anchor-paths';
+import { replaceCertificateFiles } from '#job/jobs/certificates';
+import { withSqliteFiles } from '#job/jobs/databases';
+import { withOutputFiles } from '#job/jobs/outputs';
+import { escapeTemplate } from '#job/templates/template';
 import { forServer } from './remote-job';
 
 /** What a file holds, as `apply` stores it. With `remote`, its data paths stay as written, since they are the server's. */
 export async function storedWork(file: string, remote: boolean): Promise<Job | Workflow> {
-  const { loadJobFile } = await import('#platform/job-file/load-job-file');
+  const { loadJobFile } = await import('#job/job-file/load-job-file');
   const loaded = await loadJobFile(file);
   loaded.name ||= basename(file, extname(file));
   if ('nodes' in loaded) return storedWorkflow(resolve(file), loaded, remote);
@@ -19,7 +19,7 @@ export async function storedWork(file: string, remote: boolean): Promise<Job | W
 }
 
 async function storedWorkflow(path: string, content: Workflow, remote: boolean): Promise<Workflow> {
-  const { Package, THIS_MACHINE } = await import('#platform/workflows/package');
+  const { Package, THIS_MACHINE } = await import('#job/workflows/package');
   const loaded = await Package.load(path, THIS_MACHINE, content);
   const { workflow } = await loaded.withJobs(async ({ job, file, variables }) => {
     const portable = await withCode(job, dirname(file));

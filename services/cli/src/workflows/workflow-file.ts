@@ -1,11 +1,11 @@
 import type { Launch } from '#contracts/package';
 import { Input, type Job, type RowcallClient, type Run, type Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
-import { pathOf } from '#platform/job-file/anchor-paths';
-import { filesOf } from '#platform/jobs/outputs';
-import { assign } from '#platform/workflows/assignments';
-import { Package, THIS_MACHINE } from '#platform/workflows/package';
-import { savePackage } from '#platform/workflows/save-package';
+import { pathOf } from '#job/job-file/anchor-paths';
+import { filesOf } from '#job/jobs/outputs';
+import { assign } from '#job/workflows/assignments';
+import { Package, THIS_MACHINE } from '#job/workflows/package';
+import { savePackage } from '#job/workflows/save-package';
 import { checkReplaceable } from '../jobs/local-files';
 import { collectFiles, forServer } from '../jobs/remote-job';
 import type { WorkflowFlags } from './workflow-flags';

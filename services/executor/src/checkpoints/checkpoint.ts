@@ -1,6 +1,6 @@
 import type { FailedCall } from '#contracts/batch_processor';
 import type { CallSample, Wait } from '#contracts/run';
-import { rowNumber, type EncodedRow } from '#platform/rows/block';
+import { rowNumber, type EncodedRow } from '#rows/block';
 
 /** The rows of one call that failed, or one row that could not be sent. */
 export interface Rejection extends FailedCall {

@@ -1,5 +1,5 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
-import { joinBlock, splitBlock, type EncodedRow } from '#platform/rows/block';
+import { joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { Bell } from '#platform/waiting';
 import type { RowMarks } from '../history/row-marks';
 import { emptyCheckpoint, type Checkpoint } from './checkpoint';

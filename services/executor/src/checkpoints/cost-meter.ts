@@ -2,7 +2,7 @@ import { Mutex } from 'async-mutex';
 import type { ProcessResponse } from '#contracts/batch_processor';
 import type { Cost, Job } from '#contracts/job';
 import { millis } from '#platform/durations';
-import { describeSpending } from '#platform/jobs/spending';
+import { describeSpending } from '#job/jobs/spending';
 import { Bell, onAbort } from '#platform/waiting';
 import type { Edit } from '../executions/executions';
 import { beginEnding, type ExecutionRecord } from '../executions/records';

@@ -1,5 +1,5 @@
 import type { Job } from '#contracts/job';
-import type { Reject } from '#platform/rows/reject';
+import type { Reject } from '#rows/reject';
 
 export const RAISE_THE_BUDGET = 'To go on past bad rows, raise maxFailures.';
 

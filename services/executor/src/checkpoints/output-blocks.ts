@@ -1,5 +1,5 @@
 import { In, type EntityManager } from 'typeorm';
-import { rowNumber, type EncodedRow } from '#platform/rows/block';
+import { rowNumber, type EncodedRow } from '#rows/block';
 import { inRowOrder, insertBlocks } from '../datasets/blocks';
 import { BlockRecord } from '../datasets/records';
 

@@ -1,5 +1,5 @@
 import { In, type EntityManager } from 'typeorm';
-import { decodeReject } from '#platform/rows/reject';
+import { decodeReject } from '#rows/reject';
 import { insertBlocks } from '../datasets/blocks';
 import { BlockRecord } from '../datasets/records';
 import { beginFailing, failuresOf, type ExecutionRecord } from '../executions/records';

@@ -1,6 +1,6 @@
 import { In, type EntityManager } from 'typeorm';
-import { rowNumber } from '#platform/rows/block';
-import { decodeReject } from '#platform/rows/reject';
+import { rowNumber } from '#rows/block';
+import { decodeReject } from '#rows/reject';
 import { BlockRecord } from '../datasets/records';
 import { beginEnding, type ExecutionRecord, type Refusals } from '../executions/records';
 import type { NewMarks } from '../history/marks';

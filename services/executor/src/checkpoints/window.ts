@@ -1,7 +1,7 @@
 import type { BatchBorders } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
-import { batchEnd, splitBatches } from '#platform/rows/batch-borders';
-import { rowNumber, type EncodedRow } from '#platform/rows/block';
+import { batchEnd, splitBatches } from '#rows/batch-borders';
+import { rowNumber, type EncodedRow } from '#rows/block';
 import { Bell, onAbort } from '#platform/waiting';
 
 const MAX_CHARS = 8 << 20;

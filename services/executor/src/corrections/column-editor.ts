@@ -1,9 +1,9 @@
 import type { Input } from '#contracts/job';
-import { cellJson, cellText, hasNoValue, type Cell } from '#platform/rows/cell';
-import { unguardFormula } from '#platform/rows/formulas';
-import type { Failure } from '#platform/rows/reject';
-import type { DecimalMark } from '#platform/values/number-spellings';
-import { quoted, ValueError } from '#platform/values/value-error';
+import { cellJson, cellText, hasNoValue, type Cell } from '#rows/cell';
+import { unguardFormula } from '#rows/formulas';
+import type { Failure } from '#rows/reject';
+import type { DecimalMark } from '#rows/values/number-spellings';
+import { quoted, ValueError } from '#rows/values/value-error';
 import { asType, typeOf, type CellType, type ColumnSurvey } from './column-types';
 import { isResaved, misread, type Saving } from './resaved';
 import { ISO_DATE, isoReadings } from './resaved-dates';

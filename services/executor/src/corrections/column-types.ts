@@ -1,7 +1,7 @@
 import { parse } from 'lossless-json';
-import { cellOf, cellText, hasNoValue, type Cell } from '#platform/rows/cell';
-import { booleanOf } from '#platform/values/booleans';
-import { numberReadings, type DecimalMark } from '#platform/values/number-spellings';
+import { cellOf, cellText, hasNoValue, type Cell } from '#rows/cell';
+import { booleanOf } from '#rows/values/booleans';
+import { numberReadings, type DecimalMark } from '#rows/values/number-spellings';
 import { ISO_DATE } from './resaved-dates';
 
 /** A `date` is text such as 2025-03-04, and `json` is an object or an array. */

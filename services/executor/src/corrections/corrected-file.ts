@@ -1,8 +1,8 @@
 import { Input } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { decodeRow, type EncodedRow } from '#platform/rows/block';
-import { cellText, type Cell } from '#platform/rows/cell';
-import { decodeReject, type Reject } from '#platform/rows/reject';
+import { decodeRow, type EncodedRow } from '#rows/block';
+import { cellText, type Cell } from '#rows/cell';
+import { decodeReject, type Reject } from '#rows/reject';
 import type { DatasetRecord } from '../datasets/records';
 import { rejectColumns, rowColumn } from '../datasets/rejects-view';
 import { isResaved } from './resaved';

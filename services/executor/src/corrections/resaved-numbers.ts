@@ -1,6 +1,6 @@
 import { compareNumber } from 'lossless-json';
-import { cellText, type Cell } from '#platform/rows/cell';
-import { numberReadings, type DecimalMark } from '#platform/values/number-spellings';
+import { cellText, type Cell } from '#rows/cell';
+import { numberReadings, type DecimalMark } from '#rows/values/number-spellings';
 import type { Saving } from './resaved';
 
 const UNIT = /\s*[%\p{Sc}]\s*/u;

@@ -1,5 +1,5 @@
-import { cellText, type Cell } from '#platform/rows/cell';
-import { booleanOf } from '#platform/values/booleans';
+import { cellText, type Cell } from '#rows/cell';
+import { booleanOf } from '#rows/values/booleans';
 import { isResavedDate } from './resaved-dates';
 import { isResavedNumber } from './resaved-numbers';
 

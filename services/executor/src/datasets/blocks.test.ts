@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { Readable } from 'node:stream';
-import { encodeRow, rowNumber } from '#platform/rows/block';
+import { encodeRow, rowNumber } from '#rows/block';
 import { collect } from '../../../../test/support/collect';
 import { mergeBlocks } from './blocks';
 

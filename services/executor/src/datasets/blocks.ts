@@ -1,6 +1,6 @@
 import type { EntityManager } from 'typeorm';
-import { concatBlocks, joinBlock, rowNumber, type EncodedRow } from '#platform/rows/block';
-import { RowBytes } from '#platform/rows/row-bytes';
+import { concatBlocks, joinBlock, rowNumber, type EncodedRow } from '#rows/block';
+import { RowBytes } from '#rows/row-bytes';
 import { insertNew } from '#platform/store/by-key';
 import { BlockRecord } from './records';
 import type { RowRange } from './row-set';

@@ -1,6 +1,6 @@
 import { Layout } from '#contracts/dataset';
-import { decodeRow } from '#platform/rows/block';
-import type { SourceRecord, SourceTable } from '../reading/read-table';
+import { decodeRow } from '#rows/block';
+import type { SourceRecord, SourceTable } from '#connectors/reading/read-table';
 import { mapPages, type Views } from './views';
 
 /** Datasets one after another, as one input. Fields are matched by name, and rows keep their source lines. */

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LessThanOrEqual } from 'typeorm';
 import { oneAhead } from '#platform/one-ahead';
-import { rowNumber, splitBlock, type EncodedRow } from '#platform/rows/block';
+import { rowNumber, splitBlock, type EncodedRow } from '#rows/block';
 import { Store } from '#platform/store/store';
 import { blockIndex, blockPages } from './block-index';
 import { mergeBlocks, sliceRows, type JoinedRows } from './blocks';

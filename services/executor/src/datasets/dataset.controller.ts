@@ -19,13 +19,13 @@ import {
 import { Input } from '#contracts/job';
 import { InvalidError, Refusal } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
-import { isExact } from '#platform/jobs/outputs';
-import { decodeRow, type Row } from '#platform/rows/block';
-import { objectJson } from '#platform/rows/cell';
+import { isExact } from '#job/jobs/outputs';
+import { decodeRow, type Row } from '#rows/block';
+import { objectJson } from '#rows/cell';
 import { Executions } from '../executions/executions';
 import { correctionsSettings } from '../corrections/corrected-file';
 import { RouteViews } from '../scripts/route-views';
-import { writeTable } from '../writing/write-table';
+import { writeTable } from '#connectors/writing/write-table';
 import { Datasets } from './datasets';
 import { parseRouteId } from './route-ids';
 import { Snapshots } from './snapshots';

@@ -1,10 +1,10 @@
 import { createHash, type Hash } from 'node:crypto';
-import { encodeCells } from '#platform/rows/block';
-import { ByteSink, Char } from '#platform/rows/bytes';
-import { hasNoValue, type Cell } from '#platform/rows/cell';
-import { NONE } from '#platform/rows/own-json';
-import { PlainRow } from '../reading/delimited/plain-rows';
-import type { SourceRecord, SourceTable } from '../reading/read-table';
+import { encodeCells } from '#rows/block';
+import { ByteSink, Char } from '#rows/bytes';
+import { hasNoValue, type Cell } from '#rows/cell';
+import { NONE } from '#rows/own-json';
+import { PlainRow } from '#connectors/reading/delimited/plain-rows';
+import type { SourceRecord, SourceTable } from '#connectors/reading/read-table';
 import type { JoinedRows } from './blocks';
 
 const BLOCK_BYTES = 128 << 10;

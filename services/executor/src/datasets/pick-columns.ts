@@ -1,5 +1,5 @@
-import { decodeRow, encodeRow, type EncodedRow } from '#platform/rows/block';
-import { rowPattern, VERBATIM } from '#platform/rows/row-pattern';
+import { decodeRow, encodeRow, type EncodedRow } from '#rows/block';
+import { rowPattern, VERBATIM } from '#rows/row-pattern';
 
 /**
  * Gives rows with only these columns, and null for the column -1. It leaves out a row with more than `width`

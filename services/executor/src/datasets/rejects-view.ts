@@ -1,6 +1,6 @@
-import type { EncodedRow } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import { decodeReject } from '#platform/rows/reject';
+import type { EncodedRow } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import { decodeReject } from '#rows/reject';
 import type { RowView } from './views';
 
 const REJECT_FIELDS = ['_line', '_code', '_error'];

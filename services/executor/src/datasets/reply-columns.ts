@@ -1,7 +1,7 @@
-import { decodeRow, type EncodedRow, type Row } from '#platform/rows/block';
-import { cellOfJson, cellText, type Cell } from '#platform/rows/cell';
-import { MAX_COLUMNS, WHOLE_REPLY } from '#platform/rows/column-limit';
-import { memberTexts } from '#platform/rows/exact-json';
+import { decodeRow, type EncodedRow, type Row } from '#rows/block';
+import { cellOfJson, cellText, type Cell } from '#rows/cell';
+import { MAX_COLUMNS, WHOLE_REPLY } from '#rows/column-limit';
+import { memberTexts } from '#rows/exact-json';
 
 /**
  * The keys of the replies in an open-ended output, whose rows have these fields and then the reply as JSON. They come in

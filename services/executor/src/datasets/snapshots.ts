@@ -7,7 +7,7 @@ import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { newId } from '#platform/ids';
 import { ServerFiles } from '../files/server-files';
-import { readTable, type SourceFile, type SourceTable } from '../reading/read-table';
+import { readTable, type SourceFile, type SourceTable } from '#connectors/reading/read-table';
 import { addressOf } from '../tables/job-load';
 import { readQuery } from '../tables/read-query';
 import { Datasets } from './datasets';

@@ -1,11 +1,11 @@
 import { Injectable } from '@nestjs/common';
 import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
-import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#platform/rows/block';
-import { WHOLE_REPLY } from '#platform/rows/column-limit';
-import { paddableBatches } from '../reading/limits';
+import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#rows/block';
+import { WHOLE_REPLY } from '#rows/column-limit';
+import { paddableBatches } from '#connectors/reading/limits';
 import { RouteViews } from '../scripts/route-views';
-import type { TableToWrite } from '../writing/write-table';
+import type { TableToWrite } from '#connectors/writing/write-table';
 import { gathered } from './blocks';
 import { DatasetReader } from './dataset-reader';
 import { Datasets } from './datasets';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { outputsOf } from '#platform/jobs/outputs';
-import { batchFile, isPerBatch } from '#platform/scripts/batch-files';
+import { outputsOf } from '#job/jobs/outputs';
+import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { routeId } from '../datasets/route-ids';
 import type { FullPlan } from '../executions/executions';
 import { RouteViews } from '../scripts/route-views';

@@ -1,5 +1,5 @@
-import { encodeRow } from '#platform/rows/block';
-import { encodeReject } from '#platform/rows/reject';
+import { encodeRow } from '#rows/block';
+import { encodeReject } from '#rows/reject';
 import { groupRejects, neverFilled } from './findings';
 
 async function* batches(...rows) {

@@ -1,7 +1,7 @@
 import type { RejectReason } from '#contracts/run';
-import { decodeRow, type EncodedRow } from '#platform/rows/block';
-import { hasNoValue } from '#platform/rows/cell';
-import { decodeReject } from '#platform/rows/reject';
+import { decodeRow, type EncodedRow } from '#rows/block';
+import { hasNoValue } from '#rows/cell';
+import { decodeReject } from '#rows/reject';
 
 const REASONS_SHOWN = 10;
 const REASONS_COUNTED = 1000;

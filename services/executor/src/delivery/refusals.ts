@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { LessThanOrEqual, type EntityManager } from 'typeorm';
 import { Metrics } from '#platform/metrics';
-import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
-import { encodeReject } from '#platform/rows/reject';
-import { routedRowsOf } from '#platform/rows/routed';
+import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { encodeReject } from '#rows/reject';
+import { routedRowsOf } from '#rows/routed';
 import { insertBlocks } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';

@@ -9,7 +9,7 @@ import type { RowCounts } from '#contracts/run';
 import { Config } from '#platform/config';
 import { Dispatcher } from '#platform/dispatch/dispatcher';
 import { InvalidError, NotFoundError } from '#platform/errors';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { Leases } from '#platform/leases';
 import { findByKey, updateByKey } from '#platform/store/by-key';
 import { Store, type Work } from '#platform/store/store';

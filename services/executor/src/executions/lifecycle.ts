@@ -4,7 +4,7 @@ import type { RenewLeaseRequest, StartExecutionRequest, StopExecutionRequest } f
 import { Report } from '#contracts/run';
 import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { Store } from '#platform/store/store';
 import { Bell, onAbort } from '#platform/waiting';
 import { planPartitions } from '../partitioning/partition-plan';

@@ -2,7 +2,7 @@ import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Plan, type Execution } from '#contracts/executor';
 import { Timeline } from '#contracts/progress';
 import { Report, type Run_State, type Stop_Cause } from '#contracts/run';
-import { STOP_MESSAGES } from '#platform/jobs/states';
+import { STOP_MESSAGES } from '#job/jobs/states';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
 /** How often in a row a task may take its process down before its run fails. */

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { PreconditionError } from '#platform/errors';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { Store } from '#platform/store/store';
 import { Datasets } from '../datasets/datasets';
 import { ReplaceableFileRecord } from '../delivery/records';

@@ -1,12 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { Input, Output, type Job, type Script } from '#contracts/job';
 import { outputFormat } from '#platform/files/output-format';
-import { replaceCertificateFiles } from '#platform/jobs/certificates';
-import { captureGraphql } from '#platform/jobs/graphql-file';
-import { checkOutputFiles, withOutputFiles } from '#platform/jobs/outputs';
-import { BATCH_PLACEHOLDER } from '#platform/scripts/batch-files';
-import { captureScript } from '#platform/scripts/capture';
-import { expandTemplate, variableValues } from '#platform/templates/template';
+import { replaceCertificateFiles } from '#job/jobs/certificates';
+import { captureGraphql } from '#job/jobs/graphql-file';
+import { checkOutputFiles, withOutputFiles } from '#job/jobs/outputs';
+import { BATCH_PLACEHOLDER } from '#job/scripts/batch-files';
+import { captureScript } from '#job/scripts/capture';
+import { expandTemplate, variableValues } from '#job/templates/template';
 import { ServerFiles } from './server-files';
 
 /** The files that a job names. The batch-processor may be on another machine, so it is handed their content. */
@@ -48,7 +48,7 @@ export class JobFiles {
   async withSchema(job: Job): Promise<Job> {
     const { grpc } = job;
     if (!grpc?.proto) return job;
-    const { compileProto } = await import('#platform/protos/compile');
+    const { compileProto } = await import('#job/protos/compile');
     const locate = (path: string): string => this.files.locate(path);
     const descriptorSet = Buffer.from(compileProto(locate(grpc.proto), grpc.importPaths.map(locate), locate));
     return { ...job, grpc: { ...grpc, proto: undefined, descriptorSet } };

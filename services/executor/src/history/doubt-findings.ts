@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import { decodeBlock } from '#platform/rows/block';
+import { decodeBlock } from '#rows/block';
 import { Store } from '#platform/store/store';
 import { spansOf } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';

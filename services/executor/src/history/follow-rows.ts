@@ -1,5 +1,5 @@
-import { decodeRow, rowNumber, type EncodedRow, type Row } from '#platform/rows/block';
-import { cellText } from '#platform/rows/cell';
+import { decodeRow, rowNumber, type EncodedRow, type Row } from '#rows/block';
+import { cellText } from '#rows/cell';
 
 /** A row of an earlier input, and the row that it has become, unless it is gone. */
 export interface Followed {

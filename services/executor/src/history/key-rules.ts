@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Binding } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
-import { whatIsCalled } from '#platform/jobs/changes';
-import { namesCredential, presentable } from '#platform/jobs/credentials';
+import { whatIsCalled } from '#job/jobs/changes';
+import { namesCredential, presentable } from '#job/jobs/credentials';
 import type { RowMarks } from './row-marks';
 
 /**

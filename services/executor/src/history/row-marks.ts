@@ -1,5 +1,5 @@
-import { decodeRow, rowNumber, type EncodedRow, type Row } from '#platform/rows/block';
-import { usualKeySeed } from '#platform/rows/key-seed';
+import { decodeRow, rowNumber, type EncodedRow, type Row } from '#rows/block';
+import { usualKeySeed } from '#rows/key-seed';
 import type { Store } from '#platform/store/store';
 import { RowSet, type RowRange } from '../datasets/row-set';
 import type { HistoryRef, Mark, Span } from './marks';

@@ -1,6 +1,6 @@
 import { Between, type EntityManager } from 'typeorm';
-import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
-import { encodeReject } from '#platform/rows/reject';
+import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { encodeReject } from '#rows/reject';
 import { insertNew, updateByKey } from '#platform/store/by-key';
 import type { Claim, Commit } from '../checkpoints/claims';
 import { insertBlocks } from '../datasets/blocks';

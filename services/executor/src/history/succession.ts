@@ -1,4 +1,4 @@
-import { usualKeySeed } from '#platform/rows/key-seed';
+import { usualKeySeed } from '#rows/key-seed';
 import type { RowSet } from '../datasets/row-set';
 import type { FullPlan } from '../executions/executions';
 import { planPartitions } from '../partitioning/partition-plan';

@@ -1,4 +1,4 @@
-import { decodeReject } from '#platform/rows/reject';
+import { decodeReject } from '#rows/reject';
 import { capacityOf } from '../checkpoints/window';
 import type { DatasetReader } from '../datasets/dataset-reader';
 import type { FullPlan } from '../executions/executions';

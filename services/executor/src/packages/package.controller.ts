@@ -8,8 +8,8 @@ import {
 } from '#contracts/package';
 import { Run } from '#contracts/run';
 import { GrpcService } from '#platform/grpc/grpc-service';
-import { assign } from '#platform/workflows/assignments';
-import type { Storage } from '#platform/workflows/package';
+import { assign } from '#job/workflows/assignments';
+import type { Storage } from '#job/workflows/package';
 import { ServerFiles } from '../files/server-files';
 
 /** The loader comes in on first use, since most processes never need a YAML parser. */
@@ -22,7 +22,7 @@ export class PackageController implements PackageServiceImplementation {
   }
 
   async loadPackage(request: LoadPackageRequest) {
-    const { Package } = await import('#platform/workflows/package');
+    const { Package } = await import('#job/workflows/package');
     const launch = this.underRoot(request.launch);
     const loaded = await Package.load(launch.path, this.storage);
     assign(loaded.workflow, launch);
@@ -30,7 +30,7 @@ export class PackageController implements PackageServiceImplementation {
   }
 
   async savePackage({ launch, run }: SavePackageRequest) {
-    const { savePackage } = await import('#platform/workflows/save-package');
+    const { savePackage } = await import('#job/workflows/save-package');
     return { files: await savePackage(this.underRoot(launch), run ?? Run.create(), this.storage) };
   }
 

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
-import { splitBatches } from '#platform/rows/batch-borders';
-import { encodeRow, rowNumber } from '#platform/rows/block';
+import { splitBatches } from '#rows/batch-borders';
+import { encodeRow, rowNumber } from '#rows/block';
 import { collect } from '../../../../test/support/collect';
 import { bordersOf, inWholeBatches, planLastRow } from './batch-plan';
 import { planPartitions } from './partition-plan';

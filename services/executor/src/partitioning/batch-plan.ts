@@ -2,8 +2,8 @@ import type { BatchBorders } from '#contracts/batch_processor';
 import type { Plan } from '#contracts/executor';
 import type { Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { batchEnd } from '#platform/rows/batch-borders';
-import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
+import { batchEnd } from '#rows/batch-borders';
+import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import type { RowRange } from '../datasets/row-set';
 
 /** A batch travels to its processor in one message, which this many characters always fit. */

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { isDeepStrictEqual } from 'node:util';
 import { PreconditionError } from '#platform/errors';
-import type { EncodedRow } from '#platform/rows/block';
-import { decodeReject, encodeReject } from '#platform/rows/reject';
+import type { EncodedRow } from '#rows/block';
+import { decodeReject, encodeReject } from '#rows/reject';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';

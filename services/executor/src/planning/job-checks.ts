@@ -1,7 +1,7 @@
 import type { Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { databaseOf } from '#platform/jobs/databases';
-import { outputsOf } from '#platform/jobs/outputs';
+import { databaseOf } from '#job/jobs/databases';
+import { outputsOf } from '#job/jobs/outputs';
 import { checkAtMostOnce } from './at-most-once';
 
 /** @throws InvalidError for settings that do not go together. */

@@ -1,4 +1,4 @@
-import type { EncodedRow } from '#platform/rows/block';
+import type { EncodedRow } from '#rows/block';
 import type { DatasetReader } from '../datasets/dataset-reader';
 import type { Datasets } from '../datasets/datasets';
 import { columnPicker } from '../datasets/pick-columns';

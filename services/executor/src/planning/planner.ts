@@ -16,7 +16,7 @@ import type { ExecutionRecord } from '../executions/records';
 import { JobFiles } from '../files/job-files';
 import { CarryOver } from '../history/carry-over';
 import { planPartitions } from '../partitioning/partition-plan';
-import { DatabaseOutage } from '../tables/databases/connect';
+import { DatabaseOutage } from '#connectors/databases/connect';
 import { Binder, ServiceFault } from './binder';
 import { describeConventionChanges } from './convention-changes';
 import { withDefaults } from './job-defaults';

@@ -1,5 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { EncodedRow } from '#platform/rows/block';
+import type { EncodedRow } from '#rows/block';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { RowRange } from '../datasets/row-set';

@@ -1,5 +1,5 @@
-import { encodeRow, type EncodedRow } from '#platform/rows/block';
-import { objectJson } from '#platform/rows/cell';
+import { encodeRow, type EncodedRow } from '#rows/block';
+import { objectJson } from '#rows/cell';
 import type { DatasetShape } from '../datasets/datasets';
 import type { RowView } from '../datasets/views';
 

@@ -1,5 +1,5 @@
-import { decodeRow, rowNumber, type EncodedRow, type Row } from '#platform/rows/block';
-import { cellText, type Cell } from '#platform/rows/cell';
+import { decodeRow, rowNumber, type EncodedRow, type Row } from '#rows/block';
+import { cellText, type Cell } from '#rows/cell';
 
 /** Looks rows up in a stream that is in row order. The numbers asked for must not go down. */
 export class RowCursor {

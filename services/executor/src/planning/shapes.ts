@@ -1,6 +1,6 @@
 import type { Binding } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
-import { outputsOf } from '#platform/jobs/outputs';
+import { outputsOf } from '#job/jobs/outputs';
 import type { DatasetShape } from '../datasets/datasets';
 import { outputLayout } from '../datasets/output-layout';
 import type { DatasetRecord } from '../datasets/records';

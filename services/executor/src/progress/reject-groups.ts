@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { DatasetRow } from '#contracts/dataset';
 import type { GetRejectGroupsResponse } from '#contracts/progress';
 import type { RejectReason } from '#contracts/run';
-import { objectJson } from '#platform/rows/cell';
+import { objectJson } from '#rows/cell';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { Views } from '../datasets/views';

@@ -1,9 +1,9 @@
 import { Between, type EntityManager } from 'typeorm';
 import type { ProcessResponse, ScriptBatch } from '#contracts/batch_processor';
 import type { LogLine } from '#contracts/run';
-import { firstRowOf, rowNumber, splitBlock } from '#platform/rows/block';
-import { decodeReject } from '#platform/rows/reject';
-import { MAX_LOG_LINES } from '#platform/scripts/log';
+import { firstRowOf, rowNumber, splitBlock } from '#rows/block';
+import { decodeReject } from '#rows/reject';
+import { MAX_LOG_LINES } from '#job/scripts/log';
 import { addSamples, type Claim } from '../checkpoints/claims';
 import { overBudgetMessage } from '../checkpoints/failure-budget';
 import { blockOf, insertRecords } from '../datasets/blocks';

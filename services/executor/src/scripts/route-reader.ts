@@ -1,6 +1,6 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
-import { encodeRow, firstRowOf, joinBlock, splitBlock, type EncodedRow } from '#platform/rows/block';
-import { holdsOneRow, routedRowsOf } from '#platform/rows/routed';
+import { encodeRow, firstRowOf, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
+import { holdsOneRow, routedRowsOf } from '#rows/routed';
 
 /** Sparse rows grow when they are given all their cells, so they leave in blocks of about this many. */
 const BLOCK_CELLS = 200_000;

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { InvalidError, NotFoundError } from '#platform/errors';
-import { MAX_COLUMNS, tooManyRoutedKeys } from '#platform/rows/column-limit';
+import { MAX_COLUMNS, tooManyRoutedKeys } from '#rows/column-limit';
 import { gathered } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import type { DatasetRecord } from '../datasets/records';

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import type { Report } from '#contracts/run';
-import { outputsOf } from '#platform/jobs/outputs';
-import { MAX_COLUMNS, tooManyRoutedKeys } from '#platform/rows/column-limit';
-import { isPerBatch } from '#platform/scripts/batch-files';
+import { outputsOf } from '#job/jobs/outputs';
+import { MAX_COLUMNS, tooManyRoutedKeys } from '#rows/column-limit';
+import { isPerBatch } from '#job/scripts/batch-files';
 import { Datasets } from '../datasets/datasets';
 import type { FullPlan } from '../executions/executions';
 import { Batches } from './batches';

@@ -1,6 +1,6 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
-import { decodeRow } from '#platform/rows/block';
-import { encodeReject } from '#platform/rows/reject';
+import { decodeRow } from '#rows/block';
+import { encodeReject } from '#rows/reject';
 import { Bell, onAbort } from '#platform/waiting';
 import type { Claim, Commit } from '../checkpoints/claims';
 import type { Admitted, Ledger } from '../checkpoints/ledger';

@@ -1,13 +1,13 @@
 import type { Binding } from '#contracts/batch_processor';
 import type { LoadPlan } from '#contracts/executor';
 import { Input, type Job } from '#contracts/job';
-import { callsSomething } from '#platform/jobs/calls';
-import { databaseOf, tablesOf } from '#platform/jobs/databases';
-import { variableValues } from '#platform/templates/template';
+import { callsSomething } from '#job/jobs/calls';
+import { databaseOf, tablesOf } from '#job/jobs/databases';
+import { variableValues } from '#job/templates/template';
 import { outputLayout } from '../datasets/output-layout';
 import type { DatasetRecord } from '../datasets/records';
 import type { ServerFiles } from '../files/server-files';
-import type { DatabaseAddress } from './databases/connect';
+import type { DatabaseAddress } from '#connectors/databases/connect';
 import type { Destination, Load } from './loading/load';
 
 /** Whether the rows that a job puts out are those that it reads. */

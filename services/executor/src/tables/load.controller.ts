@@ -3,12 +3,12 @@ import type * as contract from '#contracts/load';
 import { LoadServiceDefinition } from '#contracts/load';
 import { requireOperator, type Authenticated } from '#platform/access/gate';
 import { GrpcService } from '#platform/grpc/grpc-service';
-import { sqlitePath } from '#platform/jobs/databases';
+import { sqlitePath } from '#job/jobs/databases';
 import { ServerFiles } from '../files/server-files';
 import { listBatches } from './batches/list-batches';
 import { describeLoads } from './batches/list-loads';
 import { rollBack } from './batches/roll-back';
-import type { DatabaseAddress } from './databases/connect';
+import type { DatabaseAddress } from '#connectors/databases/connect';
 
 @GrpcService(LoadServiceDefinition)
 export class LoadController implements contract.LoadServiceImplementation<Pick<Authenticated, 'caller'>> {

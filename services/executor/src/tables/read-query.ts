@@ -1,11 +1,11 @@
 import { Layout } from '#contracts/dataset';
 import { InvalidError } from '#platform/errors';
-import { expandTemplate, variablesIn } from '#platform/templates/template';
-import { dateReadings } from '#platform/values/date-spellings';
-import { uniqueNames } from '../reading/field-names';
-import type { SourceRecord, SourceTable } from '../reading/read-table';
-import { connect, type DatabaseAddress } from './databases/connect';
-import type { Selection } from './databases/database';
+import { expandTemplate, variablesIn } from '#job/templates/template';
+import { dateReadings } from '#rows/values/date-spellings';
+import { uniqueNames } from '#connectors/reading/field-names';
+import type { SourceRecord, SourceTable } from '#connectors/reading/read-table';
+import { connect, type DatabaseAddress } from '#connectors/databases/connect';
+import type { Selection } from '#connectors/databases/database';
 
 export interface Query {
   /** SQL, never a template. */

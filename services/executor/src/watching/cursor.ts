@@ -1,10 +1,10 @@
 import { createHash, hash } from 'node:crypto';
 import type { Precedent } from '#contracts/dataset';
 import type { RecognizeResponse_Relation as Relation } from '#contracts/folder';
-import { hasNoValue } from '#platform/rows/cell';
-import { BEGINNING, type Position } from '../reading/growing/read-increment';
-import { bytesOf } from '../reading/growing/stored-text';
-import type { SourceFile, SourceRecord } from '../reading/read-table';
+import { hasNoValue } from '#rows/cell';
+import { BEGINNING, type Position } from '#connectors/reading/growing/read-increment';
+import { bytesOf } from '#connectors/reading/growing/stored-text';
+import type { SourceFile, SourceRecord } from '#connectors/reading/read-table';
 import { checksumOf, OF_NO_BYTES, type Checksum } from './checksum';
 
 const BLOCK_BYTES = 64 * 1024;

@@ -12,14 +12,14 @@ import {
 } from '#contracts/folder';
 import { Input } from '#contracts/job';
 import { InvalidError, PreconditionError } from '#platform/errors';
-import { fingerprintOf, Sampler } from '#platform/rows/samples';
-import { Precedents } from '#platform/values/precedents';
+import { fingerprintOf, Sampler } from '#rows/samples';
+import { Precedents } from '#rows/values/precedents';
 import { Datasets } from '../datasets/datasets';
 import { Snapshots } from '../datasets/snapshots';
 import { ServerFiles } from '../files/server-files';
-import { expectOnlyGrowth } from '../reading/growing/only-grown';
-import { BEGINNING, readIncrement } from '../reading/growing/read-increment';
-import type { SourceFile, SourceRecord } from '../reading/read-table';
+import { expectOnlyGrowth } from '#connectors/reading/growing/only-grown';
+import { BEGINNING, readIncrement } from '#connectors/reading/growing/read-increment';
+import type { SourceFile, SourceRecord } from '#connectors/reading/read-table';
 import {
   bytesTaken,
   continues,

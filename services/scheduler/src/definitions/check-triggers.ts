@@ -1,8 +1,8 @@
 import type { FolderServiceClient } from '#contracts/folder';
 import type { FolderTrigger, Trigger } from '#contracts/trigger';
 import { InvalidError } from '#platform/errors';
-import { databaseOf, sqlitePath } from '#platform/jobs/databases';
-import { expandTemplate, variableValues } from '#platform/templates/template';
+import { databaseOf, sqlitePath } from '#job/jobs/databases';
+import { expandTemplate, variableValues } from '#job/templates/template';
 import { Schedule } from '../triggers/schedule';
 import { timingOf } from '../triggers/sightings';
 import { firingVariables } from '../triggers/variables';

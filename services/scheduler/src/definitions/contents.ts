@@ -3,8 +3,8 @@ import { Input, Job } from '#contracts/job';
 import type { Trigger } from '#contracts/trigger';
 import { Workflow } from '#contracts/workflow';
 import { InvalidError } from '#platform/errors';
-import { presentable, presentableWorkflow } from '#platform/jobs/credentials';
-import { outputsOf } from '#platform/jobs/outputs';
+import { presentable, presentableWorkflow } from '#job/jobs/credentials';
+import { outputsOf } from '#job/jobs/outputs';
 import { flatten, hasInput } from '../workflows/flatten';
 
 type Variables = Job['variables'];

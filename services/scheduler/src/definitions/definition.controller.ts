@@ -3,7 +3,7 @@ import { DefinitionServiceDefinition } from '#contracts/definition';
 import type { Caller } from '#platform/access/authenticator';
 import type { Authenticated } from '#platform/access/gate';
 import { GrpcService } from '#platform/grpc/grpc-service';
-import { withoutLiterals, workflowWithoutLiterals } from '#platform/jobs/literals';
+import { withoutLiterals, workflowWithoutLiterals } from '#job/jobs/literals';
 import { withoutQuotedValues } from '../runs/viewers';
 import { FiringTask } from '../triggers/firing-task';
 import { Firings } from '../triggers/firings';

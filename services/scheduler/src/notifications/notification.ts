@@ -4,8 +4,8 @@ import { Run } from '#contracts/run';
 import { messageJson } from '#platform/descriptors';
 import { InvalidError } from '#platform/errors';
 import { MessageColumn } from '#platform/store/schema';
-import { secretValue } from '#platform/templates/secret';
-import { escapeTemplate, expandTemplate, parseTemplate, variableValues } from '#platform/templates/template';
+import { secretValue } from '#job/templates/secret';
+import { escapeTemplate, expandTemplate, parseTemplate, variableValues } from '#job/templates/template';
 import type { RunRecord } from '../runs/records';
 import { toViewersRun } from '../runs/viewers';
 

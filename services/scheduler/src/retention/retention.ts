@@ -3,7 +3,7 @@ import { LessThan, Not } from 'typeorm';
 import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
 import { Peers } from '#platform/grpc/peers';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
 import { NotificationRecord } from '../notifications/notification';

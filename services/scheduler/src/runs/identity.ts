@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Job } from '#contracts/job';
-import { variableValues } from '#platform/templates/template';
+import { variableValues } from '#job/templates/template';
 
 /** What the runs of one job over one input have in common. */
 export function lineageOf({ name, variables }: Job, inputName: string): string {

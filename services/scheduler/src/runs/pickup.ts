@@ -1,6 +1,6 @@
 import type { DatasetServiceClient } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
-import { whatIsCalled } from '#platform/jobs/changes';
+import { whatIsCalled } from '#job/jobs/changes';
 import { digest } from './identity';
 
 /** The same for two submissions that would give the same results, though each has uploaded its input afresh. */

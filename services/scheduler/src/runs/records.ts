@@ -11,7 +11,7 @@ import {
   type Stop_Cause,
 } from '#contracts/run';
 import { Graph } from '#contracts/workflow';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
 @Entity('rowcall_runs')

@@ -3,7 +3,7 @@ import type { Run } from '#contracts/run';
 import type { RedriveRunRequest, RestartRunRequest } from '#contracts/scheduler';
 import { InvalidError, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { FinishedNodes } from '../workflows/finished-nodes';
 import { answer } from './answers';
 import { executionId, toRun, type RunRecord } from './records';

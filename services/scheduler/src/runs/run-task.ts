@@ -1,7 +1,7 @@
 import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { Log } from '#platform/log';
 import { Driver } from '../workflows/driver';
 import { RUN_QUEUE, runTaskId, type RunRecord } from './records';

@@ -5,7 +5,7 @@ import type { ListRunsRequest } from '#contracts/scheduler';
 import type { Graph } from '#contracts/workflow';
 import { InvalidError, NotFoundError } from '#platform/errors';
 import { isUniqueViolation } from '#platform/library-errors';
-import { hasEnded, UNFINISHED } from '#platform/jobs/states';
+import { hasEnded, UNFINISHED } from '#job/jobs/states';
 import { Store } from '#platform/store/store';
 import { DefinitionRecord } from '../definitions/records';
 import { queueNotification } from '../notifications/notification';

@@ -1,6 +1,6 @@
 import type { Metadata } from 'nice-grpc';
 import type { Job } from '#contracts/job';
-import { escapeTemplate } from '#platform/templates/template';
+import { escapeTemplate } from '#job/templates/template';
 
 const TRACEPARENT = /^[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}$/;
 

@@ -5,7 +5,7 @@ import { Config } from '#platform/config';
 import { Dispatcher } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { Leases } from '#platform/leases';
 import { Store } from '#platform/store/store';
 import { NotifyTask } from '../notifications/notify-task';

@@ -1,5 +1,5 @@
 import type { Stop_Cause } from '#contracts/run';
-import { STOP_MESSAGES } from '#platform/jobs/states';
+import { STOP_MESSAGES } from '#job/jobs/states';
 import type { RunRecord } from './records';
 
 /**

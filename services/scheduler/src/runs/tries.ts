@@ -4,7 +4,7 @@ import { Job } from '#contracts/job';
 import type { Graph } from '#contracts/workflow';
 import { Config } from '#platform/config';
 import { Peers } from '#platform/grpc/peers';
-import { presentable } from '#platform/jobs/credentials';
+import { presentable } from '#job/jobs/credentials';
 import { Leases } from '#platform/leases';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';

@@ -1,8 +1,8 @@
 import type { Job } from '#contracts/job';
 import { Report, type Run } from '#contracts/run';
 import type { Caller } from '#platform/access/authenticator';
-import { MASK } from '#platform/jobs/credentials';
-import { maskTemplate, maskUrlLiterals, possibleCredentials } from '#platform/jobs/literals';
+import { MASK } from '#job/jobs/credentials';
+import { maskTemplate, maskUrlLiterals, possibleCredentials } from '#job/jobs/literals';
 import { type RunRecord, toRun } from './records';
 
 /** A shorter text turns up in ordinary words by chance. */

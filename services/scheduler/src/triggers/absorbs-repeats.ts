@@ -1,6 +1,6 @@
 import type { Job } from '#contracts/job';
-import { callsSomething } from '#platform/jobs/calls';
-import { tablesOf } from '#platform/jobs/databases';
+import { callsSomething } from '#job/jobs/calls';
+import { tablesOf } from '#job/jobs/databases';
 
 /** Whether a row can go through these jobs twice with no harm: they call nothing, and each table keeps it once. */
 export function absorbsRepeats(jobs: Job[]): boolean {

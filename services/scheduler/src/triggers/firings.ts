@@ -4,7 +4,7 @@ import type { Precedent } from '#contracts/dataset';
 import type { Firing, Firing_State, ListFiringsRequest, ListFiringsResponse } from '#contracts/definition';
 import type { Report } from '#contracts/run';
 import type { Trigger } from '#contracts/trigger';
-import { UNFINISHED } from '#platform/jobs/states';
+import { UNFINISHED } from '#job/jobs/states';
 import { Store } from '#platform/store/store';
 import { pageOf } from '../paging';
 import { RunRecord } from '../runs/records';

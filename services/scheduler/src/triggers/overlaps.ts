@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { In, type EntityManager } from 'typeorm';
 import type { RowSamples } from '#contracts/folder';
-import { repeats } from '#platform/rows/samples';
+import { repeats } from '#rows/samples';
 import { Store } from '#platform/store/store';
 import { FileRecord, SampleRecord } from './records';
 

@@ -1,5 +1,5 @@
 import { Variable, type Job } from '#contracts/job';
-import { fileVariables } from '#platform/templates/file-variables';
+import { fileVariables } from '#job/templates/file-variables';
 import type { FiringRecord } from './records';
 
 /** What a firing tells its run. Before the first success it is 1970, so that "since then" means everything. */

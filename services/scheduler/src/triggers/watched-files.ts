@@ -5,7 +5,7 @@ import { In, IsNull, Not, type EntityManager } from 'typeorm';
 import type { ListWatchedFilesRequest, ListWatchedFilesResponse, WatchedFile } from '#contracts/definition';
 import { hasStatus, InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
-import { databaseOf } from '#platform/jobs/databases';
+import { databaseOf } from '#job/jobs/databases';
 import { Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
 import { pageOf } from '../paging';

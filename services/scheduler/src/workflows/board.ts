@@ -1,7 +1,7 @@
 import { Execution } from '#contracts/executor';
 import { NodeRun, RowCounts, type NodeRun_State, type Wait } from '#contracts/run';
 import type { Graph, Step } from '#contracts/workflow';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import type { RunRecord } from '../runs/records';
 import { dependenciesOf } from './order';
 

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { isDeepStrictEqual } from 'node:util';
 import type { Step } from '#contracts/workflow';
 import { Peers } from '#platform/grpc/peers';
-import { hasEnded } from '#platform/jobs/states';
+import { hasEnded } from '#job/jobs/states';
 import { Leases } from '#platform/leases';
 import { pause } from '#platform/timing';
 import { Bell } from '#platform/waiting';

@@ -5,8 +5,8 @@ import { Job } from '#contracts/job';
 import type { Graph, Step } from '#contracts/workflow';
 import { hasStatus } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
-import { isSameInput } from '#platform/rows/input-digest';
-import { describeChanges, refuseChanges } from '#platform/jobs/changes';
+import { isSameInput } from '#rows/input-digest';
+import { describeChanges, refuseChanges } from '#job/jobs/changes';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 

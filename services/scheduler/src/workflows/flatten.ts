@@ -1,7 +1,7 @@
 import { Job, type Variable } from '#contracts/job';
 import { Step, type Activation, type Node, type Step_Source, type Workflow } from '#contracts/workflow';
 import { InvalidError } from '#platform/errors';
-import { portVariables, variablesInside } from '#platform/workflows/scopes';
+import { portVariables, variablesInside } from '#job/workflows/scopes';
 
 const MAX_STEPS = 1000;
 

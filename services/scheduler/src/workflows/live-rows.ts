@@ -1,5 +1,5 @@
 import type { Graph, Step } from '#contracts/workflow';
-import { callsSomething } from '#platform/jobs/calls';
+import { callsSomething } from '#job/jobs/calls';
 
 /** Whether a step's rows come from a service or a query, so that they are news even if they are the same as last time. */
 export function hasLiveRows({ steps }: Graph, step: Step): boolean {

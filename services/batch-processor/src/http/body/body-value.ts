@@ -1,8 +1,8 @@
 import type { Job_Blanks, Variable_Type } from '#contracts/job';
-import { MASK } from '#platform/jobs/credentials';
-import { isUnset } from '#platform/rows/blanks';
-import { type Cell, cellText } from '#platform/rows/cell';
-import { type Readers, ValueError } from '#platform/values/readers';
+import { MASK } from '#job/jobs/credentials';
+import { isUnset } from '#rows/blanks';
+import { type Cell, cellText } from '#rows/cell';
+import { type Readers, ValueError } from '#rows/values/readers';
 import { badField } from '../../mapping/bad-value';
 import { fillSlot } from '../../mapping/json-spelling';
 import { isBlank, SURVEYED_AS, typedJson } from '../../mapping/json-types';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { parseJobFile } from '#platform/job-file/load-job-file';
+import { parseJobFile } from '#job/job-file/load-job-file';
 import { closeTargets, open, prepareBatch } from '../../targets/fixtures/targets';
 
 const URL = 'http://127.0.0.1/';

@@ -1,4 +1,4 @@
-import type { Cell } from '#platform/rows/cell';
+import type { Cell } from '#rows/cell';
 import type { ReplyPath } from '../../mapping/reply-path';
 import type { Rows } from '../../targets/protocol';
 

@@ -1,9 +1,9 @@
 import type { Variable_Type } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { MASK, namesCredential } from '#platform/jobs/credentials';
-import { isJsonText } from '#platform/jobs/json-strings';
-import { parseTemplate } from '#platform/templates/template';
-import { typeOfValue } from '#platform/workflows/variable-values';
+import { MASK, namesCredential } from '#job/jobs/credentials';
+import { isJsonText } from '#job/jobs/json-strings';
+import { parseTemplate } from '#job/templates/template';
+import { typeOfValue } from '#job/workflows/variable-values';
 import { fieldName, fieldPath } from '../../mapping/field-path';
 import { isJson, type JsonTree, parseJsonTree, stringIn } from '../../mapping/json-tree';
 import type { ReplyPath } from '../../mapping/reply-path';

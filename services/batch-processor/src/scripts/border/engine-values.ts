@@ -1,6 +1,6 @@
 // QuickJS's own binary format, as far as flat rows need it. The engine reads and writes that at about the speed of
 // copying memory, where its JSON takes longer than most scripts do. The format belongs to the engine's version.
-import type { ByteSink, ByteSource } from '#platform/rows/bytes';
+import type { ByteSink, ByteSource } from '#rows/bytes';
 
 export type Primitive = string | number | boolean | null;
 

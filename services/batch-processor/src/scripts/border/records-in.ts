@@ -1,5 +1,5 @@
-import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
-import type { RowBytes } from '#platform/rows/row-bytes';
+import { ByteSink, ByteSource, Char } from '#rows/bytes';
+import type { RowBytes } from '#rows/row-bytes';
 import { RowError } from '../../targets/target';
 import type { RecordTypes } from '../record-types';
 import { keyCode, Tag, writeHeader, writePrimitive, type Primitive } from './engine-values';

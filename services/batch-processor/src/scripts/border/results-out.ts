@@ -1,6 +1,6 @@
-import { ByteSink, ByteSource, Char } from '#platform/rows/bytes';
-import { NONE } from '#platform/rows/own-json';
-import type { RowBytes } from '#platform/rows/row-bytes';
+import { ByteSink, ByteSource, Char } from '#rows/bytes';
+import { NONE } from '#rows/own-json';
+import type { RowBytes } from '#rows/row-bytes';
 import { restoreBlanks } from '../passed-blanks';
 import type { RecordTypes } from '../record-types';
 import type { Routed, Routing } from '../routing';

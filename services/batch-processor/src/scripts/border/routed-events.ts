@@ -1,7 +1,7 @@
-import { blockCells } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import { parseOwnJson } from '#platform/rows/own-json';
-import { ByteSource, Char, type ByteSink } from '#platform/rows/bytes';
+import { blockCells } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import { parseOwnJson } from '#rows/own-json';
+import { ByteSource, Char, type ByteSink } from '#rows/bytes';
 import type { Routed } from '../routing';
 import { keyCode, NotFlat, readHeader, readPrimitive, Tag, type Primitive } from './engine-values';
 

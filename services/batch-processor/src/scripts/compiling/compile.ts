@@ -1,8 +1,8 @@
 import ts from 'typescript';
 import type { ScriptModule } from '#contracts/batch_processor';
 import type { CheckScriptResponse, ScriptProblem } from '#contracts/script';
-import { listed } from '#platform/names/names';
-import { relativeImports } from '#platform/scripts/imports';
+import { listed } from '#rows/names';
+import { relativeImports } from '#job/scripts/imports';
 import { adviceFor } from './advice';
 import { exportedHooks } from './exported-hooks';
 import { moduleStateProblems } from './module-state';

@@ -1,6 +1,6 @@
 import ts from 'typescript';
 import type { ScriptProblem } from '#contracts/script';
-import { fold, isNearMiss } from '#platform/names/names';
+import { fold, isNearMiss } from '#rows/names';
 import { HOOKS, isHook } from '../hooks';
 import { misplacedCalls } from './misplaced-calls';
 import { problemAt, problemWith } from './positions';

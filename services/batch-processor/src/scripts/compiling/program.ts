@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import ts from 'typescript';
-import { importCandidates } from '#platform/scripts/imports';
+import { importCandidates } from '#job/scripts/imports';
 
 const API_MODULE = 'rowcall/script';
 export const API_FILE = '/rowcall/script.d.ts';
@@ -74,7 +74,7 @@ function builtInFile(path: string): ts.SourceFile | undefined {
 }
 
 function realPathOf(path: string): string | undefined {
-  if (path === API_FILE) return join(__dirname, '../../../../../script/index.d.ts');
+  if (path === API_FILE) return join(__dirname, '../../../../../../script/index.d.ts');
   const lib = /^\/rowcall\/lib\/(lib\.(?:es|decorators)[\w.]*\.d\.ts)$/.exec(path)?.[1];
   return lib && join(dirname(require.resolve('typescript')), lib);
 }

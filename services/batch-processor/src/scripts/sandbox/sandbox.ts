@@ -1,7 +1,7 @@
 import type { QuickJSContext, QuickJSHandle, VmCallResult } from 'quickjs-emscripten-core';
 import type { ScriptModule } from '#contracts/batch_processor';
 import { messageOf } from '#platform/errors';
-import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#platform/scripts/log';
+import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#job/scripts/log';
 import { HOOKS_OF_METHOD, ROUTE_NEW_ROW, type BatchHook } from '../hooks';
 import { MEMORY_MB, newEngine } from './engine';
 import { withFrozenHint } from './frozen-hint';

@@ -1,5 +1,5 @@
 import { Status } from 'nice-grpc-common';
-import { fileVariables } from '#platform/templates/file-variables';
+import { fileVariables } from '#job/templates/file-variables';
 import { ENGINES, gate, into, warehouse } from '../fixtures/warehouse';
 import { ebatchOf } from './ebatch';
 

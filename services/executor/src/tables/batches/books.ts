@@ -1,5 +1,5 @@
 import { PreconditionError } from '#platform/errors';
-import type { Database } from '../databases/database';
+import type { Database } from '#connectors/databases/database';
 import type { Ebatch } from './ebatch';
 
 /** The two tables that rowcall keeps in a user's database. */

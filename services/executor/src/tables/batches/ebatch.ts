@@ -1,5 +1,5 @@
-import { expandTemplate } from '#platform/templates/template';
-import type { TableColumn, TableSchema } from '../databases/database';
+import { expandTemplate } from '#job/templates/template';
+import type { TableColumn, TableSchema } from '#connectors/databases/database';
 
 export const EBATCH = 'ebatch';
 

@@ -1,5 +1,5 @@
-import { connect, type DatabaseAddress } from '../databases/connect';
-import type { Database } from '../databases/database';
+import { connect, type DatabaseAddress } from '#connectors/databases/connect';
+import type { Database } from '#connectors/databases/database';
 import { BOOKS } from './books';
 
 export interface Batch {

@@ -1,7 +1,7 @@
 import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
-import { connect, type DatabaseAddress } from '../databases/connect';
-import { quote, type Database, type ForeignKey } from '../databases/database';
-import { parentsFirst } from '../databases/parents-first';
+import { connect, type DatabaseAddress } from '#connectors/databases/connect';
+import { quote, type Database, type ForeignKey } from '#connectors/databases/database';
+import { parentsFirst } from '#connectors/databases/parents-first';
 import { entriesOfBatch, rowsOf, type Entry } from '../loading/ledger';
 import { BOOKS } from './books';
 import { ebatchColumn } from './ebatch';

@@ -1,5 +1,5 @@
-import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
-import { cellJson, hasNoValue } from '#platform/rows/cell';
+import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { cellJson, hasNoValue } from '#rows/cell';
 import type { RowSet } from '../../datasets/row-set';
 import type { Results } from './load';
 

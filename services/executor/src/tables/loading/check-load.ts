@@ -1,7 +1,7 @@
 import { InvalidError } from '#platform/errors';
 import { BOOKS, requireLoaded } from '../batches/books';
-import { connect } from '../databases/connect';
-import type { Database } from '../databases/database';
+import { connect } from '#connectors/databases/connect';
+import type { Database } from '#connectors/databases/database';
 import { readEntry } from './ledger';
 import type { Conventions, Destination, Load } from './load';
 import { designTable } from './new-table';

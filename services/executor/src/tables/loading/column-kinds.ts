@@ -1,11 +1,11 @@
 import type { Layout } from '#contracts/dataset';
 import type { Variable_Type } from '#contracts/job';
-import { fold } from '#platform/names/names';
-import { decodeRow } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import { dateReadings } from '#platform/values/date-spellings';
-import { settingsOf, type Settings } from '#platform/values/settings';
-import type { CreatedKind } from '../databases/database';
+import { fold } from '#rows/names';
+import { decodeRow } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import { dateReadings } from '#rows/values/date-spellings';
+import { settingsOf, type Settings } from '#rows/values/settings';
+import type { CreatedKind } from '#connectors/databases/database';
 import type { Destination, Load } from './load';
 import type { Source } from './sources';
 

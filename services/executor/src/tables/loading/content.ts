@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import type { Binding } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
-import { callsSomething } from '#platform/jobs/calls';
-import { tablesOf } from '#platform/jobs/databases';
-import { variableValues } from '#platform/templates/template';
+import { callsSomething } from '#job/jobs/calls';
+import { tablesOf } from '#job/jobs/databases';
+import { variableValues } from '#job/templates/template';
 
 /**
  * The same for two jobs that make the same rows of the same input, whatever their names and their files'.

@@ -1,11 +1,11 @@
 import { parse } from 'lossless-json';
 import type { Convention } from '#contracts/batch_processor';
 import type { Input } from '#contracts/job';
-import { cellJson, cellOf, cellText, hasNoValue, type Cell } from '#platform/rows/cell';
-import { VERBATIM } from '#platform/rows/row-pattern';
-import { readersFor, type Readers } from '#platform/values/readers';
-import { quoted, ValueError } from '#platform/values/value-error';
-import type { ColumnKind, Value } from '../databases/database';
+import { cellJson, cellOf, cellText, hasNoValue, type Cell } from '#rows/cell';
+import { VERBATIM } from '#rows/row-pattern';
+import { readersFor, type Readers } from '#rows/values/readers';
+import { quoted, ValueError } from '#rows/values/value-error';
+import type { ColumnKind, Value } from '#connectors/databases/database';
 
 /** @throws ValueError */
 export type Converter = (cell: Cell) => Value;

@@ -1,8 +1,8 @@
 import { RowSet } from '../../datasets/row-set';
 import { countLoad, openBatch, openBooks, requireLoaded } from '../batches/books';
-import { connect } from '../databases/connect';
-import { Replaced, type Database, type OnWait } from '../databases/database';
-import { parentsFirst } from '../databases/parents-first';
+import { connect } from '#connectors/databases/connect';
+import { Replaced, type Database, type OnWait } from '#connectors/databases/database';
+import { parentsFirst } from '#connectors/databases/parents-first';
 import { checkSettings, place } from './check-load';
 import { EarlierLoads } from './earlier-loads';
 import { readEntry, rowsOf, writeEntry, type Entry } from './ledger';

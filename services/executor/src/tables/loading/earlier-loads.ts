@@ -2,7 +2,7 @@ import { hash } from 'node:crypto';
 import type { LoadContent } from '#contracts/executor';
 import { PreconditionError } from '#platform/errors';
 import { BOOKS } from '../batches/books';
-import type { Database } from '../databases/database';
+import type { Database } from '#connectors/databases/database';
 import { readEntry, type Entry } from './ledger';
 import type { Load } from './load';
 import type { Feed } from './pass';

@@ -2,10 +2,10 @@ import type { Convention } from '#contracts/batch_processor';
 import type { Layout, Origin, Precedent } from '#contracts/dataset';
 import type { LoadContent } from '#contracts/executor';
 import type { Input, Job_Blanks } from '#contracts/job';
-import type { EncodedRow, Row } from '#platform/rows/block';
-import type { Failure } from '#platform/rows/reject';
+import type { EncodedRow, Row } from '#rows/block';
+import type { Failure } from '#rows/reject';
 import type { Ebatch } from '../batches/ebatch';
-import type { DatabaseAddress } from '../databases/connect';
+import type { DatabaseAddress } from '#connectors/databases/connect';
 
 /** What one job of one run puts into one database. */
 export interface Load {

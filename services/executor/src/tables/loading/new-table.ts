@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { InvalidError } from '#platform/errors';
-import { fold } from '#platform/names/names';
+import { fold } from '#rows/names';
 import { EBATCH } from '../batches/ebatch';
-import { quote, quoteAll, type Database, type Dialect, type TableSchema } from '../databases/database';
+import { quote, quoteAll, type Database, type Dialect, type TableSchema } from '#connectors/databases/database';
 import { kindsOf } from './column-kinds';
 import type { Destination, Load } from './load';
 import { indexOfName, type Source } from './sources';

@@ -1,12 +1,12 @@
 import type { Precedent } from '#contracts/dataset';
 import { setImmediate } from 'node:timers/promises';
 import { oneAhead } from '#platform/one-ahead';
-import { decodeRow, type Row } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import type { Failure } from '#platform/rows/reject';
-import { ValueError } from '#platform/values/value-error';
+import { decodeRow, type Row } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import type { Failure } from '#rows/reject';
+import { ValueError } from '#rows/values/value-error';
 import { RowSet } from '../../datasets/row-set';
-import type { Database, Value, Writer } from '../databases/database';
+import type { Database, Value, Writer } from '#connectors/databases/database';
 import type { Outcome, RefusedRow } from './load';
 import type { Placement } from './placement';
 import type { PlainRowReader } from './plain-rows';

@@ -1,8 +1,8 @@
 import { InvalidError } from '#platform/errors';
-import { isNearMiss, listed } from '#platform/names/names';
-import { emptyTextIsBlank } from '#platform/rows/blanks';
+import { isNearMiss, listed } from '#rows/names';
+import { emptyTextIsBlank } from '#rows/blanks';
 import { ebatchColumn } from '../batches/ebatch';
-import { quote, quoteAll, type Dialect, type TableColumn, type TableSchema } from '../databases/database';
+import { quote, quoteAll, type Dialect, type TableColumn, type TableSchema } from '#connectors/databases/database';
 import type { Destination, Load } from './load';
 import { indexOfName, type Source } from './sources';
 

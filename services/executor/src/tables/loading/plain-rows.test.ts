@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { Layout } from '#contracts/dataset';
 import { Input } from '#contracts/job';
-import { encodeRow } from '#platform/rows/block';
+import { encodeRow } from '#rows/block';
 import { plainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
 import { sourcesOf } from './sources';

@@ -1,8 +1,8 @@
-import { decodeRow, rowNumber, type EncodedRow } from '#platform/rows/block';
-import { ValueError } from '#platform/values/value-error';
+import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { ValueError } from '#rows/values/value-error';
 import { BOOKS } from '../batches/books';
 import { ebatchColumn } from '../batches/ebatch';
-import { quote, type ColumnKind, type Database, type Value } from '../databases/database';
+import { quote, type ColumnKind, type Database, type Value } from '#connectors/databases/database';
 import type { Entry } from './ledger';
 import type { Feed } from './pass';
 

@@ -1,9 +1,9 @@
-import { decodeRow } from '#platform/rows/block';
-import type { Cell } from '#platform/rows/cell';
-import type { Failure } from '#platform/rows/reject';
-import { quoted, ValueError } from '#platform/values/value-error';
-import { connect } from '../databases/connect';
-import type { Database, TableColumn, TableSchema, Value } from '../databases/database';
+import { decodeRow } from '#rows/block';
+import type { Cell } from '#rows/cell';
+import type { Failure } from '#rows/reject';
+import { quoted, ValueError } from '#rows/values/value-error';
+import { connect } from '#connectors/databases/connect';
+import type { Database, TableColumn, TableSchema, Value } from '#connectors/databases/database';
 import { place } from './check-load';
 import type { Conventions, Load, RefusedRow } from './load';
 import type { Placement } from './placement';

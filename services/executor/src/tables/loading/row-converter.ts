@@ -1,8 +1,8 @@
 import type { Convention } from '#contracts/batch_processor';
 import { InvalidError } from '#platform/errors';
-import type { Cell } from '#platform/rows/cell';
-import { ValueError } from '#platform/values/value-error';
-import type { Value } from '../databases/database';
+import type { Cell } from '#rows/cell';
+import { ValueError } from '#rows/values/value-error';
+import type { Value } from '#connectors/databases/database';
 import { converterFor, elementsConverter } from './converters';
 import type { Conventions, Load } from './load';
 import type { Placement } from './placement';

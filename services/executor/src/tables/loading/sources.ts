@@ -1,7 +1,7 @@
 import { InvalidError } from '#platform/errors';
-import { fold, listed } from '#platform/names/names';
-import { cellText, type Cell } from '#platform/rows/cell';
-import { expandTemplate, parseTemplate, variableValue } from '#platform/templates/template';
+import { fold, listed } from '#rows/names';
+import { cellText, type Cell } from '#rows/cell';
+import { expandTemplate, parseTemplate, variableValue } from '#job/templates/template';
 import type { Destination } from './load';
 
 /** Where the values of one table column come from. */

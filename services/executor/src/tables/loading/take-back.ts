@@ -1,8 +1,8 @@
 import { PreconditionError } from '#platform/errors';
-import { decodeRow, rowNumber } from '#platform/rows/block';
-import { ValueError } from '#platform/values/value-error';
+import { decodeRow, rowNumber } from '#rows/block';
+import { ValueError } from '#rows/values/value-error';
 import { RowSet } from '../../datasets/row-set';
-import { quote, quoteAll, type Database, type ForeignKey, type TableColumn } from '../databases/database';
+import { quote, quoteAll, type Database, type ForeignKey, type TableColumn } from '#connectors/databases/database';
 import { changedRows } from './changed-rows';
 import type { Load } from './load';
 import type { Feed } from './pass';

@@ -1,0 +1,87 @@
+import { unescape } from 'node:querystring';
+import { InvalidError, UnavailableError } from '#platform/errors';
+import { MASK } from '#job/jobs/credentials';
+import { sqlitePath } from '#job/jobs/databases';
+import { secretValue } from '#job/templates/secret';
+import { escapeTemplate, expandTemplate, parseTemplate } from '#job/templates/template';
+import type { Access, Complain, Database, OnWait, Owner } from './database';
+
+export interface DatabaseAddress {
+  /** A postgres:// URL or a SQLite file. A template, which may hold `{secret:NAME}`. */
+  database: string;
+  /** The job's key or the flag that gave it, which stands for it in messages. */
+  where: string;
+  variables: ReadonlyMap<string, string>;
+  /** The real path of a SQLite file. It throws for one that a job may not use. */
+  locate: (path: string) => string;
+}
+
+const STORE_TABLES = ['rowcall_executor_migrations', 'rowcall_scheduler_migrations'];
+
+/** A user's database is out of reach, which unlike an outage of the store is not waited out for ever. */
+export class DatabaseOutage extends UnavailableError {}
+
+/** The signal ends the connection. An owner first ends that of an earlier one. @throws Replaced if there is a later one. */
+export async function connect(
+  address: DatabaseAddress,
+  access: Access,
+  signal: AbortSignal,
+  { owner, onWait }: { owner?: Owner; onWait?: OnWait | undefined } = {},
+): Promise<Database> {
+  signal.throwIfAborted();
+  const { location, hidden } = expand(address);
+  const complain: Complain = (problem, passing) => {
+    const shown = hidden.reduce((text, secret) => text.replaceAll(secret, MASK), problem);
+    return new (passing ? DatabaseOutage : InvalidError)(`${address.where}: ${shown}`);
+  };
+
+  let db: Database;
+  const path = sqlitePath(location);
+  if (path) {
+    const { SqliteDatabase } = await import('./sqlite/sqlite-database.js');
+    db = SqliteDatabase.open(() => address.locate(path), access, complain, signal, onWait);
+  } else if (/^postgres(ql)?:\/\//.test(location)) {
+    const { PostgresDatabase } = await import('./postgres/postgres-database.js');
+    db = await PostgresDatabase.open(location, complain, signal, onWait);
+  } else {
+    throw complain('give a postgres:// URL, or a SQLite file as sqlite:PATH or ending in .db, .sqlite or .sqlite3.');
+  }
+
+  try {
+    if (owner) await db.claim(owner);
+    // A store is known by its content, since one database can have any number of addresses.
+    for (const table of STORE_TABLES) {
+      if (await db.describe(table)) throw complain("this is rowcall's own store. Use another database.");
+    }
+    return db;
+  } catch (error) {
+    await db[Symbol.asyncDispose]();
+    throw error;
+  }
+}
+
+function expand({ database, variables, where }: DatabaseAddress): { location: string; hidden: string[] } {
+  const secrets: string[] = [];
+  let location = '';
+  for (const part of parts(database, where)) {
+    if ('secret' in part) {
+      const value = secretValue(part.secret);
+      secrets.push(value);
+      // As a password it may hold any character, the ones that structure a URL included.
+      location += /^\w+:\/\/[^/@]*:$/.test(location) ? encodeURIComponent(value) : value;
+    } else {
+      location += expandTemplate('text' in part ? escapeTemplate(part.text) : `{${part.name}}`, variables, where);
+    }
+  }
+  const passwords = [/^\w+:\/\/[^:/]*:(.+)@/, /[?&]password=([^&]+)/].flatMap((it) => it.exec(location)?.[1] ?? []);
+  return { location, hidden: [...secrets, ...passwords, ...passwords.map((password) => unescape(password))] };
+}
+
+function parts(database: string, where: string): ReturnType<typeof parseTemplate> {
+  try {
+    return parseTemplate(database);
+  } catch {
+    // The parser's own message quotes the template, password and all.
+    throw new InvalidError(`${where} has a { that is never closed. Write {{ for a brace.`);
+  }
+}

@@ -1,0 +1,45 @@
+import { isAbsolute, join } from 'node:path';
+import type { Job } from '#contracts/job';
+import { readText } from '#platform/files/read-text';
+import { replaceCertificateFiles } from '../jobs/certificates';
+import { withSqliteFiles } from '../jobs/databases';
+import { captureGraphql } from '../jobs/graphql-file';
+import { withOutputFiles } from '../jobs/outputs';
+import { BATCH_PLACEHOLDER } from '../scripts/batch-files';
+import { captureScript } from '../scripts/capture';
+import { escapeTemplate, expandTemplate, variableValues } from '../templates/template';
+
+// Stands in for the run's id, which is not known yet. No path can hold it.
+const RUN_ID = '\0';
+
+/** Starts a job's relative paths with the folder of its file, and captures its code, whose files `locate` finds. */
+export async function anchorPaths(job: Job, folder: string, locate = (path: string) => path): Promise<Job> {
+  const inFolder = (path: string): string => join(isAbsolute(path) ? '' : folder, path);
+  const variables = variableValues(job.variables);
+  const outputVariables = new Map([...variables, ['runId', RUN_ID]]);
+  if (job.script && !variables.has('batch')) outputVariables.set('batch', BATCH_PLACEHOLDER);
+  // A variable may hold an absolute path, so a template is expanded before it is anchored.
+  const anchor = (template: string, where: string, values = outputVariables): string =>
+    template && escapeTemplate(inFolder(expandTemplate(template, values, where))).replaceAll(RUN_ID, '{runId}');
+
+  const { input, rejects, grpc, http, script } = job;
+  const anchored = {
+    ...withOutputFiles(job, anchor),
+    script: script && (await captureScript(script, (path) => locate(inFolder(path)))),
+    http: await captureGraphql(http, (path) => readText(locate(inFolder(path)))),
+    input: input && { ...input, file: input.file && anchor(input.file, 'input.file', variables) },
+    rejects: rejects && { file: anchor(rejects.file, 'rejects.file') },
+    grpc: grpc && {
+      ...grpc,
+      proto: grpc.proto && inFolder(grpc.proto),
+      importPaths: grpc.importPaths.map(inFolder),
+    },
+  };
+  const withDatabases = withSqliteFiles(anchored, (path, where) => anchor(path, where, variables));
+  return replaceCertificateFiles(withDatabases, inFolder);
+}
+
+/** The file that an anchored path stands for. */
+export function pathOf(template: string, runId = ''): string {
+  return expandTemplate(template, new Map([['runId', runId]]), 'A path');
+}

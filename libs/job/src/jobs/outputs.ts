@@ -1,0 +1,50 @@
+import { Output, type Job } from '#contracts/job';
+import { checkWritable } from '#platform/files/whole-file';
+
+export interface JobOutput {
+  /** "" for the main output. */
+  route: string;
+  output: Output;
+}
+
+/** The main output, and then the routes by name. */
+export function outputsOf({ output, routes }: Pick<Job, 'output' | 'routes'>): JobOutput[] {
+  const named = Object.keys(routes).sort();
+  return [
+    { route: '', output: output ?? Output.create() },
+    ...named.map((route) => ({ route, output: routes[route]! })),
+  ];
+}
+
+/** Whether a CSV or TSV file of the job leaves formulas as they are. `output.exact` speaks for all of its files. */
+export function isExact({ output, routes }: Pick<Job, 'output' | 'routes'>, route = ''): boolean {
+  return Boolean(output?.exact || routes[route]?.exact);
+}
+
+/** All that it writes. */
+export function filesOf(job: Job): string[] {
+  return [...outputsOf(job).map(({ output }) => output.file), job.rejects?.file ?? ''].filter(Boolean);
+}
+
+/** The job with another file for its output and for each route. */
+export function withOutputFiles(job: Job, fileFor: (file: string, where: string) => string): Job {
+  const moved = (output: Output, where: string): Output => ({ ...output, file: fileFor(output.file, `${where}.file`) });
+  const routes = Object.entries(job.routes).map(([name, output]) => [name, moved(output, `routes.${name}`)]);
+  return { ...job, output: job.output && moved(job.output, 'output'), routes: Object.fromEntries(routes) };
+}
+
+/** @throws InvalidError unless every file of the job can be written, and none is the input or another of them. */
+export async function checkOutputFiles(
+  job: Pick<Job, 'output' | 'routes' | 'rejects'>,
+  locate: (file: string) => string,
+  input?: string,
+): Promise<void> {
+  const others: Record<string, string | undefined> = { input };
+  const check = async (file: string | undefined, role: string): Promise<void> => {
+    if (!file) return;
+    await checkWritable(locate(file), others);
+    others[role] = locate(file);
+  };
+  for (const { route, output } of outputsOf(job)) await check(output.file, route ? `route "${route}"` : 'output');
+  await check(job.rejects?.file, 'rejects');
+}

@@ -1,0 +1,43 @@
+import type { Convention } from '#contracts/batch_processor';
+import type { Input } from '#contracts/job';
+import type { Cell } from '../cell';
+import { readBoolean } from './booleans';
+import { DateReaders } from './date-readers';
+import type { CalendarDate } from './moment';
+import { NumberReaders } from './number-readers';
+import { decimalMarkOf, settingsOf } from './settings';
+
+export { ValueError } from './value-error';
+
+/** Each throws ValueError for a cell that is not of its type, an empty one included. */
+export interface Readers {
+  integer: (cell: Cell) => bigint;
+  /** Also reads NaN and the infinities. */
+  real: (cell: Cell) => number;
+  /** A JSON number with every digit that was written. */
+  decimal: (cell: Cell) => string;
+  boolean: (cell: Cell) => boolean;
+  date: (cell: Cell) => CalendarDate;
+  /** RFC 3339 in UTC, down to nanoseconds. */
+  instant: (cell: Cell) => string;
+}
+
+/**
+ * The readers for a column, given the convention that `Survey` found for it. Without one, as for a parameter, each
+ * value stands alone, and one that is ambiguous by itself needs a setting. Make them once, not for each row.
+ *
+ * @throws InvalidError if `decimalMark`, `dateFormat` or `timeZone` is wrong.
+ */
+export function readersFor(input: Input, convention?: Convention): Readers {
+  const settings = settingsOf(input);
+  const { integer, real, decimal } = new NumberReaders({
+    mark: settings.decimalMark ?? decimalMarkOf(convention?.decimalMark ?? ''),
+    strict: convention !== undefined,
+  });
+  const { date, instant } = new DateReaders({
+    format: settings.dateFormat,
+    dayFirst: settings.dateFormat.dayFirst ?? convention?.dayFirst,
+    zone: settings.timeZone,
+  });
+  return { integer, real, decimal, boolean: readBoolean, date, instant };
+}
