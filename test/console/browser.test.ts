@@ -395,4 +395,17 @@ describeWithChromium('the console', () => {
     await button('Sign out').click();
     await page.getByLabel('Password').waitFor();
   });
+
+  test("a run's cost is among its counts", async () => {
+    using target = await startTarget();
+    const { id } = await rowcall.run({
+      input: { text: customers(4) },
+      grpc: target.grpc,
+      cost: { of: 'score', max: 1500 },
+    });
+
+    await page.goto(`/runs/${id}`);
+
+    await expectText('12 of 1,500', card('Progress'));
+  });
 });

@@ -1,3 +1,4 @@
+import { onBothStores, storeOptions } from '../../support/stores';
 import { Workspace } from '../../support/workspace';
 import { startHttpTarget } from './http-target';
 import { idsCalled, shareServer } from './shared-server';
@@ -6,26 +7,30 @@ const server = shareServer();
 const of = 'usage.tokens';
 const costing = (tokens, rest) => ({ body: { usage: { tokens }, ...rest } });
 
-test('a limit holds across partitions and restarts, and no row is called twice', async () => {
-  using target = await startHttpTarget({ answer: () => costing(10) });
-  const submit = server.job(200, { http: target.http, partition: { fixedCount: 3 }, concurrency: 2 });
+onBothStores((newStore) => {
+  const store = shareServer(async () => storeOptions(await newStore()));
 
-  const stopped = await submit({ cost: { of, max: 500 } });
-  const calls = target.calls.length;
-  expect(stopped).toMatchObject({
-    result: 'STOPPED',
-    rows: { succeeded: calls },
-    report: { cost: { total: calls * 10 } },
-  });
-  expect(calls).toBeGreaterThanOrEqual(50);
-  expect(calls).toBeLessThan(50 + 3 * 2);
+  test('a limit holds across partitions and restarts, and no row is called twice', async () => {
+    using target = await startHttpTarget({ answer: () => costing(10) });
+    const submit = store.job(200, { http: target.http, partition: { fixedCount: 3 }, concurrency: 2 });
 
-  expect(await submit({ cost: { of, max: 500 } })).toMatchObject({ result: 'STOPPED', rows: { succeeded: calls } });
-  expect(await submit({ cost: { of, max: 2000 } })).toMatchObject({
-    result: 'COMPLETED',
-    report: { cost: { total: 2000 } },
+    const stopped = await submit({ cost: { of, max: 500 } });
+    const calls = target.calls.length;
+    expect(stopped).toMatchObject({
+      result: 'STOPPED',
+      rows: { succeeded: calls },
+      report: { cost: { total: calls * 10 } },
+    });
+    expect(calls).toBeGreaterThanOrEqual(50);
+    expect(calls).toBeLessThan(50 + 3 * 2);
+
+    expect(await submit({ cost: { of, max: 500 } })).toMatchObject({ result: 'STOPPED', rows: { succeeded: calls } });
+    expect(await submit({ cost: { of, max: 2000 } })).toMatchObject({
+      result: 'COMPLETED',
+      report: { cost: { total: 2000 } },
+    });
+    expect(target.calls).toHaveLength(200);
   });
-  expect(target.calls).toHaveLength(200);
 });
 
 test('rejected, refused and retried replies count, and so does a redrive', async () => {
@@ -112,4 +117,13 @@ test('the command shows the cost in its summary and in show', async () => {
   expect(stderr).toMatch(/STOPPED.*2 of 3 rows.*\n {2}Cost: 1,200 of 1,000 usage\.tokens\.\n.*Raise cost\.max/);
   expect(json.report.cost).toMatchObject({ total: 1200, max: 1000 });
   expect((await work.rowcall('show', json.id)).stdout).toContain('Cost: 1,200 of 1,000 usage.tokens.');
+});
+
+test('with atMostOnce, the rows that a limit holds back are not in doubt', async () => {
+  using target = await startHttpTarget({ answer: () => costing(1) });
+  const submit = server.job(20, { http: { ...target.http, method: 'POST' }, atMostOnce: true, concurrency: 3 });
+
+  expect(await submit({ cost: { of, max: 5 } })).toMatchObject({ result: 'STOPPED', rows: { rejected: 0 } });
+  expect(await submit({ cost: { of, max: 50 } })).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 20 } });
+  expect(target.calls).toHaveLength(20);
 });

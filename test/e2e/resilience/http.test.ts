@@ -44,12 +44,15 @@ test('reply fields go by path, large integers stay exact, and a path that no rep
   expect(run.report.warnings).toEqual(['No reply had a value for the output field "typo".']);
 });
 
-test('a redirect is not followed', async () => {
-  using target = await startHttpTarget({ answer: () => ({ status: 302, headers: { location: '/customers/99' } }) });
+test('a redirect to another origin is not followed', async () => {
+  using elsewhere = await startHttpTarget();
+  using target = await startHttpTarget({
+    answer: () => ({ status: 302, headers: { location: `${elsewhere.origin}/customers/99` } }),
+  });
   const run = await server.run(1, { http: target.http, maxFailures: 1 });
 
   expect(await server.rejects(run)).toMatchObject([{ _code: '302', _error: expect.stringContaining('/customers/99') }]);
-  expect(idsCalled(target)).toEqual([1]);
+  expect([idsCalled(target), idsCalled(elsewhere)]).toEqual([[1], []]);
 });
 
 describe('accept makes an error a success with an empty reply, and _code tells them apart', () => {

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import { startHttpTarget } from './http-target';
-import { idsCalled, shareServer } from './shared-server';
+import { idsCalled, keysOf, shareServer } from './shared-server';
 
 const server = shareServer();
 
@@ -282,4 +282,41 @@ describe('in a batch', () => {
 
     expect(await server.rows(run)).toEqual(paired(1, 2, 3));
   });
+});
+
+test('a redrive has a new key after an error reply, and the same where the call may have taken effect', async () => {
+  const first = [{ body: { error: 'No' } }, { body: { text: 'Sorry' } }, PAGE];
+  const answer = ({ id, attempt }) => (attempt === 1 ? first[id - 1] : { body: { text: '1' } });
+  using target = await startHttpTarget({ answer });
+  const run = await server.run(3, {
+    http: { ...target.http, method: 'POST' },
+    maxFailures: 3,
+    ...fields('json(text)'),
+  });
+
+  expect(await server.client.handle(run.id).redrive()).toMatchObject({ rows: { succeeded: 3 } });
+  expect([1, 2, 3].map((id) => new Set(keysOf(target, id)).size)).toEqual([2, 2, 1]);
+});
+
+test('a GraphQL error rejects the result that its path leads to, whatever rejectIf says', async () => {
+  const body = { data: { add: [{}, null, {}] }, errors: [{ message: 'Taken', path: ['add', 1, 'name'] }] };
+  using target = await startHttpTarget({ answer: () => ({ body }) });
+  const graphql = { query: 'mutation ($ids: [ID!]!) { add(ids: $ids) { name } }', variables: { ids: ['{id}'] } };
+  const batch = { field: 'ids', results: 'data.add' };
+  const run = await server.run(3, {
+    http: { url: target.origin, graphql },
+    batch,
+    reply: { rejectIf: 'false' },
+    maxFailures: 3,
+  });
+
+  expect(await server.rejects(run)).toMatchObject([{ id: '2', _error: 'Taken' }]);
+});
+
+test('a credential that an error reply echoes is masked', async () => {
+  const http = { headers: { authorization: 'Bearer hunter2-hunter2' } };
+
+  expect(await outcomes(bodies({ error: 'Bad token Bearer hunter2-hunter2' }), { http })).toEqual([
+    rejected('Bad token Bearer ***'),
+  ]);
 });

@@ -162,10 +162,7 @@ describe('the reply', () => {
       '7',
       '7',
       'Ada',
-      null,
-      null,
-      null,
-      null,
+      ...Array(4).fill(undefined),
       '404',
     ]);
   });

@@ -463,9 +463,10 @@ export interface Cost {
 }
 
 /**
- * Packs rows into a list in the request, and matches a list in the reply to them by position. A reply of another length
- * fails the run. `mapping` and `output.fields` then refer to one item and one result, and `concurrency`, `rate_limit`,
- * `timeout`, `retry` and `accept` to whole calls. Metadata, headers and URLs can name no column.
+ * Packs rows into a list in the request, and matches a list in the reply to them by position, or by the results' `index`.
+ * A reply of another length fails the run. `mapping`, `reply` and `output.fields` then refer to one item and one result,
+ * and `concurrency`, `rate_limit`, `timeout`, `retry` and `accept` to whole calls. Metadata, headers and URLs can name
+ * no column.
  */
 export interface Batching {
   /**
