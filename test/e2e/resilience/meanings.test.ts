@@ -64,6 +64,12 @@ describe('HTTP', () => {
     expect(requests).toBe(1);
   });
 
+  test('an unreadable success that ends the run is named as a call that would be sent again', async () => {
+    using target = await failingOnce(() => ({ body: '{"id":' }));
+    const run = await server.run(3, { http: { ...target.http, method: 'POST' } });
+    expect(run).toMatchObject({ result: 'FAILED', report: { rowsInDoubt: 1 } });
+  });
+
   test('a server that closes idle connections unannounced puts no POST in doubt', async () => {
     let requests = 0;
     using service = await listening(

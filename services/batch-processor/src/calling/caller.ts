@@ -23,11 +23,12 @@ const LOADS: Record<CallErrorKind, Load> = {
   misconfigured: 'unknown',
 };
 
-const REFUSALS: Partial<Record<CallErrorKind, FailedCall_Kind>> = {
-  refused: 'BAD_ROW',
-  unreadable: 'BAD_ROW',
-  forbidden: 'REPEATABLE',
-  serverError: 'SERVER_ERROR',
+/** What each answer that is no success makes of a call, in a job that is idempotent and in any other. */
+const REFUSALS: Partial<Record<CallErrorKind, Record<'idempotent' | 'other', FailedCall_Kind>>> = {
+  refused: { idempotent: 'BAD_ROW', other: 'BAD_ROW' },
+  unreadable: { idempotent: 'BAD_ROW', other: 'IN_DOUBT' },
+  forbidden: { idempotent: 'REPEATABLE', other: 'REPEATABLE' },
+  serverError: { idempotent: 'REPEATABLE', other: 'SERVER_ERROR' },
 };
 
 /** How often a call must fail while others are served before its rows get the blame. */
@@ -180,7 +181,7 @@ export class Caller {
     }
     if (repeats && ++pending.failures < policy.attempts) return this.delayMs(pending, pending.failures - 1);
     health.noteServed(pending, false);
-    const refusal = kind === 'serverError' && policy.idempotent ? 'REPEATABLE' : (REFUSALS[kind] ?? 'BAD_ROW');
+    const refusal = REFUSALS[kind]?.[policy.idempotent ? 'idempotent' : 'other'] ?? 'BAD_ROW';
     return { kind: 'rejected', failure: failureOf(pending, refusal) };
   }
 

@@ -62,7 +62,7 @@ export class Recorder {
       if (failure.kind !== 'UNFIT') marks.addAll(failure.mayHaveTakenEffect ? 'UNCERTAIN' : 'REFUSED', rowsOf(failure));
     }
 
-    const wall = new Wall(execution, checkpoint, plan.job.maxRefusalsInARow || Infinity);
+    const wall = new Wall(execution, checkpoint, plan.job.maxRefusalsInARow || Infinity, this.marks);
     const failures = (await wall.settle(db, marks)).toSorted((a, b) => firstRowOf(a) - firstRowOf(b));
     const { charged, takenBack } = this.charge(failures, execution, marks);
     wall.remember(charged);

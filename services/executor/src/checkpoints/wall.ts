@@ -1,10 +1,10 @@
 import { In, type EntityManager } from 'typeorm';
-import { rowNumber } from '#rows/block';
 import { decodeReject } from '#rows/reject';
 import { BlockRecord } from '../datasets/records';
 import { beginEnding, type ExecutionRecord, type Refusals } from '../executions/records';
 import type { NewMarks } from '../history/marks';
-import type { Checkpoint, Rejection } from './checkpoint';
+import type { RowMarks } from '../history/row-marks';
+import { firstRowOf, type Checkpoint, type Rejection } from './checkpoint';
 
 /** A run whose calls are all refused is stopped if it has at least this many rows. */
 const FEWEST_ROWS = 10;
@@ -24,12 +24,14 @@ export class Wall {
     private readonly execution: ExecutionRecord,
     private readonly checkpoint: Checkpoint,
     private readonly limit: number,
+    marks: RowMarks,
   ) {
     const { succeeded, failures, refusalsInARow } = checkpoint;
     const refused = failures.filter(({ kind }) => kind === 'REPEATABLE' || kind === 'SERVER_ERROR');
     const isWall = execution.refusals?.isWall ?? false;
     const isBroken = !isWall && (succeeded.length > 0 || failures.some(({ kind }) => kind === 'BAD_ROW'));
-    this.latest = isWall ? refused : refused.slice(Math.max(0, refused.length - refusalsInARow));
+    const inARow = isWall ? refused : refused.slice(Math.max(0, refused.length - refusalsInARow));
+    this.latest = inARow.filter((failure) => !marks.has('REDRIVEN', firstRowOf(failure)));
     const { count, charged } = (!isBroken && execution.refusals) || { count: 0, charged: [] };
     this.refusals = { count: count + this.latest.length, isWall, charged };
   }
@@ -88,8 +90,8 @@ export class Wall {
   }
 }
 
-function summaryOf({ rejects, rows, kind }: Rejection): Refusals['charged'][number] {
-  return { firstRow: rowNumber(rejects[0]!), rows, repeatable: kind === 'REPEATABLE' };
+function summaryOf(failure: Rejection): Refusals['charged'][number] {
+  return { firstRow: firstRowOf(failure), rows: failure.rows, repeatable: failure.kind === 'REPEATABLE' };
 }
 
 function rowsOf(calls: { rows: number }[]): number {

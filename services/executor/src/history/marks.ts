@@ -20,6 +20,8 @@ export type Mark =
   | 'REPEATED'
   /** It is not to blame for its rejection, so the failure budget does not count it. */
   | 'EXEMPT'
+  /** It was rejected and is being redriven, so it is no surprise if it is refused again. */
+  | 'REDRIVEN'
   /** It has a new key: the mark's value is added to its usual seed. */
   | 'RENEWED'
   /** It keeps its key although it was corrected or moved: the mark's value is its seed. */

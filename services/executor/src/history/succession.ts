@@ -38,6 +38,8 @@ export class Succession {
     this.carryKey(row, place, followed);
     this.carryDoubt(row, place);
     this.carryExemption(row, place);
+    if (this.redrive && this.results.wasRejected.has(row)) this.next.add('REDRIVEN', place);
+    else if (!this.results.succeeded.has(place)) this.keep('REDRIVEN', row, place);
   }
 
   private carryKey(row: number, place: number, followed?: Followed): void {
