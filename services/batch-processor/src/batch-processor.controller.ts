@@ -16,9 +16,9 @@ import {
 import { GrpcCall } from '#contracts/job';
 import { CheckScriptRequest } from '#contracts/script';
 import { GrpcService } from '#platform/grpc/grpc-service';
-import { bind } from './binding/bind';
-import { checkScript } from './scripts/bind-script';
-import { Compiler } from './scripts/compiling/compiler';
+import { bind } from './bind';
+import { checkScript } from './processors/script/bind-script';
+import { Compiler } from './processors/script/compiling/compiler';
 import { ThreadPool } from './threads/thread-pool';
 
 @GrpcService(BatchProcessorServiceDefinition)
@@ -44,7 +44,7 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
   }
 
   async discover({ grpc = GrpcCall.create() }: DiscoverRequest): Promise<DiscoverResponse> {
-    const { listMethods } = await import('./grpc/list-methods.js');
+    const { listMethods } = await import('./processors/grpc/list-methods.js');
     return { found: { methods: await listMethods(grpc) } };
   }
 

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startLoopbackServer } from '../../../../test/support/loopback-server';
-import { closeTargets, open, prepare, send } from '../targets/fixtures/targets';
+import { closeTargets, open, prepare, send } from '../processors/fixtures/targets';
 
 let issuer, api, issued;
 

@@ -1,6 +1,6 @@
 import type { Job, Oauth2 } from '#contracts/job';
 import { InvalidError, messageOf } from '#platform/errors';
-import { httpProxies } from '../proxies/http-proxies';
+import { httpProxies } from '../network/http-proxies';
 import { redact, type Secrets } from '../secrets/secrets';
 import { setting, type SettingScope } from '../secrets/setting';
 import { readPems } from '../secrets/tls';

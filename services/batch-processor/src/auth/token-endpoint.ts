@@ -1,9 +1,9 @@
 import { STATUS_CODES } from 'node:http';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
-import type { Response } from '../http/exchange';
-import { HttpClient } from '../http/http-client';
-import { followRedirects } from '../http/redirects';
-import { retryAfterMs } from '../http/throttling';
+import type { Response } from '../network/exchange';
+import { HttpClient } from '../network/http-client';
+import { followRedirects } from '../network/redirects';
+import { retryAfterMs } from '../network/throttling';
 import type { Pems } from '../secrets/tls';
 import { CallError } from '../targets/target';
 import type { OauthClient, Token } from './token';

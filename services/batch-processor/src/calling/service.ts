@@ -1,7 +1,7 @@
 import type { ProcessRequest_Open } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { openTarget } from '../targets/open-target';
+import { openTarget } from './open-target';
 import type { Target } from '../targets/target';
 import { AdaptiveLimit } from './adaptive-limit';
 import { Health } from './health';

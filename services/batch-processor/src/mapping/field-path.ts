@@ -1,4 +1,4 @@
-import type { ReplyPath } from './reply-path';
+import type { ReplyPath } from '../targets/reply-path';
 
 const INDEXED = /^(.*?)((?:\[\d{1,4}\])+)$/;
 

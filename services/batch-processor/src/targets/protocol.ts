@@ -3,7 +3,7 @@ import type { FieldSource } from '#contracts/run';
 import { messageOf } from '#platform/errors';
 import { MASK } from '#job/jobs/credentials';
 import type { Cell } from '#rows/cell';
-import type { ReplyPath } from '../mapping/reply-path';
+import type { ReplyPath } from './reply-path';
 import { CallError, type Rejection } from './target';
 
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;

@@ -17,12 +17,12 @@ function takeOn({ open, port }: Assignment): void {
 }
 
 function warmUp(forecast: Forecast): void {
-  if (forecast === 'GRPC') require('../grpc/grpc-protocol');
-  if (forecast === 'HTTP') require('../http/http-protocol');
+  if (forecast === 'GRPC') require('../processors/grpc/grpc-protocol');
+  if (forecast === 'HTTP') require('../processors/http/http-protocol');
   if (forecast === 'SCRIPT') scripts();
 }
 
 /** Only script jobs pay for loading QuickJS. */
 function scripts() {
-  return require('../scripts/script-partition') as typeof import('../scripts/script-partition');
+  return require('../processors/script/script-partition') as typeof import('../processors/script/script-partition');
 }

@@ -24,7 +24,7 @@ import { decodeRow, type Row } from '#rows/block';
 import { objectJson } from '#rows/cell';
 import { Executions } from '../executions/executions';
 import { correctionsSettings } from '../corrections/corrected-file';
-import { RouteViews } from '../scripts/route-views';
+import { RouteViews } from '../kinds/script/route-views';
 import { writeTable } from '#connectors/writing/write-table';
 import { Datasets } from './datasets';
 import { parseRouteId } from './route-ids';

@@ -4,7 +4,7 @@ import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#rows/block';
 import { WHOLE_REPLY } from '#rows/column-limit';
 import { paddableBatches } from '#connectors/reading/limits';
-import { RouteViews } from '../scripts/route-views';
+import { RouteViews } from '../kinds/script/route-views';
 import type { TableToWrite } from '#connectors/writing/write-table';
 import { gathered } from './blocks';
 import { DatasetReader } from './dataset-reader';

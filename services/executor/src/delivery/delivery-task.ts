@@ -17,7 +17,7 @@ import { Executions, Superseded, type FullPlan } from '../executions/executions'
 import { ExecutionRecord, MAX_CRASHES } from '../executions/records';
 import { DELIVERY_QUEUE, parseTaskId, taskId } from '../executions/task-ids';
 import { DoubtFindings } from '../history/doubt-findings';
-import { ScriptFindings } from '../scripts/script-findings';
+import { ScriptFindings } from '../kinds/script/script-findings';
 import { Replaced } from '#connectors/databases/database';
 import { FileDelivery } from './file-delivery';
 import { groupRejects, neverFilled } from './findings';

@@ -3,7 +3,7 @@ import { outputsOf } from '#job/jobs/outputs';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { routeId } from '../datasets/route-ids';
 import type { FullPlan } from '../executions/executions';
-import { RouteViews } from '../scripts/route-views';
+import { RouteViews } from '../kinds/script/route-views';
 
 export interface Destination {
   dataset: string;

@@ -20,7 +20,7 @@ import { addressOf, destinationsOf, hasNoProcessor, loadOf } from '../tables/job
 import { checkLoad, checkSettings } from '../tables/loading/check-load';
 import { contentOf } from '../tables/loading/content';
 import { committedRounds } from '../tables/loading/ledger';
-import { foresee } from './pass-through';
+import { foresee } from '../kinds/copy/pass-through';
 import type { Ingredients } from './plan-assembler';
 
 type Bound = Pick<Ingredients, 'job' | 'binding' | 'input'>;

@@ -10,7 +10,7 @@ import type { DatasetRecord } from '../datasets/records';
 import { routeId } from '../datasets/route-ids';
 import { planLastRow } from '../partitioning/batch-plan';
 import { planPartitions } from '../partitioning/partition-plan';
-import { Batches } from '../scripts/batches';
+import { Batches } from '../kinds/script/batches';
 
 export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDataset'> & {
   job: Job;

@@ -21,7 +21,7 @@ import { Binder, ServiceFault } from './binder';
 import { describeConventionChanges } from './convention-changes';
 import { withDefaults } from './job-defaults';
 import { LoadPlanner } from './load-planner';
-import { passThrough } from './pass-through';
+import { passThrough } from '../kinds/copy/pass-through';
 import { PlanAssembler, type Ingredients } from './plan-assembler';
 import { RedrivenOutput } from './redriven-output';
 import { Restarts } from './restarts';

@@ -5,7 +5,7 @@ import { Datasets } from '../datasets/datasets';
 import type { RowRange } from '../datasets/row-set';
 import type { FullPlan } from '../executions/executions';
 import { planPartitions } from '../partitioning/partition-plan';
-import { Batches } from '../scripts/batches';
+import { Batches } from '../kinds/script/batches';
 
 /** Decides which results survive a redrive. */
 @Injectable()

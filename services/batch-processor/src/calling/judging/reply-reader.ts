@@ -1,0 +1,117 @@
+import type { Cell } from '#rows/cell';
+import { MAX_COLUMNS } from '#rows/column-limit';
+import { exactJson } from '#rows/exact-json';
+import { retryAfterMs } from '../../network/throttling';
+import { type OutputPlan, planOutput } from './output';
+import type { Scope } from '../../mapping/scope';
+import { redact } from '../../secrets/secrets';
+import type { Answer, Protocol, ReplyFormat, Rows, Share } from '../../targets/protocol';
+import { CallError, isRejection, type Rejection, type Reply } from '../../targets/target';
+import { andMore, counted, presentable, ROWS_DESCRIBED } from '../../targets/wording';
+import { CostReader } from './cost-reader';
+import { Judge } from './judge';
+import { itemsHaveIndex, placesByIndex } from './pairing';
+import { NotJson } from './reply-field';
+
+/** Makes of each answer, for every row of its call, the row's output or the reason to reject it. */
+export class ReplyReader {
+  readonly output: OutputPlan;
+  private readonly costs: CostReader | undefined;
+  /** Of the replies so far, where each becomes a column. The executor counts those of the whole run, but only at its end. */
+  private readonly keys = new Set<string>();
+
+  private constructor(
+    private readonly scope: Scope,
+    format: ReplyFormat,
+    private readonly judge: Judge,
+    private readonly pairsByIndex: boolean,
+  ) {
+    this.output = planOutput(scope, format);
+    this.costs = scope.job.cost && new CostReader(scope.job.cost.of, format);
+  }
+
+  /** @throws InvalidError if the job reads what no reply can have. */
+  static async open(scope: Scope, { replies, mapping }: Protocol<unknown>): Promise<ReplyReader> {
+    return new ReplyReader(scope, replies, await Judge.open(scope, replies), !itemsHaveIndex(scope.job, mapping));
+  }
+
+  costOf(answer: Answer): number | undefined {
+    return this.costs?.read(answer);
+  }
+
+  /** @throws CallError if the call is to be made again, or its results do not match its rows. */
+  read(rows: Rows, answer: Answer): Reply {
+    const shares = this.sharesOf(rows.length, answer);
+    const rejections = this.rejections(rows, answer, shares);
+    const retried = rejections.filter((rejection) => rejection?.by === 'retryIf');
+    const throttling = retried[0] && throttlingError(answer, retried[0]);
+    if (throttling && retried.length === rows.length) throw throttling;
+
+    const { mask } = this.scope.secrets;
+    const hitsBefore = mask.hits;
+    const outputs = rows.map((row, at) => {
+      const output = rejections[at] ?? this.cells(row, shares?.[at]?.fields, answer);
+      return isRejection(output)
+        ? { ...output, message: presentable(this.scope.secrets.echoes.text(output.message)) }
+        : output;
+    });
+    const masked = mask.hits > hitsBefore;
+    const tooManyKeys = this.output.outputFields.length + this.keys.size > MAX_COLUMNS && this.output.openEnded;
+    return { outputs, throttling, cost: this.costOf(answer), masked, tooManyKeys, describe: () => describe(answer) };
+  }
+
+  /** In the order of the rows. Undefined if the reply lacks a result for each. */
+  private sharesOf(rows: number, { reply, results, missingResults }: Answer): Share[] | undefined {
+    if (missingResults || !reply) return undefined;
+    if (!results) return Array<Share>(rows).fill({ fields: reply });
+    if (results.length !== rows) return undefined;
+    const places = (this.pairsByIndex ? placesByIndex(results) : undefined) ?? [...results.keys()];
+    return places.map((place) => ({ fields: results[place]!, place }));
+  }
+
+  private rejections(rows: Rows, answer: Answer, shares: Share[] | undefined): (Rejection | undefined)[] {
+    const { reply, results } = answer;
+    if (!reply) return rows.map(() => undefined);
+    const whole = { fields: reply };
+    if (!shares && results?.length) throw mismatch(answer, rows.length);
+    const rejections = rows.map((row, at) => this.judge.judge(answer, shares?.[at] ?? whole, row));
+    // A batch that fails as a whole has no results.
+    if (!shares) return rejections.map((rejection) => withoutResults(rejection, answer, rows.length));
+    if (!results || rejections.some(Boolean)) return rejections;
+    // The reply may say that something failed, while no result says what.
+    const unassigned = this.judge.said(answer, whole);
+    return rows.map(() => unassigned && { ...unassigned, mayHaveTakenEffect: true });
+  }
+
+  private cells(row: Rows[number], fields: Answer['reply'], answer: Answer): Cell[] | Rejection {
+    if (this.output.openEnded) for (const key in fields) this.keys.add(key);
+    try {
+      return this.output.cells(row, fields, answer);
+    } catch (error) {
+      if (error instanceof NotJson) return { by: 'service', message: error.message };
+      throw error;
+    }
+  }
+}
+
+function throttlingError({ code, headers = {} }: Answer, { message }: Rejection): CallError {
+  return new CallError('throttled', code, presentable(message), retryAfterMs(headers));
+}
+
+/** An expression that is meant for one result may throw or hold only because the job looks for them in the wrong place. */
+function withoutResults(rejection: Rejection | undefined, answer: Answer, rows: number): Rejection {
+  if (!rejection || rejection.by === 'broken expression') throw mismatch(answer, rows);
+  if (rejection.by !== 'rejectIf') return rejection;
+  return { ...rejection, advice: ' (The reply has no results.)', mayHaveTakenEffect: true };
+}
+
+function mismatch({ code, results = [], missingResults }: Answer, rows: number): CallError {
+  const lengths = `The reply has ${counted(results.length, 'result')} for ${counted(rows, 'row')}`;
+  return new CallError('misconfigured', code, missingResults ?? `${lengths}, so they cannot be matched by position.`);
+}
+
+function describe({ code, reply, results }: Answer): string {
+  if (!reply) return code;
+  if (!results?.length) return redact(`${code} ${exactJson(reply)}`);
+  return redact(`${code} ${exactJson(results.slice(0, ROWS_DESCRIBED))}${andMore(results.length)}`);
+}

@@ -1,0 +1,125 @@
+import { MethodOptions_IdempotencyLevel } from '@bufbuild/protobuf/wkt';
+import { type Client, Metadata, type MetadataValue } from '@grpc/grpc-js';
+import type { GrpcCall } from '#contracts/job';
+import type { FieldSource } from '#contracts/run';
+import { millis } from '#platform/durations';
+import { BadValue, checkUpFront } from '../../mapping/bad-value';
+import type { Scope } from '../../mapping/scope';
+import type { Source } from '../../mapping/source';
+import { checkCodes } from '../../targets/codes';
+import { Connection } from '../../targets/connection';
+import {
+  type Answer,
+  isIdempotent,
+  type Protocol,
+  type ReplyHeaders,
+  type Rows,
+  TOKEN_SHOWN,
+  unreadableReply,
+} from '../../targets/protocol';
+import { batchLists } from './batch-lists';
+import { addressOf, openClient } from './channel';
+import { findMethod } from './find-method';
+import { GRPC_CODES, grpcCallError } from './grpc-errors';
+import { metadataKey, metadataValue } from './metadata';
+import { ReplyDecoder } from './reply-decoder';
+import { RequestEncoder } from './request-encoder';
+import { mapRequest } from './request-mapping';
+import { unaryCall } from './unary-call';
+
+interface GrpcRequest {
+  message: Buffer;
+  metadata: [key: string, value: MetadataValue][];
+}
+
+export class GrpcProtocol implements Protocol<GrpcRequest> {
+  readonly mapping: FieldSource[];
+  readonly warnings: string[];
+  readonly replies: ReplyDecoder;
+  readonly idempotent: boolean;
+  private readonly encoder: RequestEncoder;
+  private readonly metadata: [key: string, source: Source][];
+  private readonly address: string;
+  private readonly connection: Connection<Client>;
+  private readonly path: string;
+  private readonly timeoutMs: number;
+  private readonly tokenShown: string[];
+
+  constructor(scope: Scope, call: GrpcCall, descriptorSet: Uint8Array) {
+    checkCodes(scope.job, GRPC_CODES);
+    const { method, registry } = findMethod(descriptorSet, call.method);
+    this.idempotent = isIdempotent(
+      scope.job,
+      method.idempotency !== MethodOptions_IdempotencyLevel.IDEMPOTENCY_UNKNOWN,
+    );
+    this.path = `/${method.parent.typeName}/${method.name}`;
+    this.address = addressOf(call, scope.variables);
+    this.connection = new Connection(call.tls, 'grpc.tls', (context) => openClient(this.address, context));
+    this.timeoutMs = millis(scope.job.timeout);
+    this.tokenShown = scope.job.auth ? [TOKEN_SHOWN] : [];
+
+    // Before the fields, so that a column which only the metadata uses is not taken for a stray one.
+    this.metadata = Object.entries(call.metadata).map(([name, template]) => [
+      metadataKey(name),
+      scope.callTemplate(template, `grpc.metadata.${name}`),
+    ]);
+    for (const [key, source] of this.metadata) {
+      if (source.isStatic) checkUpFront(() => metadataValue(key, source.text([]), BadValue));
+    }
+
+    const { items, results } = batchLists(scope.job.batch, method);
+    const plan = mapRequest(scope, method.input, items);
+    this.mapping = [...plan.own, ...plan.shared].map(({ field, source }) => ({ field, source: source.description }));
+    this.warnings = plan.warnings;
+    this.encoder = new RequestEncoder(scope, method.input, registry, plan, items);
+    this.replies = new ReplyDecoder(method.output, registry, results);
+  }
+
+  build(rows: Rows): GrpcRequest {
+    const metadata: GrpcRequest['metadata'] = [];
+    for (const [key, source] of this.metadata) {
+      const text = source.text(rows[0]!);
+      if (text) metadata.push([key, metadataValue(key, text, BadValue)]);
+    }
+    return { message: this.encoder.encode(rows), metadata };
+  }
+
+  describe(rows: Rows): string {
+    const metadata = this.metadata
+      .filter(([, source]) => source.text(rows[0]!))
+      .map(([key, source]) => `[${key}: ${source.shown(key, rows[0]!)}]`);
+    return [this.address + this.path, ...this.tokenShown, ...metadata, this.encoder.describe(rows)].join(' ');
+  }
+
+  async send(request: GrpcRequest, idempotencyKey: string, _?: AbortSignal, token?: string): Promise<Answer> {
+    const metadata = new Metadata();
+    metadata.set('idempotency-key', idempotencyKey);
+    for (const [key, value] of request.metadata) metadata.set(key, value);
+    if (token) metadata.set('authorization', `Bearer ${token}`);
+
+    const { address, timeoutMs, connection } = this;
+    const { client } = connection;
+    const reply = await unaryCall(client.getChannel(), this.path, request.message, metadata, timeoutMs);
+    if (!('message' in reply)) {
+      throw connection.failed(client, grpcCallError(reply, { address, timeoutMs }));
+    }
+    try {
+      return {
+        code: 'OK',
+        headers: headersOf(reply.metadata),
+        ...(await this.replies.decode(reply.message, { client, metadata })),
+      };
+    } catch (error) {
+      throw unreadableReply('INTERNAL', error);
+    }
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+}
+
+/** As they were sent, so that binary values are base64. */
+function headersOf(metadata: Metadata[]): ReplyHeaders {
+  return Object.assign({}, ...metadata.map((each) => each.toHttp2Headers())) as ReplyHeaders;
+}

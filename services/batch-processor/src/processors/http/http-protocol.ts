@@ -1,0 +1,93 @@
+import type { HttpCall } from '#contracts/job';
+import type { FieldSource } from '#contracts/run';
+import { InvalidError } from '#platform/errors';
+import type { Scope } from '../../mapping/scope';
+import { checkCodes } from '../../targets/codes';
+import { type Answer, isIdempotent, type Protocol, type Rows, TOKEN_SHOWN } from '../../targets/protocol';
+import { RequestBody } from './body/request-body';
+import { HeaderTemplates } from './header-templates';
+import type { OutgoingRequest } from '../../network/http-client';
+import { HTTP_CODES } from '../../network/http-errors';
+import { HttpReplies } from './http-replies';
+import { Sender } from './sender';
+import { maskUrl, UrlTemplate } from './url-template';
+
+const METHODS = ['GET', 'HEAD', 'DELETE', 'OPTIONS', 'POST', 'PUT', 'PATCH'];
+
+export class HttpProtocol implements Protocol<OutgoingRequest> {
+  readonly mapping: FieldSource[];
+  readonly warnings: string[];
+  readonly replies: HttpReplies;
+  readonly idempotent: boolean;
+  private readonly method: string;
+  private readonly url: UrlTemplate;
+  private readonly headers: HeaderTemplates;
+  private readonly body: RequestBody | undefined;
+  private readonly tokenShown: string[];
+  private readonly sender: Sender;
+
+  constructor(scope: Scope, call: HttpCall) {
+    checkCodes(scope.job, HTTP_CODES);
+    this.method = call.method || 'GET';
+    if (!METHODS.includes(this.method)) {
+      throw new InvalidError(`http.method is "${call.method}". Use one of ${METHODS.join(', ')}.`);
+    }
+    this.idempotent = isIdempotent(scope.job, !['POST', 'PATCH'].includes(this.method));
+    this.replies = new HttpReplies(scope);
+    this.url = new UrlTemplate(scope, call);
+    this.headers = new HeaderTemplates(scope, call);
+    this.body = RequestBody.of(scope, call, this.method);
+    this.mapping = [...urlMapping(this.url, call), ...(this.body?.mapping ?? [])];
+    this.warnings = this.body?.warnings ?? bodilessWarnings(scope, this.method);
+
+    this.tokenShown = scope.job.auth ? [TOKEN_SHOWN] : [];
+    this.sender = new Sender(scope, call, this.url, this.idempotent, (response) => this.replies.refusal(response));
+  }
+
+  build(rows: Rows): OutgoingRequest {
+    const { origin, path, basicAuth } = this.url.address(rows[0]!);
+    const headers: Record<string, string> = { accept: 'application/json, */*;q=0.5', 'user-agent': 'rowcall' };
+    if (basicAuth) headers.authorization = basicAuth;
+    this.headers.fill(headers, rows[0]!);
+    if (this.body) headers['content-type'] = this.body.contentType(headers['content-type']);
+    return { origin, path, method: this.method, headers, body: this.body?.text(rows) };
+  }
+
+  describe(rows: Rows): string {
+    const body = this.body ? [this.body.describe(rows)] : [];
+    const headers = [...this.tokenShown, ...this.headers.describe(rows[0]!)];
+    return [this.method, this.url.describe(rows[0]!), ...headers, ...body].join(' ');
+  }
+
+  async send(request: OutgoingRequest, idempotencyKey: string, _?: AbortSignal, token?: string): Promise<Answer> {
+    const headers: Record<string, string> = { 'idempotency-key': idempotencyKey, ...request.headers };
+    if (token) headers.authorization = `Bearer ${token}`;
+    return this.replies.read(await this.sender.send({ ...request, headers }));
+  }
+
+  close(): Promise<void> {
+    return this.sender.close();
+  }
+}
+
+function urlMapping({ query }: UrlTemplate, call: HttpCall): FieldSource[] {
+  return [
+    { field: 'URL', source: `template "${maskUrl(call.url)}"` },
+    ...query.map(([name, source]) => ({
+      field: `?${name}`,
+      source: source.isCredential(name) ? 'a credential' : source.description,
+    })),
+  ];
+}
+
+function bodilessWarnings({ job, columns, unusedParameters }: Scope, method: string): string[] {
+  const unsent = [
+    ...Object.keys(job.mapping).map((field) => `mapping.${field}`),
+    ...unusedParameters.map((name) => `parameters.${name}`),
+  ];
+  const warnings = unsent.map((key) => `${key} is not sent: a ${method} sends only what its URL and query name.`);
+  if (!columns.all.some((column) => columns.isUsed(column))) {
+    warnings.push(`Every row makes the same request. Name a column in http.url or http.query, or use POST.`);
+  }
+  return warnings;
+}

@@ -1,0 +1,87 @@
+import { Binding } from '#contracts/batch_processor';
+import type { Dataset } from '#contracts/dataset';
+import { Input, Job, Script } from '#contracts/job';
+import type { CheckScriptRequest, CheckScriptResponse } from '#contracts/script';
+import { InvalidError, messageOf } from '#platform/errors';
+import type { Row } from '#rows/block';
+import { refuseProblems } from '#job/scripts/problems';
+import { checkVariables } from '../../mapping/variables';
+import { CellTypes } from './cell-types';
+import type { Compiler } from './compiling/compiler';
+import { declareRows, declareValues } from './declarations';
+import { parametersOf } from './job-values';
+import { RecordTypes } from './record-types';
+import { surveyRecords } from './survey-records';
+
+/** The compilation test for a script on its own, which may use any route, parameter and variable. */
+export async function checkScript(compiler: Compiler, request: CheckScriptRequest): Promise<CheckScriptResponse> {
+  const { script, columns } = request;
+  const types = columns.length > 0 && new RecordTypes(Job.create({ script }), columns);
+  const declarations = types ? declareRows(types) : '';
+  return (await compiler.compile({ ...sourcesOf(script), declarations })).check;
+}
+
+/** Checks a job's script against its input and its routes, and compiles it. @throws InvalidError */
+export async function bindScript(
+  compiler: Compiler,
+  job: Job,
+  input: Dataset,
+  rows: AsyncIterable<Row[]>,
+): Promise<Binding> {
+  checkVariables(job);
+  parametersOf(job);
+  const { model, training } = job.script ?? Script.create();
+  checkModel(model);
+  const types = new RecordTypes(job, input.fields);
+  const cells = isAllText(input) ? undefined : new CellTypes();
+  const conventions = await surveyRecords(types, cells, job.input ?? Input.create(), input, rows);
+  const { check, modules } = await compiler.compile({
+    ...sourcesOf(job.script),
+    declarations: declareRows(types, cells) + declareValues(job),
+    // A training has no routes, and runs no hook that could use one.
+    routes: training ? undefined : Object.keys(job.routes).sort(),
+  });
+  refuseProblems(check.problems);
+  refuseIdleOutput(job, check);
+  return Binding.create({ modules, conventions, outputFields: job.output?.fields, warnings: warningsFor(job, check) });
+}
+
+function checkModel(model: string): void {
+  try {
+    if (model) JSON.parse(model);
+  } catch (cause) {
+    throw new InvalidError(`script.model is not JSON: ${messageOf(cause)}.`, { cause });
+  }
+}
+
+/** Rows from another node keep the dialect of the file that they began in, but have no encoding. */
+function isAllText({ layout }: Dataset): boolean {
+  return layout?.format === 'DELIMITED' && layout.encoding !== '';
+}
+
+function refuseIdleOutput(job: Job, { routes, computedRoutes }: CheckScriptResponse): void {
+  if (routes.length > 0 || computedRoutes || connectedRoutes(job).length === 0) return;
+  throw new InvalidError(
+    'The script never calls ctx.route, so it has no output to connect. Route a row, or remove the output.',
+  );
+}
+
+function connectedRoutes({ output, routes }: Job): string[] {
+  return [...(output?.file || output?.table ? [''] : []), ...Object.keys(routes)];
+}
+
+function sourcesOf(script: Script | undefined): { main: string; files: Script['files'] } {
+  if (script?.file && Object.hasOwn(script.files, script.file)) return { main: script.file, files: script.files };
+  throw new InvalidError('The script must come with its `files`.');
+}
+
+function warningsFor(job: Job, { routes, computedRoutes, outline }: CheckScriptResponse): string[] {
+  const trainable = outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train');
+  const untrained = trainable && !job.script?.training && !job.script?.model;
+  const unused = computedRoutes ? [] : connectedRoutes(job).filter((route) => !routes.includes(route));
+  return [
+    ...unused.map((route) => `The script never routes to ${route ? `"${route}"` : 'the output'}, which stays empty.`),
+    ...(untrained ? ['The script has not been trained, so ctx.model is undefined.'] : []),
+    ...(Object.keys(job.mapping).length > 0 ? ['mapping has no effect on a script.'] : []),
+  ];
+}

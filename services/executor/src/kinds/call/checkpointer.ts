@@ -1,0 +1,105 @@
+import type { ProcessResponse } from '#contracts/batch_processor';
+import { joinBlock, splitBlock, type EncodedRow } from '#rows/block';
+import { Bell } from '#platform/waiting';
+import type { RowMarks } from '../../history/row-marks';
+import { emptyCheckpoint, type Checkpoint } from '../../checkpoints/checkpoint';
+import type { Admitted, Ledger } from '../../checkpoints/ledger';
+import type { Recorder } from '../../checkpoints/recorder';
+import type { Window } from '../../checkpoints/window';
+
+/** With the time that a processor gathers results for, this makes more than ten checkpoints a second. */
+const INTERVAL_MS = 70;
+const MAX_BYTES = 2 << 20;
+
+/** Gathers the results of calls, and commits them early enough that calling goes on while it does. */
+export class Checkpointer implements Ledger {
+  readonly resume = {};
+  private next = emptyCheckpoint();
+  private failedRows = 0;
+  private bytes = 0;
+  private hasNews = false;
+  private overdue = true;
+  private timer?: NodeJS.Timeout;
+  private ended = false;
+  private readonly changed = new Bell();
+
+  constructor(
+    private readonly input: AsyncIterable<EncodedRow[]>,
+    private readonly window: Window,
+    private readonly marks: RowMarks,
+    private readonly recorder: Recorder,
+    readonly failuresAllowed: number,
+  ) {}
+
+  async *admit(signal: AbortSignal): AsyncGenerator<Admitted> {
+    // The first checkpoint has no results, and records the first rows to send.
+    this.hasNews = true;
+    this.changed.ring();
+    for await (const page of this.input) {
+      for await (const rows of this.window.admit(page, signal)) {
+        yield { block: joinBlock(rows), rows: rows.length, keySeeds: this.marks.unusualKeySeeds(rows) };
+      }
+      if (signal.aborted) return;
+    }
+  }
+
+  add(response: ProcessResponse): number {
+    const { succeeded, failed, failedCalls, refusalsInARow, rowsInDoubt, uncertainRows, wait, fault } = response;
+    const { next, rows: before } = this;
+    next.succeeded = next.succeeded.concat(splitBlock(succeeded));
+    const rejects = splitBlock(failed);
+    let taken = 0;
+    for (const call of failedCalls)
+      next.failures.push({ ...call, rejects: rejects.slice(taken, (taken += call.rows)) });
+    next.refusalsInARow = refusalsInARow;
+    next.rowsInDoubt = next.rowsInDoubt.concat(rowsInDoubt);
+    next.uncertainRows = next.uncertainRows.concat(uncertainRows);
+    next.wait = wait ?? next.wait;
+    next.samples.push(...response.samples);
+    next.fault ||= fault;
+    next.warning ||= response.warning;
+    this.failedRows += taken;
+    this.bytes += succeeded.length + failed.length;
+    this.hasNews ||= this.rows + rowsInDoubt.length + uncertainRows.length > 0 || Boolean(wait ?? fault);
+    this.changed.ring();
+    return this.rows - before;
+  }
+
+  end(): void {
+    this.ended = true;
+    this.changed.ring();
+  }
+
+  async run(): Promise<void> {
+    using _ = { [Symbol.dispose]: () => clearTimeout(this.timer) };
+    for (;;) {
+      await this.changed.until(() => this.ended || this.isDue());
+      if (!this.hasNews) return;
+      const checkpoint = this.take();
+      const results = checkpoint.succeeded.concat(checkpoint.failures.flatMap(({ rejects }) => rejects));
+      await this.recorder.record(checkpoint, this.window.advance(results), this.ended);
+      this.window.confirm();
+    }
+  }
+
+  private get rows(): number {
+    return this.next.succeeded.length + this.failedRows;
+  }
+
+  private isDue(): boolean {
+    const endsTheRun = this.next.fault !== '' || this.failedRows > this.failuresAllowed;
+    const enough = this.rows >= this.window.enoughResults || this.bytes >= MAX_BYTES;
+    return this.hasNews && (endsTheRun || enough || this.overdue);
+  }
+
+  private take(): Checkpoint {
+    const checkpoint = this.next;
+    [this.next, this.failedRows, this.bytes, this.hasNews, this.overdue] = [emptyCheckpoint(), 0, 0, false, false];
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => {
+      this.overdue = true;
+      this.changed.ring();
+    }, INTERVAL_MS);
+    return checkpoint;
+  }
+}

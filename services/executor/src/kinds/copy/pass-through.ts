@@ -1,0 +1,47 @@
+import type { EncodedRow } from '#rows/block';
+import type { DatasetReader } from '../../datasets/dataset-reader';
+import type { Datasets } from '../../datasets/datasets';
+import { columnPicker } from '../../datasets/pick-columns';
+import type { DatasetRecord } from '../../datasets/records';
+import { planPartitions } from '../../partitioning/partition-plan';
+import { hasNoProcessor } from '../../tables/job-load';
+import type { Destination } from '../../tables/loading/load';
+import type { Ingredients } from '../../planning/plan-assembler';
+
+/**
+ * Where a job has no processor, gives its rows their results at once, so that none need travel to a batch-processor.
+ * A ragged row is left without one, and goes the usual way to be padded or rejected.
+ */
+export async function passThrough(
+  datasets: Datasets,
+  reader: DatasetReader,
+  { job, binding: { outputColumns }, input, outputDataset }: Ingredients,
+  signal: AbortSignal,
+): Promise<void> {
+  // An input's blocks pay no heed to the borders of partitions, which those of results must.
+  const { count } = planPartitions(await datasets.count(input.id), job.partition);
+  if (!hasNoProcessor(job) || outputColumns.includes(-1) || count > 1) return;
+  if (isUnchanged(input, outputColumns)) return datasets.copyBlocks(input.id, outputDataset, signal);
+
+  const resultsOf = columnPicker(outputColumns, input.fields.length);
+  for await (const blocks of reader.blocks(input.id)) {
+    signal.throwIfAborted();
+    await datasets.append(outputDataset, blocks.map(resultsOf));
+  }
+}
+
+/** The input's rows as far as they can be seen in the output, with null for whatever a reply would give. */
+export function foresee(
+  reader: DatasetReader,
+  { binding: { outputFields, outputColumns }, input }: Pick<Ingredients, 'binding' | 'input'>,
+): Pick<Destination, 'fields' | 'rows'> {
+  async function* reshaped(): AsyncGenerator<EncodedRow[]> {
+    const pick = columnPicker(outputColumns, input.fields.length, 0);
+    for await (const blocks of reader.blocks(input.id)) for (const rows of blocks) yield pick(rows);
+  }
+  return { fields: outputFields, rows: isUnchanged(input, outputColumns) ? () => reader.rows(input.id) : reshaped };
+}
+
+function isUnchanged({ ragged, fields }: DatasetRecord, columns: number[]): boolean {
+  return !ragged && columns.length === fields.length && columns.every((column, place) => column === place);
+}

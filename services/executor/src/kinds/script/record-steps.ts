@@ -1,0 +1,97 @@
+import { Between, type EntityManager } from 'typeorm';
+import type { ProcessResponse, ScriptBatch } from '#contracts/batch_processor';
+import type { LogLine } from '#contracts/run';
+import { firstRowOf, rowNumber, splitBlock } from '#rows/block';
+import { decodeReject } from '#rows/reject';
+import { MAX_LOG_LINES } from '#job/scripts/log';
+import { addSamples, type Claim } from '../../checkpoints/claims';
+import { overBudgetMessage } from '../../checkpoints/failure-budget';
+import { blockOf, insertRecords } from '../../datasets/blocks';
+import { BlockRecord } from '../../datasets/records';
+import { beginEnding, failuresOf, type ExecutionRecord } from '../../executions/records';
+import { saveBatches } from './batches';
+import { cancelLimit, cancelMessage, reachesLimit } from './cancel-policy';
+
+const LOG_FULL: LogLine = { line: 0, text: `(The log keeps only its first ${MAX_LOG_LINES} lines.)` };
+
+/**
+ * Writes responses of a script inside a checkpoint, and returns how many were kept. The state of each has seen every
+ * one of its rows, so it is kept whole or not at all.
+ */
+export async function recordSteps(
+  claim: Claim,
+  steps: ProcessResponse[],
+  execution: ExecutionRecord,
+  db: EntityManager,
+): Promise<number> {
+  const { outputDataset, rejectsDataset } = claim.plan;
+  // Short batches make many steps, which are written together. Of a batch, only its latest step matters.
+  const blocks: BlockRecord[] = [];
+  const batches = new Map<number, ScriptBatch>();
+  const write = async (): Promise<void> => {
+    await insertRecords(db, blocks.splice(0));
+    await saveBatches(db, outputDataset, [...batches.values()]);
+    batches.clear();
+  };
+
+  let kept = 0;
+  for (const step of steps) {
+    addToReport(claim, step, execution);
+    const failed = splitBlock(step.failed);
+    const unaffordable = failed[Math.max(0, claim.budget - failuresOf(execution))];
+    if (unaffordable || !step.batch) {
+      const reason = unaffordable ? overBudgetMessage(decodeReject(unaffordable), claim.budget) : step.fault;
+      beginEnding(execution, 'FAILED', reason);
+      break;
+    }
+
+    const rejected = failed.map(rowNumber);
+    const succeeded = numbersIn(step.succeeded, step.batch.lastRow, new Set(rejected));
+    if (succeeded.length > 0) blocks.push(blockOf(outputDataset, succeeded, step.succeeded));
+    if (rejected.length > 0) blocks.push(blockOf(rejectsDataset, rejected, step.failed));
+    batches.set(step.batch.firstRow, step.batch);
+    execution.succeeded += succeeded.length;
+    execution.rejected += rejected.length;
+    kept++;
+    if (step.batch.status !== 'CANCELLED') continue;
+    await write();
+    await voidBatch(claim, step.batch, execution, db);
+  }
+  await write();
+  return kept;
+}
+
+function addToReport({ plan }: Claim, step: ProcessResponse, execution: ExecutionRecord): void {
+  const log = [...execution.report.log, ...step.log];
+  execution.report = {
+    ...execution.report,
+    log: log.length > MAX_LOG_LINES ? [...log.slice(0, MAX_LOG_LINES), LOG_FULL] : log,
+  };
+  addSamples(execution, step.samples, plan);
+}
+
+/** A step answers consecutive rows, so its results can be stored without being read. */
+function numbersIn(results: Buffer, lastRow: number, rejected: Set<number>): number[] {
+  if (results.length === 0) return [];
+  const numbers: number[] = [];
+  for (let row = firstRowOf(results); row <= lastRow; row++) {
+    if (!rejected.has(row)) numbers.push(row);
+  }
+  return numbers;
+}
+
+/** Takes back the batch's results. No block reaches across a batch's border, since no step does. */
+async function voidBatch({ plan }: Claim, batch: ScriptBatch, execution: ExecutionRecord, db: EntityManager) {
+  const takeBack = async (dataset: string): Promise<number> => {
+    const where = { dataset, firstRow: Between(batch.firstRow, batch.lastRow) };
+    const rows = (await db.sum(BlockRecord, 'rowCount', where)) ?? 0;
+    await db.delete(BlockRecord, where);
+    return rows;
+  };
+  execution.succeeded -= await takeBack(plan.outputDataset);
+  execution.rejected -= await takeBack(plan.rejectsDataset);
+  const limit = cancelLimit(plan.job);
+  if (await reachesLimit(db, plan.outputDataset, batch, limit)) {
+    beginEnding(execution, 'FAILED', cancelMessage(batch, limit));
+  }
+}

@@ -1,0 +1,101 @@
+import { Injectable } from '@nestjs/common';
+import { InvalidError, NotFoundError } from '#platform/errors';
+import { MAX_COLUMNS, tooManyRoutedKeys } from '#rows/column-limit';
+import { gathered } from '../../datasets/blocks';
+import { DatasetReader } from '../../datasets/dataset-reader';
+import type { DatasetRecord } from '../../datasets/records';
+import { routeId, type RouteRef } from '../../datasets/route-ids';
+import { ALL_ROWS, type RowRange } from '../../datasets/row-set';
+import { Batches, type BatchSummary } from './batches';
+import { RouteReader } from './route-reader';
+
+export interface RouteView {
+  fields: string[];
+  header: boolean;
+  count: number;
+  /** Those of the fields that the job asks for and no row has. */
+  unfilled: string[];
+  blocks: () => AsyncIterable<Buffer>;
+}
+
+/** Shows each route of a script's results as a table of its own. See `ScriptBatch` for how they are stored. */
+@Injectable()
+export class RouteViews {
+  constructor(
+    private readonly reader: DatasetReader,
+    private readonly batches: Batches,
+  ) {}
+
+  async view(results: DatasetRecord, ref: RouteRef, drainOffset = 0): Promise<RouteView> {
+    const shape = results.routes.find(({ name }) => name === ref.route);
+    if (!shape) throw new NotFoundError(`There is no dataset "${routeId(ref)}".`);
+    const starts = ref.firstRow === undefined ? ALL_ROWS : { first: ref.firstRow, last: ref.firstRow };
+
+    const sibling = ref.fieldsFrom === undefined ? undefined : await this.batches.get(results.id, ref.fieldsFrom);
+    const keys = new Set(sibling && routeIn(sibling, ref)?.fields);
+    let [count, last] = [0, 0];
+    for await (const batch of this.batches.of(results.id, starts)) {
+      const route = routeIn(batch, ref);
+      for (const key of route?.fields ?? []) keys.add(key);
+      count += route?.rows ?? 0;
+      if (route) last = batch.lastRow;
+    }
+    const picks =
+      shape.fields.length > 0
+        ? shape.fields.map((text) => pickOf(text, keys))
+        : [...keys].map((key) => pickOf(key, keys));
+    const sources = picks.map(({ key }) => key);
+    return {
+      fields: picks.map(({ name }) => name),
+      header: shape.header,
+      count,
+      unfilled: count > 0 ? sources.filter((key) => !keys.has(key)) : [],
+      blocks: () => gathered(this.blocks(ref, { first: starts.first, last }, sources, drainOffset)),
+    };
+  }
+
+  /** The part of each committed batch, with its number for `{batch}`. */
+  async *parts(ref: RouteRef): AsyncGenerator<{ batch: number; dataset: string }> {
+    const sibling = await this.firstWithRows(ref);
+    let batch = 0;
+    for await (const summary of this.batches.of(ref.dataset)) {
+      batch++;
+      if (summary.status !== 'COMMITTED') continue;
+      const fieldsFrom = routeIn(summary, ref) ? undefined : sibling?.firstRow;
+      yield { batch, dataset: routeId({ ...ref, firstRow: summary.firstRow, fieldsFrom }) };
+    }
+  }
+
+  private async firstWithRows(ref: RouteRef): Promise<BatchSummary | undefined> {
+    for await (const batch of this.batches.of(ref.dataset)) {
+      if (batch.status === 'COMMITTED' && routeIn(batch, ref)) return batch;
+    }
+    return undefined;
+  }
+
+  /** Walks the batches and their results side by side. No block of results reaches across a batch's border. */
+  private async *blocks(ref: RouteRef, range: RowRange, keys: string[], drainOffset: number): AsyncGenerator<Buffer> {
+    if (keys.length > MAX_COLUMNS) throw new InvalidError(tooManyRoutedKeys(ref.route));
+    const { dataset } = ref;
+    const results = this.reader.stored(dataset, range);
+    let next = await results.next();
+    for await (const batch of this.batches.of(dataset, range)) {
+      const route = routeIn(batch, ref);
+      const reader = route && new RouteReader(batch.routes, ref.route, keys);
+      for (; !next.done && next.value.first <= batch.lastRow; next = await results.next()) {
+        if (reader) yield* reader.read(next.value.data);
+      }
+      if (!reader || !route.drained) continue;
+      yield* reader.readDrained((await this.batches.get(dataset, batch.firstRow)).drained, drainOffset);
+    }
+  }
+}
+
+function routeIn({ routes }: BatchSummary, { route }: RouteRef) {
+  return routes.find(({ name }) => name === route);
+}
+
+function pickOf(text: string, keys: Set<string>): { key: string; name: string } {
+  const [, key = text, name = text] = (keys.has(text) ? null : /^(.*\S)\s+as\s+(\S.*)$/.exec(text)) ?? [];
+  return { key, name };
+}

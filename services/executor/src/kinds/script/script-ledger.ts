@@ -1,0 +1,138 @@
+import type { ProcessResponse } from '#contracts/batch_processor';
+import { decodeRow } from '#rows/block';
+import { encodeReject } from '#rows/reject';
+import { Bell, onAbort } from '#platform/waiting';
+import type { Claim, Commit } from '../../checkpoints/claims';
+import type { Admitted, Ledger } from '../../checkpoints/ledger';
+import { insertBlocks, sliceRows } from '../../datasets/blocks';
+import type { DatasetReader } from '../../datasets/dataset-reader';
+import { ALL_ROWS, type RowRange } from '../../datasets/row-set';
+import type { Batches, BatchSummary } from './batches';
+import { recordSteps } from './record-steps';
+
+const MAX_BYTES = 8 << 20;
+const MAX_DELAY_MS = 250;
+
+/**
+ * Commits a script's steps in order. A script calls nothing, so a crash repeats nothing that anyone could notice:
+ * the buffer only bounds memory, and a checkpoint waits a little for half of it to be answered.
+ */
+export class ScriptLedger implements Ledger {
+  readonly resume: Ledger['resume'] = {};
+  private readonly changed = new Bell();
+  private steps: ProcessResponse[] = [];
+  /** The groups of rows that are sent and not yet wholly committed. */
+  private buffered: { last: number; bytes: number }[] = [];
+  private tail = ALL_ROWS;
+  private answeredThrough = 0;
+  private committedThrough = 0;
+  private ended = false;
+  /** A step was not kept, so the state of every later one is wrong. */
+  private broken = false;
+
+  constructor(
+    private readonly claim: Claim,
+    private readonly commit: Commit,
+    private readonly reader: DatasetReader,
+    private readonly batches: Batches,
+  ) {}
+
+  /**
+   * Finishes what the last attempt left half done, after which the rows with no result are the partition's tail.
+   * @param wanted the part of the partition that this try is for.
+   */
+  async recover(partition: RowRange, wanted: RowRange): Promise<this> {
+    const { outputDataset, rejectsDataset } = this.claim.plan;
+    const done = await this.reader.rowSet([outputDataset, rejectsDataset], partition);
+    for await (const batch of this.batches.of(outputDataset, partition)) {
+      if (batch.status === 'OPEN') this.resume.batch = await this.batches.get(outputDataset, batch.firstRow);
+      if (batch.status !== 'CANCELLED' || done.has(batch.lastRow)) continue;
+      await this.rejectRows(batch);
+      done.add(batch.firstRow, batch.lastRow);
+    }
+    const [first = Infinity] = done.missing(wanted);
+    this.tail = { first, last: wanted.last };
+    this.answeredThrough = this.committedThrough = first - 1;
+    return this;
+  }
+
+  async *admit(signal: AbortSignal): AsyncGenerator<Admitted> {
+    if (this.tail.first > this.tail.last) return;
+    using _ = onAbort(signal, () => this.changed.ring());
+    for await (const stored of this.reader.stretch(this.claim.plan.inputDataset, this.tail)) {
+      for (let next = stored.first; next <= stored.last;) {
+        await this.changed.until(() => this.room() > 0 || signal.aborted);
+        if (signal.aborted) return;
+        const { first, last, data } = sliceRows(stored, { first: next, last: next + this.room() - 1 });
+        this.buffered.push({ last, bytes: data.length });
+        next = last + 1;
+        yield { block: data, rows: next - first };
+      }
+    }
+  }
+
+  add(step: ProcessResponse): number {
+    const before = this.answeredThrough;
+    this.answeredThrough = step.batch?.lastRow ?? before;
+    this.steps.push(step);
+    this.changed.ring();
+    return this.answeredThrough - before;
+  }
+
+  end(): void {
+    this.ended = true;
+    this.changed.ring();
+  }
+
+  async run(): Promise<void> {
+    while (!this.broken) {
+      await this.changed.until(() => this.steps.length > 0 || this.ended);
+      if (this.steps.length === 0) return;
+      await this.changed.untilAtMost(MAX_DELAY_MS, () => this.ended || this.isHalfAnswered());
+      for (const batch of await this.checkpoint(this.steps.splice(0))) {
+        if (batch.status === 'CANCELLED') await this.rejectRows(batch);
+        this.committedThrough = batch.lastRow;
+      }
+      this.buffered = this.buffered.filter(({ last }) => last > this.committedThrough);
+      this.changed.ring();
+    }
+  }
+
+  private isHalfAnswered(): boolean {
+    return 2 * ((this.buffered.at(-1)?.last ?? 0) - this.answeredThrough) <= this.held();
+  }
+
+  /** Returns the batches of the steps that were kept. */
+  private async checkpoint(steps: ProcessResponse[]): Promise<BatchSummary[]> {
+    let kept = 0;
+    await this.commit(async (execution, db) => {
+      kept = await recordSteps(this.claim, steps, execution, db);
+    });
+    this.broken = kept < steps.length;
+    return steps.slice(0, kept).flatMap(({ batch }) => batch ?? []);
+  }
+
+  /** A page at a time, since a batch may be the whole of a large file. */
+  private async rejectRows({ firstRow, lastRow, reason }: BatchSummary): Promise<void> {
+    const { inputDataset, rejectsDataset } = this.claim.plan;
+    const done = await this.reader.rowSet([rejectsDataset], { first: firstRow, last: lastRow });
+    for await (const rows of this.reader.rowsExcept(inputDataset, done)) {
+      const rejects = rows.map((row) => encodeReject(decodeRow(row), { code: 'BATCH_CANCELLED', message: reason }));
+      await this.commit(async (execution, db) => {
+        await insertBlocks(db, rejectsDataset, [rejects]);
+        execution.rejected += rejects.length;
+        execution.cancelled += rejects.length;
+      });
+    }
+  }
+
+  /** How many rows are sent and not yet committed. */
+  private held(): number {
+    return (this.buffered.at(-1)?.last ?? this.committedThrough) - this.committedThrough;
+  }
+
+  private room(): number {
+    const bytes = this.buffered.reduce((sum, group) => sum + group.bytes, 0);
+    return bytes < MAX_BYTES ? (this.claim.plan.job.script?.threadBuffer ?? 0) - this.held() : 0;
+  }
+}

@@ -1,0 +1,178 @@
+import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
+import { Status } from 'nice-grpc';
+import { Config } from '#platform/config';
+import { Dispatcher, type TaskContext } from '#platform/dispatch/dispatcher';
+import { hasStatus, messageOf, UnavailableError } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { UNFINISHED } from '#job/jobs/states';
+import { Leases } from '#platform/leases';
+import { Log } from '#platform/log';
+import { Metrics } from '#platform/metrics';
+import { decodeRow } from '#rows/block';
+import { SHUTDOWN_GRACE_MS, Store } from '#platform/store/store';
+import { outlast } from '#platform/timing';
+import { onAbort } from '#platform/waiting';
+import { DatasetReader } from '../datasets/dataset-reader';
+import type { RowRange } from '../datasets/row-set';
+import { ExecutionFeed } from '../executions/execution-feed';
+import { Superseded } from '../executions/executions';
+import { ExecutionRecord, MAX_CRASHES, PartitionRecord } from '../executions/records';
+import { INVOCATION_QUEUE, PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
+import { JobFiles } from '../files/job-files';
+import { bordersOf } from '../partitioning/batch-plan';
+import { Stopwatch } from '../progress/stopwatch';
+import { Batches } from '../kinds/script/batches';
+import { ScriptLedger } from '../kinds/script/script-ledger';
+import { recoverCalls } from '../kinds/call/call-ledger';
+import { Claims, failuresAllowed, sampleLimit, type Claim, type Commit, type Release } from '../checkpoints/claims';
+import type { Ledger } from '../checkpoints/ledger';
+import { CostMeter } from './cost-meter';
+import { Pacer } from './pacer';
+import { PartitionStream, ProcessorCrash } from './partition-stream';
+
+/** How long a partition keeps its worker while others wait for one. */
+const TURN_MS = 3000;
+
+/** Claims a partition, calls its rows that have no result, and gives it up again. */
+@Injectable()
+export class PartitionTask implements OnApplicationBootstrap {
+  constructor(
+    private readonly claims: Claims,
+    private readonly reader: DatasetReader,
+    private readonly batches: Batches,
+    private readonly jobFiles: JobFiles,
+    private readonly feed: ExecutionFeed,
+    private readonly peers: Peers,
+    private readonly dispatcher: Dispatcher,
+    private readonly leases: Leases,
+    private readonly store: Store,
+    private readonly config: Config,
+    private readonly log: Log,
+    private readonly metrics: Metrics,
+  ) {}
+
+  onApplicationBootstrap(): void {
+    const queues = { [PARTITION_QUEUE]: this.config.maxPartitions, [INVOCATION_QUEUE]: 100_000 };
+    for (const [name, concurrency] of Object.entries(queues)) {
+      this.dispatcher.serve({
+        name,
+        concurrency,
+        perform: (task, context) => this.perform(task, context),
+        unfinished: () => this.unfinished(name),
+      });
+    }
+  }
+
+  private async unfinished(queue: string): Promise<string[]> {
+    const partitions = await this.store.read((db) =>
+      db
+        .createQueryBuilder(ExecutionRecord, 'e')
+        .innerJoin(PartitionRecord, 'p', 'p.execution = e.id')
+        .select(['e.id AS id', 'e.try AS try', 'p.position AS position'])
+        .where('e.state IN (:...states) AND e.owner = :owner', { states: UNFINISHED, owner: this.config.owner })
+        .andWhere('e.queue = :queue', { queue })
+        .getRawMany<PartitionRef>(),
+    );
+    return partitions.map((partition) => taskId(partition, partition.position));
+  }
+
+  private async perform(task: string, context: TaskContext): Promise<'again' | void> {
+    const claim = await this.claims.claim(parseTaskId(task));
+    if (!claim) return;
+    if (claim.crashes > 0) this.log.info('taking a partition over', { task });
+    const release = (how: Release, failure?: string): Promise<boolean> =>
+      outlast(() => this.claims.release(claim, how, failure), context.signal);
+    try {
+      if (this.leases.callerOf(claim.execution) !== 'present')
+        throw new UnavailableError('Its caller has yet to return.');
+      const how = claim.execution.state === 'RUNNING' ? await this.callRows(claim, context) : 'unfinished';
+      if (await release(how)) return 'again';
+    } catch (error) {
+      if (error instanceof Superseded) return this.log.info('partition was taken over', { task });
+      // These wait for the next sweep, so that an outage is not met with a tight loop.
+      if (error instanceof ProcessorCrash) await release('crashed');
+      else if (hasStatus(error, Status.UNAVAILABLE)) await release('unfinished');
+      else await release('unfinished', messageOf(error));
+      throw error;
+    }
+  }
+
+  private async callRows(claim: Claim, { signal, othersWaiting }: TaskContext): Promise<Release> {
+    const { plan, execution } = claim;
+    const { first, last } = claim.rows;
+    const range = { first, last: Math.min(last, plan.lastRow || last) };
+    const borders = bordersOf(plan.job, { first, last }, plan.batchEnds);
+    const stopwatch = new Stopwatch(this.store);
+    const storeLost = new AbortController();
+    const checkpoint = this.committer(claim, stopwatch, signal, () => storeLost.abort());
+    const cost = plan.dryRun ? undefined : plan.job.cost;
+    const meter = cost && new CostMeter(cost, plan.job.ratePeriod, checkpoint, this.store);
+    const commit = meter?.commit ?? checkpoint;
+    const pace = goesRowByRow(claim) ? { commitInterval: 1, concurrency: 1 } : plan.job;
+    const ledger: Ledger = plan.job.script
+      ? await new ScriptLedger(claim, commit, this.reader, this.batches).recover({ first, last }, range)
+      : await recoverCalls({ claim, range, borders, pace, commit }, this.reader, this.store);
+    if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, range));
+
+    const stream = new PartitionStream({
+      processor: this.peers.nextBatchProcessor(),
+      open: {
+        job: await this.jobFiles.withCertificates(plan.job),
+        columns: plan.columns,
+        binding: plan.binding,
+        executionId: claim.id,
+        try: claim.try,
+        failuresAllowed: ledger.failuresAllowed ?? failuresAllowed(claim),
+        lastRow: last,
+        borders,
+        dryRun: plan.dryRun,
+        samples: sampleLimit(plan),
+      },
+      pacer: new Pacer(this.store, claim.id, plan.job),
+      meter,
+      metrics: this.metrics,
+      stopwatch,
+      ledger,
+    });
+
+    if (execution.succeeded > 0) stream.noteSuccess();
+    using _shutdown = onAbort(signal, () => stream.halt({ handover: true }));
+    // A cancel and a lapsed lease both arrive through the store, so without it no new row is called.
+    using _store = onAbort(storeLost.signal, () => stream.stop({ finishRetries: true }));
+    using _feed = this.feed.subscribe(execution, (now) => {
+      if (now.succeeded > 0) stream.noteSuccess();
+      if (now.state !== 'RUNNING' || now.try !== claim.try) stream.halt({ outage: now.outage });
+    });
+    const giveWay = async (): Promise<void> => {
+      if (goesRowByRow(claim) || (await othersWaiting().catch(() => false))) stream.stop({ finishRetries: true });
+    };
+    using _turn = setInterval(() => void giveWay(), TURN_MS);
+    return (await stream.run()) ? 'done' : 'stopped';
+  }
+
+  /** Results are kept through an outage of the store, so that it repeats no call. */
+  private committer(claim: Claim, stopwatch: Stopwatch, shutdown: AbortSignal, onOutage: () => void): Commit {
+    let checkpoints = 0;
+    return async (edit, options) => {
+      const [number, timed] = [++checkpoints, stopwatch.recording(edit)];
+      const checkpoint = (): Promise<boolean> => this.claims.checkpoint(claim, number, timed, options);
+      if (!(await outlast(checkpoint, shutdown, { graceMs: SHUTDOWN_GRACE_MS, onOutage }))) throw new Superseded();
+    };
+  }
+
+  private async describeCrashes(claim: Claim, range: RowRange): Promise<string> {
+    let lines: number[] = [];
+    const { inputDataset, outputDataset, rejectsDataset } = claim.plan;
+    const done = await this.reader.rowSet([outputDataset, rejectsDataset], range);
+    for await (const rows of this.reader.rowsExcept(inputDataset, done)) {
+      lines = rows.slice(0, 20).map((row) => decodeRow(row).line);
+      if (lines.length > 0) break;
+    }
+    return `A worker died ${claim.crashes} times in a row on the same rows, which start with those at lines ${lines.join(', ')}.`;
+  }
+}
+
+/** After two crashes, one turn commits each call before it sends the next, which brings a deadly row to the front. */
+function goesRowByRow({ crashes }: Claim): boolean {
+  return crashes >= 2;
+}
