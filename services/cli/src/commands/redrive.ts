@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { resolve } from 'node:path';
 import { Job } from '#sdk';
 import { InvalidError } from '#platform/errors';
-import { contentOf } from '#platform/files/file-content';
+import { contentOf } from '#connectors/locations/file-content';
 import { escapeTemplate } from '#job/templates/template';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';

@@ -1,7 +1,7 @@
 import { DeliveredFileServiceDefinition, type CheckFilesRequest_File } from '#contracts/delivered_file';
 import { Status, type Job, type RowcallClient, type Run } from '#sdk';
 import { hasStatus, messageOf } from '#platform/errors';
-import { contentOf } from '#platform/files/file-content';
+import { contentOf } from '#connectors/locations/file-content';
 import { pathOf } from '#job/job-file/anchor-paths';
 import { outputsOf } from '#job/jobs/outputs';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';

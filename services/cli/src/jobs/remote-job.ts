@@ -1,7 +1,7 @@
 import { realpath } from 'node:fs/promises';
 import type { Job, RowcallClient, Run, RunHandle } from '#sdk';
 import { messageOf, UnavailableError } from '#platform/errors';
-import { outputFormat } from '#platform/files/output-format';
+import { outputFormat } from '#connectors/formats/output-format';
 import { readText } from '#platform/files/read-text';
 import { writeWholeFile } from '#platform/files/whole-file';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
@@ -9,7 +9,7 @@ import { checkOutputFiles, outputsOf, withOutputFiles } from '#job/jobs/outputs'
 import { guardedCellWarnings } from '#rows/formulas';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { pathOf } from '#job/job-file/anchor-paths';
-import { staleFileWarnings } from '#job/scripts/stale-files';
+import { staleFileWarnings } from '#connectors/locations/stale-files';
 import { counted } from '../display/format';
 import { warnings } from '../display/summary';
 import { say } from '../display/terminal';

@@ -1,14 +1,14 @@
 import { Layout } from '#contracts/dataset';
 import { decodeRow } from '#rows/block';
-import type { SourceRecord, SourceTable } from '#connectors/reading/read-table';
+import type { InputRecord, InputTable } from '#connectors/formats/core/table';
 import { mapPages, type Views } from './views';
 
 /** Datasets one after another, as one input. Fields are matched by name, and rows keep their source lines. */
-export async function concatenate(views: Views, ids: string[]): Promise<SourceTable> {
+export async function concatenate(views: Views, ids: string[]): Promise<InputTable> {
   const parts = await Promise.all(ids.map((id) => views.open(id)));
   const fields = [...new Set(parts.flatMap(({ dataset }) => dataset.fields))];
 
-  async function* records(): AsyncGenerator<SourceRecord[]> {
+  async function* records(): AsyncGenerator<InputRecord[]> {
     for (const { dataset, rows } of parts) {
       const places = fields.map((field) => dataset.fields.indexOf(field));
       for await (const page of mapPages(rows(), decodeRow))

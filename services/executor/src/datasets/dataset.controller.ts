@@ -25,7 +25,7 @@ import { objectJson } from '#rows/cell';
 import { Executions } from '../executions/executions';
 import { correctionsSettings } from '../corrections/corrected-file';
 import { RouteViews } from '../kinds/script/route-views';
-import { writeTable } from '#connectors/writing/write-table';
+import { writeTable } from '#connectors/formats/write-table';
 import { Datasets } from './datasets';
 import { parseRouteId } from './route-ids';
 import { Snapshots } from './snapshots';

@@ -7,11 +7,12 @@ import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { newId } from '#platform/ids';
 import { ServerFiles } from '../files/server-files';
-import { readTable, type SourceFile, type SourceTable } from '#connectors/reading/read-table';
+import type { InputTable } from '#connectors/formats/core/table';
+import { readTable, type SourceFile } from '#connectors/formats/read-table';
 import { addressOf } from '../tables/job-load';
 import { readQuery } from '../tables/read-query';
 import { Datasets } from './datasets';
-import { InputBlocks } from './input-blocks';
+import { InputBlocks } from '#connectors/formats/input-blocks';
 import type { DatasetRecord } from './records';
 
 /** Parses an input into a dataset, once and before any call, so that no later edit to the file can reach a run. */
@@ -60,7 +61,7 @@ export class Snapshots {
     return this.ofTable(file.name, await readTable(file, input), input, signal);
   }
 
-  async ofTable(name: string, table: SourceTable, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
+  async ofTable(name: string, table: InputTable, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
     const { fields } = table;
     const blocks = new InputBlocks(table);
     const shape = { kind: 'input', name, fields, header: true, settings: readingSettings(input) } as const;

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { CheckFilesRequest_File } from '#contracts/delivered_file';
 import type { Job } from '#contracts/job';
 import { InvalidError, PreconditionError } from '#platform/errors';
-import { contentOf, digestOf } from '#platform/files/file-content';
+import { contentOf, digestOf } from '#connectors/locations/file-content';
 import { filesOf, withOutputFiles } from '#job/jobs/outputs';
 import { Store } from '#platform/store/store';
 import { Datasets } from '../datasets/datasets';
@@ -12,7 +12,7 @@ import { Views } from '../datasets/views';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
-import { writeTable } from '#connectors/writing/write-table';
+import { writeTable } from '#connectors/formats/write-table';
 import { Destinations, type Destination } from './destinations';
 import { ReplaceableFileRecord } from './records';
 

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Input, Output, type Job, type Script } from '#contracts/job';
-import { outputFormat } from '#platform/files/output-format';
+import { outputFormat } from '#connectors/formats/output-format';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
 import { captureGraphql } from '#job/jobs/graphql-file';
 import { checkOutputFiles, withOutputFiles } from '#job/jobs/outputs';

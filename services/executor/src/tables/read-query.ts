@@ -2,8 +2,8 @@ import { Layout } from '#contracts/dataset';
 import { InvalidError } from '#platform/errors';
 import { expandTemplate, variablesIn } from '#job/templates/template';
 import { dateReadings } from '#rows/values/date-spellings';
-import { uniqueNames } from '#connectors/reading/field-names';
-import type { SourceRecord, SourceTable } from '#connectors/reading/read-table';
+import { uniqueNames } from '#connectors/formats/core/field-names';
+import type { InputRecord, InputTable } from '#connectors/formats/core/table';
 import { connect, type DatabaseAddress } from '#connectors/databases/connect';
 import type { Selection } from '#connectors/databases/database';
 
@@ -19,7 +19,7 @@ export async function readQuery(
   address: DatabaseAddress,
   { query, queryParameters }: Query,
   signal: AbortSignal,
-): Promise<SourceTable & AsyncDisposable> {
+): Promise<InputTable & AsyncDisposable> {
   const values = queryParameters.map((it) => expandTemplate(it, address.variables, 'input.queryParameters'));
   const db = await connect(address, 'read', signal);
   const close = async (): Promise<void> => await db[Symbol.asyncDispose]();
@@ -39,7 +39,7 @@ export async function readQuery(
     await close();
     throw error;
   });
-  async function* records(): AsyncGenerator<SourceRecord[]> {
+  async function* records(): AsyncGenerator<InputRecord[]> {
     let line = 0;
     for await (const page of rows) yield page.map((cells) => ({ line: ++line, cells }));
   }

@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
-import { bytesOf } from '#connectors/reading/growing/stored-text';
-import type { SourceFile } from '#connectors/reading/read-table';
+import { bytesOf } from '#connectors/growing/stored-text';
+import type { SourceFile } from '#connectors/formats/read-table';
 
 /** Of all of a file's bytes up to a place. It notices an edit, and is quick enough to go unnoticed itself. */
 export interface Checksum {

@@ -2,9 +2,10 @@ import { createHash, hash } from 'node:crypto';
 import type { Precedent } from '#contracts/dataset';
 import type { RecognizeResponse_Relation as Relation } from '#contracts/folder';
 import { hasNoValue } from '#rows/cell';
-import { BEGINNING, type Position } from '#connectors/reading/growing/read-increment';
-import { bytesOf } from '#connectors/reading/growing/stored-text';
-import type { SourceFile, SourceRecord } from '#connectors/reading/read-table';
+import { BEGINNING, type Position } from '#connectors/growing/read-increment';
+import { bytesOf } from '#connectors/growing/stored-text';
+import type { InputRecord } from '#connectors/formats/core/table';
+import type { SourceFile } from '#connectors/formats/read-table';
 import { checksumOf, OF_NO_BYTES, type Checksum } from './checksum';
 
 const BLOCK_BYTES = 64 * 1024;
@@ -64,7 +65,7 @@ export async function continues(file: SourceFile, cursor: Cursor, whole = false)
 }
 
 /** Of the values, so that other line ends, quoting or title lines do not disguise a row. */
-export function markOf({ cells }: SourceRecord): string {
+export function markOf({ cells }: InputRecord): string {
   // In JSON Lines, a key that appears further down pads the rows above it.
   const values = cells.slice(0, cells.findLastIndex((cell) => !hasNoValue(cell)) + 1);
   return hash('sha256', JSON.stringify(values), 'base64url').slice(0, 11);

@@ -17,9 +17,10 @@ import { Precedents } from '#rows/values/precedents';
 import { Datasets } from '../datasets/datasets';
 import { Snapshots } from '../datasets/snapshots';
 import { ServerFiles } from '../files/server-files';
-import { expectOnlyGrowth } from '#connectors/reading/growing/only-grown';
-import { BEGINNING, readIncrement } from '#connectors/reading/growing/read-increment';
-import type { SourceFile, SourceRecord } from '#connectors/reading/read-table';
+import { expectOnlyGrowth } from '#connectors/growing/only-grown';
+import { BEGINNING, readIncrement } from '#connectors/growing/read-increment';
+import type { InputRecord } from '#connectors/formats/core/table';
+import type { SourceFile } from '#connectors/formats/read-table';
 import {
   bytesTaken,
   continues,
@@ -92,7 +93,7 @@ export class Increments {
     const marks = [...from.marks];
     const sampler = new Sampler(from.position.rows, from.recent);
     const precedents = new Precedents(from.precedents);
-    async function* marked(): AsyncIterable<SourceRecord[]> {
+    async function* marked(): AsyncIterable<InputRecord[]> {
       for await (const batch of increment.records) {
         marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf));
         for (const record of batch) {

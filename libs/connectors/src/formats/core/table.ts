@@ -1,0 +1,32 @@
+import type { Layout } from '#contracts/dataset';
+import type { Cell } from '#rows/cell';
+
+export interface InputRecord {
+  /** Where it starts, from 1. In a workbook, the row's number. */
+  line: number;
+  /** As the file has them, so there may be more or fewer than there are fields. */
+  cells: Cell[];
+}
+
+export interface InputTable {
+  /** Unique and not empty. */
+  fields: string[];
+  /** Batches of bounded size, none of them empty. Can be read once. */
+  records: AsyncIterable<InputRecord[]>;
+  /** Final once `records` is exhausted. */
+  layout(): Layout;
+}
+
+export interface TableToWrite {
+  fields: string[];
+  /** Whether the names get a row of their own. JSON Lines has none either way. */
+  header: boolean;
+  blocks: AsyncIterable<Buffer>;
+}
+
+/** What becomes of the cells of a CSV or TSV file that a spreadsheet would run. By default they are guarded. */
+export interface FormulaOptions {
+  exact?: boolean;
+  /** Told how many were guarded, after the last row. */
+  onGuarded?: (cells: number) => void;
+}

@@ -1,0 +1,84 @@
+import { markedEncoding } from '#platform/files/byte-order-marks';
+import { badInput, badLine } from './bad-input';
+import { countLineEnds, passagesIn, type Line, type Passage } from './passages';
+import type { Source } from './content';
+
+export interface Text {
+  name: string;
+  gzipped: boolean;
+  encoding: string;
+  /** The first characters. */
+  start: string;
+  /** Starts from the beginning each time. */
+  passages(): AsyncIterable<Passage>;
+  /** For a file that is still being written: told where a record starts that does not end, in place of an error. */
+  onUnfinished?: (line: number) => void;
+}
+
+type Bytes = Pick<Source, 'name' | 'chunks'>;
+
+export function openText(source: Source, label: string): Text {
+  const { name, gzipped } = source;
+  const encoding = encodingOf(source, label);
+  const start = new TextDecoder(encoding).decode(Buffer.from(source.start, 'latin1'), { stream: true });
+  // UTF-16 without its mark passes for valid UTF-8, with a NUL beside each letter.
+  if (start.slice(0, 2).includes('\0')) {
+    throw badLine(name, 1, `this is not ${encoding} text. Save it as UTF-8, or set input.encoding, such as utf-16le.`);
+  }
+  return { name, gzipped, encoding, start, passages: () => passagesOf(source, encoding, 1) };
+}
+
+/** The lines of a file, or of a part of it that starts with line number `first`. */
+export function passagesOf(source: Bytes, encoding: string, first: number): AsyncIterable<Passage> {
+  return passagesIn(source.name, decode(source, encoding, first), first);
+}
+
+export async function* linesOf(text: Text): AsyncIterable<Line[]> {
+  for await (const passage of text.passages()) yield passage.takeLines();
+}
+
+function encodingOf({ name, start }: Source, label: string): string {
+  try {
+    const { encoding } = new TextDecoder(label || 'utf-8');
+    return markedEncoding(start) ?? encoding;
+  } catch (error) {
+    throw badInput(name, `input.encoding "${label}" is unknown. Use a label such as utf-8 or windows-1252.`, error);
+  }
+}
+
+async function* decode(source: Bytes, encoding: string, first: number): AsyncIterable<string> {
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  let validBytes = 0;
+  try {
+    for await (const chunk of source.chunks()) {
+      yield decoder.decode(chunk, { stream: true });
+      validBytes += chunk.length;
+    }
+    yield decoder.decode();
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
+    const problem = `the bytes are not valid ${encoding}. Set input.encoding to the file's, such as windows-1252.`;
+    throw badLine(source.name, first - 1 + (await lineOfInvalidBytes(source, encoding, validBytes)), problem, error);
+  }
+}
+
+/** A decoder does not say where it failed, so the file is decoded again, byte by byte past what is known to be valid. */
+async function lineOfInvalidBytes(source: Bytes, encoding: string, validBytes: number): Promise<number> {
+  async function* validText(): AsyncIterable<string> {
+    const decoder = new TextDecoder(encoding, { fatal: true });
+    let offset = 0;
+    for await (const chunk of source.chunks()) {
+      const step = (offset += chunk.length) <= validBytes ? chunk.length : 1;
+      for (let i = 0; i < chunk.length; i += step) {
+        try {
+          yield decoder.decode(chunk.subarray(i, i + step), { stream: true });
+        } catch {
+          return;
+        }
+      }
+    }
+  }
+  let line = 1;
+  for await (const { text } of passagesIn(source.name, validText())) line += countLineEnds(text);
+  return line;
+}

@@ -1,0 +1,67 @@
+import { Layout } from '#contracts/dataset';
+import type { Input } from '#contracts/job';
+import { badInput } from '../core/bad-input';
+import { readGrid } from '../grid/read-grid';
+import type { InputRecord, InputTable } from '../core/table';
+import type { Source } from '../core/content';
+import { Archive } from './archive';
+import { entriesOf } from './sheet';
+import { openWorkbook, type Sheet, type Workbook } from './workbook';
+
+const DATE = /^\d{4}-\d\d-\d\d(?:T|$)/;
+
+export async function readWorkbook(source: Source, settings: Input): Promise<InputTable> {
+  const workbook = await openWorkbook(await Archive.open(source));
+  const sheet = settings.sheet ? namedSheet(workbook, settings.sheet) : await onlySheet(workbook);
+  const entries = () => entriesOf(workbook, sheet, settings.comment);
+  return notingDates(
+    await readGrid({ name: source.name, layout: Layout.create({ format: 'XLSX' }), entries }, settings),
+  );
+}
+
+/** A date is given as text, so the layout has to say which columns have any. */
+function notingDates(table: InputTable): InputTable {
+  const dated = new Set<number>();
+  async function* records(): AsyncIterable<InputRecord[]> {
+    for await (const batch of table.records) {
+      for (const { cells } of batch)
+        cells.forEach((cell, i) => typeof cell === 'string' && DATE.test(cell) && dated.add(i));
+      yield batch;
+    }
+  }
+  const types = () => table.fields.filter((_, i) => dated.has(i)).map((field) => [field, 'DATE'] as const);
+  return {
+    ...table,
+    records: records(),
+    layout: () => ({ ...table.layout(), columnTypes: Object.fromEntries(types()) }),
+  };
+}
+
+function namedSheet({ archive, sheets }: Workbook, name: string): Sheet {
+  const sheet = sheets.find((other) => other.name.toLowerCase() === name.toLowerCase());
+  if (!sheet) throw badInput(archive.name, `there is no sheet "${name}". Set input.sheet to one of ${list(sheets)}.`);
+  return sheet;
+}
+
+/** Empty and hidden sheets do not count, since whoever saved the workbook sees no data in them. */
+async function onlySheet(workbook: Workbook): Promise<Sheet> {
+  const { archive, sheets } = workbook;
+  const visible = sheets.filter(({ hidden }) => !hidden);
+  const filled: Sheet[] = [];
+  for (const sheet of visible) if (visible.length === 1 || (await hasRows(workbook, sheet))) filled.push(sheet);
+  if (filled.length > 1) {
+    throw badInput(archive.name, `several sheets have data. Set input.sheet to one of ${list(filled)}.`);
+  }
+  const sheet = filled[0] ?? visible[0];
+  if (!sheet) throw badInput(archive.name, 'the workbook shows no sheet with cells.');
+  return sheet;
+}
+
+async function hasRows(workbook: Workbook, sheet: Sheet): Promise<boolean> {
+  for await (const entries of entriesOf(workbook, sheet)) if (entries.some(({ kind }) => kind === 'row')) return true;
+  return false;
+}
+
+function list(sheets: Sheet[]): string {
+  return sheets.map(({ name }) => `"${name}"`).join(', ');
+}

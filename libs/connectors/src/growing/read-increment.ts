@@ -1,0 +1,130 @@
+import { Layout } from '#contracts/dataset';
+import type { Input } from '#contracts/job';
+import { PreconditionError } from '#platform/errors';
+import { SAMPLE_ROWS } from '../formats/grid/sample';
+import type { InputRecord, InputTable } from '../formats/core/table';
+import { isWorkbook, readTable, readText, textOf, type SourceFile } from '../formats/read-table';
+import { openSource } from '../formats/core/content';
+import type { Passage } from '../formats/core/passages';
+import { passagesOf } from '../formats/core/text';
+import { bytesOf, StoredText } from './stored-text';
+
+interface Extent {
+  bytes: number;
+  lines: number;
+}
+
+/** How much of a file has been taken. */
+export interface Position extends Extent {
+  rows: number;
+  /** The part that holds the header and the rows that decide the dialect. Unset while that is all of it. */
+  top?: Extent;
+}
+
+export const BEGINNING: Position = { bytes: 0, lines: 0, rows: 0 };
+
+export interface Limits {
+  /** Whether a last line with no line end counts as complete. */
+  lastLine: boolean;
+  maxRows: number;
+}
+
+export interface Increment extends InputTable {
+  /** Call it once `records` is exhausted. `unfinishedLine` is where an incomplete record was left, or 0. */
+  end(): Promise<{ position: Position; unfinishedLine: number }>;
+}
+
+/**
+ * Reads the complete records after a position. The ordinary readers are shown the file's top and then the new lines
+ * under their true numbers, so they find the same header and dialect each time, and what lies between costs nothing.
+ *
+ * @throws PreconditionError if the file has grown in a way that changes what was taken.
+ */
+export async function readIncrement(
+  file: SourceFile,
+  settings: Input,
+  from: Position,
+  { lastLine, maxRows }: Limits,
+): Promise<Increment> {
+  const source = await openSource(file);
+  const { name, size } = source;
+  if (source.gzipped || isWorkbook(source)) return readPacked(file, size, settings, from);
+
+  const whole = textOf(source, settings);
+  const stored = new StoredText(file, whole.encoding, size);
+  const start = await stored.nextLine(from.bytes);
+  if (start === undefined) throw new PreconditionError(`Line ${from.lines} has grown since it was taken.`);
+  const end = lastLine ? size : await stored.endOfLines(start);
+  if (end === start) return nothing(from, end < size ? from.lines + 1 : 0);
+
+  const part = (first: number, last: number, line: number) =>
+    passagesOf({ name, chunks: () => bytesOf(file, first, last) }, whole.encoding, line);
+  let lastLineRead = from.lines;
+  let openRecord = 0;
+  async function* passages(): AsyncIterable<Passage> {
+    yield* part(0, from.top?.bytes ?? start!, 1);
+    for await (const passage of part(start!, end, from.lines + 1)) {
+      lastLineRead = Math.max(lastLineRead, passage.last);
+      yield passage;
+    }
+  }
+  const table = await readText({ ...whole, passages, onUnfinished: (line) => (openRecord = line) }, settings);
+
+  let { rows } = from;
+  let belowTop: InputRecord | undefined;
+  let beyondLimit: InputRecord | undefined;
+  async function* records(): AsyncIterable<InputRecord[]> {
+    for await (const batch of table.records) {
+      const fresh = batch.filter(({ line }) => line > from.lines);
+      [beyondLimit] = fresh.splice(from.rows + maxRows - rows);
+      belowTop ??= fresh[SAMPLE_ROWS - rows];
+      rows += fresh.length;
+      if (fresh.length > 0) yield fresh;
+      if (beyondLimit) return;
+    }
+  }
+
+  const above = async (line: number): Promise<Extent> => ({
+    bytes: await stored.skipLines(start, line - 1 - from.lines),
+    lines: line - 1,
+  });
+  return {
+    ...table,
+    records: records(),
+    async end() {
+      const left = beyondLimit?.line ?? openRecord;
+      const extent = left ? await above(left) : { bytes: end, lines: lastLineRead };
+      const top = from.top ?? (belowTop && (await above(belowTop.line)));
+      const unfinishedLine = beyondLimit ? 0 : openRecord || (end < size ? lastLineRead + 1 : 0);
+      return { position: { ...extent, rows, top }, unfinishedLine };
+    },
+  };
+}
+
+/** A workbook or a gzipped file cannot be entered in the middle, so it is taken whole and once. */
+async function readPacked(file: SourceFile, size: number, settings: Input, from: Position): Promise<Increment> {
+  if (from.bytes === size) return nothing(from, 0);
+  if (from.bytes > 0) throw new PreconditionError('It has grown, and a packed file can only be taken whole.');
+  const table = await readTable(file, { ...settings, allowEmpty: true });
+  let rows = 0;
+  async function* records(): AsyncIterable<InputRecord[]> {
+    for await (const batch of table.records) {
+      rows += batch.length;
+      yield batch;
+    }
+  }
+  return {
+    ...table,
+    records: records(),
+    end: async () => ({ position: { bytes: size, lines: 0, rows }, unfinishedLine: 0 }),
+  };
+}
+
+function nothing(position: Position, unfinishedLine: number): Increment {
+  return {
+    fields: [],
+    records: (async function* () {})(),
+    layout: () => Layout.create(),
+    end: async () => ({ position, unfinishedLine }),
+  };
+}

@@ -1,0 +1,27 @@
+import { createHash } from 'node:crypto';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { fileError } from '#platform/files/file-error';
+
+export interface FileContent {
+  digest: string;
+  /** How long ago it was last changed. */
+  ageMs: number;
+}
+
+/** Undefined if there is no such file or it is empty, so that replacing it loses nothing. */
+export async function contentOf(path: string): Promise<FileContent | undefined> {
+  const found = await stat(path).catch(() => undefined);
+  if (!found?.isFile() || found.size === 0) return undefined;
+  const digest = await digestOf(createReadStream(path)).catch((error: unknown) => {
+    throw fileError('read', path, error);
+  });
+  // A file that is moved into place keeps its time of modification, but not its time of change.
+  return { digest, ageMs: Math.max(0, Math.ceil(Date.now() - found.ctimeMs)) };
+}
+
+export async function digestOf(bytes: AsyncIterable<Uint8Array>): Promise<string> {
+  const hash = createHash('sha256');
+  for await (const chunk of bytes) hash.update(chunk);
+  return hash.digest('hex');
+}
