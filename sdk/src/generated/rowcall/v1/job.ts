@@ -122,7 +122,10 @@ export interface Job {
   maxFailurePercent?:
     | number
     | undefined;
-  /** Not even a crash repeats a call: rows that were sent and have no result are rejected as IN_DOUBT. */
+  /**
+   * Not even a crash repeats a call: rows that were sent and have no result are rejected as IN_DOUBT, outside
+   * the failure budget. Conflicts with `idempotent`, and with a code in `retry.on` that may have taken effect.
+   */
   atMostOnce: boolean;
   /** Adds up a number in the replies, such as the tokens used, and limits it. */
   cost:
