@@ -4,7 +4,7 @@ import { MASK } from '#job/jobs/credentials';
 import { sqlitePath } from '#job/jobs/databases';
 import { secretValue } from '#job/templates/secret';
 import { escapeTemplate, expandTemplate, parseTemplate } from '#job/templates/template';
-import type { Access, Complain, Database, OnWait, Owner } from './database';
+import type { Access, Complain, Database, OnWait, Owner } from './driver/database';
 
 export interface DatabaseAddress {
   /** A postgres:// URL or a SQLite file. A template, which may hold `{secret:NAME}`. */

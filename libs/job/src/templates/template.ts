@@ -43,17 +43,34 @@ export function escapeTemplate(text: string): string {
   });
 }
 
+/** A template's parts with each variable's value in place of its name. Any other name is left to `lookUp`. */
+export function resolveTemplate<Found>(
+  template: string,
+  values: ReadonlyMap<string, string>,
+  lookUp: (name: string) => readonly Found[],
+  where?: string,
+): ({ text: string } | { value: string } | { secret: string } | Found)[] {
+  return parseTemplate(template).flatMap((part): ReturnType<typeof resolveTemplate<Found>> => {
+    if (!('name' in part)) return [part];
+    const value = variableValue(part.name, values, where);
+    return value === undefined ? [...lookUp(part.name)] : [{ value }];
+  });
+}
+
+/** The text of a resolved part, in a template whose value is stored. `where` is the job key that holds it. */
+export function storedText(part: { text: string } | { value: string } | { secret: string }, where: string): string {
+  if ('secret' in part) throw new InvalidError(`${where} cannot hold a secret, since its value is stored.`);
+  return 'text' in part ? part.text : part.value;
+}
+
 /** Expands a template that may name only the given values. `where` is the job key that holds it. */
 export function expandTemplate(template: string, values: ReadonlyMap<string, string>, where: string): string {
-  return parseTemplate(template)
-    .map((part) => {
-      if ('text' in part) return part.text;
-      if ('secret' in part) throw new InvalidError(`${where} cannot hold a secret, since its value is stored.`);
-      const value = variableValue(part.name, values, where);
-      if (value !== undefined) return value;
-      const known = values.size > 0 ? `There are: ${[...values.keys()].join(', ')}.` : 'The job has no variables.';
-      throw new InvalidError(`${where}: {${part.name}} is not a variable. ${known} Write {{ for a brace.`);
-    })
+  const refuse = (name: string): never => {
+    const known = values.size > 0 ? `There are: ${[...values.keys()].join(', ')}.` : 'The job has no variables.';
+    throw new InvalidError(`${where}: {${name}} is not a variable. ${known} Write {{ for a brace.`);
+  };
+  return resolveTemplate<never>(template, values, refuse, where)
+    .map((part) => storedText(part, where))
     .join('');
 }
 

@@ -41,3 +41,8 @@ export function readersFor(input: Input, convention?: Convention): Readers {
   });
   return { integer, real, decimal, boolean: readBoolean, date, instant };
 }
+
+/** The settings for reading a value that a job file gives. There 1.5 is one and a half, however the input spells numbers. */
+export function inputForConstant(input: Input, text: string): Input {
+  return /^[-+]?\d*\.\d+$/.test(text) ? { ...input, decimalMark: '.' } : input;
+}

@@ -1,42 +1,18 @@
-import { InvalidError } from '#platform/errors';
 import type { Cell } from '#rows/cell';
 import { RowError } from '../targets/target';
 import { quoted } from '#rows/values/value-error';
-import { fold, listed } from '#rows/names';
-
-export interface Column {
-  index: number;
-  name: string;
-}
+import { Columns, type Column } from '#rows/columns';
+import { listed } from '#rows/names';
 
 /** The input's columns, and which of them the job uses. */
-export class Columns {
-  readonly all: readonly Column[];
-  private readonly byName: ReadonlyMap<string, Column>;
+export class InputColumns extends Columns {
   private readonly used = new Set<Column>();
 
   constructor(
     names: readonly string[],
     private readonly padShortRows: boolean,
   ) {
-    this.all = names.map((name, index) => ({ index, name }));
-    this.byName = new Map(this.all.map((column) => [column.name, column]));
-  }
-
-  named(name: string): Column | undefined {
-    return this.byName.get(name);
-  }
-
-  /** The column of this name, however it is spelled. `where` is the job key that asks. */
-  find(name: string, where: string): Column | undefined {
-    return this.named(name) ?? this.only(name, where, (other) => fold(other) === fold(name));
-  }
-
-  startingWith(start: string, where: string): Column | undefined {
-    return (
-      this.only(`${start}*`, where, (name) => name.startsWith(start)) ??
-      this.only(`${start}*`, where, (name) => fold(name).startsWith(fold(start)))
-    );
+    super(names);
   }
 
   /** Notes that a row must reach this column. */
@@ -70,20 +46,6 @@ export class Columns {
       throw new RowError('BAD_ROW', `${counts}, and none for column "${needed.name}". ${advice}`);
     }
     return [...cells, ...missing.map(() => '')];
-  }
-
-  /** For messages. */
-  get list(): string {
-    return listed(this.all.map(({ name }) => name));
-  }
-
-  private only(asked: string, where: string, matches: (name: string) => boolean): Column | undefined {
-    const found = this.all.filter(({ name }) => matches(name));
-    if (found.length > 1) {
-      const names = listed(found.map(({ name }) => `"${name}"`));
-      throw new InvalidError(`${where}: "${asked}" matches more than one column: ${names}. Name one exactly.`);
-    }
-    return found[0];
   }
 }
 

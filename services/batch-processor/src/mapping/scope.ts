@@ -1,12 +1,13 @@
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#job/jobs/credentials';
-import { parseTemplate, variableValue, variableValues } from '#job/templates/template';
+import { resolveTemplate, variableValues } from '#job/templates/template';
 import { Secrets } from '../secrets/secrets';
 import type { TargetSpec } from '../targets/target';
-import { type Readers, readersFor } from '#rows/values/readers';
+import { inputForConstant, type Readers, readersFor } from '#rows/values/readers';
 import type { TypedColumn } from '#rows/values/survey';
-import { type Column, Columns } from './columns';
+import type { Column } from '#rows/columns';
+import { InputColumns } from './columns';
 import { listed } from '#rows/names';
 import { type Piece, Source } from './source';
 
@@ -14,7 +15,7 @@ import { type Piece, Source } from './source';
 export class Scope {
   readonly job: Job;
   readonly input: Input;
-  readonly columns: Columns;
+  readonly columns: InputColumns;
   readonly variables: ReadonlyMap<string, string>;
   readonly secrets = new Secrets();
   readonly typedColumns: TypedColumn[] = [];
@@ -25,7 +26,7 @@ export class Scope {
   constructor(private readonly spec: TargetSpec) {
     this.job = spec.job;
     this.input = spec.job.input ?? Input.create();
-    this.columns = new Columns(spec.columns, this.input.padShortRows);
+    this.columns = new InputColumns(spec.columns, this.input.padShortRows);
     this.variables = variableValues(spec.job.variables);
     this.emptyIsBlank = spec.emptyIsBlank ?? false;
   }
@@ -42,15 +43,8 @@ export class Scope {
   mapped(field: string, source: string): Source | undefined {
     if (source === '') return undefined;
     const where = `mapping.${field}`;
-    if (source.includes('{') && !this.columns.named(source)) return this.template(source, where);
-    const column =
-      this.columns.find(source, where) ??
-      (source.endsWith('*') ? this.columns.startingWith(source.slice(0, -1), where) : undefined);
-    if (column) return this.column(column);
-    throw new InvalidError(
-      `${where}: no column matches "${source}". The columns are: ${this.columns.list}. ` +
-        'A value that is the same for every row belongs in parameters.',
-    );
+    const column = this.columns.mapped(source, where);
+    return column ? this.column(column) : this.template(source, where);
   }
 
   parameter(name: string): Source {
@@ -69,7 +63,7 @@ export class Scope {
   template(template: string, where: string): Source {
     const pieces = this.resolve(template, (name): readonly Piece[] => {
       const isParameter = Object.hasOwn(this.job.parameters, name);
-      const column = isParameter ? this.columns.named(name) : this.columns.find(name, where);
+      const column = isParameter ? this.columns.named(name) : this.columns.match(name, where);
       if (column) return [{ column: this.columns.use(column) }];
       if (isParameter) return asValues(this.parameter(name));
       throw new InvalidError(
@@ -98,11 +92,7 @@ export class Scope {
   /** The readers for a source's values. Giving a `kind` has its column surveyed for how it spells them. */
   readers(source: Source, kind?: TypedColumn['kind']): Readers {
     const { column } = source;
-    if (!column) {
-      // 1.5 in a job file is one and a half, whichever way the input spells its numbers.
-      const isPlainNumber = source.isStatic && /^[-+]?\d*\.\d+$/.test(source.text([]));
-      return isPlainNumber ? readersFor({ ...this.input, decimalMark: '.' }) : readersFor(this.input);
-    }
+    if (!column) return readersFor(source.isStatic ? inputForConstant(this.input, source.text([])) : this.input);
     if (kind && !this.typedColumns.some((typed) => typed.index === column.index && typed.kind === kind)) {
       this.typedColumns.push({ ...column, kind });
     }
@@ -111,13 +101,10 @@ export class Scope {
   }
 
   private resolve(template: string, lookUp: (name: string) => readonly Piece[]): Piece[] {
-    return parseTemplate(template).flatMap((part): readonly Piece[] => {
-      // Reading it now reports a missing secret before any call.
-      if ('secret' in part) this.secrets.get(part.secret);
-      if (!('name' in part)) return [part];
-      const value = variableValue(part.name, this.variables);
-      return value === undefined ? lookUp(part.name) : [{ value }];
-    });
+    const pieces = resolveTemplate(template, this.variables, lookUp);
+    // Reading each secret now reports a missing one before any call.
+    for (const piece of pieces) if ('secret' in piece) this.secrets.get(piece.secret);
+    return pieces;
   }
 }
 

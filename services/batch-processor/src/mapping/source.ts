@@ -2,7 +2,7 @@ import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#job/jobs/credentials';
 import { type Cell, cellText } from '#rows/cell';
 import type { Secrets } from '../secrets/secrets';
-import type { Column } from './columns';
+import type { Column } from '#rows/columns';
 import { fillSlot, type JsonSpelling, jsonSpelling } from './json-spelling';
 
 /** A part of a template whose names are resolved. `value` came from a variable or a parameter. */

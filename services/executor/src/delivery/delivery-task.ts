@@ -18,7 +18,7 @@ import { ExecutionRecord, MAX_CRASHES } from '../executions/records';
 import { DELIVERY_QUEUE, parseTaskId, taskId } from '../executions/task-ids';
 import { DoubtFindings } from '../history/doubt-findings';
 import { ScriptFindings } from '../kinds/script/script-findings';
-import { Replaced } from '#connectors/databases/database';
+import { Replaced } from '#connectors/databases/driver/database';
 import { FileDelivery } from './file-delivery';
 import { groupRejects, neverFilled } from './findings';
 import { TableDelivery } from './table-delivery';

@@ -11,7 +11,7 @@ import { Executions, type FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
 import { DatabaseOutage } from '#connectors/databases/connect';
-import type { OnWait } from '#connectors/databases/database';
+import type { OnWait } from '#connectors/databases/driver/database';
 import { destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
 import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
 import type { Destination, Load, Outcome, RefusedRow } from '../tables/loading/load';

@@ -2,27 +2,16 @@ import type { Binding } from '#contracts/batch_processor';
 import type { LoadPlan } from '#contracts/executor';
 import { Input, type Job } from '#contracts/job';
 import { callsSomething } from '#job/jobs/calls';
-import { databaseOf, tablesOf } from '#job/jobs/databases';
-import { variableValues } from '#job/templates/template';
+import { tablesOf } from '#job/jobs/databases';
 import { outputLayout } from '../datasets/output-layout';
 import type { DatasetRecord } from '../datasets/records';
 import type { ServerFiles } from '../files/server-files';
-import type { DatabaseAddress } from '#connectors/databases/connect';
+import { addressOf } from '../files/database-address';
 import type { Destination, Load } from './loading/load';
 
 /** Whether the rows that a job puts out are those that it reads. */
 export function hasNoProcessor({ grpc, http, script, workflow }: Job): boolean {
   return !grpc && !http && !script && !workflow;
-}
-
-/** The database that a job queries, or the one that it loads. */
-export function addressOf(job: Job, side: 'input' | 'output', files: ServerFiles): DatabaseAddress {
-  return {
-    database: side === 'input' ? (job.input?.database ?? '') : databaseOf(job),
-    where: `${side}.database`,
-    variables: variableValues(job.variables),
-    locate: (path) => files.locate(path),
-  };
 }
 
 /** A job's tables, as yet with neither fields nor rows. */

@@ -5,9 +5,9 @@ import { requireOperator, type Authenticated } from '#platform/access/gate';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { sqlitePath } from '#job/jobs/databases';
 import { ServerFiles } from '../files/server-files';
-import { listBatches } from './batches/list-batches';
-import { describeLoads } from './batches/list-loads';
-import { rollBack } from './batches/roll-back';
+import { listBatches } from './ebatches/list-ebatches';
+import { describeLoads } from './ebatches/list-loads';
+import { rollBack } from './ebatches/roll-back';
 import type { DatabaseAddress } from '#connectors/databases/connect';
 
 @GrpcService(LoadServiceDefinition)

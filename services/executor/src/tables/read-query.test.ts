@@ -1,6 +1,6 @@
 import { postgresWarehouse } from '../../../../test/support/warehouse';
 import { addressOf, ENGINES, signal, warehouse } from './fixtures/warehouse';
-import { readQuery } from './read-query';
+import { readQuery } from '#connectors/databases/read-query';
 
 const VARIABLES = new Map([
   ['who', "O'Neil"],

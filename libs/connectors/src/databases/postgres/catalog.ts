@@ -1,4 +1,4 @@
-import { quote, type ColumnKind, type ForeignKey, type TableColumn, type TableSchema } from '../database';
+import { quote, type ColumnKind, type ForeignKey, type TableColumn, type TableSchema } from '../driver/database';
 import type { Connection } from './connection';
 
 const KINDS: Record<string, ColumnKind> = {

@@ -5,7 +5,7 @@ import { isPassing, isRowRefusal } from '#platform/library-errors';
 import { PostgresClient } from '#platform/postgres/client';
 import { parsePostgresUrl } from '#platform/postgres/url';
 import { onAbort } from '#platform/waiting';
-import type { Complain, OnWait } from '../database';
+import type { Complain, OnWait } from '../driver/database';
 import { LockWatch } from './lock-watch';
 
 /** A client whose errors are fit for users. */

@@ -8,7 +8,7 @@ import {
   type Value,
   type Writer,
   type Written,
-} from '../database';
+} from '../driver/database';
 import { quoteTable } from './catalog';
 import type { Connection } from './connection';
 

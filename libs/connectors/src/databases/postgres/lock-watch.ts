@@ -1,5 +1,5 @@
 import { within } from '#platform/timing';
-import { SILENT_WAIT_MS, type OnWait } from '../database';
+import { SILENT_WAIT_MS, type OnWait } from '../driver/database';
 import type { Connection } from './connection';
 
 // Not the other's statement, which may hold values that the users of a run should not see.

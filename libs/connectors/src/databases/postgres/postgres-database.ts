@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { quote, Replaced } from '../database';
+import { quote, Replaced } from '../driver/database';
 import type {
   Complain,
   Database,
@@ -11,7 +11,7 @@ import type {
   Selection,
   TableSchema,
   Writer,
-} from '../database';
+} from '../driver/database';
 import { zoneAssumedFor } from './assumed-zone';
 import { describe, foreignKeys, quoteTable } from './catalog';
 import { Connection } from './connection';

@@ -1,4 +1,4 @@
-import type { ColumnKind, Database, ForeignKey, TableSchema } from '../database';
+import type { ColumnKind, Database, ForeignKey, TableSchema } from '../driver/database';
 
 type Catalog = Pick<Database, 'query'>;
 

@@ -4,7 +4,7 @@ import { messageOf, Refusal } from '#platform/errors';
 import { isLocked } from '#platform/library-errors';
 import { pause } from '#platform/timing';
 import { onAbort } from '#platform/waiting';
-import { SILENT_WAIT_MS, type Complain, type OnWait } from '../database';
+import { SILENT_WAIT_MS, type Complain, type OnWait } from '../driver/database';
 
 export const ROWS_PER_SLICE = 2000;
 const BUSY_PATIENCE_MS = 30_000;

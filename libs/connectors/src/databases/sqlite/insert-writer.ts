@@ -2,7 +2,7 @@ import type { Statement } from 'better-sqlite3';
 import { messageOf } from '#platform/errors';
 import { isRowRefusal, isUniqueViolation } from '#platform/library-errors';
 import { ValueError } from '#rows/values/value-error';
-import { orDefault, quote, quoteAll, type Insertion, type Value, type Writer, type Written } from '../database';
+import { orDefault, quote, quoteAll, type Insertion, type Value, type Writer, type Written } from '../driver/database';
 import { requireUnchanged } from './affinity';
 import { ROWS_PER_SLICE, type Connection } from './connection';
 

@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, NotFoundError } from '#platform/errors';
 import type { Cell } from '#rows/cell';
-import { exactNumber, quote, Replaced } from '../database';
+import { exactNumber, quote, Replaced } from '../driver/database';
 import type {
   Access,
   Complain,
@@ -16,7 +16,7 @@ import type {
   Selection,
   TableSchema,
   Writer,
-} from '../database';
+} from '../driver/database';
 import { describe, foreignKeys, kindOf } from './catalog';
 import { Connection, ROWS_PER_SLICE } from './connection';
 import { InsertWriter } from './insert-writer';

@@ -3,7 +3,7 @@ import { type Cell, cellOf } from '#rows/cell';
 import { WHOLE_REPLY } from '#rows/column-limit';
 import { type ReplyField, replyField } from './reply-field';
 import type { Answer, Fields, ReplySchema } from '../../targets/protocol';
-import type { Column, Columns } from '../../mapping/columns';
+import type { Column, Columns } from '#rows/columns';
 import { listed } from '#rows/names';
 import type { Scope } from '../../mapping/scope';
 

@@ -1,6 +1,6 @@
 import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
 import { InvalidError } from '#platform/errors';
-import type { Column } from '../../mapping/columns';
+import type { Column } from '#rows/columns';
 import { fold, isNearMiss, listed } from '#rows/names';
 import type { Scope } from '../../mapping/scope';
 import { outranked, type Source } from '../../mapping/source';

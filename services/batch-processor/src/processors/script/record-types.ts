@@ -6,7 +6,8 @@ import { listed } from '#rows/names';
 import { cellText, type Cell } from '#rows/cell';
 import { readersFor, ValueError, type Readers } from '#rows/values/readers';
 import { quoted } from '#rows/values/value-error';
-import { Columns, type Column } from '../../mapping/columns';
+import { Columns, type Column } from '#rows/columns';
+import { InputColumns } from '../../mapping/columns';
 import { isBlank, parseJsonCell, typedJson } from '../../mapping/json-types';
 import { RowError } from '../../targets/target';
 
@@ -23,7 +24,7 @@ export interface RecordShape {
   /** Empty for the one shape of a job that declares no record types. */
   name: string;
   when: string;
-  columns: Columns;
+  columns: InputColumns;
   fields: Field[];
 }
 
@@ -46,7 +47,7 @@ export class RecordTypes {
     }
     if (declared.length === 0) declared.push(['', RecordType.create({ fields: input.types })]);
     else if (recordTypeColumn) {
-      this.discriminator = existing(new Columns(columns, false), recordTypeColumn, 'script.recordTypeColumn');
+      this.discriminator = existing(new Columns(columns), recordTypeColumn, 'script.recordTypeColumn');
     }
     this.shapes = declared.map(([name, type]) => shapeOf(name, type, columns, input, conventions));
     const twin = this.shapes.find((shape) => shape !== this.shapes.find(({ when }) => when === shape.when));
@@ -136,7 +137,7 @@ function shapeOf(
   const where = name ? `script.recordTypes.${name}` : 'input.types';
   const names = declared.columns.length > 0 ? declared.columns : inputColumns;
   if (new Set(names).size < names.length) throw new InvalidError(`${where}.columns has a name twice.`);
-  const columns = new Columns(names, input.padShortRows);
+  const columns = new InputColumns(names, input.padShortRows);
   const types = new Map(
     Object.entries(declared.fields).map(([field, type]) => [existing(columns, field, where), type]),
   );

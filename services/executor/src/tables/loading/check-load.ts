@@ -1,13 +1,13 @@
 import { InvalidError } from '#platform/errors';
-import { BOOKS, requireLoaded } from '../batches/books';
+import { BOOKS, requireLoaded } from '../ebatches/books';
 import { connect } from '#connectors/databases/connect';
-import type { Database } from '#connectors/databases/database';
+import type { Database } from '#connectors/databases/driver/database';
 import { readEntry } from './ledger';
 import type { Conventions, Destination, Load } from './load';
 import { designTable } from './new-table';
 import { Placement } from './placement';
 import { rowConverter } from './row-converter';
-import { sourcesOf } from './sources';
+import { fillersOf } from './fillers';
 import { surveyValues } from './survey-values';
 
 /**
@@ -59,7 +59,7 @@ export async function place(
   const existing = await db.describe(destination.table);
   const hasFields = destination.fields.length > 0;
   if (!existing && !hasFields) return { isNew: true };
-  const sources = hasFields ? sourcesOf(destination, load.address.variables) : [];
+  const sources = hasFields ? fillersOf(destination, load.address.variables) : [];
   const schema = existing ?? (await designTable(load, destination, sources, db.dialect));
   return { placement: new Placement(load, destination, schema, sources, db.dialect), isNew: !existing };
 }

@@ -2,7 +2,7 @@ import { Layout } from '#contracts/dataset';
 import { Input } from '#contracts/job';
 import { into } from '../fixtures/warehouse';
 import { kindsOf } from './column-kinds';
-import { sourcesOf } from './sources';
+import { fillersOf } from './fillers';
 
 test.each([
   [undefined, ['2025-01-31'], 'text'],
@@ -30,5 +30,5 @@ test.each([
     cells.map((cell) => [cell]),
   );
   const load = { source: { input: Input.create(), layout } };
-  expect(await kindsOf(load, destination, sourcesOf(destination, new Map()))).toEqual([kind]);
+  expect(await kindsOf(load, destination, fillersOf(destination, new Map()))).toEqual([kind]);
 });

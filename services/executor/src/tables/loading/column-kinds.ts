@@ -5,9 +5,9 @@ import { decodeRow } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import { dateReadings } from '#rows/values/date-spellings';
 import { settingsOf, type Settings } from '#rows/values/settings';
-import type { CreatedKind } from '#connectors/databases/database';
+import type { CreatedKind } from '#connectors/databases/driver/database';
 import type { Destination, Load } from './load';
-import type { Source } from './sources';
+import type { Filler } from './fillers';
 
 const DECLARED: Record<Variable_Type, CreatedKind | undefined> = {
   UNSPECIFIED: undefined,
@@ -32,7 +32,7 @@ interface Guess {
 }
 
 /** The kind of a new column for each source. Text is never taken for a number or a date, since 01234 may be a postcode. */
-export async function kindsOf({ source }: Load, { rows }: Destination, sources: Source[]): Promise<CreatedKind[]> {
+export async function kindsOf({ source }: Load, { rows }: Destination, sources: Filler[]): Promise<CreatedKind[]> {
   const types = new Map(Object.entries(source.input.types).map(([name, type]) => [fold(name), DECLARED[type]]));
   const settings = settingsOf(source.input);
   const guesses = sources.map(({ column, field }) => {

@@ -1,14 +1,14 @@
 import { RowSet } from '../../datasets/row-set';
-import { countLoad, openBatch, openBooks, requireLoaded } from '../batches/books';
+import { countLoad, openBatch, openBooks, requireLoaded } from '../ebatches/books';
 import { connect } from '#connectors/databases/connect';
-import { Replaced, type Database, type OnWait } from '#connectors/databases/database';
+import { Replaced, type Database, type OnWait } from '#connectors/databases/driver/database';
 import { parentsFirst } from '#connectors/databases/parents-first';
 import { checkSettings, place } from './check-load';
 import { EarlierLoads } from './earlier-loads';
 import { readEntry, rowsOf, writeEntry, type Entry } from './ledger';
 import type { Load, Outcome, RefusedRow } from './load';
 import { createTable } from './new-table';
-import { Pass, type Allowance, type Feed } from './pass';
+import { Pass, type Allowance, type Feed } from './table-writing';
 import { plainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
 import { readerOf, surveyValues } from './survey-values';

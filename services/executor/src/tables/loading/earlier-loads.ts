@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import type { LoadContent } from '#contracts/executor';
 import { PreconditionError } from '#platform/errors';
-import { BOOKS } from '../batches/books';
-import type { Database } from '#connectors/databases/database';
+import { BOOKS } from '../ebatches/books';
+import type { Database } from '#connectors/databases/driver/database';
 import { readEntry, type Entry } from './ledger';
 import type { Load } from './load';
-import type { Feed } from './pass';
+import type { Feed } from './table-writing';
 import { presenceOf } from './presence';
 
 /**

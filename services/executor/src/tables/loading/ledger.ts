@@ -1,7 +1,7 @@
 import { RowSet } from '../../datasets/row-set';
-import { BOOKS } from '../batches/books';
+import { BOOKS } from '../ebatches/books';
 import { connect, type DatabaseAddress } from '#connectors/databases/connect';
-import type { Database, Owner } from '#connectors/databases/database';
+import type { Database, Owner } from '#connectors/databases/driver/database';
 import type { Load, LoadedInput, Outcome } from './load';
 
 /** What a load has committed so far. It is written in the rows' own transaction, so the two always agree. */

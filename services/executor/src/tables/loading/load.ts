@@ -4,7 +4,7 @@ import type { LoadContent } from '#contracts/executor';
 import type { Input, Job_Blanks } from '#contracts/job';
 import type { EncodedRow, Row } from '#rows/block';
 import type { Failure } from '#rows/reject';
-import type { Ebatch } from '../batches/ebatch';
+import type { Ebatch } from './ebatch';
 import type { DatabaseAddress } from '#connectors/databases/connect';
 
 /** What one job of one run puts into one database. */

@@ -1,17 +1,18 @@
 import { randomBytes } from 'node:crypto';
 import { InvalidError } from '#platform/errors';
+import { Columns } from '#rows/columns';
 import { fold } from '#rows/names';
-import { EBATCH } from '../batches/ebatch';
-import { quote, quoteAll, type Database, type Dialect, type TableSchema } from '#connectors/databases/database';
+import { EBATCH } from './ebatch';
+import { quote, quoteAll, type Database, type Dialect, type TableSchema } from '#connectors/databases/driver/database';
 import { kindsOf } from './column-kinds';
 import type { Destination, Load } from './load';
-import { indexOfName, type Source } from './sources';
+import type { Filler } from './fillers';
 
 /** The table that a destination gets if it has none. A field that `mapping` uses goes only where that puts it. */
 export async function designTable(
   load: Load,
   destination: Destination,
-  all: Source[],
+  all: Filler[],
   dialect: Dialect,
 ): Promise<TableSchema> {
   const mapped = new Set(all.flatMap(({ setting, uses }) => (setting ? uses : [])));
@@ -40,9 +41,7 @@ export async function designTable(
         `Rename one, or leave it out, with ${destination.where}.fields.`,
     );
   }
-  const key = destination.key.flatMap(
-    (name) => names[indexOfName(names, name, `${destination.where}.key`) ?? -1] ?? [],
-  );
+  const key = destination.key.flatMap((name) => new Columns(names).find(name, `${destination.where}.key`)?.name ?? []);
   return {
     name: destination.table,
     columns: names.map((name, i) => {

@@ -1,14 +1,21 @@
 import { InvalidError } from '#platform/errors';
+import { Columns } from '#rows/columns';
 import { isNearMiss, listed } from '#rows/names';
 import { emptyTextIsBlank } from '#rows/blanks';
-import { ebatchColumn } from '../batches/ebatch';
-import { quote, quoteAll, type Dialect, type TableColumn, type TableSchema } from '#connectors/databases/database';
+import { ebatchColumn } from './ebatch';
+import {
+  quote,
+  quoteAll,
+  type Dialect,
+  type TableColumn,
+  type TableSchema,
+} from '#connectors/databases/driver/database';
 import type { Destination, Load } from './load';
-import { indexOfName, type Source } from './sources';
+import type { Filler } from './fillers';
 
 export interface Assignment {
   column: TableColumn;
-  source: Source;
+  source: Filler;
   /** Whether a text column gets NULL for empty text, as a column of any other kind does. */
   emptyIsNull: boolean;
 }
@@ -20,15 +27,17 @@ export class Placement {
   readonly ebatch: TableColumn | undefined;
   /** As the table spells its columns. */
   readonly key: string[];
+  private readonly columns: Columns;
 
   /** @throws InvalidError */
   constructor(
     private readonly load: Load,
     readonly destination: Destination,
     readonly schema: TableSchema,
-    sources: Source[],
+    sources: Filler[],
     private readonly dialect: Dialect,
   ) {
+    this.columns = new Columns(schema.columns.map(({ name }) => name));
     this.ebatch = load.ebatch && this.findEbatch();
     this.key = destination.key.map((name) => this.columnNamed(name, `${destination.where}.key`).name);
     this.requireUniqueKey();
@@ -66,15 +75,15 @@ export class Placement {
     );
   }
 
-  private assign(source: Source, all: Source[]): void {
+  private assign(source: Filler, all: Filler[]): void {
     const column = source.setting ? this.columnNamed(source.column, source.setting) : this.find(source.column);
     const name = source.setting ?? `"${source.column}"`;
     const wayOut = source.setting ? 'Remove that setting.' : `Leave it out with ${this.destination.where}.fields.`;
     if (!column) {
       if (all.some(({ setting, uses }) => setting && uses.includes(source.field!.index))) return;
-      const guess = this.names.find((it) => isNearMiss(it, source.column)) ?? 'COLUMN';
+      const guess = this.columns.all.find((it) => isNearMiss(it.name, source.column))?.name ?? 'COLUMN';
       throw this.refusal(
-        `has no place for ${name}. Its columns are: ${listed(this.names)}. ` +
+        `has no place for ${name}. Its columns are: ${this.columns.list}. ` +
           `${wayOut} Or give it a place with mapping: {${guess}: ${name}}.`,
       );
     }
@@ -91,7 +100,7 @@ export class Placement {
   }
 
   /** Whether empty text from this source stands for a cell that was left blank. */
-  private hasBlanks({ uses }: Source): boolean {
+  private hasBlanks({ uses }: Filler): boolean {
     const { source, copiedFields } = this.load;
     const isCell = (index: number): boolean => copiedFields?.includes(this.destination.fields[index]!) ?? true;
     return emptyTextIsBlank(source.layout) && uses.length > 0 && uses.every(isCell);
@@ -114,19 +123,15 @@ export class Placement {
   }
 
   private find(name: string): TableColumn | undefined {
-    return this.schema.columns[indexOfName(this.names, name, `${this.destination.where}.table`) ?? -1];
+    return this.schema.columns[this.columns.find(name, `${this.destination.where}.table`)?.index ?? -1];
   }
 
   private columnNamed(name: string, where: string): TableColumn {
     const column = this.find(name);
     if (column) return column;
     throw new InvalidError(
-      `${where}: table "${this.destination.table}" has no column "${name}". It has: ${listed(this.names)}.`,
+      `${where}: table "${this.destination.table}" has no column "${name}". It has: ${this.columns.list}.`,
     );
-  }
-
-  private get names(): string[] {
-    return this.schema.columns.map(({ name }) => name);
   }
 
   private get tableSql(): string {

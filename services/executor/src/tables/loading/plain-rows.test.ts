@@ -4,7 +4,7 @@ import { Input } from '#contracts/job';
 import { encodeRow } from '#rows/block';
 import { plainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
-import { sourcesOf } from './sources';
+import { fillersOf } from './fillers';
 import { surveyValues } from './survey-values';
 
 const USUAL = {
@@ -41,7 +41,7 @@ const tables = fc.array(fc.constantFrom(...Object.keys(USUAL)), { minLength: 1, 
 /** The columns are filled in the reverse of the fields' order. */
 function loadOf({ kinds, cells, mapping = {}, extraKind, input = {} }) {
   const destination = { fields: kinds.map((_, i) => `c${i}`), mapping };
-  const assignments = sourcesOf(destination, new Map())
+  const assignments = fillersOf(destination, new Map())
     .map((source, i) => ({
       source,
       emptyIsNull: i % 2 === 0,

@@ -1,10 +1,10 @@
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { ValueError } from '#rows/values/value-error';
-import { BOOKS } from '../batches/books';
-import { ebatchColumn } from '../batches/ebatch';
-import { quote, type ColumnKind, type Database, type Value } from '#connectors/databases/database';
+import { BOOKS } from '../ebatches/books';
+import { ebatchColumn } from './ebatch';
+import { quote, type ColumnKind, type Database, type Value } from '#connectors/databases/driver/database';
 import type { Entry } from './ledger';
-import type { Feed } from './pass';
+import type { Feed } from './table-writing';
 
 export type Presence = 'all' | 'some' | 'none';
 

@@ -3,7 +3,7 @@ import type { Cell } from '#rows/cell';
 import type { Failure } from '#rows/reject';
 import { quoted, ValueError } from '#rows/values/value-error';
 import { connect } from '#connectors/databases/connect';
-import type { Database, TableColumn, TableSchema, Value } from '#connectors/databases/database';
+import type { Database, TableColumn, TableSchema, Value } from '#connectors/databases/driver/database';
 import { place } from './check-load';
 import type { Conventions, Load, RefusedRow } from './load';
 import type { Placement } from './placement';

@@ -1,12 +1,13 @@
 import type { Convention } from '#contracts/batch_processor';
 import { InvalidError } from '#platform/errors';
 import type { Cell } from '#rows/cell';
+import { inputForConstant } from '#rows/values/readers';
 import { ValueError } from '#rows/values/value-error';
-import type { Value } from '#connectors/databases/database';
+import type { Value } from '#connectors/databases/driver/database';
 import { converterFor, elementsConverter } from './converters';
 import type { Conventions, Load } from './load';
 import type { Placement } from './placement';
-import type { Source } from './sources';
+import type { Filler } from './fillers';
 
 /**
  * Turns a row's cells into a value for each assigned column. The result throws ValueError, naming the column.
@@ -19,12 +20,11 @@ export function rowConverter(
 ): (cells: Cell[]) => Value[] {
   const columns = placement.assignments.map(({ column, source, emptyIsNull }) => {
     const { uses, read } = source;
-    // 1.5 in a job file is one and a half, whichever way the input spells its numbers.
-    const isPlainNumber = uses.length === 0 && /^[-+]?\d*\.\d+$/.test(read([]) as string);
+    const settings = uses.length === 0 ? inputForConstant(input, read([]) as string) : input;
     const convention = conventionOf(source, conventions);
     const convert = column.elementKind
       ? elementsConverter(column.kind, column.elementKind, input)
-      : converterFor(column.kind, isPlainNumber ? { ...input, decimalMark: '.' } : input, convention);
+      : converterFor(column.kind, settings, convention);
     try {
       if (uses.length === 0) convert(read([]));
     } catch (error) {
@@ -48,6 +48,6 @@ export function rowConverter(
   };
 }
 
-export function conventionOf({ field }: Source, conventions: Conventions): Convention | undefined {
+export function conventionOf({ field }: Filler, conventions: Conventions): Convention | undefined {
   return field && Object.hasOwn(conventions, field.name) ? conventions[field.name] : undefined;
 }

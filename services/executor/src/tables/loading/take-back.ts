@@ -2,10 +2,16 @@ import { PreconditionError } from '#platform/errors';
 import { decodeRow, rowNumber } from '#rows/block';
 import { ValueError } from '#rows/values/value-error';
 import { RowSet } from '../../datasets/row-set';
-import { quote, quoteAll, type Database, type ForeignKey, type TableColumn } from '#connectors/databases/database';
+import {
+  quote,
+  quoteAll,
+  type Database,
+  type ForeignKey,
+  type TableColumn,
+} from '#connectors/databases/driver/database';
 import { changedRows } from './changed-rows';
 import type { Load } from './load';
-import type { Feed } from './pass';
+import type { Feed } from './table-writing';
 import type { Placement } from './placement';
 
 /** Temporary tables, for the rows that were loaded and those that are to be. */

@@ -1,5 +1,5 @@
 import { InvalidError } from '#platform/errors';
-import type { Column } from '../../../mapping/columns';
+import type { Column } from '#rows/columns';
 import { fieldPath } from '../../../mapping/field-path';
 import type { ReplyPath } from '../../../targets/reply-path';
 import { outranked, type Source } from '../../../mapping/source';

@@ -1,5 +1,5 @@
 import { expandTemplate } from '#job/templates/template';
-import type { TableColumn, TableSchema } from '#connectors/databases/database';
+import type { TableColumn, TableSchema } from '#connectors/databases/driver/database';
 
 export const EBATCH = 'ebatch';
 

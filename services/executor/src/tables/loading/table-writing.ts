@@ -6,7 +6,7 @@ import type { Cell } from '#rows/cell';
 import type { Failure } from '#rows/reject';
 import { ValueError } from '#rows/values/value-error';
 import { RowSet } from '../../datasets/row-set';
-import type { Database, Value, Writer } from '#connectors/databases/database';
+import type { Database, Value, Writer } from '#connectors/databases/driver/database';
 import type { Outcome, RefusedRow } from './load';
 import type { Placement } from './placement';
 import type { PlainRowReader } from './plain-rows';

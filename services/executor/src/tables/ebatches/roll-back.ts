@@ -1,11 +1,11 @@
 import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { connect, type DatabaseAddress } from '#connectors/databases/connect';
-import { quote, type Database, type ForeignKey } from '#connectors/databases/database';
+import { quote, type Database, type ForeignKey } from '#connectors/databases/driver/database';
 import { parentsFirst } from '#connectors/databases/parents-first';
 import { entriesOfBatch, rowsOf, type Entry } from '../loading/ledger';
 import { BOOKS } from './books';
-import { ebatchColumn } from './ebatch';
-import { findBatches, type Batch } from './list-batches';
+import { ebatchColumn } from '../loading/ebatch';
+import { findBatches, type Batch } from './list-ebatches';
 
 export interface RollbackResult {
   batch: Batch;

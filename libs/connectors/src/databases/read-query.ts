@@ -2,10 +2,10 @@ import { Layout } from '#contracts/dataset';
 import { InvalidError } from '#platform/errors';
 import { expandTemplate, variablesIn } from '#job/templates/template';
 import { dateReadings } from '#rows/values/date-spellings';
-import { uniqueNames } from '#connectors/formats/core/field-names';
-import type { InputRecord, InputTable } from '#connectors/formats/core/table';
-import { connect, type DatabaseAddress } from '#connectors/databases/connect';
-import type { Selection } from '#connectors/databases/database';
+import { uniqueNames } from '../formats/core/field-names';
+import type { InputRecord, InputTable } from '../formats/core/table';
+import { connect, type DatabaseAddress } from './connect';
+import type { Selection } from './driver/database';
 
 export interface Query {
   /** SQL, never a template. */

@@ -1,6 +1,6 @@
 import { PreconditionError } from '#platform/errors';
-import type { Database } from '#connectors/databases/database';
-import type { Ebatch } from './ebatch';
+import type { Database } from '#connectors/databases/driver/database';
+import type { Ebatch } from '../loading/ebatch';
 
 /** The two tables that rowcall keeps in a user's database. */
 export const BOOKS = { batches: 'rowcall_batches', loads: 'rowcall_loads' } as const;

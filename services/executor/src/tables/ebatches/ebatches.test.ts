@@ -1,7 +1,7 @@
 import { Status } from 'nice-grpc-common';
 import { fileVariables } from '#job/templates/file-variables';
 import { ENGINES, gate, into, warehouse } from '../fixtures/warehouse';
-import { ebatchOf } from './ebatch';
+import { ebatchOf } from '../loading/ebatch';
 
 describe('names', () => {
   const nameOf = (file, eddFile) => {

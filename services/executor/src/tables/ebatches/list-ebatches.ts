@@ -1,5 +1,5 @@
 import { connect, type DatabaseAddress } from '#connectors/databases/connect';
-import type { Database } from '#connectors/databases/database';
+import type { Database } from '#connectors/databases/driver/database';
 import { BOOKS } from './books';
 
 export interface Batch {
