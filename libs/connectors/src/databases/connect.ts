@@ -4,7 +4,7 @@ import { MASK } from '#job/jobs/credentials';
 import { sqlitePath } from '#job/jobs/databases';
 import { secretValue } from '#job/templates/secret';
 import { escapeTemplate, expandTemplate, parseTemplate } from '#job/templates/template';
-import type { Access, Complain, Database, OnWait, Owner } from './driver/database';
+import type { Access, Complain, Database, OnWait, Open, Owner } from './driver/database';
 
 export interface DatabaseAddress {
   /** A postgres:// URL or a SQLite file. A template, which may hold `{secret:NAME}`. */
@@ -16,9 +16,15 @@ export interface DatabaseAddress {
   locate: (path: string) => string;
 }
 
+/** Each database: what it makes of an address that is one of its own, and its code, which is loaded when it is needed. */
+const DATABASES: [(location: string) => string | undefined, () => Promise<{ open: Open }>][] = [
+  [sqlitePath, () => import('./sqlite/sqlite-database.js')],
+  [(location) => /^postgres(ql)?:\/\/.*/s.exec(location)?.[0], () => import('./postgres/postgres-database.js')],
+];
+
 const STORE_TABLES = ['rowcall_executor_migrations', 'rowcall_scheduler_migrations'];
 
-/** A user's database is out of reach, which unlike an outage of the store is not waited out for ever. */
+/** A user's database is out of reach, which fails a run after some retries. The store's outages are waited out. */
 export class DatabaseOutage extends UnavailableError {}
 
 /** The signal ends the connection. An owner first ends that of an earlier one. @throws Replaced if there is a later one. */
@@ -35,17 +41,11 @@ export async function connect(
     return new (passing ? DatabaseOutage : InvalidError)(`${address.where}: ${shown}`);
   };
 
-  let db: Database;
-  const path = sqlitePath(location);
-  if (path) {
-    const { SqliteDatabase } = await import('./sqlite/sqlite-database.js');
-    db = SqliteDatabase.open(() => address.locate(path), access, complain, signal, onWait);
-  } else if (/^postgres(ql)?:\/\//.test(location)) {
-    const { PostgresDatabase } = await import('./postgres/postgres-database.js');
-    db = await PostgresDatabase.open(location, complain, signal, onWait);
-  } else {
+  const [parse, load] = DATABASES.find(([isOwn]) => isOwn(location)) ?? [];
+  if (!parse || !load) {
     throw complain('give a postgres:// URL, or a SQLite file as sqlite:PATH or ending in .db, .sqlite or .sqlite3.');
   }
+  const db = await (await load()).open(parse(location)!, { access, locate: address.locate, complain, signal, onWait });
 
   try {
     if (owner) await db.claim(owner);

@@ -1,4 +1,4 @@
-import type { ForeignKey } from './driver/database';
+import type { ForeignKey } from './driver/tables';
 
 /** Puts each table after those that it refers to. Tables that refer to each other keep their order. */
 export function parentsFirst<T>(items: T[], tableOf: (item: T) => string, keys: ForeignKey[]): T[] {

@@ -5,10 +5,9 @@ import { requireOperator, type Authenticated } from '#platform/access/gate';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { sqlitePath } from '#job/jobs/databases';
 import { ServerFiles } from '../files/server-files';
-import { listBatches } from './ebatches/list-ebatches';
 import { describeLoads } from './ebatches/list-loads';
 import { rollBack } from './ebatches/roll-back';
-import type { DatabaseAddress } from '#connectors/databases/connect';
+import { connect, type DatabaseAddress } from '#connectors/databases/connect';
 
 @GrpcService(LoadServiceDefinition)
 export class LoadController implements contract.LoadServiceImplementation<Pick<Authenticated, 'caller'>> {
@@ -16,7 +15,8 @@ export class LoadController implements contract.LoadServiceImplementation<Pick<A
 
   async listBatches({ database, variables, ...filter }: contract.ListBatchesRequest, context: Authenticated) {
     if (mayChooseHost(database)) requireOperator(context.caller);
-    return { batches: await listBatches(this.address(database, variables), filter, context.signal) };
+    await using db = await connect(this.address(database, variables), 'read', context.signal);
+    return { batches: await db.ledger.ebatches(filter) };
   }
 
   async rollback({ database, ...request }: contract.RollbackRequest, { signal }: CallContext) {

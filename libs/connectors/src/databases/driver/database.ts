@@ -1,69 +1,12 @@
+import { randomBytes } from 'node:crypto';
 import { Status } from 'nice-grpc-common';
 import { Refusal } from '#platform/errors';
 import type { Cell } from '#rows/cell';
-import type { Failure } from '#rows/reject';
-
-/** How a column's values are read. A `timestamp` has no zone. The database itself reads `other`. */
-export type ColumnKind = CreatedKind | 'array' | 'other';
-export type CreatedKind =
-  'text' | 'integer' | 'real' | 'decimal' | 'boolean' | 'date' | 'timestamp' | 'instant' | 'json';
-
-export interface TableColumn {
-  name: string;
-  kind: ColumnKind;
-  /** In SQL, without a length or a domain. */
-  type: string;
-  /** Of an array or a range, where the database would guess at its elements: dates, and amounts of money. */
-  elementKind?: ColumnKind | undefined;
-  /** In characters, where the database enforces one. */
-  maxLength?: number | null;
-  notNull: boolean;
-  /** The SQL for its default or its next identity. */
-  fallback: string | null;
-  /** Whether only the database may fill it. */
-  generated: boolean;
-}
-
-export interface TableSchema {
-  /** The one name that the table has, however a job spells it. */
-  name: string;
-  columns: TableColumn[];
-  /** The columns of each unique index that ON CONFLICT can use. */
-  uniqueKeys: string[][];
-  /** Whether a trigger may change a row before its constraints are checked. */
-  rewritesRows?: boolean;
-}
-
-export interface ForeignKey {
-  child: string;
-  childColumns: string[];
-  parent: string;
-  parentColumns: string[];
-}
-
-export interface Insertion {
-  table: string;
-  columns: TableColumn[];
-  /** An ON CONFLICT clause, or nothing. */
-  onConflict: string;
-}
-
-/** A converted value, spelled so that both databases read it alike under any setting. */
-export type Value = string | null;
-
-export interface Written {
-  rows: number;
-  /** `index` is a place among the rows given. */
-  refused: (Failure & { index: number })[];
-}
-
-/** Encoding is a step of its own, so that it can go on while the database works on earlier rows. */
-export interface Writer<Encoded = unknown> {
-  /** `arePlain` vouches that no value has a backslash or a control character. */
-  encode(values: Value[], arePlain: boolean): Encoded;
-  /** A refused row leaves the others, and the transaction, as they are. */
-  write(rows: Encoded[]): Promise<Written>;
-}
+import { Ledger } from './ledger';
+import { LoadedRows, type Stamp } from './loaded-rows';
+import { quote, quoteAll, type Dialect, type Sql } from './sql';
+import { StagedRows } from './staged-rows';
+import type { ColumnKind, ForeignKey, Insertion, TableColumn, TableSchema, Writer } from './tables';
 
 /** One of the processes that have tried to deliver a load. A later one has a greater `attempt`. */
 export interface Owner {
@@ -81,44 +24,93 @@ export interface Selection {
 /** `check` takes a SQLite file that does not exist for an empty one, and `create` makes it. */
 export type Access = 'read' | 'write' | 'check' | 'create';
 
-export interface Dialect {
-  types: Record<CreatedKind, string>;
-  /** The type of a primary key that counts up and never repeats. */
-  serial: string;
-  /** The constraint for the key of a new table. */
-  keyConstraint: string;
-  /** Ends a SELECT whose rows nobody else may change or refer to before the transaction ends. */
-  forUpdate: string;
-  /** The hidden columns that tell a table's rows apart within a transaction. */
-  rowId: string[];
-  maxNameBytes: number;
-  /** The same for two names that the database cannot tell apart. */
-  nameKey(name: string): string;
-  quoteTable(name: string): string;
-}
-
 /**
- * One connection to a user's database. Disposing of it undoes whatever is not committed. SQL has `$1` for a value.
+ * One connection to a user's database, as named operations. Those that standard SQL can do are written here, and each
+ * database's folder supplies the rest. Disposing of it undoes whatever is not committed.
+ *
  * Every method throws UnavailableError if trying again may help, and InvalidError for what the database refuses.
  */
-export interface Database extends AsyncDisposable {
-  readonly dialect: Dialect;
-  query<T>(sql: string, values?: unknown[]): Promise<T[]>;
-  /** Runs `CREATE … IF NOT EXISTS` statements, outside a transaction and safely beside others that do the same. */
-  ensure(statements: string[]): Promise<void>;
+export abstract class Database implements AsyncDisposable {
+  readonly ledger: Ledger;
+  readonly dialect: Pick<Dialect, 'types' | 'maxNameBytes' | 'nameKey'>;
+
+  protected constructor(private readonly sql: Sql) {
+    this.ledger = new Ledger(sql, (table) => this.describe(table));
+    this.dialect = sql.dialect;
+  }
+
   /** Ends the connection of an earlier owner, and lets a later one end this. @throws Replaced if there is a later one. */
-  claim(owner: Owner): Promise<void>;
-  begin(): Promise<void>;
+  abstract claim(owner: Owner): Promise<void>;
+  abstract begin(): Promise<void>;
   /** Waits for any other transaction that has locked this name. */
-  lock(name: string): Promise<void>;
-  describe(table: string): Promise<TableSchema | undefined>;
-  foreignKeys(): Promise<ForeignKey[]>;
-  writer(insertion: Insertion): Writer;
-  deleteWhere(table: string, column: string, value: number): Promise<void>;
-  /** Streams the result of one statement that changes nothing, as of one moment. */
-  select(sql: string, values: string[]): Promise<Selection>;
+  abstract lock(name: string): Promise<void>;
+  abstract describe(table: string): Promise<TableSchema | undefined>;
+  abstract foreignKeys(): Promise<ForeignKey[]>;
+  abstract writer(insertion: Insertion): Writer;
+  /** Streams the result of a user's statement, which may change nothing, as of one moment. */
+  abstract select(sql: string, values: string[]): Promise<Selection>;
   /** The database's zone, if that is not UTC and the statement would read the value at this index as an instant in it. */
-  zoneAssumedFor(sql: string, values: string[], index: number): Promise<string | undefined>;
+  abstract zoneAssumedFor(sql: string, values: string[], index: number): Promise<string | undefined>;
+  abstract [Symbol.asyncDispose](): Promise<void>;
+
+  async commit(): Promise<void> {
+    await this.sql.execute('COMMIT');
+  }
+
+  /** Returns a function that undoes what the transaction has done since this call, as often as it is called. */
+  async savepoint(): Promise<() => Promise<unknown>> {
+    await this.sql.execute('SAVEPOINT rowcall');
+    return () => this.sql.execute('ROLLBACK TO rowcall');
+  }
+
+  /** `indexed` is a column that gets an index, if the table has it. */
+  async createTable({ name, columns, uniqueKeys }: TableSchema, indexed: string): Promise<void> {
+    const { dialect } = this.sql;
+    const table = dialect.quoteTable(name);
+    const definitions = [
+      ...columns.map((column) => `${quote(column.name)} ${column.type}${column.notNull ? ' NOT NULL' : ''}`),
+      ...uniqueKeys.map((key) => `${dialect.keyConstraint} (${quoteAll(key)})`),
+    ];
+    await this.sql.execute(`CREATE TABLE ${table} (${definitions.join(', ')})`);
+    if (!columns.some((column) => column.name === indexed)) return;
+    await this.sql.execute(`CREATE INDEX ${indexed}_${randomBytes(6).toString('hex')} ON ${table} (${indexed})`);
+  }
+
+  /** The rows of a table that have a stamp, or without one all its rows. */
+  loadedRows(table: string, stamp: Stamp | undefined): LoadedRows {
+    return new LoadedRows(this.sql, table, stamp);
+  }
+
+  /** Makes an empty temporary table with some of a table's columns, and a writer that fills it. */
+  async stage(name: string, like: TableSchema, columns: TableColumn[]): Promise<[StagedRows, Writer]> {
+    const names = quoteAll(columns.map((column) => column.name));
+    const from = this.sql.dialect.quoteTable(like.name);
+    await this.sql.execute(`CREATE TEMPORARY TABLE ${name} AS SELECT ${names} FROM ${from} WHERE false`);
+    const writer = this.writer({ table: name, columns: columns.map((column) => ({ ...column, notNull: false })) });
+    return [new StagedRows(this.sql, name, like), writer];
+  }
+
+  /** The statement that a message suggests for a table that lacks an integer column. */
+  howToAddColumn(table: string, column: string): string {
+    return `ALTER TABLE ${this.sql.dialect.quoteTable(table)} ADD COLUMN ${column} ${this.dialect.types.integer};`;
+  }
+
+  /** The statement that a message suggests for a table that does not keep a key unique. */
+  howToKeepUnique(table: string, key: string[]): string {
+    return `CREATE UNIQUE INDEX ${quote(`${table}_key`)} ON ${this.sql.dialect.quoteTable(table)} (${quoteAll(key)});`;
+  }
+}
+
+/** What the folder of a database exports as `open`. The signal ends the connection. */
+export type Open = (location: string, options: OpenOptions) => Promise<Database>;
+
+export interface OpenOptions {
+  access: Access;
+  /** The real path of a file. It throws for one that a job may not use. */
+  locate: (path: string) => string;
+  complain: Complain;
+  signal: AbortSignal;
+  onWait?: OnWait | undefined;
 }
 
 /** Makes the error for a problem with a database: it names the job's key, and holds no password. */
@@ -127,26 +119,13 @@ export type Complain = (problem: string, passing?: boolean) => Refusal;
 /** Hears what a statement is waiting for, as in "a lock on table t", and undefined when it waits for nothing. */
 export type OnWait = (obstacle: string | undefined) => Promise<void>;
 
-/** A wait that is shorter is not worth a word. */
+/** Shorter waits are not reported. */
 export const SILENT_WAIT_MS = 1000;
 
 export class Replaced extends Refusal {
   constructor() {
     super(Status.ABORTED, 'A later attempt has taken over this load.');
   }
-}
-
-export function quote(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`;
-}
-
-export function quoteAll(names: string[]): string {
-  return names.map(quote).join(', ');
-}
-
-/** The SQL for what a column gets: where NULL would be refused, an empty value asks for the default. */
-export function orDefault(value: string, { notNull, fallback }: TableColumn): string {
-  return notNull && fallback ? `coalesce(${value}, ${fallback})` : value;
 }
 
 /** A number if that keeps every digit, else its text. */

@@ -1,4 +1,4 @@
-import { quote, type ColumnKind, type ForeignKey, type TableColumn, type TableSchema } from '../driver/database';
+import type { ColumnKind, TableColumn, TableSchema } from '../driver/tables';
 import type { Connection } from './connection';
 
 const KINDS: Record<string, ColumnKind> = {
@@ -47,16 +47,10 @@ const UNIQUE_KEYS = `
   SELECT ${columnNames('indrelid', '(indkey::int2[])[0:indnkeyatts - 1]')} AS columns FROM pg_index
   WHERE indrelid = $1 AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL AND indexprs IS NULL`;
 
-const FOREIGN_KEYS = `
+export const FOREIGN_KEYS = `
   SELECT ${tableName('conrelid')} AS child, ${columnNames('conrelid', 'conkey')} AS "childColumns",
     ${tableName('confrelid')} AS parent, ${columnNames('confrelid', 'confkey')} AS "parentColumns"
   FROM pg_constraint WHERE contype = 'f' AND conparentid = 0`;
-
-/** What comes before the first dot is the schema. */
-export function quoteTable(name: string): string {
-  const dot = name.indexOf('.');
-  return dot < 0 ? quote(name) : `${quote(name.slice(0, dot))}.${quote(name.slice(dot + 1))}`;
-}
 
 export async function describe(connection: Connection, table: string): Promise<TableSchema | undefined> {
   // Reading pg_class sees a table that another transaction has just committed, which a cached name lookup may miss.
@@ -83,10 +77,6 @@ export async function describe(connection: Connection, table: string): Promise<T
     uniqueKeys: keys.map((key) => key.columns),
     rewritesRows: found.rewrites,
   };
-}
-
-export function foreignKeys(connection: Connection): Promise<ForeignKey[]> {
-  return connection.query(FOREIGN_KEYS);
 }
 
 function tableName(oid: string): string {

@@ -5,11 +5,14 @@ import { isPassing, isRowRefusal } from '#platform/library-errors';
 import { PostgresClient } from '#platform/postgres/client';
 import { parsePostgresUrl } from '#platform/postgres/url';
 import { onAbort } from '#platform/waiting';
-import type { Complain, OnWait } from '../driver/database';
+import type { Complain, OpenOptions } from '../driver/database';
+import type { Sql } from '../driver/sql';
+import { lockKey, POSTGRES } from './dialect';
 import { LockWatch } from './lock-watch';
 
 /** A client whose errors are fit for users. */
-export class Connection {
+export class Connection implements Sql {
+  readonly dialect = POSTGRES;
   private readonly watch: Disposable;
   private locks?: LockWatch;
 
@@ -21,7 +24,8 @@ export class Connection {
     this.watch = onAbort(signal, () => client.destroy());
   }
 
-  static async open(url: string, complain: Complain, signal: AbortSignal, onWait?: OnWait): Promise<Connection> {
+  static async open(url: string, options: OpenOptions): Promise<Connection> {
+    const { complain, signal, onWait } = options;
     let client;
     try {
       client = new PostgresClient({ url: parsePostgresUrl(url), application: 'rowcall' });
@@ -33,7 +37,11 @@ export class Connection {
       await client.connect();
       if (onWait) {
         const { rows } = await client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid');
-        connection.locks = new LockWatch(rows[0]!.pid, () => Connection.open(url, complain, signal), onWait);
+        connection.locks = new LockWatch(
+          rows[0]!.pid,
+          () => Connection.open(url, { ...options, onWait: undefined }),
+          onWait,
+        );
       }
       return connection;
     } catch (error) {
@@ -44,6 +52,23 @@ export class Connection {
 
   async query<T>(text: string, values?: unknown[]): Promise<T[]> {
     return (await this.run({ text, values })).rows as T[];
+  }
+
+  async execute(text: string, values?: unknown[]): Promise<number> {
+    return (await this.run({ text, values })).rowCount ?? 0;
+  }
+
+  async deleteAll(from: string): Promise<void> {
+    await this.query(`DELETE FROM ${from}`);
+  }
+
+  async insertNumbered(text: string, values: unknown[], column: string): Promise<number> {
+    return (await this.query<{ n: number }>(`${text} RETURNING ${column} AS n`, values))[0]!.n;
+  }
+
+  async ensure(statements: string[]): Promise<void> {
+    // Sent as one message, this transaction ends even if the sender freezes.
+    await this.query([`SELECT pg_advisory_xact_lock(${lockKey('ensure')})`, ...statements].join(';'));
   }
 
   run(query: QueryConfig & { rowMode?: 'array'; queryMode?: 'extended' }): Promise<QueryResult> {

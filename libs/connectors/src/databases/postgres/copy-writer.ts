@@ -1,15 +1,7 @@
 import { escapeLiteral } from 'pg';
-import {
-  orDefault,
-  quote,
-  quoteAll,
-  type Insertion,
-  type TableColumn,
-  type Value,
-  type Writer,
-  type Written,
-} from '../driver/database';
-import { quoteTable } from './catalog';
+import { orDefault, quote, quoteAll } from '../driver/sql';
+import type { Insertion, TableColumn, Value, Writer, Written } from '../driver/tables';
+import { quoteTable } from './dialect';
 import type { Connection } from './connection';
 
 const STAGING = 'pg_temp.rowcall_staging';
@@ -68,7 +60,7 @@ export class CopyWriter implements Writer<string> {
    * fails an update, so the range is split and the later row wins.
    */
   private stagingSql(): string {
-    const { table, columns, onConflict } = this.insertion;
+    const { table, columns } = this.insertion;
     // The types have no length: a cast would cut a long value short, where the insert refuses it.
     const values = columns.map((column, i) => orDefault(cast(`c${i}`, column), column));
     // An insert does not say which value was wrong, so those of a refused row are tried one by one.
@@ -85,7 +77,7 @@ export class CopyWriter implements Writer<string> {
           size := least(size, total - start);
           BEGIN
             INSERT INTO ${this.target} SELECT ${values.join(', ')} FROM ${STAGING}
-              WHERE place >= start AND place < start + size ORDER BY place ${onConflict};
+              WHERE place >= start AND place < start + size ORDER BY place ${conflictClause(this.insertion)};
             GET DIAGNOSTICS inserted = ROW_COUNT;
             written := written + inserted; start := start + size; size := size * 2;
           EXCEPTION WHEN data_exception OR integrity_constraint_violation OR cardinality_violation OR plpgsql_error
@@ -125,4 +117,10 @@ function cast(text: string, column: TableColumn): string {
 function copyText(value: Value): string {
   if (value === null) return '\\N';
   return SPECIAL.test(value) ? value.replaceAll(/[\\\t\n\r]/g, (special) => ESCAPES[special]!) : value;
+}
+
+function conflictClause({ onConflict }: Insertion): string {
+  if (!onConflict) return '';
+  const changes = onConflict.overwrite.map((name) => `${quote(name)} = excluded.${quote(name)}`).join(', ');
+  return `ON CONFLICT (${quoteAll(onConflict.key)}) DO ${changes ? `UPDATE SET ${changes}` : 'NOTHING'}`;
 }

@@ -1,8 +1,8 @@
 import { within } from '#platform/timing';
 import { SILENT_WAIT_MS, type OnWait } from '../driver/database';
-import type { Connection } from './connection';
+import type { Sql } from '../driver/sql';
 
-// Not the other's statement, which may hold values that the users of a run should not see.
+// It leaves out the blocker's statement, which may hold values that the users of a run should not see.
 const BLOCKER = `
   SELECT pid, usename AS user, application_name AS application,
     (SELECT relation::regclass::text FROM pg_locks WHERE pid = $1 AND NOT granted) AS table
@@ -19,7 +19,7 @@ interface Blocker {
 export class LockWatch {
   constructor(
     private readonly pid: number,
-    private readonly openAnother: () => Promise<Connection>,
+    private readonly openAnother: () => Promise<Sql & { close(): Promise<void> }>,
     private readonly onWait: OnWait,
   ) {}
 

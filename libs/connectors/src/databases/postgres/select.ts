@@ -1,6 +1,7 @@
 import { types, type CustomTypesConfig } from 'pg';
 import type { Cell } from '#rows/cell';
-import { exactNumber, type ColumnKind, type Selection } from '../driver/database';
+import { exactNumber, type Selection } from '../driver/database';
+import type { ColumnKind } from '../driver/tables';
 import type { Connection } from './connection';
 
 const ROWS_PER_FETCH = 2000;

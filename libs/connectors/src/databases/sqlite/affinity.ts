@@ -1,6 +1,6 @@
 import { isSafeNumber } from 'lossless-json';
 import { quoted, ValueError } from '#rows/values/value-error';
-import type { TableColumn } from '../driver/database';
+import type { TableColumn } from '../driver/tables';
 
 /** The declared types under which SQLite leaves text as it is. */
 const KEEPS_TEXT = /CHAR|CLOB|TEXT|BLOB|^$/i;

@@ -1,6 +1,5 @@
-import type { ColumnKind, Database, ForeignKey, TableSchema } from '../driver/database';
-
-type Catalog = Pick<Database, 'query'>;
+import type { Sql } from '../driver/sql';
+import type { ColumnKind, ForeignKey, TableSchema } from '../driver/tables';
 
 /** A declared type is free text. The first match decides, as it does for SQLite's own affinities. */
 const KINDS: [RegExp, ColumnKind][] = [
@@ -28,7 +27,7 @@ export function kindOf(declaredType: string): ColumnKind {
   return KINDS.find(([pattern]) => pattern.test(declaredType))?.[1] ?? 'other';
 }
 
-export async function describe(db: Catalog, table: string): Promise<TableSchema | undefined> {
+export async function describe(db: Sql, table: string): Promise<TableSchema | undefined> {
   const [found] = await db.query<{ name: string; strict: number }>(
     `SELECT name, strict FROM pragma_table_list WHERE type <> 'view' AND name = $1 COLLATE NOCASE`,
     [table],
@@ -57,7 +56,7 @@ export async function describe(db: Catalog, table: string): Promise<TableSchema 
   };
 }
 
-export async function foreignKeys(db: Catalog): Promise<ForeignKey[]> {
+export async function foreignKeys(db: Sql): Promise<ForeignKey[]> {
   // A key that names no columns of its parent refers to the primary key.
   const keys = await db.query<Record<keyof ForeignKey, string>>(`
     SELECT child.name AS child, parent.name AS parent, json_group_array(link."from") AS childColumns,

@@ -5,12 +5,16 @@ import { isLocked } from '#platform/library-errors';
 import { pause } from '#platform/timing';
 import { onAbort } from '#platform/waiting';
 import { SILENT_WAIT_MS, type Complain, type OnWait } from '../driver/database';
+import type { Sql } from '../driver/sql';
+import { SQLITE } from './dialect';
 
 export const ROWS_PER_SLICE = 2000;
+const DELETES_PER_SLICE = 20_000;
 const BUSY_PATIENCE_MS = 30_000;
 
 /** SQLite works on the calling thread, so it is given its work in slices, and never waits for a lock itself. */
-export class Connection {
+export class Connection implements Sql {
+  readonly dialect = SQLITE;
   private readonly watch: Disposable;
   private ending?: unknown;
 
@@ -21,6 +25,28 @@ export class Connection {
     private readonly onWait?: OnWait,
   ) {
     this.watch = onAbort(signal, () => (this.ending ??= signal.reason));
+  }
+
+  query<T>(sql: string, values: unknown[] = []): Promise<T[]> {
+    return this.slice((sqlite) => sqlite.prepare(sql).all(numbered(values)) as T[]);
+  }
+
+  execute(sql: string, values: unknown[] = []): Promise<number> {
+    return this.slice((sqlite) => sqlite.prepare(sql).run(numbered(values)).changes);
+  }
+
+  async deleteAll(from: string): Promise<void> {
+    // A row may refer to one of an earlier slice.
+    await this.execute('PRAGMA defer_foreign_keys = ON');
+    while (await this.execute(`DELETE FROM ${from} LIMIT ${DELETES_PER_SLICE}`));
+  }
+
+  insertNumbered(sql: string, values: unknown[]): Promise<number> {
+    return this.slice((sqlite) => Number(sqlite.prepare(sql).run(numbered(values)).lastInsertRowid));
+  }
+
+  async ensure(statements: string[]): Promise<void> {
+    await this.slice((sqlite) => sqlite.transaction(() => sqlite.exec(statements.join(';'))).immediate());
   }
 
   /** Lets the event loop turn, then does some work, and does it again for as long as the file is locked. */
@@ -55,4 +81,9 @@ export class Connection {
       throw error instanceof Refusal ? error : this.complain(`${messageOf(error)}.`);
     }
   }
+}
+
+/** To SQLite, `$1` is a parameter whose name is 1. */
+export function numbered(values: unknown[]): object {
+  return Object.fromEntries(values.map((value, i) => [i + 1, value]));
 }

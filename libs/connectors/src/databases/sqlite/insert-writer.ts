@@ -2,7 +2,8 @@ import type { Statement } from 'better-sqlite3';
 import { messageOf } from '#platform/errors';
 import { isRowRefusal, isUniqueViolation } from '#platform/library-errors';
 import { ValueError } from '#rows/values/value-error';
-import { orDefault, quote, quoteAll, type Insertion, type Value, type Writer, type Written } from '../driver/database';
+import { orDefault, quote, quoteAll } from '../driver/sql';
+import type { Insertion, Value, Writer, Written } from '../driver/tables';
 import { requireUnchanged } from './affinity';
 import { ROWS_PER_SLICE, type Connection } from './connection';
 
@@ -16,10 +17,10 @@ export class InsertWriter implements Writer<Bound> {
     private readonly connection: Connection,
     private readonly insertion: Insertion,
   ) {
-    const { table, columns, onConflict } = insertion;
+    const { table, columns } = insertion;
     // OR ABORT overrides a table's own conflict clause, which could drop or replace rows without a word.
     this.sql = `INSERT OR ABORT INTO ${quote(table)} (${quoteAll(columns.map(({ name }) => name))})
-      VALUES (${columns.map((column) => orDefault('?', column)).join(', ')}) ${onConflict}`;
+      VALUES (${columns.map((column) => orDefault('?', column)).join(', ')}) ${conflictClause(insertion)}`;
   }
 
   encode(values: Value[]): Bound {
@@ -56,4 +57,10 @@ function insertRow(insert: Statement, row: Bound, index: number, written: Writte
     if (!isRowRefusal(error) || !insert.database.inTransaction) throw error;
     written.refused.push({ index, code: isUniqueViolation(error) ? 'CONFLICT' : 'REFUSED', message: messageOf(error) });
   }
+}
+
+function conflictClause({ onConflict }: Insertion): string {
+  if (!onConflict) return '';
+  const changes = onConflict.overwrite.map((name) => `${quote(name)} = excluded.${quote(name)}`).join(', ');
+  return `ON CONFLICT (${quoteAll(onConflict.key)}) DO ${changes ? `UPDATE SET ${changes}` : 'NOTHING'}`;
 }

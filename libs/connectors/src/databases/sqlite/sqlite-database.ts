@@ -3,89 +3,35 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, NotFoundError } from '#platform/errors';
 import type { Cell } from '#rows/cell';
-import { exactNumber, quote, Replaced } from '../driver/database';
-import type {
-  Access,
-  Complain,
-  Database,
-  Dialect,
-  ForeignKey,
-  Insertion,
-  OnWait,
-  Owner,
-  Selection,
-  TableSchema,
-  Writer,
-} from '../driver/database';
+import { Database, exactNumber, Replaced, type Open, type Owner, type Selection } from '../driver/database';
+import type { ForeignKey, Insertion, TableSchema, Writer } from '../driver/tables';
 import { describe, foreignKeys, kindOf } from './catalog';
-import { Connection, ROWS_PER_SLICE } from './connection';
+import { Connection, numbered, ROWS_PER_SLICE } from './connection';
 import { InsertWriter } from './insert-writer';
-
-const DELETES_PER_SLICE = 20_000;
 
 /** The loads under way in this process. Only the operating system can take a file's lock from another process. */
 const owners = new Map<string, { attempt: number; connection: Connection }>();
 
-export class SqliteDatabase implements Database {
-  readonly dialect: Dialect = {
-    types: {
-      text: 'TEXT',
-      integer: 'INTEGER',
-      real: 'REAL',
-      // NUMERIC would round it to a double.
-      decimal: 'TEXT',
-      boolean: 'BOOLEAN',
-      date: 'DATE',
-      timestamp: 'DATETIME',
-      instant: 'TIMESTAMPTZ',
-      json: 'JSON',
-    },
-    serial: 'INTEGER PRIMARY KEY AUTOINCREMENT',
-    // An integer primary key would make up a number for a row that lacks one.
-    keyConstraint: 'UNIQUE',
-    // A write transaction already excludes every other.
-    forUpdate: '',
-    rowId: ['_rowid_'],
-    maxNameBytes: Infinity,
-    nameKey: (name) => name.replaceAll(/[A-Z]/g, (letter) => letter.toLowerCase()),
-    quoteTable: quote,
-  };
+export const open: Open = async (file, { access, locate, complain, signal, onWait }) => {
+  try {
+    const path = locate(file);
+    const exists = existsSync(path);
+    if (!exists && (access === 'read' || access === 'write')) throw new NotFoundError(`${path} does not exist.`);
+    if (!existsSync(dirname(path))) throw new Error(`the folder ${dirname(path)} does not exist.`);
+    if (access === 'check') accessSync(exists ? path : dirname(path), constants.W_OK);
+    const sqlite = new Sqlite(exists || access === 'create' ? path : ':memory:', { timeout: 0 });
+    return new SqliteDatabase(new Connection(sqlite, complain, signal, onWait));
+  } catch (error) {
+    const refusal = complain(messageOf(error));
+    throw error instanceof NotFoundError ? new NotFoundError(refusal.message) : refusal;
+  }
+};
+
+class SqliteDatabase extends Database {
   private cursor?: Iterator<unknown>;
 
-  private constructor(private readonly connection: Connection) {}
-
-  static open(
-    locate: () => string,
-    access: Access,
-    complain: Complain,
-    signal: AbortSignal,
-    onWait?: OnWait,
-  ): Database {
-    try {
-      const path = locate();
-      const exists = existsSync(path);
-      if (!exists && (access === 'read' || access === 'write')) throw new NotFoundError(`${path} does not exist.`);
-      if (!existsSync(dirname(path))) throw new Error(`the folder ${dirname(path)} does not exist.`);
-      if (access === 'check') accessSync(exists ? path : dirname(path), constants.W_OK);
-      const sqlite = new Sqlite(exists || access === 'create' ? path : ':memory:', { timeout: 0 });
-      return new SqliteDatabase(new Connection(sqlite, complain, signal, onWait));
-    } catch (error) {
-      const refusal = complain(messageOf(error));
-      throw error instanceof NotFoundError ? new NotFoundError(refusal.message) : refusal;
-    }
-  }
-
-  query<T>(sql: string, values: unknown[] = []): Promise<T[]> {
-    return this.connection.slice((sqlite) => {
-      const statement = sqlite.prepare(sql);
-      if (statement.reader) return statement.all(numbered(values)) as T[];
-      statement.run(numbered(values));
-      return [];
-    });
-  }
-
-  async ensure(statements: string[]): Promise<void> {
-    await this.connection.slice((sqlite) => sqlite.transaction(() => sqlite.exec(statements.join(';'))).immediate());
+  constructor(private readonly connection: Connection) {
+    super(connection);
   }
 
   async claim({ id, attempt }: Owner): Promise<void> {
@@ -97,30 +43,23 @@ export class SqliteDatabase implements Database {
 
   async begin(): Promise<void> {
     // The driver's default for a write-ahead log can lose the last commits with the power.
-    await this.query('PRAGMA synchronous = FULL');
-    await this.query('BEGIN IMMEDIATE');
+    await this.connection.execute('PRAGMA synchronous = FULL');
+    await this.connection.execute('BEGIN IMMEDIATE');
   }
 
   /** The transaction holds the whole file. */
   async lock(): Promise<void> {}
 
   describe(table: string): Promise<TableSchema | undefined> {
-    return describe(this, table);
+    return describe(this.connection, table);
   }
 
   foreignKeys(): Promise<ForeignKey[]> {
-    return foreignKeys(this);
+    return foreignKeys(this.connection);
   }
 
   writer(insertion: Insertion): Writer {
     return new InsertWriter(this.connection, insertion);
-  }
-
-  async deleteWhere(table: string, column: string, value: number): Promise<void> {
-    // A row may refer to one of an earlier slice.
-    await this.query('PRAGMA defer_foreign_keys = ON');
-    const sql = `DELETE FROM ${quote(table)} WHERE ${quote(column)} = ? LIMIT ${DELETES_PER_SLICE}`;
-    while (await this.connection.slice((sqlite) => sqlite.prepare(sql).run(value).changes));
   }
 
   /** SQLite has no zone of its own. */
@@ -152,11 +91,6 @@ export class SqliteDatabase implements Database {
     this.cursor?.return?.();
     this.connection.close();
   }
-}
-
-/** To SQLite, `$1` is a parameter whose name is 1. */
-function numbered(values: unknown[]): object {
-  return Object.fromEntries(values.map((value, i) => [i + 1, value]));
 }
 
 function nextPage(cursor: Iterator<unknown[]>): Cell[][] {

@@ -1,127 +1,94 @@
+import type { Batch as EbatchRecord, RollbackRequest, RollbackResponse } from '#contracts/load';
 import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { connect, type DatabaseAddress } from '#connectors/databases/connect';
-import { quote, type Database, type ForeignKey } from '#connectors/databases/driver/database';
+import type { Database } from '#connectors/databases/driver/database';
+import type { LoadedRows } from '#connectors/databases/driver/loaded-rows';
 import { parentsFirst } from '#connectors/databases/parents-first';
-import { entriesOfBatch, rowsOf, type Entry } from '../loading/ledger';
-import { BOOKS } from './books';
-import { ebatchColumn } from '../loading/ebatch';
-import { findBatches, type Batch } from './list-ebatches';
-
-export interface RollbackResult {
-  batch: Batch;
-  loads: Entry[];
-  /** Children first. `missing` marks a table that has been dropped or renamed. */
-  tables: { table: string; rows: number; missing: boolean }[];
-  alreadyRolledBack: boolean;
-}
+import { stampOf } from '../loading/ebatch';
+import { entryOf, rowsOf, type Entry } from '../loading/ledger';
 
 /**
- * Removes a batch's rows from all its tables, in one transaction. A dry run checks and counts.
- * @throws NotFoundError if there is no such batch, and PreconditionError if a row cannot go or the count is not that expected.
+ * Removes an ebatch's rows from all its tables, in one transaction. A dry run checks and counts.
+ * @throws NotFoundError if there is no such ebatch, and PreconditionError if a row cannot go or the count is not that expected.
  */
 export async function rollBack(
   address: DatabaseAddress,
-  { ebatch, dryRun, expectedRows }: { ebatch: number; dryRun: boolean; expectedRows?: number | undefined },
+  { ebatch, dryRun, expectedRows }: Omit<RollbackRequest, 'database'>,
   signal: AbortSignal,
-): Promise<RollbackResult> {
+): Promise<Omit<RollbackResponse, 'loads'> & { loads: Entry[] }> {
   await using db = await connect(address, 'write', signal);
   await db.begin();
-  // A load holds this row until it commits, so its rows are either all seen here or go to another batch.
-  const sql = `SELECT 1 FROM ${BOOKS.batches} WHERE ebatch = $1 ${db.dialect.forUpdate}`;
-  const exists = (await db.describe(BOOKS.batches)) && (await db.query(sql, [ebatch])).length > 0;
-  const [batch] = exists ? await findBatches(db, { ebatch }) : [];
-  if (!batch) throw new NotFoundError(`There is no batch ${ebatch} in this database.`);
-  const loads = await entriesOfBatch(db, ebatch);
-  if (batch.rollbackDate) return { batch, loads, tables: [], alreadyRolledBack: true };
+  // A load holds this lock until it commits, so its rows are either all seen here or go to another ebatch.
+  if (await db.ledger.exists()) await db.ledger.rowsOf(ebatch, { lock: true });
+  const [record] = ebatch ? await db.ledger.ebatches({ ebatch }) : [];
+  if (!record) throw new NotFoundError(`There is no batch ${ebatch} in this database.`);
+  const loads = (await db.ledger.loads('ebatch', ebatch)).map(entryOf);
+  if (record.rollbackDate) return { batch: record, loads, tables: [], alreadyRolledBack: true };
 
-  const removal = new Removal(db, batch);
+  const removal = new Removal(db, record);
   const tables = await removal.check(expectedRows);
-  if (dryRun) return { batch, loads, tables, alreadyRolledBack: false };
-
-  for (const { table, missing } of tables) if (!missing) await removal.remove(table);
-  const rollbackDate = new Date();
-  await db.query(`UPDATE ${BOOKS.batches} SET rollback_date = $2 WHERE ebatch = $1`, [
-    ebatch,
-    rollbackDate.toISOString(),
-  ]);
-  await db.query('COMMIT');
-  return { batch: { ...batch, rollbackDate }, loads, tables, alreadyRolledBack: false };
+  if (!dryRun) {
+    for (const { table, missing } of tables) if (!missing) await removal.remove(table);
+    record.rollbackDate = new Date();
+    await db.ledger.markRolledBack(ebatch, record.rollbackDate);
+    await db.commit();
+  }
+  return { batch: record, loads, tables, alreadyRolledBack: false };
 }
 
 class Removal {
-  /** The ebatch column of each of the batch's tables that exists. */
-  private readonly columns = new Map<string, string>();
+  /** For each of the ebatch's tables that exists. */
+  private readonly stamped = new Map<string, LoadedRows>();
 
   constructor(
     private readonly db: Database,
-    private readonly batch: Batch,
+    private readonly record: EbatchRecord,
   ) {}
 
-  async check(expectedRows: number | undefined): Promise<RollbackResult['tables']> {
-    const { db, batch, columns } = this;
-    for (const table of batch.tables) {
+  async check(expectedRows: number | undefined): Promise<RollbackResponse['tables']> {
+    const { db, record, stamped } = this;
+    for (const table of record.tables) {
       const schema = await db.describe(table);
       if (!schema) continue;
-      const column = ebatchColumn(schema);
-      if (!column) throw this.refusal(`table ${table} has no ebatch column`);
-      columns.set(table, column.name);
+      const stamp = stampOf(schema, record.ebatch);
+      if (!stamp) throw this.refusal(`table ${table} has no ebatch column`);
+      stamped.set(table, db.loadedRows(table, stamp));
     }
 
-    const keys = (await db.foreignKeys()).filter(({ parent }) => columns.has(parent));
-    const tables: RollbackResult['tables'] = [];
-    for (const table of parentsFirst(batch.tables, (name) => name, keys).reverse()) {
+    const keys = (await db.foreignKeys()).filter(({ parent }) => stamped.has(parent));
+    const tables: RollbackResponse['tables'] = [];
+    for (const table of parentsFirst(record.tables, (name) => name, keys).reverse()) {
       // Locked, a row cannot gain a child between the check below and its removal.
-      const locking = keys.some(({ parent }) => parent === table) ? db.dialect.forUpdate : '';
-      const missing = !columns.has(table);
-      tables.push({ table, rows: missing ? 0 : await this.count(table, locking), missing });
+      const lock = keys.some(({ parent }) => parent === table);
+      tables.push({ table, rows: (await stamped.get(table)?.count({ lock })) ?? 0, missing: !stamped.has(table) });
     }
     const found = rowsOf({ tables });
     if (expectedRows !== undefined && found !== expectedRows) {
       throw this.refusal(`it has ${found} rows, not the ${expectedRows} that were confirmed`);
     }
-    if (found > batch.rows) {
-      throw this.refusal(`it loaded ${batch.rows} rows, but ${found} have its number in ${batch.tables.join(', ')}`);
+    if (found > record.rows) {
+      throw this.refusal(`it loaded ${record.rows} rows, but ${found} have its number in ${record.tables.join(', ')}`);
     }
-    for (const key of keys) await this.refuseOutsiders(key);
+    // Whatever a key does on delete, a row from outside the ebatch would block the rollback, go with it or change.
+    for (const key of keys) {
+      if (!(await stamped.get(key.parent)!.areReferredTo(key, stamped.get(key.child)))) continue;
+      throw this.refusal(`table ${key.child} has rows from outside the batch that refer to its rows in ${key.parent}`);
+    }
     return tables;
   }
 
   async remove(table: string): Promise<void> {
+    const rows = this.stamped.get(table)!;
     try {
-      await this.db.deleteWhere(table, this.columns.get(table)!, this.batch.ebatch);
+      await rows.delete();
     } catch (error) {
       if (!(error instanceof InvalidError)) throw error;
       throw this.refusal(`its rows cannot be deleted from table ${table} (${error.message.replace(/\.$/, '')})`);
     }
-    // A trigger or a policy can keep a row without an error.
-    if ((await this.count(table, '')) > 0) throw this.refusal(`table ${table} keeps some of its rows`);
-  }
-
-  /** Whatever the key does on delete, a row from outside the batch would block the rollback, go with it or change. */
-  private async refuseOutsiders({ child, childColumns, parent, parentColumns }: ForeignKey): Promise<void> {
-    const { dialect } = this.db;
-    const links = childColumns.map((column, i) => `p.${quote(parentColumns[i]!)} = c.${quote(column)}`);
-    const stamp = this.columns.get(child);
-    const outsiders = await this.db.query(
-      `SELECT 1 FROM ${dialect.quoteTable(parent)} p JOIN ${dialect.quoteTable(child)} c ON ${links.join(' AND ')}
-       WHERE p.${quote(this.columns.get(parent)!)} = $1 ${stamp ? `AND c.${quote(stamp)} IS DISTINCT FROM $1` : ''} LIMIT 1`,
-      [this.batch.ebatch],
-    );
-    if (outsiders.length > 0) {
-      throw this.refusal(`table ${child} has rows from outside the batch that refer to its rows in ${parent}`);
-    }
-  }
-
-  private async count(table: string, locking: string): Promise<number> {
-    const [counted] = await this.db.query<{ n: number }>(
-      `SELECT count(*) AS n FROM (SELECT 1 FROM ${this.db.dialect.quoteTable(table)}
-       WHERE ${quote(this.columns.get(table)!)} = $1 ${locking}) AS stamped`,
-      [this.batch.ebatch],
-    );
-    return counted!.n;
+    if ((await rows.count()) > 0) throw this.refusal(`table ${table} keeps some of its rows`);
   }
 
   private refusal(reason: string): PreconditionError {
-    return new PreconditionError(`Batch ${this.batch.ebatch} cannot be rolled back: ${reason}. Nothing was changed.`);
+    return new PreconditionError(`Batch ${this.record.ebatch} cannot be rolled back: ${reason}. Nothing was changed.`);
   }
 }

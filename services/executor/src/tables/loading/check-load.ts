@@ -1,7 +1,7 @@
 import { InvalidError } from '#platform/errors';
-import { BOOKS, requireLoaded } from '../ebatches/books';
 import { connect } from '#connectors/databases/connect';
 import type { Database } from '#connectors/databases/driver/database';
+import { requireLoaded } from './ebatch';
 import { readEntry } from './ledger';
 import type { Conventions, Destination, Load } from './load';
 import { designTable } from './new-table';
@@ -15,13 +15,13 @@ import { surveyValues } from './survey-values';
  * Returns the conventions of each destination whose rows were given.
  *
  * @throws InvalidError if the job does not fit the database, UnavailableError if that is out of reach, and
- * PreconditionError if this is a redrive of a batch that was rolled back.
+ * PreconditionError if this is a redrive of an ebatch that was rolled back.
  */
 export async function checkLoad(load: Load, signal: AbortSignal): Promise<(Conventions | undefined)[]> {
   checkSettings(load);
   await using db = await connect(load.address, 'check', signal);
-  const entry = (await db.describe(BOOKS.loads)) && (await readEntry(db, load.id));
-  if (entry?.ebatch && entry.round < load.round) await requireLoaded(db, entry.ebatch, '');
+  const entry = (await db.ledger.exists()) ? await readEntry(db, load.id) : undefined;
+  if (entry?.ebatch && entry.round < load.round) await requireLoaded(db, entry.ebatch, { lock: false });
 
   const found: (Conventions | undefined)[] = [];
   for (const destination of load.destinations) {
@@ -50,7 +50,7 @@ export function checkSettings({ destinations, ebatch }: Pick<Load, 'destinations
   }
 }
 
-/** Fits a destination to its table, or to the one it would get. With neither a table nor fields, there is no fit. */
+/** Fits a destination to its table, or to the one it would get. There is no placement if it has neither a table nor fields. */
 export async function place(
   db: Database,
   load: Load,
@@ -59,7 +59,7 @@ export async function place(
   const existing = await db.describe(destination.table);
   const hasFields = destination.fields.length > 0;
   if (!existing && !hasFields) return { isNew: true };
-  const sources = hasFields ? fillersOf(destination, load.address.variables) : [];
-  const schema = existing ?? (await designTable(load, destination, sources, db.dialect));
-  return { placement: new Placement(load, destination, schema, sources, db.dialect), isNew: !existing };
+  const fillers = hasFields ? fillersOf(destination, load.address.variables) : [];
+  const schema = existing ?? (await designTable(load, destination, fillers, db.dialect));
+  return { placement: new Placement(load, destination, schema, fillers, db), isNew: !existing };
 }

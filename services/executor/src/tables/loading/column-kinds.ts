@@ -5,7 +5,7 @@ import { decodeRow } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import { dateReadings } from '#rows/values/date-spellings';
 import { settingsOf, type Settings } from '#rows/values/settings';
-import type { CreatedKind } from '#connectors/databases/driver/database';
+import type { CreatedKind } from '#connectors/databases/driver/tables';
 import type { Destination, Load } from './load';
 import type { Filler } from './fillers';
 
@@ -31,20 +31,20 @@ interface Guess {
   add(cell: NonNullable<Cell>): void;
 }
 
-/** The kind of a new column for each source. Text is never taken for a number or a date, since 01234 may be a postcode. */
-export async function kindsOf({ source }: Load, { rows }: Destination, sources: Filler[]): Promise<CreatedKind[]> {
+/** The kind of a new column for each filler. Text is never taken for a number or a date, since 01234 may be a postcode. */
+export async function kindsOf({ source }: Load, { rows }: Destination, fillers: Filler[]): Promise<CreatedKind[]> {
   const types = new Map(Object.entries(source.input.types).map(([name, type]) => [fold(name), DECLARED[type]]));
   const settings = settingsOf(source.input);
-  const guesses = sources.map(({ column, field }) => {
+  const guesses = fillers.map(({ column, field }) => {
     const declared = types.get(fold(column)) ?? (field && types.get(fold(field.name)));
     return declared ? asDeclared(declared, settings) : byCells(field && originalKind(source.layout, field.name));
   });
 
   for await (const page of rows?.() ?? []) {
-    const batch = page.map(decodeRow);
+    const decoded = page.map(decodeRow);
     for (const [i, guess] of guesses.entries()) {
-      for (let at = 0; at < batch.length && !guess.isFinal(); at++) {
-        const cell = sources[i]!.read(batch[at]!.cells);
+      for (let at = 0; at < decoded.length && !guess.isFinal(); at++) {
+        const cell = fillers[i]!.read(decoded[at]!.cells);
         if (cell !== null && cell !== undefined && cell !== '') guess.add(cell);
       }
     }

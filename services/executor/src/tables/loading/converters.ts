@@ -5,7 +5,7 @@ import { cellJson, cellOf, cellText, hasNoValue, type Cell } from '#rows/cell';
 import { VERBATIM } from '#rows/row-pattern';
 import { readersFor, type Readers } from '#rows/values/readers';
 import { quoted, ValueError } from '#rows/values/value-error';
-import type { ColumnKind, Value } from '#connectors/databases/driver/database';
+import type { ColumnKind, Value } from '#connectors/databases/driver/tables';
 
 /** @throws ValueError */
 export type Converter = (cell: Cell) => Value;

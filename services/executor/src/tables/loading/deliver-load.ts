@@ -1,14 +1,13 @@
 import { RowSet } from '../../datasets/row-set';
-import { countLoad, openBatch, openBooks, requireLoaded } from '../ebatches/books';
 import { connect } from '#connectors/databases/connect';
 import { Replaced, type Database, type OnWait } from '#connectors/databases/driver/database';
 import { parentsFirst } from '#connectors/databases/parents-first';
 import { checkSettings, place } from './check-load';
+import { EBATCH, openEbatch, requireLoaded } from './ebatch';
 import { EarlierLoads } from './earlier-loads';
 import { readEntry, rowsOf, writeEntry, type Entry } from './ledger';
 import type { Load, Outcome, RefusedRow } from './load';
-import { createTable } from './new-table';
-import { Pass, type Allowance, type Feed } from './table-writing';
+import { TableWriting, type Allowance, type Feed } from './table-writing';
 import { plainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
 import { readerOf, surveyValues } from './survey-values';
@@ -37,7 +36,7 @@ export async function deliverLoad(
 ): Promise<Outcome> {
   checkSettings(load);
   await using db = await connect(load.address, 'create', signal, { owner: { id: load.id, attempt }, onWait });
-  await openBooks(db);
+  await db.ledger.create();
   await db.begin();
   await db.lock(`load ${load.id}`);
   const entry = await readEntry(db, load.id);
@@ -48,46 +47,35 @@ export async function deliverLoad(
   const sameContent = await EarlierLoads.of(db, load, feeds);
   // A second load of the same content adds only the rows that the first lacks, as a redrive does.
   const earlier = entry ?? (await sameContent?.stillLoaded());
-  const ebatch = await batchOf(db, load, earlier);
+  const ebatch = await ebatchFor(db, load, earlier);
   const takeBack = new TakeBack(db, load, ebatch);
   const loaded = entry && load.loaded && (await prepare(db, { ...load, destinations: load.loaded }));
-  const pass = await writeRows(
+  const writing = await writeRows(
     db,
     feeds,
     loaded ? await takeBack.run(loaded, feeds, entry.delivered) : (earlier?.delivered ?? new RowSet()),
     { rows: allowance, lastRow: load.lastRow },
     ebatch,
   );
-  if (pass.isOverAllowance) {
-    await db.query('ROLLBACK');
-    return { committed: false, ebatch: undefined, tables: [], rejects: pass.rejects };
-  }
+  if (writing.isOverAllowance) return { committed: false, ebatch: undefined, tables: [], rejects: writing.rejects };
 
   const precedents = feeds.flatMap((feed) => feed.precedents);
-  const rows = rowsOf(pass) - takeBack.removed;
+  const rows = rowsOf(writing) - takeBack.removed;
   const repeatOf = earlier && !entry && rows === 0 ? (earlier.outcome.repeatOf ?? earlier.runId) : undefined;
-  const outcome = { committed: true, ebatch, tables: pass.tables, repeatOf, rejects: pass.rejects, precedents };
+  const outcome = { committed: true, ebatch, tables: writing.tables, repeatOf, rejects: writing.rejects, precedents };
   const tables = [...new Set([...(entry?.tables ?? []), ...feeds.map(({ placement }) => placement.schema.name)])];
-  const { delivered } = pass;
-  await writeEntry(db, load, {
-    round: load.round,
-    ebatch,
-    tables,
-    delivered,
-    outcome,
-    rows: (entry?.rows ?? 0) + rows,
-  });
+  await writeEntry(db, load, { tables, delivered: writing.delivered, outcome, rows: (entry?.rows ?? 0) + rows });
   await sameContent?.add(load.id, ebatch);
-  if (ebatch && !repeatOf) await countLoad(db, ebatch, rows);
+  if (ebatch && !repeatOf) await db.ledger.countLoad(ebatch, rows);
   await approve();
-  await db.query('COMMIT');
+  await db.commit();
   return outcome;
 }
 
-/** A redrive adds to the batch of its first round. The batch stays locked, so a rollback waits for the load. */
-async function batchOf(db: Database, load: Load, entry: Entry | undefined): Promise<number | undefined> {
-  if (!entry?.ebatch) return load.ebatch && openBatch(db, load.ebatch);
-  await requireLoaded(db, entry.ebatch, db.dialect.forUpdate);
+/** A redrive adds to the ebatch of its first round. That stays locked, so a rollback waits for the load. */
+async function ebatchFor(db: Database, load: Load, entry: Entry | undefined): Promise<number | undefined> {
+  if (!entry?.ebatch) return load.ebatch && openEbatch(db, load.ebatch);
+  await requireLoaded(db, entry.ebatch, { lock: true });
   return entry.ebatch;
 }
 
@@ -101,7 +89,7 @@ async function prepare(db: Database, load: Load): Promise<Feed[]> {
   for (const destination of destinations) {
     let { placement, isNew } = await place(db, load, destination);
     if (placement && isNew) {
-      await createTable(db, placement.schema);
+      await db.createTable(placement.schema, EBATCH);
       ({ placement } = await place(db, load, destination));
     }
     if (!placement) continue;
@@ -128,13 +116,13 @@ async function writeRows(
   delivered: RowSet,
   allowance: Allowance,
   ebatch: number | undefined,
-): Promise<Pass> {
-  await db.query('SAVEPOINT pass');
+): Promise<TableWriting> {
+  const undo = await db.savepoint();
   for (let rejects: RefusedRow[] = []; ;) {
-    const pass = new Pass(db, { delivered, rejects }, allowance, ebatch);
-    await pass.run(feeds);
-    if (pass.isOverAllowance || !pass.isTorn) return pass;
-    await db.query('ROLLBACK TO pass');
-    rejects = pass.rejects;
+    const writing = new TableWriting(db, { delivered, rejects }, allowance, ebatch);
+    await writing.run(feeds);
+    if (writing.isOverAllowance || !writing.hasPartialRows) return writing;
+    await undo();
+    rejects = writing.rejects;
   }
 }

@@ -1,7 +1,6 @@
 import { hash } from 'node:crypto';
 import type { LoadContent } from '#contracts/executor';
 import { PreconditionError } from '#platform/errors';
-import { BOOKS } from '../ebatches/books';
 import type { Database } from '#connectors/databases/driver/database';
 import { readEntry, type Entry } from './ledger';
 import type { Load } from './load';
@@ -9,9 +8,9 @@ import type { Feed } from './table-writing';
 import { presenceOf } from './presence';
 
 /**
- * The loads that have put one content into one set of tables: the latest in each batch.
+ * The loads that have put one content into one set of tables: the latest in each ebatch.
  *
- * They are noted in a row of `rowcall_loads` that belongs to no batch, because a role that loads need not have the
+ * They are noted in a row of `rowcall_loads` that belongs to no ebatch, because a role that loads need not have the
  * right to create another table.
  */
 export class EarlierLoads {
@@ -20,7 +19,7 @@ export class EarlierLoads {
     private readonly feeds: Feed[],
     private readonly content: LoadContent,
     private readonly key: string,
-    /** Their ids by batch, which is 0 with batches off. */
+    /** Their ids by ebatch, which is 0 where that is off. */
     private readonly ids: Record<number, string>,
   ) {}
 
@@ -30,7 +29,7 @@ export class EarlierLoads {
     const tables = feeds.map(({ placement }) => placement.schema.name).sort();
     const key = `content ${hash('sha256', JSON.stringify([content.digest, tables]))}`;
     await db.lock(key);
-    const [noted] = await db.query<{ outcome: string }>(`SELECT outcome FROM ${BOOKS.loads} WHERE id = $1`, [key]);
+    const [noted] = await db.ledger.loads('id', key);
     return new EarlierLoads(db, feeds, content, key, JSON.parse(noted?.outcome ?? '{}') as Record<number, string>);
   }
 
@@ -51,13 +50,17 @@ export class EarlierLoads {
     return undefined;
   }
 
-  async add(id: string, ebatch = 0): Promise<void> {
-    await this.db.query(`DELETE FROM ${BOOKS.loads} WHERE id = $1`, [this.key]);
-    await this.db.query(
-      `INSERT INTO ${BOOKS.loads} (id, run_id, round, tables, delivered, outcome, loaded_at)
-       VALUES ($1, '', 0, '[]', '', $2, $3)`,
-      [this.key, JSON.stringify({ ...this.ids, [ebatch]: id }), new Date().toISOString()],
-    );
+  add(id: string, ebatch = 0): Promise<void> {
+    const outcome = JSON.stringify({ ...this.ids, [ebatch]: id });
+    return this.db.ledger.saveLoad({
+      id: this.key,
+      runId: '',
+      round: 0,
+      ebatch: undefined,
+      tables: [],
+      delivered: '',
+      outcome,
+    });
   }
 }
 

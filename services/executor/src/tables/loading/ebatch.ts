@@ -1,13 +1,16 @@
+import { PreconditionError } from '#platform/errors';
+import type { Database } from '#connectors/databases/driver/database';
+import type { Stamp } from '#connectors/databases/driver/loaded-rows';
 import { expandTemplate } from '#job/templates/template';
-import type { TableColumn, TableSchema } from '#connectors/databases/driver/database';
+import type { TableColumn, TableSchema } from '#connectors/databases/driver/tables';
 
 export const EBATCH = 'ebatch';
 
-/** The batch that a load's rows belong to. */
+/** The ebatch that a load's rows belong to. */
 export interface Ebatch {
   eddFile: string;
   eddType: string;
-  /** Whether to join a batch of the same `eddFile` that has not been rolled back. */
+  /** Whether to join an ebatch of the same `eddFile` that has not been rolled back. */
   reuse: boolean;
 }
 
@@ -30,4 +33,24 @@ export function ebatchOf(settings: Partial<Ebatch> | undefined, context: EbatchC
 
 export function ebatchColumn({ columns }: TableSchema): TableColumn | undefined {
   return columns.find(({ name }) => name.toLowerCase() === EBATCH);
+}
+
+/** Undefined with no ebatch, or for a table that has no column for it. */
+export function stampOf(schema: TableSchema, ebatch: number | undefined): Stamp | undefined {
+  const column = ebatchColumn(schema)?.name;
+  return ebatch && column ? { column, ebatch } : undefined;
+}
+
+/** The number for a load's rows. Loads that may share it take turns, so the second finds the ebatch of the first. */
+export async function openEbatch(db: Database, { eddFile, eddType, reuse }: Ebatch): Promise<number> {
+  if (reuse) await db.lock(`batch ${eddFile}`);
+  return (reuse && (await db.ledger.lockEbatchNamed(eddFile))) || db.ledger.addEbatch(eddFile, eddType);
+}
+
+/** Refuses a redrive into an ebatch that was rolled back. With `lock`, a rollback waits for the transaction. */
+export async function requireLoaded(db: Database, ebatch: number, options: { lock: boolean }): Promise<void> {
+  if ((await db.ledger.rowsOf(ebatch, options)) !== undefined) return;
+  throw new PreconditionError(
+    `Batch ${ebatch} was rolled back, so going on would load only a part of this run. Run the job again with --fresh.`,
+  );
 }

@@ -1,9 +1,9 @@
-import { randomBytes } from 'node:crypto';
 import { InvalidError } from '#platform/errors';
 import { Columns } from '#rows/columns';
 import { fold } from '#rows/names';
 import { EBATCH } from './ebatch';
-import { quote, quoteAll, type Database, type Dialect, type TableSchema } from '#connectors/databases/driver/database';
+import type { Database } from '#connectors/databases/driver/database';
+import type { TableSchema } from '#connectors/databases/driver/tables';
 import { kindsOf } from './column-kinds';
 import type { Destination, Load } from './load';
 import type { Filler } from './fillers';
@@ -13,14 +13,14 @@ export async function designTable(
   load: Load,
   destination: Destination,
   all: Filler[],
-  dialect: Dialect,
+  dialect: Database['dialect'],
 ): Promise<TableSchema> {
   const mapped = new Set(all.flatMap(({ setting, uses }) => (setting ? uses : [])));
-  const sources = all
+  const fillers = all
     .filter(({ setting, field }) => setting || !mapped.has(field!.index))
     .sort((a, b) => (a.uses[0] ?? Number.MAX_SAFE_INTEGER) - (b.uses[0] ?? Number.MAX_SAFE_INTEGER));
-  const kinds = await kindsOf(load, destination, sources);
-  const names = sources.map(({ column }) => column);
+  const kinds = await kindsOf(load, destination, fillers);
+  const names = fillers.map(({ column }) => column);
   if (load.ebatch && !names.some((name) => fold(name) === EBATCH)) {
     names.push(EBATCH);
     kinds.push('integer');
@@ -50,16 +50,4 @@ export async function designTable(
     }),
     uniqueKeys: key.length > 0 ? [key] : [],
   };
-}
-
-export async function createTable(db: Database, { name, columns, uniqueKeys }: TableSchema): Promise<void> {
-  const table = db.dialect.quoteTable(name);
-  const definitions = [
-    ...columns.map((column) => `${quote(column.name)} ${column.type}${column.notNull ? ' NOT NULL' : ''}`),
-    ...uniqueKeys.map((key) => `${db.dialect.keyConstraint} (${quoteAll(key)})`),
-  ];
-  await db.query(`CREATE TABLE ${table} (${definitions.join(', ')})`);
-  if (columns.some((column) => column.name === EBATCH)) {
-    await db.query(`CREATE INDEX ${EBATCH}_${randomBytes(6).toString('hex')} ON ${table} (${EBATCH})`);
-  }
 }

@@ -2,14 +2,9 @@ import { InvalidError } from '#platform/errors';
 import { Columns } from '#rows/columns';
 import { isNearMiss, listed } from '#rows/names';
 import { emptyTextIsBlank } from '#rows/blanks';
-import { ebatchColumn } from './ebatch';
-import {
-  quote,
-  quoteAll,
-  type Dialect,
-  type TableColumn,
-  type TableSchema,
-} from '#connectors/databases/driver/database';
+import { EBATCH, ebatchColumn } from './ebatch';
+import type { Database } from '#connectors/databases/driver/database';
+import type { Insertion, TableColumn, TableSchema } from '#connectors/databases/driver/tables';
 import type { Destination, Load } from './load';
 import type { Filler } from './fillers';
 
@@ -34,32 +29,35 @@ export class Placement {
     private readonly load: Load,
     readonly destination: Destination,
     readonly schema: TableSchema,
-    sources: Filler[],
-    private readonly dialect: Dialect,
+    fillers: Filler[],
+    private readonly db: Database,
   ) {
     this.columns = new Columns(schema.columns.map(({ name }) => name));
     this.ebatch = load.ebatch && this.findEbatch();
     this.key = destination.key.map((name) => this.columnNamed(name, `${destination.where}.key`).name);
     this.requireUniqueKey();
     if (destination.fields.length === 0) return;
-    for (const source of sources) this.assign(source, sources);
+    for (const source of fillers) this.assign(source, fillers);
     this.requireFilled();
   }
 
-  get conflictClause(): string {
-    const { onConflict } = this.destination;
-    if (onConflict !== 'SKIP' && onConflict !== 'UPDATE') return '';
-    const changes = this.assignments
-      .filter(({ column }) => onConflict === 'UPDATE' && !this.key.includes(column.name))
-      .map(({ column }) => `${quote(column.name)} = excluded.${quote(column.name)}`);
-    return `ON CONFLICT (${quoteAll(this.key)}) DO ${changes.length > 0 ? `UPDATE SET ${changes.join(', ')}` : 'NOTHING'}`;
+  /** In the order of the values that a row is converted to. */
+  get filled(): TableColumn[] {
+    return this.assignments.map(({ column }) => column);
+  }
+
+  get onConflict(): Insertion['onConflict'] {
+    const { key, destination } = this;
+    if (destination.onConflict === 'SKIP') return { key, overwrite: [] };
+    const overwrite = this.filled.map(({ name }) => name).filter((name) => !key.includes(name));
+    return destination.onConflict === 'UPDATE' ? { key, overwrite } : undefined;
   }
 
   private findEbatch(): TableColumn {
     const column = ebatchColumn(this.schema);
     if (column) return column;
     throw this.refusal(
-      `has no ebatch column. Add it with: ALTER TABLE ${this.tableSql} ADD COLUMN ebatch ${this.dialect.types.integer}; ` +
+      `has no ebatch column. Add it with: ${this.db.howToAddColumn(this.destination.table, EBATCH)} ` +
         'or turn ebatch off with ebatch: {eddFile: ""}.',
     );
   }
@@ -69,9 +67,8 @@ export class Placement {
     const isKey = (columns: string[]): boolean =>
       columns.length === key.length && columns.every((it) => key.includes(it));
     if (key.length === 0 || this.schema.uniqueKeys.some(isKey)) return;
-    const index = quote(`${this.destination.table}_key`);
     throw this.refusal(
-      `does not keep its key unique. Make it so with: CREATE UNIQUE INDEX ${index} ON ${this.tableSql} (${quoteAll(key)});`,
+      `does not keep its key unique. Make it so with: ${this.db.howToKeepUnique(this.destination.table, key)}`,
     );
   }
 
@@ -132,10 +129,6 @@ export class Placement {
     throw new InvalidError(
       `${where}: table "${this.destination.table}" has no column "${name}". It has: ${this.columns.list}.`,
     );
-  }
-
-  private get tableSql(): string {
-    return this.dialect.quoteTable(this.destination.table);
   }
 
   private refusal(problem: string): InvalidError {

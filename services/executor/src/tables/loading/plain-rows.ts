@@ -1,6 +1,6 @@
 import type { EncodedRow, Row } from '#rows/block';
 import { rowPattern, VERBATIM } from '#rows/row-pattern';
-import type { Value } from '#connectors/databases/driver/database';
+import type { Value } from '#connectors/databases/driver/tables';
 import { plainSpelling } from './converters';
 import type { Conventions, Load } from './load';
 import type { Placement } from './placement';

@@ -3,7 +3,8 @@ import type { Cell } from '#rows/cell';
 import type { Failure } from '#rows/reject';
 import { quoted, ValueError } from '#rows/values/value-error';
 import { connect } from '#connectors/databases/connect';
-import type { Database, TableColumn, TableSchema, Value } from '#connectors/databases/driver/database';
+import type { Database } from '#connectors/databases/driver/database';
+import type { TableColumn, TableSchema, Value } from '#connectors/databases/driver/tables';
 import { place } from './check-load';
 import type { Conventions, Load, RefusedRow } from './load';
 import type { Placement } from './placement';
@@ -32,10 +33,9 @@ export async function rehearseLoad(load: Load, signal: AbortSignal): Promise<Ref
 
 /** Gives a row the code that loading it would. */
 function rowCheck(db: Database, load: Load, placement: Placement, conventions: Conventions) {
-  const { schema, assignments } = placement;
-  const columns = assignments.map(({ column }) => column);
+  const { schema, filled: columns } = placement;
   const convert = rowConverter(load, placement, conventions);
-  const writer = db.writer({ table: schema.name, columns, onConflict: '' });
+  const writer = db.writer({ table: schema.name, columns });
   return (cells: Cell[]): Failure | undefined => {
     try {
       const values = convert(cells);

@@ -3,7 +3,7 @@ import { InvalidError } from '#platform/errors';
 import type { Cell } from '#rows/cell';
 import { inputForConstant } from '#rows/values/readers';
 import { ValueError } from '#rows/values/value-error';
-import type { Value } from '#connectors/databases/driver/database';
+import type { Value } from '#connectors/databases/driver/tables';
 import { converterFor, elementsConverter } from './converters';
 import type { Conventions, Load } from './load';
 import type { Placement } from './placement';
@@ -50,4 +50,14 @@ export function rowConverter(
 
 export function conventionOf({ field }: Filler, conventions: Conventions): Convention | undefined {
   return field && Object.hasOwn(conventions, field.name) ? conventions[field.name] : undefined;
+}
+
+/** Undefined if the conversion throws ValueError. */
+export function unlessUnfit<T>(convert: () => T): T | undefined {
+  try {
+    return convert();
+  } catch (error) {
+    if (error instanceof ValueError) return undefined;
+    throw error;
+  }
 }

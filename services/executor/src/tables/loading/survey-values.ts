@@ -1,6 +1,6 @@
 import { Reader } from '#rows/values/precedents';
 import { Survey, type TypedColumn } from '#rows/values/survey';
-import type { ColumnKind } from '#connectors/databases/driver/database';
+import type { ColumnKind } from '#connectors/databases/driver/tables';
 import type { Conventions, Destination, Load } from './load';
 import type { Placement } from './placement';
 

@@ -6,7 +6,8 @@ import type { Cell } from '#rows/cell';
 import type { Failure } from '#rows/reject';
 import { ValueError } from '#rows/values/value-error';
 import { RowSet } from '../../datasets/row-set';
-import type { Database, Value, Writer } from '#connectors/databases/driver/database';
+import type { Database } from '#connectors/databases/driver/database';
+import type { Value, Writer } from '#connectors/databases/driver/tables';
 import type { Outcome, RefusedRow } from './load';
 import type { Placement } from './placement';
 import type { PlainRowReader } from './plain-rows';
@@ -21,11 +22,11 @@ export interface Feed {
   precedents: Precedent[];
   convert: (cells: Cell[]) => Value[];
   readPlain: PlainRowReader;
-  /** Whether a refused row may only be waiting for a later one, to which it refers. */
+  /** Whether refused rows are tried again at the end, because the table refers to itself and a parent may come later. */
   retries: boolean;
 }
 
-/** How many rows may be refused, and the last that may. */
+/** How many rows may be refused. A row with a number above `lastRow` may never be. */
 export interface Allowance {
   rows: number;
   lastRow: number;
@@ -45,9 +46,9 @@ class Chunk {
 }
 
 /** One try at writing every row that is neither delivered nor known to be refused. */
-export class Pass {
+export class TableWriting {
   readonly tables: Outcome['tables'] = [];
-  /** Those of earlier rounds too. */
+  /** The source rows that are in the tables, those of earlier rounds included. */
   readonly delivered: RowSet;
   private readonly refused = new Map<number, RefusedRow>();
   /** The source rows that have become more than one row. */
@@ -73,7 +74,7 @@ export class Pass {
   }
 
   /** Whether a refused source row may have left some of its rows behind. */
-  get isTorn(): boolean {
+  get hasPartialRows(): boolean {
     return [...this.refused.keys()].some((number) => this.multiple.has(number));
   }
 
@@ -83,9 +84,8 @@ export class Pass {
   }
 
   private async write(feed: Feed): Promise<void> {
-    const { schema, assignments, ebatch, conflictClause, destination } = feed.placement;
-    const columns = [...assignments.map(({ column }) => column), ...(ebatch ? [ebatch] : [])];
-    const writer = this.db.writer({ table: schema.name, columns, onConflict: conflictClause });
+    const { schema, filled, ebatch, onConflict, destination } = feed.placement;
+    const writer = this.db.writer({ table: schema.name, columns: ebatch ? [...filled, ebatch] : filled, onConflict });
     const counts = { table: destination.table, rows: 0, skipped: 0 };
     this.tables.push(counts);
 
@@ -108,7 +108,7 @@ export class Pass {
       await send(chunk);
     }
 
-    // Once a round has brought no row in, the next is the last.
+    // Rows are put off for as long as each round brings some in. After that they are refused.
     for (let before = -1; putOff.length > 0;) {
       const isGaining = counts.rows > before;
       before = counts.rows;
@@ -123,7 +123,7 @@ export class Pass {
     let seen = 0;
     for await (const page of feed.placement.destination.rows?.() ?? []) {
       for (const encoded of page) {
-        // The chunk under way needs the event loop for each of its steps.
+        // Yielding lets the previous chunk's statements go on while this one is encoded.
         if (++seen % ROWS_PER_TURN === 0) await setImmediate();
         const row = feed.readPlain(encoded) ?? decodeRow(encoded);
         if (this.earlier.delivered.has(row.number) || excluded.has(row.number)) continue;

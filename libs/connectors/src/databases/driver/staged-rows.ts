@@ -1,0 +1,68 @@
+import { isStamped, type Stamp } from './loaded-rows';
+import { countOf, link, quote, quoteAll, type Sql } from './sql';
+import type { ForeignKey, TableSchema } from './tables';
+
+/** The rows of a real table that equal staged ones. */
+export interface Matches {
+  count(): Promise<number>;
+  /** Whether any other row refers to one of them by this key. */
+  areReferredTo(key: ForeignKey): Promise<boolean>;
+  /** Returns how many have gone, since a trigger or a policy may keep some without an error. */
+  delete(): Promise<number>;
+}
+
+/** Rows in a temporary table, by which their equals are found in the real table that it is modelled on. */
+export class StagedRows {
+  private readonly table: string;
+
+  constructor(
+    private readonly sql: Sql,
+    private readonly name: string,
+    private readonly schema: TableSchema,
+  ) {
+    this.table = sql.dialect.quoteTable(schema.name);
+  }
+
+  async hasNull(column: string): Promise<boolean> {
+    return (await countOf(this.sql, `${this.name} WHERE ${quote(column)} IS NULL`)) > 0;
+  }
+
+  /** One key that is staged here and is in the real table, but is not staged in `others`. */
+  async keyMissingFrom(others: StagedRows | undefined, columns: string[]): Promise<object | undefined> {
+    const keysOf = (table: string): string => `SELECT ${quoteAll(columns)} FROM ${table}`;
+    const except = others ? `EXCEPT ${keysOf(others.name)}` : '';
+    return (await this.sql.query<object>(`${keysOf(this.name)} INTERSECT ${keysOf(this.table)} ${except} LIMIT 1`))[0];
+  }
+
+  /** Compares by these columns. Of several equal rows in the table, as many match as are staged. */
+  matches(columns: string[], stamp: Stamp | undefined): Matches {
+    const { sql, schema, table } = this;
+    const isFilled = (name: string): boolean => schema.columns.some((it) => it.name === name && it.notNull);
+    const identity = schema.uniqueKeys.find((key) => key.every(isFilled)) ?? sql.dialect.rowId;
+    // Not every type can be compared, but its text can. A blank has been loaded both as NULL and as empty text.
+    const texts = [...columns.map((name) => `coalesce(CAST(${quote(name)} AS text), '')`), "CAST('' AS text)"];
+    const named = texts.map((text, at) => `${text} AS v${at}`).join(', ');
+    const values = texts.map((_, at) => `v${at}`).join(', ');
+    const ids = identity.map((_, at) => `id${at}`).join(', ');
+    const candidates = `SELECT ${identity.map((name, at) => `${quote(name)} AS id${at}`).join(', ')}, ${named}
+      FROM ${table} t WHERE ${isStamped('t', stamp)}`;
+    const ranked = `SELECT ${ids}, copies, row_number() OVER (PARTITION BY ${values} ORDER BY ${ids}) AS place
+      FROM (${candidates}) candidates
+      JOIN (SELECT ${values}, count(*) AS copies FROM (SELECT ${named} FROM ${this.name}) texts GROUP BY ${values}) staged
+      USING (${values})`;
+    const isMatch = (alias: string): string =>
+      `(${identity.map((name) => `${alias}.${quote(name)}`).join(', ')}) IN (SELECT ${ids} FROM (${ranked}) ranked WHERE place <= copies)`;
+    return {
+      count: () => countOf(sql, `${table} p WHERE ${isMatch('p')}`),
+      async areReferredTo(key) {
+        const children = `${sql.dialect.quoteTable(key.child)} c JOIN ${table} p ON ${link(key)} WHERE ${isMatch('p')}`;
+        return (await countOf(sql, key.child === schema.name ? `${children} AND NOT ${isMatch('c')}` : children)) > 0;
+      },
+      delete: () => sql.execute(`DELETE FROM ${table} AS p WHERE ${isMatch('p')}`),
+    };
+  }
+
+  async drop(): Promise<void> {
+    await this.sql.execute(`DROP TABLE ${this.name}`);
+  }
+}
