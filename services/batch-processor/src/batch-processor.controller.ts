@@ -16,7 +16,9 @@ import {
 import { GrpcCall } from '#contracts/job';
 import { CheckScriptRequest } from '#contracts/script';
 import { GrpcService } from '#platform/grpc/grpc-service';
-import { bind } from './bind';
+import { InvalidError } from '#platform/errors';
+import { type EncodedRow, splitBlock } from '#rows/block';
+import { processorOf } from './processors/processors';
 import { checkScript } from './processors/script/bind-script';
 import { Compiler } from './processors/script/compiling/compiler';
 import { ThreadPool } from './threads/thread-pool';
@@ -28,15 +30,19 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
     private readonly compiler: Compiler,
   ) {}
 
-  async warmUp({ processor, partitions }: WarmUpRequest): Promise<WarmUpResponse> {
-    this.threads.warmUp(processor, partitions);
-    if (processor === 'SCRIPT')
+  async warmUp({ kind, partitions }: WarmUpRequest): Promise<WarmUpResponse> {
+    this.threads.warmUp(kind, partitions);
+    if (kind === 'script')
       await this.compiler.compile({ main: 'empty.ts', files: { 'empty.ts': '' }, declarations: '' });
     return {};
   }
 
-  bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {
-    return bind(requests, this.compiler);
+  async bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {
+    const stream = requests[Symbol.asyncIterator]();
+    const first = await stream.next();
+    const { job, input } = (!first.done && first.value.open) || {};
+    if (!job || !input) throw new InvalidError('The first message must be `open`, with a job and an input.');
+    return processorOf(job).bind(job, input, blocksOf(stream), { compiler: this.compiler });
   }
 
   async compile({ check }: CompileRequest): Promise<CompileResponse> {
@@ -56,4 +62,8 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
     context.sendHeader();
     return responses;
   }
+}
+
+async function* blocksOf(stream: AsyncIterator<BindRequest>): AsyncGenerator<EncodedRow[]> {
+  for await (const { block = Buffer.of() } of { [Symbol.asyncIterator]: () => stream }) yield splitBlock(block);
 }

@@ -35,13 +35,15 @@ import { EditedInput } from './planning/edited-input';
 import { LoadPlanner } from './planning/load-planner';
 import { PlanAssembler } from './planning/plan-assembler';
 import { Planner } from './planning/planner';
-import { RedrivenOutput } from './planning/redriven-output';
 import { Restarts } from './planning/restarts';
 import { Validator } from './planning/validator';
 import { PartitionProgress } from './progress/partition-progress';
 import { ProgressController } from './progress/progress.controller';
 import { RejectGroups } from './progress/reject-groups';
 import { EXECUTOR_SCHEMA } from './schema';
+import { CallWork } from './kinds/call/call-work';
+import { Kinds } from './kinds/kinds';
+import { ScriptWork } from './kinds/script/script-work';
 import { Batches } from './kinds/script/batches';
 import { RouteViews } from './kinds/script/route-views';
 import { ScriptFindings } from './kinds/script/script-findings';
@@ -83,7 +85,9 @@ import { Increments } from './watching/increments';
     Binder,
     EditedInput,
     Corrections,
-    RedrivenOutput,
+    Kinds,
+    CallWork,
+    ScriptWork,
     CarryOver,
     DoubtFindings,
     Executions,

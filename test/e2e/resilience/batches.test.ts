@@ -169,6 +169,7 @@ test('an HTTP batch is posted as an array', async () => {
 
 test.each([
   [{ batch: {} }, 'needs grpc or http'],
+  [{ auth: {} }, 'needs grpc or http'],
   [{ batch: {}, script: { source: '' } }, 'needs grpc or http'],
   [{ batch: { size: 10_001 }, http: { url: 'http://127.0.0.1' } }, 'batch.size is 10001, and the limit is 10000'],
 ])('%j is refused', async (job, message) => {

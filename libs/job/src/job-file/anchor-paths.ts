@@ -3,10 +3,10 @@ import type { Job } from '#contracts/job';
 import { readText } from '#platform/files/read-text';
 import { replaceCertificateFiles } from '../jobs/certificates';
 import { withSqliteFiles } from '../jobs/databases';
-import { captureGraphql } from '../jobs/graphql-file';
 import { withOutputFiles } from '../jobs/outputs';
+import type { Files } from '../kinds/kind';
+import { kindOf } from '../kinds/kinds';
 import { BATCH_PLACEHOLDER } from '../scripts/batch-files';
-import { captureScript } from '../scripts/capture';
 import { escapeTemplate, expandTemplate, variableValues } from '../templates/template';
 
 // Stands in for the run's id, which is not known yet. No path can hold it.
@@ -17,26 +17,26 @@ export async function anchorPaths(job: Job, folder: string, locate = (path: stri
   const inFolder = (path: string): string => join(isAbsolute(path) ? '' : folder, path);
   const variables = variableValues(job.variables);
   const outputVariables = new Map([...variables, ['runId', RUN_ID]]);
-  if (job.script && !variables.has('batch')) outputVariables.set('batch', BATCH_PLACEHOLDER);
+  if (kindOf(job).features.includes('routes') && !variables.has('batch'))
+    outputVariables.set('batch', BATCH_PLACEHOLDER);
   // A variable may hold an absolute path, so a template is expanded before it is anchored.
   const anchor = (template: string, where: string, values = outputVariables): string =>
     template && escapeTemplate(inFolder(expandTemplate(template, values, where))).replaceAll(RUN_ID, '{runId}');
 
-  const { input, rejects, grpc, http, script } = job;
+  const withCode = await kindOf(job).withCode(filesAt((path) => locate(inFolder(path))));
+  const { input, rejects } = job;
   const anchored = {
-    ...withOutputFiles(job, anchor),
-    script: script && (await captureScript(script, (path) => locate(inFolder(path)))),
-    http: await captureGraphql(http, (path) => readText(locate(inFolder(path)))),
+    ...withOutputFiles(kindOf(withCode).withPaths(inFolder), anchor),
     input: input && { ...input, file: input.file && anchor(input.file, 'input.file', variables) },
     rejects: rejects && { file: anchor(rejects.file, 'rejects.file') },
-    grpc: grpc && {
-      ...grpc,
-      proto: grpc.proto && inFolder(grpc.proto),
-      importPaths: grpc.importPaths.map(inFolder),
-    },
   };
   const withDatabases = withSqliteFiles(anchored, (path, where) => anchor(path, where, variables));
   return replaceCertificateFiles(withDatabases, inFolder);
+}
+
+/** The files of this machine, as `locate` finds them. */
+export function filesAt(locate = (path: string) => path): Files {
+  return { locate, readText: (path) => readText(locate(path)) };
 }
 
 /** The file that an anchored path stands for. */

@@ -1,11 +1,11 @@
 import { Job } from '#contracts/job';
 import { replaceCertificateFiles } from './certificates';
 
-test('only settings that name a file are replaced', async () => {
+test.each(['grpc', 'http'])('only the settings of %s that name a file are replaced', async (kind) => {
   const tls = { ca: 'roots.pem', cert: '-----BEGIN CERTIFICATE-----', key: '{secret:KEY}' };
+  const replaced = async (given) =>
+    (await replaceCertificateFiles(Job.create({ [kind]: { tls: given } }), (path) => `<${path}>`))[kind].tls;
 
-  const job = await replaceCertificateFiles(Job.create({ grpc: { tls }, http: { tls: {} } }), (path) => `<${path}>`);
-
-  expect(job.grpc.tls).toEqual({ ...tls, ca: '<roots.pem>' });
-  expect(job.http.tls).toEqual({ ca: '', cert: '', key: '' });
+  expect(await replaced(tls)).toEqual({ ...tls, ca: '<roots.pem>' });
+  expect(await replaced({})).toEqual({ ca: '', cert: '', key: '' });
 });

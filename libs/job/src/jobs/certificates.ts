@@ -1,4 +1,5 @@
-import type { Job, Tls } from '#contracts/job';
+import type { Job } from '#contracts/job';
+import { kindOf } from '../kinds/kinds';
 
 type Replace = (path: string) => string | Promise<string>;
 
@@ -6,12 +7,8 @@ type Replace = (path: string) => string | Promise<string>;
 export async function replaceCertificateFiles(job: Job, replace: Replace): Promise<Job> {
   const value = async (setting: string): Promise<string> =>
     /^$|^\{secret:|-----BEGIN /.test(setting) ? setting : replace(setting);
-  const inTls = async (tls: Tls | undefined): Promise<Tls | undefined> =>
-    tls && { ca: await value(tls.ca), cert: await value(tls.cert), key: await value(tls.key) };
-  const { grpc, http } = job;
-  return {
-    ...job,
-    grpc: grpc && { ...grpc, tls: await inTls(grpc.tls) },
-    http: http && { ...http, tls: await inTls(http.tls) },
-  };
+  const kind = kindOf(job);
+  const { tls } = kind.sent();
+  if (!tls) return job;
+  return kind.withSent({ tls: { ca: await value(tls.ca), cert: await value(tls.cert), key: await value(tls.key) } });
 }

@@ -1,31 +1,21 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Job } from '#contracts/job';
 import { PreconditionError } from '#platform/errors';
+import { kindOf } from '../kinds/kinds';
 import { presentable } from './credentials';
 import { databaseOf, tablesOf } from './databases';
-import { outputsOf } from './outputs';
 
 /** Where calls go and what they carry. Credentials are not among them, since those may rotate. */
 export function whatIsCalled(job: Job): Record<string, unknown> {
-  const { grpc, http, batch, mapping, parameters, output, input } = job;
+  const { batch, mapping, parameters, output, input } = job;
   return {
-    'grpc.address': grpc?.address,
-    'grpc.method': grpc?.method,
-    'http.url': http?.url,
-    'http.method': http?.method,
-    'http.query': http?.query,
-    'http.body': http?.body,
-    'http.encoding': http?.encoding === 'FORM' ? 'FORM' : undefined,
-    'http.graphql.query': http?.graphql?.query,
-    'http.graphql.variables': http?.graphql?.variables,
+    ...kindOf(job).identity(),
     blanks: job.blanks === 'AS_EMPTY' || job.blanks === 'AS_NULL' ? job.blanks : undefined,
     'batch.field': batch?.field,
     'batch.size': batch?.size,
     'batch.results': batch?.results,
     'reply.rejectIf': job.reply?.rejectIf || undefined,
     'reply.retryIf': job.reply?.retryIf || undefined,
-    'workflow.name': job.workflow?.name,
-    script: whatIsRun(job),
     mapping,
     parameters,
     'output.fields': output?.fields,
@@ -36,31 +26,11 @@ export function whatIsCalled(job: Job): Record<string, unknown> {
   };
 }
 
-/** A script's results also depend on where its batches begin, and cannot be reshaped afterwards. */
-function whatIsRun(job: Job): unknown {
-  if (!job.script) return undefined;
-  const { file, source, files, model, recordTypes, recordTypeColumn } = job.script;
-  const outputs = outputsOf(job).map(({ route, output }) => [route, output.fields, output.header]);
-  const { fixedSize, fixedCount } = job.partition ?? {};
-  return {
-    file,
-    source,
-    files,
-    model,
-    recordTypes,
-    recordTypeColumn,
-    outputs,
-    fixedSize,
-    fixedCount,
-    pad: job.input?.padShortRows,
-  };
-}
-
 /** One line for each change that would make the rest of a run unlike its start. */
 export function describeChanges(before: Job, after: Job): string[] {
   const [was, now] = [whatIsCalled(before), whatIsCalled(after)];
   const [shownWas, shownNow] = [whatIsCalled(presentable(before)), whatIsCalled(presentable(after))];
-  return Object.keys(was)
+  return Object.keys({ ...was, ...now })
     .filter((key) => !isDeepStrictEqual(was[key], now[key]))
     .map((key) => describeChange(key, shownWas[key], shownNow[key]));
 }

@@ -1,5 +1,6 @@
 import { Job, type Tls } from '#contracts/job';
 import type { Node, Workflow } from '#contracts/workflow';
+import { editSent, kindOf } from '../kinds/kinds';
 import { withDatabases } from './databases';
 import { mapBodyStrings, mapStrings } from './json-strings';
 
@@ -28,12 +29,13 @@ export function literalCredentials(job: Job): string[] {
 }
 
 /** The templates that stand where a credential is known to go. */
-function credentialTemplates({ parameters, grpc, http, auth }: Job): string[] {
-  const passwords = [http?.url, http?.proxy].map((url = '') => PASSWORD_IN_URL.exec(url)?.[2]);
-  const query = Object.fromEntries(new URLSearchParams(/\?(.*)/.exec(http?.url ?? '')?.[1]));
+function credentialTemplates(job: Job): string[] {
+  const { parameters, auth } = job;
+  const { url = '', proxy = '', headers, query, body, graphql } = kindOf(job).sent();
+  const passwords = [url, proxy].map((address) => PASSWORD_IN_URL.exec(address)?.[2]);
+  const inUrl = Object.fromEntries(new URLSearchParams(/\?(.*)/.exec(url)?.[1]));
   const named: string[] = [];
-  const sent = [parameters, grpc?.metadata, http?.headers, http?.query, query, http?.body, http?.graphql?.variables];
-  for (const values of sent) {
+  for (const values of [parameters, headers, query, inUrl, body, graphql?.variables]) {
     mapBodyStrings(values, (template, name) => {
       if (namesCredential(name)) named.push(template);
       return template;
@@ -56,8 +58,16 @@ function namesIn(template: string, values: object): string[] {
 
 /** The job as an operator may see it: known credentials masked, and bulky content left out. */
 export function presentable(job: Job): Job {
-  const shown = withDatabases(job, maskDatabase);
-  const { input, grpc, http, notify, auth } = shown;
+  const shown = editSent(withDatabases(job, maskDatabase), ({ url = '', proxy = '', graphql, ...sent }) => ({
+    url: maskUrl(url),
+    proxy: maskUrl(proxy),
+    headers: maskValues(sent.headers),
+    query: maskValues(sent.query),
+    body: maskBody(sent.body),
+    graphql: graphql && { ...graphql, variables: maskBody(graphql.variables) },
+    tls: maskKey(sent.tls),
+  }));
+  const { input, grpc, notify, auth } = shown;
   const signsInWith = new Set(credentialTemplates(job).flatMap((template) => valuesUsedIn(template, job)));
   return {
     ...shown,
@@ -73,17 +83,7 @@ export function presentable(job: Job): Job {
     ),
     variables: maskVariables(job.variables, signsInWith),
     auth: auth?.oauth2 && { oauth2: { ...auth.oauth2, clientSecret: mask(auth.oauth2.clientSecret) } },
-    grpc: grpc && { ...grpc, descriptorSet: undefined, metadata: maskValues(grpc.metadata), tls: maskKey(grpc.tls) },
-    http: http && {
-      ...http,
-      url: maskUrl(http.url),
-      headers: maskValues(http.headers),
-      query: maskValues(http.query),
-      proxy: maskUrl(http.proxy),
-      body: maskBody(http.body),
-      graphql: http.graphql && { ...http.graphql, variables: maskBody(http.graphql.variables) },
-      tls: maskKey(http.tls),
-    },
+    grpc: grpc && { ...grpc, descriptorSet: undefined },
   };
 }
 

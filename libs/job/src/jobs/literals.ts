@@ -1,5 +1,6 @@
 import type { Job } from '#contracts/job';
 import type { Node, Workflow } from '#contracts/workflow';
+import { editSent, kindOf } from '../kinds/kinds';
 import { literalCredentials, MASK, valuesUsedIn } from './credentials';
 import { mapBodyStrings, mapStrings } from './json-strings';
 
@@ -15,28 +16,25 @@ const KEY = /(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12,}|[a-z]{32,}/i;
 
 /** A job for those who may not use its credentials: its shape and placeholders, without the values that it sends. */
 export function withoutLiterals(job: Job): Job {
-  const { grpc, http, notify, auth } = job;
+  const { notify, auth } = job;
   return {
-    ...job,
+    ...editSent(job, ({ url = '', proxy = '', headers = {}, query, body, graphql }) => ({
+      url: maskUrlLiterals(url),
+      proxy: maskUrlLiterals(proxy),
+      headers: maskHeaders(headers),
+      query: mapStrings(query, maskTemplate),
+      body: mapBodyStrings(body, maskTemplate),
+      graphql: graphql && {
+        ...graphql,
+        query: graphql.query?.replaceAll(/"""[^]*?"""|"(?:[^"\\]|\\.)*"/g, `"${MASK}"`),
+        variables: mapBodyStrings(graphql.variables, maskTemplate),
+      },
+    })),
     variables: maskVariables(job.variables),
     parameters: mapStrings(job.parameters, maskTemplate),
     mapping: mapStrings(job.mapping, maskMapped),
     notify: notify && { ...notify, url: maskUrlLiterals(notify.url), headers: maskHeaders(notify.headers) },
     auth: auth?.oauth2 && { oauth2: { ...auth.oauth2, tokenUrl: maskUrlLiterals(auth.oauth2.tokenUrl) } },
-    grpc: grpc && { ...grpc, metadata: maskHeaders(grpc.metadata) },
-    http: http && {
-      ...http,
-      url: maskUrlLiterals(http.url),
-      proxy: maskUrlLiterals(http.proxy),
-      headers: maskHeaders(http.headers),
-      query: mapStrings(http.query, maskTemplate),
-      body: mapBodyStrings(http.body, maskTemplate),
-      graphql: http.graphql && {
-        ...http.graphql,
-        query: http.graphql.query?.replaceAll(/"""[^]*?"""|"(?:[^"\\]|\\.)*"/g, `"${MASK}"`),
-        variables: mapBodyStrings(http.graphql.variables, maskTemplate),
-      },
-    },
   };
 }
 
@@ -63,23 +61,24 @@ function nodeWithoutLiterals(node: Node): Node {
 
 /** The text of a job that could be a credential, and so is hidden where a service repeats it in an error. */
 export function possibleCredentials(job: Job): string[] {
-  const { grpc, http, parameters, variables } = job;
+  const { parameters, variables } = job;
+  const sent = kindOf(job).sent();
   const spelledIn = (template: string): string[] => [...textsOf(template), ...valuesUsedIn(template, job)];
 
-  const headers = Object.entries({ ...grpc?.metadata, ...http?.headers })
+  const headers = Object.entries(sent.headers ?? {})
     .filter(([name]) => !STANDARD_HEADERS.test(name))
     .flatMap(([, template]) => spelledIn(template));
 
-  const urls = [http?.url ?? '', ...valuesUsedIn(http?.url ?? '', job)];
+  const urls = [sent.url ?? '', ...valuesUsedIn(sent.url ?? '', job)];
   const inUrl = urls.flatMap((url) => [...new URLSearchParams(/\?(.*)/.exec(url)?.[1])]);
   // A plain word such as "active" is hidden only beside its name, so that a service can still say what is wrong with it.
-  const query = [...inUrl, ...Object.entries(http?.query ?? {})].flatMap(([name, template]) =>
+  const query = [...inUrl, ...Object.entries(sent.query ?? {})].flatMap(([name, template]) =>
     spelledIn(template).map((value) => (/^[a-z_,]{1,12}$|^[\d-]{1,10}$/.test(value) ? `${name}=${value}` : value)),
   );
 
   const inPath = urls.flatMap((url) => url.replace(/^\w+:\/\/[^/]*|\?.*/g, '').split('/')).filter(isOpaqueSegment);
   const elsewhere: string[] = Object.values(variables).map(({ value }) => value);
-  for (const values of [parameters, http?.body, http?.graphql?.variables]) {
+  for (const values of [parameters, sent.body, sent.graphql?.variables]) {
     mapBodyStrings(values, (template) => {
       elsewhere.push(...textsOf(template));
       return template;

@@ -108,7 +108,6 @@ test.each([
   [{ scope: '{id}' }, {}, 'auth.oauth2.scope has a placeholder that is not a variable'],
   [{}, { accept: ['401'] }, 'accept has 401'],
   [{}, { http: { url: 'http://127.0.0.1/{id}', headers: { Authorization: 'x' } } }, 'http.headers.Authorization'],
-  [{}, { http: undefined }, 'needs grpc or http'],
 ])('%j with %j is refused before any request', async (oauth2, job, message) => {
   await expect(target(oauth2, job)).rejects.toThrow(message);
 });

@@ -15,7 +15,6 @@ const TRUST_MS = 60_000;
 export function loginOf(job: Job, scope: SettingScope): Login | undefined {
   if (!job.auth) return undefined;
   const { auth, grpc, http, accept } = job;
-  if (!grpc && !http) throw new InvalidError('auth signs calls in, and so needs grpc or http.');
   if (!auth.oauth2) throw new InvalidError('auth is empty. Give it oauth2, or remove it.');
 
   const header = Object.keys({ ...grpc?.metadata, ...http?.headers }).find((name) => /^authorization$/i.test(name));

@@ -6,8 +6,9 @@ import { decodeRow, splitBlock, type Row } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import { TOO_MANY_REPLY_KEYS } from '#rows/column-limit';
 import { onAbort } from '#platform/waiting';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { type Call, type CallError, isRejection, isRetried, type Reply } from '../targets/target';
-import type { PartitionWorker } from '../threads/messages';
+import type { PartitionWorker } from '../targets/processor';
 import { BatchQueue } from './batch-queue';
 import { Caller } from './caller';
 import { describeReply, errorReply } from './error-replies';
@@ -16,7 +17,7 @@ import { type CallFailure, type Outcome, wasServedInVain } from './outcome';
 import { PendingCall } from './pending-call';
 import { Permits } from './permits';
 import { Results } from './results';
-import { shareService, type Service } from './service';
+import { type OpenTarget, shareService, type Service } from './service';
 import { type Step, StuckCalls } from './stuck-calls';
 import { Waits } from './waits';
 
@@ -47,6 +48,7 @@ export class Partition implements PartitionWorker {
   constructor(
     private readonly open: ProcessRequest_Open,
     send: (response: ProcessResponse) => void,
+    private readonly openTarget: OpenTarget,
   ) {
     setMaxListeners(0, this.halt.signal, this.handover.signal);
     // A checkpoint is due at half the interval.
@@ -89,7 +91,7 @@ export class Partition implements PartitionWorker {
   }
 
   private async callAll(): Promise<void> {
-    using service = await shareService(this.open);
+    using service = await shareService(this.open, this.openTarget);
     const { signal } = this.halt;
     using _ = onAbort(signal, () => service.health.changed.ring());
     this.service = service;
@@ -160,9 +162,8 @@ export class Partition implements PartitionWorker {
     // A row that ends the run holds its batch back, to be sent whole once the row is corrected.
     if (unfit.length > 0) this.stopIfEnding();
 
-    const { grpc, http, workflow } = this.open.job!;
     // A copy is made even in a dry run, since the next node of a workflow is checked against its rows.
-    if (!this.open.dryRun || !(grpc || http || workflow)) {
+    if (!this.open.dryRun || !hasSideEffects(this.service.job)) {
       return new PendingCall(call, this.keys.of(call.rows));
     }
     this.sample(call, () => '');

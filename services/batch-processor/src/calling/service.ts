@@ -1,14 +1,13 @@
 import type { ProcessRequest_Open } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { openTarget } from './open-target';
-import type { Target } from '../targets/target';
+import type { Target, TargetSpec } from '../targets/target';
 import { AdaptiveLimit } from './adaptive-limit';
 import { Health } from './health';
 import { RetryPolicy } from './retry-policy';
 import { Stagger } from './stagger';
 
-// Bridges the gap between one small partition and the next.
+// A connection stays open this long after its last partition, since the next may follow at once.
 const LINGER_MS = 2000;
 
 /** The connection to a job's service and what has been learned about it, shared by a try's partitions on a thread. */
@@ -21,12 +20,14 @@ export interface Service extends Disposable {
   readonly health: Health;
 }
 
+export type OpenTarget = (spec: TargetSpec) => Promise<Target>;
+
 const shared = new Map<string, { service: Promise<Service>; users: number; linger?: NodeJS.Timeout }>();
 
 /** Dispose of the result when done with it. */
-export function shareService(open: ProcessRequest_Open): Promise<Service> {
+export function shareService(open: ProcessRequest_Open, openTarget: OpenTarget): Promise<Service> {
   const key = `${open.executionId}/${open.try}`;
-  const entry = shared.get(key) ?? { users: 0, service: connect(open, release) };
+  const entry = shared.get(key) ?? { users: 0, service: connect(open, openTarget, release) };
   shared.set(key, entry);
   clearTimeout(entry.linger);
   entry.users++;
@@ -42,7 +43,11 @@ export function shareService(open: ProcessRequest_Open): Promise<Service> {
   }
 }
 
-async function connect(open: ProcessRequest_Open, release: (target: Target) => void): Promise<Service> {
+async function connect(
+  open: ProcessRequest_Open,
+  openTarget: OpenTarget,
+  release: (target: Target) => void,
+): Promise<Service> {
   const { job, columns, binding } = open;
   if (!job || !binding) throw new InvalidError('`open` needs a job and a binding.');
   const { descriptorSet, conventions, emptyIsBlank } = binding;

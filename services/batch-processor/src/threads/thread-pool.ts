@@ -7,6 +7,7 @@ import { InvalidError, UnavailableError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { Log } from '#platform/log';
 import { Bell, Mailbox, onAbort } from '#platform/waiting';
+import { kindOf } from '#job/kinds/kinds';
 import { openTokenPort } from '../auth/shared-tokens';
 import type { Assignment, Forecast, FromThread, ToThread } from './messages';
 
@@ -72,7 +73,7 @@ export class ThreadPool implements OnModuleDestroy {
     const stream = requests[Symbol.asyncIterator]();
     const first = await stream.next();
     const open = first.done ? undefined : first.value.open;
-    if (!open) throw new InvalidError('The first message must be `open`.');
+    if (!open?.job) throw new InvalidError('The first message must be `open`, with a job.');
     if (this.closing) throw new UnavailableError('This batch-processor is shutting down.');
 
     const thread = this.threadFor(open);
@@ -97,7 +98,7 @@ export class ThreadPool implements OnModuleDestroy {
   }
 
   private threadFor({ job, executionId }: ProcessRequest_Open): Thread {
-    const tenant = job?.script || job?.adaptive ? executionId : '';
+    const tenant = kindOf(job!).work === 'script' || job?.adaptive ? executionId : '';
     const usable = [...this.threads].filter(({ retired }) => !retired);
     const own = usable.filter((thread) => thread.tenant === tenant).sort((a, b) => a.ports.size - b.ports.size);
     // Partitions that find their concurrency together must be on one thread.

@@ -8,8 +8,9 @@ import { replaceCertificateFiles } from '#job/jobs/certificates';
 import { checkOutputFiles, outputsOf, withOutputFiles } from '#job/jobs/outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
-import { pathOf } from '#job/job-file/anchor-paths';
+import { filesAt, pathOf } from '#job/job-file/anchor-paths';
 import { staleFileWarnings } from '#connectors/locations/stale-files';
+import { kindOf } from '#job/kinds/kinds';
 import { counted } from '../display/format';
 import { warnings } from '../display/summary';
 import { say } from '../display/terminal';
@@ -19,13 +20,7 @@ import { checkReplaceable, noteFiles, type LocalFiles } from './local-files';
 export async function forServer(job: Job): Promise<{ job: Job; input?: string }> {
   const input = job.input?.file && pathOf(job.input.file);
   await checkLocalFiles(job, input);
-  let { grpc } = job;
-  if (grpc?.proto) {
-    const { compileProto } = await import('#job/protos/compile');
-    const descriptorSet = Buffer.from(compileProto(grpc.proto, grpc.importPaths));
-    grpc = { ...grpc, proto: undefined, importPaths: [], descriptorSet };
-  }
-  const portable = { ...withOutputFiles(job, () => ''), grpc, rejects: undefined };
+  const portable = { ...withOutputFiles(await kindOf(job).withSchema(filesAt()), () => ''), rejects: undefined };
   return { job: await replaceCertificateFiles(portable, readText), input };
 }
 

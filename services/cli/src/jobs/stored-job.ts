@@ -1,11 +1,11 @@
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
-import { Job, type Trigger, type Workflow } from '#sdk';
-import { anchorPaths } from '#job/job-file/anchor-paths';
+import type { Job, Trigger, Workflow } from '#sdk';
+import { filesAt } from '#job/job-file/anchor-paths';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
 import { withSqliteFiles } from '#job/jobs/databases';
 import { withOutputFiles } from '#job/jobs/outputs';
 import { escapeTemplate } from '#job/templates/template';
-import { forServer } from './remote-job';
+import { kindOf } from '#job/kinds/kinds';
 
 /** What a file holds, as `apply` stores it. With `remote`, its data paths stay as written, since they are the server's. */
 export async function storedWork(file: string, remote: boolean): Promise<Job | Workflow> {
@@ -32,18 +32,8 @@ async function storedWorkflow(path: string, content: Workflow, remote: boolean):
 
 /** The job carries its code along, so that it goes on working when those files change or move. */
 async function withCode(job: Job, folder: string): Promise<Job> {
-  const code = Job.create({
-    script: job.script,
-    grpc: job.grpc && { ...job.grpc, tls: undefined },
-    http: { graphql: job.http?.graphql },
-  });
-  const { grpc, http, script } = (await forServer(await anchorPaths(code, folder))).job;
-  return {
-    ...job,
-    script,
-    grpc: grpc && { ...grpc, tls: job.grpc?.tls },
-    http: job.http && { ...job.http, graphql: http?.graphql },
-  };
+  const files = filesAt((path) => resolve(folder, path));
+  return kindOf(await kindOf(job).withCode(files)).withSchema(files);
 }
 
 /** Unlike a run's paths, these stay templates: some of their variables get a value only at each firing. */

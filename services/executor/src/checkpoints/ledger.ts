@@ -1,4 +1,27 @@
-import type { ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
+import type { BatchBorders, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
+import type { RowRange } from '../datasets/row-set';
+import type { FullPlan } from '../executions/executions';
+import type { Claim, Commit } from './claims';
+import type { Pace } from './window';
+
+/** What differs, for the executor, between making calls and running a script. */
+export interface Work {
+  /** Whether a partition that is halted waits for the rows in flight, so that none of them is repeated. */
+  readonly finishesRowsInFlight: boolean;
+  /** Settles whatever a crash left of the attempt before, and goes on from there. */
+  openLedger(attempt: Attempt): Promise<Ledger>;
+  /** The dataset with the results that a redrive keeps. */
+  outputForRedrive(plan: FullPlan): Promise<string>;
+}
+
+export interface Attempt {
+  claim: Claim;
+  /** The partition's rows, as far as the try's limit. */
+  range: RowRange;
+  borders: BatchBorders;
+  pace: Pace;
+  commit: Commit;
+}
 
 export interface Admitted {
   block: Buffer;
@@ -8,7 +31,7 @@ export interface Admitted {
 }
 
 /**
- * The books of one attempt at a partition: which rows may be sent, and how their results get committed. Calls are
+ * Decides, for one attempt at a partition, which rows may be sent and when results are committed. Calls are
  * answered one by one in any order, and a script's rows in order and together with its state.
  */
 export interface Ledger {

@@ -4,13 +4,14 @@ import { Metrics } from '#platform/metrics';
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { routedRowsOf } from '#rows/routed';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { insertBlocks } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { BatchRecord, BlockRecord } from '../datasets/records';
 import { Executions, Superseded } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
-import { historyOf, makesCalls, NewMarks } from '../history/marks';
+import { historyOf, NewMarks } from '../history/marks';
 import type { RefusedRow } from '../tables/loading/load';
 
 /** Turns succeeded rows that a database has refused into rejected ones. */
@@ -44,7 +45,7 @@ export class Refusals {
             lost.map((row) => [rejects.get(rowNumber(row))!]),
           );
           // Their calls were served, so they must keep their keys.
-          if (makesCalls(plan.job))
+          if (hasSideEffects(plan.job))
             await new NewMarks().addAll('UNCERTAIN', lost.map(rowNumber)).insert(db, historyOf(claimed, plan));
           if (kind === 'routed') await uncountRouted(db, dataset, lost);
           execution.succeeded -= lost.length;

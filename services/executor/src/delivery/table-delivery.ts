@@ -12,7 +12,8 @@ import { failuresOf, type ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
 import { DatabaseOutage } from '#connectors/databases/connect';
 import type { OnWait } from '#connectors/databases/driver/database';
-import { destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
+import { hasSideEffects, isCopy } from '#job/kinds/kinds';
+import { destinationsOf, loadOf } from '../tables/job-load';
 import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
 import type { Destination, Load, Outcome, RefusedRow } from '../tables/loading/load';
 import { rehearseLoad } from '../tables/loading/rehearse-load';
@@ -83,13 +84,13 @@ export class TableDelivery {
 
   private async rehearse(claimed: ExecutionRecord, plan: FullPlan, load: Load, signal: AbortSignal): Promise<Ending> {
     // A dry run has no replies, so the results of calls are not those that would be loaded.
-    if (!hasNoProcessor(plan.job) && !plan.job.script) return { verdict: COMPLETED, report: {} };
+    if (hasSideEffects(plan.job)) return { verdict: COMPLETED, report: {} };
     await this.refusals.record(claimed, await rehearseLoad(load, signal));
     return { verdict: judge(await this.executions.get(claimed.id), plan), report: {} };
   }
 
   private async loadOf(claimed: ExecutionRecord, { job, binding, load: plan }: FullPlan): Promise<Load> {
-    const conventions = hasNoProcessor(job) ? plan!.conventions : undefined;
+    const conventions = isCopy(job) ? plan!.conventions : undefined;
     const destinationsWith = async (dataset: string): Promise<Destination[]> => {
       const destinations: Destination[] = [];
       for (const destination of destinationsOf(job)) {

@@ -1,8 +1,8 @@
 import type { Run_State } from '#contracts/run';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { failureBudget, RAISE_THE_BUDGET } from '../checkpoints/failure-budget';
 import type { FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
-import { makesCalls } from '../history/marks';
 
 /** How a try ends. */
 export interface Verdict {
@@ -25,7 +25,7 @@ export function judge(execution: ExecutionRecord, plan: FullPlan, objection?: st
       message: `${failures} of the rows ${verb} rejected, and the job allows ${budget}. ${RAISE_THE_BUDGET}`,
     };
   }
-  if (succeeded === 0 && rejected === total && execution.cancelled > 0 && makesCalls(plan.job)) {
+  if (succeeded === 0 && rejected === total && execution.cancelled > 0 && hasSideEffects(plan.job)) {
     return { state: 'FAILED', message: 'No row has succeeded, and only a redrive calls the rejected ones again.' };
   }
   if (succeeded + rejected === total) return { state: 'COMPLETED', message: '' };

@@ -7,6 +7,7 @@ import { Config } from '#platform/config';
 import { hasEnded } from '#job/jobs/states';
 import { Store } from '#platform/store/store';
 import { Bell, onAbort } from '#platform/waiting';
+import { kindOf } from '#job/kinds/kinds';
 import { planPartitions } from '../partitioning/partition-plan';
 import { ExecutionFeed } from './execution-feed';
 import { Executions, fullPlan } from './executions';
@@ -49,7 +50,7 @@ export class Lifecycle implements OnApplicationBootstrap {
       nextPartition: 0,
       activePartitions: 0,
       maxParallel: job.maxParallelPartitions,
-      queue: job.workflow ? INVOCATION_QUEUE : PARTITION_QUEUE,
+      queue: kindOf(job).startsRuns ? INVOCATION_QUEUE : PARTITION_QUEUE,
       nextPermitAt: 0,
       costPaidUntil: 0,
       deliveries: 0,

@@ -2,11 +2,11 @@ import { Injectable } from '@nestjs/common';
 import { Input, Output, type Job, type Script } from '#contracts/job';
 import { outputFormat } from '#connectors/formats/output-format';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
-import { captureGraphql } from '#job/jobs/graphql-file';
 import { checkOutputFiles, withOutputFiles } from '#job/jobs/outputs';
 import { BATCH_PLACEHOLDER } from '#job/scripts/batch-files';
 import { captureScript } from '#job/scripts/capture';
 import { expandTemplate, variableValues } from '#job/templates/template';
+import { kindOf } from '#job/kinds/kinds';
 import { ServerFiles } from './server-files';
 
 /** The files that a job names. The batch-processor may be on another machine, so it is handed their content. */
@@ -19,17 +19,18 @@ export class JobFiles {
     const variables = variableValues(job.variables);
     const input = inputOf(job);
     variables.set('runId', runId);
-    const outputVariables = job.script ? new Map([['batch', BATCH_PLACEHOLDER], ...variables]) : variables;
+    const outputVariables = kindOf(job).features.includes('routes')
+      ? new Map([['batch', BATCH_PLACEHOLDER], ...variables])
+      : variables;
     const locate = (path: string | undefined, where: string, values = outputVariables): string => {
       if (!path) return '';
       const expanded = expandTemplate(path, values, where);
       outputFormat(expanded);
       return this.files.locate(expanded);
     };
+    const withCode = await kindOf(job).withCode(this.files);
     const located = {
-      ...withOutputFiles({ ...job, output: job.output ?? Output.create() }, locate),
-      script: job.script && (await this.capture(job.script)),
-      http: await captureGraphql(job.http, (path) => this.files.readText(path)),
+      ...withOutputFiles({ ...withCode, output: job.output ?? Output.create() }, locate),
       input,
       rejects: { file: locate(job.rejects?.file, 'rejects.file', variables) },
     };
@@ -45,13 +46,8 @@ export class JobFiles {
     return captureScript(script, (path) => this.files.locate(path));
   }
 
-  async withSchema(job: Job): Promise<Job> {
-    const { grpc } = job;
-    if (!grpc?.proto) return job;
-    const { compileProto } = await import('#job/protos/compile');
-    const locate = (path: string): string => this.files.locate(path);
-    const descriptorSet = Buffer.from(compileProto(locate(grpc.proto), grpc.importPaths.map(locate), locate));
-    return { ...job, grpc: { ...grpc, proto: undefined, descriptorSet } };
+  withSchema(job: Job): Promise<Job> {
+    return kindOf(job).withSchema(this.files);
   }
 
   /** Read at each use, so that a private key is never stored. */

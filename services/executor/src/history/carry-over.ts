@@ -1,12 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import type { Plan } from '#contracts/executor';
 import { Store } from '#platform/store/store';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { DatasetReader } from '../datasets/dataset-reader';
 import type { RowSet } from '../datasets/row-set';
 import { Executions, fullPlan, type FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { followRows, type Followed } from './follow-rows';
-import { historyOf, makesCalls } from './marks';
+import { historyOf } from './marks';
 import { RowMarks } from './row-marks';
 import { Succession } from './succession';
 import { inferMarks } from './unrecorded-calls';
@@ -23,7 +24,7 @@ export class CarryOver {
   /** Returns the plan with those rejects counted that stay outside the budget. */
   async into(plan: Plan, earlier: ExecutionRecord | null, { redrive = false } = {}): Promise<Plan> {
     const before = earlier && (await this.executions.planOf(earlier));
-    if (!before || !makesCalls(before.job) || !makesCalls(plan.job!)) return plan;
+    if (!before || !hasSideEffects(before.job) || !hasSideEffects(plan.job!)) return plan;
     const marks = await RowMarks.read(this.store, historyOf(earlier, before), { first: 1, last: earlier.total });
     if (!before.history) await inferMarks(marks, before, this.reader);
     if (marks.isEmpty) return plan;

@@ -1,11 +1,12 @@
 import { Injectable } from '@nestjs/common';
 import { decodeBlock } from '#rows/block';
 import { Store } from '#platform/store/store';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { spansOf } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import type { FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
-import { historyOf, makesCalls } from './marks';
+import { historyOf } from './marks';
 import { RowMarks } from './row-marks';
 
 /** Up to so many rows are listed one by one. Any more are given as ranges. */
@@ -28,7 +29,7 @@ export class DoubtFindings {
 
   async of(execution: ExecutionRecord, plan: FullPlan): Promise<Doubts> {
     const doubts: Doubts = { left: '', warnings: [] };
-    if (!makesCalls(plan.job)) return doubts;
+    if (!hasSideEffects(plan.job)) return doubts;
     const all = { first: 1, last: execution.total };
     const marks = await RowMarks.read(this.store, historyOf(execution, plan), all);
     const lines = (rows: number[]): Promise<string> => this.describeLines(rows, plan.inputDataset);

@@ -3,14 +3,15 @@ import type { Binding } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import { whatIsCalled } from '#job/jobs/changes';
 import { namesCredential, presentable } from '#job/jobs/credentials';
+import { kindOf } from '#job/kinds/kinds';
 import type { RowMarks } from './row-marks';
 
 /**
  * Whether the keys of a job's calls can be renewed and pinned. A workflow's key names the run of its row, which goes on
  * from where it failed, and which a corrected row starts anew.
  */
-export function managesKeys({ grpc, http }: Job): boolean {
-  return Boolean(grpc ?? http);
+export function managesKeys(job: Job): boolean {
+  return !kindOf(job).startsRuns;
 }
 
 /** A service may answer a key that it has refused with that refusal. But where there is any doubt, the key stays. */
@@ -31,7 +32,7 @@ export function hasRequestChanged(before: BoundJob, now: BoundJob): boolean {
 function requestOf({ job, binding }: BoundJob): unknown {
   const shown = presentable(job);
   const settings = Object.entries(whatIsCalled(shown)).filter(([key]) => !/^(output|reply)\b/.test(key));
-  const headers = Object.entries({ ...shown.http?.headers, ...shown.grpc?.metadata }).filter(
+  const headers = Object.entries(kindOf(shown).sent().headers ?? {}).filter(
     ([name, value]) => !namesCredential(name) && !value.includes('{secret:'),
   );
   return [settings, Object.fromEntries(headers), binding.mapping.map(({ field }) => field)];

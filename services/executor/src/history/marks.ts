@@ -1,5 +1,4 @@
 import { Entity, PrimaryColumn, Column, type EntityManager } from 'typeorm';
-import type { Job } from '#contracts/job';
 import { insertNew } from '#platform/store/by-key';
 
 const MARKS_PER_INSERT = 500;
@@ -48,11 +47,6 @@ export type Span = Omit<MarkRecord, keyof HistoryRef>;
 
 export function historyOf({ id }: { id: string }, { history }: { history: string }): HistoryRef {
   return { execution: id, history };
-}
-
-/** Only such a job has marks. */
-export function makesCalls({ grpc, http, workflow }: Job): boolean {
-  return Boolean(grpc ?? http ?? workflow);
 }
 
 /** Gathers marks, joining those of consecutive rows. */

@@ -2,10 +2,11 @@ import { Between, type EntityManager } from 'typeorm';
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { insertNew, updateByKey } from '#platform/store/by-key';
+import { hasSideEffects, kindOf } from '#job/kinds/kinds';
 import type { Claim, Commit } from '../checkpoints/claims';
 import { insertBlocks } from '../datasets/blocks';
 import type { DatasetReader } from '../datasets/dataset-reader';
-import { historyOf, makesCalls, MarkRecord, NewMarks } from './marks';
+import { historyOf, MarkRecord, NewMarks } from './marks';
 import type { RowMarks } from './row-marks';
 
 const CUT_OFF = {
@@ -16,7 +17,7 @@ const CUT_OFF = {
 
 /** Records that the partition's rows up to `lastRow` may be sent. */
 export async function markSent(db: EntityManager, claim: Claim, lastRow: number): Promise<void> {
-  if (!makesCalls(claim.plan.job)) return;
+  if (!hasSideEffects(claim.plan.job)) return;
   const key = { ...historyOf(claim, claim.plan), firstRow: claim.rows.first, mark: 'SENT' } as const;
   if (await updateByKey(db, MarkRecord, key, { lastRow })) return;
   await insertNew(db, MarkRecord, [{ ...key, lastRow, value: '' }]);
@@ -24,7 +25,7 @@ export async function markSent(db: EntityManager, claim: Claim, lastRow: number)
 
 /** For when every row that was sent has been accounted for. */
 export async function clearSent(db: EntityManager, claim: Claim): Promise<void> {
-  if (!makesCalls(claim.plan.job)) return;
+  if (!hasSideEffects(claim.plan.job)) return;
   const { first, last } = claim.rows;
   await db.delete(MarkRecord, { ...historyOf(claim, claim.plan), firstRow: Between(first, last), mark: 'SENT' });
 }
@@ -45,7 +46,7 @@ export async function settleSent(claim: Claim, marks: RowMarks, reader: DatasetR
 
   const added = new NewMarks().addAll('UNCERTAIN', lost);
   // Invoking a workflow again only finds the run of its row.
-  if (!job.workflow) added.addAll(job.atMostOnce ? 'EXEMPT' : 'REPEATED', lost);
+  if (!kindOf(job).startsRuns) added.addAll(job.atMostOnce ? 'EXEMPT' : 'REPEATED', lost);
   await commit(
     async (execution, db) => {
       await clearSent(db, claim);

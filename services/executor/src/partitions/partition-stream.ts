@@ -15,11 +15,12 @@ export interface PartitionWork {
   processor: BatchProcessorServiceClient;
   open: ProcessRequest_Open;
   pacer: Pacer;
-  /** Set if the job has `cost`. A call then needs its leave first, and then the pacer's. */
+  /** Set if the job has `cost`. A call then waits for the meter first, and then for the pacer. */
   meter: CostMeter | undefined;
   metrics: Metrics;
   stopwatch: Stopwatch;
   ledger: Ledger;
+  finishesRowsInFlight: boolean;
 }
 
 /** The processor took the stream and then broke it off, perhaps because of a row. */
@@ -67,9 +68,9 @@ export class PartitionStream {
     this.requests.push({ stop: ProcessRequest_Stop.create(how) });
   }
 
-  /** Stops as soon as it can. A script calls nothing, so the row that it is on, perhaps for ever, is not waited for. */
+  /** Stops as soon as the kind of work allows. */
   halt(how: Partial<ProcessRequest_Stop> = {}): void {
-    if (!this.work.open.job?.script) return this.stop(how);
+    if (this.work.finishesRowsInFlight) return this.stop(how);
     this.abandoned = true;
     this.hangUp.abort();
   }

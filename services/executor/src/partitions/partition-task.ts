@@ -21,11 +21,8 @@ import { INVOCATION_QUEUE, PARTITION_QUEUE, parseTaskId, taskId, type PartitionR
 import { JobFiles } from '../files/job-files';
 import { bordersOf } from '../partitioning/batch-plan';
 import { Stopwatch } from '../progress/stopwatch';
-import { Batches } from '../kinds/script/batches';
-import { ScriptLedger } from '../kinds/script/script-ledger';
-import { recoverCalls } from '../kinds/call/call-ledger';
+import { Kinds } from '../kinds/kinds';
 import { Claims, failuresAllowed, sampleLimit, type Claim, type Commit, type Release } from '../checkpoints/claims';
-import type { Ledger } from '../checkpoints/ledger';
 import { CostMeter } from './cost-meter';
 import { Pacer } from './pacer';
 import { PartitionStream, ProcessorCrash } from './partition-stream';
@@ -39,7 +36,7 @@ export class PartitionTask implements OnApplicationBootstrap {
   constructor(
     private readonly claims: Claims,
     private readonly reader: DatasetReader,
-    private readonly batches: Batches,
+    private readonly kinds: Kinds,
     private readonly jobFiles: JobFiles,
     private readonly feed: ExecutionFeed,
     private readonly peers: Peers,
@@ -109,9 +106,8 @@ export class PartitionTask implements OnApplicationBootstrap {
     const meter = cost && new CostMeter(cost, plan.job.ratePeriod, checkpoint, this.store);
     const commit = meter?.commit ?? checkpoint;
     const pace = goesRowByRow(claim) ? { commitInterval: 1, concurrency: 1 } : plan.job;
-    const ledger: Ledger = plan.job.script
-      ? await new ScriptLedger(claim, commit, this.reader, this.batches).recover({ first, last }, range)
-      : await recoverCalls({ claim, range, borders, pace, commit }, this.reader, this.store);
+    const work = this.kinds.workOf(plan.job);
+    const ledger = await work.openLedger({ claim, range, borders, pace, commit });
     if (claim.crashes >= MAX_CRASHES) throw new Error(await this.describeCrashes(claim, range));
 
     const stream = new PartitionStream({
@@ -133,6 +129,7 @@ export class PartitionTask implements OnApplicationBootstrap {
       metrics: this.metrics,
       stopwatch,
       ledger,
+      finishesRowsInFlight: work.finishesRowsInFlight,
     });
 
     if (execution.succeeded > 0) stream.noteSuccess();
@@ -172,7 +169,7 @@ export class PartitionTask implements OnApplicationBootstrap {
   }
 }
 
-/** After two crashes, one turn commits each call before it sends the next, which brings a deadly row to the front. */
+/** After two crashes, each call is committed before the next is sent, to find the row that kills the worker. */
 function goesRowByRow({ crashes }: Claim): boolean {
   return crashes >= 2;
 }

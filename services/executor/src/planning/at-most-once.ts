@@ -3,9 +3,8 @@ import { InvalidError } from '#platform/errors';
 
 const MAY_HAVE_TAKEN_EFFECT = /^(5(?!03)\d\d|DEADLINE_EXCEEDED|CANCELLED|UNKNOWN|INTERNAL|DATA_LOSS)$/;
 
-export function checkAtMostOnce({ atMostOnce, idempotent, retry, grpc, http }: Job): void {
+export function checkAtMostOnce({ atMostOnce, idempotent, retry }: Job): void {
   if (!atMostOnce) return;
-  if (!grpc && !http) throw new InvalidError('atMostOnce is about calls, and so needs grpc or http.');
   if (idempotent) {
     throw new InvalidError('idempotent lets a call be repeated, and atMostOnce forbids it. Give only one of them.');
   }

@@ -4,6 +4,7 @@ import type { Job } from '#contracts/job';
 import { Peers } from '#platform/grpc/peers';
 import { joinBlock } from '#rows/block';
 import { Reader } from '#rows/values/precedents';
+import { kindNameOf } from '#job/kinds/kinds';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -22,14 +23,15 @@ export class Binder {
     private readonly peers: Peers,
   ) {}
 
-  /** For a job whose file is about to be read. `bind` reports any problem. */
-  warmUp({ grpc, http, script, input, partition, maxParallelPartitions }: Job, signal: AbortSignal): void {
-    const processor = grpc ? 'GRPC' : http ? 'HTTP' : script && 'SCRIPT';
-    if (!processor || !input?.file) return;
+  /** Has a batch-processor load the job's processor while its input is read. A failure shows again in `bind`. */
+  warmUp(job: Job, signal: AbortSignal): void {
+    const { input, partition, maxParallelPartitions } = job;
+    const kind = kindNameOf(job);
+    if (!kind || !input?.file) return;
     const partitions = Math.min(partition?.fixedSize ? Infinity : (partition?.fixedCount ?? 1), maxParallelPartitions);
     this.peers
       .nextBatchProcessor()
-      .warmUp({ processor, partitions }, { signal })
+      .warmUp({ kind, partitions }, { signal })
       .catch(() => {});
   }
 

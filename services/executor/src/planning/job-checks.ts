@@ -2,29 +2,38 @@ import type { Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { databaseOf } from '#job/jobs/databases';
 import { outputsOf } from '#job/jobs/outputs';
+import type { Feature } from '#job/kinds/kind';
+import { KIND_NAMES, kindOf, kindsWith } from '#job/kinds/kinds';
+import { atMostOne } from '#job/kinds/settings';
 import { checkAtMostOnce } from './at-most-once';
+
+const PURPOSES = {
+  batch: 'packs rows into calls',
+  reply: 'judges the replies to calls',
+  cost: 'adds up a number in replies',
+  atMostOnce: 'is about calls',
+  auth: 'signs calls in',
+} satisfies Partial<Record<Feature, string>>;
 
 /** @throws InvalidError for settings that do not go together. */
 export function checkJob(job: Job): void {
   checkChoices(job);
-  checkBatch(job);
-  checkReplies(job);
+  checkFeatures(job);
+  checkCost(job);
   checkAtMostOnce(job);
   checkRoutes(job);
   checkDatabases(job);
 }
 
-function checkChoices({ input, grpc, http, script, workflow, partition, maxFailures, maxFailurePercent }: Job): void {
+function checkChoices(job: Job): void {
+  const { input, partition, maxFailures, maxFailurePercent } = job;
   atMostOne({
     'input.file': input?.file,
     'input.text': input?.text,
     'input.dataset': input?.dataset,
     'input.query': input?.query,
   });
-  atMostOne({ grpc, http, script, workflow });
-  atMostOne({ ...script?.onCancelBatch });
-  if (script?.onCancelBatch?.failAfter === 0)
-    throw new InvalidError('script.onCancelBatch.failAfter must be at least 1.');
+  atMostOne(Object.fromEntries(KIND_NAMES.map((name) => [name, job[name]])));
   atMostOne({ maxFailures, maxFailurePercent });
   atMostOne({ ...partition });
   if (partition?.fixedSize === 0 || partition?.fixedCount === 0) {
@@ -35,14 +44,15 @@ function checkChoices({ input, grpc, http, script, workflow, partition, maxFailu
   }
 }
 
-function checkBatch({ batch, grpc, http }: Job): void {
-  if (batch && !grpc && !http) throw new InvalidError('batch packs rows into calls, and so needs grpc or http.');
+function checkFeatures(job: Job): void {
+  for (const key of Object.keys(PURPOSES) as (keyof typeof PURPOSES)[]) {
+    if (!job[key] || kindOf(job).features.includes(key)) continue;
+    throw new InvalidError(`${key} ${PURPOSES[key]}, and so needs ${kindsWith(key, job).join(' or ')}.`);
+  }
 }
 
-function checkReplies({ reply, cost, grpc, http }: Job): void {
-  if (reply && !grpc && !http) throw new InvalidError('reply judges the replies to calls, and so needs grpc or http.');
+function checkCost({ cost }: Job): void {
   if (!cost) return;
-  if (!grpc && !http) throw new InvalidError('cost adds up a number in replies, and so needs grpc or http.');
   if (!cost.of) throw new InvalidError('cost.of must name a number in the reply, such as usage.total_tokens.');
   for (const key of ['max', 'rateLimit'] as const) {
     if (!(cost[key] >= 0 && cost[key] < Infinity))
@@ -50,9 +60,9 @@ function checkReplies({ reply, cost, grpc, http }: Job): void {
   }
 }
 
-function checkRoutes({ script, routes }: Job): void {
-  for (const name of Object.keys(routes)) {
-    if (!script) throw new InvalidError(`routes.${name}: only a script has routes.`);
+function checkRoutes(job: Job): void {
+  for (const name of Object.keys(job.routes)) {
+    if (!kindOf(job).features.includes('routes')) throw new InvalidError(`routes.${name}: only a script has routes.`);
     if (!/^[\p{L}\p{N}_-]+$/u.test(name)) {
       throw new InvalidError(`routes: "${name}" is not a name of letters, digits, hyphens and underscores.`);
     }
@@ -77,9 +87,4 @@ function checkDatabases(job: Job): void {
       throw new InvalidError(`${where}.key and ${where}.onConflict need ${where}.table.`);
     }
   }
-}
-
-function atMostOne(choices: Record<string, unknown>): void {
-  const given = Object.keys(choices).filter((key) => choices[key] !== undefined);
-  if (given.length > 1) throw new InvalidError(`Give only one of ${given.join(' and ')}.`);
 }

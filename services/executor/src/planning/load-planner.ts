@@ -9,6 +9,7 @@ import { hasEnded } from '#job/jobs/states';
 import { isSameInput } from '#rows/input-digest';
 import { fileVariables } from '#job/templates/file-variables';
 import { variableValues } from '#job/templates/template';
+import { isCopy } from '#job/kinds/kinds';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { Executions, type FullPlan } from '../executions/executions';
@@ -17,7 +18,7 @@ import { addressOf } from '../files/database-address';
 import { ServerFiles } from '../files/server-files';
 import { ebatchOf, type Ebatch } from '../tables/loading/ebatch';
 import { originOf } from '../tables/ebatches/origins';
-import { destinationsOf, hasNoProcessor, loadOf } from '../tables/job-load';
+import { destinationsOf, loadOf } from '../tables/job-load';
 import { checkLoad, checkSettings } from '../tables/loading/check-load';
 import { contentOf } from '../tables/loading/content';
 import { committedRounds } from '../tables/loading/ledger';
@@ -89,7 +90,7 @@ export class LoadPlanner {
     const destinations = destinationsOf(job).map((destination) => ({ ...destination, ...foreseen }));
     const load = loadOf({ id, total: await this.datasets.count(input.id) }, bound, plan, input, this.files);
     const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);
-    return { ...plan, conventions: hasNoProcessor(job) ? conventions : {} };
+    return { ...plan, conventions: isCopy(job) ? conventions : {} };
   }
 
   private async contentOf(request: PrepareRequest, { job, binding, input }: Bound): Promise<LoadContent | undefined> {

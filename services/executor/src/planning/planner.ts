@@ -15,6 +15,7 @@ import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { JobFiles } from '../files/job-files';
 import { CarryOver } from '../history/carry-over';
+import { Kinds } from '../kinds/kinds';
 import { planPartitions } from '../partitioning/partition-plan';
 import { DatabaseOutage } from '#connectors/databases/connect';
 import { Binder, ServiceFault } from './binder';
@@ -23,7 +24,6 @@ import { withDefaults } from './job-defaults';
 import { LoadPlanner } from './load-planner';
 import { passThrough } from '../kinds/copy/pass-through';
 import { PlanAssembler, type Ingredients } from './plan-assembler';
-import { RedrivenOutput } from './redriven-output';
 import { Restarts } from './restarts';
 import { outputShape, rejectsShape } from './shapes';
 
@@ -44,7 +44,7 @@ export class Planner {
     private readonly binder: Binder,
     private readonly restarts: Restarts,
     private readonly corrections: Corrections,
-    private readonly redrivenOutput: RedrivenOutput,
+    private readonly kinds: Kinds,
     private readonly loads: LoadPlanner,
     private readonly assembler: PlanAssembler,
     private readonly carryOver: CarryOver,
@@ -105,7 +105,7 @@ export class Planner {
     if (respelled) throw new InvalidError(`Spell the corrections as the input does: ${respelled}.`);
     const load = await this.loads.planRedrive(earlier, { job, binding: rebound, input }, signal);
     const rejects = await this.datasets.create(rejectsShape(input));
-    const outputDataset = await this.redrivenOutput.of(before);
+    const outputDataset = await this.kinds.workOf(job).outputForRedrive(before);
     const plan = await this.assembler.assemble({
       ...earlier,
       job,

@@ -5,6 +5,7 @@ import { PreconditionError } from '#platform/errors';
 import { describeChange, describeChanges, describeLoadChanges, refuseChanges } from '#job/jobs/changes';
 import { maskDatabase } from '#job/jobs/credentials';
 import { isSameInput } from '#rows/input-digest';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets, type DatasetShape } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -51,7 +52,7 @@ export class Restarts {
     const rejudged =
       earlier.succeeded > 0 ? describeChanges(before.job, { ...before.job, reply: submitted.reply }) : [];
     const edited = !isSameInput((await this.datasets.get(earlier.sourceDataset)).digest, source.digest);
-    const callsNothing = !before.job.grpc && !before.job.http && !before.job.workflow;
+    const callsNothing = !hasSideEffects(before.job);
     if (loaded) {
       const others = callsNothing ? [...changes, ...(edited ? [`${source.name} has been edited`] : [])] : [];
       refuseSecondLoad([...describeLoadChanges(before.job, submitted), ...others]);

@@ -1,7 +1,7 @@
 import type { Binding } from '#contracts/batch_processor';
 import type { LoadPlan } from '#contracts/executor';
 import { Input, type Job } from '#contracts/job';
-import { callsSomething } from '#job/jobs/calls';
+import { hasSideEffects, isCopy } from '#job/kinds/kinds';
 import { tablesOf } from '#job/jobs/databases';
 import { outputLayout } from '../datasets/output-layout';
 import type { DatasetRecord } from '../datasets/records';
@@ -9,15 +9,10 @@ import type { ServerFiles } from '../files/server-files';
 import { addressOf } from '../files/database-address';
 import type { Destination, Load } from './loading/load';
 
-/** Whether the rows that a job puts out are those that it reads. */
-export function hasNoProcessor({ grpc, http, script, workflow }: Job): boolean {
-  return !grpc && !http && !script && !workflow;
-}
-
 /** A job's tables, as yet with neither fields nor rows. */
 export function destinationsOf(job: Job): (Destination & { route: string })[] {
   // With a processor, these fill its requests.
-  const filling = hasNoProcessor(job) && { mapping: job.mapping, parameters: job.parameters };
+  const filling = isCopy(job) && { mapping: job.mapping, parameters: job.parameters };
   return tablesOf(job).map(({ route, where, output: { table, key, onConflict } }) => {
     return { route, where, table, key, onConflict, fields: [], ...filling };
   });
@@ -38,7 +33,7 @@ export function loadOf(
     address: addressOf(job, 'output', files),
     ebatch: ebatch && { eddFile: ebatch.eddFile!, eddType: ebatch.eddType, reuse: ebatch.reuse! },
     blanks: job.blanks,
-    copiedFields: callsSomething(job)
+    copiedFields: hasSideEffects(job)
       ? binding.outputFields.filter((_, at) => binding.outputColumns[at]! >= 0)
       : undefined,
     content,

@@ -7,6 +7,7 @@ import { Step, type Graph, type Workflow } from '#contracts/workflow';
 import { Config } from '#platform/config';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { notifyOf } from '../notifications/notification';
 import { deactivateSetting, flatten, type Leaf } from './flatten';
 import { dependenciesOf, inDependencyOrder } from './order';
@@ -111,8 +112,7 @@ function refuseSilentSources({ name, from }: Leaf, silent: ReadonlySet<string>):
 /** Why the node would not get its real rows, if it would not. */
 function obstacleToDryRun({ job, from, after }: Leaf, earlier: Step[]): string {
   const source = earlier.find(
-    ({ name, job, skipped }) =>
-      from.some(({ step }) => step === name) && (skipped || job?.grpc || job?.http || job?.workflow),
+    ({ name, job, skipped }) => from.some(({ step }) => step === name) && (skipped || (job && hasSideEffects(job))),
   );
   if (source) return `A dry run has no results from ${source.name}.`;
   const mayBeWritten = after[0] && (job.input?.file || job.input?.query);

@@ -1,11 +1,11 @@
 import type { Graph, Step } from '#contracts/workflow';
-import { callsSomething } from '#job/jobs/calls';
+import { hasSideEffects } from '#job/kinds/kinds';
 
 /** Whether a step's rows come from a service or a query, so that they are news even if they are the same as last time. */
 export function hasLiveRows({ steps }: Graph, step: Step): boolean {
   const live = new Set<string>();
   for (const { name, job, from } of steps) {
-    const isSource = callsSomething(job!) || job!.input?.query !== undefined;
+    const isSource = hasSideEffects(job!) || job!.input?.query !== undefined;
     if (isSource || from.some((source) => live.has(source.step))) live.add(name);
   }
   return live.has(step.name);

@@ -11,7 +11,14 @@ import { CallSample, FieldSource, LogLine, Wait } from "./run";
 import { CheckScriptRequest, CheckScriptResponse } from "./script";
 
 export interface WarmUpRequest {
+  /**
+   * Unused: `kind` names it.
+   *
+   * @deprecated
+   */
   processor: WarmUpRequest_Processor;
+  /** The job's key for its processor, such as `http`. */
+  kind: string;
   /** How many may run at once. */
   partitions: number;
 }
@@ -439,13 +446,16 @@ export interface ProcessResponse {
 }
 
 function createBaseWarmUpRequest(): WarmUpRequest {
-  return { processor: WarmUpRequest_Processor.UNSPECIFIED, partitions: 0 };
+  return { processor: WarmUpRequest_Processor.UNSPECIFIED, kind: "", partitions: 0 };
 }
 
 export const WarmUpRequest: MessageFns<WarmUpRequest> = {
   encode(message: WarmUpRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.processor !== WarmUpRequest_Processor.UNSPECIFIED) {
       writer.uint32(8).int32(warmUpRequest_ProcessorToNumber(message.processor));
+    }
+    if (message.kind !== "") {
+      writer.uint32(26).string(message.kind);
     }
     if (message.partitions !== 0) {
       writer.uint32(16).uint32(message.partitions);
@@ -474,6 +484,14 @@ export const WarmUpRequest: MessageFns<WarmUpRequest> = {
             message.processor = warmUpRequest_ProcessorFromJSON(reader.int32());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.kind = reader.string();
+            continue;
+          }
           case 2: {
             if (tag !== 16) {
               break;
@@ -500,6 +518,7 @@ export const WarmUpRequest: MessageFns<WarmUpRequest> = {
   fromPartial(object: DeepPartial<WarmUpRequest>): WarmUpRequest {
     const message = createBaseWarmUpRequest();
     message.processor = object.processor ?? WarmUpRequest_Processor.UNSPECIFIED;
+    message.kind = object.kind ?? "";
     message.partitions = object.partitions ?? 0;
     return message;
   },

@@ -1,10 +1,10 @@
 import type { EncodedRow } from '#rows/block';
+import { isCopy } from '#job/kinds/kinds';
 import type { DatasetReader } from '../../datasets/dataset-reader';
 import type { Datasets } from '../../datasets/datasets';
 import { columnPicker } from '../../datasets/pick-columns';
 import type { DatasetRecord } from '../../datasets/records';
 import { planPartitions } from '../../partitioning/partition-plan';
-import { hasNoProcessor } from '../../tables/job-load';
 import type { Destination } from '../../tables/loading/load';
 import type { Ingredients } from '../../planning/plan-assembler';
 
@@ -18,9 +18,9 @@ export async function passThrough(
   { job, binding: { outputColumns }, input, outputDataset }: Ingredients,
   signal: AbortSignal,
 ): Promise<void> {
-  // An input's blocks pay no heed to the borders of partitions, which those of results must.
+  // A block of results must lie within one partition, and a block of the input may span two.
   const { count } = planPartitions(await datasets.count(input.id), job.partition);
-  if (!hasNoProcessor(job) || outputColumns.includes(-1) || count > 1) return;
+  if (!isCopy(job) || outputColumns.includes(-1) || count > 1) return;
   if (isUnchanged(input, outputColumns)) return datasets.copyBlocks(input.id, outputDataset, signal);
 
   const resultsOf = columnPicker(outputColumns, input.fields.length);

@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { Binding } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
-import { callsSomething } from '#job/jobs/calls';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { tablesOf } from '#job/jobs/databases';
 import { variableValues } from '#job/templates/template';
 
@@ -11,7 +11,7 @@ import { variableValues } from '#job/templates/template';
  */
 export function contentOf(job: Job, { modules }: Binding, inputDigest: string): string {
   const tables = tablesOf(job);
-  if (callsSomething(job) || job.input?.query !== undefined) return '';
+  if (hasSideEffects(job) || job.input?.query !== undefined) return '';
   if (tables.every(({ output }) => output.key.length > 0)) return '';
 
   const filling = [job.mapping, job.parameters].map((it) => Object.entries(it).sort(byName));

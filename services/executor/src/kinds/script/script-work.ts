@@ -1,29 +1,35 @@
 import { Injectable } from '@nestjs/common';
 import type { EncodedRow } from '#rows/block';
-import { DatasetReader } from '../datasets/dataset-reader';
-import { Datasets } from '../datasets/datasets';
-import type { RowRange } from '../datasets/row-set';
-import type { FullPlan } from '../executions/executions';
-import { planPartitions } from '../partitioning/partition-plan';
-import { Batches } from '../kinds/script/batches';
+import type { Attempt, Ledger, Work } from '../../checkpoints/ledger';
+import { DatasetReader } from '../../datasets/dataset-reader';
+import { Datasets } from '../../datasets/datasets';
+import type { RowRange } from '../../datasets/row-set';
+import type { FullPlan } from '../../executions/executions';
+import { planPartitions } from '../../partitioning/partition-plan';
+import { Batches } from './batches';
+import { ScriptLedger } from './script-ledger';
 
-/** Decides which results survive a redrive. */
 @Injectable()
-export class RedrivenOutput {
+export class ScriptWork implements Work {
+  /** A script calls nothing, and the row that it is on may never end. */
+  readonly finishesRowsInFlight = false;
+
   constructor(
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
     private readonly batches: Batches,
   ) {}
 
+  openLedger({ claim, commit, range }: Attempt): Promise<Ledger> {
+    return new ScriptLedger(claim, commit, this.reader, this.batches).recover(claim.rows, range);
+  }
+
   /**
-   * The result of a call stands by itself. A script's depends on the rows before it, and a corrected row may even
+   * A row's result depends on the rows before it, and a corrected row may even
    * end a batch somewhere else, so every partition with a rejected row is run again from its start.
    */
-  async of({ job, rows, outputDataset, rejectsDataset }: FullPlan): Promise<string> {
+  async outputForRedrive({ job, rows, outputDataset, rejectsDataset }: FullPlan): Promise<string> {
     const output = await this.datasets.get(outputDataset);
-    if (output.kind !== 'routed') return output.id;
-
     const partitions = planPartitions(rows.total, job.partition);
     const rejected = await this.reader.rowSet([rejectsDataset], { first: 1, last: rows.total });
     const clean = Array.from({ length: partitions.count }, (_, index) => partitions.range(index)).filter(

@@ -1,8 +1,7 @@
-import type { Scope } from '../../mapping/scope';
-import type { Protocol } from '../../targets/protocol';
+import { CallProcessor } from '../../calling/call-processor';
 
 /** For a job that calls nothing: every row succeeds, with a reply that has no fields. */
-export function copyProtocol({ job }: Scope): Protocol<undefined> {
+export const processor = new CallProcessor(({ job }) => {
   // A table's columns are mapped as it is loaded.
   const hasIdleMapping = Object.keys(job.mapping).length > 0 && !job.output?.table;
   return {
@@ -16,4 +15,4 @@ export function copyProtocol({ job }: Scope): Protocol<undefined> {
     send: () => Promise.resolve({ code: 'OK', reply: undefined }),
     close: () => Promise.resolve(),
   };
-}
+});

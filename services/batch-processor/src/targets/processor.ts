@@ -1,0 +1,23 @@
+import type { BindResponse, ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
+import type { Dataset } from '#contracts/dataset';
+import type { Job } from '#contracts/job';
+import type { EncodedRow } from '#rows/block';
+
+/** What is done with a job's rows. `Tools` are what it needs of the main thread. */
+export interface Processor<Tools = unknown> {
+  /** Decides, on the main thread and once for a try, all that its partitions must agree on. @throws InvalidError */
+  bind(job: Job, input: Dataset, blocks: AsyncIterable<EncodedRow[]>, tools: Tools): Promise<BindResponse>;
+  /** Takes on one partition, on a worker thread. */
+  start(open: ProcessRequest_Open, send: (response: ProcessResponse) => void): PartitionWorker;
+}
+
+/** The thread's end of one `Process` stream. */
+export interface PartitionWorker {
+  receive(request: ProcessRequest): void;
+  /** No more requests will come. */
+  endInput(): void;
+  /** Nobody is listening any more. */
+  stop(): void;
+  /** Resolves once every result is sent. */
+  run(): Promise<void>;
+}

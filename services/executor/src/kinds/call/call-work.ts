@@ -1,0 +1,42 @@
+import { Injectable } from '@nestjs/common';
+import { Store } from '#platform/store/store';
+import { DatasetReader } from '../../datasets/dataset-reader';
+import type { FullPlan } from '../../executions/executions';
+import { historyOf } from '../../history/marks';
+import { RowMarks } from '../../history/row-marks';
+import { settleSent } from '../../history/sent-rows';
+import { inWholeBatches } from '../../partitioning/batch-plan';
+import { Checkpointer } from './checkpointer';
+import { failuresAllowed } from '../../checkpoints/claims';
+import type { Attempt, Ledger, Work } from '../../checkpoints/ledger';
+import { Recorder } from '../../checkpoints/recorder';
+import { Window } from '../../checkpoints/window';
+
+@Injectable()
+export class CallWork implements Work {
+  readonly finishesRowsInFlight = true;
+
+  constructor(
+    private readonly reader: DatasetReader,
+    private readonly store: Store,
+  ) {}
+
+  /** The result of a call does not depend on other rows, so all are kept. */
+  async outputForRedrive({ outputDataset }: FullPlan): Promise<string> {
+    return outputDataset;
+  }
+
+  async openLedger({ claim, range, borders, pace, commit }: Attempt): Promise<Ledger> {
+    const { reader, store } = this;
+    const { inputDataset, outputDataset, rejectsDataset } = claim.plan;
+    const marks = await RowMarks.read(store, historyOf(claim, claim.plan), claim.rows);
+    await settleSent(claim, marks, reader, commit);
+
+    const done = await reader.rowSet([outputDataset, rejectsDataset], range);
+    const input = inWholeBatches(reader.rowsExcept(inputDataset, done), borders);
+    const exempt = marks.rows('EXEMPT').filter((row) => !done.has(row));
+    const window = new Window(pace, borders, done.missing());
+    const recorder = new Recorder(claim, marks, commit);
+    return new Checkpointer(input, window, marks, recorder, failuresAllowed(claim) + exempt.length);
+  }
+}
