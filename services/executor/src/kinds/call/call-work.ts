@@ -9,7 +9,7 @@ import { inWholeBatches } from '../../partitioning/batch-plan';
 import { Checkpointer } from './checkpointer';
 import { failuresAllowed } from '../../checkpoints/claims';
 import type { Attempt, Ledger, Work } from '../../checkpoints/ledger';
-import { Recorder } from '../../checkpoints/recorder';
+import { Recorder } from './recorder';
 import { Window } from '../../checkpoints/window';
 
 @Injectable()

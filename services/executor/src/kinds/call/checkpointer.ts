@@ -2,9 +2,9 @@ import type { ProcessResponse } from '#contracts/batch_processor';
 import { joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { Bell } from '#platform/waiting';
 import type { RowMarks } from '../../history/row-marks';
-import { emptyCheckpoint, type Checkpoint } from '../../checkpoints/checkpoint';
+import { emptyCheckpoint, type Checkpoint } from './checkpoint';
 import type { Admitted, Ledger } from '../../checkpoints/ledger';
-import type { Recorder } from '../../checkpoints/recorder';
+import type { Recorder } from './recorder';
 import type { Window } from '../../checkpoints/window';
 
 /** With the time that a processor gathers results for, this makes more than ten checkpoints a second. */

@@ -1,7 +1,7 @@
 import { In, type EntityManager } from 'typeorm';
 import { rowNumber, type EncodedRow } from '#rows/block';
-import { inRowOrder, insertBlocks } from '../datasets/blocks';
-import { BlockRecord } from '../datasets/records';
+import { inRowOrder, insertBlocks } from '../../datasets/blocks';
+import { BlockRecord } from '../../datasets/records';
 
 /** A block of fewer characters costs more to store and to read than its rows do. */
 const SMALL_CHARS = 2 << 10;

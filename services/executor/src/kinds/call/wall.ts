@@ -1,9 +1,9 @@
 import { In, type EntityManager } from 'typeorm';
 import { decodeReject } from '#rows/reject';
-import { BlockRecord } from '../datasets/records';
-import { beginEnding, type ExecutionRecord, type Refusals } from '../executions/records';
-import type { NewMarks } from '../history/marks';
-import type { RowMarks } from '../history/row-marks';
+import { BlockRecord } from '../../datasets/records';
+import { beginEnding, type ExecutionRecord, type Refusals } from '../../executions/records';
+import type { NewMarks } from '../../history/marks';
+import type { RowMarks } from '../../history/row-marks';
 import { firstRowOf, type Checkpoint, type Rejection } from './checkpoint';
 
 /** A run whose calls are all refused is stopped if it has at least this many rows. */

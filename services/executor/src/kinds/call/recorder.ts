@@ -1,15 +1,15 @@
 import { In, type EntityManager } from 'typeorm';
 import { decodeReject } from '#rows/reject';
-import { insertBlocks } from '../datasets/blocks';
-import { BlockRecord } from '../datasets/records';
-import { beginFailing, failuresOf, type ExecutionRecord } from '../executions/records';
-import { setWait } from '../executions/waits';
-import { historyOf, NewMarks } from '../history/marks';
-import type { RowMarks } from '../history/row-marks';
-import { markSent } from '../history/sent-rows';
+import { insertBlocks } from '../../datasets/blocks';
+import { BlockRecord } from '../../datasets/records';
+import { beginFailing, failuresOf, type ExecutionRecord } from '../../executions/records';
+import { setWait } from '../../executions/waits';
+import { historyOf, NewMarks } from '../../history/marks';
+import type { RowMarks } from '../../history/row-marks';
+import { markSent } from '../../history/sent-rows';
 import { firstRowOf, rowsOf, type Checkpoint, type Rejection } from './checkpoint';
-import { addSamples, type Claim, type Commit } from './claims';
-import { overBudgetMessage } from './failure-budget';
+import { addSamples, type Claim, type Commit } from '../../checkpoints/claims';
+import { overBudgetMessage } from '../../checkpoints/failure-budget';
 import { OutputBlocks } from './output-blocks';
 import { Wall } from './wall';
 
