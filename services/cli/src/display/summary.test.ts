@@ -49,3 +49,14 @@ test('the advice after an outage does not blame the rows', () => {
   expect(after(true)).not.toContain('Fix the cause');
   expect(after(false)).toContain('Fix the cause, then run it again.');
 });
+
+test('the advice offers no redrive of a node whose output a later one has used', () => {
+  const call = { name: 'call', run: 'r1', rows: { rejected: 3 } };
+  const load = { name: 'load', from: ['call'], rows: {} };
+  const after = (...nodes) => advice(run({ result: 'COMPLETED', nodes }), '', 'run it again').join('\n');
+
+  expect(after(call, load)).toContain('rowcall redrive abc --node call');
+  expect(after(call, { ...load, run: 'r2' })).toBe(
+    'See the rejected rows with "rowcall rejects abc --node call". They cannot be redriven, because load has used the output of call.',
+  );
+});

@@ -109,17 +109,10 @@ function rowCounts({ total, succeeded, rejected }: RowCounts, good = 'succeeded'
 
 /** What to do next. `flags` are those that find the run again, and `again` says how to submit it again. */
 export function advice(run: Run, flags: string, again: string): string[] {
-  const { id, result, outage, rows, dryRun, report, nodes } = run;
+  const { id, result, outage, dryRun, report } = run;
   if (dryRun) return ['Nothing was called or written.'];
   const command = (name: string): string => `rowcall ${name} ${id}${flags}`;
-  const rejecting = nodes.find((node) => node.rows!.rejected > 0 && !node.deactivated)?.name;
-  const where = rejecting ? ` --node ${/\s/.test(rejecting) ? `'${rejecting}'` : rejecting}` : '';
-  const rejects =
-    rejecting || (nodes.length === 0 && rows.rejected > 0)
-      ? [
-          `See the rejected rows with "${command('rejects')}${where}", and call them again with "${command('redrive')}${where}".`,
-        ]
-      : [];
+  const rejects = adviceOnRejects(run, command);
   switch (result) {
     case 'COMPLETED':
       return rejects;
@@ -142,4 +135,14 @@ export function advice(run: Run, flags: string, again: string): string[] {
     default:
       return [];
   }
+}
+
+function adviceOnRejects({ rows, nodes }: Run, command: (name: string) => string): string[] {
+  const node = nodes.find(({ rows, deactivated }) => rows!.rejected > 0 && !deactivated)?.name;
+  if (nodes.length > 0 ? !node : rows.rejected === 0) return [];
+  const where = node ? ` --node ${/\s/.test(node) ? `'${node}'` : node}` : '';
+  const see = `See the rejected rows with "${command('rejects')}${where}"`;
+  const reader = node && nodes.find(({ from, run }) => run && from.includes(node));
+  if (reader) return [`${see}. They cannot be redriven, because ${reader.name} has used the output of ${node}.`];
+  return [`${see}, and call them again with "${command('redrive')}${where}".`];
 }
