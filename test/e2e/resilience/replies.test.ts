@@ -39,6 +39,14 @@ describe('by default', () => {
     ]);
   });
 
+  test('a list of outcomes is judged by its items, and a list that a GET fetches is not', async () => {
+    const replies = bodies([{ success: true, errors: [] }], [{ success: false, errors: [{ message: 'Duplicate' }] }]);
+    const after = (method) => outcomes(replies, { http: { method }, ...fields('_code') });
+
+    expect(await after('POST')).toEqual([{ _code: '200' }, rejected('Duplicate')]);
+    expect(await after('GET')).toEqual([{ _code: '200' }, { _code: '200' }]);
+  });
+
   test('the many ways of saying that there is no error are successes', async () => {
     const none = [false, 0, '0', null, '', ' ', [], {}, [null], { code: 0, message: '' }, { name: [] }];
     const replies = bodies(...none.map((error) => ({ error, errors: error, ok: true })), '{"errors":0.0}', {
@@ -274,6 +282,19 @@ describe('in a batch', () => {
     const run = await server.run(6, batchJob(target, { parameters: { index: 'products' } }));
 
     expect(await server.rows(run)).toEqual(paired(1, 2, 3, 4, 5, 6));
+  });
+
+  test.each([
+    ['a zero that is left out', [{ index: 2, of: '3' }, { index: 1, of: '2' }, { of: '1' }], [1, 2, 3]],
+    ['a failure among those from 0', [{ index: 2, of: '3' }, { index: 0, of: '1' }, { error: 'No' }], [1, 3]],
+    ['a failure among those from 1', [{ error: 'No' }, { index: 3, of: '3' }, { index: 1, of: '1' }], [1, 3]],
+    ['a failure after those from 1', [{ index: 1, of: '1' }, { index: 2, of: '2' }, { error: 'No' }], [1, 2]],
+    ['an index that numbers nothing', [{ index: 57, of: '1' }, { of: '2' }, { index: 1, of: '3' }], [1, 2, 3]],
+  ])('one result may have no index: %s', async (_, results, ids) => {
+    using target = await start(() => ({ results }));
+    const run = await server.run(3, batchJob(target, { maxFailures: 1 }));
+
+    expect(await server.rows(run)).toEqual(paired(...ids));
   });
 
   test('an index that the items have of their own pairs nothing', async () => {

@@ -1,6 +1,7 @@
 import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import type { Fields } from '../../targets/protocol';
+import { guessFailure, saysNothing } from './failure-guess';
 
 /** Whether a request's items have an `index` of their own, which their results may only be echoing. */
 export function itemsHaveIndex({ batch, parameters, http }: Job, mapping: FieldSource[]): boolean {
@@ -18,8 +19,22 @@ export function itemsHaveIndex({ batch, parameters, http }: Job, mapping: FieldS
 export function placesByIndex(results: readonly Fields[]): number[] | undefined {
   // Protobuf's JSON writes a 64-bit number as text.
   const indexes = results.map(({ index }) => (typeof index === 'string' && /^\d+$/.test(index) ? +index : index));
-  const first = indexes.includes(0) ? 0 : 1;
-  const placeOf = new Map(indexes.map((index, place) => [index, place]));
-  const places = results.map((_, row) => placeOf.get(first + row));
-  return places.every((place) => place !== undefined) ? places : undefined;
+  const placeOf = new Map(indexes.map((index, place) => [index ?? undefined, place]));
+  const unnumbered = placeOf.get(undefined);
+  const first = firstIndex(results, placeOf);
+  const places = results.map((_, row) => placeOf.get(first + row) ?? unnumbered);
+  const hasEveryResult = !places.includes(undefined) && new Set(places).size === results.length;
+  return hasEveryResult ? (places as number[]) : undefined;
+}
+
+/**
+ * One result may lack its number, and takes the one that is left. Where that could be the first or the last, it is the
+ * zero that Go and protobuf leave out of their JSON, unless it comes last and is empty or a failure.
+ */
+function firstIndex(results: readonly Fields[], placeOf: ReadonlyMap<unknown, number>): 0 | 1 {
+  if (placeOf.has(0)) return 0;
+  if (placeOf.has(results.length)) return 1;
+  const last = results.at(-1) ?? {};
+  const endsInGap = placeOf.get(undefined) === results.length - 1 && (saysNothing(last) || guessFailure(last));
+  return endsInGap ? 1 : 0;
 }

@@ -22,12 +22,14 @@ export class HttpReplies implements ReplyFormat {
   readonly fields = undefined;
   private readonly batch: Batching | undefined;
   private readonly isGraphql: boolean;
+  private readonly isGet: boolean;
   private readonly hasCost: boolean;
   private readonly expectsJson: boolean;
 
   constructor(scope: Scope) {
     this.batch = scope.job.batch;
     this.isGraphql = scope.job.http?.graphql !== undefined;
+    this.isGet = scope.job.http?.method === 'GET';
     this.hasCost = scope.job.cost !== undefined;
     this.expectsJson = expectsJson(scope);
   }
@@ -71,8 +73,11 @@ export class HttpReplies implements ReplyFormat {
     return saysNothing(errors) ? undefined : { by: 'service', message: wordsOf(errors) };
   }
 
+  /** Some services answer a write with a list of outcomes. The list that a GET fetches is data, whatever it says. */
   guessedFailure({ fields }: Share): string | undefined {
-    return guessFailure(fields);
+    const list = fields[BODY];
+    const outcomes = Array.isArray(list) && !this.isGet ? list.filter(isJsonObject) : [];
+    return [fields, ...outcomes].map(guessFailure).find((words) => words !== undefined);
   }
 
   /** A GraphQL error concerns every result of a batch, unless its path leads into one. */
