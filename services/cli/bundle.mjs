@@ -1,9 +1,10 @@
 // Joins the compiled command and its libraries into one file, which starts in half the time of 1,500 modules.
 import { build } from 'esbuild';
 import { execFileSync } from 'node:child_process';
-import { mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
+import { writeLicences } from '../../tools/licences.mjs';
 
 const root = join(import.meta.dirname, '../..');
 const outdir = join(root, 'dist/services/cli/bundle');
@@ -45,13 +46,6 @@ const keepDirname = {
   },
 };
 
-async function licenceOf(folder) {
-  const { name, version, license } = JSON.parse(await readFile(join(folder, 'package.json'), 'utf8'));
-  const files = (await readdir(folder)).filter((file) => /^(licen[sc]e|notice)/i.test(file));
-  const texts = await Promise.all(files.map((file) => readFile(join(folder, file), 'utf8')));
-  return [`== ${name} ${version} (${license})`, ...texts].join('\n\n');
-}
-
 await rm(outdir, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
@@ -66,9 +60,7 @@ const { metafile } = await build({
   logLevel: 'warning',
 });
 
-const packages = Object.keys(metafile.inputs).flatMap((path) => /.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []);
-const licences = await Promise.all([...new Set(packages)].sort().map((folder) => licenceOf(join(root, folder))));
-await writeFile(join(outdir, 'LICENSES.txt'), licences.join('\n\n'));
+await writeLicences(metafile, root, outdir);
 
 const cwd = await mkdtemp(join(tmpdir(), 'rowcall-'));
 await writeFile(join(cwd, 'job.yaml'), 'input: {text: "id,name\\n1,a"}\noutput: {file: out.csv}');

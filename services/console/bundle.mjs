@@ -2,12 +2,14 @@
 import { build } from 'esbuild';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { writeLicences } from '../../tools/licences.mjs';
 
+const source = join(import.meta.dirname, 'web');
 const outdir = join(import.meta.dirname, '../../dist/services/console/web');
 
 await rm(outdir, { recursive: true, force: true });
-await build({
-  absWorkingDir: join(import.meta.dirname, 'web'),
+const { metafile } = await build({
+  absWorkingDir: source,
   entryPoints: ['main.tsx', 'index.html', 'icon.svg'],
   loader: { '.html': 'copy', '.svg': 'copy' },
   outdir,
@@ -16,6 +18,9 @@ await build({
   format: 'esm',
   minify: true,
   target: ['chrome120', 'firefox120', 'safari17'],
-  legalComments: 'linked',
+  legalComments: 'none',
+  banner: { js: '/*! The licences of the libraries in here are in LICENSES.txt. */' },
+  metafile: true,
   logLevel: 'warning',
 });
+await writeLicences(metafile, source, outdir);

@@ -4,9 +4,9 @@ import { join } from 'node:path';
 import { codeOf, NotFoundError } from '#platform/errors';
 
 const BUNDLE = join(__dirname, '../web');
-const TYPES = { html: 'text/html', js: 'text/javascript', css: 'text/css', svg: 'image/svg+xml' };
+const TYPES = { html: 'text/html', js: 'text/javascript', css: 'text/css', svg: 'image/svg+xml', txt: 'text/plain' };
 // No slash, so no way out of the folder.
-const ASSET = /^\/assets\/([\w-]+\.(js|css|svg))$/;
+const ASSET = /^\/assets\/([\w-]+\.(js|css|svg|txt))$/;
 
 /** Sends a file of the bundle. Any other path gets the one page, whose code reads the address. */
 export async function sendPage(path: string, response: ServerResponse): Promise<void> {
