@@ -134,6 +134,12 @@ class PaceByCost1798790161000 extends SqlMigration {
     'ALTER TABLE rowcall_executions ADD COLUMN cost_paid_until double precision NOT NULL DEFAULT 0';
 }
 
+class ViewInputsAndWithdrawResults1798795000000 extends SqlMigration {
+  protected readonly sql = `
+    ALTER TABLE rowcall_datasets ADD COLUMN view_of text NOT NULL DEFAULT '';
+    ALTER TABLE rowcall_datasets ADD COLUMN withdrawn text NOT NULL DEFAULT ''`;
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [
@@ -154,5 +160,6 @@ export const EXECUTOR_SCHEMA: Schema = {
     MarkRowsAndWaits1798790000000,
     RememberReplaceableFiles1798790160000,
     PaceByCost1798790161000,
+    ViewInputsAndWithdrawResults1798795000000,
   ],
 };

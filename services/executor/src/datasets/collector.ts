@@ -35,6 +35,7 @@ export class Collector implements OnApplicationBootstrap {
     const unused = await this.store.read(
       (db) => db.sql<{ id: string }[]>`
         SELECT id FROM rowcall_datasets WHERE touched_at < ${graceStart} AND NOT held
+        EXCEPT SELECT view_of FROM rowcall_datasets
         EXCEPT SELECT source_dataset FROM rowcall_executions
         EXCEPT SELECT input_dataset FROM rowcall_executions
         EXCEPT SELECT output_dataset FROM rowcall_executions

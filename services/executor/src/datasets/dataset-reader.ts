@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LessThanOrEqual } from 'typeorm';
 import { oneAhead } from '#platform/one-ahead';
-import { rowNumber, splitBlock, type EncodedRow } from '#rows/block';
+import { joinBlock, rowNumber, splitBlock, type EncodedRow } from '#rows/block';
 import { Store } from '#platform/store/store';
 import { blockIndex, blockPages } from './block-index';
 import { mergeBlocks, sliceRows, type JoinedRows } from './blocks';
@@ -26,8 +26,10 @@ export class DatasetReader {
   ) {}
 
   /** All the rows, in order. */
-  rows(dataset: string): AsyncGenerator<EncodedRow[]> {
-    return mergeBlocks(this.blocks(dataset));
+  async *rows(dataset: string): AsyncGenerator<EncodedRow[]> {
+    const { stored, withdrawn } = await this.datasets.contents(dataset);
+    // Merging goes by the blocks' first rows, so it comes before any are left out.
+    for await (const rows of mergeBlocks(this.splitPages(stored, ALL_ROWS))) yield without(withdrawn, rows);
   }
 
   /** The rows of an input that lie in the set's range and are not in it. */
@@ -53,20 +55,34 @@ export class DatasetReader {
 
   /** Pages of the blocks that start in the range, in the order of their first rows. */
   async *blocks(dataset: string, range = ALL_ROWS): AsyncGenerator<EncodedRow[][]> {
-    for await (const page of oneAhead(this.storedPages(dataset, range))) yield page.map(({ data }) => splitBlock(data));
+    const { stored, withdrawn } = await this.datasets.contents(dataset);
+    for await (const page of this.splitPages(stored, range)) {
+      yield page.map((rows) => without(withdrawn, rows)).filter((rows) => rows.length > 0);
+    }
   }
 
   /** The same blocks, one by one and as bytes. */
   async *stored(dataset: string, range: RowRange): AsyncGenerator<StoredBlock, void> {
-    for await (const page of oneAhead(this.storedPages(dataset, range))) yield* page;
+    const { stored, withdrawn } = await this.datasets.contents(dataset);
+    if (withdrawn.isEmpty) {
+      for await (const page of oneAhead(this.storedPages(stored, range))) yield* page;
+      return;
+    }
+    for await (const page of this.blocks(dataset, range)) {
+      yield* page.map((rows) => ({ first: rowNumber(rows[0]!), count: rows.length, data: joinBlock(rows) }));
+    }
   }
 
   /** Which rows of the range these result datasets hold. */
   async rowSet(datasets: string[], range: RowRange): Promise<RowSet> {
     const set = new RowSet(range);
     for (const dataset of datasets) {
-      for await (const blocks of blockIndex(this.store, dataset, range)) {
-        for (const [first, last] of blocks.flatMap(({ spans }) => spans)) set.add(first, last);
+      const { stored, withdrawn } = await this.datasets.contents(dataset);
+      for await (const blocks of blockIndex(this.store, stored, range)) {
+        for (const [first, last] of blocks.flatMap(({ spans }) => spans)) {
+          if (withdrawn.isEmpty) set.add(first, last);
+          else for (const row of withdrawn.missing({ first, last })) set.add(row);
+        }
       }
     }
     return set;
@@ -76,6 +92,10 @@ export class DatasetReader {
   private async covering(dataset: string, { first, last }: RowRange): Promise<RowRange> {
     const where = { dataset, firstRow: LessThanOrEqual(first) };
     return { first: (await this.store.read((db) => db.maximum(BlockRecord, 'firstRow', where))) ?? first, last };
+  }
+
+  private async *splitPages(dataset: string, range: RowRange): AsyncGenerator<EncodedRow[][]> {
+    for await (const page of oneAhead(this.storedPages(dataset, range))) yield page.map(({ data }) => splitBlock(data));
   }
 
   private async *storedPages(dataset: string, range: RowRange): AsyncGenerator<StoredBlock[]> {
@@ -90,4 +110,8 @@ export class DatasetReader {
     // Rows that were deleted from under us must not pass for the end.
     await this.datasets.get(dataset);
   }
+}
+
+function without(withdrawn: RowSet, rows: EncodedRow[]): EncodedRow[] {
+  return withdrawn.isEmpty ? rows : rows.filter((row) => !withdrawn.has(rowNumber(row)));
 }

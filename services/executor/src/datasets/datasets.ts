@@ -8,9 +8,9 @@ import { Store } from '#platform/store/store';
 import { blockPages } from './block-index';
 import { insertBlocks, type BlockRows } from './blocks';
 import { BatchRecord, BlockRecord, DatasetRecord } from './records';
-import { ALL_ROWS } from './row-set';
+import { ALL_ROWS, RowSet } from './row-set';
 
-/** How much one transaction copies or deletes. */
+/** How much one transaction deletes. */
 const SLICE_BYTES = 8 << 20;
 
 export type DatasetShape = Pick<DatasetRecord, 'kind' | 'name' | 'fields' | 'header'> & Partial<DatasetRecord>;
@@ -23,7 +23,15 @@ export class Datasets {
   /** Makes a dataset and fills it with pages of blocks. If they fail, nothing is left. */
   async create(shape: DatasetShape, pages?: AsyncIterable<BlockRows[]>): Promise<DatasetRecord> {
     const defaults = { openEnded: false, routes: [], digest: '', ragged: false, layout: null, settings: null };
-    const record = { ...defaults, ...shape, id: newId(), held: false, touchedAt: this.store.now() };
+    const record = {
+      ...defaults,
+      ...shape,
+      id: newId(),
+      held: false,
+      viewOf: '',
+      withdrawn: '',
+      touchedAt: this.store.now(),
+    };
     await this.store.write((db) => db.insert(DatasetRecord, record));
     if (!pages) return record;
     try {
@@ -66,7 +74,16 @@ export class Datasets {
   }
 
   async count(dataset: string): Promise<number> {
-    return (await this.store.read((db) => db.sum(BlockRecord, 'rowCount', { dataset }))) ?? 0;
+    const { stored, withdrawn } = await this.contents(dataset);
+    const rows = await this.store.read((db) => db.sum(BlockRecord, 'rowCount', { dataset: stored }));
+    return (rows ?? 0) - [...withdrawn].length;
+  }
+
+  /** A dataset's rows are those in the blocks of the dataset `stored`, less the `withdrawn` ones. */
+  async contents(id: string): Promise<{ stored: string; withdrawn: RowSet }> {
+    const select = { id: true, viewOf: true, withdrawn: true };
+    const record = await this.store.read((db) => db.findOne(DatasetRecord, { select, where: { id } }));
+    return { stored: record?.viewOf || id, withdrawn: RowSet.parse(record?.withdrawn ?? '') };
   }
 
   async describe({ id, name, fields, layout, digest }: DatasetRecord): Promise<Dataset> {

@@ -25,6 +25,13 @@ export class DatasetRecord {
   @Column() held!: boolean;
   /** When it was last wanted. 0 once it is being deleted. */
   @Column() touchedAt!: number;
+  /** Of an output whose rows are exactly an input's: that input. It then stores no blocks of its own. */
+  @Column() viewOf!: string;
+  /**
+   * The results that a database has refused, as a `RowSet`, or "" if there are none. They stay in their blocks, and
+   * readers leave them out. Nothing may be added to such a dataset, so a try that needs to works on a copy.
+   */
+  @Column() withdrawn!: string;
   @MessageColumn(Layout) layout!: Layout | null;
   /** What an input was read with. */
   @MessageColumn(Input) settings!: Input | null;

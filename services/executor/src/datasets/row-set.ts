@@ -15,9 +15,9 @@ export class RowSet {
     private bits = Buffer.alloc(0),
   ) {}
 
-  /** Reads what `toString` gave for a set of `ALL_ROWS`. */
+  /** Reads what `toString` gave for a set of `ALL_ROWS`. Empty text is an empty set. */
   static parse(text: string): RowSet {
-    return new RowSet(ALL_ROWS, inflateSync(Buffer.from(text, 'base64')));
+    return new RowSet(ALL_ROWS, text ? inflateSync(Buffer.from(text, 'base64')) : undefined);
   }
 
   /** Passes over rows outside the range. */
@@ -40,6 +40,11 @@ export class RowSet {
     return ((this.bits[at >>> 3] ?? 0) & (1 << (at & 7))) !== 0;
   }
 
+  /** Whether nothing has ever been added. */
+  get isEmpty(): boolean {
+    return this.bits.length === 0;
+  }
+
   hasAny({ first, last }: RowRange): boolean {
     for (let row = first; row <= last; row++) if (this.has(row)) return true;
     return false;
@@ -48,6 +53,14 @@ export class RowSet {
   /** The rows of the range that are not in the set, in order. */
   *missing({ first, last } = this.range): Generator<number> {
     for (let row = first; row <= last; row++) if (!this.has(row)) yield row;
+  }
+
+  /** The rows in the set, in order. */
+  *[Symbol.iterator](): Generator<number> {
+    for (let at = 0; at < this.bits.length * 8; at++) {
+      if (this.bits[at >>> 3] === 0) at |= 7;
+      else if (this.has(this.range.first + at)) yield this.range.first + at;
+    }
   }
 
   copy(): RowSet {

@@ -17,13 +17,14 @@ export class Releaser {
     private readonly store: Store,
   ) {}
 
-  /** Deletes its input and keeps its results. */
+  /** Deletes its input, unless its output is a view of that, and keeps its results. */
   async releaseInput(id: string): Promise<void> {
     const execution = await this.ended(id);
     if (!execution?.inputDataset) return;
     const inputs = await this.ownInputs(execution);
     await this.store.write((db) => db.update(ExecutionRecord, { id }, { sourceDataset: '', inputDataset: '' }));
-    await this.delete(inputs);
+    const { stored } = await this.datasets.contents(execution.outputDataset);
+    await this.delete(inputs.filter((input) => input !== stored));
   }
 
   async release(id: string): Promise<void> {
@@ -50,7 +51,10 @@ export class Releaser {
   private async ownInputs(execution: ExecutionRecord): Promise<string[]> {
     const { job } = await this.executions.planOf(execution);
     const upload = job.input?.dataset === undefined ? '' : execution.sourceDataset;
-    return [execution.sourceDataset, execution.inputDataset].filter((id) => id !== '' && id !== upload);
+    // Once `releaseInput` has run, only a view still names the input, and nothing tells whether that is the upload.
+    const viewed =
+      job.input?.dataset === undefined ? [(await this.datasets.contents(execution.outputDataset)).stored] : [];
+    return [execution.sourceDataset, execution.inputDataset, ...viewed].filter((id) => id !== '' && id !== upload);
   }
 
   private async delete(datasets: string[]): Promise<void> {

@@ -1,19 +1,19 @@
 import { Injectable } from '@nestjs/common';
 import type { GetPartitionsResponse } from '#contracts/progress';
 import { Store } from '#platform/store/store';
-import { BlockRecord } from '../datasets/records';
-import type { RowRange } from '../datasets/row-set';
+import { blockIndex } from '../datasets/block-index';
+import { Datasets } from '../datasets/datasets';
+import { ALL_ROWS, type RowRange } from '../datasets/row-set';
 import { Executions } from '../executions/executions';
 import { PartitionRecord, type ExecutionRecord } from '../executions/records';
 import { planPartitions } from '../partitioning/partition-plan';
 
-const PAGE = 5000;
-
-/** No count is stored for a partition. None of its blocks reaches into the next, so their sizes tell. */
+/** No count is stored for a partition. No block reaches from one into the next, so the index of blocks tells. */
 @Injectable()
 export class PartitionProgress {
   constructor(
     private readonly executions: Executions,
+    private readonly datasets: Datasets,
     private readonly store: Store,
   ) {}
 
@@ -33,31 +33,20 @@ export class PartitionProgress {
   }
 
   private async countRows(dataset: string, ranges: RowRange[]): Promise<number[]> {
+    const { stored, withdrawn } = await this.datasets.contents(dataset);
     const counts = ranges.map(() => 0);
     let index = 0;
-    for await (const blocks of this.blockSizes(dataset)) {
-      for (const { first, size } of blocks) {
-        while (first > ranges[index]!.last) index++;
-        counts[index]! += size;
+    for await (const blocks of blockIndex(this.store, stored, ALL_ROWS)) {
+      for (const { firstRow, spans } of blocks) {
+        while (firstRow > ranges[index]!.last) index++;
+        for (const [first, last] of spans) counts[index]! += last - first + 1;
       }
     }
-    return counts;
-  }
-
-  private async *blockSizes(dataset: string): AsyncGenerator<{ first: number; size: number }[]> {
-    for (let after = 0; ;) {
-      const page = await this.store.read((db) =>
-        db
-          .createQueryBuilder(BlockRecord, 'b')
-          .select(['b.firstRow AS first', 'b.rowCount AS size'])
-          .where('b.dataset = :dataset AND b.firstRow > :after', { dataset, after })
-          .orderBy('b.firstRow')
-          .limit(PAGE)
-          .getRawMany<{ first: number; size: number }>(),
-      );
-      yield page;
-      if (page.length < PAGE) return;
-      after = page.at(-1)!.first;
+    index = 0;
+    for (const row of withdrawn) {
+      while (row > ranges[index]!.last) index++;
+      counts[index]!--;
     }
+    return counts;
   }
 }
