@@ -2,7 +2,7 @@ import type { Input } from '#contracts/job';
 import { cellText } from '#rows/cell';
 import { badLine } from './core/bad-input';
 import { PlainRow } from './grid/plain-rows';
-import type { InputRecord, InputTable } from './core/table';
+import { mapRecords, type InputRecord, type InputTable } from './core/table';
 
 /** How PostgreSQL, MySQL and Hive write a null in text. */
 const NULL_MARKER = '\\N';
@@ -27,8 +27,5 @@ export function withNulls(name: string, table: InputTable, { nullValues }: Input
         "Set input.nullValues: ['\\N'] if it is a null. If it is text, list another marker, such as ['NULL'].",
     );
   }
-  async function* records(): AsyncIterable<InputRecord[]> {
-    for await (const batch of table.records) yield batch.map(settle);
-  }
-  return { ...table, records: records() };
+  return mapRecords(table, (batch) => batch.map(settle));
 }

@@ -1,8 +1,8 @@
-import { outputFormat } from './output-format';
+import { outputFormat } from './write-table';
 
 test('the ending is found in any case, and behind .gz', () => {
-  expect(outputFormat('v1.2/OUT.JSONL.GZ')).toEqual({ ending: '.jsonl', gzipped: true });
-  expect(outputFormat('v1.2/out')).toEqual({ ending: '', gzipped: false });
+  expect(outputFormat('v1.2/OUT.JSONL.GZ')).toEqual({ write: outputFormat('out.jsonl').write, gzipped: true });
+  expect(outputFormat('v1.2/out')).toEqual(outputFormat('out.csv'));
 });
 
 test.each([

@@ -1,55 +1,27 @@
 import type { Input } from '#contracts/job';
-import type { InputTable } from './core/table';
+import type { OpenFile } from '../locations/core/location';
 import { badInput } from './core/bad-input';
-import { readDelimited } from './delimited/read-delimited';
-import { readJsonLines } from './json/read-lines';
-import { withNulls } from './null-values';
-import { openSource, type Source, type SourceFile } from './core/content';
+import { openContent, type Content } from './core/content';
+import type { Format } from './core/format';
+import type { InputRecord, InputTable } from './core/table';
 import { openText, type Text } from './core/text';
-import { readUnchanged } from './unchanged';
-import { readWorkbook } from './xlsx/read-workbook';
+import { FORMATS } from './formats';
+import { withNulls } from './null-values';
 
-export type { SourceFile };
-
-/** How files start that people mistake for a readable one, as Latin-1. */
-const FOREIGN_FORMATS = {
-  '\xD0\xCF\x11\xE0': 'an .xls workbook, or one with a password',
-  'PAR1\x15': 'a Parquet file',
-  '%PDF-': 'a PDF document',
-  '<?xml': 'an XML document',
-  '<!DOCTYPE': 'a web page',
-  '<html': 'a web page',
-  '\x28\xB5\x2F\xFD': 'compressed with zstd',
-  '\xFD7zXZ': 'compressed with xz',
-  BZh91AY: 'compressed with bzip2',
-};
-
-/**
- * Reads delimited text, JSON Lines or a workbook. The content tells which, since names often lie.
- * @throws InvalidError, here or from `records`, with the line, the cause and the setting that settles it.
- */
-export function readTable(file: SourceFile, settings: Input): Promise<InputTable> {
+/** @throws InvalidError, here or from `records`, with the line, the cause and the setting that settles it. */
+export function readTable(file: OpenFile, settings: Input): Promise<InputTable> {
   return readUnchanged(file, async () => {
-    const source = await openSource(file);
-    if (isWorkbook(source)) return withNulls(file.name, await readWorkbook(source, settings), settings);
-    const text = textOf(source, settings);
+    const content = await openContent(file);
+    const format = formatOf(content, settings);
+    if ('read' in format) return withNulls(file.name, await format.read(content, settings), settings);
+    const text = openText(content, settings.encoding);
     if (!settings.allowEmpty) await refuseEmpty(text);
-    return readText(text, settings);
+    return withNulls(file.name, await format.readText(text, settings), settings);
   });
 }
 
-export function isWorkbook({ start }: Source): boolean {
-  return start.startsWith('PK\x03\x04');
-}
-
-export function textOf(source: Source, { encoding }: Input): Text {
-  refuseForeignFormat(source);
-  return openText(source, encoding);
-}
-
-export async function readText(text: Text, settings: Input): Promise<InputTable> {
-  const read = isJson(text, settings) ? readJsonLines : readDelimited;
-  return withNulls(text.name, await read(text, settings), settings);
+export function formatOf(content: Content, settings: Input): Format {
+  return FORMATS.find((format) => format.recognizes(content, settings))!;
 }
 
 /** An export that fails leaves no bytes, or only what a shell or gzip has put around them. */
@@ -62,12 +34,29 @@ async function refuseEmpty(text: Text): Promise<void> {
   );
 }
 
-function refuseForeignFormat({ name, start }: Source): void {
-  for (const [signature, format] of Object.entries(FOREIGN_FORMATS)) {
-    if (start.startsWith(signature)) throw badInput(name, `this is ${format}. Save it as .csv, .jsonl or .xlsx.`);
+/**
+ * Reads a table, and refuses it if its file was written to meanwhile, since its rows may then be of two versions.
+ * This refusal replaces any other error, which the change may have caused. A file that was replaced by a rename
+ * is not written to, and is read to its end as it was.
+ */
+async function readUnchanged(file: OpenFile, read: () => Promise<InputTable>): Promise<InputTable> {
+  const before = await file.stat();
+  async function check(): Promise<void> {
+    const now = await file.stat();
+    if (now.size === before.size && now.mtimeMs === before.mtimeMs) return;
+    throw badInput(file.name, 'the file changed while it was being read. Try again once it is completely written.');
   }
-}
 
-function isJson({ name, start }: Text, { delimiter }: Input): boolean {
-  return /\.(jsonl?|ndjson)(\.gz)?$/i.test(name) || (!delimiter && /^\s*(\[\s*)?\{\s*"/.test(start));
+  const table = await read().catch(async (error: unknown) => {
+    await check();
+    throw error;
+  });
+  async function* records(): AsyncIterable<InputRecord[]> {
+    try {
+      yield* table.records;
+    } finally {
+      await check();
+    }
+  }
+  return { ...table, records: records() };
 }

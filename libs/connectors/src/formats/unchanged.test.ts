@@ -1,11 +1,11 @@
 import { appendFileSync, mkdtempSync, renameSync, rmSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
-import { open } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Input } from '#contracts/job';
 import { read, refusal } from './fixtures/read';
 import { expectOnlyGrowth } from '../growing/only-grown';
+import { disk } from '../locations/disk/disk';
 import { readTable } from './read-table';
 
 const folder = mkdtempSync(join(tmpdir(), 'rowcall-'));
@@ -22,9 +22,9 @@ function write(content) {
 
 async function versionsRead(content, meanwhile) {
   write(content);
-  await using handle = await open(path);
+  await using file = await disk.open(path, 'in.csv');
   const versions = new Set();
-  for await (const batch of (await readTable({ name: 'in.csv', handle }, Input.create())).records) {
+  for await (const batch of (await readTable(file, Input.create())).records) {
     if (versions.size === 0) meanwhile();
     for (const { cells } of batch) versions.add(cells[1]);
   }
@@ -48,8 +48,8 @@ test('a file that is replaced by a rename is read as it was', async () => {
 
 test('a watched file may grow while it is read, but not change', async () => {
   write(rows('old'));
-  await using handle = await open(path);
-  const check = await expectOnlyGrowth({ name: 'in.csv', handle }, 0);
+  await using file = await disk.open(path, 'in.csv');
+  const check = await expectOnlyGrowth(file, 0);
   appendFileSync(path, '7,new\n');
   await check();
   writeFileSync(path, `${rows('old').replace('\n9999,old', '\n9999,new')}7,new\n`);

@@ -4,27 +4,26 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { Input } from '#contracts/job';
-import { read } from '../formats/fixtures/read';
+import { read as readWhole } from '../formats/fixtures/read';
+import { disk } from '../locations/disk/disk';
 import { BEGINNING, readIncrement } from './read-increment';
 
 /** A real file. Each `append` returns the records that have become complete, as their line and their cells. */
 async function growingFile(name = 'log.csv') {
   const folder = await mkdtemp(join(tmpdir(), 'rowcall-'));
   const real = await open(join(folder, name), 'a+');
-  const handle = {
-    stat: () => real.stat(),
-    async read(...args) {
-      const result = await real.read(...args);
-      file.bytesRead += result.bytesRead;
-      return result;
-    },
-  };
+  const opened = await disk.open(join(folder, name), name);
+  async function read(position, length) {
+    const bytes = await opened.read(position, length);
+    file.bytesRead += bytes.length;
+    return bytes;
+  }
   const file = {
     position: BEGINNING,
     async append(bytes, { lastLine = false, maxRows = Infinity } = {}) {
       await real.appendFile(bytes);
       file.bytesRead = 0;
-      const increment = await readIncrement({ name, handle }, Input.create(), file.position, { lastLine, maxRows });
+      const increment = await readIncrement({ ...opened, read }, Input.create(), file.position, { lastLine, maxRows });
       const rows = [];
       for await (const batch of increment.records) rows.push(...batch.map(({ line, cells }) => [line, ...cells]));
       Object.assign(file, await increment.end());
@@ -32,6 +31,7 @@ async function growingFile(name = 'log.csv') {
     },
     async [Symbol.asyncDispose]() {
       await real.close();
+      await opened[Symbol.asyncDispose]();
       await rm(folder, { recursive: true });
     },
   };
@@ -116,7 +116,7 @@ test('wherever the writer pauses, the increments add up to the whole file', asyn
     for (const length of [...pauses.map((pause) => pause + 3), Infinity]) {
       taken.push(...(await file.append(bytes.subarray(written, (written += length)))));
     }
-    const whole = await read(bytes);
+    const whole = await readWhole(bytes);
     expect(taken).toEqual(whole.rows.map((cells, i) => [whole.lines[i], ...cells]));
   });
   await fc.assert(property, { numRuns: 60 });

@@ -2,12 +2,15 @@ import { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { PreconditionError } from '#platform/errors';
 import { SAMPLE_ROWS } from '../formats/grid/sample';
-import type { InputRecord, InputTable } from '../formats/core/table';
-import { isWorkbook, readTable, readText, textOf, type SourceFile } from '../formats/read-table';
-import { openSource } from '../formats/core/content';
+import { mapRecords, type InputRecord, type InputTable } from '../formats/core/table';
+import { withNulls } from '../formats/null-values';
+import { formatOf, readTable } from '../formats/read-table';
+import type { OpenFile } from '../locations/core/location';
+import { bytesOf } from '../locations/core/read-range';
+import { openContent } from '../formats/core/content';
 import type { Passage } from '../formats/core/passages';
-import { passagesOf } from '../formats/core/text';
-import { bytesOf, StoredText } from './stored-text';
+import { openText, passagesOf } from '../formats/core/text';
+import { StoredText } from './stored-text';
 
 interface Extent {
   bytes: number;
@@ -41,16 +44,17 @@ export interface Increment extends InputTable {
  * @throws PreconditionError if the file has grown in a way that changes what was taken.
  */
 export async function readIncrement(
-  file: SourceFile,
+  file: OpenFile,
   settings: Input,
   from: Position,
   { lastLine, maxRows }: Limits,
 ): Promise<Increment> {
-  const source = await openSource(file);
-  const { name, size } = source;
-  if (source.gzipped || isWorkbook(source)) return readPacked(file, size, settings, from);
+  const content = await openContent(file);
+  const { name, size } = content;
+  const format = formatOf(content, settings);
+  if (content.gzipped || 'read' in format) return readPacked(file, size, settings, from);
 
-  const whole = textOf(source, settings);
+  const whole = openText(content, settings.encoding);
   const stored = new StoredText(file, whole.encoding, size);
   const start = await stored.nextLine(from.bytes);
   if (start === undefined) throw new PreconditionError(`Line ${from.lines} has grown since it was taken.`);
@@ -68,7 +72,8 @@ export async function readIncrement(
       yield passage;
     }
   }
-  const table = await readText({ ...whole, passages, onUnfinished: (line) => (openRecord = line) }, settings);
+  const text = { ...whole, passages, onUnfinished: (line: number) => (openRecord = line) };
+  const table = withNulls(name, await format.readText(text, settings), settings);
 
   let { rows } = from;
   let belowTop: InputRecord | undefined;
@@ -102,20 +107,13 @@ export async function readIncrement(
 }
 
 /** A workbook or a gzipped file cannot be entered in the middle, so it is taken whole and once. */
-async function readPacked(file: SourceFile, size: number, settings: Input, from: Position): Promise<Increment> {
+async function readPacked(file: OpenFile, size: number, settings: Input, from: Position): Promise<Increment> {
   if (from.bytes === size) return nothing(from, 0);
   if (from.bytes > 0) throw new PreconditionError('It has grown, and a packed file can only be taken whole.');
   const table = await readTable(file, { ...settings, allowEmpty: true });
   let rows = 0;
-  async function* records(): AsyncIterable<InputRecord[]> {
-    for await (const batch of table.records) {
-      rows += batch.length;
-      yield batch;
-    }
-  }
   return {
-    ...table,
-    records: records(),
+    ...mapRecords(table, (batch) => ((rows += batch.length), batch)),
     end: async () => ({ position: { bytes: size, lines: 0, rows }, unfinishedLine: 0 }),
   };
 }

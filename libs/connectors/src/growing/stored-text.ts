@@ -1,17 +1,6 @@
-import { UnavailableError } from '#platform/errors';
-import type { SourceFile } from '../formats/core/content';
-
-const CHUNK_BYTES = 64 * 1024;
-
-/** The bytes from `start` up to `end`, all of which were there a moment ago. */
-export async function* bytesOf({ name, handle }: SourceFile, start: number, end: number): AsyncGenerator<Buffer> {
-  for (let position = start; position < end; position += CHUNK_BYTES) {
-    const length = Math.min(CHUNK_BYTES, end - position);
-    const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(length), 0, length, position);
-    if (bytesRead < length) throw new UnavailableError(`${name} was cut short while it was being read.`);
-    yield buffer;
-  }
-}
+import { buffer } from 'node:stream/consumers';
+import type { OpenFile } from '../locations/core/location';
+import { bytesOf, CHUNK_BYTES } from '../locations/core/read-range';
 
 /** Finds line ends by their place in a file. Nothing is decoded, since its end may lie inside a character. */
 export class StoredText {
@@ -19,7 +8,7 @@ export class StoredText {
   private readonly width: number;
 
   constructor(
-    private readonly file: SourceFile,
+    private readonly file: OpenFile,
     private readonly encoding: string,
     private readonly size: number,
   ) {
@@ -63,11 +52,7 @@ export class StoredText {
 
   /** One character for each code unit, of at most a chunk and a bit. */
   private async units(start: number, end: number): Promise<string> {
-    const chunks: Buffer[] = [];
-    for await (const chunk of bytesOf(this.file, start, Math.min(end, this.size - (this.size % this.width)))) {
-      chunks.push(chunk);
-    }
-    const bytes = Buffer.concat(chunks);
+    const bytes = await buffer(bytesOf(this.file, start, Math.min(end, this.size - (this.size % this.width))));
     if (this.width === 1) return bytes.toString('latin1');
     return (this.encoding === 'utf-16be' ? bytes.swap16() : bytes).toString('utf16le');
   }

@@ -1,7 +1,6 @@
 import { createHash } from 'node:crypto';
-import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
-import { fileError } from '#platform/files/file-error';
+import { bytesOf } from './core/read-range';
+import { locationOf, statOf } from './locations';
 
 export interface FileContent {
   digest: string;
@@ -11,11 +10,10 @@ export interface FileContent {
 
 /** Undefined if there is no such file or it is empty, so that replacing it loses nothing. */
 export async function contentOf(path: string): Promise<FileContent | undefined> {
-  const found = await stat(path).catch(() => undefined);
-  if (!found?.isFile() || found.size === 0) return undefined;
-  const digest = await digestOf(createReadStream(path)).catch((error: unknown) => {
-    throw fileError('read', path, error);
-  });
+  const found = await statOf(path);
+  if (!found?.size) return undefined;
+  await using file = await locationOf(path).open(path);
+  const digest = await digestOf(bytesOf(file));
   // A file that is moved into place keeps its time of modification, but not its time of change.
   return { digest, ageMs: Math.max(0, Math.ceil(Date.now() - found.ctimeMs)) };
 }

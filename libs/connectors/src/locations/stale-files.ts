@@ -1,10 +1,10 @@
-import { existsSync } from 'node:fs';
-import { readdir } from 'node:fs/promises';
+import { basename } from 'node:path';
 import { BATCH_PLACEHOLDER, batchFile } from '#job/scripts/batch-files';
+import { locationOf, statOf } from './locations';
 
 const NAMES_SHOWN = 10;
 
-/** A warning, if files fit a path with `{batch}` and are not among those `written`. `locate` finds a folder on disk. */
+/** A warning, if files fit a path with `{batch}` and are not among those `written`. `locate` resolves a folder. */
 export async function staleFileWarnings(
   pattern: string,
   written: string[],
@@ -14,13 +14,17 @@ export async function staleFileWarnings(
   const prefix = /[^/\\]*$/.exec(before)![0];
   const folder = before.slice(0, before.length - prefix.length);
   const real = locate(folder || '.');
-  const names = await readdir(real).catch(() => []);
+  const names = (
+    await locationOf(real)
+      .list(real, { recursive: false })
+      .catch(() => [])
+  ).map((path) => basename(path));
   const batches = new Set(names.flatMap((name) => /^\d+/.exec(name.slice(prefix.length))?.map(Number) ?? []));
   const own = new Set(written);
-  const stale = [...batches]
-    .sort((a, b) => a - b)
-    .map((batch) => batchFile(pattern, batch))
-    .filter((file) => !own.has(file) && existsSync(`${real}/${file.slice(folder.length)}`));
+  const stale: string[] = [];
+  for (const file of [...batches].sort((a, b) => a - b).map((batch) => batchFile(pattern, batch))) {
+    if (!own.has(file) && (await statOf(`${real.replace(/\/$/, '')}/${file.slice(folder.length)}`))) stale.push(file);
+  }
   if (stale.length === 0) return [];
   const more = stale.length > NAMES_SHOWN ? ` and ${stale.length - NAMES_SHOWN} more` : '';
   const shown = stale.slice(0, NAMES_SHOWN).join(', ');

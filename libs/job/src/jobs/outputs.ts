@@ -1,5 +1,4 @@
 import { Output, type Job } from '#contracts/job';
-import { checkWritable } from '#platform/files/whole-file';
 
 export interface JobOutput {
   /** "" for the main output. */
@@ -31,20 +30,4 @@ export function withOutputFiles(job: Job, fileFor: (file: string, where: string)
   const moved = (output: Output, where: string): Output => ({ ...output, file: fileFor(output.file, `${where}.file`) });
   const routes = Object.entries(job.routes).map(([name, output]) => [name, moved(output, `routes.${name}`)]);
   return { ...job, output: job.output && moved(job.output, 'output'), routes: Object.fromEntries(routes) };
-}
-
-/** @throws InvalidError unless every file of the job can be written, and none is the input or another of them. */
-export async function checkOutputFiles(
-  job: Pick<Job, 'output' | 'routes' | 'rejects'>,
-  locate: (file: string) => string,
-  input?: string,
-): Promise<void> {
-  const others: Record<string, string | undefined> = { input };
-  const check = async (file: string | undefined, role: string): Promise<void> => {
-    if (!file) return;
-    await checkWritable(locate(file), others);
-    others[role] = locate(file);
-  };
-  for (const { route, output } of outputsOf(job)) await check(output.file, route ? `route "${route}"` : 'output');
-  await check(job.rejects?.file, 'rejects');
 }

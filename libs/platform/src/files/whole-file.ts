@@ -1,6 +1,5 @@
 import { open, rename, rm, stat } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { InvalidError } from '../errors';
 import { newId } from '../ids';
 import { fileError } from './file-error';
 
@@ -31,26 +30,6 @@ export async function writeWholeFile(
     await folder.sync();
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
-    throw fileError('write', path, error);
-  }
-}
-
-/** Finds out, before any work is done, whether `writeWholeFile` could write here without harm to the other files. */
-export async function checkWritable(path: string, others: Record<string, string | undefined>): Promise<void> {
-  const existing = await stat(path).catch(() => undefined);
-  if (basename(path) === '-') throw new InvalidError('An output is a file, not "-". "rowcall output RUN" prints one.');
-  if (existing && !existing.isFile()) throw new InvalidError(`Cannot write ${path}: it is not a regular file.`);
-  for (const [role, other] of Object.entries(others)) {
-    const twin = other === undefined ? undefined : await stat(other).catch(() => undefined);
-    if (other === path || (existing && twin?.ino === existing.ino && twin.dev === existing.dev)) {
-      throw new InvalidError(`Cannot write ${path}: it is also the ${role}. Choose another path.`);
-    }
-  }
-  const probe = draftPath(path, newId());
-  try {
-    await (await open(probe, 'wx')).close();
-    await rm(probe);
-  } catch (error) {
     throw fileError('write', path, error);
   }
 }

@@ -5,7 +5,7 @@ import { resolve } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Run } from '#sdk';
 import { codeOf, PreconditionError } from '#platform/errors';
-import { checkWritable } from '#platform/files/whole-file';
+import { checkWritable } from '#connectors/locations/check-outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { warnings } from '../display/summary';

@@ -1,11 +1,12 @@
 import { realpath } from 'node:fs/promises';
 import type { Job, RowcallClient, Run, RunHandle } from '#sdk';
 import { messageOf, UnavailableError } from '#platform/errors';
-import { outputFormat } from '#connectors/formats/output-format';
+import { outputFormat } from '#connectors/formats/write-table';
 import { readText } from '#platform/files/read-text';
-import { writeWholeFile } from '#platform/files/whole-file';
+import { locationOf } from '#connectors/locations/locations';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
-import { checkOutputFiles, outputsOf, withOutputFiles } from '#job/jobs/outputs';
+import { checkOutputFiles } from '#connectors/locations/check-outputs';
+import { outputsOf, withOutputFiles } from '#job/jobs/outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { filesAt, pathOf } from '#job/job-file/anchor-paths';
@@ -72,7 +73,7 @@ export async function download(
   { exact, ...options }: { route?: string; partial?: boolean; exact?: boolean } = {},
 ): Promise<void> {
   const write = async (file: string, bytes: AsyncIterable<Uint8Array>): Promise<void> =>
-    writeWholeFile(await realpath(file).catch(() => file), bytes);
+    locationOf(file).write(await realpath(file).catch(() => file), bytes);
   const perBatch = what === 'output' && isPerBatch(path) && (await handle.describe()).report.routes.length > 0;
   const guarded = new Map<string, number>();
   const formulasOf = (file: string) => ({ exact, onGuarded: (cells: number) => guarded.set(file, cells) });

@@ -1,14 +1,11 @@
 import { Injectable } from '@nestjs/common';
-import { open, unlink, type FileHandle } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { newId } from '#platform/ids';
+import { spool } from '#connectors/locations/disk/open-file';
 import { ServerFiles } from '../files/server-files';
 import type { InputTable } from '#connectors/formats/core/table';
-import { readTable, type SourceFile } from '#connectors/formats/read-table';
+import { readTable } from '#connectors/formats/read-table';
 import { addressOf } from '../files/database-address';
 import { readQuery } from '#connectors/databases/read-query';
 import { Datasets } from './datasets';
@@ -27,9 +24,8 @@ export class Snapshots {
     if (input.dataset !== undefined) return this.ofUpload(input.dataset, input);
     if (input.text !== undefined) return this.ofBytes('input.text', [Buffer.from(input.text)], input, signal);
     if (!input.file) throw new InvalidError('The job has no input. Give input.file, text, dataset or query.');
-    await using handle = await this.files.open(input.file);
-    if ((await handle.stat()).isFile()) return await this.ofFile({ name: input.file, handle }, input, signal);
-    return await this.ofBytes(input.file, handle.createReadStream({ autoClose: false }), input, signal);
+    await using file = await this.files.open(input.file);
+    return await this.ofTable(file.name, await readTable(file, input), input, signal);
   }
 
   async digestOf(input: Input, signal: AbortSignal): Promise<string> {
@@ -48,17 +44,12 @@ export class Snapshots {
   /** Readers go through a file more than once, so a stream is put into one first. */
   async ofBytes(
     name: string,
-    chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+    chunks: AsyncIterable<Uint8Array> | Uint8Array[],
     settings: Input,
     signal: AbortSignal,
   ): Promise<DatasetRecord> {
-    await using handle = await namelessFile();
-    for await (const chunk of chunks) await handle.appendFile(chunk);
-    return await this.ofFile({ name, handle }, settings, signal);
-  }
-
-  private async ofFile(file: SourceFile, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
-    return this.ofTable(file.name, await readTable(file, input), input, signal);
+    await using file = await spool(name, chunks);
+    return await this.ofTable(name, await readTable(file, settings), settings, signal);
   }
 
   async ofTable(name: string, table: InputTable, input: Input, signal: AbortSignal): Promise<DatasetRecord> {
@@ -87,12 +78,4 @@ export class Snapshots {
 function readingSettings(input: Input): Input {
   const { fields, delimiter, comment, encoding, headerLine, dataLine, sheet, quote, nullValues } = input;
   return Input.create({ fields, delimiter, comment, encoding, headerLine, dataLine, sheet, quote, nullValues });
-}
-
-/** It is unlinked at once, so that not even kill -9 leaves it behind. */
-async function namelessFile(): Promise<FileHandle> {
-  const path = join(tmpdir(), `rowcall-${newId()}`);
-  const handle = await open(path, 'wx+', 0o600);
-  await unlink(path);
-  return handle;
 }

@@ -94,7 +94,7 @@ export class Views {
 
   async toWrite(id: string): Promise<TableToWrite> {
     const { dataset, header, blocks } = await this.open(id);
-    return { fields: dataset.fields, header, blocks: blocks() };
+    return { fields: dataset.fields, header, types: dataset.layout?.columnTypes, blocks: blocks() };
   }
 }
 

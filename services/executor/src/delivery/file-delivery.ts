@@ -1,7 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { hash } from 'node:crypto';
-import { rm } from 'node:fs/promises';
-import { draftPath, writeWholeFile } from '#platform/files/whole-file';
+import { locationOf } from '#connectors/locations/locations';
 import { isExact, outputsOf } from '#job/jobs/outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { isPerBatch } from '#job/scripts/batch-files';
@@ -39,10 +38,10 @@ export class FileDelivery {
     const rejects = file ? [{ dataset: plan.rejectsDataset, file }] : [];
     const outputs: Destination[] = [];
     for await (const destination of this.destinations.of(plan)) outputs.push(destination);
-    // With its draft gone, a frozen predecessor that wakes has nothing to rename.
+    // An earlier owner of this delivery may only be frozen. Without its drafts, it can commit nothing when it wakes.
     for (const { file } of [...outputs, ...rejects]) {
       for (let earlier = 1; earlier < claimed.deliveries; earlier++) {
-        await rm(draftPath(file, draftTag(claimed.id, earlier)), { force: true });
+        await locationOf(file).abandon(file, draftTag(claimed.id, earlier));
       }
     }
     const guarded = new Map<string, number>();
@@ -82,7 +81,7 @@ export class FileDelivery {
         yield chunk;
       }
     }
-    await writeWholeFile(this.files.locate(file), bytes(), { tag, approve });
+    await locationOf(file).write(this.files.locate(file), bytes(), { tag, approve });
   }
 }
 

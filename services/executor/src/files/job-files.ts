@@ -1,8 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { Input, Output, type Job, type Script } from '#contracts/job';
-import { outputFormat } from '#connectors/formats/output-format';
+import { outputFormat } from '#connectors/formats/write-table';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
-import { checkOutputFiles, withOutputFiles } from '#job/jobs/outputs';
+import { checkOutputFiles } from '#connectors/locations/check-outputs';
+import { withOutputFiles } from '#job/jobs/outputs';
 import { BATCH_PLACEHOLDER } from '#job/scripts/batch-files';
 import { captureScript } from '#job/scripts/capture';
 import { expandTemplate, variableValues } from '#job/templates/template';

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { stat } from 'node:fs/promises';
 import { extname } from 'node:path';
+import { statOf } from '#connectors/locations/locations';
 import { LoadPlan, type LoadContent, type PrepareRequest } from '#contracts/executor';
 import type { Job } from '#contracts/job';
 import { maskDatabase } from '#job/jobs/credentials';
@@ -116,7 +116,7 @@ export class LoadPlanner {
     const { file, dataset } = job.input ?? {};
     if (file) {
       const path = this.files.locate(file);
-      return fileVariables(path, await stat(path).catch(() => undefined));
+      return fileVariables(path, await statOf(path));
     }
     // Uploads that are not named like files would all share one batch.
     return dataset !== undefined && extname(input.name) ? fileVariables(input.name) : [];

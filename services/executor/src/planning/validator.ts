@@ -23,9 +23,9 @@ export class Validator {
     const job = await this.jobFiles.withPaths(withDefaults(submitted ?? Job.create()), 'check');
     await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job));
     this.loads.validate(job);
-    if (inputExists && job.input?.file) await (await this.files.open(job.input.file)).close();
     const files = filesOf(job);
     const inputFile = job.input?.file ? this.files.locate(job.input.file) : '';
+    if (inputExists && inputFile) await this.files.checkReadable(job.input!.file!);
     if (!job.script) return { files, inputFile, trainable: false, neverRoutes: false };
 
     const { check } = await this.peers.nextBatchProcessor().compile({ check: { script: job.script } }, { signal });

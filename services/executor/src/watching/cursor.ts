@@ -3,9 +3,9 @@ import type { Precedent } from '#contracts/dataset';
 import type { RecognizeResponse_Relation as Relation } from '#contracts/folder';
 import { hasNoValue } from '#rows/cell';
 import { BEGINNING, type Position } from '#connectors/growing/read-increment';
-import { bytesOf } from '#connectors/growing/stored-text';
+import { bytesOf } from '#connectors/locations/core/read-range';
 import type { InputRecord } from '#connectors/formats/core/table';
-import type { SourceFile } from '#connectors/formats/read-table';
+import type { OpenFile } from '#connectors/locations/core/location';
 import { checksumOf, OF_NO_BYTES, type Checksum } from './checksum';
 
 const BLOCK_BYTES = 64 * 1024;
@@ -38,16 +38,16 @@ export function decodeCursor(bytes: Buffer): Cursor {
 
 /** The parts of a cursor that know the bytes up to a position again. */
 export async function bytesTaken(
-  file: SourceFile,
+  file: OpenFile,
   position: Position,
   earlier: Checksum,
 ): Promise<Pick<Cursor, 'position' | 'seal' | 'checksum' | 'seen'>> {
-  const { size, ctimeMs } = await file.handle.stat();
+  const { size, ctimeMs } = await file.stat();
   const checksum = await checksumOf(file, position.bytes, earlier);
   return { position, seal: await sealOf(file, position), checksum, seen: { size, ctimeMs } };
 }
 
-async function sealOf(file: SourceFile, { bytes }: Position): Promise<string> {
+async function sealOf(file: OpenFile, { bytes }: Position): Promise<string> {
   const seal = createHash('sha256');
   for await (const chunk of bytesOf(file, 0, Math.min(bytes, BLOCK_BYTES))) seal.update(chunk);
   for await (const chunk of bytesOf(file, Math.max(BLOCK_BYTES, bytes - BLOCK_BYTES), bytes)) seal.update(chunk);
@@ -55,10 +55,10 @@ async function sealOf(file: SourceFile, { bytes }: Position): Promise<string> {
 }
 
 /** A file that has grown is judged by its seal unless `whole` is set, so that an append costs the same in any file. */
-export async function continues(file: SourceFile, cursor: Cursor, whole = false): Promise<boolean> {
+export async function continues(file: OpenFile, cursor: Cursor, whole = false): Promise<boolean> {
   const { position, seal, checksum, seen } = cursor;
   if (position.bytes === 0) return true;
-  const { size, ctimeMs } = await file.handle.stat();
+  const { size, ctimeMs } = await file.stat();
   if (size < position.bytes || (await sealOf(file, position)) !== seal) return false;
   const isSuspect = seen && size <= seen.size && ctimeMs !== seen.ctimeMs;
   return !(whole || isSuspect) || (await checksumOf(file, checksum.bytes)).crc === checksum.crc;

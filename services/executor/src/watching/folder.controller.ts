@@ -6,7 +6,7 @@ import { GrpcService } from '#platform/grpc/grpc-service';
 import { Collector } from '../datasets/collector';
 import { ServerFiles } from '../files/server-files';
 import { Increments } from './increments';
-import { listFolder, matcher } from './list-folder';
+import { listFolder, matcher } from '#connectors/locations/list-folder';
 
 @GrpcService(FolderServiceDefinition)
 export class FolderController implements contract.FolderServiceImplementation {

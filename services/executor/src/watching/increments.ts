@@ -19,8 +19,8 @@ import { Snapshots } from '../datasets/snapshots';
 import { ServerFiles } from '../files/server-files';
 import { expectOnlyGrowth } from '#connectors/growing/only-grown';
 import { BEGINNING, readIncrement } from '#connectors/growing/read-increment';
-import type { InputRecord } from '#connectors/formats/core/table';
-import type { SourceFile } from '#connectors/formats/read-table';
+import { mapRecords, type InputRecord } from '#connectors/formats/core/table';
+import type { OpenFile } from '#connectors/locations/core/location';
 import {
   bytesTaken,
   continues,
@@ -31,7 +31,7 @@ import {
   REMEMBERED_ROWS,
   type Cursor,
 } from './cursor';
-import { listFolder } from './list-folder';
+import { listFolder } from '#connectors/locations/list-folder';
 
 /** Tells watched files apart by their content, and takes their new rows. */
 @Injectable()
@@ -44,8 +44,7 @@ export class Increments {
 
   async recognize(request: RecognizeRequest, signal: AbortSignal): Promise<RecognizeResponse> {
     const { path, settings = Input.create(), lastLine } = request.file ?? Reading.create();
-    await using handle = await this.files.open(path);
-    const file = { name: path, handle };
+    await using file = await this.files.open(path);
     const cursors = request.cursors.map(decodeCursor);
     const continued = await Promise.all(cursors.map((cursor) => continues(file, cursor, request.whole)));
     // The usual case, an append, needs no parsing.
@@ -54,7 +53,7 @@ export class Increments {
     // A copy may have been cut off inside its last line, which therefore counts only where there is no other row.
     let marks = await firstMarks(file, settings, false);
     if (marks.length === 0 && lastLine) marks = await firstMarks(file, settings, true);
-    const { size } = await handle.stat();
+    const { size } = await file.stat();
     const relations = cursors.map((cursor, i) => (continued[i] ? 'CONTINUES' : relationOf(marks, size, cursor)));
     if (marks.length === REMEMBERED_ROWS && relations.includes('BEGINNING')) {
       // An edit further down can make a file shorter too, but then it still reaches the end of what was taken.
@@ -74,16 +73,15 @@ export class Increments {
     const neighbours = await listFolder(this.files.locate(dirname(path)), '*').catch(unlessUnreadable);
     for (const { path: name } of neighbours?.toReversed() ?? []) {
       if (passedOver.has(name)) continue;
-      await using handle = await this.files.open(name).catch(unlessUnreadable);
-      if (handle && (await continues({ name, handle }, taken))) return name;
+      await using file = await this.files.open(name).catch(unlessUnreadable);
+      if (file && (await continues(file, taken))) return name;
     }
     return '';
   }
 
   async take(request: TakeRowsRequest, signal: AbortSignal): Promise<TakeRowsResponse> {
     const { path, settings = Input.create(), lastLine } = request.file ?? Reading.create();
-    await using handle = await this.files.open(path);
-    const file = { name: path, handle };
+    await using file = await this.files.open(path);
     const from = decodeCursor(request.cursor);
     const checkOnlyGrown = await expectOnlyGrowth(file, from.position.bytes);
     if (!(await continues(file, from))) throw new PreconditionError('Rows that were taken from it have been changed.');
@@ -93,25 +91,23 @@ export class Increments {
     const marks = [...from.marks];
     const sampler = new Sampler(from.position.rows, from.recent);
     const precedents = new Precedents(from.precedents);
-    async function* marked(): AsyncIterable<InputRecord[]> {
-      for await (const batch of increment.records) {
-        marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf));
-        for (const record of batch) {
-          sampler.add(fingerprintOf(record.cells));
-          precedents.add(increment.fields, record);
-        }
-        yield batch;
+    const mark = (batch: InputRecord[]) => {
+      marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf));
+      for (const record of batch) {
+        sampler.add(fingerprintOf(record.cells));
+        precedents.add(increment.fields, record);
       }
-    }
+      return batch;
+    };
     const earlier = [...from.precedents, ...request.precedents];
     const layout = () => ({ ...increment.layout(), watched: true, precedents: earlier });
-    const table = { ...increment, records: marked(), layout };
+    const table = { ...mapRecords(increment, mark), layout };
     const { id } = await this.snapshots.ofTable(request.name || path, table, settings, signal);
     const { position, unfinishedLine } = await increment.end();
     const bytes = await bytesTaken(file, position, from.checksum);
     await checkOnlyGrown();
     const rows = position.rows - from.position.rows;
-    const { mtime, birthtime } = await handle.stat();
+    const { mtime, birthtime } = await file.stat();
     const times = { lastWriteTime: mtime, creationTime: birthtime };
     const found = { ...times, rows, unfinishedLine, fingerprint: marks[0] ?? '', samples: sampler.samples() };
     if (rows > 0) {
@@ -126,8 +122,8 @@ export class Increments {
   async sample({ file: reading, cursor }: SampleRowsRequest, signal: AbortSignal): Promise<SampleRowsResponse> {
     const { path, settings = Input.create() } = reading ?? Reading.create();
     if (cursor.length === 0) {
-      await using handle = await this.files.open(path);
-      return { samples: (await sampleFile({ name: path, handle }, settings, Infinity, signal)).samples(), cursor };
+      await using file = await this.files.open(path);
+      return { samples: (await sampleFile(file, settings, Infinity, signal)).samples(), cursor };
     }
     const resampled = await this.resample(path, settings, decodeCursor(cursor), signal).catch(unlessUnreadable);
     return resampled ?? { samples: new Sampler().samples(), cursor };
@@ -140,8 +136,7 @@ export class Increments {
     taken: Cursor,
     signal: AbortSignal,
   ): Promise<SampleRowsResponse | undefined> {
-    await using handle = await this.files.open(path);
-    const file = { name: path, handle };
+    await using file = await this.files.open(path);
     if (!(await continues(file, taken))) return undefined;
     const sampler = await sampleFile(file, settings, taken.position.rows, signal);
     const bytes = await bytesTaken(file, taken.position, taken.checksum);
@@ -153,7 +148,7 @@ function unlessUnreadable(error: unknown): undefined {
   if (!(error instanceof InvalidError)) throw error;
 }
 
-async function firstMarks(file: SourceFile, settings: Input, lastLine: boolean): Promise<string[]> {
+async function firstMarks(file: OpenFile, settings: Input, lastLine: boolean): Promise<string[]> {
   const marks: string[] = [];
   const { records } = await readIncrement(file, settings, BEGINNING, { lastLine, maxRows: REMEMBERED_ROWS });
   for await (const batch of records) {
@@ -162,7 +157,7 @@ async function firstMarks(file: SourceFile, settings: Input, lastLine: boolean):
   return marks;
 }
 
-async function sampleFile(file: SourceFile, settings: Input, maxRows: number, signal: AbortSignal): Promise<Sampler> {
+async function sampleFile(file: OpenFile, settings: Input, maxRows: number, signal: AbortSignal): Promise<Sampler> {
   const sampler = new Sampler();
   const { records } = await readIncrement(file, settings, BEGINNING, { lastLine: true, maxRows });
   for await (const batch of records) {

@@ -21,6 +21,8 @@ export interface TableToWrite {
   fields: string[];
   /** Whether the names get a row of their own. JSON Lines has none either way. */
   header: boolean;
+  /** What is known of the columns that are not text. */
+  types?: Layout['columnTypes'];
   blocks: AsyncIterable<Buffer>;
 }
 
@@ -29,4 +31,12 @@ export interface FormulaOptions {
   exact?: boolean;
   /** Told how many were guarded, after the last row. */
   onGuarded?: (cells: number) => void;
+}
+
+/** The same table, with each batch of records passed through `convert`. */
+export function mapRecords(table: InputTable, convert: (batch: InputRecord[]) => InputRecord[]): InputTable {
+  async function* records(): AsyncIterable<InputRecord[]> {
+    for await (const batch of table.records) yield convert(batch);
+  }
+  return { ...table, records: records() };
 }

@@ -1,7 +1,7 @@
 import { markedEncoding } from '#platform/files/byte-order-marks';
 import { badInput, badLine } from './bad-input';
 import { countLineEnds, passagesIn, type Line, type Passage } from './passages';
-import type { Source } from './content';
+import type { Content } from './content';
 
 export interface Text {
   name: string;
@@ -15,29 +15,46 @@ export interface Text {
   onUnfinished?: (line: number) => void;
 }
 
-type Bytes = Pick<Source, 'name' | 'chunks'>;
+type Bytes = Pick<Content, 'name' | 'chunks'>;
 
-export function openText(source: Source, label: string): Text {
-  const { name, gzipped } = source;
-  const encoding = encodingOf(source, label);
-  const start = new TextDecoder(encoding).decode(Buffer.from(source.start, 'latin1'), { stream: true });
+/** How files start that people mistake for a readable one, as Latin-1. */
+const FOREIGN_FORMATS = {
+  '\xD0\xCF\x11\xE0': 'an .xls workbook, or one with a password',
+  'PAR1\x15': 'a Parquet file',
+  '%PDF-': 'a PDF document',
+  '<?xml': 'an XML document',
+  '<!DOCTYPE': 'a web page',
+  '<html': 'a web page',
+  '\x28\xB5\x2F\xFD': 'compressed with zstd',
+  '\xFD7zXZ': 'compressed with xz',
+  BZh91AY: 'compressed with bzip2',
+};
+
+export function openText(content: Content, label: string): Text {
+  const { name, gzipped } = content;
+  for (const [signature, format] of Object.entries(FOREIGN_FORMATS)) {
+    if (content.start.startsWith(signature))
+      throw badInput(name, `this is ${format}. Save it as .csv, .jsonl or .xlsx.`);
+  }
+  const encoding = encodingOf(content, label);
+  const start = new TextDecoder(encoding).decode(Buffer.from(content.start, 'latin1'), { stream: true });
   // UTF-16 without its mark passes for valid UTF-8, with a NUL beside each letter.
   if (start.slice(0, 2).includes('\0')) {
     throw badLine(name, 1, `this is not ${encoding} text. Save it as UTF-8, or set input.encoding, such as utf-16le.`);
   }
-  return { name, gzipped, encoding, start, passages: () => passagesOf(source, encoding, 1) };
+  return { name, gzipped, encoding, start, passages: () => passagesOf(content, encoding, 1) };
 }
 
 /** The lines of a file, or of a part of it that starts with line number `first`. */
-export function passagesOf(source: Bytes, encoding: string, first: number): AsyncIterable<Passage> {
-  return passagesIn(source.name, decode(source, encoding, first), first);
+export function passagesOf(content: Bytes, encoding: string, first: number): AsyncIterable<Passage> {
+  return passagesIn(content.name, decode(content, encoding, first), first);
 }
 
 export async function* linesOf(text: Text): AsyncIterable<Line[]> {
   for await (const passage of text.passages()) yield passage.takeLines();
 }
 
-function encodingOf({ name, start }: Source, label: string): string {
+function encodingOf({ name, start }: Content, label: string): string {
   try {
     const { encoding } = new TextDecoder(label || 'utf-8');
     return markedEncoding(start) ?? encoding;
@@ -46,11 +63,11 @@ function encodingOf({ name, start }: Source, label: string): string {
   }
 }
 
-async function* decode(source: Bytes, encoding: string, first: number): AsyncIterable<string> {
+async function* decode(content: Bytes, encoding: string, first: number): AsyncIterable<string> {
   const decoder = new TextDecoder(encoding, { fatal: true });
   let validBytes = 0;
   try {
-    for await (const chunk of source.chunks()) {
+    for await (const chunk of content.chunks()) {
       yield decoder.decode(chunk, { stream: true });
       validBytes += chunk.length;
     }
@@ -58,16 +75,16 @@ async function* decode(source: Bytes, encoding: string, first: number): AsyncIte
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
     const problem = `the bytes are not valid ${encoding}. Set input.encoding to the file's, such as windows-1252.`;
-    throw badLine(source.name, first - 1 + (await lineOfInvalidBytes(source, encoding, validBytes)), problem, error);
+    throw badLine(content.name, first - 1 + (await lineOfInvalidBytes(content, encoding, validBytes)), problem, error);
   }
 }
 
 /** A decoder does not say where it failed, so the file is decoded again, byte by byte past what is known to be valid. */
-async function lineOfInvalidBytes(source: Bytes, encoding: string, validBytes: number): Promise<number> {
+async function lineOfInvalidBytes(content: Bytes, encoding: string, validBytes: number): Promise<number> {
   async function* validText(): AsyncIterable<string> {
     const decoder = new TextDecoder(encoding, { fatal: true });
     let offset = 0;
-    for await (const chunk of source.chunks()) {
+    for await (const chunk of content.chunks()) {
       const step = (offset += chunk.length) <= validBytes ? chunk.length : 1;
       for (let i = 0; i < chunk.length; i += step) {
         try {
@@ -79,6 +96,6 @@ async function lineOfInvalidBytes(source: Bytes, encoding: string, validBytes: n
     }
   }
   let line = 1;
-  for await (const { text } of passagesIn(source.name, validText())) line += countLineEnds(text);
+  for await (const { text } of passagesIn(content.name, validText())) line += countLineEnds(text);
   return line;
 }

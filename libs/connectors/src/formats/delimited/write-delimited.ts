@@ -3,14 +3,20 @@ import { cellText, type Cell } from '#rows/cell';
 import { guardFormula } from '#rows/formulas';
 import { couldBeRows } from './stray-quote';
 import { ROW_COUNT, TOTALS_LABEL } from '../grid/totals';
+import type { Writer } from '../core/format';
 import { linesOfBlock } from './plain-lines';
 import type { FormulaOptions, TableToWrite } from '../core/table';
 
 /** What a reader takes as a clue to the file's separator, or to its format. */
 const DIALECT_CLUE = /["\r\n,;\t|^]|^ | {2}|^(\uFEFF|sep=|[[{<%])/i;
 
+export const delimitedWriter =
+  (delimiter: string): Writer =>
+  (table, _, formulas) =>
+    delimitedBytes(table, delimiter, formulas);
+
 /** Quotes a value only where it would otherwise be read back as something else. */
-export async function* delimitedBytes(
+async function* delimitedBytes(
   { fields, header, blocks }: TableToWrite,
   delimiter: string,
   { exact, onGuarded }: FormulaOptions,

@@ -1,9 +1,11 @@
+import { Readable } from 'node:stream';
 import { crc32 } from 'node:zlib';
 import type { Entry, ZipFile } from 'yauzl';
 import { messageOf, Refusal } from '#platform/errors';
+import { bytesOf } from '../../locations/core/read-range';
 import { badInput } from '../core/bad-input';
 import { checkUnpackedSize, MAX_RECORD_LENGTH, megabytes } from '../core/limits';
-import type { Source } from '../core/content';
+import type { Content } from '../core/content';
 
 /** Element names come without their namespace prefix, which differs from one producer to the next. */
 export interface XmlVisitor {
@@ -20,11 +22,15 @@ export class Archive {
     private readonly parts: Map<string, Entry>,
   ) {}
 
-  static async open({ name, handle, size, gzipped }: Source): Promise<Archive> {
+  static async open({ name, file, size, gzipped }: Content): Promise<Archive> {
     if (gzipped) throw badInput(name, 'a workbook cannot be read through gzip. Unpack it first.');
-    const { fromFdPromise } = await import('yauzl');
+    const { fromRandomAccessReaderPromise, RandomAccessReader } = await import('yauzl');
+    const reader = new (class extends RandomAccessReader {
+      override _readStreamForRange = (start: number, end: number) =>
+        Readable.from(bytesOf(file, start, end), { objectMode: false });
+    })();
     try {
-      const zip = await fromFdPromise(handle.fd, { autoClose: false });
+      const zip = await fromRandomAccessReaderPromise(reader, size, { autoClose: false });
       const parts = new Map<string, Entry>();
       for await (const entry of zip.eachEntry()) parts.set(entry.fileName.toLowerCase(), entry);
       // The declared sizes can be trusted: reading a part fails as soon as it outgrows its own.

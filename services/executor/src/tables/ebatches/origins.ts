@@ -1,18 +1,18 @@
-import { stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Origin } from '#contracts/dataset';
 import { InvalidError } from '#platform/errors';
 import type { ServerFiles } from '../../files/server-files';
 import { checksumOf, OF_NO_BYTES } from '../../watching/checksum';
-import { listFolder } from '../../watching/list-folder';
+import { statOf } from '#connectors/locations/locations';
+import { listFolder } from '#connectors/locations/list-folder';
 
 /** Undefined unless it is a regular file, which alone can be read again. */
 export async function originOf(files: ServerFiles, file: string): Promise<Origin | undefined> {
   const path = files.locate(file);
   const size = await sizeOf(path);
   if (size === undefined) return undefined;
-  await using handle = await files.open(path);
-  return { path, ...(await checksumOf({ name: path, handle }, size)) };
+  await using opened = await files.open(path);
+  return { path, ...(await checksumOf(opened, size)) };
 }
 
 /** The file that has each origin's bytes today: its own, another origin's, or one of that length in the same folder. */
@@ -25,10 +25,10 @@ export async function findOrigins(files: ServerFiles, origins: Origin[]): Promis
     const size = (await sizeOf(files.locate(path))) ?? 0;
     const fitting = wanted.filter((origin) => origin.bytes <= size && !found.has(origin));
     if (size === 0 || fitting.length === 0) return;
-    await using handle = await files.open(path);
+    await using opened = await files.open(path);
     let checksum = OF_NO_BYTES;
     for (const origin of fitting) {
-      checksum = await checksumOf({ name: path, handle }, origin.bytes, checksum);
+      checksum = await checksumOf(opened, origin.bytes, checksum);
       if (checksum.crc === origin.crc) found.set(origin, path);
     }
   }
@@ -49,8 +49,7 @@ export async function findOrigins(files: ServerFiles, origins: Origin[]): Promis
 
 /** Undefined if there is no regular file. */
 export async function sizeOf(path: string): Promise<number | undefined> {
-  const stats = await stat(path).catch(() => undefined);
-  return stats?.isFile() ? stats.size : undefined;
+  return (await statOf(path))?.size;
 }
 
 function unlessOffLimits(error: unknown): undefined {

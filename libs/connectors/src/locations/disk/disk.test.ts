@@ -1,6 +1,7 @@
 import { chmodSync, linkSync, readdirSync, statSync, symlinkSync } from 'node:fs';
-import { Workspace } from '../../../../test/support/workspace';
-import { checkWritable, writeWholeFile } from './whole-file';
+import { Workspace } from '../../../../../test/support/workspace';
+import { checkWritable } from '../check-outputs';
+import { disk } from './disk';
 
 let work, path;
 
@@ -25,7 +26,7 @@ test('the old file stays until the new one is whole, and passes on its mode', as
   chmodSync(path, 0o600);
   let meanwhile;
 
-  await writeWholeFile(
+  await disk.write(
     path,
     newContent(() => (meanwhile = work.read('out.csv'))),
   );
@@ -36,8 +37,8 @@ test('the old file stays until the new one is whole, and passes on its mode', as
 });
 
 test.each([
-  ['its content fails', () => writeWholeFile(path, newContent(refuse))],
-  ['it is not approved', () => writeWholeFile(path, newContent(), { approve: refuse })],
+  ['its content fails', () => disk.write(path, newContent(refuse))],
+  ['it is not approved', () => disk.write(path, newContent(), { approve: refuse })],
 ])('a write leaves no trace if %s', async (_, write) => {
   await expect(write()).rejects.toThrow('called off');
 

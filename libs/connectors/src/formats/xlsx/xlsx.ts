@@ -2,39 +2,41 @@ import { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { badInput } from '../core/bad-input';
 import { readGrid } from '../grid/read-grid';
-import type { InputRecord, InputTable } from '../core/table';
-import type { Source } from '../core/content';
+import type { Format } from '../core/format';
+import { mapRecords, type InputTable } from '../core/table';
+import type { Content } from '../core/content';
 import { Archive } from './archive';
 import { entriesOf } from './sheet';
 import { openWorkbook, type Sheet, type Workbook } from './workbook';
+import { workbookBytes } from './write-workbook';
 
 const DATE = /^\d{4}-\d\d-\d\d(?:T|$)/;
 
-export async function readWorkbook(source: Source, settings: Input): Promise<InputTable> {
-  const workbook = await openWorkbook(await Archive.open(source));
+export const xlsx: Format = {
+  recognizes: ({ start }) => start.startsWith('PK\x03\x04'),
+  read: readWorkbook,
+  writers: { '.xlsx': workbookBytes },
+};
+
+async function readWorkbook(content: Content, settings: Input): Promise<InputTable> {
+  const workbook = await openWorkbook(await Archive.open(content));
   const sheet = settings.sheet ? namedSheet(workbook, settings.sheet) : await onlySheet(workbook);
   const entries = () => entriesOf(workbook, sheet, settings.comment);
   return notingDates(
-    await readGrid({ name: source.name, layout: Layout.create({ format: 'XLSX' }), entries }, settings),
+    await readGrid({ name: content.name, layout: Layout.create({ format: 'XLSX' }), entries }, settings),
   );
 }
 
 /** A date is given as text, so the layout has to say which columns have any. */
 function notingDates(table: InputTable): InputTable {
   const dated = new Set<number>();
-  async function* records(): AsyncIterable<InputRecord[]> {
-    for await (const batch of table.records) {
-      for (const { cells } of batch)
-        cells.forEach((cell, i) => typeof cell === 'string' && DATE.test(cell) && dated.add(i));
-      yield batch;
-    }
-  }
+  const noting = mapRecords(table, (batch) => {
+    for (const { cells } of batch)
+      cells.forEach((cell, i) => typeof cell === 'string' && DATE.test(cell) && dated.add(i));
+    return batch;
+  });
   const types = () => table.fields.filter((_, i) => dated.has(i)).map((field) => [field, 'DATE'] as const);
-  return {
-    ...table,
-    records: records(),
-    layout: () => ({ ...table.layout(), columnTypes: Object.fromEntries(types()) }),
-  };
+  return { ...noting, layout: () => ({ ...table.layout(), columnTypes: Object.fromEntries(types()) }) };
 }
 
 function namedSheet({ archive, sheets }: Workbook, name: string): Sheet {

@@ -1,8 +1,7 @@
-import { readdir, stat } from 'node:fs/promises';
-import { join, relative, sep } from 'node:path';
+import { relative, sep } from 'node:path';
 import picomatch from 'picomatch';
 import type { ListFolderResponse_File } from '#contracts/folder';
-import { fileError } from '#platform/files/file-error';
+import { locationOf, statOf } from './locations';
 
 /** Whether a trigger takes a path. A wildcard matches no hidden file, and so none of our own drafts. */
 export function matcher(folder: string, pattern: string): (path: string) => boolean {
@@ -19,17 +18,14 @@ export async function listFolder(
   pattern: string,
   also: string[] = [],
 ): Promise<ListFolderResponse_File[]> {
-  const names = await readdir(folder, { recursive: /\/|\*\*/.test(pattern) }).catch((error: unknown) => {
-    throw fileError('read', folder, error);
-  });
+  const all = await locationOf(folder).list(folder, { recursive: /\/|\*\*/.test(pattern) });
   const matches = matcher(folder, pattern);
   const wanted = new Set(also);
-  const paths = names.map((name) => join(folder, name)).filter((path) => matches(path) || wanted.has(path));
+  const paths = all.filter((path) => matches(path) || wanted.has(path));
   const found = await Promise.all(
     paths.sort().map(async (path) => {
-      // It may be gone by now, or be a link to nothing.
-      const stats = await stat(path).catch(() => undefined);
-      return stats?.isFile() ? [{ path, stats }] : [];
+      const stats = await statOf(path);
+      return stats ? [{ path, stats }] : [];
     }),
   );
   return found

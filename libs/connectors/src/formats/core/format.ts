@@ -1,0 +1,19 @@
+import type { Input } from '#contracts/job';
+import type { Content } from './content';
+import type { FormulaOptions, InputTable, TableToWrite } from './table';
+import type { Text } from './text';
+
+/** Pulls rows only as fast as bytes are taken. The same rows give the same bytes, however they are cut into blocks. */
+export type Writer = (table: TableToWrite, name: string, formulas: FormulaOptions) => AsyncIterable<Uint8Array>;
+
+export type Format = {
+  /** Whether the file is in this format. Its content counts for more than its name. */
+  recognizes(content: Content, settings: Input): boolean;
+  /** By the ending of a file's name. */
+  writers: Record<string, Writer>;
+} & (
+  | /** For text with records on lines. It can be gzipped, and read while it grows. */
+    { readText(text: Text, settings: Input): Promise<InputTable> }
+    /** For a file that is read as a whole. */
+  | { read(content: Content, settings: Input): Promise<InputTable> }
+);

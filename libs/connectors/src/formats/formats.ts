@@ -1,0 +1,7 @@
+import type { Format } from './core/format';
+import { delimited } from './delimited/delimited';
+import { jsonLines } from './json/json';
+import { xlsx } from './xlsx/xlsx';
+
+/** The first that recognizes a file reads it. Any text passes for delimited, so that comes last. */
+export const FORMATS: Format[] = [xlsx, jsonLines, delimited];
