@@ -52,3 +52,8 @@ export function hasStatus(error: unknown, status: Status): boolean {
 export function codeOf(error: unknown): unknown {
   return typeof error === 'object' && error !== null && 'code' in error ? error.code : undefined;
 }
+
+/** For `catch`, where something that cannot be used counts as absent. */
+export function ignoreInvalid(error: unknown): undefined {
+  if (!(error instanceof InvalidError)) throw error;
+}

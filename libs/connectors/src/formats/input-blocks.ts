@@ -22,7 +22,7 @@ export class InputBlocks {
   /** Whether some row has more or fewer cells than there are fields. */
   ragged = false;
   private readonly hash = createHash('sha256');
-  /** Of the places of explicit nulls, once any cell has no value. */
+  /** Hashes where the explicit nulls are. It exists only once some cell has no value. */
   private nulls: Hash | undefined;
   /** Where the open block has `null` for a cell that its row lacks. `hash` sees it like that. */
   private readonly lacking: number[] = [];

@@ -1,7 +1,6 @@
-import { crc32 } from 'node:zlib';
 import { UnavailableError } from '#platform/errors';
 import type { OpenFile } from '../locations/core/location';
-import { bytesOf } from '../locations/core/read-range';
+import { checksumOf } from './checksum';
 
 /**
  * Notes what a watched file holds from `start` on. The function that it returns throws UnavailableError unless all
@@ -9,11 +8,7 @@ import { bytesOf } from '../locations/core/read-range';
  */
 export async function expectOnlyGrowth(file: OpenFile, start: number): Promise<() => Promise<void>> {
   const { size, mtimeMs } = await file.stat();
-  async function checksum(): Promise<number> {
-    let sum = 0;
-    for await (const chunk of bytesOf(file, start, size)) sum = crc32(chunk, sum);
-    return sum;
-  }
+  const checksum = async () => (await checksumOf(file, size, { bytes: start, crc: 0 })).crc;
   const before = await checksum();
   return async () => {
     const now = await file.stat();

@@ -10,7 +10,7 @@ import {
 } from 'yaml';
 import { InvalidError } from '#platform/errors';
 import { DATA_FILE_HINT } from './job-text';
-import { SourceValue, type Source } from './source-value';
+import { SourceValue, type JobDocument } from './source-value';
 
 /** Aliases of aliases multiply, so a few lines could otherwise stand for more values than memory holds. */
 const MAX_ALIAS_USES = 1000;
@@ -58,7 +58,7 @@ function describe({ code, message }: YAMLError, line: string): string {
   return problem;
 }
 
-class YamlSource implements Source {
+class YamlSource implements JobDocument {
   private aliasUses = 0;
 
   constructor(

@@ -3,7 +3,7 @@ import type { InvalidError } from '#platform/errors';
 
 const MERGE_KEY = '<<';
 
-export interface Source {
+export interface JobDocument {
   lineAt(offset: number): number;
   error(offset: number, message: string): InvalidError;
   resolve(alias: Alias): Node;
@@ -19,7 +19,7 @@ export class SourceValue {
   private readonly node: unknown;
 
   constructor(
-    private readonly source: Source,
+    private readonly source: JobDocument,
     node: unknown,
     /** Such as `output.fields[2]`. Empty for the job itself. */
     readonly path: string,

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { InspectResponse } from '#contracts/dataset';
-import type { Input, Layout } from '#sdk';
+import { Input, type Layout } from '#sdk';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { aligned, indented, number } from '../display/format';
 import { printJson } from '../display/json';
@@ -35,19 +35,8 @@ async function inspect(
   command: Command,
 ): Promise<void> {
   await using client = await openClient(command, 'scratch');
-  const { delimiter, quote, comment, encoding, headerLine, dataLine, sheet, nullValues, allowEmpty } = flags;
-  const settings = {
-    fields: flags.fields,
-    delimiter,
-    quote,
-    comment,
-    encoding,
-    headerLine,
-    dataLine,
-    sheet,
-    nullValues,
-    allowEmpty,
-  };
+  // The option that names the store is not the input's.
+  const settings = Input.create({ ...flags, database: '' });
   const { id, fields, rows, layout } = await client.upload(file, { settings });
   const inspected = await client.datasets.inspect({ dataset: id, rows: flags.rows });
   if (flags.json) return printJson('InspectResponse', InspectResponse, inspected);

@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { CheckFilesRequest_File } from '#contracts/delivered_file';
 import type { Job } from '#contracts/job';
-import { InvalidError, PreconditionError } from '#platform/errors';
+import { ignoreInvalid, PreconditionError } from '#platform/errors';
 import { contentOf, digestOf } from '#connectors/locations/file-content';
 import { filesOf, withOutputFiles } from '#job/jobs/outputs';
 import { Store } from '#platform/store/store';
@@ -54,13 +54,10 @@ export class FileGuard {
   async handedIn({ rejects }: Job, corrections: DatasetRecord, signal: AbortSignal): Promise<string | undefined> {
     const content = rejects?.file && (await contentOf(this.files.locate(rejects.file)));
     if (!content) return undefined;
-    try {
-      const rows = await this.snapshots.digestOf({ ...corrections.settings!, file: rejects.file }, signal);
-      return rows === corrections.digest ? content.digest : undefined;
-    } catch (error) {
-      if (error instanceof InvalidError) return undefined;
-      throw error;
-    }
+    const rows = await this.snapshots
+      .digestOf({ ...corrections.settings!, file: rejects.file }, signal)
+      .catch(ignoreInvalid);
+    return rows === corrections.digest ? content.digest : undefined;
   }
 
   /** For a file of the server's. @throws PreconditionError */
@@ -104,13 +101,10 @@ export class FileGuard {
   }
 
   private async holdsResults({ path, dataset, digest }: FoundFile): Promise<boolean> {
-    try {
-      for (const exact of [false, true]) {
-        if ((await digestOf(writeTable(path, await this.views.toWrite(dataset), { exact }))) === digest) return true;
-      }
-    } catch (error) {
+    for (const exact of [false, true]) {
+      const table = await this.views.toWrite(dataset);
       // Results that do not fit the file's format have never been written to it.
-      if (!(error instanceof InvalidError)) throw error;
+      if ((await digestOf(writeTable(path, table, { exact })).catch(ignoreInvalid)) === digest) return true;
     }
     return false;
   }

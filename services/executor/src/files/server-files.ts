@@ -21,10 +21,6 @@ export class ServerFiles {
     return locationOf(path).open(this.config.owner ? path : real, path);
   }
 
-  async checkReadable(path: string): Promise<void> {
-    await using _ = await this.open(path);
-  }
-
   async readText(path: string): Promise<string> {
     await using file = await this.open(path);
     return (await buffer(bytesOf(file))).toString();

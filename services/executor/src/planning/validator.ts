@@ -25,7 +25,7 @@ export class Validator {
     this.loads.validate(job);
     const files = filesOf(job);
     const inputFile = job.input?.file ? this.files.locate(job.input.file) : '';
-    if (inputExists && inputFile) await this.files.checkReadable(job.input!.file!);
+    if (inputExists && inputFile) await (await this.files.open(job.input!.file!))[Symbol.asyncDispose]();
     if (!job.script) return { files, inputFile, trainable: false, neverRoutes: false };
 
     const { check } = await this.peers.nextBatchProcessor().compile({ check: { script: job.script } }, { signal });

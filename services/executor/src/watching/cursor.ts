@@ -6,7 +6,7 @@ import { BEGINNING, type Position } from '#connectors/growing/read-increment';
 import { bytesOf } from '#connectors/locations/core/read-range';
 import type { InputRecord } from '#connectors/formats/core/table';
 import type { OpenFile } from '#connectors/locations/core/location';
-import { checksumOf, OF_NO_BYTES, type Checksum } from './checksum';
+import { checksumOf, OF_NO_BYTES, type Checksum } from '#connectors/growing/checksum';
 
 const BLOCK_BYTES = 64 * 1024;
 export const REMEMBERED_ROWS = 100;

@@ -11,7 +11,7 @@ import {
   type TakeRowsResponse,
 } from '#contracts/folder';
 import { Input } from '#contracts/job';
-import { InvalidError, PreconditionError } from '#platform/errors';
+import { ignoreInvalid, PreconditionError } from '#platform/errors';
 import { fingerprintOf, Sampler } from '#rows/samples';
 import { Precedents } from '#rows/values/precedents';
 import { Datasets } from '../datasets/datasets';
@@ -70,10 +70,10 @@ export class Increments {
   async findMoved({ path, cursor, except }: FindMovedRequest): Promise<string> {
     const taken = decodeCursor(cursor);
     const passedOver = new Set(except);
-    const neighbours = await listFolder(this.files.locate(dirname(path)), '*').catch(unlessUnreadable);
+    const neighbours = await listFolder(this.files.locate(dirname(path)), '*').catch(ignoreInvalid);
     for (const { path: name } of neighbours?.toReversed() ?? []) {
       if (passedOver.has(name)) continue;
-      await using file = await this.files.open(name).catch(unlessUnreadable);
+      await using file = await this.files.open(name).catch(ignoreInvalid);
       if (file && (await continues(file, taken))) return name;
     }
     return '';
@@ -125,7 +125,7 @@ export class Increments {
       await using file = await this.files.open(path);
       return { samples: (await sampleFile(file, settings, Infinity, signal)).samples(), cursor };
     }
-    const resampled = await this.resample(path, settings, decodeCursor(cursor), signal).catch(unlessUnreadable);
+    const resampled = await this.resample(path, settings, decodeCursor(cursor), signal).catch(ignoreInvalid);
     return resampled ?? { samples: new Sampler().samples(), cursor };
   }
 
@@ -142,10 +142,6 @@ export class Increments {
     const bytes = await bytesTaken(file, taken.position, taken.checksum);
     return { samples: sampler.samples(), cursor: encodeCursor({ ...taken, ...bytes, recent: sampler.recent }) };
   }
-}
-
-function unlessUnreadable(error: unknown): undefined {
-  if (!(error instanceof InvalidError)) throw error;
 }
 
 async function firstMarks(file: OpenFile, settings: Input, lastLine: boolean): Promise<string[]> {

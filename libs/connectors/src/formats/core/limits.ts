@@ -35,7 +35,7 @@ export function checkUnpackedSize(name: string, packed: number, unpacked: number
   }
 }
 
-/** Cuts sparse rows into batches that stay small once each row is padded to `width` cells. */
+/** Cuts rows into groups that stay small even once each row is padded to `width` cells. */
 export function* paddableBatches<T>(rows: T[], width: number): Iterable<T[]> {
   const size = Math.ceil(MAX_BATCH_CELLS / (width + 1));
   for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size);

@@ -17,11 +17,11 @@ export function linesOfBlock(block: Buffer, delimiter: string, lineOf: (cells: C
   const source = new ByteSource(block);
   const sink = new ByteSink(block.length);
   const separator = delimiter.charCodeAt(0);
-  const wary = FORMULA_MARKS.some((mark) => block.includes(mark));
+  const checkFormulas = FORMULA_MARKS.some((mark) => block.includes(mark));
   while (source.at < block.length) {
     const start = source.at;
     const written = sink.at;
-    if (!copyRow(source, sink, separator, wary)) {
+    if (!copyRow(source, sink, separator, checkFormulas)) {
       source.at = block.indexOf(Char.Newline, start) + 1 || block.length + 1;
       sink.at = written;
       sink.text(lineOf(decodeRow(block.toString('utf8', start, source.at - 1)).cells));
@@ -31,27 +31,27 @@ export function linesOfBlock(block: Buffer, delimiter: string, lineOf: (cells: C
   return sink.written;
 }
 
-/** @param wary whether a cell may be a formula. */
-function copyRow(row: ByteSource, sink: ByteSink, separator: number, wary: boolean): boolean {
+/** Returns false for a row that needs quotes or a guard. */
+function copyRow(row: ByteSource, sink: ByteSink, separator: number, checkFormulas: boolean): boolean {
   if (!row.enterCells()) return false;
   const first = row.at;
-  if (!copyCell(row, sink, separator, wary) || isMisleading(row.bytes, first, row.at)) return false;
+  if (!copyCell(row, sink, separator, checkFormulas) || isMisleading(row.bytes, first, row.at)) return false;
   if (row.bytes[row.at] !== Char.Comma) return false;
   while (row.byte() === Char.Comma) {
     sink.byte(separator);
-    if (!copyCell(row, sink, separator, wary)) return false;
+    if (!copyCell(row, sink, separator, checkFormulas)) return false;
   }
   row.at++;
   return true;
 }
 
-function copyCell(row: ByteSource, sink: ByteSink, separator: number, wary: boolean): boolean {
+function copyCell(row: ByteSource, sink: ByteSink, separator: number, checkFormulas: boolean): boolean {
   const { bytes } = row;
   switch (bytes[row.at]) {
     case Char.Quote: {
       const start = ++row.at;
       sink.copyUnescaped(row, separator);
-      return row.byte() === Char.Quote && !(wary && holdsFormula(bytes, start, row.at - 1));
+      return row.byte() === Char.Quote && !(checkFormulas && holdsFormula(bytes, start, row.at - 1));
     }
     case Char.OpenBrace:
       return false;

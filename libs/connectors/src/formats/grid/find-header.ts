@@ -8,10 +8,7 @@ import { commonest, extentOf, textsOf, type Sample, type SampleRow } from './sam
 /** How far down a header is looked for. */
 const MAX_TITLE_ROWS = 50;
 
-/**
- * Picks the row of column names, unless there are no rows. Those above it are dropped, so that takes evidence, and a
- * doubt is a refusal.
- */
+/** Picks the row of column names. The rows above it are dropped, so a file that leaves any doubt is refused. */
 export function findHeader(name: string, { rows, comments }: Sample, marker?: string): SampleRow | undefined {
   const [first] = rows;
   if (!first) return undefined;

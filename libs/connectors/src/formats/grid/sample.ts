@@ -22,7 +22,7 @@ export interface Sample {
   comments: Entry[];
 }
 
-/** The line above which the settings say that nothing matters, or 0. */
+/** The first line that the settings say to parse, or 0 if they do not say. */
 export function firstLineOf({ headerLine, dataLine, fields }: Input): number {
   return headerLine || (fields.length > 0 ? dataLine : 0);
 }

@@ -1,9 +1,10 @@
 import type { Origin } from '#contracts/dataset';
 import type { BatchLoad } from '#contracts/load';
+import { statOf } from '#connectors/locations/locations';
 import { InvalidError } from '#platform/errors';
 import type { ServerFiles } from '../../files/server-files';
 import type { Entry } from '../loading/ledger';
-import { findOrigins, sizeOf } from './origins';
+import { findOrigins } from './origins';
 
 type Prospect = Pick<BatchLoad, 'reloadable' | 'message'>;
 
@@ -27,7 +28,7 @@ export async function describeLoads(files: ServerFiles, entries: Entry[]): Promi
 async function prospectOfFile(files: ServerFiles, { path }: Origin, foundAt: string | undefined): Promise<Prospect> {
   if (foundAt) return { reloadable: 'YES', message: foundAt === path ? '' : `Its rows are now in ${foundAt}.` };
   try {
-    const isThere = (await sizeOf(files.locate(path))) !== undefined;
+    const isThere = (await statOf(files.locate(path))) !== undefined;
     return { reloadable: 'NO', message: isThere ? 'The file has changed since.' : 'The file is gone.' };
   } catch (error) {
     if (!(error instanceof InvalidError)) throw error;

@@ -1,15 +1,15 @@
 import { dirname } from 'node:path';
 import type { Origin } from '#contracts/dataset';
-import { InvalidError } from '#platform/errors';
+import { ignoreInvalid } from '#platform/errors';
 import type { ServerFiles } from '../../files/server-files';
-import { checksumOf, OF_NO_BYTES } from '../../watching/checksum';
+import { checksumOf, OF_NO_BYTES } from '#connectors/growing/checksum';
 import { statOf } from '#connectors/locations/locations';
 import { listFolder } from '#connectors/locations/list-folder';
 
 /** Undefined unless it is a regular file, which alone can be read again. */
 export async function originOf(files: ServerFiles, file: string): Promise<Origin | undefined> {
   const path = files.locate(file);
-  const size = await sizeOf(path);
+  const size = (await statOf(path))?.size;
   if (size === undefined) return undefined;
   await using opened = await files.open(path);
   return { path, ...(await checksumOf(opened, size)) };
@@ -22,7 +22,7 @@ export async function findOrigins(files: ServerFiles, origins: Origin[]): Promis
   const paths = new Set(origins.map(({ path }) => path));
 
   async function lookIn(path: string, wanted: Origin[]): Promise<void> {
-    const size = (await sizeOf(files.locate(path))) ?? 0;
+    const size = (await statOf(files.locate(path)))?.size ?? 0;
     const fitting = wanted.filter((origin) => origin.bytes <= size && !found.has(origin));
     if (size === 0 || fitting.length === 0) return;
     await using opened = await files.open(path);
@@ -35,23 +35,14 @@ export async function findOrigins(files: ServerFiles, origins: Origin[]): Promis
 
   for (const path of paths) {
     const own = byLength.filter((origin) => origin.path === path);
-    await lookIn(path, own).catch(unlessOffLimits);
+    await lookIn(path, own).catch(ignoreInvalid);
   }
   const lengths = new Set(origins.filter((origin) => !found.has(origin)).map(({ bytes }) => bytes));
   for (const folder of lengths.size > 0 ? new Set([...paths].map(dirname)) : []) {
-    for (const { path } of (await listFolder(folder, '*').catch(unlessOffLimits)) ?? []) {
-      if (paths.has(path) || lengths.has((await sizeOf(path)) ?? -1))
-        await lookIn(path, byLength).catch(unlessOffLimits);
+    for (const { path } of (await listFolder(folder, '*').catch(ignoreInvalid)) ?? []) {
+      if (paths.has(path) || lengths.has((await statOf(path))?.size ?? -1))
+        await lookIn(path, byLength).catch(ignoreInvalid);
     }
   }
   return found;
-}
-
-/** Undefined if there is no regular file. */
-export async function sizeOf(path: string): Promise<number | undefined> {
-  return (await statOf(path))?.size;
-}
-
-function unlessOffLimits(error: unknown): undefined {
-  if (!(error instanceof InvalidError)) throw error;
 }

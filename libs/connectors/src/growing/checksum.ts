@@ -1,6 +1,6 @@
 import { crc32 } from 'node:zlib';
-import { bytesOf } from '#connectors/locations/core/read-range';
-import type { OpenFile } from '#connectors/locations/core/location';
+import { bytesOf } from '../locations/core/read-range';
+import type { OpenFile } from '../locations/core/location';
 
 /** Of all of a file's bytes up to a place. It notices an edit, and is quick enough to go unnoticed itself. */
 export interface Checksum {
