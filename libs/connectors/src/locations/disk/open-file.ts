@@ -19,8 +19,9 @@ export async function openFile(path: string, name = path): Promise<OpenFile> {
     name,
     stat: async () => (await copied()).stat(),
     read: async (position, length) => (await copied()).read(position, length),
-    [Symbol.asyncDispose]: async () =>
-      void (await Promise.allSettled([handle.close(), copy?.then((file) => file[Symbol.asyncDispose]())])),
+    async [Symbol.asyncDispose]() {
+      await Promise.allSettled([handle.close(), copy?.then((file) => file[Symbol.asyncDispose]())]);
+    },
   };
 }
 
