@@ -9,7 +9,10 @@ module.exports = {
     '^#health$': '<rootDir>/sdk/src/generated/grpc/health/v1/health.ts',
     '^#(connectors|job|rows|platform)/(.*)$': '<rootDir>/libs/$1/src/$2.ts',
   },
+  // These are published only as ES modules, which Jest does not load.
+  transformIgnorePatterns: ['/node_modules/(?!hyparquet|hysnappy)'],
   transform: {
+    '/node_modules/.*\\.js$': ['@swc/jest', { jsc: { target: 'es2022' } }],
     '\\.ts$': [
       '@swc/jest',
       {

@@ -11,12 +11,16 @@ const outdir = join(root, 'dist/services/cli/bundle');
 
 /** Native, or seldom needed. */
 const LEFT_OUT = [
+  '@aws-sdk/client-s3',
   '@jitl/quickjs-wasmfile-release-sync',
   'acorn',
   'acorn-walk',
   'quickjs-emscripten-core',
   'better-sqlite3',
   'bullmq',
+  'hyparquet',
+  'hyparquet-compressors',
+  'hyparquet-writer',
   'nice-grpc-server-reflection',
   'typescript',
   'undici',
