@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
+import { isSpent } from '#job/jobs/spending';
 import type { Run } from '../api/types';
 import { lastForm } from '../new-run/last-form';
 import { toneOf } from '../ui/badge';
@@ -62,6 +63,12 @@ function nextStep(run: Run): ReactNode {
     );
 
   const left = plural(rowsLeft(run), 'remaining row');
+  if (run.state === 'STOPPED' && isSpent(run.report.cost))
+    return (
+      <>
+        A restart would keep the same limit. To raise <code>cost.max</code>, {resubmit}.
+      </>
+    );
   if (run.state === 'STOPPED')
     return (
       <>

@@ -29,6 +29,6 @@ export function judge(execution: ExecutionRecord, plan: FullPlan, objection?: st
     return { state: 'FAILED', message: 'No row has succeeded, and only a redrive calls the rejected ones again.' };
   }
   if (succeeded + rejected === total) return { state: 'COMPLETED', message: '' };
-  if (plan.lastRow > 0) return { state: 'STOPPED', message: 'It reached its limit.' };
+  if (plan.lastRow > 0) return { state: 'STOPPED', message: 'It has done as many rows as its limit allows.' };
   return { state: 'FAILED', message: `The counts do not add up: ${succeeded + rejected} results for ${total} rows.` };
 }

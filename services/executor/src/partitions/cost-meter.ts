@@ -2,7 +2,7 @@ import { Mutex } from 'async-mutex';
 import type { ProcessResponse } from '#contracts/batch_processor';
 import type { Cost, Job } from '#contracts/job';
 import { millis } from '#platform/durations';
-import { describeSpending } from '#job/jobs/spending';
+import { amount, isSpent } from '#job/jobs/spending';
 import { Bell, onAbort } from '#platform/waiting';
 import type { Edit } from '../executions/executions';
 import { beginEnding, type ExecutionRecord } from '../executions/records';
@@ -95,8 +95,8 @@ export class CostMeter {
   /** How many calls may start now and what each has reserved, or else how long to wait. */
   private admit(execution: ExecutionRecord, wanted: number): { permits: number; waitMs: number; each: number } {
     const spending = execution.report.cost!;
-    if (this.cost.max > 0 && spending.total >= this.cost.max) {
-      const spent = `It has reached its cost limit, with ${describeSpending(spending)}.`;
+    if (isSpent(spending)) {
+      const spent = `It has reached its cost limit of ${amount(spending.max)} ${spending.of}.`;
       beginEnding(execution, 'STOPPED', `${spent} Raise cost.max to let it go on.`);
     }
     if (execution.state !== 'RUNNING') return { permits: 0, waitMs: Infinity, each: 0 };
