@@ -74,8 +74,8 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     if (job) notifyOf(job);
     const { plan, fault, totalRows } = await this.peers.executor.prepare({ job, runId: 'check' }, { signal });
     if (!plan?.binding) throw new PreconditionError(fault ?? '');
-    const { outputFields, mapping, warnings } = plan.binding;
-    return { rows: totalRows, outputFields, report: { mapping, warnings, skipped: plan.skipped } };
+    const { outputFields, mapping, warnings, moduleState } = plan.binding;
+    return { rows: totalRows, outputFields, moduleState, report: { mapping, warnings, skipped: plan.skipped } };
   }
 
   async getRun({ id }: contract.GetRunRequest, { caller }: Authenticated) {

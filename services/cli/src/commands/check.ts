@@ -3,6 +3,7 @@ import { CheckJobResponse, CheckWorkflowResponse } from '#contracts/scheduler';
 import { CheckScriptResponse } from '#contracts/script';
 import { isScriptFile } from '#job/scripts/imports';
 import { refuseProblems } from '#job/scripts/problems';
+import { describeResuming } from '#job/scripts/resuming';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { counted } from '../display/format';
 import { printJson } from '../display/json';
@@ -36,6 +37,7 @@ async function check(file: string | undefined, flags: CheckFlags, command: Comma
   const report = checked.report!;
   print(
     `The job is valid, and its input has ${counted(checked.rows, 'row')}.`,
+    ...(job.script ? [describeResuming(checked.moduleState)] : []),
     ...mapping(report),
     ...(checked.outputFields.length > 0 ? [`Output fields: ${checked.outputFields.join(', ')}`] : []),
     ...skipped(report),
@@ -65,5 +67,5 @@ async function checkScript(file: string, command: Command): Promise<void> {
     ...checked.routes.map((route) => route || '(the output)'),
     ...(checked.computedRoutes ? ['(computed)'] : []),
   ];
-  print('The script is valid.', `Hooks: ${hooks.join(', ')}`, `Routes: ${routes.join(', ') || '(none)'}`);
+  print('The script is valid.', describeResuming(checked.moduleState), `Hooks: ${hooks.join(', ')}`, `Routes: ${routes.join(', ') || '(none)'}`);
 }

@@ -24,7 +24,7 @@ export function ScriptEditor(form: DraftProps) {
 
   const settled = useSettled(draft);
   const check = useRead('scripts', 'checkScript', { script: scriptOf(settled), columns });
-  const { problems = [], outline = [] } = check.data ?? {};
+  const { problems = [], outline = [], moduleState } = check.data ?? {};
   useEffect(
     () => markProblems(view.current!, check.data?.problems.filter(({ position }) => isHere(position)) ?? []),
     [check.data],
@@ -60,6 +60,13 @@ export function ScriptEditor(form: DraftProps) {
         </footer>
       </div>
       <Problem error={check.error} />
+      {check.data && problems.length === 0 && (
+        <p className="muted">
+          {moduleState
+            ? `It has module state (${isHere(moduleState) ? 'line ' : `${moduleState.file}:`}${moduleState.line}), so an interrupted partition runs again from its start.`
+            : 'It has no module state, so an interrupted partition resumes from its last checkpoint.'}
+        </p>
+      )}
       {problems.map(({ position, message }, index) => (
         <button key={index} className="problem" onClick={() => jump(position)}>
           <code className="bad toned">

@@ -43,7 +43,8 @@ export async function bindScript(
   });
   refuseProblems(check.problems);
   refuseIdleOutput(job, check);
-  return Binding.create({ modules, conventions, outputFields: job.output?.fields, warnings: warningsFor(job, check) });
+  const [outputFields, warnings] = [job.output?.fields, warningsFor(job, check)];
+  return Binding.create({ modules, moduleState: check.moduleState, conventions, outputFields, warnings });
 }
 
 function checkModel(model: string): void {
@@ -54,7 +55,7 @@ function checkModel(model: string): void {
   }
 }
 
-/** Rows from another node keep the dialect of the file that they began in, but have no encoding. */
+/** Rows from another node may be typed, and still carry their first file's format. Only a real file has an encoding. */
 function isAllText({ layout }: Dataset): boolean {
   return layout?.format === 'DELIMITED' && layout.encoding !== '';
 }

@@ -1,4 +1,4 @@
-/** The functions that a script may export, in the order of a batch's life and then of a training's. */
+/** The functions that a script may export, in the order of a segment's life and then of a training's. */
 export const HOOKS = [
   'initialize',
   'beginBatch',
@@ -15,10 +15,10 @@ export const HOOKS = [
 
 export type Hook = (typeof HOOKS)[number];
 
-/** Those that take nothing but `ctx`, and whose result means nothing. */
-export type BatchHook = Exclude<Hook, 'consume' | 'train' | 'endTraining'>;
+/** The hooks that are called around the rows. They take only `ctx`, and their result is ignored. */
+export type LifecycleHook = Exclude<Hook, 'consume' | 'train' | 'endTraining'>;
 
-/** Where those methods of `ctx` work that do not work everywhere. */
+/** The methods of `ctx` that only some hooks may call, with those hooks. */
 export const HOOKS_OF_METHOD = {
   route: ['consume', 'drain'],
   reject: ['consume', 'train'],

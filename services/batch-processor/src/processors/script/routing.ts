@@ -12,7 +12,7 @@ export interface Routed {
   cells: Cell[];
 }
 
-/** Lays out what one batch routes as cells, and keeps track of the fields that they stand for. See `ScriptBatch`. */
+/** Lays out what one segment routes as cells, and keeps track of the fields that they stand for. See `ScriptBatch`. */
 export class Routing {
   readonly routes: ScriptBatch_Route[];
   /** For each route, the place of each field. */
@@ -47,7 +47,7 @@ export class Routing {
     return result || ',[]';
   }
 
-  /** The further result for a batch's last row that holds what `drain` routed, or '' if that was nothing. */
+  /** The further result for a segment's last row that holds what `drain` routed, or '' if that was nothing. */
   encodeDrained({ number, line }: Row, routed: Routed[]): EncodedRow {
     if (routed.length === 0) return '';
     const result = `[${number},${line}${this.encode(number, routed)}]`;

@@ -3,23 +3,22 @@ import type { CallSample } from '#contracts/run';
 import { splitBlock, type EncodedRow } from '#rows/block';
 import { objectJson } from '#rows/cell';
 import { routedRowsOf } from '#rows/routed';
-import type { Consumed } from './script-host';
+import type { Answered } from './row-consumer';
 
 const MAX_REPLY_LENGTH = 2000;
 
 /** What became of the first rows, as a person would read it. */
 export function samplesOf(
-  { rows, failures, succeeded }: Consumed,
+  { rows, failures, succeeded, routing }: Answered,
   wanted: number,
   columns: string[],
-  routes: ScriptBatch_Route[],
 ): CallSample[] {
   if (wanted <= 0) return [];
   const results = splitBlock(succeeded);
   return Array.from({ length: Math.min(wanted, rows.length) }, (_, index) => {
     const { line, cells } = rows.row(index);
     const failure = failures.get(index);
-    const reply = failure ? `${failure.code}: ${failure.message}` : describe(results.shift()!, routes);
+    const reply = failure ? `${failure.code}: ${failure.message}` : describe(results.shift()!, routing.routes);
     return { line, request: objectJson(columns, cells), reply };
   });
 }

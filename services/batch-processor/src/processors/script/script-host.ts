@@ -9,34 +9,34 @@ import { NotFlat } from './border/engine-values';
 import { RecordEncoder } from './border/records-in';
 import { resultsOf } from './border/results-out';
 import { RoutedEvents } from './border/routed-events';
-import type { BatchHook } from './hooks';
+import type { LifecycleHook } from './hooks';
 import { parametersOf, variablesOf } from './job-values';
 import { RecordTypes } from './record-types';
 import type { Routed, Routing } from './routing';
 import { withFrozenHint } from './sandbox/frozen-hint';
-import type { GuestReport } from './sandbox/guest';
+import type { GuestReport } from './sandbox/guest/guest-api';
 import { Sandbox, ScriptFault } from './sandbox/sandbox';
 
 const MAX_ERROR_LENGTH = 1000;
 /** A model travels with its job and its run's report. */
 const MAX_MODEL_CHARS = 1 << 20;
 
-/** What one turn of the script came to. */
+/** What the script has asked for during a call: to end its segment, or to cancel it for a reason. */
 export interface Turn {
   endHinted: boolean;
   cancelled: string | undefined;
 }
 
 export interface Consumed extends Turn {
-  /** The first of those that were given, and at least one. */
+  /** The rows that it got through: the first of those that it was given, and at least one. */
   rows: RowBytes;
   /** By the index of their rows, in order. */
   failures: Map<number, Failure>;
-  /** The results of the other rows, as a block. */
-  succeeded: Buffer;
+  /** What the rows have routed, for `resultsOf`. */
+  routed: Buffer[];
 }
 
-/** A job's script in its sandbox, spoken to in rows. Every method may throw ScriptFault. */
+/** Passes rows to a job's script in its sandbox, and reads what it makes of them. Every method may throw ScriptFault. */
 export class ScriptHost {
   /** What the script has logged, for the caller to take out. */
   readonly log: LogLine[] = [];
@@ -60,24 +60,31 @@ export class ScriptHost {
       // What is learned must not depend on what was learned before.
       model: training ? '' : model,
       training,
+      stateless: !binding.moduleState,
     };
     return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types);
   }
 
-  call(hook: BatchHook): Turn & { routed: Routed[] } {
+  call(hook: LifecycleHook): Turn & { routed: Routed[] } {
     const turn = turnOf(this.watching(() => this.sandbox.call(hook)));
     return { ...turn, routed: hook === 'drain' ? new RoutedEvents(this.sandbox.events()).take(-1) : [] };
   }
 
-  /** Undefined, once at most, if the same rows have to be consumed again from the same state. See `Guest.routeAsJson`. */
-  consume(given: RowBytes, routing: Routing): Consumed | undefined {
+  /** Consumes at least the first of the rows. */
+  consume(given: RowBytes): Consumed {
     const { bytes, unfit } = this.records.encode(given);
     const report = this.watching(() => this.sandbox.consume(bytes), given);
     const rows = given.first(report.consumed);
-    const failures = this.failuresOf(report, unfit);
+    return { ...turnOf(report), rows, failures: this.failuresOf(report, unfit), routed: this.sandbox.events() };
+  }
+
+  /**
+   * The block of results for the rows that have not failed. Undefined, once at most and only for a stateless script,
+   * if the same rows have to be consumed again from the same state. See `Guest.routeAsJson`.
+   */
+  resultsOf({ rows, failures, routed }: Consumed, routing: Routing): Buffer | undefined {
     try {
-      const succeeded = resultsOf(rows, failures, new RoutedEvents(this.sandbox.events()), routing, this.types);
-      return { ...turnOf(report), rows, failures, succeeded };
+      return resultsOf(rows, failures, new RoutedEvents(routed), routing, this.types);
     } catch (error) {
       if (!(error instanceof NotFlat)) throw error;
       this.sandbox.routeAsJson();

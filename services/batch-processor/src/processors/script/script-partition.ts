@@ -7,16 +7,16 @@ import { MAX_LOG_LINES } from '#job/scripts/log';
 import { Bell } from '#platform/waiting';
 import { RowBytes } from '#rows/row-bytes';
 import type { PartitionWorker } from '../../threads/messages';
-import { BatchRunner } from './batch-runner';
+import { SegmentRunner } from './segment-runner';
 import { ScriptFault } from './sandbox/sandbox';
 import { ScriptHost } from './script-host';
 
 const FIRST_STEP_ROWS = 16;
-/** A small step stays in the processor's cache. But each step saves the state, so a large one gets long steps. */
+/** Small steps are faster, since they fit in the CPU's cache. But each saves the state, so they grow with the state. */
 const [MIN_STEP_BYTES, MAX_STEP_BYTES, STEP_BYTES_PER_STATE_CHAR] = [256 << 10, 1 << 20, 100];
 /** A script may route far more than it is given, and what a step routes must fit in the sandbox. */
 const STEP_RESULT_BYTES = 8 << 20;
-/** A step is one message. */
+/** A step's results must fit in one gRPC message. */
 const MAX_RESULT_MB = 100;
 
 /** Runs a script over the rows of one `Process` stream. */
@@ -60,7 +60,7 @@ export class ScriptPartition implements PartitionWorker {
 
   private async consumeAll(): Promise<void> {
     this.script = await ScriptHost.start(this.open);
-    const runner = new BatchRunner(this.script, this.open);
+    const runner = new SegmentRunner(this.script, this.open);
     // With half the buffer in a step, the script works on while the other half is being committed.
     const most = Math.ceil((this.open.job?.script?.threadBuffer ?? 0) / 2);
     let size = FIRST_STEP_ROWS;
@@ -74,7 +74,7 @@ export class ScriptPartition implements PartitionWorker {
       this.send({ ...step, log: this.takeLog() });
       const answered = step.batch.lastRow - rows.row(0).number + 1;
       this.drop(rows, answered);
-      // What is handed over and not consumed is wasted work, so short batches and slow scripts get short steps.
+      // What is handed over and not consumed is wasted work, so short segments and slow scripts get short steps.
       size = 2 * (answered < rows.length ? answered : Math.min(size, most));
       size = Math.min(size, Math.ceil((answered * STEP_RESULT_BYTES) / step.succeeded.length));
       bytes = Math.min(MAX_STEP_BYTES, MIN_STEP_BYTES + STEP_BYTES_PER_STATE_CHAR * step.batch.state.length);
@@ -95,13 +95,13 @@ export class ScriptPartition implements PartitionWorker {
     return RowBytes.from(waiting[0]!, count, maxBytes);
   }
 
-  /** A cancelled batch answers rows that were not even peeked at, but then the partition is over. */
+  /** A cancelled segment may answer more rows than it was given. It then reaches to the end of the partition. */
   private drop(rows: RowBytes, answered: number): void {
     const rest = rows.bytes.subarray(rows.startOf(Math.min(answered, rows.length)));
     this.waiting.splice(0, 1, ...(rest.length > 0 ? [rest] : []));
   }
 
-  /** No more than could fit in the run's log, and one line to show that it is full. */
+  /** Sends at most one line more than the run's log holds, by which the executor sees that it is full. */
   private takeLog(): LogLine[] {
     const lines = (this.script?.log.splice(0) ?? []).slice(0, MAX_LOG_LINES + 1 - this.logged);
     this.logged += lines.length;

@@ -8,7 +8,7 @@ import { ALL_ROWS, type RowRange } from '../../datasets/row-set';
 const PAGE = 500;
 const BATCHES_PER_INSERT = 100;
 
-/** A batch without its bulky parts. */
+/** A batch without `state` and `drained`, which may be large. */
 export type BatchSummary = Omit<ScriptBatch, 'state' | 'drained'>;
 
 /** Reads the batches of a script's results. Any other dataset has none. */
@@ -35,9 +35,9 @@ export class Batches {
   }
 
   /** How many of the rejects belong to cancelled batches. */
-  async cancelledRows(output: string, rejects: string): Promise<number> {
+  async cancelledRows(output: string, rejects: string, range = ALL_ROWS): Promise<number> {
     let rows = 0;
-    for await (const { status, firstRow, lastRow } of this.of(output)) {
+    for await (const { status, firstRow, lastRow } of this.of(output, range)) {
       if (status !== 'CANCELLED') continue;
       const where = { dataset: rejects, firstRow: Between(firstRow, lastRow) };
       rows += (await this.store.read((db) => db.sum(BlockRecord, 'rowCount', where))) ?? 0;

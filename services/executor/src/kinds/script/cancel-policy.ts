@@ -3,7 +3,7 @@ import type { Job } from '#contracts/job';
 import { BatchRecord } from '../../datasets/records';
 import type { BatchSummary } from './batches';
 
-/** How many cancelled batches in a row fail the run. Neighbours are counted in input order, so timing plays no part. */
+/** How many cancelled batches in a row fail the run. They are counted in input order, whichever ran first. */
 export function cancelLimit({ script }: Job): number {
   return script?.onCancelBatch?.continue ? Infinity : (script?.onCancelBatch?.failAfter ?? 1);
 }

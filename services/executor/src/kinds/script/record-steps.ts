@@ -1,4 +1,4 @@
-import { Between, type EntityManager } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import type { ProcessResponse, ScriptBatch } from '#contracts/batch_processor';
 import type { LogLine } from '#contracts/run';
 import { firstRowOf, rowNumber, splitBlock } from '#rows/block';
@@ -7,16 +7,17 @@ import { MAX_LOG_LINES } from '#job/scripts/log';
 import { addSamples, type Claim } from '../../checkpoints/claims';
 import { overBudgetMessage } from '../../checkpoints/failure-budget';
 import { blockOf, insertRecords } from '../../datasets/blocks';
-import { BlockRecord } from '../../datasets/records';
+import type { BlockRecord } from '../../datasets/records';
 import { beginEnding, failuresOf, type ExecutionRecord } from '../../executions/records';
 import { saveBatches } from './batches';
 import { cancelLimit, cancelMessage, reachesLimit } from './cancel-policy';
+import { takeBack } from './take-back';
 
 const LOG_FULL: LogLine = { line: 0, text: `(The log keeps only its first ${MAX_LOG_LINES} lines.)` };
 
 /**
- * Writes responses of a script inside a checkpoint, and returns how many were kept. The state of each has seen every
- * one of its rows, so it is kept whole or not at all.
+ * Writes responses of a script inside a checkpoint, and returns how many were kept. A response carries the state after
+ * all of its rows, so it is kept whole or not at all.
  */
 export async function recordSteps(
   claim: Claim,
@@ -80,16 +81,8 @@ function numbersIn(results: Buffer, lastRow: number, rejected: Set<number>): num
   return numbers;
 }
 
-/** Takes back the batch's results. No block reaches across a batch's border, since no step does. */
 async function voidBatch({ plan }: Claim, batch: ScriptBatch, execution: ExecutionRecord, db: EntityManager) {
-  const takeBack = async (dataset: string): Promise<number> => {
-    const where = { dataset, firstRow: Between(batch.firstRow, batch.lastRow) };
-    const rows = (await db.sum(BlockRecord, 'rowCount', where)) ?? 0;
-    await db.delete(BlockRecord, where);
-    return rows;
-  };
-  execution.succeeded -= await takeBack(plan.outputDataset);
-  execution.rejected -= await takeBack(plan.rejectsDataset);
+  await takeBack({ first: batch.firstRow, last: batch.lastRow }, execution, db);
   const limit = cancelLimit(plan.job);
   if (await reachesLimit(db, plan.outputDataset, batch, limit)) {
     beginEnding(execution, 'FAILED', cancelMessage(batch, limit));

@@ -9,7 +9,7 @@ const BLOCK_CELLS = 200_000;
 export class RouteReader {
   private readonly index: number;
   private readonly places: number[];
-  /** In the blocks that start after this row, a result that is an ordinary row is just the row that is wanted. */
+  /** In blocks that start after this row, a result in the form of an ordinary row has the right cells as it is. */
   private readonly readyAfter: number;
 
   constructor(
@@ -44,7 +44,7 @@ export class RouteReader {
     yield joinBlock(rows);
   }
 
-  /** Takes the rows out again whenever they fill a block. */
+  /** Adds to `rows`, and empties them into a block whenever there are enough. */
   private *addRows(result: EncodedRow, rows: EncodedRow[], offset = 0): Generator<Buffer> {
     const { number, line, routed } = routedRowsOf(result);
     for (const { route, cells } of routed) {

@@ -9,7 +9,7 @@ import { Batches } from './batches';
 import { cancelLimit, cancelMessage, firstToReach } from './cancel-policy';
 import { RouteViews } from './route-views';
 
-/** What the batches of a try add to its end. A job with no script has none, and gets nothing from here. */
+/** Completes the report of a script's try, and finds what must fail it. It does nothing for other jobs. */
 @Injectable()
 export class ScriptFindings {
   constructor(
@@ -50,7 +50,7 @@ export class ScriptFindings {
     return undefined;
   }
 
-  /** It is committed with the last row, so a try that finds no row left to do still reports it. */
+  /** The model is committed with the last row, so a try that finds no row left to do still reports it. */
   private async modelIn(results: string): Promise<string> {
     for await (const { status, firstRow } of this.batches.of(results)) {
       if (status === 'COMMITTED') return (await this.batches.get(results, firstRow)).state;

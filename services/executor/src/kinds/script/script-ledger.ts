@@ -1,24 +1,30 @@
+import { Between } from 'typeorm';
 import type { ProcessResponse } from '#contracts/batch_processor';
 import { decodeRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { Bell, onAbort } from '#platform/waiting';
-import type { Claim, Commit } from '../../checkpoints/claims';
+import { failuresAllowed, type Claim, type Commit } from '../../checkpoints/claims';
 import type { Admitted, Ledger } from '../../checkpoints/ledger';
-import { insertBlocks, sliceRows } from '../../datasets/blocks';
+import { insertBlocks, sliceRows, type JoinedRows } from '../../datasets/blocks';
 import type { DatasetReader } from '../../datasets/dataset-reader';
+import { BatchRecord } from '../../datasets/records';
 import { ALL_ROWS, type RowRange } from '../../datasets/row-set';
 import type { Batches, BatchSummary } from './batches';
 import { recordSteps } from './record-steps';
+import { takeBack } from './take-back';
 
 const MAX_BYTES = 8 << 20;
 const MAX_DELAY_MS = 250;
 
 /**
- * Commits a script's steps in order. A script calls nothing, so a crash repeats nothing that anyone could notice:
- * the buffer only bounds memory, and a checkpoint waits a little for half of it to be answered.
+ * Commits a script's steps in order. A script has no side effects, so repeating rows after a crash is harmless, and
+ * `threadBuffer` only bounds memory. A checkpoint waits briefly until half of the rows that were sent are answered.
  */
 export class ScriptLedger implements Ledger {
   readonly resume: Ledger['resume'] = {};
+  readonly isResumable: boolean;
+  failuresAllowed?: number;
+  private readonly commit: Commit;
   private readonly changed = new Bell();
   private steps: ProcessResponse[] = [];
   /** The groups of rows that are sent and not yet wholly committed. */
@@ -32,18 +38,27 @@ export class ScriptLedger implements Ledger {
 
   constructor(
     private readonly claim: Claim,
-    private readonly commit: Commit,
+    commit: Commit,
     private readonly reader: DatasetReader,
     private readonly batches: Batches,
-  ) {}
+  ) {
+    this.isResumable = !claim.plan.binding.moduleState;
+    // Rows that a crash would undo are no progress. Otherwise a row that kills its worker would be run for ever.
+    this.commit = (edit) => commit(edit, { isProgress: this.isResumable });
+  }
 
   /**
-   * Finishes what the last attempt left half done, after which the rows with no result are the partition's tail.
+   * Finishes or undoes what the last attempt left half done, so that all rows with no result come after the others.
    * @param wanted the part of the partition that this try is for.
    */
   async recover(partition: RowRange, wanted: RowRange): Promise<this> {
     const { outputDataset, rejectsDataset } = this.claim.plan;
     const done = await this.reader.rowSet([outputDataset, rejectsDataset], partition);
+    const [firstMissing] = done.missing(wanted);
+    if (!this.isResumable && firstMissing !== undefined) {
+      await this.withdraw(partition);
+      return this.startAt(partition.first, wanted);
+    }
     for await (const batch of this.batches.of(outputDataset, partition)) {
       if (batch.status === 'OPEN') this.resume.batch = await this.batches.get(outputDataset, batch.firstRow);
       if (batch.status !== 'CANCELLED' || done.has(batch.lastRow)) continue;
@@ -51,6 +66,33 @@ export class ScriptLedger implements Ledger {
       done.add(batch.firstRow, batch.lastRow);
     }
     const [first = Infinity] = done.missing(wanted);
+    return this.startAt(first, wanted);
+  }
+
+  /** Undoes all that earlier attempts have committed, since the module state that they had built up is lost. */
+  private async withdraw(partition: RowRange): Promise<void> {
+    const { outputDataset: dataset, rejectsDataset } = this.claim.plan;
+    if ((await this.batches.of(dataset, partition).next()).done) return;
+    const cancelled = await this.batches.cancelledRows(dataset, rejectsDataset, partition);
+    const [from, to] = [await this.lineOf(partition.first), await this.lineOf(partition.last)];
+    await this.commit(async (execution, db) => {
+      await takeBack(partition, execution, db);
+      await db.delete(BatchRecord, { dataset, firstRow: Between(partition.first, partition.last) });
+      execution.cancelled -= cancelled;
+      // What other hooks than `consume` have logged has no line, and may come from any partition.
+      const stays = ({ line }: { line: number }) => execution.partitions > 1 && (line < from || line > to);
+      const { log, samples } = execution.report;
+      execution.report = { ...execution.report, log: log.filter(stays), samples: samples.filter(stays) };
+      this.failuresAllowed = failuresAllowed({ ...this.claim, execution });
+    });
+  }
+
+  private async lineOf(row: number): Promise<number> {
+    const { value } = await this.reader.stretch(this.claim.plan.inputDataset, { first: row, last: row }).next();
+    return decodeRow(String((value as JoinedRows).data)).line;
+  }
+
+  private startAt(first: number, wanted: RowRange): this {
     this.tail = { first, last: wanted.last };
     this.answeredThrough = this.committedThrough = first - 1;
     return this;

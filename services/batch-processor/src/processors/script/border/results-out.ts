@@ -39,7 +39,7 @@ export function resultsOf(
     else sink.text(routing.encode(number, routedBy(index)));
     sink.byte(Char.CloseBracket);
   }
-  // A copy that fits, because a message between threads takes the whole of a buffer along.
+  // Copied to its exact size, because a message between threads carries the whole of the underlying buffer.
   return Buffer.from(sink.written);
 }
 

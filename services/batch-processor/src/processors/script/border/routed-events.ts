@@ -45,7 +45,7 @@ export class RoutedEvents {
     const taken = this.source.at;
     const written = sink.at;
     const isCopied = readPrimitive(this.source) === '' && this.copyObject(this.codes, sink, takesNulls);
-    // There is no way back from the next part.
+    // `advance` drops a part that is spent, after which the reading could not be undone.
     if (isCopied && !this.isPartSpent && this.advance() !== row) return true;
     [this.row, this.source.at, sink.at] = [row, taken, written];
     return false;

@@ -1,6 +1,6 @@
 import ts from 'typescript';
 
-/** For these, the compiler says nothing useful, or to install or configure something, which cannot help in a sandbox. */
+/** Replaces messages that are unhelpful in a sandbox, such as the advice to install or configure something. */
 const BETTER_ADVICE: [RegExp, string][] = [
   [/^Cannot find name 'console'.*/s, 'A script has no console. Use ctx.log.'],
   [/^Cannot find name 'structuredClone'.*/s, 'A script has no structuredClone. Copy with { ...value } or [...list].'],

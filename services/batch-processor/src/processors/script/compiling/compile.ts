@@ -5,13 +5,13 @@ import { listed } from '#rows/names';
 import { relativeImports } from '#job/scripts/imports';
 import { adviceFor } from './advice';
 import { exportedHooks } from './exported-hooks';
-import { moduleStateProblems } from './module-state';
+import { ModuleState } from './module-state';
 import { markNewRows } from './new-rows';
 import { outlineOf } from './outline';
-import { problemAt, problemWith } from './positions';
+import { positionOf, problemAt, problemWith } from './positions';
 import { createProgram, resolveImport, type Sources } from './program';
 import { routeUses, type RouteUse } from './route-uses';
-import { variableNames } from './syntax';
+import { definedName, namesOf, variablesOf } from './syntax';
 import { unsupportedProblems } from './unsupported';
 
 export interface Compilation extends Sources {
@@ -37,7 +37,7 @@ export function compile(compilation: Compilation): Compiled {
   const { hooks, problems: hookProblems } = exportedHooks(checker, main);
   const uses = files.flatMap((file) => routeUses(checker, file));
   let problems = files.flatMap((file) => program.getSyntacticDiagnostics(file).map((it) => problemOf(it, file)));
-  // After a syntax error, most other complaints are its echoes.
+  // After a syntax error, most other complaints only follow from it.
   const malformed = problems.length > 0;
   if (!malformed) {
     problems = [
@@ -48,11 +48,12 @@ export function compile(compilation: Compilation): Compiled {
           .map((it) => problemOf(it, file)),
       ),
       ...hookProblems,
-      ...moduleStateProblems(checker, files, hooks),
       ...files.flatMap((file) => unsupportedProblems(checker, file)),
       ...unknownRoutes(uses, compilation.routes),
     ];
   }
+  const state = new ModuleState(checker);
+  const [stateful] = files.flatMap((file) => state.firstIn(file) ?? []);
   return {
     check: {
       problems,
@@ -60,14 +61,15 @@ export function compile(compilation: Compilation): Compiled {
       outline: files.flatMap((file) => outlineOf(file, hooks)),
       routes: [...new Set(uses.flatMap(({ route }) => route ?? []))].sort(),
       computedRoutes: uses.some(({ route }) => route === undefined),
+      moduleState: stateful && positionOf(stateful),
     },
-    modules: problems.length > 0 ? [] : files.map((file) => emit(program, file, compilation)),
+    modules: problems.length > 0 ? [] : files.map((file) => emit(program, file, compilation, state)),
   };
 }
 
 /**
- * A short script need not spell out its types, so the 7000s, about implicit `any`, are let through. Turning that
- * option off instead would make `[]` an array of `never`, and would miss the slip in `row['Unit prize']`.
+ * A short script need not spell out its types, so errors 7000 to 7999, about implicit `any`, are dropped. Turning
+ * off `noImplicitAny` instead would make `[]` an array of `never`, and would miss the slip in `row['Unit prize']`.
  */
 function matters({ code, messageText, file, start = 0, length = 0 }: ts.Diagnostic): boolean {
   // A test for an empty cell is fair, also when this input happens to have only numbers there.
@@ -88,14 +90,16 @@ function unknownRoutes(uses: RouteUse[], known: string[] | undefined): ScriptPro
   });
 }
 
-function emit(program: ts.Program, file: ts.SourceFile, { files }: Sources): ScriptModule {
+function emit(program: ts.Program, file: ts.SourceFile, { files }: Sources, state: ModuleState): ScriptModule {
   const path = file.fileName;
-  const module: ScriptModule = { path, code: '', sourceMap: '', imports: {}, variables: [] };
+  const constants = file.statements.flatMap(variablesOf).filter((it) => state.isConstant(it));
+  const variables = constants.flatMap(namesOf).map(({ text }) => text);
+  const definitions = file.statements.flatMap((it) => definedName(it)?.text ?? []);
+  const module: ScriptModule = { path, code: '', sourceMap: '', imports: {}, variables, definitions };
   const keep = (name: string, text: string) => (module[name.endsWith('.map') ? 'sourceMap' : 'code'] = text);
   program.emit(file, keep, undefined, false, { before: [markNewRows] });
   for (const specifier of relativeImports(file.text)) {
     module.imports[specifier] = resolveImport(files, path, specifier) ?? '';
   }
-  module.variables = file.statements.flatMap(variableNames).map(({ text }) => text);
   return module;
 }

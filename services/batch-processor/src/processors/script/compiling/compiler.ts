@@ -8,12 +8,12 @@ import { InvalidError, messageOf } from '#platform/errors';
 import type { Compilation, Compiled } from './compile';
 
 const TIMEOUT_MS = 60_000;
-/** The compiler stays warm for what follows a check: the next one from an editor, or the run. */
+/** How long the thread is kept after a check, since an editor's next check or the run itself often follows. */
 const LINGER_MS = 60_000;
-/** Once a command's job is compiled, only the next node of a workflow can still want it. */
+/** A command has no editor, so once its job is compiled only the next node of a workflow can need the thread. */
 const SHORT_LINGER_MS = 1000;
 
-/** Compiles on a thread of its own: it blocks for a second, and its memory is worth giving back. */
+/** Compiles on a thread of its own, because TypeScript blocks for a second and holds much memory until the thread ends. */
 @Injectable()
 export class Compiler implements OnModuleDestroy {
   private readonly turns = new Mutex();

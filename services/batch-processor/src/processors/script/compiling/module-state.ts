@@ -1,89 +1,122 @@
 import ts from 'typescript';
-import type { ScriptProblem } from '#contracts/script';
-import { assignedBy, mutatedBy } from './changes';
-import { Mentions } from './mentions';
-import { methodAround, Origins } from './origins';
-import { matchIn, movesPattern } from './patterns';
-import { problemWith } from './positions';
-import { declarationAt, descendants, variableNames } from './syntax';
-import { isStatic, runnerOf, Timing } from './timing';
-
-const ITERATOR = /^(Generator|\w*Iterator|IteratorObject)$/;
-const BINARY = /^((Big)?(Int|Uint|Float)\d+(Clamped)?Array|ArrayBuffer|DataView)$/;
-const MOVING_PATTERN =
-  'With the g or y flag, a pattern declared outside the hooks starts where its last match ended, even in another ' +
-  'row. Drop the flag, use matchAll, or declare it in the hook.';
+import { declarationAt, descendants, isBuiltIn } from './syntax';
 
 /**
- * Finds where a script, once it has loaded, changes something that it made while loading. Until then it may build
- * whatever it likes. The sandbox also freezes module-level values, but cannot reach into a closure or a private field.
+ * Tells plain data from whatever could remember a row, by how it is written. A script with nothing but plain data and
+ * functions at its top level is frozen whole, so `ctx.state` is all that a checkpoint has to save.
  */
-export function moduleStateProblems(
-  checker: ts.TypeChecker,
-  files: ts.SourceFile[],
-  hooks: ts.Node[],
-): ScriptProblem[] {
-  const nodes = files.flatMap((file) => descendants(file));
-  const mentions = new Mentions(checker, files);
-  const origins = new Origins(checker, mentions);
-  const timing = new Timing(mentions, hooks);
+export class ModuleState {
+  private readonly constants = new Map<ts.VariableDeclaration, boolean>();
 
-  /** Whether a name stands for something from the time of loading, in a place that runs after it. */
-  function isLasting(name: ts.Node): boolean {
-    if (name.getText() === 'globalThis') return true;
-    const place = placeOf(checker, name);
-    if (!place) return false;
-    const { maker } = place;
-    return (!maker || timing.isCalledAtLoad(maker)) && timing.runsAfter(name, maker);
+  constructor(private readonly checker: ts.TypeChecker) {}
+
+  /** The first thing in the file that may keep state. */
+  firstIn(file: ts.SourceFile): ts.Node | undefined {
+    const topLevel = file.statements.flatMap<ts.Node>((it) =>
+      ts.isVariableStatement(it) ? it.declarationList.declarations : it,
+    );
+    return topLevel.find((it) => !this.isStateless(it)) ?? descendants(file).find((it) => this.escapesFreezing(it));
   }
 
-  function problemsAt(node: ts.Node): ScriptProblem[] {
-    const match = matchIn(checker, node);
-    if (match) {
-      const path = origins.of(match.expression);
-      const moves = path.some((name) => isLasting(name) && movesPattern(checker, match, name, path));
-      return moves ? [problemWith(node, MOVING_PATTERN)] : [];
+  /** Whether it is a `const` of plain data. An empty list, object, Map or Set is not, since it is there to be filled. */
+  isConstant(variable: ts.VariableDeclaration): boolean {
+    if (!this.constants.has(variable)) {
+      // Constants that refer to each other must not be followed for ever.
+      this.constants.set(variable, false);
+      const { name, initializer } = variable;
+      const isConst = (variable.parent.flags & ts.NodeFlags.BlockScoped) === Number(ts.NodeFlags.Const);
+      const hasDefaults = descendants(name).some((it) => ts.isBindingElement(it) && it.initializer);
+      const isData = initializer !== undefined && !isEmptyCollection(initializer) && this.isPlain(initializer);
+      this.constants.set(variable, isConst && !hasDefaults && isData);
     }
-    const changed = [
-      // Assigning to an alias leaves alone what it stood for.
-      ...assignedBy(node).flatMap((target) => (ts.isIdentifier(target) ? target : origins.of(target))),
-      ...mutatedBy(node, checker).flatMap((object) => origins.of(object)),
-    ].find(isLasting);
-    if (!changed) return [];
-    const message = `"${changed.getText()}" is made outside the hooks, so a restart would undo this change. Keep it in ctx.state.`;
-    return [problemWith(node, message)];
+    return this.constants.get(variable)!;
   }
 
-  const changes = nodes.flatMap((node) => problemsAt(node).filter(() => timing.runsAfter(node, undefined)));
-  const variables = files.flatMap(({ statements }) => statements.flatMap(variableNames));
-  return [...changes, ...variables.flatMap((name) => unfreezable(checker, name))];
-}
-
-/** For a name that holds a value, the function that makes it anew with each call, unless it is made only once. */
-function placeOf(checker: ts.TypeChecker, name: ts.Node): { maker: ts.Node | undefined } | undefined {
-  if (name.kind === ts.SyntaxKind.ThisKeyword) {
-    const maker = methodAround(name);
-    return maker && ts.isConstructorDeclaration(maker) ? { maker } : undefined;
+  private isStateless(node: ts.Node): boolean {
+    if (ts.getCombinedModifierFlags(node as ts.Declaration) & ts.ModifierFlags.Ambient) return true;
+    if (ts.isVariableDeclaration(node)) return this.isConstant(node);
+    if (ts.isClassLike(node)) {
+      const bases = node.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types ?? [];
+      return bases.every((it) => this.isPlain(it.expression)) && !node.members.some(isStaticData);
+    }
+    if (ts.isEnumDeclaration(node)) return node.members.every((it) => !it.initializer || this.isPlain(it.initializer));
+    if (ts.isExportAssignment(node)) return this.isPlain(node.expression);
+    if (ts.isExpressionStatement(node)) return ts.isStringLiteral(node.expression);
+    return STATELESS_STATEMENTS.some((is) => is(node));
   }
-  const declaration = declarationAt(checker, name);
-  if (!declaration) return undefined;
-  const holdsValue = ts.isPropertyDeclaration(declaration)
-    ? isStatic(declaration)
-    : [
-        ts.isVariableDeclaration,
-        ts.isBindingElement,
-        ts.isParameter,
-        ts.isFunctionDeclaration,
-        ts.isClassDeclaration,
-      ].some((is) => is(declaration));
-  return holdsValue ? { maker: runnerOf(declaration) } : undefined;
+
+  private isPlain(node: ts.Node): boolean {
+    if (ts.isTypeNode(node)) return true;
+    // With the g or y flag, a pattern remembers where its last match ended.
+    if (ts.isRegularExpressionLiteral(node)) return !/[gy][a-z]*$/.test(node.text);
+    if (ts.isIdentifier(node)) return this.namesPlainData(node);
+    if (ts.isToken(node)) return true;
+    // A function that uses `this` may keep state in the object that holds it.
+    if (ts.isFunctionLike(node)) return !descendants(node).some(({ kind }) => kind === ts.SyntaxKind.ThisKeyword);
+    if (ts.isClassExpression(node)) return this.isStateless(node);
+    if (ts.isPropertyAccessExpression(node)) return this.isPlain(node.expression) && this.namesPlainData(node.name);
+    if (ts.isPropertyAssignment(node) && !ts.isComputedPropertyName(node.name)) return this.isPlain(node.initializer);
+    if (ts.isCallExpression(node) || ts.isNewExpression(node)) return this.makesPlainData(node);
+    return COMBINATIONS.some((is) => is(node)) && !ts.forEachChild(node, (part) => !this.isPlain(part));
+  }
+
+  private namesPlainData(name: ts.MemberName): boolean {
+    const declaration = declarationAt(this.checker, name);
+    const variable = declaration && ts.findAncestor(declaration, ts.isVariableDeclaration);
+    return !variable || this.isStateless(variable) || isBuiltIn(this.checker, name);
+  }
+
+  private makesPlainData({ expression, arguments: given }: ts.CallExpression | ts.NewExpression): boolean {
+    const isMaker = ['Map', 'Set', 'Date', 'Object.freeze'].includes(expression.getText());
+    return isMaker && isBuiltIn(this.checker, expression) && !!given?.length && given.every((it) => this.isPlain(it));
+  }
+
+  /** The global object is meant to be written to, and in a .js file so can the name of a function be. */
+  private escapesFreezing(node: ts.Node): boolean {
+    if (ts.isIdentifier(node)) return node.text === 'globalThis';
+    if (!ts.isBinaryExpression(node) || node.operatorToken.kind !== ts.SyntaxKind.EqualsToken) return false;
+    const target = ts.isIdentifier(node.left) && declarationAt(this.checker, node.left);
+    return !!target && ts.isSourceFile(target.parent);
+  }
 }
 
-function unfreezable(checker: ts.TypeChecker, variable: ts.Identifier): ScriptProblem[] {
-  const kind = checker.getTypeAtLocation(variable).getSymbol()?.name ?? '';
-  const refuse = (reason: string) => [
-    problemWith(variable, `"${variable.text}" is declared outside the hooks, and ${reason}`),
-  ];
-  if (BINARY.test(kind)) return refuse('binary data cannot be frozen. Use a plain array, in ctx.state if it changes.');
-  return ITERATOR.test(kind) ? refuse('a restart would rewind it. Keep its position in ctx.state.') : [];
+const STATELESS_STATEMENTS = [
+  ts.isImportDeclaration,
+  ts.isExportDeclaration,
+  ts.isFunctionDeclaration,
+  ts.isInterfaceDeclaration,
+  ts.isTypeAliasDeclaration,
+  ts.isEmptyStatement,
+];
+
+/** These are plain if all their parts are. */
+const COMBINATIONS = [
+  ts.isArrayLiteralExpression,
+  ts.isObjectLiteralExpression,
+  ts.isPropertyAssignment,
+  ts.isShorthandPropertyAssignment,
+  ts.isComputedPropertyName,
+  ts.isSpreadAssignment,
+  ts.isSpreadElement,
+  ts.isElementAccessExpression,
+  ts.isTemplateExpression,
+  ts.isTemplateSpan,
+  ts.isPrefixUnaryExpression,
+  ts.isBinaryExpression,
+  ts.isConditionalExpression,
+  ts.isParenthesizedExpression,
+  ts.isAssertionExpression,
+  ts.isSatisfiesExpression,
+  ts.isNonNullExpression,
+];
+
+function isStaticData(member: ts.ClassElement): boolean {
+  const isStatic = Boolean(ts.getCombinedModifierFlags(member) & ts.ModifierFlags.Static);
+  return ts.isClassStaticBlockDeclaration(member) || (isStatic && ts.isPropertyDeclaration(member));
+}
+
+function isEmptyCollection(node: ts.Expression): boolean {
+  if (ts.isAssertionExpression(node) || ts.isSatisfiesExpression(node)) return isEmptyCollection(node.expression);
+  if (ts.isArrayLiteralExpression(node)) return node.elements.length === 0;
+  return ts.isObjectLiteralExpression(node) && node.properties.length === 0;
 }

@@ -22,7 +22,7 @@ export const markNewRows: ts.TransformerFactory<ts.SourceFile> = (context) => {
   return (file) => ts.visitEachChild(file, visit, context);
 };
 
-/** One that sets its prototype may inherit a `toJSON`. */
+/** A literal that sets its prototype is not plain, because it may inherit a `toJSON`. */
 function isPlainLiteral(node: ts.Expression): boolean {
   const isPrototype = ({ name }: ts.ObjectLiteralElement) => name && 'text' in name && name.text === '__proto__';
   return ts.isObjectLiteralExpression(node) && !node.properties.some(isPrototype);

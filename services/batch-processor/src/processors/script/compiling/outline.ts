@@ -1,7 +1,7 @@
 import ts from 'typescript';
 import type { OutlineEntry, OutlineEntry_Kind } from '#contracts/script';
 import { positionOf } from './positions';
-import { variableNames } from './syntax';
+import { definedName, namesOf, variablesOf } from './syntax';
 
 /** What a file declares at its top level. */
 export function outlineOf(file: ts.SourceFile, hooks: ts.Declaration[]): OutlineEntry[] {
@@ -13,13 +13,9 @@ export function outlineOf(file: ts.SourceFile, hooks: ts.Declaration[]): Outline
 }
 
 function declaredNames(statement: ts.Statement): ts.Identifier[] {
-  const isNamed =
-    ts.isFunctionDeclaration(statement) ||
-    ts.isClassDeclaration(statement) ||
-    ts.isInterfaceDeclaration(statement) ||
-    ts.isEnumDeclaration(statement) ||
-    ts.isTypeAliasDeclaration(statement);
-  return isNamed && statement.name ? [statement.name] : variableNames(statement);
+  const isType = ts.isInterfaceDeclaration(statement) || ts.isTypeAliasDeclaration(statement);
+  const name = isType ? statement.name : definedName(statement);
+  return name ? [name] : variablesOf(statement).flatMap(namesOf);
 }
 
 function kindOf(declaration: ts.Node): OutlineEntry_Kind {

@@ -22,17 +22,19 @@ export function declarationAt(checker: ts.TypeChecker, name: ts.Node): ts.Declar
   );
 }
 
-/** The names that a statement declares as variables, destructured ones included. */
-export function variableNames(statement: ts.Statement): ts.Identifier[] {
-  const names = (name: ts.BindingName): ts.Identifier[] =>
-    ts.isIdentifier(name) ? [name] : name.elements.flatMap((it) => (ts.isBindingElement(it) ? names(it.name) : []));
-  return ts.isVariableStatement(statement)
-    ? statement.declarationList.declarations.flatMap((it) => names(it.name))
-    : [];
+/** The variables that a statement declares. */
+export function variablesOf(statement: ts.Statement): readonly ts.VariableDeclaration[] {
+  return ts.isVariableStatement(statement) ? statement.declarationList.declarations : [];
 }
 
-export function enclosingFunction(node: ts.Node): ts.SignatureDeclaration | undefined {
-  return ts.findAncestor(node.parent, ts.isFunctionLike);
+/** The name of a variable, or all of them if it is destructured. */
+export function namesOf({ name }: ts.VariableDeclaration | ts.BindingElement): ts.Identifier[] {
+  return ts.isIdentifier(name) ? [name] : name.elements.flatMap((it) => (ts.isBindingElement(it) ? namesOf(it) : []));
+}
+
+/** The name of the function, class or enum that a statement defines. */
+export function definedName(it: ts.Statement): ts.Identifier | undefined {
+  return ts.isFunctionDeclaration(it) || ts.isClassDeclaration(it) || ts.isEnumDeclaration(it) ? it.name : undefined;
 }
 
 /** False only for a name that the script has declared itself. */

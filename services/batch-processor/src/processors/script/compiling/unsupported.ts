@@ -22,7 +22,7 @@ export function unsupportedProblems(checker: ts.TypeChecker, file: ts.SourceFile
   });
 }
 
-/** As in `row.Promise`. */
+/** Whether the name is only a field of something else, as in `row.Promise`. */
 function isColumn({ parent }: ts.Node): boolean {
   return ts.isPropertyAccessExpression(parent) && !/^(Promise|Intl|globalThis)$/.test(parent.expression.getText());
 }

@@ -2,25 +2,23 @@ import type { QuickJSContext, QuickJSHandle, VmCallResult } from 'quickjs-emscri
 import type { ScriptModule } from '#contracts/batch_processor';
 import { messageOf } from '#platform/errors';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#job/scripts/log';
-import { HOOKS_OF_METHOD, ROUTE_NEW_ROW, type BatchHook } from '../hooks';
+import { HOOKS_OF_METHOD, ROUTE_NEW_ROW, type LifecycleHook } from '../hooks';
 import { MEMORY_MB, newEngine } from '../../../quickjs/engine';
 import { withFrozenHint } from './frozen-hint';
-import { guest, type Guest, type GuestReport, type GuestSettings } from './guest';
+import type { Guest, GuestReport, GuestSettings } from './guest/guest-api';
+import { guestSource, moduleSource } from './guest-source';
 import { answerGuest } from './host-functions';
-import { moduleLoader } from './module-loader';
-import { rowJson } from './row-json';
 import { SourceLines } from './source-lines';
-import { stateCodec } from './state-codec';
 
 /** Short enough for a slow script to show progress, to hear a stop and to let the thread's other partitions in. */
 const TURN_MS = 250;
-/** For the work at the border, which the job's timeout is not meant for. */
+/** Added to the job's timeout, for the time that passing rows in and out takes. */
 const GRACE_MS = 1000;
 const SAVING_MS = 60_000;
-/** What each of a routed row's three events counts for, so that there is also a limit to tiny rows. */
+/** Charged for each item that is handed over, besides its bytes, so that the number of tiny rows is limited too. */
 const BYTES_PER_EVENT = 16;
 
-export type SandboxSettings = Pick<GuestSettings, 'routes' | 'parameters' | 'variables' | 'model' | 'training'>;
+export type SandboxSettings = Pick<GuestSettings, 'routes' | 'parameters' | 'variables' | 'model' | 'training' | 'stateless'>;
 
 /** The script cannot go on, and no single row is to blame. */
 export class ScriptFault extends Error {
@@ -58,11 +56,11 @@ export class Sandbox {
     return sandbox;
   }
 
-  call(hook: BatchHook): GuestReport {
+  call(hook: LifecycleHook): GuestReport {
     return this.reporting(() => this.invoke(hook, 'call', hook));
   }
 
-  /** Consumes at least the first of the records. It stops early after its turn, and where the batch ends. */
+  /** Consumes at least the first of the records. It stops early after its turn, and where the segment ends. */
   consume(records: Buffer): GuestReport {
     return this.reporting(() => this.invoke(this.rowHook, 'consume', records));
   }
@@ -96,25 +94,14 @@ export class Sandbox {
     const { vm } = this;
     const evaluate = (code: string, path: string) =>
       this.guarded('loading', () => vm.evalCode(code, path, { type: 'global', strict: true }));
-    const parts = [
-      `JSON.parse(${JSON.stringify(JSON.stringify(settings))})`,
-      'modules',
-      `(${String(stateCodec)})(modules.constants)`,
-      `(${String(rowJson)})()`,
-    ];
-    const start = evaluate(
-      `(askHost, handOver, modules = (${String(moduleLoader)})()) => (${String(guest)})(${parts.join()}, askHost, handOver)`,
-      '<rowcall>',
-    );
+    const start = evaluate(guestSource(settings), '<rowcall>');
     const askHost = vm.newFunction('askHost', (request) => vm.newString(answerGuest(vm.getString(request))));
     const handOver = vm.newFunction('handOver', (events) => this.keepRouted(events));
     this.guest = this.guarded('loading', () => vm.callFunction(start, vm.undefined, askHost, handOver));
 
-    for (const { path, imports, code, variables } of modules) {
-      // An exported variable lives on `exports` and has no name of its own.
-      const values = variables.map((name) => `typeof ${name} === 'undefined' ? null : ${name}`);
-      // The code starts on the first line, so that its source map still fits.
-      const body = evaluate(`(function (exports, require) { ${code}\nreturn [${values.join()}]; })`, path);
+    for (const module of modules) {
+      const { path, imports } = module;
+      const body = evaluate(moduleSource(module), path);
       const description = vm.newString(JSON.stringify({ path, imports }));
       this.guarded('loading', () => vm.callMethod(this.guest, 'define', [description, body]));
     }
@@ -141,7 +128,7 @@ export class Sandbox {
       try {
         if (fault instanceof ScriptFault) fault.report = report();
       } catch {
-        // With its memory used up, it may have no last words.
+        // A script that has used up its memory may be unable to report. The first fault is the one to tell.
       }
       throw fault;
     }

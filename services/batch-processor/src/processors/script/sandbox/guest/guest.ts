@@ -1,71 +1,22 @@
-import type { BatchHook, Hook, HOOKS_OF_METHOD } from '../hooks';
-import type { ModuleBody, ModuleLoader } from './module-loader';
+import type { Hook, HOOKS_OF_METHOD } from '../../hooks';
+import type { Guest, GuestReport, GuestSettings } from './guest-api';
+import type { ModuleLoader } from './module-loader';
 import type { RowJson } from './row-json';
 import type { StateCodec } from './state-codec';
 
-export interface GuestSettings {
-  main: string;
-  routes: string[];
-  parameters: object;
-  variables: object;
-  /** As JSON, or empty. */
-  model: string;
-  /** Rows go to `train`, and the hooks of a batch are not called. */
-  training: boolean;
-  /** How long `consume` takes rows before it reports. */
-  turnMs: number;
-  routeNewRow: string;
-  hooksOfMethod: typeof HOOKS_OF_METHOD;
-  maxLogLines: number;
-  maxLogLineLength: number;
+interface Parts {
+  modules: ModuleLoader;
+  codec: StateCodec;
+  jsonOf: RowJson;
+  helpers: object;
+  show: (value: unknown) => string;
+  modelJson: (model: unknown) => string;
+  handOver: (events: unknown[]) => void;
 }
 
-/** What has happened since the last report, besides the events. */
-export interface GuestReport {
-  /** How many of the records given to `consume` it has got through. */
-  consumed: number;
-  failures: [row: number, code: string, message: string, stack?: string][];
-  /** `row` is an index among those given to `consume`, or -1. */
-  log: [row: number, text: string][];
-  /** The row that was being consumed when a call was cut short, likewise. */
-  row: number;
-  endHinted: boolean;
-  cancelled?: string;
-}
-
-/** Rows cross the border a block at a time, since each crossing costs more than a row does. */
-export interface Guest {
-  define(module: string, body: ModuleBody): void;
-  load(): void;
-  call(hook: BatchHook): void;
-  /** Takes for each row an object, or its JSON, or '' to pass the row over. */
-  consume(records: (object | string)[]): void;
-  /**
-   * At first a routed row is handed over as an object, which takes half the time. That is right only while rows are
-   * flat, since anything nested could change before it is read. From this call on, each becomes JSON as it is routed.
-   */
-  routeAsJson(): void;
-  /** Returns the model as JSON. */
-  endTraining(): string;
-  /** Hands over the events, flat: the index of the input row or -1, the route, and the routed row or its JSON. */
-  flush(): void;
-  report(): string;
-  save(): string;
-  restore(state: string): void;
-}
-
-/**
- * The script's side of the border. This function runs inside the sandbox, from its source text, so it can use nothing
- * outside itself. QuickJS is an interpreter, so every operation on the path of a row counts.
- */
-export function guest(
-  settings: GuestSettings,
-  modules: ModuleLoader,
-  codec: StateCodec,
-  jsonOf: RowJson,
-  askHost: (request: string) => string,
-  handOver: (events: unknown[]) => void,
-): Guest {
+/** Calls a script's hooks, and notes what they do with `ctx`. QuickJS is an interpreter, so each operation on a row counts. */
+export function guest(settings: GuestSettings, parts: Parts): Guest {
+  const { modules, codec, jsonOf, helpers, show, modelJson, handOver } = parts;
   const { parse, stringify } = JSON;
   const { now } = Date;
   const PlainObject = Object;
@@ -84,9 +35,10 @@ export function guest(
   let rejected: [code: string, message: string, stack?: string] | undefined;
   let cancelled: string | undefined;
   let endHinted = false;
-  /** One of those three is set, which spares looking at each after every row. */
+  /** Whether any of the three above is set, so that the loop over rows has one flag to test. */
   let eventful = false;
-  let rowsAreFlat = true;
+  // A script with module state cannot take a step again, so it cannot find out by trying.
+  let rowsAreFlat = settings.stateless;
   /** Whether a row that is routed now is handed over as an object. */
   let direct = false;
 
@@ -102,18 +54,6 @@ export function guest(
     const text = String(name as string);
     if (!routes.has(text)) throw new RangeError(`The job has no route "${text}".`);
     return text;
-  }
-
-  function ask(...request: unknown[]): never {
-    const { value, error } = parse(askHost(stringify(request))) as { value: never; error?: string };
-    if (error) throw new RangeError(error);
-    return value;
-  }
-
-  function show(value: unknown): string {
-    if (value instanceof Error) return `${value.name}: ${value.message}`;
-    if (typeof value !== 'object') return String(value as string);
-    return stringify(value, (_, it: unknown) => (it instanceof Map || it instanceof Set ? [...it] : it));
   }
 
   function route(routed: { toJSON?: unknown } | undefined, ...named: [string?]): void {
@@ -133,7 +73,7 @@ export function guest(
     state: {} as unknown,
     parameters: modules.freeze(settings.parameters),
     variables: modules.freeze(settings.variables),
-    model: settings.model ? modules.keep(parse(settings.model) as unknown) : undefined,
+    model: settings.model ? modules.addConstant(parse(settings.model) as unknown) : undefined,
     route,
     reject(message: unknown): void {
       only('reject');
@@ -153,10 +93,7 @@ export function guest(
       if (log.length > settings.maxLogLines) return;
       log.push([row, values.map(show).join(' ').slice(0, settings.maxLogLineLength)]);
     },
-    hash: (text: unknown, algorithm = 'sha256') => ask('hash', String(text), algorithm),
-    formatDate: (time: unknown, pattern: string, zone = 'UTC') => ask('formatDate', time, pattern, zone),
-    parseDate: (text: unknown, pattern: string, zone = 'UTC') =>
-      new Date(ask('parseDate', String(text), pattern, zone)),
+    ...helpers,
   };
   Object.seal(ctx);
   Object.defineProperty(globalThis, settings.routeNewRow, {
@@ -174,26 +111,19 @@ export function guest(
   }
 
   /**
-   * QuickJS builds an object by way of a shape for each prefix of its keys, and drops a shape with its last object.
-   * With these alive it finds them instead, which saves a tenth of the time that a small script takes.
+   * To build the object {a, b, c}, QuickJS needs the layouts of {a} and {a, b}, and it frees a layout that no object
+   * has. Keeping one object of each spares making them for every row, which is a tenth of a small script's time.
    */
   const prefixes: object[] = [];
   function keepPrefixes(record: object): void {
     for (const key of Object.keys(record).slice(0, 100)) prefixes.push({ ...prefixes.at(-1), [key]: null });
   }
 
-  /** Notes how an eventful row has ended, and says whether the batch ends with it. */
+  /** Notes how an eventful row has ended, and says whether the segment ends with it. */
   function settle(): boolean {
     if (rejected) failures.push([row, ...rejected]);
     [rejected, eventful] = [undefined, false];
     return endHinted || cancelled !== undefined;
-  }
-
-  function refuseLoss(key: string, value: unknown): unknown {
-    const lost = typeof value === 'number' ? !Number.isFinite(value) : value instanceof Map || value instanceof Set;
-    if (!lost) return value;
-    const what = typeof value === 'number' ? value : `a ${(value as object).constructor.name}`;
-    throw new TypeError(`A model is kept as JSON, which cannot hold ${what}${key && `, as in "${key}"`}.`);
   }
 
   return {
@@ -229,9 +159,10 @@ export function guest(
     routeAsJson: () => void (rowsAreFlat = false),
     endTraining() {
       hook = 'endTraining';
-      const model = hooks.endTraining ? hooks.endTraining(ctx) : ctx.state;
-      if (model === undefined) throw new TypeError('endTraining must return the model.');
-      return stringify(model, refuseLoss);
+      if (hooks.endTraining) return modelJson(hooks.endTraining(ctx));
+      const model = modelJson(ctx.state);
+      if (settings.stateless || model !== '{}') return model;
+      throw new TypeError('ctx.state is empty, and module state ends with the training. Return the model from endTraining.');
     },
     flush,
     report() {
@@ -239,7 +170,7 @@ export function guest(
       [consumed, failures, log, row, endHinted, cancelled] = [0, [], [], -1, false, undefined];
       return report;
     },
-    // What `initialize` leaves is for each batch to copy, also where it is a constant.
+    // Each segment gets its own copy of what `initialize` left, so a constant in that is copied too.
     save: () => codec.encode(ctx.state, hook === 'initialize'),
     restore: (state) => void (ctx.state = codec.decode(state)),
   };

@@ -7,14 +7,12 @@ export interface StateCodec {
 /**
  * Saves `ctx.state` as JSON in which whatever JSON would lose is an array that starts with a tag. An object that
  * appears twice stays one object, and one of the `constants` stays that constant.
- *
- * This function runs inside the sandbox, from its source text, so it can use nothing outside itself.
  */
 export function stateCodec(constants: readonly object[]): StateCodec {
   let copying = false;
   let places: Map<unknown, number> | undefined;
 
-  /** Most states hold no constant, and are spared the index. */
+  /** The index is built on first use, since most states hold no constant. */
   function placeOf(value: unknown): number | undefined {
     if (copying || Object.isExtensible(value)) return undefined;
     return (places ??= new Map(constants.map((constant, place) => [constant, place]))).get(value);

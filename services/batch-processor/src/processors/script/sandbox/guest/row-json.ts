@@ -1,7 +1,6 @@
-/** The JSON of a routed row. @throws TypeError for what JSON would lose without a word. */
+/** The JSON of a routed row. @throws TypeError for what JSON would silently lose. */
 export type RowJson = (routed: unknown) => string;
 
-/** Runs inside the sandbox, from its source text, so it can use nothing outside itself. */
 export function rowJson(): RowJson {
   const { stringify } = JSON;
   let routing = false;
