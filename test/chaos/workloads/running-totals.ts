@@ -1,8 +1,8 @@
 import { OutputFolder } from '../output-folder';
 
-const PARTITION_ROWS = 300;
+export const PARTITION_ROWS = 300;
 const ROWS = 3 * PARTITION_ROWS;
-const BATCH_ROWS = 50;
+export const BATCH_ROWS = 50;
 const IDS = Array.from({ length: ROWS }, (_, i) => i + 1);
 
 /** Each row of the output shows the state, so a row that was seen twice or never spoils the rest of its batch. */
@@ -17,7 +17,7 @@ const SOURCE = `
   export function drain(ctx) { ctx.route({ id: 'all', total: ctx.state.total }); }`;
 
 /** Runs a script that keeps a total for each batch, rejects a row and cancels a batch of which most is committed. */
-export async function prepare(folder, trial) {
+export async function prepare(folder, trial, source = SOURCE) {
   const random = trial.random.fork('workload');
   const refused = random.between(1, PARTITION_ROWS);
   const cancelled = BATCH_ROWS * random.between(PARTITION_ROWS / BATCH_ROWS + 1, ROWS / BATCH_ROWS);
@@ -28,7 +28,7 @@ export async function prepare(folder, trial) {
   const definition = (input) => ({
     name: trial.name,
     input: { ...input, types: { id: 'INTEGER' } },
-    script: { source: SOURCE, threadBuffer, onCancelBatch: { continue: {} } },
+    script: { source, threadBuffer, onCancelBatch: { continue: {} } },
     variables: {
       refused: { type: 'INTEGER', value: String(refused) },
       cancelled: { type: 'INTEGER', value: String(cancelled) },

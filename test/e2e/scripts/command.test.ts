@@ -51,7 +51,20 @@ test("the manual's script runs from flags alone, and its routes can be fetched",
 
 test('check takes a script, with or without an input', async () => {
   const { stdout } = await work.rowcall('check', 'manual.ts', server);
-  expect(stdout).toBe('The script is valid.\nHooks: consume, drain\nRoutes: (the output), suspect, totals\n');
+  expect(stdout.split('\n')).toEqual([
+    'The script is valid.',
+    'It has no module state, so an interrupted partition resumes from its last checkpoint.',
+    'Hooks: consume, drain',
+    'Routes: (the output), suspect, totals',
+    '',
+  ]);
+
+  work.write('counter.ts', '\nlet count = 0;\nexport function consume() { count++; }');
+  for (const input of [[], ['--input', 'in.csv']]) {
+    expect((await work.rowcall('check', 'counter.ts', ...input, server)).stdout).toContain(
+      'It has module state (counter.ts:2), so an interrupted partition runs again from its start.',
+    );
+  }
 
   work.write('typo.ts', "import type { Row } from 'rowcall/script';\nexport const consume = (row: Row) => row.amont;");
   const { code, stderr } = await work.rowcall('check', 'typo.ts', '--input', 'in.csv', server);

@@ -259,14 +259,14 @@ describe('the sandbox', () => {
     [
       'a change to a constant through an alias',
       'const its = [SEEN]; its[0].add(1);',
-      /Line 2 failed .* Keep it in ctx\.state/,
+      /Line 2 failed .* keep what changes in ctx\.state/,
     ],
     ['endless recursion', 'const down = () => down() + 1; down();', /Line 2 failed .* stack overflow/],
     ['an endless loop', 'try { for (;;); } catch {}', /did not finish consume within its timeout of 0.1 s.* line 2 of/],
     ['growing arrays', 'const all = []; for (;;) all.push(new Uint8Array(1 << 24));', /used up its 128 MB/],
     ['a state that cannot be saved', 'ctx.state.next = () => 1;', /"next" holds a function/],
   ])('fails the run for %s', async (name, body, message) => {
-    const source = `const SEEN = new Set();\nexport function consume({ n }, ctx) { ${body} }`;
+    const source = `const SEEN = new Set([0]);\nexport function consume({ n }, ctx) { ${body} }`;
     const timeout = name === 'an endless loop' ? { nanos: 1e8 } : undefined;
     const run = await rowcall.run(counting(300, source, { timeout }));
     expect(run).toMatchObject({ result: 'FAILED', message: expect.stringMatching(message) });

@@ -16,7 +16,38 @@ const TOTALS = `
     route({ even: state.sums.get(0), odd: state.sums.get(1), began: state.began.getTime() }, 'totals');
   }`;
 
+// The state refers to constants by their place. The second script was resumable in the release, and has module state now.
+const KINDS = (kinds) => `
+  enum Unused { A }
+  function parityOf(row) { return Number(row.id) % 2; }
+  const KINDS = ${kinds};
+  export function consume(row, ctx) {
+    const counts = (ctx.state.counts ??= new Map());
+    counts.set(KINDS[parityOf(row)], (counts.get(KINDS[parityOf(row)]) ?? 0) + 1);
+  }
+  export function drain(ctx) { for (const [{ name }, count] of ctx.state.counts) ctx.route({ name, count }); }`;
+
 export const stories = {
+  async 'a stopped script goes on with its constants, plain or computed'({ work, rowcall }) {
+    const scripts = {
+      plain: KINDS("[{ name: 'even' }, { name: 'odd' }]"),
+      computed: KINDS("['even', 'odd'].map((name) => ({ name }))"),
+    };
+    work.write('kinds.csv', customers(ROWS));
+    const run = (name) => ['run', '--name', name, '--input', 'kinds.csv', '--script', `${name}.ts`, '--output', `${name}.csv`];
+    for (const [name, source] of Object.entries(scripts)) {
+      work.write(`${name}.ts`, source);
+      expect(await rowcall(...run(name), '--limit', '4')).toMatchObject({ json: { result: 'STOPPED' } });
+    }
+
+    return async ({ rowcall }) => {
+      for (const name of Object.keys(scripts)) {
+        expect(await rowcall(...run(name))).toMatchObject({ code: 0, json: { tries: 2 } });
+        expect(work.read(`${name}.csv`)).toBe('name,count\nodd,5\neven,5\n');
+      }
+    };
+  },
+
   async 'a stopped script goes on from its state'({ work, rowcall }) {
     work.write('totals.csv', customers(ROWS));
     work.write('totals.js', TOTALS);

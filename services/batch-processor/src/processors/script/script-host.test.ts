@@ -25,9 +25,10 @@ async function scriptOf(body, { kept = '0', columns = ['n'] } = {}) {
   return function consume(rows) {
     const block = joinBlock(rows.map((cells, i) => encodeRow({ number: i + 1, line: i + 2, cells })));
     const routing = new Routing([], columns);
-    const consumed = host.consume(RowBytes.from(block, Infinity, Infinity), routing);
-    if (!consumed) return consume(rows);
-    const routed = splitBlock(consumed.succeeded).flatMap((result) => routedRowsOf(result).routed);
+    const consumed = host.consume(RowBytes.from(block, Infinity, Infinity));
+    const succeeded = host.resultsOf(consumed, routing);
+    if (!succeeded) return consume(rows);
+    const routed = splitBlock(succeeded).flatMap((result) => routedRowsOf(result).routed);
     const fields = routing.routes.map(({ fields }) => fields);
     return { fields, rows: routed.map(({ cells }) => cells), failures: [...consumed.failures.values()] };
   };
@@ -52,9 +53,6 @@ test.each([
   expect(outcomeOf('', `(() => { throw ${error}; })()`)).rejects.toThrow('The script failed in loading'),
 );
 
-test('binary data is refused wherever a constant holds it', () =>
-  expect(outcomeOf('', '{ sums: new Int32Array(1) }')).rejects.toThrow('cannot be frozen'));
-
 test.each([
   ['ctx.route({ tags: [new Set([1])] })', '0', 'Cannot route a Set'],
   ['ctx.route(new Map())', '0', 'Cannot route a Map'],
@@ -65,8 +63,6 @@ test.each([
   ['kept.list.push(1)', 'Object.freeze({ list: [] })', 'ctx.state'],
   ['for (const key of kept.keys()) key.n++', 'new Map([[{ n: 0 }, 1]])', 'ctx.state'],
   ['kept.setFullYear(2000)', 'new Date(0)', 'ctx.state'],
-  ['kept.ids.next()', '{ ids: [1].values() }', 'ctx.state'],
-  ["kept[0].test('a')", '[/a/g]', 'where its last match ended'],
 ])('%s rejects the row', async (body, kept, message) => {
   expect((await outcomeOf(body, kept)).failures[0].message).toContain(message);
 });

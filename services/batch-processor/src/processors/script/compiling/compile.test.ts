@@ -12,8 +12,6 @@ function check(code, { files = {}, job = {}, routes } = {}) {
 }
 
 const consuming = (body, before = '') => `${before}\nexport function consume(row: Row, ctx: Context) { ${body} }`;
-const COUNTER = 'function counter() { let n = 0; return () => ++n; }';
-const IDS = 'class Ids { #n = 0; take() { return ++this.#n; } }';
 const messages = (...args) => check(...args).problems.map(({ message }) => message);
 
 test('a misspelled column is shown with its place and a marked line', () => {
@@ -80,15 +78,6 @@ test.each([
   ['export function endBatch(c) { c.route({}); }', 'ctx.route works in consume, drain, not in endBatch'],
   ["export const drain = (ctx: Context) => ctx.reject('no');", 'not in drain'],
   ["export function commit(ctx) { ctx.cancelBatch('no'); }", 'not in commit'],
-  [consuming('for (const id of ids) break;', 'function* count() { yield 1; } const ids = count();'), 'would rewind it'],
-  [consuming('ctx.log(sums)', 'const sums = new Float64Array(1);'), 'Use a plain array'],
-  [consuming('WORD.test(row.kind)', 'const WORD = /a/gi;'), 'where its last match ended'],
-  [consuming('const it = WORD; it.exec(row.kind)', 'const WORD = /a/y;'), 'where its last match ended'],
-  [consuming('for (const it of [A, B]) it.exec(row.kind)', 'const A = /a/, B = /b/g;'), 'last match ended'],
-  [consuming('first(WORD)', "const WORD = RegExp('a', 'g'), first = (it) => it.exec('a');"), 'last match ended'],
-  [consuming('for (const { it } of ALL) it.exec(row.kind)', 'const ALL = [{ it: /a/g }];'), 'last match ended'],
-  [consuming('WORD.exec(row.kind)', "const all = (it) => new RegExp(it, 'g'), WORD = all('a');"), 'last match ended'],
-  [consuming("has('a')", 'const has = (() => { const it = /a/g; return (s) => it.test(s); })();'), 'last match ended'],
   ['export function consume() {}\nexport function endbatch() {}', 'Did you mean "endBatch"?'],
   ['export function consume() {}\nfunction drain() {}', 'Export "drain"'],
   ['export const limit = 1;', 'exports no hook'],
@@ -99,103 +88,50 @@ test.each([
 });
 
 test.each([
-  ['let n = 0;', 'n++'],
-  ['let n = 0;', '[n] = [1]'],
-  ['const seen = new Set();', 'seen.add(row.kind)'],
-  ['const sums = { all: [0] };', 'sums.all[0] += 1'],
-  ['const last = {};', 'Object.assign(last, row)'],
-  ['const rows = []; function keep(row) { rows.push(row); }', 'keep(row)'],
-  ["import { count } from './counter';", 'count()'],
-  ['const next = (() => { let n = 0; return () => ++n; })();', 'next()'],
-  [
-    'function tally(all: Row[] = []) { return { note(it) { all.push(it); } }; } const seen = tally();',
-    'seen.note(row)',
-  ],
-  ['class Ids { #n = 0; next() { return ++this.#n; } } const ids = new Ids();', 'ids.next()'],
-  ['class Ids { static n = 0; static next() { return ++this.n; } }', 'Ids.next()'],
-  [`${COUNTER} const ids = () => counter(), next = ids();`, 'next()'],
-  [`${COUNTER} const all = new Map(); all.set('a', counter());`, "all.get('a')()"],
-  [`${COUNTER} const all = [1, 2].map(counter);`, 'all[0]()'],
-  [`${IDS} const all = new Map([['a', new Ids()]]);`, "all.get('a')!.take()"],
-  [`${IDS} const all = [new Ids()];`, 'all.forEach((it) => it.take())'],
-  [`${IDS} class More extends Ids {} const ids = new More(), use = (it) => it.take();`, 'use(ids)'],
-  [
-    `${IDS} class Shop { #ids = new Ids(); sell() { return this.#ids.take(); } } const shop = new Shop();`,
-    'shop.sell()',
-  ],
-  [`${IDS} const next = (() => { const ids = new Ids(); return () => ids.take(); })();`, 'next()'],
-  ['class Ids { #n = 0; take = () => ++this.#n; } const ids = new Ids();', 'ids.take()'],
-  ['class Ids { #n = 0; take; constructor() { this.take = () => ++this.#n; } } const ids = new Ids();', 'ids.take()'],
-  ['class Ids { #n = 0; get fresh() { return ++this.#n; } } const ids = new Ids();', 'ctx.log(ids.fresh)'],
-  [`${IDS} const all = { a: new Ids() };`, 'for (const it of Object.values(all)) it.take()'],
-  [`${COUNTER} const make = (it) => it(), next = make(counter);`, 'next()'],
-  ['class Log { #all: Row[] = []; all() { return this.#all; } } const log = new Log();', 'log.all().push(row)'],
-  ['function id() {} id.last = 0;', 'let it; it = id; it.last = 1'],
-  ['let n = 0; class Item { id = ++n; }', 'new Item()'],
-  ['let n = 0; const steps = []; steps.push(() => n++);', 'steps[0]()'],
-  ['let n = 0; const steps = { a() { n++; } };', 'steps[row.kind]()'],
-  ['let n = 0; const later = (it) => () => it(), next = later(() => n++);', 'next()'],
-  ['function id() {} id.last = 0;', 'const it = id; it.last++'],
-  ['function id() {} function bump(it) { it.n = 1; }', 'bump(id)'],
-  ['const all = (() => { const list: Row[] = []; return () => list; })();', 'all().push(row)'],
-  [
-    'const put = (to, it) => to.push(it), keep = (() => { const all: Row[] = []; return (it) => put(all, it); })();',
-    'keep(row)',
-  ],
-  ['const next = (() => { const it = [1].values(); return () => it.next(); })();', 'next()'],
-  ['', 'const all = globalThis as any; all.n = 1'],
-])('refuses state outside the hooks: %s %s', (before, body) => {
-  const files = { 'counter.ts': 'let n = 0;\nexport const count = () => ++n;' };
-  expect(messages(consuming(body, before), { files })).toEqual([expect.stringContaining('Keep it in ctx.state')]);
+  'let n = 0;',
+  'var n = 0;',
+  'const seen = new Set(), a = 1;',
+  'const all: Row[] = [];',
+  'const sums = {} as Record<string, number>;',
+  'const began = Date.now();',
+  'const began = new Date();',
+  'const next = (() => { let n = 0; return () => ++n; })();',
+  'const ids = { n: 0, next() { return ++this.n; } };',
+  'const ALL = [{ word: /a/g }];',
+  'const sums = new Float64Array(1);',
+  'const ids = new Set([1].values());',
+  'const { a = Math.random() } = { a: undefined };',
+  'const { [Math.random()]: a } = [1];',
+  'const ids = new Map([[1, 2]]); class Map { constructor(all) {} }',
+  'class Ids { static #n = 0; }',
+  'class Ids { [String(Math.random())] = 1; }',
+  'class Ids extends (() => Object)() {}',
+  'function id() {} id.last = 0;',
+  'namespace Ids { export const a = 1; }',
+  'function note() { (globalThis as any).n = 1; }',
+  'export default [1].values();',
+])('has module state: %s', (code) => {
+  expect(check(consuming('', code))).toMatchObject({ problems: [], moduleState: { file: 'main.ts', line: 2 } });
 });
 
 test.each([
-  ['const RATES = new Map(); for (const it of [1, 2]) RATES.set(it, it);', 'ctx.log(RATES.get(1))'],
-  ['const ALL = []; function fill() { ALL.push(1); } fill();', 'ctx.log([...ALL].sort())'],
-  [
-    'const has = (() => { const all = new Set(); [1].forEach((it) => all.add(it)); return (it) => all.has(it); })();',
-    'has(1)',
-  ],
-  [
-    'class Rate { #by; constructor(by) { this.#by = by; } of(n) { return n * this.#by; } } const vat = new Rate(2);',
-    'vat.of(1)',
-  ],
-  ['const SPACES = / /g, BIG = /big/;', "BIG.test(row.kind.replace(SPACES, '')); row.kind.localeCompare('a')"],
-  ['const n = 1;', 'let n = 0; n++'],
-  ['const money = { add: (a, b) => a + b };', 'ctx.state.sum = money.add(1, 2)'],
-  ['const ALL = { a: 1 }, SET = new Set([1]);', 'Object.entries(ALL).sort(); SET.values().next()'],
-  [
-    'const money = { add: (n) => n }; class Sum { n = 0; add(n) { return (this.n += n); } }',
-    'new Sum().add(money.add(1))',
-  ],
-  [
-    'const safely = (use) => (it) => use(it), tally = safely((ctx) => [() => ctx.state.n++].map((step) => step()));',
-    'tally(ctx)',
-  ],
-  ['const ALL = [{ find: /a/, strip: /b/g }];', "for (const { find, strip } of ALL) find.exec('a'.replace(strip, ''))"],
-  [COUNTER, 'const next = counter(); next()'],
-  [`${IDS} const FIRST = (() => new Ids().take())();`, 'const ids = new Ids(); ids.take()'],
-  ['function sum(all) { let n = 0; all.forEach((it) => (n += it)); return n; } const SUM = sum([1]);', 'sum([SUM])'],
-  [
-    'const each = (all, use) => { for (const it of all) use(it); }, ALL: number[] = []; each([1], (it) => ALL.push(it));',
-    'each(ALL, ctx.log)',
-  ],
-  [
-    'const ALL = (() => { const all: number[] = []; function add(it) { all.push(it); } add(1); return all; })();',
-    'ctx.log(ALL)',
-  ],
-  [
-    'class List { #all: number[] = []; add(it) { this.#all.push(it); return this; } } const ONE = new List().add(1);',
-    'new List().add(ONE)',
-  ],
-  ['const put = (to, it) => to.push(it), ALL = []; put(ALL, 1);', 'put((ctx.state.all ??= []), ALL)'],
-  [
-    'const START = { n: 0 };',
-    'let it = START; it = { ...it }; it.n++; const { ...copy } = START; copy.n++; let { n } = START; n++',
-  ],
-  ['const ALL = { a: { n: 0 } }, pick = (from) => from.a;', 'pick(ctx.state).n += pick(ALL).n'],
-  ['const ALL = { spaces: / /g, big: /big/ };', 'ALL.big.test(row.kind); const it = /a/g; while (it.exec(row.kind));'],
-  ["const WORD = new RegExp('a b'.replace(/ /g, '|'));", 'WORD.test(row.kind)'],
-])('allows constants: %s %s', (before, body) => {
-  expect(messages(consuming(body, before))).toEqual([]);
+  ['counter.ts', '\nlet n = 0; export const count = () => ++n;'],
+  ['counter.js', 'export function count() {\ncount = () => 2; }'],
+  ['counter.js', 'export function count() {\n[count] = [() => 2]; }'],
+  ['counter.js', '\nconst a = b, b = a; export function count() {}'],
+])('has module state in an imported %s: %j', (file, code) => {
+  const checked = check(consuming('count()', "import { count } from './counter';"), { files: { [file]: code } });
+  expect(checked).toMatchObject({ problems: [], moduleState: { file, line: 2 } });
+});
+
+test.each([
+  "'use strict'; type A = 1; interface B {} declare const c: number;",
+  'const DAY = 24 * 60, LABEL = `${DAY} min`, LOW = -Infinity, NONE = undefined, BIG = 1n;',
+  "const RATES = { a: [1, null], ['b']: { c: true }, none: [] } as const, MORE = { ...RATES, RATES, one: RATES.a[0] };",
+  "const CODES = new Map<string, number>([['a', 1]]), ALL = new Set(['a']), START = new Date('2025-01-01');",
+  'const NONE = Object.freeze([]), WORD = /^g+y$/i, { round, PI } = Math, TURN = 2 * Math.PI;',
+  'const twice = (n) => { let m = n; m += n; return m; }, money = { add: (a, b) => a + b, twice };',
+  'function sum() { return this; } class Ids extends Error { #n = 0; static of() {} } enum Kind { A, B = A + 2 }',
+])('has no module state: %s', (code) => {
+  expect(check(consuming('', code))).toMatchObject({ problems: [], moduleState: undefined });
 });

@@ -25,9 +25,10 @@ export class ModuleState {
       this.constants.set(variable, false);
       const { name, initializer } = variable;
       const isConst = (variable.parent.flags & ts.NodeFlags.BlockScoped) === Number(ts.NodeFlags.Const);
-      const hasDefaults = descendants(name).some((it) => ts.isBindingElement(it) && it.initializer);
+      const computes = descendants(name).some(
+(it) => ts.isComputedPropertyName(it) || (ts.isBindingElement(it) && it.initializer));
       const isData = initializer !== undefined && !isEmptyCollection(initializer) && this.isPlain(initializer);
-      this.constants.set(variable, isConst && !hasDefaults && isData);
+      this.constants.set(variable, isConst && !computes && isData);
     }
     return this.constants.get(variable)!;
   }
@@ -37,7 +38,7 @@ export class ModuleState {
     if (ts.isVariableDeclaration(node)) return this.isConstant(node);
     if (ts.isClassLike(node)) {
       const bases = node.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types ?? [];
-      return bases.every((it) => this.isPlain(it.expression)) && !node.members.some(isStaticData);
+      return bases.every((it) => this.isPlain(it.expression)) && !node.members.some(runsAtLoad);
     }
     if (ts.isEnumDeclaration(node)) return node.members.every((it) => !it.initializer || this.isPlain(it.initializer));
     if (ts.isExportAssignment(node)) return this.isPlain(node.expression);
@@ -75,8 +76,8 @@ export class ModuleState {
   private escapesFreezing(node: ts.Node): boolean {
     if (ts.isIdentifier(node)) return node.text === 'globalThis';
     if (!ts.isBinaryExpression(node) || node.operatorToken.kind !== ts.SyntaxKind.EqualsToken) return false;
-    const target = ts.isIdentifier(node.left) && declarationAt(this.checker, node.left);
-    return !!target && ts.isSourceFile(target.parent);
+    const targets = ts.isPropertyAccessExpression(node.left) || ts.isElementAccessExpression(node.left) ? [] : descendants(node.left).filter(ts.isIdentifier);
+    return targets.some((it) => declarationAt(this.checker, it)?.parent === node.getSourceFile());
   }
 }
 
@@ -110,9 +111,10 @@ const COMBINATIONS = [
   ts.isNonNullExpression,
 ];
 
-function isStaticData(member: ts.ClassElement): boolean {
+function runsAtLoad(member: ts.ClassElement): boolean {
   const isStatic = Boolean(ts.getCombinedModifierFlags(member) & ts.ModifierFlags.Static);
-  return ts.isClassStaticBlockDeclaration(member) || (isStatic && ts.isPropertyDeclaration(member));
+  const isComputed = member.name !== undefined && ts.isComputedPropertyName(member.name);
+  return isComputed || ts.isClassStaticBlockDeclaration(member) || (isStatic && ts.isPropertyDeclaration(member));
 }
 
 function isEmptyCollection(node: ts.Expression): boolean {
