@@ -37,6 +37,8 @@ export interface Admitted {
 export interface Ledger {
   /** What the processor must know in order to go on where the last attempt stopped. */
   readonly resume: Pick<ProcessRequest_Open, 'batch'>;
+  /** The next attempt would begin at the partition's first row, so this one must not give way to other runs. */
+  readonly startsOver?: boolean;
   /** How many more rows may fail before no further call starts. */
   readonly failuresAllowed?: number;
   /** Lets the rows that have no result in, as room comes free. Ends early if the signal aborts. */

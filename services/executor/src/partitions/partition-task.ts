@@ -141,6 +141,7 @@ export class PartitionTask implements OnApplicationBootstrap {
       if (now.state !== 'RUNNING' || now.try !== claim.try) stream.halt({ outage: now.outage });
     });
     const giveWay = async (): Promise<void> => {
+      if (ledger.startsOver) return;
       if (goesRowByRow(claim) || (await othersWaiting().catch(() => false))) stream.stop({ finishRetries: true });
     };
     using _turn = setInterval(() => void giveWay(), TURN_MS);

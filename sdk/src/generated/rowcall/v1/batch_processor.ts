@@ -8,7 +8,7 @@ import { Dataset, Precedent } from "./dataset";
 import { ListMethodsResponse } from "./discovery";
 import { GrpcCall, Job } from "./job";
 import { CallSample, FieldSource, LogLine, Wait } from "./run";
-import { CheckScriptRequest, CheckScriptResponse } from "./script";
+import { CheckScriptRequest, CheckScriptResponse, SourcePosition } from "./script";
 
 export interface WarmUpRequest {
   /**
@@ -129,6 +129,10 @@ export interface Binding {
   warnings: string[];
   /** A script as JavaScript, its main file first. */
   modules: ScriptModule[];
+  /** As in `CheckScriptResponse`. If set, no state is saved, and `Process` must begin at the partition's first row. */
+  moduleState?:
+    | SourcePosition
+    | undefined;
   /** Whether empty text in a cell is a blank, as in CSV, or a value, as in JSON. */
   emptyIsBlank: boolean;
 }
@@ -145,8 +149,10 @@ export interface ScriptModule {
   sourceMap: string;
   /** What it requires, to the path of that module. */
   imports: { [key: string]: string };
-  /** Its top-level variables, which are frozen once it has loaded. */
+  /** Its top-level constants of plain data, which are frozen once it has loaded. */
   variables: string[];
+  /** Its top-level functions, classes and enums, which are frozen too unless the script has module state. */
+  definitions: string[];
 }
 
 export interface ScriptModule_ImportsEntry {
@@ -1011,6 +1017,7 @@ function createBaseBinding(): Binding {
     unverifiedFields: [],
     warnings: [],
     modules: [],
+    moduleState: undefined,
     emptyIsBlank: false,
   };
 }
@@ -1047,6 +1054,9 @@ export const Binding: MessageFns<Binding> = {
     }
     for (const v of message.modules) {
       ScriptModule.encode(v!, writer.uint32(66).fork()).join();
+    }
+    if (message.moduleState !== undefined) {
+      SourcePosition.encode(message.moduleState, writer.uint32(402).fork()).join();
     }
     if (message.emptyIsBlank !== false) {
       writer.uint32(240).bool(message.emptyIsBlank);
@@ -1152,6 +1162,14 @@ export const Binding: MessageFns<Binding> = {
             message.modules.push(ScriptModule.decode(reader, reader.uint32()));
             continue;
           }
+          case 50: {
+            if (tag !== 402) {
+              break;
+            }
+
+            message.moduleState = SourcePosition.decode(reader, reader.uint32());
+            continue;
+          }
           case 30: {
             if (tag !== 240) {
               break;
@@ -1194,6 +1212,9 @@ export const Binding: MessageFns<Binding> = {
     message.unverifiedFields = object.unverifiedFields?.map((e) => e) || [];
     message.warnings = object.warnings?.map((e) => e) || [];
     message.modules = object.modules?.map((e) => ScriptModule.fromPartial(e)) || [];
+    message.moduleState = (object.moduleState !== undefined && object.moduleState !== null)
+      ? SourcePosition.fromPartial(object.moduleState)
+      : undefined;
     message.emptyIsBlank = object.emptyIsBlank ?? false;
     return message;
   },
@@ -1269,7 +1290,7 @@ export const Binding_ConventionsEntry: MessageFns<Binding_ConventionsEntry> = {
 };
 
 function createBaseScriptModule(): ScriptModule {
-  return { path: "", code: "", sourceMap: "", imports: {}, variables: [] };
+  return { path: "", code: "", sourceMap: "", imports: {}, variables: [], definitions: [] };
 }
 
 export const ScriptModule: MessageFns<ScriptModule> = {
@@ -1288,6 +1309,9 @@ export const ScriptModule: MessageFns<ScriptModule> = {
     });
     for (const v of message.variables) {
       writer.uint32(42).string(v!);
+    }
+    for (const v of message.definitions) {
+      writer.uint32(50).string(v!);
     }
     return writer;
   },
@@ -1348,6 +1372,14 @@ export const ScriptModule: MessageFns<ScriptModule> = {
             message.variables.push(reader.string());
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.definitions.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1378,6 +1410,7 @@ export const ScriptModule: MessageFns<ScriptModule> = {
       {},
     );
     message.variables = object.variables?.map((e) => e) || [];
+    message.definitions = object.definitions?.map((e) => e) || [];
     return message;
   },
 };

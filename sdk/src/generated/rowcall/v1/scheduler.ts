@@ -7,6 +7,7 @@ import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Duration } from "../../google/protobuf/duration";
 import { Input, Job } from "./job";
 import { Report, Run, Run_State, run_StateFromJSON, run_StateToNumber } from "./run";
+import { SourcePosition } from "./script";
 import { Workflow } from "./workflow";
 
 /**
@@ -83,7 +84,11 @@ export interface CheckJobResponse {
   rows: number;
   /** The columns that the output would have. */
   outputFields: string[];
-  report: Report | undefined;
+  report:
+    | Report
+    | undefined;
+  /** Of a script, as in `CheckScriptResponse`. */
+  moduleState?: SourcePosition | undefined;
 }
 
 export interface CheckWorkflowRequest {
@@ -819,7 +824,7 @@ export const CheckJobRequest: MessageFns<CheckJobRequest> = {
 };
 
 function createBaseCheckJobResponse(): CheckJobResponse {
-  return { rows: 0, outputFields: [], report: undefined };
+  return { rows: 0, outputFields: [], report: undefined, moduleState: undefined };
 }
 
 export const CheckJobResponse: MessageFns<CheckJobResponse> = {
@@ -832,6 +837,9 @@ export const CheckJobResponse: MessageFns<CheckJobResponse> = {
     }
     if (message.report !== undefined) {
       Report.encode(message.report, writer.uint32(26).fork()).join();
+    }
+    if (message.moduleState !== undefined) {
+      SourcePosition.encode(message.moduleState, writer.uint32(34).fork()).join();
     }
     return writer;
   },
@@ -873,6 +881,14 @@ export const CheckJobResponse: MessageFns<CheckJobResponse> = {
             message.report = Report.decode(reader, reader.uint32());
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.moduleState = SourcePosition.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -894,6 +910,9 @@ export const CheckJobResponse: MessageFns<CheckJobResponse> = {
     message.outputFields = object.outputFields?.map((e) => e) || [];
     message.report = (object.report !== undefined && object.report !== null)
       ? Report.fromPartial(object.report)
+      : undefined;
+    message.moduleState = (object.moduleState !== undefined && object.moduleState !== null)
+      ? SourcePosition.fromPartial(object.moduleState)
       : undefined;
     return message;
   },

@@ -25,6 +25,11 @@ export interface CheckScriptResponse {
   computedRoutes: boolean;
   /** The problems are with its syntax, so no choice of columns could mend them. */
   malformed: boolean;
+  /**
+   * The first place where it may keep state outside `ctx.state`. If set, an interrupted partition runs again from its
+   * start. If not, it resumes from its last checkpoint.
+   */
+  moduleState?: SourcePosition | undefined;
 }
 
 export interface SourcePosition {
@@ -177,7 +182,7 @@ export const CheckScriptRequest: MessageFns<CheckScriptRequest> = {
 };
 
 function createBaseCheckScriptResponse(): CheckScriptResponse {
-  return { problems: [], outline: [], routes: [], computedRoutes: false, malformed: false };
+  return { problems: [], outline: [], routes: [], computedRoutes: false, malformed: false, moduleState: undefined };
 }
 
 export const CheckScriptResponse: MessageFns<CheckScriptResponse> = {
@@ -196,6 +201,9 @@ export const CheckScriptResponse: MessageFns<CheckScriptResponse> = {
     }
     if (message.malformed !== false) {
       writer.uint32(40).bool(message.malformed);
+    }
+    if (message.moduleState !== undefined) {
+      SourcePosition.encode(message.moduleState, writer.uint32(50).fork()).join();
     }
     return writer;
   },
@@ -253,6 +261,14 @@ export const CheckScriptResponse: MessageFns<CheckScriptResponse> = {
             message.malformed = reader.bool();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.moduleState = SourcePosition.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -275,6 +291,9 @@ export const CheckScriptResponse: MessageFns<CheckScriptResponse> = {
     message.routes = object.routes?.map((e) => e) || [];
     message.computedRoutes = object.computedRoutes ?? false;
     message.malformed = object.malformed ?? false;
+    message.moduleState = (object.moduleState !== undefined && object.moduleState !== null)
+      ? SourcePosition.fromPartial(object.moduleState)
+      : undefined;
     return message;
   },
 };

@@ -22,7 +22,7 @@ const MAX_DELAY_MS = 250;
  */
 export class ScriptLedger implements Ledger {
   readonly resume: Ledger['resume'] = {};
-  readonly isResumable: boolean;
+  readonly startsOver: boolean;
   failuresAllowed?: number;
   private readonly commit: Commit;
   private readonly changed = new Bell();
@@ -42,9 +42,9 @@ export class ScriptLedger implements Ledger {
     private readonly reader: DatasetReader,
     private readonly batches: Batches,
   ) {
-    this.isResumable = !claim.plan.binding.moduleState;
+    this.startsOver = claim.plan.binding.moduleState !== undefined;
     // Rows that a crash would undo are no progress. Otherwise a row that kills its worker would be run for ever.
-    this.commit = (edit) => commit(edit, { isProgress: this.isResumable });
+    this.commit = (edit) => commit(edit, { isProgress: !this.startsOver });
   }
 
   /**
@@ -55,7 +55,7 @@ export class ScriptLedger implements Ledger {
     const { outputDataset, rejectsDataset } = this.claim.plan;
     const done = await this.reader.rowSet([outputDataset, rejectsDataset], partition);
     const [firstMissing] = done.missing(wanted);
-    if (!this.isResumable && firstMissing !== undefined) {
+    if (this.startsOver && firstMissing !== undefined) {
       await this.withdraw(partition);
       return this.startAt(partition.first, wanted);
     }
