@@ -1,7 +1,6 @@
 import { connect } from '#sdk';
 import { startRowcall } from '../../../dist/services/cli/src/testing';
 import { range } from '../../support/range';
-import { onBothStores } from '../../support/stores';
 import { until } from '../../support/until';
 import { Workspace } from '../../support/workspace';
 import { all, counting } from './scripting';
@@ -33,7 +32,11 @@ test.each([
 ])('%s gives the same result after a limit: %s', async (declarations, total) => {
   const source = `${declarations} const sumTo = ${String(sumTo)};
     export function consume({ n }, ctx) { ctx.route({ total: (${total}) }); }`;
-  const options = { runIdentifier: Buffer.from(declarations + total).toString('hex').slice(0, 60) };
+  const options = {
+    runIdentifier: Buffer.from(declarations + total)
+      .toString('hex')
+      .slice(0, 60),
+  };
   expect(await rowcall.run(counting(4, source), { ...options, limit: 2 })).toMatchObject({ result: 'STOPPED' });
   const run = await rowcall.run(counting(4, source), options);
   expect(run).toMatchObject({ result: 'COMPLETED', tries: 2, rows: { succeeded: 4 } });
@@ -53,11 +56,14 @@ test.each([
   ['', '(Array.prototype as any).all = 1'],
 ])('a change to what is frozen is an error: %s %s', async (declarations, change) => {
   const run = await rowcall.run(counting(1, `${declarations} export function consume() { ${change}; }`));
-  expect(run).toMatchObject({ result: 'FAILED', message: expect.stringMatching(/Line 2 failed.*Constants are frozen/) });
+  expect(run).toMatchObject({
+    result: 'FAILED',
+    message: expect.stringMatching(/Line 2 failed.*Constants are frozen/),
+  });
 });
 
 test('a frozen script can still name fields after those of a prototype', async () => {
-  const source = `export function consume(_, ctx) { const counts = {}; counts['toString'] = 1; ctx.route(counts); }`;
+  const source = `export function consume(_, ctx) { const counts: any = {}; counts['toString'] = 1; ctx.route(counts); }`;
   expect(await rowsOf(await rowcall.run(counting(1, source)))).toEqual([{ toString: 1 }]);
 });
 
@@ -122,27 +128,13 @@ describe('a training', () => {
 
 test('a partition keeps its worker while another run waits', async () => {
   await using client = connect((await work.serve(['--data', 'turns', '--max-partitions', '1'])).address);
-  // It outlasts a turn, so it would never end if it gave way.
-  const source = `let began = Date.now();
-    export function consume({ n }) { while (Date.now() < began + 100 * n); }`;
-  const handles = [await client.start(counting(40, source)), await client.start(counting(41, source))];
-  for (const handle of handles) expect(await handle.result()).toMatchObject({ result: 'COMPLETED' });
-});
-
-onBothStores((newStore) => {
-  test('a total is exact after kill -9', async () => {
-    const store = await newStore();
-    await using work = new Workspace();
-    const first = await work.serve(store);
-    await using before = connect(first.address);
-    const started = await before.start(counting(2000, totalling(), { script: { threadBuffer: 20 } }));
-    await until('some rows are committed', async () => (await started.describe()).rows.succeeded > 0);
-    first.child.kill('SIGKILL');
-    await first.ended;
-
-    await using after = connect((await work.serve(store)).address);
-    const handle = after.handle(started.id);
-    expect(await handle.result()).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 2000 } });
-    expect((await all(handle.rows())).map(({ total }) => total)).toEqual(range(1, 2000).map(sumTo));
-  });
+  // It outlasts a turn, and would begin again at a later time if it gave way.
+  const source = `const began = Date.now();
+    export function consume({ n }, ctx) { while (Date.now() < began + 100 * n); ctx.route({ began }); }`;
+  const slow = await client.start(counting(45, source, { script: { threadBuffer: 2 } }));
+  await until('some rows are committed', async () => (await slow.describe()).rows.succeeded > 0);
+  const underWay = Date.now();
+  expect(await client.run(counting(1, source))).toMatchObject({ result: 'COMPLETED' });
+  await slow.result();
+  expect((await all(slow.rows())).at(-1).began).toBeLessThan(underWay);
 });

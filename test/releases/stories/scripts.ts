@@ -34,7 +34,17 @@ export const stories = {
       computed: KINDS("['even', 'odd'].map((name) => ({ name }))"),
     };
     work.write('kinds.csv', customers(ROWS));
-    const run = (name) => ['run', '--name', name, '--input', 'kinds.csv', '--script', `${name}.ts`, '--output', `${name}.csv`];
+    const run = (name) => [
+      'run',
+      '--name',
+      name,
+      '--input',
+      'kinds.csv',
+      '--script',
+      `${name}.ts`,
+      '--output',
+      `${name}.csv`,
+    ];
     for (const [name, source] of Object.entries(scripts)) {
       work.write(`${name}.ts`, source);
       expect(await rowcall(...run(name), '--limit', '4')).toMatchObject({ json: { result: 'STOPPED' } });

@@ -67,5 +67,10 @@ async function checkScript(file: string, command: Command): Promise<void> {
     ...checked.routes.map((route) => route || '(the output)'),
     ...(checked.computedRoutes ? ['(computed)'] : []),
   ];
-  print('The script is valid.', describeResuming(checked.moduleState), `Hooks: ${hooks.join(', ')}`, `Routes: ${routes.join(', ') || '(none)'}`);
+  print(
+    'The script is valid.',
+    describeResuming(checked.moduleState),
+    `Hooks: ${hooks.join(', ')}`,
+    `Routes: ${routes.join(', ') || '(none)'}`,
+  );
 }

@@ -51,6 +51,11 @@ export class RowConsumer {
     const noTurn = { endHinted: false, cancelled: undefined };
     const turn = beyond === rows.length - 1 ? { endHinted, cancelled } : noTurn;
     if (beyond > 0) this.heldBack = { ...turn, failures: new Map([[0, failures.get(beyond)!]]), routed: [] };
-    return { ...consumed, ...noTurn, rows: rows.first(count), failures: new Map([...failures].filter(([row]) => row < count)) };
+    return {
+      ...consumed,
+      ...noTurn,
+      rows: rows.first(count),
+      failures: new Map([...failures].filter(([row]) => row < count)),
+    };
   }
 }

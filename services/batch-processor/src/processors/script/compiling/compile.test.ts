@@ -102,9 +102,9 @@ test.each([
   'const ids = new Set([1].values());',
   'const { a = Math.random() } = { a: undefined };',
   'const { [Math.random()]: a } = [1];',
-  'const ids = new Map([[1, 2]]); class Map { constructor(all) {} }',
+  'class Map { constructor(all) {} } const ids = new Map([[1, 2]]);',
   'class Ids { static #n = 0; }',
-  'class Ids { [String(Math.random())] = 1; }',
+  'class Ids { [Math.random()]() {} }',
   'class Ids extends (() => Object)() {}',
   'function id() {} id.last = 0;',
   'namespace Ids { export const a = 1; }',
@@ -131,7 +131,7 @@ test.each([
   "const CODES = new Map<string, number>([['a', 1]]), ALL = new Set(['a']), START = new Date('2025-01-01');",
   'const NONE = Object.freeze([]), WORD = /^g+y$/i, { round, PI } = Math, TURN = 2 * Math.PI;',
   'const twice = (n) => { let m = n; m += n; return m; }, money = { add: (a, b) => a + b, twice };',
-  'function sum() { return this; } class Ids extends Error { #n = 0; static of() {} } enum Kind { A, B = A + 2 }',
+  'function sum(this: number) { return this; } class Ids extends Error { #n = 0; static of() {} } enum Kind { A, B = A + 2 }',
 ])('has no module state: %s', (code) => {
   expect(check(consuming('', code))).toMatchObject({ problems: [], moduleState: undefined });
 });

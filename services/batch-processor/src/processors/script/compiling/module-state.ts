@@ -26,7 +26,8 @@ export class ModuleState {
       const { name, initializer } = variable;
       const isConst = (variable.parent.flags & ts.NodeFlags.BlockScoped) === Number(ts.NodeFlags.Const);
       const computes = descendants(name).some(
-(it) => ts.isComputedPropertyName(it) || (ts.isBindingElement(it) && it.initializer));
+        (it) => ts.isComputedPropertyName(it) || (ts.isBindingElement(it) && it.initializer),
+      );
       const isData = initializer !== undefined && !isEmptyCollection(initializer) && this.isPlain(initializer);
       this.constants.set(variable, isConst && !computes && isData);
     }
@@ -76,7 +77,10 @@ export class ModuleState {
   private escapesFreezing(node: ts.Node): boolean {
     if (ts.isIdentifier(node)) return node.text === 'globalThis';
     if (!ts.isBinaryExpression(node) || node.operatorToken.kind !== ts.SyntaxKind.EqualsToken) return false;
-    const targets = ts.isPropertyAccessExpression(node.left) || ts.isElementAccessExpression(node.left) ? [] : descendants(node.left).filter(ts.isIdentifier);
+    const targets =
+      ts.isPropertyAccessExpression(node.left) || ts.isElementAccessExpression(node.left)
+        ? []
+        : descendants(node.left).filter(ts.isIdentifier);
     return targets.some((it) => declarationAt(this.checker, it)?.parent === node.getSourceFile());
   }
 }

@@ -74,7 +74,7 @@ function builtInFile(path: string): ts.SourceFile | undefined {
 }
 
 function realPathOf(path: string): string | undefined {
-  if (path === API_FILE) return join(__dirname, '../../../../../../../script/index.d.ts');
+  if (path === API_FILE) return join(dirname(require.resolve('rowcall/package.json')), 'script/index.d.ts');
   const lib = /^\/rowcall\/lib\/(lib\.(?:es|decorators)[\w.]*\.d\.ts)$/.exec(path)?.[1];
   return lib && join(dirname(require.resolve('typescript')), lib);
 }

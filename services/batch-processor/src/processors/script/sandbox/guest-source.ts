@@ -27,6 +27,7 @@ export function guestSource(settings: GuestSettings): string {
 /** The source of a `ModuleBody`. The module's code starts on the first line, so that its source map still fits. */
 export function moduleSource({ code, variables, definitions }: ScriptModule): string {
   // An exported variable lives on `exports` and has no name of its own.
-  const valuesOf = (names: string[]) => names.map((it) => `typeof ${it} === 'undefined' ? exports.${it} : ${it}`).join();
+  const valuesOf = (names: string[]) =>
+    names.map((it) => `typeof ${it} === 'undefined' ? exports.${it} : ${it}`).join();
   return `(function (exports, require) { ${code}\nreturn [[${valuesOf(variables)}], [${valuesOf(definitions)}]]; })`;
 }

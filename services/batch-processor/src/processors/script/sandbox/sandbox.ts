@@ -18,7 +18,10 @@ const SAVING_MS = 60_000;
 /** Charged for each item that is handed over, besides its bytes, so that the number of tiny rows is limited too. */
 const BYTES_PER_EVENT = 16;
 
-export type SandboxSettings = Pick<GuestSettings, 'routes' | 'parameters' | 'variables' | 'model' | 'training' | 'stateless'>;
+export type SandboxSettings = Pick<
+  GuestSettings,
+  'routes' | 'parameters' | 'variables' | 'model' | 'training' | 'stateless'
+>;
 
 /** The script cannot go on, and no single row is to blame. */
 export class ScriptFault extends Error {

@@ -162,7 +162,9 @@ export function guest(settings: GuestSettings, parts: Parts): Guest {
       if (hooks.endTraining) return modelJson(hooks.endTraining(ctx));
       const model = modelJson(ctx.state);
       if (settings.stateless || model !== '{}') return model;
-      throw new TypeError('ctx.state is empty, and module state ends with the training. Return the model from endTraining.');
+      throw new TypeError(
+        'ctx.state is empty, and module state ends with the training. Return the model from endTraining.',
+      );
     },
     flush,
     report() {

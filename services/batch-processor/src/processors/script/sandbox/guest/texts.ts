@@ -1,9 +1,9 @@
 /** A value as it appears in the log or in an error. */
 export function show(value: unknown): string {
-    if (value instanceof Error) return `${value.name}: ${value.message}`;
-    if (typeof value !== 'object') return String(value as string);
-    return JSON.stringify(value, (_, it: unknown) => (it instanceof Map || it instanceof Set ? [...it] : it));
-  }
+  if (value instanceof Error) return `${value.name}: ${value.message}`;
+  if (typeof value !== 'object') return String(value as string);
+  return JSON.stringify(value, (_, it: unknown) => (it instanceof Map || it instanceof Set ? [...it] : it));
+}
 
 /** @throws TypeError for what JSON would silently lose. */
 export function modelJson(model: unknown): string {
