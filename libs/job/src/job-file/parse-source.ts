@@ -18,6 +18,17 @@ const MAX_ALIAS_USES = 1000;
 const TEMPLATE = /\{(?:secret:)?\w[^{}:]*(?::\S[^{}]*)?\}/;
 const STARTS_WITH_SYNTAX = /:\s+[,|>!@%`]/;
 
+/** A fault at a known line of a job file. */
+export class JobFileError extends InvalidError {
+  constructor(
+    path: string,
+    readonly line: number,
+    readonly complaint: string,
+  ) {
+    super(`${path}, line ${line}: ${complaint}`);
+  }
+}
+
 /**
  * Parses YAML, of which JSON is a part, keeping each value's line and source text.
  *
@@ -72,7 +83,7 @@ class YamlSource implements JobDocument {
   }
 
   error(offset: number, message: string): InvalidError {
-    return new InvalidError(`${this.path}, line ${this.lineAt(offset)}: ${message}`);
+    return new JobFileError(this.path, this.lineAt(offset), message);
   }
 
   resolve(alias: Alias): Node {

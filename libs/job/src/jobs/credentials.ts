@@ -83,7 +83,7 @@ export function presentable(job: Job): Job {
     ),
     variables: maskVariables(job.variables, signsInWith),
     auth: auth?.oauth2 && { oauth2: { ...auth.oauth2, clientSecret: mask(auth.oauth2.clientSecret) } },
-    grpc: grpc && { ...grpc, descriptorSet: undefined },
+    grpc: grpc && { ...grpc, descriptorSet: grpc.descriptorSet?.subarray(0, 0) },
   };
 }
 

@@ -68,10 +68,15 @@ export function MessageColumn<T>(codec: Codec<T>): PropertyDecorator {
   });
 }
 
-/** Text from users or their services, which may hold the NUL character that PostgreSQL refuses. */
+/** PostgreSQL refuses the NUL character. */
+export function storableText(text: string): string {
+  return text.replaceAll('\0', '\uFFFD');
+}
+
+/** Text from users or their services, which may hold any character. */
 export function FreeTextColumn(): PropertyDecorator {
   return Column({
     type: String,
-    transformer: { to: (text?: string) => text?.replaceAll('\0', '\uFFFD'), from: (text: string) => text },
+    transformer: { to: (text?: string) => text && storableText(text), from: (text: string) => text },
   });
 }

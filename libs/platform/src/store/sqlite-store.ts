@@ -27,6 +27,12 @@ export class SqliteStore extends Store {
       database: await privateFile(folder, `${schema.name}.db`),
       // SQLite's own wait for a lock would block the event loop.
       timeout: 0,
+      // SQLite's own lower() knows only ASCII, where PostgreSQL's knows every letter.
+      prepareDatabase(database: Database) {
+        database.function('lower', { deterministic: true }, (text) =>
+          typeof text === 'string' ? text.toLowerCase() : text,
+        );
+      },
     });
     const store = new SqliteStore(await source.initialize());
     await store.read(async () => {

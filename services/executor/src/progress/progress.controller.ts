@@ -29,4 +29,10 @@ export class ProgressController implements contract.ProgressServiceImplementatio
   async getRejectGroups({ execution }: contract.GetRejectGroupsRequest) {
     return this.rejects.of((await this.executions.get(execution)).rejectsDataset);
   }
+
+  async getSources({ execution }: contract.GetSourcesRequest) {
+    const record = await this.executions.get(execution);
+    const { binding } = await this.executions.planOf(record);
+    return { inputDataset: record.sourceDataset, descriptorSet: binding.descriptorSet };
+  }
 }

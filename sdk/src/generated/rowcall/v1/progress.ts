@@ -72,6 +72,17 @@ export interface RejectGroup {
   firstRows: DatasetRow[];
 }
 
+export interface GetSourcesRequest {
+  execution: string;
+}
+
+export interface GetSourcesResponse {
+  /** The rows as they were read, for `input.dataset`. Empty once they have been freed. */
+  inputDataset: string;
+  /** The schema of the gRPC method, for `grpc.descriptor_set`. Empty for other jobs. */
+  descriptorSet: Buffer;
+}
+
 function createBaseGetPartitionsRequest(): GetPartitionsRequest {
   return { execution: "" };
 }
@@ -771,6 +782,128 @@ export const RejectGroup: MessageFns<RejectGroup> = {
   },
 };
 
+function createBaseGetSourcesRequest(): GetSourcesRequest {
+  return { execution: "" };
+}
+
+export const GetSourcesRequest: MessageFns<GetSourcesRequest> = {
+  encode(message: GetSourcesRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.execution !== "") {
+      writer.uint32(10).string(message.execution);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetSourcesRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetSourcesRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.execution = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GetSourcesRequest>): GetSourcesRequest {
+    return GetSourcesRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetSourcesRequest>): GetSourcesRequest {
+    const message = createBaseGetSourcesRequest();
+    message.execution = object.execution ?? "";
+    return message;
+  },
+};
+
+function createBaseGetSourcesResponse(): GetSourcesResponse {
+  return { inputDataset: "", descriptorSet: Buffer.alloc(0) };
+}
+
+export const GetSourcesResponse: MessageFns<GetSourcesResponse> = {
+  encode(message: GetSourcesResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.inputDataset !== "") {
+      writer.uint32(10).string(message.inputDataset);
+    }
+    if (message.descriptorSet.length !== 0) {
+      writer.uint32(18).bytes(message.descriptorSet);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetSourcesResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetSourcesResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.inputDataset = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.descriptorSet = Buffer.from(reader.bytes());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GetSourcesResponse>): GetSourcesResponse {
+    return GetSourcesResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetSourcesResponse>): GetSourcesResponse {
+    const message = createBaseGetSourcesResponse();
+    message.inputDataset = object.inputDataset ?? "";
+    message.descriptorSet = object.descriptorSet ?? Buffer.alloc(0);
+    return message;
+  },
+};
+
 /**
  * A closer look at a job's run than its counts give, while it runs or afterwards. Served by the executor.
  *
@@ -808,6 +941,15 @@ export const ProgressServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
+    /** Returns what `GetRun` leaves out of the run's job, so that it can be submitted again. Needs an operator. */
+    getSources: {
+      name: "GetSources",
+      requestType: GetSourcesRequest as typeof GetSourcesRequest,
+      requestStream: false,
+      responseType: GetSourcesResponse as typeof GetSourcesResponse,
+      responseStream: false,
+      options: {},
+    },
   },
 } as const;
 
@@ -827,6 +969,11 @@ export interface ProgressServiceImplementation<CallContextExt = {}> {
     request: GetRejectGroupsRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<GetRejectGroupsResponse>>;
+  /** Returns what `GetRun` leaves out of the run's job, so that it can be submitted again. Needs an operator. */
+  getSources(
+    request: GetSourcesRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<GetSourcesResponse>>;
 }
 
 export interface ProgressServiceClient<CallOptionsExt = {}> {
@@ -845,6 +992,11 @@ export interface ProgressServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<GetRejectGroupsRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<GetRejectGroupsResponse>;
+  /** Returns what `GetRun` leaves out of the run's job, so that it can be submitted again. Needs an operator. */
+  getSources(
+    request: DeepPartial<GetSourcesRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<GetSourcesResponse>;
 }
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;
