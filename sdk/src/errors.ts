@@ -14,6 +14,18 @@ export class BatchProcessorError extends Error {
   }
 }
 
+/** No server answered at the address. */
+export class UnreachableError extends BatchProcessorError {
+  constructor(
+    address: string,
+    /** A system error's code, such as ECONNREFUSED, or else gRPC's words. */
+    readonly reason: string,
+    options?: ErrorOptions,
+  ) {
+    super(Status.UNAVAILABLE, `Cannot reach rowcall at ${address} (${reason}).`, options);
+  }
+}
+
 export function invalid(message: string, options?: ErrorOptions): BatchProcessorError {
   return new BatchProcessorError(Status.INVALID_ARGUMENT, message, options);
 }
@@ -31,8 +43,7 @@ export function translateErrors(address: string): ClientMiddleware {
       const reason = /\bE[A-Z]{4,}\b|Last error: (?:Error: )?(.{1,200}?)\.? (?:Resolution note|\(\d{4}-)/.exec(
         error.details,
       );
-      const message = `Cannot reach rowcall at ${address} (${reason?.[1] ?? reason?.[0] ?? error.details}).`;
-      throw new BatchProcessorError(Status.UNAVAILABLE, message, { cause: error });
+      throw new UnreachableError(address, reason?.[1] ?? reason?.[0] ?? error.details, { cause: error });
     }
   };
 }

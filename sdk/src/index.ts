@@ -2,7 +2,7 @@ export { connect, RowcallClient, type ListOptions, type RunOptions, type StartOp
 export type { Batches, BatchFilter } from './batches';
 export type { ConnectOptions } from './connection';
 export type { Definitions } from './definitions';
-export { BatchProcessorError } from './errors';
+export { BatchProcessorError, UnreachableError } from './errors';
 export { RunHandle, type RedriveOptions, type WaitOptions } from './run-handle';
 export type { Part, Rejected, Row } from './run-results';
 export type { CancelOptions, PauseOptions, Selector } from './control';

@@ -1,5 +1,5 @@
 import { Status } from 'nice-grpc-common';
-import { BatchProcessorError, type Result_Code } from '#sdk';
+import { BatchProcessorError, UnreachableError, type Result_Code } from '#sdk';
 import { messageOf, Refusal } from '#platform/errors';
 import { harmlessJson, say } from './display/terminal';
 
@@ -43,12 +43,13 @@ export function reportError(error: unknown, json: boolean, program = 'rowcall'):
   return invalid ? EXIT_INVALID : EXIT_CODES[result];
 }
 
-function connectionAdvice({ code, message }: BatchProcessorError): string[] {
+function connectionAdvice(error: BatchProcessorError): string[] {
+  const { code } = error;
   if (code === Status.UNAUTHENTICATED) return ['Set ROWCALL_TOKEN, or ROWCALL_USER and ROWCALL_PASSWORD.'];
   if (code === Status.UNIMPLEMENTED)
     return ['That server runs only some services. Use one with the scheduler and the executor.'];
   const refusedByPeer =
-    message.startsWith('Cannot reach rowcall') && !/\((ECONNREFUSED|ENOTFOUND|ENOENT)\)/.test(message);
+    error instanceof UnreachableError && !['ECONNREFUSED', 'ENOTFOUND', 'ENOENT'].includes(error.reason);
   return refusedByPeer
     ? ['ROWCALL_TLS=1 turns TLS on, and ROWCALL_TLS_CA=FILE names private roots. Both must match the server.']
     : [];

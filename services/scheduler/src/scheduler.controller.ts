@@ -18,7 +18,6 @@ import { Runs } from './runs/runs';
 import { Submitter } from './runs/submitter';
 import { withTraceContext } from './runs/trace';
 import { Tracker } from './runs/tracker';
-import { stopping } from './runs/transitions';
 import { toRunFor } from './runs/viewers';
 import { Watcher } from './runs/watcher';
 import { GraphPlanner } from './workflows/graph-planner';
@@ -44,7 +43,7 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     try {
       return { run: toRun(await this.watcher.outcome(run.id, true, context.signal)) };
     } finally {
-      if (context.signal.aborted) await this.tracker.apply(run, stopping('LOST_CALLER'), 'descendants');
+      if (context.signal.aborted) await this.tracker.apply(run, { type: 'stop', cause: 'LOST_CALLER' }, 'descendants');
     }
   }
 

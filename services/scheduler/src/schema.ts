@@ -74,6 +74,12 @@ class CreateScheduler1798600000000 extends SqlMigration {
     CREATE INDEX rowcall_requests_by_run ON rowcall_requests (run)`;
 }
 
+class NameKindsOfRuns1798700200000 extends SqlMigration {
+  protected readonly sql = `
+    ALTER TABLE rowcall_runs ADD COLUMN kind text NOT NULL DEFAULT 'JOB';
+    UPDATE rowcall_runs SET kind = 'WORKFLOW' WHERE progress IS NOT NULL`;
+}
+
 export const SCHEDULER_SCHEMA: Schema = {
   name: 'scheduler',
   entities: [
@@ -88,5 +94,10 @@ export const SCHEDULER_SCHEMA: Schema = {
     FileRecord,
     SampleRecord,
   ],
-  migrations: [CreateScheduler1798600000000, CreateTriggers1798600100000, SampleWatchedRows1798700160000],
+  migrations: [
+    CreateScheduler1798600000000,
+    CreateTriggers1798600100000,
+    SampleWatchedRows1798700160000,
+    NameKindsOfRuns1798700200000,
+  ],
 };

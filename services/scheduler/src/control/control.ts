@@ -8,7 +8,6 @@ import { pause } from '#platform/timing';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tracker } from '../runs/tracker';
-import { cancelling, pausing, resuming } from '../runs/transitions';
 import { Triggers } from '../triggers/triggers';
 
 /** Pauses, resumes and cancels. Each is stored first, so it takes effect even if this process dies right after. */
@@ -31,7 +30,7 @@ export class Control {
       (retries || this.config.pause?.retries || 0) * (millis(timeout) || this.config.pause?.timeoutMs || 0);
     const until = patience > 0 ? Math.ceil(this.store.now() + patience) : null;
     const runs = await this.select(selector);
-    for (const run of runs) await this.tracker.apply(run, pausing(caller, until), 'descendants');
+    for (const run of runs) await this.tracker.apply(run, { type: 'pause', by: caller, until }, 'descendants');
     for (;;) {
       const now = await this.refresh(runs);
       if (now.every(({ state }) => state !== 'PAUSING')) return now;
@@ -41,7 +40,7 @@ export class Control {
 
   async resume(selector: RunSelector | undefined): Promise<RunRecord[]> {
     const runs = await this.select(selector);
-    for (const run of runs) await this.tracker.apply(run, resuming, 'descendants');
+    for (const run of runs) await this.tracker.apply(run, { type: 'resume' }, 'descendants');
     return this.refresh(runs);
   }
 
@@ -66,13 +65,14 @@ export class Control {
   }
 
   private async stop(run: RunRecord, letFinish: boolean, caller: string): Promise<void> {
-    await this.tracker.apply(run, cancelling(caller), letFinish ? 'itself' : 'descendants');
+    await this.tracker.apply(run, { type: 'cancel', by: caller }, letFinish ? 'itself' : 'descendants');
     // A node that is left to finish cannot do so while it is paused.
-    if (letFinish) await this.tracker.apply(run, resuming, 'descendants');
+    if (letFinish) await this.tracker.apply(run, { type: 'resume' }, 'descendants');
   }
 
   private async cancelNode(workflow: RunRecord, node: string, letFinish: boolean, caller: string): Promise<void> {
-    const steps = workflow.progress ? (await this.runs.graphOf(workflow.id)).steps.map(({ name }) => name) : [];
+    const steps =
+      workflow.kind === 'WORKFLOW' ? (await this.runs.graphOf(workflow.id)).steps.map(({ name }) => name) : [];
     const meant = steps.filter((name) => name === node || name.startsWith(`${node}/`) || name.startsWith(`${node}.`));
     if (meant.length === 0) throw new NotFoundError(`Run ${workflow.id} has no node "${node}".`);
     const nodes = await this.runs.nodesOf(workflow.id);

@@ -31,7 +31,7 @@ export class EagleMl {
   private async cancelStream(name: string, id: string, caller: string): Promise<RunRecord[]> {
     const named = id ? [await this.runs.get(id)] : await this.runs.unfinished({ name });
     const cancelled: RunRecord[] = [];
-    for (const stream of named.filter(({ progress }) => !progress)) {
+    for (const stream of named.filter(({ kind }) => kind === 'JOB')) {
       cancelled.push(
         ...(await this.control.cancel(CancelRunsRequest.create({ runs: { id: stream.id, name } }), caller)),
       );

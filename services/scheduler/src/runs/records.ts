@@ -17,6 +17,8 @@ import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 @Entity('rowcall_runs')
 export class RunRecord {
   @PrimaryColumn() id!: string;
+  /** A job has an execution, and a workflow has a graph whose nodes are runs. */
+  @Column({ type: String }) kind!: 'JOB' | 'WORKFLOW';
   /** Unique, so that of two submissions of the same run only one can create it. */
   @Column({ type: String, nullable: true }) identity!: string | null;
   /** Shared by the runs of one job over one input. */
@@ -60,7 +62,7 @@ export class RunRecord {
 
   /** As the executor last described it. */
   @MessageColumn(Execution) execution!: Execution | null;
-  /** Only a workflow has this. Its `execution` holds nothing but the sum of its nodes' rows. */
+  /** How a workflow's nodes stand. Its `execution` holds nothing but the sum of its nodes' rows. */
   @MessageColumn(Progress) progress!: Progress | null;
   /** For display only: its credentials are masked. */
   @MessageColumn(Job) job!: Job;

@@ -32,15 +32,16 @@ export class Reruns {
       if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
       if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
       // Only a try that began has left its job behind with the credentials in it.
-      if (run.dryRun || (!run.progress && !run.execution?.outputDataset))
+      if (run.dryRun || (run.kind === 'JOB' && !run.execution?.outputDataset))
         throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
 
-      const prepared = run.progress
-        ? { graph: await this.finishedNodes.check(run.id, await this.runs.graphOf(run.id), asker.signal) }
-        : await this.peers.executor.prepareRedrive(
-            { executionId: executionId(run.id), resume: true, unlimited: true },
-            { signal: asker.signal },
-          );
+      const prepared =
+        run.kind === 'WORKFLOW'
+          ? { graph: await this.finishedNodes.check(run.id, await this.runs.graphOf(run.id), asker.signal) }
+          : await this.peers.executor.prepareRedrive(
+              { executionId: executionId(run.id), resume: true, unlimited: true },
+              { signal: asker.signal },
+            );
       const started = await this.tries.begin(run, undefined, prepared, request);
       return started && toRun(started);
     });
@@ -50,7 +51,8 @@ export class Reruns {
     const request = { ...asker, requestId };
     return this.requests.once(request, async () => {
       const run = await this.tracker.current(await this.runs.get(id));
-      if (run.progress) throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
+      if (run.kind === 'WORKFLOW')
+        throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
       if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
       if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected)
         return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');

@@ -35,7 +35,8 @@ export class RunTask implements TaskKind, OnApplicationBootstrap {
   async perform(task: string, { signal }: TaskContext): Promise<'again' | void> {
     const stored = await this.runs.get(task.split('/')[0]!);
     if (runTaskId(stored) !== task) return;
-    const run = stored.progress ? await this.driver.drive(stored, signal) : await this.execute(stored, signal);
+    const run =
+      stored.kind === 'WORKFLOW' ? await this.driver.drive(stored, signal) : await this.execute(stored, signal);
     if (runTaskId(run) !== task) return this.tracker.follow(run);
     if (hasEnded(run))
       this.log.info('run ended', { run: run.id, job: run.name, state: run.state, ...run.execution?.rows });

@@ -12,10 +12,16 @@ import { queueNotification } from '../notifications/notification';
 import { pageOf, type Page } from '../paging';
 import { digest } from './identity';
 import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './records';
-import type { Transition } from './transitions';
+import { transition, type Changes, type Command, type RunEvent } from './transitions';
 
 /** A run's descendants are a workflow's nodes and the workflows that rows invoke, and theirs in turn. */
 export type Reach = 'itself' | 'descendants';
+
+/** What to change in a run, decided under its lock. `top` is the run that the change started from, as changed. */
+type Edit<Allowed = Changes> = (run: RunRecord, top: RunRecord) => Allowed | undefined;
+
+/** Only an event changes the state. */
+type Details = Changes & { state?: never };
 
 class LostRace extends Error {}
 
@@ -123,20 +129,41 @@ export class Runs {
     }
   }
 
-  /** Changes a run that is still in the same try and has not ended, and returns it as it then is. */
-  async update({ id, tries }: RunRecord, transition: Transition): Promise<RunRecord> {
-    return (await this.spread(id, (run) => (run.tries === tries ? transition(run, run) : undefined), 'itself'))[0]!;
+  /** Applies an event to a run that is still in the same try, and returns the run as it then is. */
+  record(run: RunRecord, event: RunEvent): Promise<RunRecord> {
+    return this.editTry(run, (now) => transition(now, event, this.store.now()));
   }
 
-  /** Changes a run and those below it that have not ended, in one transaction. Returns them all, the run first. */
-  spread(id: string, transition: Transition, reach: Reach): Promise<RunRecord[]> {
+  /** Applies a command to a run, in whichever try. Returns the runs that it reached, that one first. */
+  command(id: string, command: Command, reach: Reach): Promise<RunRecord[]> {
+    // The nodes of a workflow that is being stopped may have been left to finish, which they cannot while paused.
+    const isMoot = (top: RunRecord): boolean => command.type === 'pause' && top.state === 'STOPPING';
+    return this.edit(id, (run, top) => (isMoot(top) ? undefined : transition(run, command, this.store.now())), reach);
+  }
+
+  /** Changes a run that is still in the same try and has not ended, and returns it as it then is. */
+  update(run: RunRecord, edit: Edit<Details>): Promise<RunRecord> {
+    return this.editTry(run, edit);
+  }
+
+  /** Changes a run and those below it that have not ended. Returns them all, the run first. */
+  updateTree(id: string, edit: Edit<Details>): Promise<RunRecord[]> {
+    return this.edit(id, edit, 'descendants');
+  }
+
+  private async editTry({ id, tries }: RunRecord, edit: Edit): Promise<RunRecord> {
+    return (await this.edit(id, (run) => (run.tries === tries ? edit(run, run) : undefined), 'itself'))[0]!;
+  }
+
+  /** One transaction, however far it reaches. */
+  private edit(id: string, edit: Edit, reach: Reach): Promise<RunRecord[]> {
     const { forUpdate } = this.store;
     return this.store.write(async (db) => {
       const runs = [await db.findOneOrFail(RunRecord, { where: { id }, ...forUpdate })];
       // The loop also visits what it adds.
       for (const run of runs) {
         if (hasEnded(run)) continue;
-        const changes = transition(run, runs[0]!);
+        const changes = edit(run, runs[0]!);
         if (changes) {
           await db.update(RunRecord, { id: run.id }, changes);
           await recordEnd(db, Object.assign(run, changes));

@@ -12,7 +12,7 @@ import { NotifyTask } from '../notifications/notify-task';
 import { Board } from '../workflows/board';
 import { executionId, executionRef, RUN_QUEUE, runTaskId, type RunRecord } from './records';
 import { Runs, type Reach } from './runs';
-import { isPaused, stopping, type Transition } from './transitions';
+import { endedInPause, isPaused, type Command, type RunEvent } from './transitions';
 
 /** Keeps a run in step with its execution, or with the runs of its nodes. Every step is safe to repeat, by any scheduler. */
 @Injectable()
@@ -35,8 +35,8 @@ export class Tracker {
   /** Has the executor do what the run's record says: start, go on after a pause, or stop. Only its owner may call this. */
   async launch(run: RunRecord): Promise<RunRecord> {
     if (hasEnded(run)) this.notifications.announce(run);
-    if (hasEnded(run) || run.progress) return run;
-    if (run.state === 'RUNNING' && isPausedAt(run.execution, run.tries)) run = await this.planResumption(run);
+    if (hasEnded(run) || run.kind === 'WORKFLOW') return run;
+    if (run.state === 'RUNNING' && hasHaltedForPause(run)) run = await this.planResumption(run);
     const { plan, leaseUntil } = run;
     if (plan) {
       const lease = leaseUntil === null ? undefined : new Date(leaseUntil);
@@ -49,8 +49,8 @@ export class Tracker {
   }
 
   /** Applies a pause, a resume or a cancel. Returns the given run as it then is. */
-  async apply({ id }: { id: string }, transition: Transition, reach: Reach): Promise<RunRecord> {
-    const reached = await this.runs.spread(id, transition, reach);
+  async apply({ id }: { id: string }, command: Command, reach: Reach): Promise<RunRecord> {
+    const reached = await this.runs.command(id, command, reach);
     for (const run of reached) {
       await this.enforce(run);
       this.follow(run);
@@ -64,17 +64,17 @@ export class Tracker {
     const lostCaller = this.leases.callerOf(run) === 'gone';
     const overdue = isPaused(run) && (run.pausedUntil ?? Infinity) < this.store.now();
     if ((lostCaller || overdue) && run.state !== 'STOPPING')
-      run = await this.apply(run, stopping(lostCaller ? 'LOST_CALLER' : 'OVERDUE_PAUSE'), 'descendants');
+      run = await this.apply(run, { type: 'stop', cause: lostCaller ? 'LOST_CALLER' : 'OVERDUE_PAUSE' }, 'descendants');
     // The command that owned it is gone, and nobody else may finish its work.
     const abandoned = lostCaller && run.owner !== '';
-    if (run.progress) {
+    if (run.kind === 'WORKFLOW') {
       if (!abandoned) return run;
       for (const node of await this.runs.unfinished({ parent: run.id })) await this.current(node);
       return (await this.conclude(run)) ?? run;
     }
     if (abandoned) await this.peers.executor.stopExecution({ ...executionRef(run), cause: 'LOST_CALLER', abandoned });
     const now = await this.absorb(run, await this.executionOf(run));
-    return abandoned ? this.settle(now, () => ({ state: 'STOPPED' })) : now;
+    return abandoned ? this.settle(now, { type: 'abandoned' }) : now;
   }
 
   /** Ends or pauses a workflow if the stored runs of its nodes say that it has come to that. */
@@ -87,7 +87,7 @@ export class Tracker {
       progress: { nodes: board.nodes() },
       execution: board.execution(),
     };
-    return this.settle(workflow, ({ state }) => (state === workflow.state ? outcome : undefined));
+    return this.settle(workflow, { type: 'nodesSettled', from: workflow.state, outcome });
   }
 
   /** Yields a job's run as its present execution goes on, the last time once that has ended. */
@@ -97,7 +97,7 @@ export class Tracker {
   }
 
   private async enforce(run: RunRecord): Promise<void> {
-    if (run.progress || (run.state !== 'STOPPING' && run.state !== 'PAUSING')) return;
+    if (run.kind === 'WORKFLOW' || (run.state !== 'STOPPING' && run.state !== 'PAUSING')) return;
     const why =
       run.state === 'PAUSING' ? ({ cause: 'PAUSE' } as const) : { cause: run.stopCause, message: run.message };
     await this.peers.executor.stopExecution({ ...executionRef(run), ...why });
@@ -106,12 +106,10 @@ export class Tracker {
   private async planResumption(run: RunRecord): Promise<RunRecord> {
     try {
       const { plan } = await this.peers.executor.prepareRedrive({ executionId: executionId(run.id), resume: true });
-      return await this.runs.update(run, ({ state }) =>
-        state === 'RUNNING' ? { plan, tries: run.tries + 1 } : undefined,
-      );
+      return await this.runs.record(run, { type: 'resumptionPlanned', plan });
     } catch (error) {
       if (!hasStatus(error, Status.INVALID_ARGUMENT) && !hasStatus(error, Status.FAILED_PRECONDITION)) throw error;
-      return this.settle(run, () => ({ state: 'FAILED', message: messageOf(error) }));
+      return this.settle(run, { type: 'resumptionRefused', message: messageOf(error) });
     }
   }
 
@@ -131,37 +129,26 @@ export class Tracker {
     if (state === 'RUNNING') return { ...run, execution, message: run.message || message };
     if (state === 'STOPPING' && stopCause === 'PAUSE') return { ...run, execution };
     if (state === 'STOPPING') return { ...run, execution, state, stopCause, message };
-    if (isPausedAt(execution, run.tries)) {
-      // It may have been resumed or cancelled since.
-      const became = { PAUSING: 'PAUSED', STOPPING: 'STOPPED' } as Partial<Record<string, RunRecord['state']>>;
-      return run.state === 'PAUSED'
-        ? run
-        : this.settle(run, (now) => ({ execution, plan: null, state: became[now.state] ?? now.state }));
-    }
+    if (endedInPause(execution) && run.state === 'PAUSED') return run;
     const nothingLeftToCall = run.dryRun || (state === 'COMPLETED' && !execution.rows?.rejected);
-    if (nothingLeftToCall) await this.peers.executor.release({ id: execution.id, inputOnly: true });
-    const result = state === 'COMPLETED' && execution.report?.load?.repeatOf ? 'ALREADY_COMPLETE' : null;
-    return this.settle(run, () => ({ execution, state, result, stopCause, message }));
+    if (nothingLeftToCall && !endedInPause(execution))
+      await this.peers.executor.release({ id: execution.id, inputOnly: true });
+    return this.settle(run, { type: 'executionEnded', execution });
   }
 
-  /** A change that may end the run. */
-  private async settle(run: RunRecord, transition: Transition): Promise<RunRecord> {
-    const settled = await this.runs.update(run, (now) => {
-      const changes = transition(now, now);
-      return changes && hasEnded({ ...now, ...changes })
-        ? { ...changes, plan: null, endedAt: this.store.now() }
-        : changes;
-    });
+  /** Records an event that may end the run. */
+  private async settle(run: RunRecord, event: RunEvent): Promise<RunRecord> {
+    const settled = await this.runs.record(run, event);
     if (hasEnded(settled)) this.notifications.announce(settled);
     return settled;
   }
 }
 
-function isPausedAt(execution: Execution | null, tries: number): boolean {
-  return execution?.try === tries && execution.state === 'STOPPED' && execution.stopCause === 'PAUSE';
+function hasHaltedForPause({ execution, tries }: RunRecord): boolean {
+  return execution?.try === tries && endedInPause(execution);
 }
 
 /** Whether there is an execution to watch. */
 export function isExecuting(run: RunRecord): boolean {
-  return !hasEnded(run) && !run.progress && !run.plan && !isPausedAt(run.execution, run.tries);
+  return !hasEnded(run) && run.kind === 'JOB' && !run.plan && !hasHaltedForPause(run);
 }

@@ -1,39 +1,83 @@
+import type { Execution, Plan } from '#contracts/executor';
 import type { Stop_Cause } from '#contracts/run';
-import { STOP_MESSAGES } from '#job/jobs/states';
+import { hasEnded, STOP_MESSAGES } from '#job/jobs/states';
 import type { RunRecord } from './records';
 
-/**
- * What to change in a run that has not ended, decided under its lock. Undefined leaves it as it is.
- * `top` is the run that the change started from, as changed.
- */
-export type Transition = (run: RunRecord, top: RunRecord) => Partial<RunRecord> | undefined;
+export type Changes = Partial<RunRecord>;
+
+/** What people and clocks ask of a run. */
+export type Command =
+  | { type: 'pause'; by: string; until: number | null }
+  | { type: 'resume' }
+  | { type: 'cancel'; by: string }
+  | { type: 'stop'; cause: Stop_Cause };
+
+/** Everything that can change the state of a try, once it has begun. */
+export type RunEvent =
+  | Command
+  /** A job that was resumed goes on as its next try. */
+  | { type: 'resumptionPlanned'; plan: Plan | undefined }
+  | { type: 'resumptionRefused'; message: string }
+  | { type: 'executionEnded'; execution: Execution }
+  /** A workflow's nodes say what it has come to. They were judged while it was in the state `from`. */
+  | { type: 'nodesSettled'; from: RunRecord['state']; outcome: Changes }
+  /** The command that owned the run is gone, and nobody else may finish its work. */
+  | { type: 'abandoned' };
+
+/** The state machine of a run: what an event changes, or undefined if it has no effect. */
+export function transition(run: RunRecord, event: RunEvent, now: number): Changes | undefined {
+  const changes = hasEnded(run) ? undefined : effectOf(event, run);
+  return changes && hasEnded({ ...run, ...changes }) ? { ...changes, plan: null, endedAt: now } : changes;
+}
 
 export function isPaused({ state }: RunRecord): boolean {
   return state === 'PAUSING' || state === 'PAUSED';
 }
 
-export function stopping(stopCause: Stop_Cause, details: Partial<RunRecord> = {}): Transition {
-  const changes = {
-    state: 'STOPPING',
-    stopCause,
-    message: STOP_MESSAGES[stopCause],
-    cancelledBy: '',
-    ...details,
-  } as const;
-  return ({ state }) => (state === 'STOPPING' ? undefined : changes);
+/** The executor knows no pause, only a stop with that cause. */
+export function endedInPause({ state, stopCause }: Execution): boolean {
+  return state === 'STOPPED' && stopCause === 'PAUSE';
 }
 
-export function cancelling(cancelledBy: string): Transition {
-  return stopping('CANCEL', { message: `It was cancelled by ${cancelledBy}.`, cancelledBy });
+function effectOf(event: RunEvent, run: RunRecord): Changes | undefined {
+  switch (event.type) {
+    case 'pause':
+      if (run.state === 'RUNNING') return { state: 'PAUSING', pausedBy: event.by, pausedUntil: event.until };
+      // Pausing again must not put the limit off, but may set the first one.
+      return isPaused(run) && run.pausedUntil === null && event.until !== null
+        ? { pausedUntil: event.until }
+        : undefined;
+    case 'resume':
+      return isPaused(run) ? { state: 'RUNNING', pausedUntil: null } : undefined;
+    case 'cancel':
+      return stopping(run, 'CANCEL', `It was cancelled by ${event.by}.`, event.by);
+    case 'stop':
+      return stopping(run, event.cause, STOP_MESSAGES[event.cause]);
+    case 'resumptionPlanned':
+      return run.state === 'RUNNING' ? { plan: event.plan, tries: run.tries + 1 } : undefined;
+    case 'resumptionRefused':
+      return { state: 'FAILED', message: event.message };
+    case 'executionEnded':
+      return endedInPause(event.execution) ? afterPause(run, event.execution) : endingAs(event.execution);
+    case 'nodesSettled':
+      return run.state === event.from ? event.outcome : undefined;
+    case 'abandoned':
+      return { state: 'STOPPED' };
+  }
 }
 
-export function pausing(pausedBy: string, pausedUntil: number | null): Transition {
-  return (run, top) => {
-    if (top.state === 'STOPPING') return undefined;
-    if (run.state === 'RUNNING') return { state: 'PAUSING', pausedBy, pausedUntil };
-    // A repeat must not put the limit off, but may bring the first one.
-    return isPaused(run) && run.pausedUntil === null && pausedUntil !== null ? { pausedUntil } : undefined;
-  };
+/** The first reason to stop is the one that stands. */
+function stopping({ state }: RunRecord, stopCause: Stop_Cause, message: string, cancelledBy = ''): Changes | undefined {
+  return state === 'STOPPING' ? undefined : { state: 'STOPPING', stopCause, message, cancelledBy };
 }
 
-export const resuming: Transition = (run) => (isPaused(run) ? { state: 'RUNNING', pausedUntil: null } : undefined);
+/** The run may have been resumed or cancelled while its execution was coming to a halt. */
+function afterPause({ state }: RunRecord, execution: Execution): Changes {
+  return { execution, plan: null, state: state === 'PAUSING' ? 'PAUSED' : state === 'STOPPING' ? 'STOPPED' : state };
+}
+
+function endingAs(execution: Execution): Changes {
+  const { state, stopCause, message, report } = execution;
+  const result = state === 'COMPLETED' && report?.load?.repeatOf ? 'ALREADY_COMPLETE' : null;
+  return { execution, state, result, stopCause, message };
+}

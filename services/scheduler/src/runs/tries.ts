@@ -37,6 +37,7 @@ export class Tries {
   newRun(fields: Pick<RunRecord, 'id' | 'identity' | 'name' | 'inputName'> & Partial<RunRecord>): RunRecord {
     return {
       ...this.freshTry({}, { caller: '', attached: false }),
+      kind: 'JOB',
       lineage: '',
       runIdentifier: '',
       inputDigest: '',
@@ -76,6 +77,7 @@ export class Tries {
       ...run,
       ...(job && { job: presentable(job), notify: notifyOf(job) }),
       ...this.freshTry(prepared, request),
+      kind: graph ? 'WORKFLOW' : 'JOB',
       tries: run.tries + 1,
       inputDigest: prepared.inputDigest || run.inputDigest,
       execution: Execution.create({

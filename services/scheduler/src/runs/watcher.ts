@@ -70,13 +70,12 @@ export class Watcher {
 
   private async renewLease({ id }: RunRecord): Promise<void> {
     const leaseUntil = this.leases.nextExpiry();
-    const renewed = await this.runs.spread(
+    const renewed = await this.runs.updateTree(
       id,
       // A child that another command left behind must be found out, not kept alive.
       (run, top) => (run.leaseUntil === null || run.owner !== top.owner ? undefined : { leaseUntil }),
-      'descendants',
     );
-    for (const run of renewed.filter(({ progress }) => !progress)) {
+    for (const run of renewed.filter(({ kind }) => kind === 'JOB')) {
       await this.peers.executor.renewLease({ ...executionRef(run), leaseUntil: new Date(leaseUntil) });
     }
   }
