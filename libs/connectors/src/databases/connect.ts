@@ -16,10 +16,18 @@ export interface DatabaseAddress {
   locate: (path: string) => string;
 }
 
-/** Each database: what it makes of an address that is one of its own, and its code, which is loaded when it is needed. */
-const DATABASES: [(location: string) => string | undefined, () => Promise<{ open: Open }>][] = [
-  [sqlitePath, () => import('./sqlite/sqlite-database.js')],
-  [(location) => /^postgres(ql)?:\/\/.*/s.exec(location)?.[0], () => import('./postgres/postgres-database.js')],
+/** For each database: how its addresses look, a parser that gives undefined for any other's, and its code. */
+const DATABASES: [form: string, parse: (location: string) => string | undefined, () => Promise<{ open: Open }>][] = [
+  [
+    'a postgres:// URL',
+    (location) => /^postgres(ql)?:\/\/.*/s.exec(location)?.[0],
+    () => import('./postgres/postgres-database.js'),
+  ],
+  [
+    'a SQLite file as sqlite:PATH or ending in .db, .sqlite or .sqlite3',
+    sqlitePath,
+    () => import('./sqlite/sqlite-database.js'),
+  ],
 ];
 
 const STORE_TABLES = ['rowcall_executor_migrations', 'rowcall_scheduler_migrations'];
@@ -41,10 +49,8 @@ export async function connect(
     return new (passing ? DatabaseOutage : InvalidError)(`${address.where}: ${shown}`);
   };
 
-  const [parse, load] = DATABASES.find(([isOwn]) => isOwn(location)) ?? [];
-  if (!parse || !load) {
-    throw complain('give a postgres:// URL, or a SQLite file as sqlite:PATH or ending in .db, .sqlite or .sqlite3.');
-  }
+  const [, parse, load] = DATABASES.find(([, isOwn]) => isOwn(location)) ?? [];
+  if (!parse || !load) throw complain(`give ${DATABASES.map(([form]) => form).join(', or ')}.`);
   const db = await (await load()).open(parse(location)!, { access, locate: address.locate, complain, signal, onWait });
 
   try {

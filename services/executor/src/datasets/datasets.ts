@@ -47,19 +47,6 @@ export class Datasets {
     return this.store.write((db) => insertBlocks(db, dataset, blocks));
   }
 
-  /** Gives an empty dataset the blocks of another, without their leaving the store. */
-  async copyBlocks(from: string, to: string, signal: AbortSignal): Promise<void> {
-    for await (const page of blockPages(this.store, from, ALL_ROWS, SLICE_BYTES)) {
-      signal.throwIfAborted();
-      await this.store.write(
-        (db) => db.sql`
-          INSERT INTO rowcall_blocks (dataset, first_row, row_count, size, spans, data)
-          SELECT CAST(${to} AS text), first_row, row_count, size, spans, data FROM rowcall_blocks
-          WHERE dataset = ${from} AND first_row BETWEEN ${page.first} AND ${page.last}`,
-      );
-    }
-  }
-
   /** Also counts as a use, which keeps a dataset that no run refers to from being collected. */
   async update(id: string, changes: Partial<DatasetRecord> = {}): Promise<DatasetRecord> {
     const touchedAt = this.store.now();

@@ -8,11 +8,13 @@ import { hasSideEffects } from '#job/kinds/kinds';
 import { insertBlocks } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
-import { BatchRecord, BlockRecord } from '../datasets/records';
+import { BatchRecord, DatasetRecord } from '../datasets/records';
 import { Executions, Superseded } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { historyOf, NewMarks } from '../history/marks';
 import type { RefusedRow } from '../tables/loading/load';
+
+const ROWS_PER_TRANSACTION = 5000;
 
 /** Turns succeeded rows that a database has refused into rejected ones. */
 @Injectable()
@@ -24,60 +26,64 @@ export class Refusals {
     private readonly metrics: Metrics,
   ) {}
 
-  /** Each block's rows move in one transaction, and only those that still have a result, so it is safe to repeat. */
+  /** Only rows that still have a result are withdrawn, so it is safe to repeat. */
   async record(claimed: ExecutionRecord, refused: RefusedRow[]): Promise<void> {
     if (refused.length === 0) return;
-    const rejects = await this.asRejects(claimed, refused);
-    const isRefused = (row: EncodedRow): boolean => rejects.has(rowNumber(row));
+    const { outputDataset: id, inputDataset, rejectsDataset } = claimed;
     const plan = await this.executions.planOf(claimed);
-    const { id: dataset, kind } = await this.datasets.get(claimed.outputDataset);
+    const { kind } = await this.datasets.get(id);
+    const { withdrawn } = await this.datasets.contents(id);
+    const failures = new Map(refused.map((row) => [row.number, row]));
+    const results = await this.rowsAmong(id, failures);
+    const inputs = await this.rowsAmong(inputDataset, results);
 
-    for await (const blocks of this.reader.blocks(dataset)) {
-      for (const block of blocks.filter((rows) => rows.some(isRefused))) {
-        const lost = block.filter(isRefused);
-        const changed = await this.executions.change(claimed, async (execution, db) => {
-          if (execution.deliveries !== claimed.deliveries) throw new Superseded();
-          await db.delete(BlockRecord, { dataset, firstRow: rowNumber(block[0]!) });
-          await insertBlocks(db, dataset, [block.filter((row) => !isRefused(row))]);
-          await insertBlocks(
+    for (const left = [...results.keys()]; left.length > 0;) {
+      const lost = left.splice(0, ROWS_PER_TRANSACTION);
+      const rejects = lost.map((row) => [encodeReject(decodeRow(inputs.get(row)!), failures.get(row)!)]);
+      for (const row of lost) withdrawn.add(row);
+      const changed = await this.executions.change(claimed, async (execution, db) => {
+        if (execution.deliveries !== claimed.deliveries) throw new Superseded();
+        await db.update(DatasetRecord, { id }, { withdrawn: withdrawn.toString() });
+        await insertBlocks(db, rejectsDataset, rejects);
+        // Their calls were served, so they must keep their keys.
+        if (hasSideEffects(plan.job))
+          await new NewMarks().addAll('UNCERTAIN', lost).insert(db, historyOf(claimed, plan));
+        if (kind === 'routed')
+          await uncountRouted(
             db,
-            claimed.rejectsDataset,
-            lost.map((row) => [rejects.get(rowNumber(row))!]),
+            id,
+            lost.map((row) => results.get(row)!),
           );
-          // Their calls were served, so they must keep their keys.
-          if (hasSideEffects(plan.job))
-            await new NewMarks().addAll('UNCERTAIN', lost.map(rowNumber)).insert(db, historyOf(claimed, plan));
-          if (kind === 'routed') await uncountRouted(db, dataset, lost);
-          execution.succeeded -= lost.length;
-          execution.rejected += lost.length;
-        });
-        if (!changed) throw new Superseded();
-        this.metrics.rows.inc({ outcome: 'rejected' }, lost.length);
-      }
+        execution.succeeded -= lost.length;
+        execution.rejected += lost.length;
+      });
+      if (!changed) throw new Superseded();
+      this.metrics.rows.inc({ outcome: 'rejected' }, lost.length);
     }
   }
 
-  /** By row number, with the cells that the input has. */
-  private async asRejects({ inputDataset }: ExecutionRecord, refused: RefusedRow[]): Promise<Map<number, EncodedRow>> {
-    const failures = new Map(refused.map((row) => [row.number, row]));
-    const rejects = new Map<number, EncodedRow>();
-    for await (const blocks of this.reader.blocks(inputDataset, { first: 1, last: refused.at(-1)!.number })) {
-      for (const row of blocks.flat()) {
-        const failure = failures.get(rowNumber(row));
-        if (failure) rejects.set(failure.number, encodeReject(decodeRow(row), failure));
-      }
+  /** In order, by their numbers. */
+  private async rowsAmong(dataset: string, wanted: Map<number, unknown>): Promise<Map<number, EncodedRow>> {
+    const found = new Map<number, EncodedRow>();
+    for await (const rows of this.reader.rows(dataset)) {
+      for (const row of rows) if (wanted.has(rowNumber(row))) found.set(rowNumber(row), row);
+      if (found.size === wanted.size) break;
     }
-    return rejects;
+    return found;
   }
 }
 
-/** Takes results of one block, which lies within one batch, off the sizes of that batch's routes. */
+/** Takes a script's results, which are in order, off the sizes of their batches' routes. */
 async function uncountRouted(db: EntityManager, dataset: string, results: EncodedRow[]): Promise<void> {
-  const { firstRow, routes } = await db.findOneOrFail(BatchRecord, {
-    where: { dataset, firstRow: LessThanOrEqual(rowNumber(results[0]!)) },
-    order: { firstRow: 'DESC' },
-  });
-  const main = routes.findIndex(({ name }) => name === '');
-  for (const result of results) for (const { route = main } of routedRowsOf(result).routed) routes[route]!.rows--;
-  await db.update(BatchRecord, { dataset, firstRow }, { routes });
+  while (results.length > 0) {
+    const { firstRow, routes } = await db.findOneOrFail(BatchRecord, {
+      where: { dataset, firstRow: LessThanOrEqual(rowNumber(results.at(-1)!)) },
+      order: { firstRow: 'DESC' },
+    });
+    const main = routes.findIndex(({ name }) => name === '');
+    for (const result of results.splice(results.findIndex((row) => rowNumber(row) >= firstRow))) {
+      for (const { route = main } of routedRowsOf(result).routed) routes[route]!.rows--;
+    }
+    await db.update(BatchRecord, { dataset, firstRow }, { routes });
+  }
 }

@@ -22,7 +22,7 @@ import { destinationsOf, loadOf } from '../tables/job-load';
 import { checkLoad, checkSettings } from '../tables/loading/check-load';
 import { contentOf } from '../tables/loading/content';
 import { committedRounds } from '../tables/loading/ledger';
-import { foresee } from '../kinds/copy/pass-through';
+import { previewOutput } from '../kinds/copy/pass-through';
 import type { Ingredients } from './plan-assembler';
 
 type Bound = Pick<Ingredients, 'job' | 'binding' | 'input'>;
@@ -42,14 +42,14 @@ export class LoadPlanner {
     if (tablesOf(job).length === 0) return;
     const anyFile = fileVariables('input.csv', { mtime: new Date(), birthtime: new Date() });
     const readsFile = job.input?.file !== undefined || job.input?.dataset !== undefined;
-    checkSettings({ destinations: destinationsOf(job), ebatch: batchOf(job, 'check', readsFile ? anyFile : []) });
+    checkSettings({ destinations: destinationsOf(job), ebatch: ebatchFor(job, 'check', readsFile ? anyFile : []) });
   }
 
   async plan(request: PrepareRequest, round: number, bound: Bound, signal: AbortSignal): Promise<LoadPlan | undefined> {
     if (tablesOf(bound.job).length === 0) return undefined;
     const { executionId, runId } = request;
     const { job, input } = bound;
-    const ebatch = batchOf(job, runId, await this.fileVariables(bound));
+    const ebatch = ebatchFor(job, runId, await this.fileVariables(bound));
     const origin = job.input?.file ? await originOf(this.files, job.input.file) : input.layout?.origin;
     const content = await this.contentOf(request, bound);
     const loadedDataset = loadedResults(await this.planOf(executionId), round);
@@ -86,8 +86,8 @@ export class LoadPlanner {
   private async check(id: string, plan: LoadPlan, bound: Bound, signal: AbortSignal): Promise<LoadPlan> {
     const { job, binding, input } = bound;
     const known = !job.script && !binding.openEnded;
-    const foreseen = known && foresee(this.reader, bound);
-    const destinations = destinationsOf(job).map((destination) => ({ ...destination, ...foreseen }));
+    const preview = known && previewOutput(this.reader, bound);
+    const destinations = destinationsOf(job).map((destination) => ({ ...destination, ...preview }));
     const load = loadOf({ id, total: await this.datasets.count(input.id) }, bound, plan, input, this.files);
     const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);
     return { ...plan, conventions: isCopy(job) ? conventions : {} };
@@ -118,7 +118,7 @@ export class LoadPlanner {
       const path = this.files.locate(file);
       return fileVariables(path, await statOf(path));
     }
-    // Uploads that are not named like files would all share one batch.
+    // Uploads that are not named like files would all share one ebatch.
     return dataset !== undefined && extname(input.name) ? fileVariables(input.name) : [];
   }
 }
@@ -130,7 +130,7 @@ function loadedResults(before: FullPlan | undefined, round: number): string {
 }
 
 /** The job's variables win, since a trigger knows more of a file than its path tells. */
-function batchOf(job: Job, runId: string, ofFile: Iterable<[string, string]>): Ebatch | undefined {
+function ebatchFor(job: Job, runId: string, ofFile: Iterable<[string, string]>): Ebatch | undefined {
   const variables = new Map([...ofFile, ...variableValues(job.variables)]);
   return ebatchOf(job.ebatch, { jobName: job.name, runId, variables });
 }

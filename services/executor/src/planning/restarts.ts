@@ -79,17 +79,17 @@ export class Restarts {
       binding: { ...binding, warnings: [...binding.warnings, ...rejudged.map(judgedEarlier)] },
       input,
       sourceDataset: edited ? source.id : earlier.sourceDataset,
-      outputDataset: await this.outputIn(outputShape(job, binding, input), earlier.outputDataset),
+      outputDataset: await this.outputIn(outputShape(job, binding, input), earlier.outputDataset, edited),
       rejectsDataset: rejects ? rejects.id : earlier.rejectsDataset,
       batchEnds: before.batchEnds,
       log: earlier.report.log,
     };
   }
 
-  /** The earlier output, or a copy of it if it has another shape. */
-  private async outputIn(shape: DatasetShape, id: string): Promise<string> {
+  /** The earlier output, or a copy of it if it has another shape or if rows that it has withdrawn may get new results. */
+  private async outputIn(shape: DatasetShape, id: string, edited: boolean): Promise<string> {
     const output = await this.datasets.get(id);
-    if (isDeepStrictEqual({ ...output }, { ...output, ...shape })) return id;
+    if (isDeepStrictEqual({ ...output }, { ...output, ...shape }) && !(edited && output.withdrawn)) return id;
     const view = await this.views.rowView(output, shape.openEnded ? undefined : shape.fields);
     const pages = reshapeOutput(this.reader.blocks(id), view, shape);
     return (await this.datasets.create(shape, pages)).id;

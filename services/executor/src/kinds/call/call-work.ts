@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Store } from '#platform/store/store';
 import { DatasetReader } from '../../datasets/dataset-reader';
+import { Datasets } from '../../datasets/datasets';
 import type { FullPlan } from '../../executions/executions';
 import { historyOf } from '../../history/marks';
 import { RowMarks } from '../../history/row-marks';
@@ -17,13 +18,15 @@ export class CallWork implements Work {
   readonly finishesRowsInFlight = true;
 
   constructor(
+    private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
     private readonly store: Store,
   ) {}
 
-  /** The result of a call does not depend on other rows, so all are kept. */
+  /** The result of a call does not depend on other rows, so all are kept. Withdrawn rows need a copy to come back to. */
   async outputForRedrive({ outputDataset }: FullPlan): Promise<string> {
-    return outputDataset;
+    const output = await this.datasets.get(outputDataset);
+    return output.withdrawn ? (await this.datasets.create(output, this.reader.blocks(output.id))).id : output.id;
   }
 
   async openLedger({ claim, range, borders, pace, commit }: Attempt): Promise<Ledger> {

@@ -10,6 +10,7 @@ import type { Ingredients } from '../../planning/plan-assembler';
 
 /**
  * Where a job has no processor, gives its rows their results at once, so that none need travel to a batch-processor.
+ * If the rows go out as they came in, the output becomes a view of the input and nothing is copied.
  * A ragged row is left without one, and goes the usual way to be padded or rejected.
  */
 export async function passThrough(
@@ -21,7 +22,10 @@ export async function passThrough(
   // A block of results must lie within one partition, and a block of the input may span two.
   const { count } = planPartitions(await datasets.count(input.id), job.partition);
   if (!isCopy(job) || outputColumns.includes(-1) || count > 1) return;
-  if (isUnchanged(input, outputColumns)) return datasets.copyBlocks(input.id, outputDataset, signal);
+  if (isUnchanged(input, outputColumns)) {
+    await datasets.update(outputDataset, { viewOf: input.id });
+    return;
+  }
 
   const resultsOf = columnPicker(outputColumns, input.fields.length);
   for await (const blocks of reader.blocks(input.id)) {
@@ -31,7 +35,7 @@ export async function passThrough(
 }
 
 /** The input's rows as far as they can be seen in the output, with null for whatever a reply would give. */
-export function foresee(
+export function previewOutput(
   reader: DatasetReader,
   { binding: { outputFields, outputColumns }, input }: Pick<Ingredients, 'binding' | 'input'>,
 ): Pick<Destination, 'fields' | 'rows'> {
