@@ -40,6 +40,11 @@ export class Window {
     private readonly open: Iterator<number>,
   ) {}
 
+  /** After `advance`, this means that every row has a result. */
+  get isEmpty(): boolean {
+    return this.sent.size + this.unsent === 0;
+  }
+
   /** So many results are worth a checkpoint at once, since calling would soon run out of rows without one. */
   get enoughResults(): number {
     return Math.min(this.pace.commitInterval / 2, (this.size * this.borders.size) / 2, this.rowsLeft);
