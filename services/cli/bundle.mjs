@@ -22,6 +22,7 @@ const LEFT_OUT = [
   'hyparquet-compressors',
   'hyparquet-writer',
   'nice-grpc-server-reflection',
+  'rowcall/package.json',
   'typescript',
   'undici',
 ];

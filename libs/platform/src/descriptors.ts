@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createFileRegistry, fromBinary, toJson, type FileRegistry, type JsonValue } from '@bufbuild/protobuf';
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 
@@ -7,7 +7,7 @@ let registry: FileRegistry | undefined;
 
 /** rowcall's own contracts as a serialized FileDescriptorSet. */
 export function descriptorSet(): Buffer {
-  return readFileSync(join(__dirname, '../../../../proto/descriptors.binpb'));
+  return readFileSync(join(dirname(require.resolve('rowcall/package.json')), 'proto/descriptors.binpb'));
 }
 
 export function descriptorRegistry(): FileRegistry {

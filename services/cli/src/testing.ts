@@ -2,7 +2,7 @@ import { fork, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { RowcallClient } from '#sdk';
 
@@ -28,7 +28,7 @@ export async function startRowcall(options: TestOptions = {}): Promise<RowcallCl
   const given = Object.entries(secrets).map(([name, value]) => [`ROWCALL_SECRET_${name}`, value]);
   const store = database ? ['--database', database] : ['--data', data];
   const server = fork(
-    join(__dirname, '../../../../services/cli/bin/rowcall.js'),
+    join(dirname(require.resolve('rowcall/package.json')), 'services/cli/bin/rowcall.js'),
     ['serve', '--port', '0', '--files', files, '--log-level', 'error', ...store],
     { env: Object.fromEntries([...inherited, ...given]), execArgv: [], stdio: ['ignore', 'pipe', 'inherit', 'ipc'] },
   );

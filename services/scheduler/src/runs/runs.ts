@@ -6,6 +6,7 @@ import type { Graph } from '#contracts/workflow';
 import { InvalidError, NotFoundError } from '#platform/errors';
 import { isUniqueViolation } from '#platform/library-errors';
 import { hasEnded, UNFINISHED } from '#job/jobs/states';
+import { storableText } from '#platform/store/schema';
 import { Store } from '#platform/store/store';
 import { DefinitionRecord } from '../definitions/records';
 import { queueNotification } from '../notifications/notification';
@@ -82,22 +83,22 @@ export class Runs {
   }
 
   page(request: ListRunsRequest): Promise<Page<RunRecord>> {
-    const { name, state, correlationId, parent } = request;
+    const { name, state, correlationId, parent, inputName, inputDigest, ignoreCase } = request;
     const filter = {
       dryRun: false,
       ...((parent || !name) && { parent }),
-      ...(name && { name }),
-      ...(correlationId && { correlationId }),
+      ...(inputName && { inputName }),
+      ...(inputDigest && { inputDigest }),
       ...(state !== 'UNSPECIFIED' && { state }),
     };
-    return this.store.read((db) =>
-      pageOf(
-        db.createQueryBuilder(RunRecord, 'run').where(filter),
-        { createdAt: 'number', id: 'string' },
-        'DESC',
-        request,
-      ),
-    );
+    return this.store.read((db) => {
+      const query = db.createQueryBuilder(RunRecord, 'run').where(filter);
+      for (const [key, value] of Object.entries({ name, correlationId }).filter(([, value]) => value)) {
+        if (ignoreCase) query.andWhere(`LOWER(run.${key}) = LOWER(:${key})`, { [key]: storableText(value) });
+        else query.andWhere({ [key]: value });
+      }
+      return pageOf(query, { createdAt: 'number', id: 'string' }, 'DESC', request);
+    });
   }
 
   /** Stores a run's next try. A new run takes its identity from the one it replaces. False if it has lost a race. */

@@ -48,7 +48,8 @@ export class Submitter {
   async submit(submitted: Job, options: Submission, asker: Asker): Promise<Run> {
     const { acceptChanges, dryRun, fresh, limit, node, teach } = options;
     if (node || teach) throw new InvalidError('Only a workflow has nodes to choose from and a Training mode.');
-    const { job, inputName } = await this.named(submitted);
+    const name = options.continueRun ? (await this.runs.get(options.continueRun)).name : submitted.name;
+    const { job, inputName } = await this.named({ ...submitted, name });
     const prepare = ({ id }: RunRecord, earlier: RunRecord | null): Promise<Preparation> => {
       const previous = earlier?.state === 'COMPLETED' && {
         previousExecutionId: executionId(earlier.id),
@@ -87,6 +88,8 @@ export class Submitter {
     const { runIdentifier, correlationId, fresh, dryRun } = options;
     const { earlier, ...keys } = await this.identify(job, inputName, options, request.parent);
     if (earlier && !hasEnded(earlier)) return this.requests.alreadyRunning(earlier, request);
+    if (options.continueRun && earlier?.state === 'COMPLETED')
+      return answer(earlier, 'ALREADY_COMPLETE', 'It has completed.');
     const pickup = options.pickup ? await pickupKey(work.jobs, this.peers.datasets) : '';
     if (pickup && earlier?.state === 'COMPLETED' && earlier.pickup && !fresh)
       return answerForUncollected(earlier, pickup);
@@ -130,11 +133,17 @@ export class Submitter {
   private async identify(
     job: Job,
     inputName: string,
-    { runIdentifier, continueLatest, fresh, dryRun }: Submission,
+    { runIdentifier, continueLatest, continueRun, fresh, dryRun }: Submission,
     parent?: string,
   ) {
     const current = async (run: RunRecord | null) => run && this.tracker.current(run);
     if (dryRun) return { lineage: '', identity: null, earlier: null };
+    if (continueRun) {
+      if (fresh || runIdentifier) throw new InvalidError('continue_run cannot go with fresh or run_identifier.');
+      const earlier = await this.tracker.current(await this.runs.get(continueRun));
+      refuseOtherWork(earlier, job, inputName);
+      return { lineage: earlier.lineage, identity: earlier.identity, earlier };
+    }
     const lineage = lineageOf(job, inputName);
     if (runIdentifier) {
       // A row has one run, however its workflow has been changed since.
@@ -155,6 +164,18 @@ export class Submitter {
     if (input?.query !== undefined) return 'input.query';
     if (input?.dataset === undefined) return input?.file ?? 'input.text';
     return (await this.peers.datasets.getDataset({ dataset: input.dataset })).dataset?.name ?? '';
+  }
+}
+
+/** A job's corrected file may have a new name, since its rows are compared. A workflow's "input" is its choice of nodes. */
+function refuseOtherWork(run: RunRecord, job: Job, inputName: string): void {
+  if (run.node) throw new InvalidError(`Run ${run.id} is a node. Go on with its workflow, ${run.parent}.`);
+  if (run.dryRun) throw new InvalidError(`Run ${run.id} is a dry run, which cannot go on.`);
+  if (Boolean(run.progress) === Boolean(job.input))
+    throw new InvalidError(`Run ${run.id} goes on only with ${run.progress ? 'a workflow' : 'a job and its input'}.`);
+  if (lineageOf(job, run.progress ? inputName : run.inputName) !== run.lineage) {
+    const identity = run.progress ? 'another name, other nodes or other variables' : 'other variables';
+    throw new InvalidError(`Run ${run.id} has ${identity}. Put them back, or start a new run.`);
   }
 }
 

@@ -39,6 +39,12 @@ export interface Submission {
    * and answers with the completed run, and submitting something else under its name is RESTART_FAILED.
    */
   pickup: boolean;
+  /**
+   * The id of the FAILED or STOPPED run to go on with. It keeps its name and needs the same variables, but its input may
+   * have another name. Of a run in any other state, `run.result` says why there is nothing to do. Conflicts with
+   * `run_identifier` and `fresh`.
+   */
+  continueRun: string;
   /** For a workflow: run in Training mode, not Execution mode. */
   teach: boolean;
   /** For a workflow: run only this node and those whose rows it needs. It cannot be inside a supernode. */
@@ -135,6 +141,12 @@ export interface ListRunsRequest {
   correlationId: string;
   /** Only this run's nodes, or the workflows that its rows invoked. Default: only runs that have no parent. */
   parent: string;
+  /** Only runs whose input has this name. */
+  inputName: string;
+  /** Only runs whose latest try read the rows of a dataset with this `digest`. */
+  inputDigest: string;
+  /** Compares `name` and `correlation_id` without regard to case. */
+  ignoreCase: boolean;
 }
 
 export interface ListRunsResponse {
@@ -278,6 +290,7 @@ function createBaseSubmission(): Submission {
     limit: 0,
     correlationId: "",
     pickup: false,
+    continueRun: "",
     teach: false,
     node: "",
     deactivate: undefined,
@@ -313,6 +326,9 @@ export const Submission: MessageFns<Submission> = {
     }
     if (message.pickup !== false) {
       writer.uint32(72).bool(message.pickup);
+    }
+    if (message.continueRun !== "") {
+      writer.uint32(162).string(message.continueRun);
     }
     if (message.teach !== false) {
       writer.uint32(80).bool(message.teach);
@@ -414,6 +430,14 @@ export const Submission: MessageFns<Submission> = {
             message.pickup = reader.bool();
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.continueRun = reader.string();
+            continue;
+          }
           case 10: {
             if (tag !== 80) {
               break;
@@ -472,6 +496,7 @@ export const Submission: MessageFns<Submission> = {
     message.limit = object.limit ?? 0;
     message.correlationId = object.correlationId ?? "";
     message.pickup = object.pickup ?? false;
+    message.continueRun = object.continueRun ?? "";
     message.teach = object.teach ?? false;
     message.node = object.node ?? "";
     message.deactivate = object.deactivate ?? undefined;
@@ -1293,7 +1318,17 @@ export const GetRunResponse: MessageFns<GetRunResponse> = {
 };
 
 function createBaseListRunsRequest(): ListRunsRequest {
-  return { pageSize: 0, pageToken: "", name: "", state: Run_State.UNSPECIFIED, correlationId: "", parent: "" };
+  return {
+    pageSize: 0,
+    pageToken: "",
+    name: "",
+    state: Run_State.UNSPECIFIED,
+    correlationId: "",
+    parent: "",
+    inputName: "",
+    inputDigest: "",
+    ignoreCase: false,
+  };
 }
 
 export const ListRunsRequest: MessageFns<ListRunsRequest> = {
@@ -1315,6 +1350,15 @@ export const ListRunsRequest: MessageFns<ListRunsRequest> = {
     }
     if (message.parent !== "") {
       writer.uint32(50).string(message.parent);
+    }
+    if (message.inputName !== "") {
+      writer.uint32(58).string(message.inputName);
+    }
+    if (message.inputDigest !== "") {
+      writer.uint32(66).string(message.inputDigest);
+    }
+    if (message.ignoreCase !== false) {
+      writer.uint32(72).bool(message.ignoreCase);
     }
     return writer;
   },
@@ -1380,6 +1424,30 @@ export const ListRunsRequest: MessageFns<ListRunsRequest> = {
             message.parent = reader.string();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.inputName = reader.string();
+            continue;
+          }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.inputDigest = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 72) {
+              break;
+            }
+
+            message.ignoreCase = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1403,6 +1471,9 @@ export const ListRunsRequest: MessageFns<ListRunsRequest> = {
     message.state = object.state ?? Run_State.UNSPECIFIED;
     message.correlationId = object.correlationId ?? "";
     message.parent = object.parent ?? "";
+    message.inputName = object.inputName ?? "";
+    message.inputDigest = object.inputDigest ?? "";
+    message.ignoreCase = object.ignoreCase ?? false;
     return message;
   },
 };
