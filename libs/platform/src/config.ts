@@ -21,6 +21,8 @@ export abstract class Config {
   abstract readonly owner: string;
   /** The folder that jobs' paths may not leave. With none, a server reads and writes no files. */
   abstract readonly files?: string;
+  /** Whether a server runs the handlers under `files`. A command runs its user's in any case. */
+  abstract readonly allowHandlers?: boolean;
   /** Where the other services are. Default: in this process. */
   abstract readonly scheduler?: string;
   abstract readonly executor?: string;

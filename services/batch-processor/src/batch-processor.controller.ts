@@ -10,30 +10,37 @@ import {
   type DiscoverResponse,
   type ProcessRequest,
   type ProcessResponse,
+  type VetRequest,
+  type VetResponse,
   type WarmUpRequest,
   type WarmUpResponse,
 } from '#contracts/batch_processor';
-import { GrpcCall } from '#contracts/job';
+import { GrpcCall, Job } from '#contracts/job';
 import { CheckScriptRequest } from '#contracts/script';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { InvalidError } from '#platform/errors';
 import { type EncodedRow, splitBlock } from '#rows/block';
 import { processorOf } from './processors/processors';
 import { checkScript } from './processors/script/bind-script';
-import { Compiler } from './processors/script/compiling/compiler';
+import { Tools } from './processors/tools';
 import { ThreadPool } from './threads/thread-pool';
 
 @GrpcService(BatchProcessorServiceDefinition)
 export class BatchProcessorController implements BatchProcessorServiceImplementation {
   constructor(
     private readonly threads: ThreadPool,
-    private readonly compiler: Compiler,
+    private readonly tools: Tools,
   ) {}
 
   async warmUp({ kind, partitions }: WarmUpRequest): Promise<WarmUpResponse> {
     this.threads.warmUp(kind, partitions);
     if (kind === 'script')
-      await this.compiler.compile({ main: 'empty.ts', files: { 'empty.ts': '' }, declarations: '' });
+      await this.tools.compiler.compile({ main: 'empty.ts', files: { 'empty.ts': '' }, declarations: '' });
+    return {};
+  }
+
+  async vet({ job = Job.create() }: VetRequest): Promise<VetResponse> {
+    await processorOf(job).vet?.(job, this.tools);
     return {};
   }
 
@@ -42,11 +49,11 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
     const first = await stream.next();
     const { job, input } = (!first.done && first.value.open) || {};
     if (!job || !input) throw new InvalidError('The first message must be `open`, with a job and an input.');
-    return processorOf(job).bind(job, input, blocksOf(stream), { compiler: this.compiler });
+    return processorOf(job).bind(job, input, blocksOf(stream), this.tools);
   }
 
   async compile({ check }: CompileRequest): Promise<CompileResponse> {
-    return { check: await checkScript(this.compiler, check ?? CheckScriptRequest.create()) };
+    return { check: await checkScript(this.tools.compiler, check ?? CheckScriptRequest.create()) };
   }
 
   async discover({ grpc = GrpcCall.create() }: DiscoverRequest): Promise<DiscoverResponse> {

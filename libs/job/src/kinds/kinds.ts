@@ -1,12 +1,13 @@
 import type { Job } from '#contracts/job';
 import { GrpcKind } from './grpc';
+import { HandlerKind } from './handler';
 import { HttpKind } from './http';
 import { type Feature, Kind, type Sent } from './kind';
 import { ScriptKind } from './script';
 import { WorkflowKind } from './workflow';
 
 /** Every kind of processor, by its key in a job. */
-const KINDS = { grpc: GrpcKind, http: HttpKind, script: ScriptKind, workflow: WorkflowKind };
+const KINDS = { grpc: GrpcKind, http: HttpKind, handler: HandlerKind, script: ScriptKind, workflow: WorkflowKind };
 
 export type KindName = keyof typeof KINDS;
 export const KIND_NAMES = Object.keys(KINDS) as KindName[];

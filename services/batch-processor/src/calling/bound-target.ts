@@ -73,17 +73,21 @@ export class BoundTarget<Request> implements Target {
       describe: () => redact(protocol.describe(cells.slice(0, ROWS_DESCRIBED))) + andMore(rows.length),
       emptyReply: (code) => replies.read(cells, { code, reply: undefined }),
       renewCredentials: () => request.renew(),
-      send: async (idempotencyKey, handover) => {
+      send: async (idempotencyKey, handover, partition) => {
+        const sending = partition && { rows, partition };
         let answer: Answer | undefined;
         try {
-          answer = await request.attempt((built, token) => protocol.send(built, idempotencyKey, handover, token));
+          answer = await request.attempt((built, token) =>
+            protocol.send(built, idempotencyKey, handover, token, sending),
+          );
           return replies.read(cells, answer);
         } catch (error) {
           if (!(error instanceof CallError)) throw error;
           const message = presentable(secrets.echoes.text(error.message)) + adviceOn(error, rows.length);
           answer ??= error.answer;
           const cost = answer && replies.costOf(answer);
-          throw Object.assign(new CallError(error.kind, error.code, message, error.retryAfterMs), { cost });
+          const { kind, code, retryAfterMs, mayBePartlyDone } = error;
+          throw Object.assign(new CallError(kind, code, message, retryAfterMs), { cost, mayBePartlyDone });
         }
       },
     };

@@ -11,7 +11,6 @@ import { type Login, loginOf } from '../auth/login';
 import { Scope } from '../mapping/scope';
 import { checkVariables } from '../mapping/variables';
 import { redactFromNowOn, Secrets } from '../secrets/secrets';
-import type { PartitionWorker, Processor } from '../targets/processor';
 import type { Protocol } from '../targets/protocol';
 import { CallError, type Target, type TargetSpec } from '../targets/target';
 import { BoundTarget } from './bound-target';
@@ -19,7 +18,7 @@ import { ReplyReader } from './judging/reply-reader';
 import { Partition } from './partition';
 
 /** Makes a processor of a protocol, by adding all that calls have in common: attempts, limits and judging. */
-export class CallProcessor implements Processor {
+export class CallProcessor {
   /** `schemaOf` asks the service to describe itself, and throws CallError if it cannot. */
   constructor(
     private readonly protocolFor: (scope: Scope, spec: TargetSpec) => Protocol<unknown>,
@@ -51,7 +50,7 @@ export class CallProcessor implements Processor {
     return { binding: { ...shape, descriptorSet, emptyIsBlank, modules: [], conventions: survey.decide() } };
   }
 
-  start(open: ProcessRequest_Open, send: (response: ProcessResponse) => void): PartitionWorker {
+  start(open: ProcessRequest_Open, send: (response: ProcessResponse) => void): Partition {
     return new Partition(open, send, (spec) => this.openTarget(spec));
   }
 

@@ -1,6 +1,6 @@
 import type { FailedCall_Kind } from '#contracts/batch_processor';
 import { pause } from '#platform/timing';
-import { CallError, type CallErrorKind, isRejection, type Reply } from '../targets/target';
+import { CallError, type CallErrorKind, isRejection, type PartitionServices, type Reply } from '../targets/target';
 import type { Load } from './capacity-estimate';
 import { type CallFailure, mayHaveTakenEffect, type Outcome, rejectionFor } from './outcome';
 import type { PendingCall } from './pending-call';
@@ -38,14 +38,14 @@ const STRIKES = { limited: 1, usual: 3, flaky: 8 };
 type Next = Outcome | number;
 
 /** Sees one call through its attempts, and decides whose fault it is if none succeeds. */
-export class Caller {
+export class Caller implements PartitionServices {
   private hasSeenCost = false;
 
   constructor(
     private readonly service: Service,
     private readonly permits: Permits,
     private readonly waits: Waits,
-    private readonly results: Pick<Results, 'time' | 'charge'>,
+    private readonly results: Pick<Results, 'time' | 'charge' | 'log'>,
     private readonly halt: AbortSignal,
     private readonly handover: AbortSignal,
   ) {}
@@ -69,6 +69,14 @@ export class Caller {
     return { kind: 'rejected', failure: { ...failure, message: failure.message + attempts } };
   }
 
+  async permit(): Promise<void> {
+    if (this.service.job.rateLimit > 0) await this.permits.acquireFurther();
+  }
+
+  log(line: number, text: () => string): void {
+    this.results.log(line, text);
+  }
+
   private async attempt(pending: PendingCall): Promise<Reply | CallError | undefined> {
     const { limit, health } = this.service;
     if (health.quietUntil > 0) await this.keepQuiet(pending);
@@ -82,7 +90,7 @@ export class Caller {
     const started = performance.now();
     health.noteStart(pending);
     try {
-      const reply = await pending.call.send(pending.key, this.handover);
+      const reply = await pending.call.send(pending.key, this.handover, this);
       release?.('served', performance.now() - started);
       this.charge(reply.cost, !reply.outputs.every(isRejection));
       return reply;
@@ -173,8 +181,8 @@ export class Caller {
 
   private async afterRefusal(pending: PendingCall, repeats: boolean): Promise<Next> {
     const { health, policy } = this.service;
-    const { kind } = pending.error!;
-    if (kind === 'forbidden' && !pending.resentAfterForbidden) {
+    const { kind, retryAfterMs } = pending.error!;
+    if (kind === 'forbidden' && retryAfterMs !== 'never' && !pending.resentAfterForbidden) {
       pending.resentAfterForbidden = true;
       // If they cannot be read, the next attempt says why.
       if (await pending.call.renewCredentials().catch(() => true)) return 0;

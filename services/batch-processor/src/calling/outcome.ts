@@ -25,6 +25,7 @@ const UNCERTAIN: CallErrorKind[] = ['timeout', 'unanswered', 'serverError', 'unr
 const CONFLICT_OR_SERVER_ERROR = /^(409|ALREADY_EXISTS|ABORTED|5\d\d)$/;
 
 export function mayHaveTakenEffect(error: CallError): boolean {
+  if (error.mayBePartlyDone) return true;
   return UNCERTAIN.includes(error.kind) || CONFLICT_OR_SERVER_ERROR.test(error.code) || wasServedInVain(error);
 }
 

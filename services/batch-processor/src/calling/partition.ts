@@ -42,6 +42,7 @@ export class Partition implements PartitionWorker {
   private outage = false;
   private hasSucceeded = false;
   private hasAllRows = false;
+  private readonly unsettled = new Set<PendingCall>();
   /** Calls that ended in doubt since the last answer. Whether they or the service are at fault is not yet known. */
   private readonly suspects: { rows: readonly Row[]; failure: CallFailure }[] = [];
 
@@ -53,15 +54,16 @@ export class Partition implements PartitionWorker {
     setMaxListeners(0, this.halt.signal, this.handover.signal);
     // A checkpoint is due at half the interval.
     this.results = new Results(send, (open.job?.commitInterval ?? 0) / 4);
-    this.permits = new Permits(() => this.results.wantPermit(), this.halt.signal);
+    this.permits = new Permits(this.results, this.halt.signal);
     this.waits = new Waits(this.results);
     this.keys = new IdempotencyKeys(open.executionId);
   }
 
-  receive({ block, keySeeds, permits, stop, hasSucceeded, allSent }: ProcessRequest): void {
+  receive({ block, keySeeds, permits, furtherPermits, stop, hasSucceeded, allSent }: ProcessRequest): void {
     this.keys.addSeeds(keySeeds);
     if (block) this.batches.add(splitBatches(splitBlock(block), this.open.borders!));
     if (permits) this.permits.grant(permits);
+    if (furtherPermits) this.permits.grantFurther(furtherPermits);
     this.hasSucceeded ||= hasSucceeded ?? false;
     this.hasAllRows ||= allSent ?? false;
     this.outage ||= stop?.outage ?? false;
@@ -87,6 +89,28 @@ export class Partition implements PartitionWorker {
       if (!(error instanceof Refusal)) throw error;
       this.results.fault(messageOf(error));
     }
+    this.results.flush();
+  }
+
+  /** Sends the results that it has been gathering. */
+  flush(): void {
+    this.results.flush();
+  }
+
+  /** Ends the try. The calls in flight finish, and no others start. */
+  giveUp(reason: string): void {
+    this.outage = true;
+    this.results.fault(reason);
+    this.stopCalling();
+  }
+
+  /** For a process that is about to end. Sends the finished results now, and leaves the other calls in doubt. */
+  breakOff(reason: string): void {
+    for (const { call } of [...this.unsettled].filter(({ latestAttempt }) => latestAttempt > 0)) {
+      this.leaveInDoubt(call.rows, { code: 'IN_DOUBT', message: reason, kind: 'IN_DOUBT', mayHaveTakenEffect: true });
+    }
+    for (const { rows, failure } of this.suspects) this.leaveInDoubt(rows, failure);
+    this.results.fault(reason);
     this.results.flush();
   }
 
@@ -140,6 +164,7 @@ export class Partition implements PartitionWorker {
   }
 
   private async call(pending: PendingCall, throttling?: CallError): Promise<void> {
+    this.unsettled.add(pending);
     const outcome = await this.caller.call(pending, throttling);
     this.settle(pending, outcome);
     if (outcome.kind !== 'succeeded' || !outcome.reply.throttling) return;
@@ -174,6 +199,7 @@ export class Partition implements PartitionWorker {
   private settle(pending: PendingCall, outcome: Outcome): void {
     if (outcome.kind === 'stuck') return this.stuck.add(pending);
     const { call } = pending;
+    this.unsettled.delete(pending);
     this.service.health.forget(pending);
     this.waits.end(pending);
     switch (outcome.kind) {
@@ -221,7 +247,8 @@ export class Partition implements PartitionWorker {
   /** The call's rows stay without a result. */
   private leave({ call, error, mayHaveTakenEffect }: PendingCall): void {
     if (!mayHaveTakenEffect) return;
-    if (!wasServedInVain(error!)) return this.results.leave(call.rows, { inDoubt: false });
+    const mustNotRepeat = wasServedInVain(error!) || (error!.mayBePartlyDone && this.service.job.atMostOnce);
+    if (!mustNotRepeat) return this.results.leave(call.rows, { inDoubt: false });
     this.leaveInDoubt(call.rows, { code: 'IN_DOUBT', message: error!.message, kind: 'IN_DOUBT', mayHaveTakenEffect });
   }
 
@@ -247,12 +274,6 @@ export class Partition implements PartitionWorker {
     const failed = this.suspects.reduce((sum, { rows }) => sum + rows.length, this.results.failedRows);
     if (failed > this.open.failuresAllowed) this.stopCalling();
     else if (this.results.refusalsInARow >= (this.service.job.maxRefusalsInARow || Infinity)) this.batches.windDown();
-  }
-
-  private giveUp(reason: string): void {
-    this.outage = true;
-    this.results.fault(reason);
-    this.stopCalling();
   }
 
   private stopCalling(): void {

@@ -1,5 +1,6 @@
 import type { FailedCall, ProcessResponse } from '#contracts/batch_processor';
-import type { CallSample, Wait } from '#contracts/run';
+import type { CallSample, LogLine, Wait } from '#contracts/run';
+import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#job/scripts/log';
 import { encodeRow, joinBlock, type EncodedRow, type Row } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import { encodeReject } from '#rows/reject';
@@ -15,6 +16,7 @@ export class Results {
   samples = 0;
   /** Calls that were REPEATABLE or a SERVER_ERROR, with no other answer since. */
   refusalsInARow = 0;
+  private logged = 0;
   private pending = nothing();
   private currentWait?: () => Wait;
   private timer?: NodeJS.Timeout;
@@ -95,6 +97,18 @@ export class Results {
     this.hurry();
   }
 
+  wantFurtherPermit(): void {
+    this.pending.furtherPermitsWanted++;
+    this.hurry();
+  }
+
+  /** One line more than the log keeps is sent, which tells the executor that it is full. */
+  log(line: number, text: () => string): void {
+    if (this.logged++ > MAX_LOG_LINES) return;
+    this.pending.log.push({ line, text: text().slice(0, MAX_LOG_LINE_LENGTH) });
+    this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
+  }
+
   /** Sends at the end of this turn of the event loop, because something waits for the answer. */
   hurry(): void {
     this.immediate ??= setImmediate(() => this.flush());
@@ -107,10 +121,17 @@ export class Results {
     const { succeeded, failed, chars, ...rest } = this.pending;
     const wait = this.currentWait?.();
     [this.pending, this.currentWait] = [nothing(), undefined];
-    const counts = [chars, rest.permitsWanted, rest.callSeconds.length, rest.uncertainRows.length];
+    const counts = [
+      chars,
+      rest.permitsWanted,
+      rest.furtherPermitsWanted,
+      rest.callSeconds.length,
+      rest.uncertainRows.length,
+      rest.log.length,
+    ];
     if (!wait && !rest.fault && counts.every((count) => count === 0)) return;
     const blocks = { succeeded: joinBlock(succeeded), failed: joinBlock(failed) };
-    this.send({ ...rest, ...blocks, wait, refusalsInARow: this.refusalsInARow, log: [], failureSizes: [] });
+    this.send({ ...rest, ...blocks, wait, refusalsInARow: this.refusalsInARow, resultsLost: false, failureSizes: [] });
   }
 
   private add(block: EncodedRow[], rows: EncodedRow[]): void {
@@ -132,7 +153,9 @@ function nothing() {
   const rowsInDoubt: number[] = [];
   const samples: CallSample[] = [];
   const callSeconds: number[] = [];
+  const log: LogLine[] = [];
   return {
+    log,
     succeeded,
     failed,
     failedCalls,
@@ -146,6 +169,7 @@ function nothing() {
     successesWithoutCost: 0,
     chars: 0,
     permitsWanted: 0,
+    furtherPermitsWanted: 0,
     fault: '',
     warning: '',
   };

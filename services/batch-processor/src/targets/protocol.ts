@@ -4,7 +4,7 @@ import { messageOf } from '#platform/errors';
 import { MASK } from '#job/jobs/credentials';
 import type { Cell } from '#rows/cell';
 import type { ReplyPath } from './reply-path';
-import { CallError, type Rejection } from './target';
+import { CallError, type Rejection, type Sending } from './target';
 
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 
@@ -28,7 +28,13 @@ export interface Protocol<Request> {
   build(rows: Rows): Request;
   describe(rows: Rows): string;
   /** `token` is a bearer token, if the job has `auth`. @throws CallError */
-  send(request: Request, idempotencyKey: string, handover?: AbortSignal, token?: string): Promise<Answer>;
+  send(
+    request: Request,
+    idempotencyKey: string,
+    handover?: AbortSignal,
+    token?: string,
+    sending?: Sending,
+  ): Promise<Answer>;
   close(): Promise<void>;
 }
 
@@ -66,6 +72,8 @@ export interface ReplySchema {
 export interface ReplyFormat extends ReplySchema {
   /** The schema of the reply around a batch's results, where it is another. */
   envelope?: ReplySchema;
+  /** Set if a batch's results are in the order of its rows, whatever `index` they have. */
+  keepsOrder?: boolean;
   /** A failure by the protocol's own rules, which stands whatever the job's `reply.rejectIf` says. */
   statedFailure?(answer: Answer, share: Share): Rejection | undefined;
   /** The words of what looks like a failure. */

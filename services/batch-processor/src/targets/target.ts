@@ -48,11 +48,25 @@ export interface Call {
    * Makes one attempt, within the job's timeout. Only a call that loses nothing by it gives up at a handover.
    * @throws CallError, or the reason of `handover`.
    */
-  send(idempotencyKey: string, handover?: AbortSignal): Promise<Reply>;
+  send(idempotencyKey: string, handover?: AbortSignal, partition?: PartitionServices): Promise<Reply>;
   /** Reads the credentials again. Returns whether they differ from those of the last attempt. @throws CallError */
   renewCredentials(): Promise<boolean>;
   /** The reply that stands in for an error whose code the job accepts. */
   emptyReply(code: string): Reply;
+}
+
+/** What a call that is under way may ask of its partition. */
+export interface PartitionServices {
+  /** Waits until the rate limit allows one more request. The call's first request has its permit already. */
+  permit(): Promise<void>;
+  /** Adds a line to the run's log. `text` is asked for only while the log has room. */
+  log(line: number, text: () => string): void;
+}
+
+/** The surroundings of one attempt. `rows` is the same array in every attempt at a call. */
+export interface Sending {
+  rows: readonly Row[];
+  partition: PartitionServices;
 }
 
 export interface Reply {
@@ -133,6 +147,8 @@ export class CallError extends Error {
   /** What came with a refusal, in a job with `cost`. A protocol sets it, and a target turns it into `cost`. */
   declare answer?: Answer;
   declare cost?: number;
+  /** Set where a call does several things, so that some may have taken effect whatever its `kind` says. */
+  declare mayBePartlyDone?: boolean;
 
   constructor(
     readonly kind: CallErrorKind,

@@ -13,8 +13,8 @@ export function counted(count: number, noun: string): string {
 }
 
 /** An error on one line of a readable length, with no secret in it. */
-export function presentable(message: string): string {
+export function presentable(message: string, maxLength = MAX_ERROR_LENGTH): string {
   // Masking comes first: a secret that has been cut short or respaced would no longer be recognised.
   const line = redact(message).replaceAll(/\s+/g, ' ').trim();
-  return line.length > MAX_ERROR_LENGTH ? `${line.slice(0, MAX_ERROR_LENGTH)}…` : line;
+  return line.length > maxLength ? `${line.slice(0, maxLength)}…` : line;
 }

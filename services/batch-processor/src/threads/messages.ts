@@ -1,5 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
+import type { PartitionWorker, Send } from '../targets/processor';
 
 /** A partition's port carries its `Process` stream as it is, and says when a side has ended. */
 export type ToThread = ProcessRequest | 'end';
@@ -14,4 +15,11 @@ export interface Assignment {
   port: MessagePort;
 }
 
-export type { PartitionWorker } from '../targets/processor';
+/** Connects the worker that `start` makes to its partition's port. */
+export function workAt(port: MessagePort, start: (send: Send) => PartitionWorker): void {
+  const send = (message: FromThread): void => port.postMessage(message);
+  const worker = start(send);
+  port.on('message', (message: ToThread) => (message === 'end' ? worker.endInput() : worker.receive(message)));
+  port.on('close', () => worker.stop());
+  void worker.run().then(() => send('end'));
+}

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { join } from 'node:path';
 import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
-import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
+import { type ProcessRequest, type ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { Config } from '#platform/config';
 import { InvalidError, UnavailableError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
@@ -9,15 +9,16 @@ import { Log } from '#platform/log';
 import { Bell, Mailbox, onAbort } from '#platform/waiting';
 import { kindOf } from '#job/kinds/kinds';
 import { openTokenPort } from '../auth/shared-tokens';
-import type { Assignment, Forecast, FromThread, ToThread } from './messages';
+import { processorNamed, processorOf } from '../processors/processors';
+import { Tools } from '../processors/tools';
+import { type Assignment, type Forecast, type FromThread, type ToThread, workAt } from './messages';
 
 /** Room for new objects. More of it makes calls a little cheaper, which a thread that works alone can afford. */
 const YOUNG_MB = 24;
 
 interface Thread {
   worker: Worker;
-  /** One for each partition that it is working on. */
-  ports: Set<MessagePort>;
+  partitions: number;
   /** Whose partitions those are: the execution of a script or an adaptive job, or "" for all others. */
   tenant: string;
   /** A script that was abandoned may still be blocking it. */
@@ -31,6 +32,8 @@ interface Thread {
 @Injectable()
 export class ThreadPool implements OnModuleDestroy {
   private readonly threads = new Set<Thread>();
+  /** One for each partition, wherever it runs. */
+  private readonly ports = new Set<MessagePort>();
   private readonly partitionEnded = new Bell();
   private closing = false;
 
@@ -38,10 +41,11 @@ export class ThreadPool implements OnModuleDestroy {
     private readonly config: Config,
     private readonly peers: Peers,
     private readonly log: Log,
+    private readonly tools: Tools,
   ) {}
 
   warmUp(forecast: Forecast, partitions: number): void {
-    if (this.closing) return;
+    if (this.closing || !('start' in (processorNamed(forecast) ?? {}))) return;
     const wanted = Math.min(partitions, this.config.threads);
     while (this.threads.size < wanted) this.spawn(wanted === 1 ? 2 * YOUNG_MB : YOUNG_MB);
     for (const { worker } of this.idle.slice(0, wanted)) worker.postMessage(forecast);
@@ -55,18 +59,17 @@ export class ThreadPool implements OnModuleDestroy {
   /** Partitions end early but cleanly, so whoever takes them over repeats no call. */
   async onModuleDestroy(): Promise<void> {
     this.closing = true;
-    const ports = (): MessagePort[] => [...this.threads].flatMap((thread) => [...thread.ports]);
-    for (const port of ports())
+    for (const port of this.ports)
       port.postMessage({
         stop: { finishRetries: false, outage: false, handover: true },
         keySeeds: {},
       } satisfies ToThread);
-    await this.partitionEnded.until(() => ports().length === 0);
+    await this.partitionEnded.until(() => this.ports.size === 0);
     await Promise.all([...this.threads].map(({ worker }) => worker.terminate()));
   }
 
   private get idle(): Thread[] {
-    return [...this.threads].filter(({ ports }) => ports.size === 0);
+    return [...this.threads].filter(({ partitions }) => partitions === 0);
   }
 
   private async *relay(requests: AsyncIterable<ProcessRequest>, signal: AbortSignal): AsyncGenerator<ProcessResponse> {
@@ -76,10 +79,9 @@ export class ThreadPool implements OnModuleDestroy {
     if (!open?.job) throw new InvalidError('The first message must be `open`, with a job.');
     if (this.closing) throw new UnavailableError('This batch-processor is shutting down.');
 
-    const thread = this.threadFor(open);
     const { port1: port, port2 } = new MessageChannel();
-    thread.worker.postMessage({ open, port: port2 } satisfies Assignment, [port2]);
-    thread.ports.add(port);
+    using _worker = this.assign(open, port2, signal);
+    this.ports.add(port);
 
     const responses = new Mailbox<ProcessResponse>();
     port.on('message', (message: FromThread) => (message === 'end' ? responses.end() : responses.push(message)));
@@ -90,27 +92,49 @@ export class ThreadPool implements OnModuleDestroy {
       yield* responses;
     } finally {
       port.close();
-      thread.ports.delete(port);
-      thread.retired ||= thread.tenant !== '' && signal.aborted;
-      this.dismissIfSpare(thread);
+      this.ports.delete(port);
       this.partitionEnded.ring();
     }
+  }
+
+  /** Has the partition worked on at the other end of its port. Dispose of the result when it has ended. */
+  private assign(open: ProcessRequest_Open, port: MessagePort, signal: AbortSignal): Disposable | undefined {
+    const processor = processorOf(open.job!);
+    if ('host' in processor) {
+      try {
+        workAt(port, (send) => processor.host(open, send, this.tools));
+      } catch (error) {
+        if (!(error instanceof InvalidError)) throw error;
+        for (const message of [ProcessResponse.create({ fault: error.message }), 'end']) port.postMessage(message);
+      }
+      return undefined;
+    }
+    const thread = this.threadFor(open);
+    thread.worker.postMessage({ open, port } satisfies Assignment, [port]);
+    thread.partitions++;
+    return {
+      [Symbol.dispose]: () => {
+        thread.partitions--;
+        thread.retired ||= thread.tenant !== '' && signal.aborted;
+        this.dismissIfSpare(thread);
+      },
+    };
   }
 
   private threadFor({ job, executionId }: ProcessRequest_Open): Thread {
     const tenant = kindOf(job!).work === 'script' || job?.adaptive ? executionId : '';
     const usable = [...this.threads].filter(({ retired }) => !retired);
-    const own = usable.filter((thread) => thread.tenant === tenant).sort((a, b) => a.ports.size - b.ports.size);
+    const own = usable.filter((thread) => thread.tenant === tenant).sort((a, b) => a.partitions - b.partitions);
     // Partitions that find their concurrency together must be on one thread.
     if (job?.adaptive && own[0]) return own[0];
-    const idle = [...own, ...usable].find(({ ports }) => ports.size === 0);
+    const idle = [...own, ...usable].find(({ partitions }) => partitions === 0);
     const thread = idle ?? (own.length >= this.config.threads ? own[0]! : this.spawn());
     thread.tenant = tenant;
     return thread;
   }
 
   private dismissIfSpare(thread: Thread): void {
-    if (thread.ports.size > 0 || !(thread.retired || this.idle.length > this.config.threads)) return;
+    if (thread.partitions > 0 || !(thread.retired || this.idle.length > this.config.threads)) return;
     this.threads.delete(thread);
     void thread.worker.terminate();
   }
@@ -122,7 +146,7 @@ export class ThreadPool implements OnModuleDestroy {
       transferList: [tokens],
       resourceLimits: { maxYoungGenerationSizeMb: youngMb },
     });
-    const thread = { worker, ports: new Set<MessagePort>(), tenant: '', retired: false };
+    const thread = { worker, partitions: 0, tenant: '', retired: false };
     worker.on('error', (error) => this.log.failure('worker thread died', error));
     worker.on('exit', () => this.threads.delete(thread));
     this.threads.add(thread);

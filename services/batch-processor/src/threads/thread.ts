@@ -1,17 +1,10 @@
 import { parentPort } from 'node:worker_threads';
-import { preload, processorOf } from '../processors/processors';
-import type { Assignment, Forecast, FromThread, ToThread } from './messages';
+import { processorNamed, processorOf } from '../processors/processors';
+import { type Assignment, type Forecast, workAt } from './messages';
 
 /** The entry point of a worker thread. */
 parentPort?.on('message', (message: Assignment | Forecast) => {
-  if (typeof message === 'string') preload(message);
-  else takeOn(message);
+  if (typeof message === 'string') return void processorNamed(message);
+  const processor = processorOf(message.open.job!);
+  if ('start' in processor) workAt(message.port, (send) => processor.start(message.open, send));
 });
-
-function takeOn({ open, port }: Assignment): void {
-  const send = (message: FromThread): void => port.postMessage(message);
-  const partition = processorOf(open.job!).start(open, send);
-  port.on('message', (message: ToThread) => (message === 'end' ? partition.endInput() : partition.receive(message)));
-  port.on('close', () => partition.stop());
-  void partition.run().then(() => send('end'));
-}

@@ -17,6 +17,7 @@ interface ServerFlags {
   port: number;
   httpPort?: number;
   files?: string;
+  allowHandlers?: string;
   retention: string;
   logLevel: string;
   deactivate?: string;
@@ -43,6 +44,10 @@ export function addServerFlags(command: Command): Command {
       setting('--port <n>', 'the gRPC port; 0 picks free ones').default(4386).argParser(port),
       setting('--http-port <n>', `the port for the console and /metrics (default: ${HTTP_PORT})`).argParser(port),
       setting('--files <dir>', 'the only folder in which jobs may read and write files'),
+      setting(
+        '--allow-handlers [yes]',
+        'let jobs run the handlers under --files, with all rights of this server',
+      ).preset('yes'),
       setting('--retention <duration>', 'how long ended runs are kept').default(DEFAULT_RETENTION),
       setting('--log-level <level>', 'what to log on stderr')
         .default('info')
@@ -91,6 +96,8 @@ export function serverConfig(command: Command): Config {
   if (files && !statSync(files, { throwIfNoEntry: false })?.isDirectory()) {
     throw new InvalidError(`--files: ${files} is not a folder.`);
   }
+  const allowHandlers = isYes(flags.allowHandlers);
+  if (allowHandlers && !files) throw new InvalidError('--allow-handlers needs --files, the folder that holds them.');
   return {
     ...cluster(flags),
     ...exposure(flags),
@@ -103,6 +110,7 @@ export function serverConfig(command: Command): Config {
     scheduler: flags.scheduler,
     owner: '',
     files,
+    allowHandlers,
     maxPartitions,
     threads,
     logLevel,

@@ -5,6 +5,7 @@ import { InvalidError } from '#platform/errors';
 import { anchorPaths } from '#job/job-file/anchor-paths';
 import { captureScript } from '#job/scripts/capture';
 import { escapeTemplate } from '#job/templates/template';
+import { KIND_NAMES } from '#job/kinds/kinds';
 import { keyValue, wholeNumber } from '../flags';
 import { variablesWith } from './variables';
 import type { WorkflowFile } from '../workflows/workflow-file';
@@ -18,6 +19,7 @@ export interface JobFlags {
   proto?: string;
   http?: string;
   httpMethod?: string;
+  handler?: string;
   script?: string;
   route?: Record<string, string>;
   concurrency?: number;
@@ -34,6 +36,7 @@ const FOR_A_JOB = [
   'proto',
   'http',
   'httpMethod',
+  'handler',
   'script',
   'route',
   'concurrency',
@@ -53,7 +56,16 @@ export function addJobFlags(command: Command): Command {
     .option('--proto <file>', 'its .proto file, if the server has no reflection')
     .addOption(new Option('--http <url>', 'the URL to call, with {column} for values').conflicts('grpc'))
     .option('--http-method <method>', 'GET by default; POST sends the row as JSON')
-    .addOption(new Option('--script <file>', 'the TypeScript to run for each row').conflicts(['grpc', 'http']))
+    .addOption(
+      new Option('--handler <file>', 'the module whose function to call for each row').conflicts(['grpc', 'http']),
+    )
+    .addOption(
+      new Option('--script <file>', 'the TypeScript to run for each row, in a sandbox').conflicts([
+        'grpc',
+        'http',
+        'handler',
+      ]),
+    )
     .option('--route <name=file>', "where a script's named route goes; may be repeated", keyValue)
     .option('--concurrency <n>', 'calls in flight in each partition', wholeNumber(1))
     .option('--partitions <n>', 'split the rows into this many partitions', wholeNumber(1))
@@ -93,10 +105,10 @@ function refuse<Flags>(flags: Flags, names: readonly (keyof Flags & string)[], r
 async function jobOf(job: Job, folder: string, flags: JobFlags & WorkflowFlags): Promise<Job> {
   refuse(flags, FOR_A_WORKFLOW, 'this is a job, not a workflow');
   job.variables = variablesWith(job, flags.var ?? {}, [flags.http, flags.grpc]);
-  if (flags.script) {
-    const script = await scriptAt(flags.script, job.script);
-    job = { ...job, script, grpc: undefined, http: undefined };
-  }
+  // A flag that names a processor replaces the file's, and keeps its other settings if it is of the same kind.
+  const chosen = KIND_NAMES.find((name) => name !== 'workflow' && flags[name]);
+  for (const name of KIND_NAMES) if (chosen && name !== chosen) job[name] = undefined;
+  if (flags.script) job.script = await scriptAt(flags.script, job.script);
   return withFlags(await anchorPaths(job, resolve(folder)), flags);
 }
 
@@ -113,8 +125,9 @@ function withFlags(job: Job, flags: JobFlags): Job {
     ...(input && { input: { ...job.input, file: path(input), text: undefined, dataset: undefined, query: undefined } }),
     ...(output && { output: { ...job.output, file: path(output) } }),
     ...(rejects && { rejects: { file: path(rejects) } }),
-    ...(flags.grpc && { grpc: { ...job.grpc, ...splitTarget(flags.grpc) }, http: undefined, script: undefined }),
-    ...(flags.http && { http: { ...job.http, url: flags.http }, grpc: undefined, script: undefined }),
+    ...(flags.grpc && { grpc: { ...job.grpc, ...splitTarget(flags.grpc) } }),
+    ...(flags.http && { http: { ...job.http, url: flags.http } }),
+    ...(flags.handler && { handler: { file: resolve(flags.handler) } }),
     ...(concurrency && { concurrency }),
     ...(partitions && { partition: { fixedCount: partitions } }),
     ...(maxFailures !== undefined && { maxFailures, maxFailurePercent: undefined }),

@@ -1,4 +1,6 @@
 import { realpath } from 'node:fs/promises';
+import { existsSync } from 'node:fs';
+import { relative } from 'node:path';
 import type { Job, RowcallClient, Run, RunHandle } from '#sdk';
 import { messageOf, UnavailableError } from '#platform/errors';
 import { outputFormat } from '#connectors/formats/write-table';
@@ -21,7 +23,10 @@ import { checkReplaceable, noteFiles, type LocalFiles } from './local-files';
 export async function forServer(job: Job): Promise<{ job: Job; input?: string }> {
   const input = job.input?.file && pathOf(job.input.file);
   await checkLocalFiles(job, input);
-  const portable = { ...withOutputFiles(await kindOf(job).withSchema(filesAt()), () => ''), rejects: undefined };
+  // Code that the server runs is never sent. A path that this machine lacks can only be meant from its --files folder.
+  const onServer = (path: string): string => (existsSync(path) ? path : relative('.', path));
+  const located = kindOf(await kindOf(job).withSchema(filesAt())).withPaths(onServer);
+  const portable = { ...withOutputFiles(located, () => ''), rejects: undefined };
   return { job: await replaceCertificateFiles(portable, readText), input };
 }
 

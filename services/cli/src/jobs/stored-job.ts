@@ -45,15 +45,14 @@ function withDataIn(job: Job, folder: string): Promise<Job> {
     return absolute || !template ? template : escapeTemplate(folder) + sep + template;
   };
   const { input, rejects, triggers } = job;
+  const inFolder = (path: string): string => (isAbsolute(path) ? path : join(folder, path));
   const anchored = {
-    ...withOutputFiles(job, anchor),
+    ...withOutputFiles(kindOf(job).withPaths(inFolder), anchor),
     input: input && { ...input, file: input.file && anchor(input.file) },
     rejects: rejects && { file: anchor(rejects.file) },
     triggers: watchingIn(folder, triggers),
   };
-  return replaceCertificateFiles(withSqliteFiles(anchored, anchor), (path) =>
-    isAbsolute(path) ? path : join(folder, path),
-  );
+  return replaceCertificateFiles(withSqliteFiles(anchored, anchor), inFolder);
 }
 
 function watchingIn(folder: string, triggers: Trigger[]): Trigger[] {

@@ -32,6 +32,9 @@ export class PartitionStream {
   private readonly stopFeeding = new AbortController();
   private readonly hangUp = new AbortController();
   private readonly changed = new Bell();
+  /** Set if rows may have been called that the processor could not account for. */
+  hasLostResults = false;
+  private furtherPermitsWanted = 0;
   private accepted = false;
   private unanswered = 0;
   private allSent = false;
@@ -92,7 +95,15 @@ export class PartitionStream {
   }
 
   private pace(): Promise<void> {
-    return this.work.pacer.run((permits) => this.requests.push({ permits }), this.hangUp.signal);
+    return this.work.pacer.run((permits) => this.grant(permits), this.hangUp.signal);
+  }
+
+  /** Calls that are under way go first, so that they finish. */
+  private grant(permits: number): void {
+    const furtherPermits = Math.min(permits, this.furtherPermitsWanted);
+    this.furtherPermitsWanted -= furtherPermits;
+    if (furtherPermits > 0) this.requests.push({ furtherPermits });
+    if (permits > furtherPermits) this.requests.push({ permits: permits - furtherPermits });
   }
 
   private async meter(): Promise<void> {
@@ -112,6 +123,9 @@ export class PartitionStream {
         this.work.stopwatch.observe(response.callSeconds);
         if (this.work.meter) this.work.meter.observe(response);
         else this.work.pacer.want(response.permitsWanted);
+        this.furtherPermitsWanted += response.furtherPermitsWanted;
+        this.work.pacer.want(response.furtherPermitsWanted);
+        this.hasLostResults ||= response.resultsLost;
         this.unanswered -= this.work.ledger.add(response);
         this.work.metrics.retries.inc(response.retries);
         for (const seconds of response.callSeconds) this.work.metrics.callSeconds.observe(seconds);

@@ -121,6 +121,7 @@ export class PartitionTask implements OnApplicationBootstrap {
         failuresAllowed: ledger.failuresAllowed ?? failuresAllowed(claim),
         lastRow: last,
         borders,
+        morePartitions: claim.position + execution.maxParallel < execution.openPartitions,
         dryRun: plan.dryRun,
         samples: sampleLimit(plan),
       },
@@ -145,7 +146,8 @@ export class PartitionTask implements OnApplicationBootstrap {
       if (goesRowByRow(claim) || (await othersWaiting().catch(() => false))) stream.stop({ finishRetries: true });
     };
     using _turn = setInterval(() => void giveWay(), TURN_MS);
-    return (await stream.run()) ? 'done' : 'stopped';
+    if (await stream.run()) return 'done';
+    return stream.hasLostResults ? 'unfinished' : 'stopped';
   }
 
   /** Results are kept through an outage of the store, so that it repeats no call. */

@@ -76,6 +76,14 @@ export function warmUpRequest_ProcessorToNumber(object: WarmUpRequest_Processor)
 export interface WarmUpResponse {
 }
 
+export interface VetRequest {
+  /** With defaults filled in. */
+  job: Job | undefined;
+}
+
+export interface VetResponse {
+}
+
 export interface DiscoverRequest {
   grpc: GrpcCall | undefined;
 }
@@ -285,6 +293,10 @@ export interface ProcessRequest {
   allSent?:
     | boolean
     | undefined;
+  /** Like `permits`, in answer to `further_permits_wanted`. */
+  furtherPermits?:
+    | number
+    | undefined;
   /** With a `block`: by row number, what stands for a row in its idempotency key, where that is not its number and cells. */
   keySeeds: { [key: number]: string };
 }
@@ -313,7 +325,11 @@ export interface ProcessRequest_Open {
     | ScriptBatch
     | undefined;
   /** Of the batches that are called. A `block` never holds part of one. */
-  borders: BatchBorders | undefined;
+  borders:
+    | BatchBorders
+    | undefined;
+  /** Whether a partition that has yet to start will follow this one. */
+  morePartitions: boolean;
 }
 
 /** Start no more calls; finish those in flight. */
@@ -427,8 +443,12 @@ export interface ProcessResponse {
     | undefined;
   /** Under a rate limit or a limit to cost, this many more calls are waiting to start. */
   permitsWanted: number;
+  /** Under a rate limit, calls that are under way want to make this many more requests. They go before new calls. */
+  furtherPermitsWanted: number;
   /** The service is at fault, not a row. Rows with no result stay unprocessed. */
   fault: string;
+  /** With `fault`: the process that made the calls has died, so any row that has no result may have been called. */
+  resultsLost: boolean;
   samples: CallSample[];
   /** For metrics: how long each attempt took, and how many were not the first for their call. */
   callSeconds: number[];
@@ -569,6 +589,104 @@ export const WarmUpResponse: MessageFns<WarmUpResponse> = {
   },
   fromPartial(_: DeepPartial<WarmUpResponse>): WarmUpResponse {
     const message = createBaseWarmUpResponse();
+    return message;
+  },
+};
+
+function createBaseVetRequest(): VetRequest {
+  return { job: undefined };
+}
+
+export const VetRequest: MessageFns<VetRequest> = {
+  encode(message: VetRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): VetRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseVetRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<VetRequest>): VetRequest {
+    return VetRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<VetRequest>): VetRequest {
+    const message = createBaseVetRequest();
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    return message;
+  },
+};
+
+function createBaseVetResponse(): VetResponse {
+  return {};
+}
+
+export const VetResponse: MessageFns<VetResponse> = {
+  encode(_: VetResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): VetResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseVetResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<VetResponse>): VetResponse {
+    return VetResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<VetResponse>): VetResponse {
+    const message = createBaseVetResponse();
     return message;
   },
 };
@@ -1900,6 +2018,7 @@ function createBaseProcessRequest(): ProcessRequest {
     stop: undefined,
     hasSucceeded: undefined,
     allSent: undefined,
+    furtherPermits: undefined,
     keySeeds: {},
   };
 }
@@ -1923,6 +2042,9 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
     }
     if (message.allSent !== undefined) {
       writer.uint32(48).bool(message.allSent);
+    }
+    if (message.furtherPermits !== undefined) {
+      writer.uint32(240).uint32(message.furtherPermits);
     }
     globalThis.Object.entries(message.keySeeds).forEach(([key, value]: [string, string]) => {
       ProcessRequest_KeySeedsEntry.encode({ key: key as any, value }, writer.uint32(162).fork()).join();
@@ -1991,6 +2113,14 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
             message.allSent = reader.bool();
             continue;
           }
+          case 30: {
+            if (tag !== 240) {
+              break;
+            }
+
+            message.furtherPermits = reader.uint32();
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -2029,6 +2159,7 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
       : undefined;
     message.hasSucceeded = object.hasSucceeded ?? undefined;
     message.allSent = object.allSent ?? undefined;
+    message.furtherPermits = object.furtherPermits ?? undefined;
     message.keySeeds = (globalThis.Object.entries(object.keySeeds ?? {}) as [string, string][]).reduce(
       (acc: { [key: number]: string }, [key, value]: [string, string]) => {
         if (value !== undefined) {
@@ -2055,6 +2186,7 @@ function createBaseProcessRequest_Open(): ProcessRequest_Open {
     lastRow: 0,
     batch: undefined,
     borders: undefined,
+    morePartitions: false,
   };
 }
 
@@ -2092,6 +2224,9 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     }
     if (message.borders !== undefined) {
       BatchBorders.encode(message.borders, writer.uint32(90).fork()).join();
+    }
+    if (message.morePartitions !== false) {
+      writer.uint32(240).bool(message.morePartitions);
     }
     return writer;
   },
@@ -2197,6 +2332,14 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
             message.borders = BatchBorders.decode(reader, reader.uint32());
             continue;
           }
+          case 30: {
+            if (tag !== 240) {
+              break;
+            }
+
+            message.morePartitions = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2231,6 +2374,7 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     message.borders = (object.borders !== undefined && object.borders !== null)
       ? BatchBorders.fromPartial(object.borders)
       : undefined;
+    message.morePartitions = object.morePartitions ?? false;
     return message;
   },
 };
@@ -2470,7 +2614,9 @@ function createBaseProcessResponse(): ProcessResponse {
     rowsInDoubt: [],
     wait: undefined,
     permitsWanted: 0,
+    furtherPermitsWanted: 0,
     fault: "",
+    resultsLost: false,
     samples: [],
     callSeconds: [],
     retries: 0,
@@ -2518,8 +2664,14 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     if (message.permitsWanted !== 0) {
       writer.uint32(24).uint32(message.permitsWanted);
     }
+    if (message.furtherPermitsWanted !== 0) {
+      writer.uint32(400).uint32(message.furtherPermitsWanted);
+    }
     if (message.fault !== "") {
       writer.uint32(34).string(message.fault);
+    }
+    if (message.resultsLost !== false) {
+      writer.uint32(408).bool(message.resultsLost);
     }
     for (const v of message.samples) {
       CallSample.encode(v!, writer.uint32(42).fork()).join();
@@ -2655,12 +2807,28 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.permitsWanted = reader.uint32();
             continue;
           }
+          case 50: {
+            if (tag !== 400) {
+              break;
+            }
+
+            message.furtherPermitsWanted = reader.uint32();
+            continue;
+          }
           case 4: {
             if (tag !== 34) {
               break;
             }
 
             message.fault = reader.string();
+            continue;
+          }
+          case 51: {
+            if (tag !== 408) {
+              break;
+            }
+
+            message.resultsLost = reader.bool();
             continue;
           }
           case 5: {
@@ -2788,7 +2956,9 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     message.rowsInDoubt = object.rowsInDoubt?.map((e) => e) || [];
     message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     message.permitsWanted = object.permitsWanted ?? 0;
+    message.furtherPermitsWanted = object.furtherPermitsWanted ?? 0;
     message.fault = object.fault ?? "";
+    message.resultsLost = object.resultsLost ?? false;
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];
     message.callSeconds = object.callSeconds?.map((e) => e) || [];
     message.retries = object.retries ?? 0;
@@ -2822,6 +2992,18 @@ export const BatchProcessorServiceDefinition = {
       requestType: WarmUpRequest as typeof WarmUpRequest,
       requestStream: false,
       responseType: WarmUpResponse as typeof WarmUpResponse,
+      responseStream: false,
+      options: {},
+    },
+    /**
+     * Checks what it can of a job that has no input yet, such as whether its handler may run here.
+     * INVALID_ARGUMENT: it cannot run.
+     */
+    vet: {
+      name: "Vet",
+      requestType: VetRequest as typeof VetRequest,
+      requestStream: false,
+      responseType: VetResponse as typeof VetResponse,
       responseStream: false,
       options: {},
     },
@@ -2874,6 +3056,11 @@ export interface BatchProcessorServiceImplementation<CallContextExt = {}> {
   /** Loads what a job will need, which takes up to a second that can be spent while its input is read. */
   warmUp(request: WarmUpRequest, context: CallContext & CallContextExt): Promise<DeepPartial<WarmUpResponse>>;
   /**
+   * Checks what it can of a job that has no input yet, such as whether its handler may run here.
+   * INVALID_ARGUMENT: it cannot run.
+   */
+  vet(request: VetRequest, context: CallContext & CallContextExt): Promise<DeepPartial<VetResponse>>;
+  /**
    * Works out how a job's columns become requests and its replies become output. Calls nothing but reflection.
    * INVALID_ARGUMENT: the job does not fit the service or the input.
    */
@@ -2895,6 +3082,11 @@ export interface BatchProcessorServiceImplementation<CallContextExt = {}> {
 export interface BatchProcessorServiceClient<CallOptionsExt = {}> {
   /** Loads what a job will need, which takes up to a second that can be spent while its input is read. */
   warmUp(request: DeepPartial<WarmUpRequest>, options?: CallOptions & CallOptionsExt): Promise<WarmUpResponse>;
+  /**
+   * Checks what it can of a job that has no input yet, such as whether its handler may run here.
+   * INVALID_ARGUMENT: it cannot run.
+   */
+  vet(request: DeepPartial<VetRequest>, options?: CallOptions & CallOptionsExt): Promise<VetResponse>;
   /**
    * Works out how a job's columns become requests and its replies become output. Calls nothing but reflection.
    * INVALID_ARGUMENT: the job does not fit the service or the input.

@@ -35,7 +35,11 @@ export interface Job {
   workflow?:
     | WorkflowCall
     | undefined;
-  /** Sends many rows in each call. Needs `grpc` or `http`. Default: one row to a call. */
+  /** The function of your own to call for each row. */
+  handler?:
+    | HandlerCall
+    | undefined;
+  /** Sends many rows in each call. Needs `grpc`, `http` or `handler`. Default: one row to a call. */
   batch:
     | Batching
     | undefined;
@@ -274,7 +278,7 @@ export interface Input {
   /** The IANA zone of times that name none. */
   timeZone: string;
   /**
-   * The types of columns, where the target has no schema: a JSON body, a script or a new table. Default: cells go as
+   * The types of columns, where the target has no schema: a JSON body, a handler, a script or a new table. Default: cells go as
    * they are.
    */
   types: { [key: string]: Variable_Type };
@@ -554,6 +558,12 @@ export interface RecordType {
 export interface RecordType_FieldsEntry {
   key: string;
   value: Variable_Type;
+}
+
+/** An async function that runs in Node, with your own packages and environment. A server needs `--allow-handlers`. */
+export interface HandlerCall {
+  /** A TypeScript or JavaScript module, whose default export is the function. It is loaded afresh for every try. */
+  file: string;
 }
 
 /** A stored workflow, invoked once for each row with the row's columns as its variables. */
@@ -907,6 +917,7 @@ function createBaseJob(): Job {
     http: undefined,
     script: undefined,
     workflow: undefined,
+    handler: undefined,
     batch: undefined,
     auth: undefined,
     reply: undefined,
@@ -958,6 +969,9 @@ export const Job: MessageFns<Job> = {
     }
     if (message.workflow !== undefined) {
       WorkflowCall.encode(message.workflow, writer.uint32(50).fork()).join();
+    }
+    if (message.handler !== undefined) {
+      HandlerCall.encode(message.handler, writer.uint32(114).fork()).join();
     }
     if (message.batch !== undefined) {
       Batching.encode(message.batch, writer.uint32(58).fork()).join();
@@ -1108,6 +1122,14 @@ export const Job: MessageFns<Job> = {
             }
 
             message.workflow = WorkflowCall.decode(reader, reader.uint32());
+            continue;
+          }
+          case 14: {
+            if (tag !== 114) {
+              break;
+            }
+
+            message.handler = HandlerCall.decode(reader, reader.uint32());
             continue;
           }
           case 7: {
@@ -1380,6 +1402,9 @@ export const Job: MessageFns<Job> = {
       : undefined;
     message.workflow = (object.workflow !== undefined && object.workflow !== null)
       ? WorkflowCall.fromPartial(object.workflow)
+      : undefined;
+    message.handler = (object.handler !== undefined && object.handler !== null)
+      ? HandlerCall.fromPartial(object.handler)
       : undefined;
     message.batch = (object.batch !== undefined && object.batch !== null)
       ? Batching.fromPartial(object.batch)
@@ -3736,6 +3761,61 @@ export const RecordType_FieldsEntry: MessageFns<RecordType_FieldsEntry> = {
     const message = createBaseRecordType_FieldsEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? Variable_Type.UNSPECIFIED;
+    return message;
+  },
+};
+
+function createBaseHandlerCall(): HandlerCall {
+  return { file: "" };
+}
+
+export const HandlerCall: MessageFns<HandlerCall> = {
+  encode(message: HandlerCall, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.file !== "") {
+      writer.uint32(10).string(message.file);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): HandlerCall {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseHandlerCall();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.file = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<HandlerCall>): HandlerCall {
+    return HandlerCall.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<HandlerCall>): HandlerCall {
+    const message = createBaseHandlerCall();
+    message.file = object.file ?? "";
     return message;
   },
 };

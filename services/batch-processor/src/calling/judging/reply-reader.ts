@@ -32,7 +32,8 @@ export class ReplyReader {
 
   /** @throws InvalidError if the job reads what no reply can have. */
   static async open(scope: Scope, { replies, mapping }: Protocol<unknown>): Promise<ReplyReader> {
-    return new ReplyReader(scope, replies, await Judge.open(scope, replies), !itemsHaveIndex(scope.job, mapping));
+    const pairsByIndex = !replies.keepsOrder && !itemsHaveIndex(scope.job, mapping);
+    return new ReplyReader(scope, replies, await Judge.open(scope, replies), pairsByIndex);
   }
 
   costOf(answer: Answer): number | undefined {

@@ -1,20 +1,12 @@
 import { type StatusObject, status } from '@grpc/grpc-js';
 import { grpcRoute } from './proxy-route';
-import type { Codes } from '../../targets/codes';
 import { lostBehindProxy } from '../../targets/proxy-errors';
-import { CallError, type CallErrorKind, OversizedError } from '../../targets/target';
+import { CallError, OversizedError } from '../../targets/target';
 import { withoutBalancer } from './channel';
 import { withDetails } from './error-details';
 import { detailsOf, retryDelayMs } from './rich-status';
+import { kindOfStatus } from './status-kinds';
 import type { FailedCall } from './unary-call';
-
-const ERROR_NAMES = Object.keys(status).filter((key) => /^[A-Z]/.test(key) && key !== 'OK');
-
-export const GRPC_CODES: Codes = {
-  isAnswer: (code) => ERROR_NAMES.includes(code),
-  silences: [],
-  hint: `a gRPC error code. They are: ${ERROR_NAMES.join(', ')}`,
-};
 
 /** What we know of an attempt, besides its status. */
 export interface Attempt {
@@ -29,19 +21,6 @@ const NOT_TAKEN = /^(Stream refused by server|Write (error: write ECANCELED|fail
 const RESET_BY_SERVER = /^(Call cancelled|Bandwidth exhausted|Received RST_STREAM(?!.*internal client error))/;
 const CONNECTION_LOST = /^(Connection dropped|Write error|Received RST_STREAM|(read|write) E[A-Z]+$)/;
 const BAD_GATEWAY = /^Received HTTP status code 50[24]/;
-
-const KINDS: Partial<Record<status, CallErrorKind>> = {
-  [status.UNAVAILABLE]: 'unavailable',
-  [status.ABORTED]: 'unavailable',
-  [status.RESOURCE_EXHAUSTED]: 'throttled',
-  [status.CANCELLED]: 'unanswered',
-  [status.UNAUTHENTICATED]: 'unauthenticated',
-  [status.PERMISSION_DENIED]: 'forbidden',
-  [status.INTERNAL]: 'serverError',
-  [status.UNKNOWN]: 'serverError',
-  [status.DATA_LOSS]: 'serverError',
-  [status.UNIMPLEMENTED]: 'misconfigured',
-};
 
 export function grpcCallError(error: FailedCall, attempt: Attempt): CallError {
   const { code, details, metadata } = error;
@@ -60,7 +39,7 @@ export function grpcCallError(error: FailedCall, attempt: Attempt): CallError {
     return new OversizedError(mayBeLocal ? 'reply' : 'request', name, message);
   }
   if (BAD_GATEWAY.test(details) || lostBehindProxy(details)) return new CallError('unanswered', name, message);
-  const kind = KINDS[code] ?? 'refused';
+  const kind = kindOfStatus(code);
   if (kind === 'unauthenticated' || kind === 'misconfigured') return new CallError(kind, name, message);
   const [pushback, retryInfo] = [pushbackOf(error), retryDelayMs(metadata)];
   const asksForWait = retryInfo !== undefined || (kind === 'unavailable' && typeof pushback === 'number');

@@ -20,11 +20,12 @@ import {
 import { batchLists } from './batch-lists';
 import { addressOf, openClient } from './channel';
 import { findMethod } from './find-method';
-import { GRPC_CODES, grpcCallError } from './grpc-errors';
+import { grpcCallError } from './grpc-errors';
 import { metadataKey, metadataValue } from './metadata';
 import { ReplyDecoder } from './reply-decoder';
 import { RequestEncoder } from './request-encoder';
 import { mapRequest } from './request-mapping';
+import { GRPC_CODES } from './status-kinds';
 import { unaryCall } from './unary-call';
 
 interface GrpcRequest {

@@ -6,7 +6,7 @@ import { concatBlocks } from '#rows/block';
 import { MAX_LOG_LINES } from '#job/scripts/log';
 import { Bell } from '#platform/waiting';
 import { RowBytes } from '#rows/row-bytes';
-import type { PartitionWorker } from '../../threads/messages';
+import type { PartitionWorker } from '../../targets/processor';
 import { SegmentRunner } from './segment-runner';
 import { ScriptFault } from './sandbox/sandbox';
 import { ScriptHost } from './script-host';

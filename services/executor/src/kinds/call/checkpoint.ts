@@ -1,5 +1,5 @@
 import type { FailedCall } from '#contracts/batch_processor';
-import type { CallSample, Wait } from '#contracts/run';
+import type { CallSample, LogLine, Wait } from '#contracts/run';
 import { rowNumber, type EncodedRow } from '#rows/block';
 
 /** The rows of one call that failed, or one row that could not be sent. */
@@ -18,6 +18,7 @@ export interface Checkpoint {
   uncertainRows: number[];
   wait?: Wait;
   samples: CallSample[];
+  log: LogLine[];
   fault: string;
   warning: string;
 }
@@ -30,6 +31,7 @@ export function emptyCheckpoint(): Checkpoint {
     rowsInDoubt: [],
     uncertainRows: [],
     samples: [],
+    log: [],
     fault: '',
     warning: '',
   };

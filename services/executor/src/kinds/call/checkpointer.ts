@@ -56,11 +56,13 @@ export class Checkpointer implements Ledger {
     next.uncertainRows = next.uncertainRows.concat(uncertainRows);
     next.wait = wait ?? next.wait;
     next.samples.push(...response.samples);
+    next.log.push(...response.log);
     next.fault ||= fault;
     next.warning ||= response.warning;
     this.failedRows += taken;
     this.bytes += succeeded.length + failed.length;
-    this.hasNews ||= this.rows + rowsInDoubt.length + uncertainRows.length > 0 || Boolean(wait ?? fault);
+    this.hasNews ||=
+      this.rows + rowsInDoubt.length + uncertainRows.length + next.log.length > 0 || Boolean(wait ?? fault);
     this.changed.ring();
     return this.rows - before;
   }

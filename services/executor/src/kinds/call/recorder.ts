@@ -10,6 +10,7 @@ import { markSent } from '../../history/sent-rows';
 import { firstRowOf, rowsOf, type Checkpoint, type Rejection } from './checkpoint';
 import { addSamples, type Claim, type Commit } from '../../checkpoints/claims';
 import { overBudgetMessage } from '../../checkpoints/failure-budget';
+import { addToLog } from '../../checkpoints/run-log';
 import { OutputBlocks } from './output-blocks';
 import { Wall } from './wall';
 
@@ -45,6 +46,7 @@ export class Recorder {
       await this.accountForFailures(checkpoint, execution, db);
       execution.succeeded += succeeded.length;
       addSamples(execution, samples, claim.plan);
+      addToLog(execution, checkpoint.log);
       if (wait) setWait(execution, claim.position, wait);
       const { warnings } = execution.report;
       if (warning && !warnings.includes(warning)) {

@@ -1,0 +1,177 @@
+import { parseDuration } from '#platform/durations';
+import type { Context } from '../../../../../handler';
+import { CallError, type Sending } from '../../targets/target';
+import type { JobValues } from './job-values';
+
+/** What lasts from one attempt at a row to the next. */
+export interface Progress {
+  attempts: number;
+  /** The steps that have finished or are under way, by their name and how often it had been used before. */
+  steps?: Map<string, { result: Promise<unknown>; isDone: boolean }>;
+}
+
+/** What `ctx.retry` throws. */
+export class RetryRequest extends Error {
+  constructor(readonly afterMs: number | undefined) {
+    super('The handler asked for a retry.');
+  }
+}
+
+/** One call of the handler, within the job's timeout. */
+export class Attempt {
+  readonly number: number;
+  /** Set once the handler has called `reject` or `retry`, or has run out of time. It holds even if it is caught. */
+  private verdict?: Error;
+  private stepErrors?: Set<unknown>;
+  private stepsBegun?: Map<string, number>;
+  private abort?: AbortController;
+  private timer?: NodeJS.Timeout;
+  private fail?: (error: unknown) => void;
+  private dueAt = 0;
+  private permitsAwaited = 0;
+  private isOver = false;
+
+  constructor(
+    readonly values: JobValues,
+    readonly sending: Sending,
+    readonly key: string,
+    private readonly progress: Progress,
+    private msLeft: number,
+  ) {
+    this.number = ++progress.attempts;
+  }
+
+  /** It is costly to make, and most handlers never ask for it. */
+  get signal(): AbortSignal {
+    return (this.abort ??= new AbortController()).signal;
+  }
+
+  async run(handle: (ctx: Context) => unknown): Promise<unknown> {
+    try {
+      const returned = await new Promise((resolve, reject) => {
+        this.fail = reject;
+        this.startClock();
+        Promise.resolve(handle(new AttemptContext(this))).then(resolve, reject);
+      });
+      if (!this.verdict) return returned;
+    } catch (error) {
+      if (!this.verdict) throw error;
+    } finally {
+      this.isOver = true;
+      clearTimeout(this.timer);
+    }
+    throw this.verdict;
+  }
+
+  end(verdict: Error): never {
+    this.verdict ??= verdict;
+    throw verdict;
+  }
+
+  cameOutOfStep(error: unknown): boolean {
+    return this.stepErrors?.has(error) ?? false;
+  }
+
+  /** The time that a call waits for the rate limit does not count against its timeout. */
+  async permit(): Promise<void> {
+    if (this.permitsAwaited++ === 0) this.stopClock();
+    await this.sending.partition.permit();
+    if (--this.permitsAwaited === 0 && !this.isOver) this.startClock();
+    this.abort?.signal.throwIfAborted();
+  }
+
+  async step<T>(name: string, work: () => T | PromiseLike<T>): Promise<T> {
+    // An attempt that has timed out may still be running, and must not go on beside the next.
+    this.abort?.signal.throwIfAborted();
+    const [begun, steps] = [(this.stepsBegun ??= new Map()), (this.progress.steps ??= new Map())];
+    const uses = (begun.get(name) ?? 0) + 1;
+    begun.set(name, uses);
+    const key = `${uses} ${name}`;
+    const step = steps.get(key) ?? { result: (async () => work())(), isDone: false };
+    steps.set(key, step);
+    try {
+      const result = (await step.result) as T;
+      step.isDone = true;
+      return result;
+    } catch (error) {
+      if (steps.get(key) === step) steps.delete(key);
+      (this.stepErrors ??= new Set()).add(error);
+      throw error;
+    }
+  }
+
+  private startClock(): void {
+    this.dueAt = performance.now() + this.msLeft;
+    this.timer = setTimeout(() => this.timeOut(), this.msLeft);
+  }
+
+  private stopClock(): void {
+    clearTimeout(this.timer);
+    this.msLeft = Math.max(1, this.dueAt - performance.now());
+  }
+
+  private timeOut(): void {
+    const message = 'The handler did not finish in time. If it needs longer, raise timeout.';
+    this.verdict ??= new CallError('timeout', 'DEADLINE_EXCEEDED', message);
+    for (const [key, { isDone }] of this.progress.steps ?? []) if (!isDone) this.progress.steps!.delete(key);
+    this.fail!(this.verdict);
+    (this.abort ??= new AbortController()).abort(new DOMException(message, 'TimeoutError'));
+  }
+}
+
+/** Its functions are made when they are read, so they can be destructured and cost nothing otherwise. */
+class AttemptContext implements Context {
+  readonly idempotencyKey: string;
+  readonly line: number;
+  readonly attempt: number;
+  readonly #attempt: Attempt;
+
+  constructor(attempt: Attempt) {
+    this.idempotencyKey = attempt.key;
+    this.line = attempt.sending.rows[0]!.line;
+    this.attempt = attempt.number;
+    this.#attempt = attempt;
+  }
+
+  get signal(): AbortSignal {
+    return this.#attempt.signal;
+  }
+
+  get parameters(): Context['parameters'] {
+    return this.#attempt.values.parameters;
+  }
+
+  get variables(): Context['variables'] {
+    return this.#attempt.values.variables;
+  }
+
+  get secret(): Context['secret'] {
+    return (name) => this.#attempt.values.secret(name);
+  }
+
+  get log(): Context['log'] {
+    return (...values) => this.#attempt.values.log(this.#attempt.sending, this.line, values);
+  }
+
+  get reject(): Context['reject'] {
+    return (message) => this.#attempt.end(new CallError('refused', 'REJECTED', `${message}`, 'never'));
+  }
+
+  get retry(): Context['retry'] {
+    return ({ after } = {}) => this.#attempt.end(new RetryRequest(after === undefined ? undefined : waitMs(after)));
+  }
+
+  get permit(): Context['permit'] {
+    return () => this.#attempt.permit();
+  }
+
+  get step(): Context['step'] {
+    return (name, work) => this.#attempt.step(name, work);
+  }
+}
+
+function waitMs(after: number | string): number {
+  const ms = typeof after === 'string' ? parseDuration(after) : after;
+  if (typeof ms === 'number' && ms >= 0 && ms < Infinity) return ms;
+  throw new TypeError(`ctx.retry: after is ${JSON.stringify(after)}. Give milliseconds, or a time such as '5s'.`);
+}

@@ -1,0 +1,68 @@
+import { LosslessNumber } from 'lossless-json';
+import { messageOf } from '#platform/errors';
+import { isJsonObject } from '#rows/exact-json';
+import { type Answer, type Fields, unreadableReply } from '../../targets/protocol';
+import { CallError } from '../../targets/target';
+
+const CODE = 'OK';
+/** The field that holds a reply which is not an object, as it does for HTTP. */
+const BODY = 'body';
+const MAX_DEPTH = 100;
+
+/** The answer that a handler's return value stands for. @throws CallError if it has no form in JSON. */
+export function answerOf(returned: unknown, isBatch: boolean): Answer {
+  try {
+    if (!isBatch || returned === undefined || returned === null) return { code: CODE, reply: fieldsOf(returned) };
+    if (Array.isArray(returned)) return { code: CODE, reply: {}, results: Array.from(returned, fieldsOf) };
+  } catch (cause) {
+    throw unreadableReply('HANDLER_ERROR', messageOf(cause));
+  }
+  throw new CallError(
+    'misconfigured',
+    CODE,
+    'With batch, a handler returns an array with a reply for each row, or nothing.',
+  );
+}
+
+function fieldsOf(returned: unknown): Fields {
+  const json = jsonValue(returned, 0) ?? {};
+  return isJsonObject(json) ? json : { [BODY]: json };
+}
+
+/** A copy as JSON would give it, except that bigints keep their digits, and Maps and Sets their content. */
+function jsonValue(value: unknown, depth: number): unknown {
+  if (typeof value === 'number') return Number.isFinite(value) ? value : null;
+  if (typeof value === 'bigint') return new LosslessNumber(String(value));
+  if (typeof value === 'function' || typeof value === 'symbol') return undefined;
+  if (typeof value !== 'object' || value === null) return value;
+  if (depth > MAX_DEPTH)
+    throw new Error('It holds itself, or is nested too deeply. Return only the fields that you need.');
+  return Object.getPrototypeOf(value) === Object.prototype && !('toJSON' in value)
+    ? members(value, depth)
+    : instance(value, depth);
+}
+
+function instance(value: object, depth: number): unknown {
+  if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
+  if ('toJSON' in value && typeof value.toJSON === 'function') return jsonValue(value.toJSON(), depth + 1);
+  if (Array.isArray(value) || value instanceof Set)
+    return Array.from(value, (item) => jsonValue(item, depth + 1) ?? null);
+  if (value instanceof Map) return members(Object.fromEntries(value), depth);
+  if (value instanceof Error) return members({ error: value.message }, depth);
+  // JSON would make {} of each of these, and hide that work is unfinished or has failed.
+  const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
+  if (/^(Promise|Response|(Async)?Generator)$/.test(kind))
+    throw new Error(`It holds a ${kind}. Await or read it first.`);
+  return members(value, depth);
+}
+
+function members(object: object, depth: number): Fields {
+  const copy: Fields = { ...object };
+  for (const key in copy) {
+    if (typeof copy[key] === 'string') continue;
+    const value = jsonValue(copy[key], depth + 1);
+    if (value === undefined) delete copy[key];
+    else copy[key] = value;
+  }
+  return copy;
+}
