@@ -44,7 +44,7 @@ import { EXECUTOR_SCHEMA } from './schema';
 import { CallWork } from './kinds/call/call-work';
 import { Kinds } from './kinds/kinds';
 import { ScriptWork } from './kinds/script/script-work';
-import { Batches } from './kinds/script/batches';
+import { Segments } from './kinds/script/segments';
 import { RouteViews } from './kinds/script/route-views';
 import { ScriptFindings } from './kinds/script/script-findings';
 import { ScriptController } from './kinds/script/script.controller';
@@ -104,7 +104,7 @@ import { Increments } from './watching/increments';
     TableDelivery,
     Refusals,
     Destinations,
-    Batches,
+    Segments,
     RouteViews,
     ScriptFindings,
   ],

@@ -1,5 +1,5 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
-import { BatchRecord, BlockRecord, DatasetRecord } from './datasets/records';
+import { SegmentRecord, BlockRecord, DatasetRecord } from './datasets/records';
 import { ReplaceableFileRecord } from './delivery/records';
 import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
 import { MarkRecord } from './history/marks';
@@ -145,7 +145,7 @@ export const EXECUTOR_SCHEMA: Schema = {
   entities: [
     DatasetRecord,
     BlockRecord,
-    BatchRecord,
+    SegmentRecord,
     ExecutionRecord,
     PlanRecord,
     PartitionRecord,

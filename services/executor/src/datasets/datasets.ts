@@ -7,7 +7,7 @@ import { oneAhead } from '#platform/one-ahead';
 import { Store } from '#platform/store/store';
 import { blockPages } from './block-index';
 import { insertBlocks, type BlockRows } from './blocks';
-import { BatchRecord, BlockRecord, DatasetRecord } from './records';
+import { SegmentRecord, BlockRecord, DatasetRecord } from './records';
 import { ALL_ROWS, RowSet } from './row-set';
 
 /** How much one transaction deletes. */
@@ -95,7 +95,7 @@ export class Datasets {
       if (signal?.aborted) return;
       await this.store.write((db) => db.delete(BlockRecord, { dataset: id, firstRow: Between(first, last) }));
     }
-    await this.store.write((db) => db.delete(BatchRecord, { dataset: id }));
+    await this.store.write((db) => db.delete(SegmentRecord, { dataset: id }));
     await this.store.write((db) => db.delete(DatasetRecord, { id }));
   }
 }

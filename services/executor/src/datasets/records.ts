@@ -49,9 +49,9 @@ export class BlockRecord {
   @Column({ type: BINARY }) data!: Buffer;
 }
 
-/** A batch of a script's results, written in the same transactions as their blocks. */
+/** A segment of a script's results, written in the same transactions as their blocks. */
 @Entity('rowcall_script_batches')
-export class BatchRecord implements ScriptBatch {
+export class SegmentRecord implements ScriptBatch {
   @PrimaryColumn() dataset!: string;
   @PrimaryColumn() firstRow!: number;
   @Column() lastRow!: number;

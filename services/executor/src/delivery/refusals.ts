@@ -8,7 +8,7 @@ import { hasSideEffects } from '#job/kinds/kinds';
 import { insertBlocks } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
-import { BatchRecord, DatasetRecord } from '../datasets/records';
+import { SegmentRecord, DatasetRecord } from '../datasets/records';
 import { Executions, Superseded } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { historyOf, NewMarks } from '../history/marks';
@@ -73,10 +73,10 @@ export class Refusals {
   }
 }
 
-/** Takes a script's results, which are in order, off the sizes of their batches' routes. */
+/** Takes a script's results, which are in order, off the sizes of their segments' routes. */
 async function uncountRouted(db: EntityManager, dataset: string, results: EncodedRow[]): Promise<void> {
   while (results.length > 0) {
-    const { firstRow, routes } = await db.findOneOrFail(BatchRecord, {
+    const { firstRow, routes } = await db.findOneOrFail(SegmentRecord, {
       where: { dataset, firstRow: LessThanOrEqual(rowNumber(results.at(-1)!)) },
       order: { firstRow: 'DESC' },
     });
@@ -84,6 +84,6 @@ async function uncountRouted(db: EntityManager, dataset: string, results: Encode
     for (const result of results.splice(results.findIndex((row) => rowNumber(row) >= firstRow))) {
       for (const { route = main } of routedRowsOf(result).routed) routes[route]!.rows--;
     }
-    await db.update(BatchRecord, { dataset, firstRow }, { routes });
+    await db.update(SegmentRecord, { dataset, firstRow }, { routes });
   }
 }

@@ -10,7 +10,7 @@ import type { DatasetRecord } from '../datasets/records';
 import { routeId } from '../datasets/route-ids';
 import { planLastRow } from '../partitioning/batch-plan';
 import { planPartitions } from '../partitioning/partition-plan';
-import { Batches } from '../kinds/script/batches';
+import { Segments } from '../kinds/script/segments';
 
 export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDataset'> & {
   job: Job;
@@ -30,7 +30,7 @@ export class PlanAssembler {
   constructor(
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
-    private readonly batches: Batches,
+    private readonly segments: Segments,
   ) {}
 
   async assemble(ingredients: Ingredients): Promise<Plan> {
@@ -78,7 +78,7 @@ export class PlanAssembler {
         succeeded: await this.datasets.count(outputDataset),
         rejected: await this.datasets.count(rejectsDataset),
       },
-      cancelledRows: await this.batches.cancelledRows(outputDataset, rejectsDataset),
+      cancelledRows: await this.segments.cancelledRows(outputDataset, rejectsDataset),
       routes: routes.map(({ name }) =>
         RouteReport.create({ name, dataset: routeId({ dataset: outputDataset, route: name }) }),
       ),

@@ -1,5 +1,5 @@
 import type { EntityManager } from 'typeorm';
-import type { ProcessResponse, ScriptBatch } from '#contracts/batch_processor';
+import type { ProcessResponse, ScriptBatch as Segment } from '#contracts/batch_processor';
 import type { LogLine } from '#contracts/run';
 import { firstRowOf, rowNumber, splitBlock } from '#rows/block';
 import { decodeReject } from '#rows/reject';
@@ -9,9 +9,9 @@ import { overBudgetMessage } from '../../checkpoints/failure-budget';
 import { blockOf, insertRecords } from '../../datasets/blocks';
 import type { BlockRecord } from '../../datasets/records';
 import { beginEnding, failuresOf, type ExecutionRecord } from '../../executions/records';
-import { saveBatches } from './batches';
+import { saveSegments } from './segments';
 import { cancelLimit, cancelMessage, reachesLimit } from './cancel-policy';
-import { takeBack } from './take-back';
+import { takeBack } from './withdrawing';
 
 const LOG_FULL: LogLine = { line: 0, text: `(The log keeps only its first ${MAX_LOG_LINES} lines.)` };
 
@@ -26,13 +26,13 @@ export async function recordSteps(
   db: EntityManager,
 ): Promise<number> {
   const { outputDataset, rejectsDataset } = claim.plan;
-  // Short batches make many steps, which are written together. Of a batch, only its latest step matters.
+  // Short segments make many steps, which are written together. Of a segment, only its latest step matters.
   const blocks: BlockRecord[] = [];
-  const batches = new Map<number, ScriptBatch>();
+  const segments = new Map<number, Segment>();
   const write = async (): Promise<void> => {
     await insertRecords(db, blocks.splice(0));
-    await saveBatches(db, outputDataset, [...batches.values()]);
-    batches.clear();
+    await saveSegments(db, outputDataset, [...segments.values()]);
+    segments.clear();
   };
 
   let kept = 0;
@@ -50,13 +50,13 @@ export async function recordSteps(
     const succeeded = numbersIn(step.succeeded, step.batch.lastRow, new Set(rejected));
     if (succeeded.length > 0) blocks.push(blockOf(outputDataset, succeeded, step.succeeded));
     if (rejected.length > 0) blocks.push(blockOf(rejectsDataset, rejected, step.failed));
-    batches.set(step.batch.firstRow, step.batch);
+    segments.set(step.batch.firstRow, step.batch);
     execution.succeeded += succeeded.length;
     execution.rejected += rejected.length;
     kept++;
     if (step.batch.status !== 'CANCELLED') continue;
     await write();
-    await voidBatch(claim, step.batch, execution, db);
+    await voidSegment(claim, step.batch, execution, db);
   }
   await write();
   return kept;
@@ -81,10 +81,10 @@ function numbersIn(results: Buffer, lastRow: number, rejected: Set<number>): num
   return numbers;
 }
 
-async function voidBatch({ plan }: Claim, batch: ScriptBatch, execution: ExecutionRecord, db: EntityManager) {
-  await takeBack({ first: batch.firstRow, last: batch.lastRow }, execution, db);
+async function voidSegment({ plan }: Claim, segment: Segment, execution: ExecutionRecord, db: EntityManager) {
+  await takeBack({ first: segment.firstRow, last: segment.lastRow }, execution, db);
   const limit = cancelLimit(plan.job);
-  if (await reachesLimit(db, plan.outputDataset, batch, limit)) {
-    beginEnding(execution, 'FAILED', cancelMessage(batch, limit));
+  if (await reachesLimit(db, plan.outputDataset, segment, limit)) {
+    beginEnding(execution, 'FAILED', cancelMessage(segment, limit));
   }
 }

@@ -5,7 +5,7 @@ import { holdsOneRow, routedRowsOf } from '#rows/routed';
 /** Sparse rows grow when they are given all their cells, so they leave in blocks of about this many. */
 const BLOCK_CELLS = 200_000;
 
-/** Takes one route's rows out of one batch's results, with a cell for each of the keys. */
+/** Takes one route's rows out of one segment's results, with a cell for each of the keys. */
 export class RouteReader {
   private readonly index: number;
   private readonly places: number[];

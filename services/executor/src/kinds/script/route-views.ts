@@ -6,7 +6,7 @@ import { DatasetReader } from '../../datasets/dataset-reader';
 import type { DatasetRecord } from '../../datasets/records';
 import { routeId, type RouteRef } from '../../datasets/route-ids';
 import { ALL_ROWS, type RowRange } from '../../datasets/row-set';
-import { Batches, type BatchSummary } from './batches';
+import { Segments, type SegmentSummary } from './segments';
 import { RouteReader } from './route-reader';
 
 export interface RouteView {
@@ -23,7 +23,7 @@ export interface RouteView {
 export class RouteViews {
   constructor(
     private readonly reader: DatasetReader,
-    private readonly batches: Batches,
+    private readonly segments: Segments,
   ) {}
 
   async view(results: DatasetRecord, ref: RouteRef, drainOffset = 0): Promise<RouteView> {
@@ -31,14 +31,14 @@ export class RouteViews {
     if (!shape) throw new NotFoundError(`There is no dataset "${routeId(ref)}".`);
     const starts = ref.firstRow === undefined ? ALL_ROWS : { first: ref.firstRow, last: ref.firstRow };
 
-    const sibling = ref.fieldsFrom === undefined ? undefined : await this.batches.get(results.id, ref.fieldsFrom);
+    const sibling = ref.fieldsFrom === undefined ? undefined : await this.segments.get(results.id, ref.fieldsFrom);
     const keys = new Set(sibling && routeIn(sibling, ref)?.fields);
     let [count, last] = [0, 0];
-    for await (const batch of this.batches.of(results.id, starts)) {
-      const route = routeIn(batch, ref);
+    for await (const segment of this.segments.of(results.id, starts)) {
+      const route = routeIn(segment, ref);
       for (const key of route?.fields ?? []) keys.add(key);
       count += route?.rows ?? 0;
-      if (route) last = batch.lastRow;
+      if (route) last = segment.lastRow;
     }
     const picks =
       shape.fields.length > 0
@@ -54,44 +54,44 @@ export class RouteViews {
     };
   }
 
-  /** The part of each committed batch, with its number for `{batch}`. */
+  /** The part of each committed segment, with its number for `{batch}`. */
   async *parts(ref: RouteRef): AsyncGenerator<{ batch: number; dataset: string }> {
     const sibling = await this.firstWithRows(ref);
-    let batch = 0;
-    for await (const summary of this.batches.of(ref.dataset)) {
-      batch++;
+    let number = 0;
+    for await (const summary of this.segments.of(ref.dataset)) {
+      number++;
       if (summary.status !== 'COMMITTED') continue;
       const fieldsFrom = routeIn(summary, ref) ? undefined : sibling?.firstRow;
-      yield { batch, dataset: routeId({ ...ref, firstRow: summary.firstRow, fieldsFrom }) };
+      yield { batch: number, dataset: routeId({ ...ref, firstRow: summary.firstRow, fieldsFrom }) };
     }
   }
 
-  private async firstWithRows(ref: RouteRef): Promise<BatchSummary | undefined> {
-    for await (const batch of this.batches.of(ref.dataset)) {
-      if (batch.status === 'COMMITTED' && routeIn(batch, ref)) return batch;
+  private async firstWithRows(ref: RouteRef): Promise<SegmentSummary | undefined> {
+    for await (const segment of this.segments.of(ref.dataset)) {
+      if (segment.status === 'COMMITTED' && routeIn(segment, ref)) return segment;
     }
     return undefined;
   }
 
-  /** Walks the batches and their results side by side. No block of results reaches across a batch's border. */
+  /** Walks the segments and their results side by side. No block of results reaches across a segment's border. */
   private async *blocks(ref: RouteRef, range: RowRange, keys: string[], drainOffset: number): AsyncGenerator<Buffer> {
     if (keys.length > MAX_COLUMNS) throw new InvalidError(tooManyRoutedKeys(ref.route));
     const { dataset } = ref;
     const results = this.reader.stored(dataset, range);
     let next = await results.next();
-    for await (const batch of this.batches.of(dataset, range)) {
-      const route = routeIn(batch, ref);
-      const reader = route && new RouteReader(batch.routes, ref.route, keys);
-      for (; !next.done && next.value.first <= batch.lastRow; next = await results.next()) {
+    for await (const segment of this.segments.of(dataset, range)) {
+      const route = routeIn(segment, ref);
+      const reader = route && new RouteReader(segment.routes, ref.route, keys);
+      for (; !next.done && next.value.first <= segment.lastRow; next = await results.next()) {
         if (reader) yield* reader.read(next.value.data);
       }
       if (!reader || !route.drained) continue;
-      yield* reader.readDrained((await this.batches.get(dataset, batch.firstRow)).drained, drainOffset);
+      yield* reader.readDrained((await this.segments.get(dataset, segment.firstRow)).drained, drainOffset);
     }
   }
 }
 
-function routeIn({ routes }: BatchSummary, { route }: RouteRef) {
+function routeIn({ routes }: SegmentSummary, { route }: RouteRef) {
   return routes.find(({ name }) => name === route);
 }
 

@@ -5,7 +5,7 @@ import { MAX_COLUMNS, tooManyRoutedKeys } from '#rows/column-limit';
 import { isPerBatch } from '#job/scripts/batch-files';
 import { Datasets } from '../../datasets/datasets';
 import type { FullPlan } from '../../executions/executions';
-import { Batches } from './batches';
+import { Segments } from './segments';
 import { cancelLimit, cancelMessage, firstToReach } from './cancel-policy';
 import { RouteViews } from './route-views';
 
@@ -14,7 +14,7 @@ import { RouteViews } from './route-views';
 export class ScriptFindings {
   constructor(
     private readonly datasets: Datasets,
-    private readonly batches: Batches,
+    private readonly segments: Segments,
     private readonly views: RouteViews,
   ) {}
 
@@ -32,14 +32,14 @@ export class ScriptFindings {
     return { ...report, routes, warnings };
   }
 
-  /** Why its batches keep the run from completing. Those of earlier tries count too. */
+  /** Why its segments keep the run from completing. Those of earlier tries count too. */
   async objection(plan: FullPlan): Promise<string | undefined> {
     const limit = cancelLimit(plan.job);
-    const batch = await firstToReach(this.batches.of(plan.outputDataset), limit);
-    return batch ? cancelMessage(batch, limit) : this.excessOfColumns(plan);
+    const segment = await firstToReach(this.segments.of(plan.outputDataset), limit);
+    return segment ? cancelMessage(segment, limit) : this.excessOfColumns(plan);
   }
 
-  /** Each batch has kept to the limit, but together they may not. */
+  /** Each segment has kept to the limit, but together they may not. */
   private async excessOfColumns({ job, outputDataset: dataset }: FullPlan): Promise<string | undefined> {
     if (!job.script) return undefined;
     const results = await this.datasets.get(dataset);
@@ -52,8 +52,8 @@ export class ScriptFindings {
 
   /** The model is committed with the last row, so a try that finds no row left to do still reports it. */
   private async modelIn(results: string): Promise<string> {
-    for await (const { status, firstRow } of this.batches.of(results)) {
-      if (status === 'COMMITTED') return (await this.batches.get(results, firstRow)).state;
+    for await (const { status, firstRow } of this.segments.of(results)) {
+      if (status === 'COMMITTED') return (await this.segments.get(results, firstRow)).state;
     }
     return '';
   }

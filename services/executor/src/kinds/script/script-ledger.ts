@@ -1,17 +1,15 @@
-import { Between } from 'typeorm';
 import type { ProcessResponse } from '#contracts/batch_processor';
 import { decodeRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { Bell, onAbort } from '#platform/waiting';
-import { failuresAllowed, type Claim, type Commit } from '../../checkpoints/claims';
+import type { Claim, Commit } from '../../checkpoints/claims';
 import type { Admitted, Ledger } from '../../checkpoints/ledger';
-import { insertBlocks, sliceRows, type JoinedRows } from '../../datasets/blocks';
+import { insertBlocks, sliceRows } from '../../datasets/blocks';
 import type { DatasetReader } from '../../datasets/dataset-reader';
-import { BatchRecord } from '../../datasets/records';
 import { ALL_ROWS, type RowRange } from '../../datasets/row-set';
-import type { Batches, BatchSummary } from './batches';
+import type { Segments, SegmentSummary } from './segments';
 import { recordSteps } from './record-steps';
-import { takeBack } from './take-back';
+import { withdraw } from './withdrawing';
 
 const MAX_BYTES = 8 << 20;
 const MAX_DELAY_MS = 250;
@@ -40,7 +38,7 @@ export class ScriptLedger implements Ledger {
     private readonly claim: Claim,
     commit: Commit,
     private readonly reader: DatasetReader,
-    private readonly batches: Batches,
+    private readonly segments: Segments,
   ) {
     this.startsOver = claim.plan.binding.moduleState !== undefined;
     // Rows that a crash would undo are no progress. Otherwise a row that kills its worker would be run for ever.
@@ -56,40 +54,17 @@ export class ScriptLedger implements Ledger {
     const done = await this.reader.rowSet([outputDataset, rejectsDataset], partition);
     const [firstMissing] = done.missing(wanted);
     if (this.startsOver && firstMissing !== undefined) {
-      await this.withdraw(partition);
+      this.failuresAllowed = await withdraw(this.claim, this.commit, this.reader, this.segments);
       return this.startAt(partition.first, wanted);
     }
-    for await (const batch of this.batches.of(outputDataset, partition)) {
-      if (batch.status === 'OPEN') this.resume.batch = await this.batches.get(outputDataset, batch.firstRow);
-      if (batch.status !== 'CANCELLED' || done.has(batch.lastRow)) continue;
-      await this.rejectRows(batch);
-      done.add(batch.firstRow, batch.lastRow);
+    for await (const segment of this.segments.of(outputDataset, partition)) {
+      if (segment.status === 'OPEN') this.resume.batch = await this.segments.get(outputDataset, segment.firstRow);
+      if (segment.status !== 'CANCELLED' || done.has(segment.lastRow)) continue;
+      await this.rejectRows(segment);
+      done.add(segment.firstRow, segment.lastRow);
     }
     const [first = Infinity] = done.missing(wanted);
     return this.startAt(first, wanted);
-  }
-
-  /** Undoes all that earlier attempts have committed, since the module state that they had built up is lost. */
-  private async withdraw(partition: RowRange): Promise<void> {
-    const { outputDataset: dataset, rejectsDataset } = this.claim.plan;
-    if ((await this.batches.of(dataset, partition).next()).done) return;
-    const cancelled = await this.batches.cancelledRows(dataset, rejectsDataset, partition);
-    const [from, to] = [await this.lineOf(partition.first), await this.lineOf(partition.last)];
-    await this.commit(async (execution, db) => {
-      await takeBack(partition, execution, db);
-      await db.delete(BatchRecord, { dataset, firstRow: Between(partition.first, partition.last) });
-      execution.cancelled -= cancelled;
-      // What other hooks than `consume` have logged has no line, and may come from any partition.
-      const stays = ({ line }: { line: number }) => execution.partitions > 1 && (line < from || line > to);
-      const { log, samples } = execution.report;
-      execution.report = { ...execution.report, log: log.filter(stays), samples: samples.filter(stays) };
-      this.failuresAllowed = failuresAllowed({ ...this.claim, execution });
-    });
-  }
-
-  private async lineOf(row: number): Promise<number> {
-    const { value } = await this.reader.stretch(this.claim.plan.inputDataset, { first: row, last: row }).next();
-    return decodeRow(String((value as JoinedRows).data)).line;
   }
 
   private startAt(first: number, wanted: RowRange): this {
@@ -131,9 +106,9 @@ export class ScriptLedger implements Ledger {
       await this.changed.until(() => this.steps.length > 0 || this.ended);
       if (this.steps.length === 0) return;
       await this.changed.untilAtMost(MAX_DELAY_MS, () => this.ended || this.isHalfAnswered());
-      for (const batch of await this.checkpoint(this.steps.splice(0))) {
-        if (batch.status === 'CANCELLED') await this.rejectRows(batch);
-        this.committedThrough = batch.lastRow;
+      for (const segment of await this.checkpoint(this.steps.splice(0))) {
+        if (segment.status === 'CANCELLED') await this.rejectRows(segment);
+        this.committedThrough = segment.lastRow;
       }
       this.buffered = this.buffered.filter(({ last }) => last > this.committedThrough);
       this.changed.ring();
@@ -144,18 +119,18 @@ export class ScriptLedger implements Ledger {
     return 2 * ((this.buffered.at(-1)?.last ?? 0) - this.answeredThrough) <= this.held();
   }
 
-  /** Returns the batches of the steps that were kept. */
-  private async checkpoint(steps: ProcessResponse[]): Promise<BatchSummary[]> {
+  /** Returns the segments of the steps that were kept. */
+  private async checkpoint(steps: ProcessResponse[]): Promise<SegmentSummary[]> {
     let kept = 0;
     await this.commit(async (execution, db) => {
       kept = await recordSteps(this.claim, steps, execution, db);
     });
     this.broken = kept < steps.length;
-    return steps.slice(0, kept).flatMap(({ batch }) => batch ?? []);
+    return steps.slice(0, kept).flatMap((step) => step.batch ?? []);
   }
 
-  /** A page at a time, since a batch may be the whole of a large file. */
-  private async rejectRows({ firstRow, lastRow, reason }: BatchSummary): Promise<void> {
+  /** A page at a time, since a segment may be the whole of a large file. */
+  private async rejectRows({ firstRow, lastRow, reason }: SegmentSummary): Promise<void> {
     const { inputDataset, rejectsDataset } = this.claim.plan;
     const done = await this.reader.rowSet([rejectsDataset], { first: firstRow, last: lastRow });
     for await (const rows of this.reader.rowsExcept(inputDataset, done)) {

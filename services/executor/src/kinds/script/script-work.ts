@@ -6,7 +6,7 @@ import { Datasets } from '../../datasets/datasets';
 import type { RowRange } from '../../datasets/row-set';
 import type { FullPlan } from '../../executions/executions';
 import { planPartitions } from '../../partitioning/partition-plan';
-import { Batches } from './batches';
+import { Segments } from './segments';
 import { ScriptLedger } from './script-ledger';
 
 @Injectable()
@@ -17,16 +17,16 @@ export class ScriptWork implements Work {
   constructor(
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
-    private readonly batches: Batches,
+    private readonly segments: Segments,
   ) {}
 
   openLedger({ claim, commit, range }: Attempt): Promise<Ledger> {
-    return new ScriptLedger(claim, commit, this.reader, this.batches).recover(claim.rows, range);
+    return new ScriptLedger(claim, commit, this.reader, this.segments).recover(claim.rows, range);
   }
 
   /**
    * A row's result depends on the rows before it, and a corrected row may even
-   * end a batch somewhere else, so every partition with a rejected row is run again from its start.
+   * end a segment somewhere else, so every partition with a rejected row is run again from its start.
    */
   async outputForRedrive({ job, rows, outputDataset, rejectsDataset }: FullPlan): Promise<string> {
     const output = await this.datasets.get(outputDataset);
@@ -36,7 +36,7 @@ export class ScriptWork implements Work {
       (range) => !rejected.hasAny(range),
     );
     const copy = await this.datasets.create(output, this.blocksIn(output.id, clean));
-    for (const range of clean) await this.batches.copy(output.id, copy.id, range);
+    for (const range of clean) await this.segments.copy(output.id, copy.id, range);
     return copy.id;
   }
 
