@@ -277,6 +277,7 @@ describeWithChromium('the console', () => {
     await button('Add a record type').click();
     await page.getByLabel('Type of amount').selectOption('REAL');
     await expectText('It compiles');
+    await expectText('It has no module state');
     await button('Try the first 20 rows').click();
     await expectText('20 rows passed');
     await expectText('57', card('Output'));

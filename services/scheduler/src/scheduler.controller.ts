@@ -61,8 +61,8 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async checkWorkflow({ workflow, options }: contract.CheckWorkflowRequest, { signal }: CallContext) {
-    const { steps } = await this.planner.plan(workflow ?? Workflow.create(), options ?? Submission.create(), signal);
-    return { mermaid: mermaid(steps) };
+    const { steps, scripts } = await this.planner.plan(workflow ?? Workflow.create(), options ?? Submission.create(), signal);
+    return { mermaid: mermaid(steps), scripts };
   }
 
   async selectNodes({ workflow, options }: contract.SelectNodesRequest) {

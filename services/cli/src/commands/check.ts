@@ -51,6 +51,7 @@ async function checkWorkflow(file: WorkflowFile, { node, teach, json }: CheckFla
   const checked = await client.scheduler.checkWorkflow({ workflow, options: { node, teach } });
   if (json) return printJson('CheckWorkflowResponse', CheckWorkflowResponse, checked);
   say('The workflow is valid.');
+  for (const { name, moduleState } of checked.scripts) say(`Node ${name}: ${describeResuming(moduleState)}`);
   print(checked.mermaid);
 }
 

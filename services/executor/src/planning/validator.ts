@@ -36,6 +36,7 @@ export class Validator {
       inputFile,
       trainable: check?.outline.some(({ kind, name }) => kind === 'HOOK' && name === 'train') ?? false,
       neverRoutes: check?.routes.length === 0 && !check.computedRoutes,
+      moduleState: check?.moduleState,
     };
   }
 }

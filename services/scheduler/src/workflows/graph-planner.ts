@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { ValidateResponse } from '#contracts/executor';
 import { Input, Job, Output } from '#contracts/job';
-import type { Submission } from '#contracts/scheduler';
+import type { CheckWorkflowResponse, Submission } from '#contracts/scheduler';
 import { Step, type Graph, type Workflow } from '#contracts/workflow';
 import { Config } from '#platform/config';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
@@ -21,7 +21,7 @@ export class GraphPlanner {
   ) {}
 
   /** @throws InvalidError for whatever can be known to be wrong before any node has run. */
-  async plan(workflow: Workflow, options: Submission, signal: AbortSignal): Promise<Graph> {
+  async plan(workflow: Workflow, options: Submission, signal: AbortSignal): Promise<Graph & Pick<CheckWorkflowResponse, 'scripts'>> {
     if (options.limit > 0)
       throw new InvalidError("A workflow cannot have a limit, since later nodes need earlier ones' results.");
     const leaves = inDependencyOrder(flatten(workflow));
@@ -31,8 +31,9 @@ export class GraphPlanner {
     const steps: Step[] = [];
     const writers = new Map<string, string>();
     const silent = new Set<string>();
+    const scripts: CheckWorkflowResponse['scripts'] = [];
     for (const leaf of leaves) {
-      const { trainable, files, inputFile, neverRoutes } = leaf.skipped
+      const { trainable, files, inputFile, neverRoutes, moduleState } = leaf.skipped
         ? ValidateResponse.create()
         : await this.validate(leaf, signal);
       const writer = steps.find(({ name }) => name === writers.get(inputFile));
@@ -42,6 +43,7 @@ export class GraphPlanner {
           throw new InvalidError(`Nodes ${writers.get(file)} and ${leaf.name} both write ${file}.`);
         writers.set(file, leaf.name);
       }
+      if (leaf.job.script && !leaf.skipped) scripts.push({ name: leaf.name, moduleState });
       if (neverRoutes) silent.add(leaf.name);
       if (!leaf.skipped) refuseSilentSources(leaf, silent);
       if (options.dryRun) leaf.skipped ||= obstacleToDryRun(leaf, steps);
@@ -57,7 +59,7 @@ export class GraphPlanner {
       steps.push(Step.create({ ...leaf, deactivate, trainer: trainer ? trainer.name : '' }));
     }
     const deactivate = deactivateSetting(workflow.variables) ?? workflow.deactivate ?? this.config.deactivate ?? false;
-    return { steps, deactivate, acceptChanges: options.acceptChanges, fresh: options.fresh, warnings: [] };
+    return { steps, scripts, deactivate, acceptChanges: options.acceptChanges, fresh: options.fresh, warnings: [] };
   }
 
   /** The jobs that would run. @throws InvalidError */

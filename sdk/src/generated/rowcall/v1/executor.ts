@@ -21,6 +21,7 @@ import {
   stop_CauseToNumber,
   Wait,
 } from "./run";
+import { SourcePosition } from "./script";
 
 /** Everything that a try needs in order to start. */
 export interface Plan {
@@ -156,6 +157,8 @@ export interface ValidateResponse {
   neverRoutes: boolean;
   /** The real path of the file that it reads, if any. */
   inputFile: string;
+  /** Of a script, as in `CheckScriptResponse`. */
+  moduleState?: SourcePosition | undefined;
 }
 
 export interface DigestInputRequest {
@@ -1338,7 +1341,7 @@ export const ValidateRequest: MessageFns<ValidateRequest> = {
 };
 
 function createBaseValidateResponse(): ValidateResponse {
-  return { trainable: false, files: [], neverRoutes: false, inputFile: "" };
+  return { trainable: false, files: [], neverRoutes: false, inputFile: "", moduleState: undefined };
 }
 
 export const ValidateResponse: MessageFns<ValidateResponse> = {
@@ -1354,6 +1357,9 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
     }
     if (message.inputFile !== "") {
       writer.uint32(34).string(message.inputFile);
+    }
+    if (message.moduleState !== undefined) {
+      SourcePosition.encode(message.moduleState, writer.uint32(42).fork()).join();
     }
     return writer;
   },
@@ -1403,6 +1409,14 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
             message.inputFile = reader.string();
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.moduleState = SourcePosition.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1424,6 +1438,9 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
     message.files = object.files?.map((e) => e) || [];
     message.neverRoutes = object.neverRoutes ?? false;
     message.inputFile = object.inputFile ?? "";
+    message.moduleState = (object.moduleState !== undefined && object.moduleState !== null)
+      ? SourcePosition.fromPartial(object.moduleState)
+      : undefined;
     return message;
   },
 };

@@ -105,6 +105,14 @@ export interface CheckWorkflowRequest {
 export interface CheckWorkflowResponse {
   /** The graph as a Mermaid flowchart. */
   mermaid: string;
+  /** The nodes that would run a script. */
+  scripts: CheckWorkflowResponse_ScriptNode[];
+}
+
+export interface CheckWorkflowResponse_ScriptNode {
+  name: string;
+  /** As in `CheckScriptResponse`. */
+  moduleState?: SourcePosition | undefined;
 }
 
 export interface SelectNodesRequest {
@@ -1015,13 +1023,16 @@ export const CheckWorkflowRequest: MessageFns<CheckWorkflowRequest> = {
 };
 
 function createBaseCheckWorkflowResponse(): CheckWorkflowResponse {
-  return { mermaid: "" };
+  return { mermaid: "", scripts: [] };
 }
 
 export const CheckWorkflowResponse: MessageFns<CheckWorkflowResponse> = {
   encode(message: CheckWorkflowResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.mermaid !== "") {
       writer.uint32(10).string(message.mermaid);
+    }
+    for (const v of message.scripts) {
+      CheckWorkflowResponse_ScriptNode.encode(v!, writer.uint32(18).fork()).join();
     }
     return writer;
   },
@@ -1047,6 +1058,14 @@ export const CheckWorkflowResponse: MessageFns<CheckWorkflowResponse> = {
             message.mermaid = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.scripts.push(CheckWorkflowResponse_ScriptNode.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1065,6 +1084,76 @@ export const CheckWorkflowResponse: MessageFns<CheckWorkflowResponse> = {
   fromPartial(object: DeepPartial<CheckWorkflowResponse>): CheckWorkflowResponse {
     const message = createBaseCheckWorkflowResponse();
     message.mermaid = object.mermaid ?? "";
+    message.scripts = object.scripts?.map((e) => CheckWorkflowResponse_ScriptNode.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseCheckWorkflowResponse_ScriptNode(): CheckWorkflowResponse_ScriptNode {
+  return { name: "", moduleState: undefined };
+}
+
+export const CheckWorkflowResponse_ScriptNode: MessageFns<CheckWorkflowResponse_ScriptNode> = {
+  encode(message: CheckWorkflowResponse_ScriptNode, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.moduleState !== undefined) {
+      SourcePosition.encode(message.moduleState, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): CheckWorkflowResponse_ScriptNode {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseCheckWorkflowResponse_ScriptNode();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.moduleState = SourcePosition.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<CheckWorkflowResponse_ScriptNode>): CheckWorkflowResponse_ScriptNode {
+    return CheckWorkflowResponse_ScriptNode.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<CheckWorkflowResponse_ScriptNode>): CheckWorkflowResponse_ScriptNode {
+    const message = createBaseCheckWorkflowResponse_ScriptNode();
+    message.name = object.name ?? "";
+    message.moduleState = (object.moduleState !== undefined && object.moduleState !== null)
+      ? SourcePosition.fromPartial(object.moduleState)
+      : undefined;
     return message;
   },
 };
