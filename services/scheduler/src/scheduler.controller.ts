@@ -61,7 +61,11 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async checkWorkflow({ workflow, options }: contract.CheckWorkflowRequest, { signal }: CallContext) {
-    const { steps, scripts } = await this.planner.plan(workflow ?? Workflow.create(), options ?? Submission.create(), signal);
+    const { steps, scripts } = await this.planner.plan(
+      workflow ?? Workflow.create(),
+      options ?? Submission.create(),
+      signal,
+    );
     return { mermaid: mermaid(steps), scripts };
   }
 

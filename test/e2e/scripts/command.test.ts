@@ -66,8 +66,13 @@ test('check takes a script, with or without an input', async () => {
     );
   }
 
-  work.write('counting.json', { name: 'counting', nodes: [{ name: 'count', job: { input: { file: 'in.csv' }, script: { file: 'counter.ts' } } }] });
-  expect((await work.rowcall('check', 'counting.json', server)).stderr).toContain('Node count: It has module state (counter.ts:2)');
+  work.write('counting.json', {
+    name: 'counting',
+    nodes: [{ name: 'count', job: { input: { file: 'in.csv' }, script: { file: 'counter.ts' } } }],
+  });
+  expect((await work.rowcall('check', 'counting.json', server)).stderr).toContain(
+    'Node count: It has module state (counter.ts:2)',
+  );
 
   work.write('typo.ts', "import type { Row } from 'rowcall/script';\nexport const consume = (row: Row) => row.amont;");
   const { code, stderr } = await work.rowcall('check', 'typo.ts', '--input', 'in.csv', server);

@@ -34,25 +34,19 @@ export const stories = {
       computed: KINDS("['even', 'odd'].map((name) => ({ name }))"),
     };
     work.write('kinds.csv', customers(ROWS));
-    const run = (name) => [
-      'run',
-      '--name',
-      name,
-      '--input',
-      'kinds.csv',
-      '--script',
-      `${name}.ts`,
-      '--output',
-      `${name}.csv`,
-    ];
     for (const [name, source] of Object.entries(scripts)) {
-      work.write(`${name}.ts`, source);
-      expect(await rowcall(...run(name), '--limit', '4')).toMatchObject({ json: { result: 'STOPPED' } });
+      work.write(`${name}.json`, {
+        name,
+        input: { file: 'kinds.csv' },
+        script: { source },
+        output: { file: `${name}.csv` },
+      });
+      expect(await rowcall('run', `${name}.json`, '--limit', '4')).toMatchObject({ json: { result: 'STOPPED' } });
     }
 
     return async ({ rowcall }) => {
       for (const name of Object.keys(scripts)) {
-        expect(await rowcall(...run(name))).toMatchObject({ code: 0, json: { tries: 2 } });
+        expect(await rowcall('run', `${name}.json`)).toMatchObject({ code: 0, json: { tries: 2 } });
         expect(work.read(`${name}.csv`)).toBe('name,count\nodd,5\neven,5\n');
       }
     };

@@ -21,7 +21,11 @@ export class GraphPlanner {
   ) {}
 
   /** @throws InvalidError for whatever can be known to be wrong before any node has run. */
-  async plan(workflow: Workflow, options: Submission, signal: AbortSignal): Promise<Graph & Pick<CheckWorkflowResponse, 'scripts'>> {
+  async plan(
+    workflow: Workflow,
+    options: Submission,
+    signal: AbortSignal,
+  ): Promise<Graph & Pick<CheckWorkflowResponse, 'scripts'>> {
     if (options.limit > 0)
       throw new InvalidError("A workflow cannot have a limit, since later nodes need earlier ones' results.");
     const leaves = inDependencyOrder(flatten(workflow));

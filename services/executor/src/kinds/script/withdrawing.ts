@@ -8,7 +8,12 @@ import type { ExecutionRecord } from '../../executions/records';
 import type { Segments } from './segments';
 
 /** Undoes in one checkpoint all that has been committed for the partition. Returns how many rows may then fail. */
-export async function withdraw(claim: Claim, commit: Commit, reader: DatasetReader, segments: Segments): Promise<number> {
+export async function withdraw(
+  claim: Claim,
+  commit: Commit,
+  reader: DatasetReader,
+  segments: Segments,
+): Promise<number> {
   const { rows, plan } = claim;
   const dataset = plan.outputDataset;
   let allowed = failuresAllowed(claim);
