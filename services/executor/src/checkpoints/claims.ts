@@ -6,7 +6,8 @@ import { updateByKey } from '#platform/store/by-key';
 import type { Work } from '#platform/store/store';
 import type { RowRange } from '../datasets/row-set';
 import { Executions, Superseded, type Edit, type FullPlan } from '../executions/executions';
-import { beginEnding, failuresOf, PartitionRecord, type ExecutionRecord } from '../executions/records';
+import { failuresOf, PartitionRecord, type ExecutionRecord } from '../executions/records';
+import { record } from '../executions/transitions';
 import type { PartitionRef } from '../executions/task-ids';
 import { setWait } from '../executions/waits';
 import { clearSent } from '../history/sent-rows';
@@ -118,7 +119,7 @@ export class Claims {
       const { crashes } = await heldPartition(db, claim);
       setWait(execution, claim.position);
       if (how === 'done' || how === 'stopped') await clearSent(db, claim);
-      if (failure) beginEnding(execution, 'FAILED', failure);
+      if (failure) record(execution, { type: 'fail', message: failure });
       again = how !== 'done' && execution.state === 'RUNNING';
       if (again) {
         const counted = how === 'crashed' ? crashes : Math.max(0, crashes - 1);

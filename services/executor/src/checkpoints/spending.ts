@@ -1,5 +1,6 @@
 import type { Spending } from '#contracts/run';
-import { beginEnding, type ExecutionRecord } from '../executions/records';
+import type { ExecutionRecord } from '../executions/records';
+import { record } from '../executions/transitions';
 
 /** What the calls of a partition have added to the run's cost since its last checkpoint. */
 export interface Charges {
@@ -35,6 +36,6 @@ export function charge(execution: ExecutionRecord, { cost, replies, successesWit
   const warning = `Some replies had no number at ${spending.of}, and added nothing to the cost.`;
   if (spending.replies === 0) {
     const problem = `The first reply has no number at ${spending.of}, so the cost cannot be added up.`;
-    beginEnding(execution, 'FAILED', `${problem} Correct cost.of: --limit 1 shows a reply.`);
+    record(execution, { type: 'fail', message: `${problem} Correct cost.of: --limit 1 shows a reply.` });
   } else if (!report.warnings.includes(warning)) execution.report.warnings = [...report.warnings, warning];
 }

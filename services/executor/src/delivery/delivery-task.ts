@@ -15,6 +15,7 @@ import { replyKeys } from '../datasets/reply-columns';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
 import { ExecutionRecord, MAX_CRASHES } from '../executions/records';
+import { record } from '../executions/transitions';
 import { DELIVERY_QUEUE, parseTaskId, taskId } from '../executions/task-ids';
 import { DoubtFindings } from '../history/doubt-findings';
 import { ScriptFindings } from '../kinds/script/script-findings';
@@ -103,7 +104,8 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     report.precedents = [...ofInput, ...(ofLoad.precedents ?? [])];
     await this.executions.change(claimed, (execution) => {
       if (execution.deliveries !== claimed.deliveries) throw new Superseded();
-      Object.assign(execution, verdict, { report });
+      execution.report = report;
+      record(execution, { type: 'delivered', verdict });
     });
   }
 
@@ -137,9 +139,8 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
 function claim(execution: ExecutionRecord): void {
   execution.deliveries++;
   if (execution.deliveryCrashes++ < MAX_CRASHES) return;
-  const crashes =
+  const message =
     `A worker died ${MAX_CRASHES} times in a row while it delivered the results, perhaps for lack of memory. ` +
     'The results are kept, and a restart delivers them.';
-  execution.state = 'FAILED';
-  execution.message = `${execution.ending ? execution.message : ''} ${crashes}`.trim();
+  record(execution, { type: 'undeliverable', message });
 }

@@ -14,7 +14,7 @@ import type { FormulaOptions } from '#connectors/formats/core/table';
 import { writeTable } from '#connectors/formats/write-table';
 import { Destinations, type Destination } from './destinations';
 import { FileGuard } from './file-guard';
-import type { Verdict } from './verdict';
+import type { Verdict } from '../executions/transitions';
 
 /** Writes the rejects file in any case, and the output files if the run is complete. */
 @Injectable()

@@ -19,7 +19,8 @@ import type { Destination, Load, Outcome, RefusedRow } from '../tables/loading/l
 import { rehearseLoad } from '../tables/loading/rehearse-load';
 import { groupRejects } from './findings';
 import { Refusals } from './refusals';
-import { judge, type Verdict } from './verdict';
+import type { Verdict } from '../executions/transitions';
+import { judge } from './verdict';
 
 interface Ending {
   verdict: Verdict;

@@ -1,16 +1,8 @@
-import type { Run_State } from '#contracts/run';
 import { hasSideEffects } from '#job/kinds/kinds';
 import { failureBudget, RAISE_THE_BUDGET } from '../checkpoints/failure-budget';
 import type { FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
-
-/** How a try ends. */
-export interface Verdict {
-  state: Run_State;
-  message: string;
-  /** See `Run.outage`. */
-  outage?: true;
-}
+import type { Verdict } from '../executions/transitions';
 
 export function judge(execution: ExecutionRecord, plan: FullPlan, objection?: string): Verdict {
   const { ending, message, total, succeeded, rejected } = execution;

@@ -16,7 +16,8 @@ import { Store, type Work } from '#platform/store/store';
 import { MarkRecord } from '../history/marks';
 import { goingOn } from '../checkpoints/spending';
 import { ExecutionFeed } from './execution-feed';
-import { beginStopping, ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
+import { ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
+import { record } from './transitions';
 import { DELIVERY_QUEUE, taskId } from './task-ids';
 
 export type FullPlan = Plan & { job: Job; binding: Binding; rows: RowCounts };
@@ -115,7 +116,7 @@ export class Executions {
     const { before, after, ready } = await this.store.write(async (db) => {
       const [before, after] = await work(db);
       if (after === before) return { before, after, ready: [] };
-      if (this.leases.callerOf(after) === 'gone') beginStopping(after, 'LOST_CALLER');
+      if (this.leases.callerOf(after) === 'gone') record(after, { type: 'stop', cause: 'LOST_CALLER' });
       const ready = await advance(before, after, db);
       after.version++;
       const keys = Object.keys(after) as (keyof ExecutionRecord)[];

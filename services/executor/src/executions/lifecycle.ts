@@ -11,7 +11,8 @@ import { kindOf } from '#job/kinds/kinds';
 import { planPartitions } from '../partitioning/partition-plan';
 import { ExecutionFeed } from './execution-feed';
 import { Executions, fullPlan } from './executions';
-import { beginStopping, ExecutionRecord } from './records';
+import { ExecutionRecord } from './records';
+import { record } from './transitions';
 import { INVOCATION_QUEUE, PARTITION_QUEUE } from './task-ids';
 
 const PROGRESS_MS = 100;
@@ -94,8 +95,8 @@ export class Lifecycle implements OnApplicationBootstrap {
 
   async stop({ cause, message, abandoned, ...ref }: StopExecutionRequest): Promise<void> {
     await this.executions.change(ref, (execution) => {
-      beginStopping(execution, cause, message);
-      if (abandoned) execution.state = execution.ending ?? 'STOPPED';
+      record(execution, { type: 'stop', cause, message });
+      if (abandoned) record(execution, { type: 'abandoned' });
     });
   }
 

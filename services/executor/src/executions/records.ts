@@ -2,7 +2,6 @@ import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Plan, type Execution } from '#contracts/executor';
 import { Timeline } from '#contracts/progress';
 import { Report, type Run_State, type Stop_Cause } from '#contracts/run';
-import { STOP_MESSAGES } from '#job/jobs/states';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 
 /** How often in a row a task may take its process down before its run fails. */
@@ -123,19 +122,6 @@ export function failuresOf({ rejected, cancelled }: ExecutionRecord): number {
   return rejected - cancelled;
 }
 
-/** The first reason to end is the one that stands. */
-export function beginEnding(execution: ExecutionRecord, ending: 'FAILED' | 'STOPPED', message: string): void {
+export function beginEnding(execution: ExecutionRecord, ending: 'FAILED', message: string): void {
   if (execution.state === 'RUNNING') Object.assign(execution, { state: 'STOPPING', ending, message });
-}
-
-/** Like `beginEnding`, but it also replaces a pause, whose resumption would call the rows again. Says whether it did. */
-export function beginFailing(execution: ExecutionRecord, message: string): boolean {
-  if (execution.state !== 'RUNNING' && execution.stopCause !== 'PAUSE') return false;
-  Object.assign(execution, { state: 'STOPPING', ending: 'FAILED', stopCause: 'UNSPECIFIED', message });
-  return true;
-}
-
-export function beginStopping(execution: ExecutionRecord, cause: Stop_Cause, message = ''): void {
-  if (execution.state === 'RUNNING') execution.stopCause = cause;
-  beginEnding(execution, 'STOPPED', message || STOP_MESSAGES[cause]);
 }

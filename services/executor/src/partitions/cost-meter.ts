@@ -5,7 +5,8 @@ import { millis } from '#platform/durations';
 import { amount, isSpent } from '#job/jobs/spending';
 import { Bell, onAbort } from '#platform/waiting';
 import type { Edit } from '../executions/executions';
-import { beginEnding, type ExecutionRecord } from '../executions/records';
+import type { ExecutionRecord } from '../executions/records';
+import { record } from '../executions/transitions';
 import type { Commit } from '../checkpoints/claims';
 import { LATENESS, SPACING } from './pacer';
 import { charge, noCharges } from '../checkpoints/spending';
@@ -97,7 +98,7 @@ export class CostMeter {
     const spending = execution.report.cost!;
     if (isSpent(spending)) {
       const spent = `It has reached its cost limit of ${amount(spending.max)} ${spending.of}.`;
-      beginEnding(execution, 'STOPPED', `${spent} Raise cost.max to let it go on.`);
+      record(execution, { type: 'stop', cause: 'UNSPECIFIED', message: `${spent} Raise cost.max to let it go on.` });
     }
     if (execution.state !== 'RUNNING') return { permits: 0, waitMs: Infinity, each: 0 };
     if (this.msPerUnit === 0) return { permits: wanted, waitMs: 0, each: 0 };

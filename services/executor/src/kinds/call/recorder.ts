@@ -2,7 +2,8 @@ import { In, type EntityManager } from 'typeorm';
 import { decodeReject } from '#rows/reject';
 import { insertBlocks } from '../../datasets/blocks';
 import { BlockRecord } from '../../datasets/records';
-import { beginFailing, failuresOf, type ExecutionRecord } from '../../executions/records';
+import { failuresOf, type ExecutionRecord } from '../../executions/records';
+import { record } from '../../executions/transitions';
 import { setWait } from '../../executions/waits';
 import { historyOf, NewMarks } from '../../history/marks';
 import type { RowMarks } from '../../history/row-marks';
@@ -79,8 +80,9 @@ export class Recorder {
       execution.report = { ...execution.report, rowsInDoubt: execution.report.rowsInDoubt + inDoubt.length };
     }
     // Rows in doubt end the try, because its next attempt or its resumption would send them again unasked.
-    const endsTheTry = inDoubt.length > 0 || (checkpoint.fault && execution.state === 'RUNNING');
-    if (endsTheTry && beginFailing(execution, checkpoint.fault || NO_ANSWERS)) execution.outage = true;
+    const overPause = inDoubt.length > 0;
+    if (overPause || checkpoint.fault)
+      record(execution, { type: 'fail', message: checkpoint.fault || NO_ANSWERS, outage: true, overPause });
     await marks.insert(db, historyOf(this.claim, plan));
   }
 
@@ -95,7 +97,8 @@ export class Recorder {
       // Rejecting part of a batch would leave the rest to be called as another.
       if (!isExempt && !isOver && failuresOf(execution) + rows > budget) {
         isOver = true;
-        beginFailing(execution, overBudgetMessage(decodeReject(rejects[0]!), budget, rows));
+        const message = overBudgetMessage(decodeReject(rejects[0]!), budget, rows);
+        record(execution, { type: 'fail', message, overPause: true });
       }
       if (isExempt || (isOver && plan.job.atMostOnce && mayHaveTakenEffect)) {
         marks.addAll('EXEMPT', rowsOf(failure));

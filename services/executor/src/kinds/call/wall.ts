@@ -1,7 +1,8 @@
 import { In, type EntityManager } from 'typeorm';
 import { decodeReject } from '#rows/reject';
 import { BlockRecord } from '../../datasets/records';
-import { beginEnding, type ExecutionRecord, type Refusals } from '../../executions/records';
+import type { ExecutionRecord, Refusals } from '../../executions/records';
+import { record } from '../../executions/transitions';
 import type { NewMarks } from '../../history/marks';
 import type { RowMarks } from '../../history/row-marks';
 import { firstRowOf, type Checkpoint, type Rejection } from './checkpoint';
@@ -56,10 +57,7 @@ export class Wall {
     execution.rejected += keptRows - rowsOf(refusals.charged);
     execution.cancelled += keptRows;
     refusals.charged = [];
-    if (execution.state === 'RUNNING') {
-      beginEnding(execution, 'FAILED', this.describe(keptRows > 0));
-      execution.outage = true;
-    }
+    if (latest.length > 0) record(execution, { type: 'fail', message: this.describe(keptRows > 0), outage: true });
     return checkpoint.failures.filter((failure) => !latest.includes(failure));
   }
 
