@@ -79,7 +79,8 @@ export class Checkpointer implements Ledger {
       if (!this.hasNews) return;
       const checkpoint = this.take();
       const results = checkpoint.succeeded.concat(checkpoint.failures.flatMap(({ rejects }) => rejects));
-      await this.recorder.record(checkpoint, this.window.advance(results), this.ended);
+      const sentThrough = this.window.advance(results);
+      await this.recorder.record(checkpoint, sentThrough, this.ended || this.window.isEmpty);
       this.window.confirm();
     }
   }
