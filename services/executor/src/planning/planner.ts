@@ -141,7 +141,7 @@ export class Planner {
     const ingredients = continued ?? (await this.start(job, source, signal));
     const load = await this.loads.plan(request, round, ingredients, signal);
     // With no execution id, the job is only being checked.
-    if (load && !continued && executionId && limit === 0) {
+    if (!continued && executionId && limit === 0) {
       await passThrough(this.datasets, this.reader, ingredients, signal);
       this.metrics.rows.inc({ outcome: 'succeeded' }, await this.datasets.count(ingredients.outputDataset));
     }
