@@ -1,7 +1,7 @@
 import 'reflect-metadata';
 import { Module, type DynamicModule, type Type } from '@nestjs/common';
 import { DiscoveryModule, NestFactory } from '@nestjs/core';
-import { AccessModule } from './access/access.module';
+import { AccessModule } from './users/access.module';
 import { Authenticator } from './access/authenticator';
 import { Config } from './config';
 import { GrpcServer } from './grpc/grpc-server';

@@ -7,7 +7,7 @@ import { Snapshots } from './datasets/snapshots';
 import { Executions } from './executions/executions';
 import { Lifecycle } from './executions/lifecycle';
 import { toExecution } from './executions/records';
-import { Releaser } from './executions/releaser';
+import { Releaser } from './releaser';
 import { inputOf } from './files/job-files';
 import { Planner } from './planning/planner';
 import { Validator } from './planning/validator';

@@ -2,7 +2,7 @@ import { SqlMigration, type Schema } from '#platform/store/schema';
 import { SegmentRecord, BlockRecord, DatasetRecord } from './datasets/records';
 import { ReplaceableFileRecord } from './delivery/records';
 import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
-import { MarkRecord } from './history/marks';
+import { MarkRecord } from './executions/marks';
 
 class CreateExecutor1798600000000 extends SqlMigration {
   protected readonly sql = `

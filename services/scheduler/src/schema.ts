@@ -1,6 +1,6 @@
 import { SqlMigration, type Schema } from '#platform/store/schema';
-import { DefinitionRecord } from './definitions/records';
-import { NotificationRecord } from './notifications/notification';
+import { DefinitionRecord } from './definition-record';
+import { NotificationRecord } from './runs/notification';
 import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './runs/records';
 import { CreateTriggers1798600100000 } from './triggers/migration';
 import { FileRecord, FiringRecord, SampleRecord, TriggerRecord } from './triggers/records';

@@ -10,7 +10,7 @@ import { failuresOf, PartitionRecord, type ExecutionRecord } from '../executions
 import { record } from '../executions/transitions';
 import type { PartitionRef } from '../executions/task-ids';
 import { setWait } from '../executions/waits';
-import { clearSent } from '../history/sent-rows';
+import { clearSent } from './sent-rows';
 import { planPartitions } from '../partitioning/partition-plan';
 import { failureBudget } from './failure-budget';
 

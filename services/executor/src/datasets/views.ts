@@ -4,7 +4,7 @@ import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#rows/block';
 import { WHOLE_REPLY } from '#rows/column-limit';
 import { paddableBatches } from '#connectors/formats/core/limits';
-import { RouteViews } from '../kinds/script/route-views';
+import { RouteViews } from './routes/route-views';
 import type { TableToWrite } from '#connectors/formats/core/table';
 import { gathered } from './blocks';
 import { DatasetReader } from './dataset-reader';
@@ -12,7 +12,7 @@ import { Datasets } from './datasets';
 import type { DatasetRecord } from './records';
 import { rejectsView } from './rejects-view';
 import { replyKeys, replySpreader } from './reply-columns';
-import { parseRouteId } from './route-ids';
+import { parseRouteId } from './routes/route-ids';
 
 /** A dataset as users see it: every row has one cell for each field. */
 export interface RowView {

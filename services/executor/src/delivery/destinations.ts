@@ -1,9 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import { outputsOf } from '#job/jobs/outputs';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
-import { routeId } from '../datasets/route-ids';
+import { routeId } from '../datasets/routes/route-ids';
 import type { FullPlan } from '../executions/executions';
-import { RouteViews } from '../kinds/script/route-views';
+import { RouteViews } from '../datasets/routes/route-views';
 
 export interface Destination {
   dataset: string;

@@ -5,7 +5,7 @@ import { isExact, outputsOf } from '#job/jobs/outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { isPerBatch } from '#job/scripts/batch-files';
 import { staleFileWarnings } from '#connectors/locations/stale-files';
-import { parseRouteId } from '../datasets/route-ids';
+import { parseRouteId } from '../datasets/routes/route-ids';
 import { Views } from '../datasets/views';
 import type { FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';

@@ -11,7 +11,7 @@ import { Datasets } from '../datasets/datasets';
 import { SegmentRecord, DatasetRecord } from '../datasets/records';
 import { Executions, Superseded } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
-import { historyOf, NewMarks } from '../history/marks';
+import { historyOf, NewMarks } from '../executions/marks';
 import type { RefusedRow } from '../tables/loading/load';
 
 const ROWS_PER_TRANSACTION = 5000;

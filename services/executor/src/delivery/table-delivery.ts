@@ -5,7 +5,7 @@ import { encodeReject } from '#rows/reject';
 import { pause } from '#platform/timing';
 import { failureBudget, overBudgetMessage } from '../checkpoints/failure-budget';
 import { Datasets } from '../datasets/datasets';
-import { routeId, type RouteRef } from '../datasets/route-ids';
+import { routeId, type RouteRef } from '../datasets/routes/route-ids';
 import { Views } from '../datasets/views';
 import { Executions, type FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';

@@ -7,8 +7,8 @@ import type { RowSet } from '../datasets/row-set';
 import { Executions, fullPlan, type FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { followRows, type Followed } from './follow-rows';
-import { historyOf } from './marks';
-import { RowMarks } from './row-marks';
+import { historyOf } from '../executions/marks';
+import { RowMarks } from '../executions/row-marks';
 import { Succession } from './succession';
 import { inferMarks } from './unrecorded-calls';
 

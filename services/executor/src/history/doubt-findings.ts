@@ -6,8 +6,8 @@ import { spansOf } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import type { FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
-import { historyOf } from './marks';
-import { RowMarks } from './row-marks';
+import { historyOf } from '../executions/marks';
+import { RowMarks } from '../executions/row-marks';
 
 /** Up to so many rows are listed one by one. Any more are given as ranges. */
 const SINGLE_LINES = 20;

@@ -4,7 +4,7 @@ import type { Job } from '#contracts/job';
 import { whatIsCalled } from '#job/jobs/changes';
 import { namesCredential, presentable } from '#job/jobs/credentials';
 import { kindOf } from '#job/kinds/kinds';
-import type { RowMarks } from './row-marks';
+import type { RowMarks } from '../executions/row-marks';
 
 /**
  * Whether the keys of a job's calls can be renewed and pinned. A workflow's key names the run of its row, which goes on

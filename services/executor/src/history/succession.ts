@@ -4,8 +4,8 @@ import type { FullPlan } from '../executions/executions';
 import { planPartitions } from '../partitioning/partition-plan';
 import type { Followed } from './follow-rows';
 import { hasRequestChanged, managesKeys, wasOnlyRefused } from './key-rules';
-import { NewMarks, type Mark } from './marks';
-import type { RowMarks } from './row-marks';
+import { NewMarks, type Mark } from '../executions/marks';
+import type { RowMarks } from '../executions/row-marks';
 
 /** Turns the marks of one try into those of the next, row by row. This is where keys are decided. */
 export class Succession {

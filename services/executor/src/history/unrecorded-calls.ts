@@ -3,8 +3,8 @@ import { capacityOf } from '../checkpoints/window';
 import type { DatasetReader } from '../datasets/dataset-reader';
 import type { FullPlan } from '../executions/executions';
 import { planPartitions } from '../partitioning/partition-plan';
-import type { Mark } from './marks';
-import type { RowMarks } from './row-marks';
+import type { Mark } from '../executions/marks';
+import type { RowMarks } from '../executions/row-marks';
 
 const REFUSAL =
   /^(BAD_ROW|BAD_VALUE|3\d\d|4(?!09)\d\d|INVALID_ARGUMENT|NOT_FOUND|PERMISSION_DENIED|FAILED_PRECONDITION|OUT_OF_RANGE|UNIMPLEMENTED)$/;

@@ -9,7 +9,7 @@ import type { ExecutionRecord } from '../executions/records';
 import { record } from '../executions/transitions';
 import type { Commit } from '../checkpoints/claims';
 import { LATENESS, SPACING } from './pacer';
-import { charge, noCharges } from '../checkpoints/spending';
+import { charge, noCharges } from '../executions/spending';
 
 /** Calls that cost less than was expected give time back, so a partition that waits looks again this often. */
 const LOOK_AGAIN_MS = 250;

@@ -7,10 +7,10 @@ import { newId } from '#platform/ids';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
-import { routeId } from '../datasets/route-ids';
+import { routeId } from '../datasets/routes/route-ids';
 import { planLastRow } from '../partitioning/batch-plan';
 import { planPartitions } from '../partitioning/partition-plan';
-import { Segments } from '../kinds/script/segments';
+import { Segments } from '../datasets/routes/segments';
 
 export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDataset'> & {
   job: Job;

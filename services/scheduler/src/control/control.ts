@@ -7,8 +7,8 @@ import { Store } from '#platform/store/store';
 import { pause } from '#platform/timing';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
-import { Tracker } from '../runs/tracker';
-import { Triggers } from '../triggers/triggers';
+import { Tracker } from '../tries/tracker';
+import { Triggers } from '../firings/triggers';
 
 /** Pauses, resumes and cancels. Each is stored first, so it takes effect even if this process dies right after. */
 @Injectable()

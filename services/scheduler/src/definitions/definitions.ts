@@ -9,7 +9,7 @@ import { forgetTriggers, replaceTriggers } from '../triggers/replace-triggers';
 import { checkTriggers } from './check-triggers';
 import { contentsOf, type Contents } from './contents';
 import { pageOf, type Page, type PageRequest } from '../paging';
-import { DefinitionRecord } from './records';
+import { DefinitionRecord } from '../definition-record';
 import { validateJobs } from './validate-jobs';
 
 /** A slash would make a trigger's name ambiguous. */

@@ -6,7 +6,7 @@ import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#job/jobs/states';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
-import { NotificationRecord } from '../notifications/notification';
+import { NotificationRecord } from '../runs/notification';
 import { executionId, GraphRecord, PrunedRecord, RequestRecord, RunRecord } from '../runs/records';
 
 const RUNS_AT_A_TIME = 100;

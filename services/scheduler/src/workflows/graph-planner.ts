@@ -8,7 +8,7 @@ import { Config } from '#platform/config';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { hasSideEffects } from '#job/kinds/kinds';
-import { notifyOf } from '../notifications/notification';
+import { notifyOf } from '../runs/notification';
 import { deactivateSetting, flatten, type Leaf } from './flatten';
 import { dependenciesOf, inDependencyOrder } from './order';
 

@@ -1,7 +1,7 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
 import { joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { Bell } from '#platform/waiting';
-import type { RowMarks } from '../../history/row-marks';
+import type { RowMarks } from '../../executions/row-marks';
 import { emptyCheckpoint, type Checkpoint } from './checkpoint';
 import type { Admitted, Ledger } from '../../checkpoints/ledger';
 import type { Recorder } from './recorder';

@@ -3,8 +3,8 @@ import { decodeReject } from '#rows/reject';
 import { BlockRecord } from '../../datasets/records';
 import type { ExecutionRecord, Refusals } from '../../executions/records';
 import { record } from '../../executions/transitions';
-import type { NewMarks } from '../../history/marks';
-import type { RowMarks } from '../../history/row-marks';
+import type { NewMarks } from '../../executions/marks';
+import type { RowMarks } from '../../executions/row-marks';
 import { firstRowOf, type Checkpoint, type Rejection } from './checkpoint';
 
 /** A run whose calls are all refused is stopped if it has at least this many rows. */

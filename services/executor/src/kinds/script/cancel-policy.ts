@@ -1,7 +1,7 @@
 import { LessThan, MoreThan, type EntityManager } from 'typeorm';
 import type { Job } from '#contracts/job';
 import { SegmentRecord } from '../../datasets/records';
-import type { SegmentSummary } from './segments';
+import type { SegmentSummary } from '../../datasets/routes/segments';
 
 /** How many cancelled segments in a row fail the run. They are counted in input order, whichever ran first. */
 export function cancelLimit({ script }: Job): number {

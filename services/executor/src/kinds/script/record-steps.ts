@@ -9,7 +9,7 @@ import { overBudgetMessage } from '../../checkpoints/failure-budget';
 import { blockOf, insertRecords } from '../../datasets/blocks';
 import type { BlockRecord } from '../../datasets/records';
 import { beginEnding, failuresOf, type ExecutionRecord } from '../../executions/records';
-import { saveSegments } from './segments';
+import { saveSegments } from '../../datasets/routes/segments';
 import { cancelLimit, cancelMessage, reachesLimit } from './cancel-policy';
 import { takeBack } from './withdrawing';
 

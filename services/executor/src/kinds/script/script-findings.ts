@@ -5,9 +5,9 @@ import { MAX_COLUMNS, tooManyRoutedKeys } from '#rows/column-limit';
 import { isPerBatch } from '#job/scripts/batch-files';
 import { Datasets } from '../../datasets/datasets';
 import type { FullPlan } from '../../executions/executions';
-import { Segments } from './segments';
+import { Segments } from '../../datasets/routes/segments';
 import { cancelLimit, cancelMessage, firstToReach } from './cancel-policy';
-import { RouteViews } from './route-views';
+import { RouteViews } from '../../datasets/routes/route-views';
 
 /** Completes the report of a script's try, and finds what must fail it. It does nothing for other jobs. */
 @Injectable()

@@ -7,7 +7,7 @@ import type { Admitted, Ledger } from '../../checkpoints/ledger';
 import { insertBlocks, sliceRows } from '../../datasets/blocks';
 import type { DatasetReader } from '../../datasets/dataset-reader';
 import { ALL_ROWS, type RowRange } from '../../datasets/row-set';
-import type { Segments, SegmentSummary } from './segments';
+import type { Segments, SegmentSummary } from '../../datasets/routes/segments';
 import { recordSteps } from './record-steps';
 import { withdraw } from './withdrawing';
 

@@ -6,7 +6,7 @@ import { Datasets } from '../../datasets/datasets';
 import type { RowRange } from '../../datasets/row-set';
 import type { FullPlan } from '../../executions/executions';
 import { planPartitions } from '../../partitioning/partition-plan';
-import { Segments } from './segments';
+import { Segments } from '../../datasets/routes/segments';
 import { ScriptLedger } from './script-ledger';
 
 @Injectable()

@@ -5,7 +5,7 @@ import type { DatasetReader } from '../../datasets/dataset-reader';
 import { SegmentRecord, BlockRecord } from '../../datasets/records';
 import type { RowRange } from '../../datasets/row-set';
 import type { ExecutionRecord } from '../../executions/records';
-import type { Segments } from './segments';
+import type { Segments } from '../../datasets/routes/segments';
 
 /** Undoes in one checkpoint all that has been committed for the partition. Returns how many rows may then fail. */
 export async function withdraw(

@@ -1,8 +1,0 @@
-import { Module } from '@nestjs/common';
-import { provideStore } from '../store/open-store';
-import { ACCESS_SCHEMA } from './schema';
-import { UserController } from './user.controller';
-import { Users } from './users';
-
-@Module({ controllers: [UserController], providers: [provideStore(ACCESS_SCHEMA), Users] })
-export class AccessModule {}

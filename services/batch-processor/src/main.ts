@@ -1,3 +1,0 @@
-// Starts the batch-processor alone. It takes the flags of `rowcall serve`.
-process.argv.splice(2, 0, 'serve', '--only', 'batch-processor');
-require('../../../../services/cli/bin/rowcall.js');

@@ -1,0 +1,72 @@
+import { Between, type EntityManager } from 'typeorm';
+import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { encodeReject } from '#rows/reject';
+import { insertNew, updateByKey } from '#platform/store/by-key';
+import { hasSideEffects, kindOf } from '#job/kinds/kinds';
+import type { Claim, Commit } from './claims';
+import { insertBlocks } from '../datasets/blocks';
+import type { DatasetReader } from '../datasets/dataset-reader';
+import { historyOf, MarkRecord, NewMarks } from '../executions/marks';
+import type { RowMarks } from '../executions/row-marks';
+
+const CUT_OFF = {
+  code: 'IN_DOUBT',
+  message:
+    'It may have been sent and taken effect, but no result was saved. With atMostOnce, only a redrive sends it again.',
+};
+
+/** Records that the partition's rows up to `lastRow` may be sent. */
+export async function markSent(db: EntityManager, claim: Claim, lastRow: number): Promise<void> {
+  if (!hasSideEffects(claim.plan.job)) return;
+  const key = { ...historyOf(claim, claim.plan), firstRow: claim.rows.first, mark: 'SENT' } as const;
+  if (await updateByKey(db, MarkRecord, key, { lastRow })) return;
+  await insertNew(db, MarkRecord, [{ ...key, lastRow, value: '' }]);
+}
+
+/** For when every row that was sent has been accounted for. */
+export async function clearSent(db: EntityManager, claim: Claim): Promise<void> {
+  if (!hasSideEffects(claim.plan.job)) return;
+  const { first, last } = claim.rows;
+  await db.delete(MarkRecord, { ...historyOf(claim, claim.plan), firstRow: Between(first, last), mark: 'SENT' });
+}
+
+/**
+ * Accounts for the rows that an earlier attempt may have sent and has no result for. They are called again and named in
+ * the report, or with `atMostOnce` rejected.
+ */
+export async function settleSent(claim: Claim, marks: RowMarks, reader: DatasetReader, commit: Commit): Promise<void> {
+  const sent = marks.rows('SENT');
+  if (sent.length === 0) return;
+  const { job, inputDataset, outputDataset, rejectsDataset } = claim.plan;
+  const done = await reader.rowSet([outputDataset, rejectsDataset], claim.rows);
+  const lost = sent.filter((row) => !done.has(row));
+  const rejected = job.atMostOnce ? lost : [];
+  const rows = await rowsAt(rejected, reader.rowsExcept(inputDataset, done));
+  const rejects = rows.map((row) => [encodeReject(decodeRow(row), CUT_OFF)]);
+
+  const added = new NewMarks().addAll('UNCERTAIN', lost);
+  // Invoking a workflow again only finds the run of its row.
+  if (!kindOf(job).startsRuns) added.addAll(job.atMostOnce ? 'EXEMPT' : 'REPEATED', lost);
+  await commit(
+    async (execution, db) => {
+      await clearSent(db, claim);
+      await added.insert(db, historyOf(claim, claim.plan));
+      await insertBlocks(db, rejectsDataset, rejects);
+      execution.rejected += rejects.length;
+      execution.cancelled += rejects.length;
+    },
+    { isProgress: false },
+  );
+}
+
+/** `numbers` are in order. */
+async function rowsAt(numbers: number[], pages: AsyncIterable<EncodedRow[]>): Promise<EncodedRow[]> {
+  const wanted = new Set(numbers);
+  let rows: EncodedRow[] = [];
+  if (wanted.size === 0) return rows;
+  for await (const page of pages) {
+    rows = rows.concat(page.filter((row) => wanted.has(rowNumber(row))));
+    if (rows.length === wanted.size) break;
+  }
+  return rows;
+}

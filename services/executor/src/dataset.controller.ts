@@ -1,0 +1,127 @@
+import { Status, type CallContext } from 'nice-grpc';
+import {
+  DatasetServiceDefinition,
+  type DatasetRow,
+  type DatasetServiceImplementation,
+  type DownloadRequest,
+  type DownloadResponse,
+  type GetDatasetRequest,
+  type GetDatasetResponse,
+  type InspectRequest,
+  type InspectResponse,
+  type ListPartsRequest,
+  type ListPartsResponse,
+  type ReadRowsRequest,
+  type ReadRowsResponse,
+  type UploadRequest,
+  type UploadResponse,
+} from '#contracts/dataset';
+import { Input } from '#contracts/job';
+import { InvalidError, Refusal } from '#platform/errors';
+import { GrpcService } from '#platform/grpc/grpc-service';
+import { isExact } from '#job/jobs/outputs';
+import { decodeRow, type Row } from '#rows/block';
+import { objectJson } from '#rows/cell';
+import { Executions } from './executions/executions';
+import { correctionsSettings } from './corrections/corrected-file';
+import { RouteViews } from './datasets/routes/route-views';
+import { writeTable } from '#connectors/formats/write-table';
+import { Datasets } from './datasets/datasets';
+import { parseRouteId } from './datasets/routes/route-ids';
+import { Snapshots } from './datasets/snapshots';
+import { Views } from './datasets/views';
+
+// Well under the 4 MB that clients accept by default.
+const MESSAGE_BYTES = 1 << 20;
+
+@GrpcService(DatasetServiceDefinition)
+export class DatasetController implements DatasetServiceImplementation {
+  constructor(
+    private readonly datasets: Datasets,
+    private readonly snapshots: Snapshots,
+    private readonly views: Views,
+    private readonly routes: RouteViews,
+    private readonly executions: Executions,
+  ) {}
+
+  async upload(requests: AsyncIterable<UploadRequest>, { signal }: CallContext): Promise<UploadResponse> {
+    const parts = requests[Symbol.asyncIterator]();
+    const first = await parts.next();
+    const open = first.done ? undefined : first.value.open;
+    if (!open?.name) throw new InvalidError('An upload starts with `open`, which names the file.');
+    const settings = open.corrections ? correctionsSettings(open.settings) : (open.settings ?? Input.create());
+    const dataset = await this.snapshots.ofBytes(open.name, chunksOf(parts), settings, signal);
+    return { dataset: await this.datasets.describe(dataset) };
+  }
+
+  async getDataset({ dataset }: GetDatasetRequest): Promise<GetDatasetResponse> {
+    return { dataset: (await this.views.open(dataset)).dataset };
+  }
+
+  async inspect({ dataset, rows }: InspectRequest): Promise<InspectResponse> {
+    const table = await this.views.open(dataset);
+    const { fields } = table.dataset;
+    const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0 };
+    for await (const batch of table.rows()) {
+      for (const row of batch.map(decodeRow)) {
+        if (found.firstRows.length < Math.min(rows || 5, 100)) found.firstRows.push(datasetRow(fields, row));
+        if (row.cells.length !== fields.length && found.raggedRows++ === 0) found.firstRaggedLine = row.line;
+      }
+    }
+    return { ...found, dataset: table.dataset };
+  }
+
+  async *readRows({ dataset }: ReadRowsRequest): AsyncGenerator<ReadRowsResponse> {
+    const table = await this.views.open(dataset);
+    let rows: DatasetRow[] = [];
+    let chars = 0;
+    for await (const batch of table.rows()) {
+      for (const row of batch.map((it) => datasetRow(table.dataset.fields, decodeRow(it)))) {
+        rows.push(row);
+        if ((chars += row.json.length) < MESSAGE_BYTES / 4) continue;
+        yield { rows };
+        [rows, chars] = [[], 0];
+      }
+    }
+    if (rows.length > 0) yield { rows };
+  }
+
+  async *download({ dataset, fileName, exact }: DownloadRequest): AsyncGenerator<DownloadResponse> {
+    const table = await this.views.toWrite(dataset);
+    const ref = parseRouteId(dataset);
+    const job = await this.executions.jobBehind(ref.dataset);
+    let guardedCells = 0;
+    const formulas = {
+      exact: exact || (job && isExact(job, ref.route)),
+      onGuarded: (cells: number) => (guardedCells = cells),
+    };
+    for await (const bytes of writeTable(fileName, table, formulas)) {
+      for (let start = 0; start < bytes.length; start += MESSAGE_BYTES) {
+        yield { chunk: Buffer.from(bytes.subarray(start, start + MESSAGE_BYTES)), guardedCells: 0 };
+      }
+    }
+    if (guardedCells > 0) yield { chunk: Buffer.of(), guardedCells };
+  }
+
+  async *listParts({ dataset }: ListPartsRequest): AsyncGenerator<ListPartsResponse> {
+    await this.views.open(dataset);
+    yield* this.routes.parts(parseRouteId(dataset));
+  }
+}
+
+/** A cancelled stream can look like one that ended, so only the closing message says that a file is whole. */
+async function* chunksOf(parts: AsyncIterator<UploadRequest>): AsyncGenerator<Buffer> {
+  let size = 0;
+  for await (const { chunk, close } of { [Symbol.asyncIterator]: () => parts }) {
+    if (close?.size === size) return;
+    if (close) throw new Refusal(Status.DATA_LOSS, `${close.size} bytes were sent, but ${size} arrived.`);
+    if (!chunk) throw new InvalidError('An upload is one `open`, then chunks, then `close`.');
+    size += chunk.length;
+    yield chunk;
+  }
+  throw new Refusal(Status.DATA_LOSS, 'The upload ended without its closing message.');
+}
+
+function datasetRow(fields: string[], { line, cells }: Row): DatasetRow {
+  return { line, json: objectJson(fields, cells) };
+}

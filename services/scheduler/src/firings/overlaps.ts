@@ -1,0 +1,56 @@
+import { Injectable } from '@nestjs/common';
+import { In, type EntityManager } from 'typeorm';
+import type { RowSamples } from '#contracts/folder';
+import { repeats } from '#rows/samples';
+import { Store } from '#platform/store/store';
+import { FileRecord, SampleRecord } from '../triggers/records';
+
+const VALUES_PER_STATEMENT = 1000;
+
+/** A file from which some of the same rows were taken. */
+export interface Overlap {
+  file: FileRecord;
+  /** Whether they are too many to be the same by chance. */
+  isRepeat: boolean;
+}
+
+/** The table of samples, by which rows that were taken are known in whatever file they come again. */
+@Injectable()
+export class Overlaps {
+  constructor(private readonly store: Store) {}
+
+  /** The trigger's other files that have some of these rows, which come after `rowCount` earlier ones of their file. */
+  of(own: Pick<FileRecord, 'id' | 'triggerId' | 'rowCount'>, samples: RowSamples): Promise<Overlap[]> {
+    return this.store.read(async (db) => {
+      const sharedBy = new Map<string, Set<number>>();
+      for (const some of inParts(fingerprintsOf(samples))) {
+        for (const { fileId, fingerprint } of await db.findBy(SampleRecord, { fingerprint: In(some) })) {
+          if (fileId !== own.id) sharedBy.set(fileId, (sharedBy.get(fileId) ?? new Set<number>()).add(fingerprint));
+        }
+      }
+      const files: FileRecord[] = [];
+      for (const ids of inParts([...sharedBy.keys()])) {
+        files.push(...(await db.findBy(FileRecord, { id: In(ids), triggerId: own.triggerId })));
+      }
+      return files.map((file) => ({
+        file,
+        isRepeat: repeats(samples, own.rowCount, { rows: file.rowCount, shared: sharedBy.get(file.id)! }),
+      }));
+    });
+  }
+}
+
+export async function addSamples(db: EntityManager, fileId: string, samples: RowSamples): Promise<void> {
+  for (const some of inParts(fingerprintsOf(samples))) {
+    const records = some.map((fingerprint) => ({ fingerprint, fileId }));
+    await db.createQueryBuilder().insert().into(SampleRecord).values(records).orIgnore().updateEntity(false).execute();
+  }
+}
+
+function fingerprintsOf({ rows, stretches }: RowSamples): number[] {
+  return [...rows, ...stretches];
+}
+
+function* inParts<T>(values: T[]): Generator<T[]> {
+  for (let at = 0; at < values.length; at += VALUES_PER_STATEMENT) yield values.slice(at, at + VALUES_PER_STATEMENT);
+}

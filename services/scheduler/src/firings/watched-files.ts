@@ -1,0 +1,155 @@
+import { Injectable } from '@nestjs/common';
+import { Status } from 'nice-grpc';
+import { isDeepStrictEqual } from 'node:util';
+import { In, IsNull, Not, type EntityManager } from 'typeorm';
+import type { ListWatchedFilesRequest, ListWatchedFilesResponse, WatchedFile } from '#contracts/definition';
+import { hasStatus, InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { databaseOf } from '#job/jobs/databases';
+import { Store } from '#platform/store/store';
+import { Definitions } from '../definitions/definitions';
+import { pageOf } from '../paging';
+import { absorbsRepeats } from './absorbs-repeats';
+import { OPEN, stateOf } from './firings';
+import { LoadedBatches } from './loaded-batches';
+import { Overlaps } from './overlaps';
+import { FileRecord, FiringRecord, nameOf, SampleRecord, type TriggerRecord } from '../triggers/records';
+import { revise } from '../triggers/revisions';
+
+export type KnownFile = Pick<FileRecord, 'id' | 'path' | 'version' | 'lastLineWaits' | 'followed'>;
+
+const HAS_FAILED = `${stateOf('firing')} = 'FAILED'`;
+
+/** The table of files that folder triggers know. */
+@Injectable()
+export class WatchedFiles {
+  constructor(
+    private readonly store: Store,
+    private readonly definitions: Definitions,
+    private readonly overlaps: Overlaps,
+    private readonly batches: LoadedBatches,
+    private readonly peers: Peers,
+  ) {}
+
+  present(triggerId: string): Promise<KnownFile[]> {
+    const select = { id: true, path: true, version: true, lastLineWaits: true, followed: true };
+    return this.store.read((db) => db.find(FileRecord, { select, where: { triggerId, goneAt: IsNull() } }));
+  }
+
+  /** What is at a path, or else what was there last. */
+  async lastAt(triggerId: string, path: string): Promise<FileRecord | undefined> {
+    const order = { goneAt: { direction: 'DESC', nulls: 'FIRST' } } as const;
+    return (await this.store.read((db) => db.findOne(FileRecord, { where: { triggerId, path }, order }))) ?? undefined;
+  }
+
+  startingAlike(triggerId: string, fingerprint: string): Promise<FileRecord[]> {
+    return this.store.read((db) => db.findBy(FileRecord, { triggerId, fingerprint }));
+  }
+
+  unsampled(triggerId: string): Promise<FileRecord[]> {
+    return this.store.read((db) => db.findBy(FileRecord, { triggerId, sampled: false, endCursor: Not(IsNull()) }));
+  }
+
+  async page(triggers: TriggerRecord[], request: ListWatchedFilesRequest): Promise<ListWatchedFilesResponse> {
+    const { states } = request;
+    // Anybody can roll back a batch, so only the databases know.
+    const found = await Promise.all(triggers.map((trigger) => this.batches.rolledBack(trigger)));
+    const rolledBack = new Map(found.flatMap((byFile) => [...byFile]));
+    return this.store.read(async (db) => {
+      const query = presentIn(db, triggers);
+      if (states.length > 0) query.andWhere(`${stateSql([...rolledBack.keys()])} IN (:...states)`, { states });
+      const { items, nextPageToken } = await pageOf(query, { path: 'string', id: 'string' }, 'ASC', request);
+      const failed = await db
+        .createQueryBuilder(FiringRecord, 'firing')
+        .where({ id: In(items.flatMap(({ firingId }) => firingId ?? [])) })
+        .andWhere(HAS_FAILED)
+        .getMany();
+      const failures = new Map(failed.map(({ fileId, message }) => [fileId, message]));
+      const files = items.map((file) => shown(file, failures.get(file.id), rolledBack.get(file.id)));
+      return { files: files.map((file) => toWatchedFile(file, triggers)), nextPageToken };
+    });
+  }
+
+  /** Moves a file's position back to its top, unless that would load its rows a second time. */
+  async reload(triggers: TriggerRecord[], name: string): Promise<WatchedFile> {
+    const known = await this.find(triggers, name);
+    const { id, triggerId, path, followed } = known;
+    const trigger = triggers.find((it) => it.id === triggerId)!;
+    const ofFile = { where: { fileId: id }, order: { id: 'ASC' } } as const;
+    const asked = await this.store.read((db) => db.find(FiringRecord, ofFile));
+    const own = await this.batches.obstacle(trigger, [known]);
+    if (own) throw new PreconditionError(own);
+    const shared = await this.batches.obstacle(trigger, await this.relativesOf(trigger, known));
+    if (shared) throw new PreconditionError(`${path} shares rows with another file. ${shared}`);
+    return this.store.write(async (db) => {
+      await revise(db, { id: triggerId });
+      // Locked, so that none of them starts another try before this is committed.
+      const firings = await db.find(FiringRecord, { ...ofFile, ...this.store.forUpdate });
+      if (firings.some(({ state }) => OPEN.includes(state)) || !isDeepStrictEqual(firings, asked)) {
+        throw new PreconditionError(`Rows of ${path} are being processed. Reload it once that has ended.`);
+      }
+      const givenUp = { state: 'SKIPPED', retryAt: null, message: 'It failed, and the file was reloaded.' } as const;
+      await db.update(FiringRecord, { fileId: id, state: 'FAILED' }, givenUp);
+      await db.update(FiringRecord, { fileId: id }, { batches: '' });
+      await db.delete(SampleRecord, { fileId: id });
+      const message = 'It is to be taken from its top.';
+      const file = Object.assign(new FileRecord(), { id, triggerId, path, followed, released: true, message });
+      await db.update(FileRecord, { id }, file);
+      return toWatchedFile(file, triggers);
+    });
+  }
+
+  /** The other files under whose names its rows may be loaded. Only for a held file does a single row count. */
+  private async relativesOf(trigger: TriggerRecord, file: FileRecord): Promise<FileRecord[]> {
+    const { jobs, settings } = await this.definitions.get(trigger.definition);
+    if (!jobs.some(databaseOf) || absorbsRepeats(jobs)) return [];
+    try {
+      const { samples } = await this.peers.folders.sampleRows({ file: { path: file.path, settings } });
+      const overlaps = await this.overlaps.of({ ...file, rowCount: 0 }, samples!);
+      return overlaps.filter(({ isRepeat }) => isRepeat || file.state === 'HELD').map((it) => it.file);
+    } catch (error) {
+      // It is compared when it has become readable and is taken.
+      if (hasStatus(error, Status.INVALID_ARGUMENT)) return [];
+      throw error;
+    }
+  }
+
+  private async find(triggers: TriggerRecord[], name: string): Promise<FileRecord> {
+    const ending = name.startsWith('/') ? name : `/${name.replace(/^\.\//, '')}`;
+    const files = await this.store.read((db) =>
+      presentIn(db, triggers)
+        .andWhere('substr(file.path, length(file.path) - length(:ending) + 1) = :ending', { ending })
+        .getMany(),
+    );
+    if (!files[0]) throw new NotFoundError(`No trigger knows a file "${name}".`);
+    if (files.length === 1) return files[0];
+    const choices = files.map((file) => `${file.path} of ${toWatchedFile(file, triggers).trigger}`);
+    throw new InvalidError(`"${name}" could be ${choices.join(' or ')}. Give more of its path, or the trigger.`);
+  }
+}
+
+/** A file that was read well is in trouble all the same if the run of its latest rows failed, or a rollback took some. */
+function shown(file: FileRecord, failure: string | undefined, rolledBack: number | undefined): FileRecord {
+  if (file.state === 'HELD' || file.state === 'FAILED') return file;
+  if (failure !== undefined) return { ...file, state: 'FAILED', message: failure };
+  if (rolledBack === undefined) return file;
+  const message = `Batch ${rolledBack} was rolled back. To load its rows again, use "rowcall reload".`;
+  return { ...file, state: 'NEEDS_RELOAD', message };
+}
+
+/** The state that `shown` gives. The ids are our own, and may be more than a statement can have parameters. */
+function stateSql(rolledBack: string[]): string {
+  return `CASE WHEN file.state IN ('HELD', 'FAILED') THEN file.state
+    WHEN file.firingId IN (SELECT id FROM rowcall_firings firing WHERE state = 'FAILED' AND ${HAS_FAILED}) THEN 'FAILED'
+    WHEN file.id IN ('${rolledBack.join(`', '`)}') THEN 'NEEDS_RELOAD'
+    ELSE file.state END`;
+}
+
+function presentIn(db: EntityManager, triggers: TriggerRecord[]) {
+  const triggerId = In(triggers.map(({ id }) => id));
+  return db.createQueryBuilder(FileRecord, 'file').where({ triggerId, goneAt: IsNull() });
+}
+
+function toWatchedFile({ triggerId, path, state, message, rowCount }: FileRecord, all: TriggerRecord[]): WatchedFile {
+  return { path, trigger: nameOf(all.find(({ id }) => id === triggerId)!), state, message, rows: rowCount };
+}
