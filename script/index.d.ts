@@ -15,8 +15,8 @@ export type Records = Declared<'records', Record<string, Anything>>;
 
 export interface Context<State = Anything, Model = Anything[string]> {
   /**
-   * Belongs to the batch, and is saved with every checkpoint. It may hold plain objects, arrays, Maps, Sets, Dates
-   * and primitive values. Each batch starts with a copy of what `initialize` left here.
+   * Belongs to the batch, and is saved with every checkpoint unless the script has module state. It may hold plain
+   * objects, arrays, Maps, Sets, Dates and primitive values. Each batch starts with a copy of what `initialize` left here.
    */
   state: State;
   readonly parameters: Readonly<Declared<'parameters', Record<string, string>>>;
