@@ -25,6 +25,8 @@ export interface RedriveOptions extends WaitOptions {
   asTyped?: boolean;
   /** Replaces the job's `batch.size`. */
   batchSize?: number;
+  /** Replaces the job's `cost.max`. */
+  maxCost?: number;
 }
 
 /** One run. Any number of handles may point at it, from any process. */
@@ -85,8 +87,8 @@ export class RunHandle extends RunResults {
 
   /** Calls the rejected rows again and waits. */
   async redrive(options: RedriveOptions = {}): Promise<Run> {
-    checkOptions(options, ['corrections', 'encoding', 'asTyped', 'batchSize', 'signal', 'onProgress']);
-    const { corrections, encoding, asTyped, batchSize, signal } = options;
+    checkOptions(options, ['corrections', 'encoding', 'asTyped', 'batchSize', 'maxCost', 'signal', 'onProgress']);
+    const { corrections, encoding, asTyped, batchSize, maxCost, signal } = options;
     const reading = { settings: { encoding }, corrections: true, signal };
     const dataset = corrections === undefined ? undefined : (await upload(this.connection, corrections, reading)).id;
     const request = {
@@ -94,6 +96,7 @@ export class RunHandle extends RunResults {
       corrections: dataset ? { dataset } : undefined,
       asTyped,
       batchSize,
+      maxCost,
       requestId: randomUUID(),
       attached: true,
     };

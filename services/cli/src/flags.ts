@@ -14,6 +14,11 @@ export function wholeNumber(least: number, most = 2 ** 32 - 1): (text: string) =
   };
 }
 
+export function positiveNumber(text: string): number {
+  if (/^\d+(\.\d+)?$/.test(text) && Number(text) > 0) return Number(text);
+  throw new InvalidArgumentError('Give a number above zero, such as 5000 or 2.5.');
+}
+
 export function commaList(text: string): string[] {
   return text.split(',').map((item) => item.trim());
 }

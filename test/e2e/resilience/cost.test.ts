@@ -119,6 +119,22 @@ test('the command shows the cost in its summary and in show', async () => {
   expect((await work.rowcall('show', json.id)).stdout).toContain('Cost: 1,200 of 1,000 usage.tokens.');
 });
 
+test('a redrive that the limit stops names --max-cost, and with it calls the corrected rows', async () => {
+  using target = await startHttpTarget({ answer: ({ id }) => costing(600, { ok: id !== 2 }) });
+  await using work = new Workspace();
+  const job = { input: { text: 'id\n1\n2\n' }, http: target.http, cost: { of, max: 1000 }, maxFailures: 1 };
+  work.write('job.json', job);
+  work.write('fixed.csv', 'id,_line\n3,3\n');
+  const { id } = (await work.rowcall('run', 'job.json', '--json')).json;
+
+  const stopped = await work.rowcall('redrive', id, 'fixed.csv');
+  expect(stopped.stderr).toContain('redrive it again, with a higher --max-cost and no corrections');
+
+  const { json } = await work.rowcall('redrive', id, '--max-cost', '2500.5', '--json');
+  expect(json).toMatchObject({ result: 'COMPLETED', report: { cost: { total: 1800, max: 2500.5 } } });
+  expect(idsCalled(target)).toEqual([1, 2, 3]);
+});
+
 test('with atMostOnce, the rows that a limit holds back are not in doubt', async () => {
   using target = await startHttpTarget({ answer: () => costing(1) });
   const submit = server.job(20, { http: { ...target.http, method: 'POST' }, atMostOnce: true, concurrency: 3 });

@@ -3,12 +3,13 @@ import { resolve } from 'node:path';
 import { Job } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { contentOf } from '#connectors/locations/file-content';
+import { isSpent } from '#job/jobs/spending';
 import { escapeTemplate } from '#job/templates/template';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
-import { wholeNumber } from '../flags';
+import { positiveNumber, wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { checkReplaceable, noteReplaceable } from '../jobs/local-files';
 import { checkLocalFiles, collectFiles } from '../jobs/remote-job';
@@ -20,6 +21,7 @@ interface RedriveFlags {
   output?: string;
   rejects?: string;
   batchSize?: number;
+  maxCost?: number;
   encoding?: string;
   asTyped?: boolean;
 }
@@ -39,6 +41,7 @@ export function redriveCommand(): Command {
     .option('--output <file>', 'also write the output here')
     .option('--rejects <file>', 'also write the remaining rejects here')
     .option('--batch-size <rows>', "in place of the job's batch.size; with 1, each row stands alone", wholeNumber(1))
+    .option('--max-cost <amount>', "in place of the job's cost.max", positiveNumber)
     .addHelpText('after', EXIT_CODES_HELP)
     .action(redrive);
 }
@@ -59,14 +62,14 @@ async function redrive(
 
   await using client = await openClient(command, 'work');
   const handle = client.handle(await runWithRows(client, id, flags.node));
-  const { input: file = corrections, encoding, asTyped, batchSize } = flags;
+  const { input: file = corrections, encoding, asTyped, batchSize, maxCost } = flags;
   const handedIn = file && (await contentOf(file))?.digest;
   const before = await handle.describe();
   if (before.state !== 'COMPLETED' || before.rows.rejected > 0) {
     const isHandedIn = handedIn && flags.rejects && (await contentOf(flags.rejects))?.digest === handedIn;
     await checkReplaceable(client, before, isHandedIn ? { ...copies, rejects: undefined } : copies);
   }
-  const options = { corrections: file, encoding, asTyped, batchSize, signal, onProgress };
+  const options = { corrections: file, encoding, asTyped, batchSize, maxCost, signal, onProgress };
   const run = await handle.redrive(options).catch(inTermsOfFlags);
   if (handedIn && run.tries > before.tries) await noteReplaceable(client, run, [handedIn]);
   const written = await collectFiles(client, run, copies, true);
@@ -74,7 +77,8 @@ async function redrive(
     const { job } = await client.scheduler.getRun({ id: run.id });
     if (job) written.push(...(await collectFiles(client, run, job, false)));
   }
-  attendant.conclude(command, run, written, 'redrive it again, with no corrections');
+  const raised = isSpent(run.report.cost) ? 'a higher --max-cost and ' : '';
+  attendant.conclude(command, run, written, `redrive it again, with ${raised}no corrections`);
   if (isRemote(command) && !output && run.result === 'COMPLETED') {
     say(`Fetch the new output with "rowcall output ${run.id}${connectionFlags(command)} --output FILE".`);
   }

@@ -77,13 +77,14 @@ export class Planner {
   }
 
   async prepareRedrive(
-    { executionId, corrections, resume, unlimited, batchSize, asTyped }: PrepareRedriveRequest,
+    { executionId, corrections, resume, unlimited, batchSize, maxCost, asTyped }: PrepareRedriveRequest,
     signal: AbortSignal,
   ): Promise<Plan> {
     const earlier = await this.executions.get(executionId);
     const before = await this.executions.planOf(earlier);
     const { binding } = before;
-    const job = batchSize ? withBatchSize(before.job, batchSize, earlier) : before.job;
+    const resized = batchSize ? withBatchSize(before.job, batchSize, earlier) : before.job;
+    const job = maxCost ? withMaxCost(resized, maxCost) : resized;
     await this.jobFiles.checkOutputs(job);
     const file = corrections && (await this.corrections.read(corrections, signal));
     const handedIn = file && (await this.fileGuard.handedIn(job, file, signal));
@@ -163,4 +164,10 @@ function withBatchSize(job: Job, size: number, { total, succeeded, rejected }: E
     throw new InvalidError('The batch size can change only once every row has a result. Finish the run first.');
   }
   return withDefaults({ ...job, batch: { ...job.batch, size } });
+}
+
+function withMaxCost(job: Job, max: number): Job {
+  if (!job.cost) throw new InvalidError('A cost limit is only for a job that has `cost`.');
+  if (!(max > 0 && max < Infinity)) throw new InvalidError(`The cost limit is ${max}, and must be above zero.`);
+  return { ...job, cost: { ...job.cost, max } };
 }

@@ -47,7 +47,7 @@ export class Reruns {
     });
   }
 
-  redrive({ id, corrections, batchSize, asTyped, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {
+  redrive({ id, corrections, batchSize, maxCost, asTyped, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {
     const request = { ...asker, requestId };
     return this.requests.once(request, async () => {
       const run = await this.tracker.current(await this.runs.get(id));
@@ -62,7 +62,7 @@ export class Reruns {
         throw new PreconditionError(`Run ${run.id} has no rows to call again.`);
 
       const prepared = await this.peers.executor.prepareRedrive(
-        { executionId: executionId(run.id), corrections, batchSize, asTyped },
+        { executionId: executionId(run.id), corrections, batchSize, maxCost, asTyped },
         { signal: asker.signal },
       );
       // This try is the caller's, not the workflow's.

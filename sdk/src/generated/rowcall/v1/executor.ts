@@ -196,6 +196,8 @@ export interface PrepareRedriveRequest {
   batchSize: number;
   /** As in `RedriveRunRequest`. */
   asTyped: boolean;
+  /** As in `RedriveRunRequest`. */
+  maxCost: number;
 }
 
 export interface PrepareRedriveResponse {
@@ -1647,7 +1649,15 @@ export const PrepareResponse: MessageFns<PrepareResponse> = {
 };
 
 function createBasePrepareRedriveRequest(): PrepareRedriveRequest {
-  return { executionId: "", corrections: undefined, resume: false, unlimited: false, batchSize: 0, asTyped: false };
+  return {
+    executionId: "",
+    corrections: undefined,
+    resume: false,
+    unlimited: false,
+    batchSize: 0,
+    asTyped: false,
+    maxCost: 0,
+  };
 }
 
 export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
@@ -1669,6 +1679,9 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
     }
     if (message.asTyped !== false) {
       writer.uint32(48).bool(message.asTyped);
+    }
+    if (message.maxCost !== 0) {
+      writer.uint32(57).double(message.maxCost);
     }
     return writer;
   },
@@ -1734,6 +1747,14 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
             message.asTyped = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 57) {
+              break;
+            }
+
+            message.maxCost = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1759,6 +1780,7 @@ export const PrepareRedriveRequest: MessageFns<PrepareRedriveRequest> = {
     message.unlimited = object.unlimited ?? false;
     message.batchSize = object.batchSize ?? 0;
     message.asTyped = object.asTyped ?? false;
+    message.maxCost = object.maxCost ?? 0;
     return message;
   },
 };

@@ -281,6 +281,8 @@ export interface RedriveRunRequest {
    * for `007`.
    */
   asTyped: boolean;
+  /** Replaces the job's `cost.max`, so that a run which has reached it can call its rejected rows. */
+  maxCost: number;
 }
 
 export interface RedriveRunResponse {
@@ -2702,7 +2704,7 @@ export const ConfirmPickupResponse: MessageFns<ConfirmPickupResponse> = {
 };
 
 function createBaseRedriveRunRequest(): RedriveRunRequest {
-  return { id: "", corrections: undefined, requestId: "", attached: false, batchSize: 0, asTyped: false };
+  return { id: "", corrections: undefined, requestId: "", attached: false, batchSize: 0, asTyped: false, maxCost: 0 };
 }
 
 export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
@@ -2724,6 +2726,9 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
     }
     if (message.asTyped !== false) {
       writer.uint32(48).bool(message.asTyped);
+    }
+    if (message.maxCost !== 0) {
+      writer.uint32(57).double(message.maxCost);
     }
     return writer;
   },
@@ -2789,6 +2794,14 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
             message.asTyped = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 57) {
+              break;
+            }
+
+            message.maxCost = reader.double();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2814,6 +2827,7 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
     message.attached = object.attached ?? false;
     message.batchSize = object.batchSize ?? 0;
     message.asTyped = object.asTyped ?? false;
+    message.maxCost = object.maxCost ?? 0;
     return message;
   },
 };
