@@ -1,11 +1,14 @@
 import { textJson, type Cell } from './cell';
 import { NONE, parseOwnJson } from './own-json';
 
-export interface Row {
+export interface Place {
   /** Its place among the input's rows, from 1. */
   number: number;
   /** Where it starts in the source file, from 1. */
   line: number;
+}
+
+export interface Row extends Place {
   /** As the file had them, so there may be more or fewer than there are columns. */
   cells: Cell[];
 }

@@ -41,18 +41,6 @@ export class ByteSource {
     return this.bytes[this.at++]!;
   }
 
-  /** At the start of an encoded row, steps over its number and line. Says whether a cell follows. */
-  enterCells(): boolean {
-    const { bytes } = this;
-    let { at } = this;
-    do at++;
-    while (bytes[at]! >= Char.Zero);
-    do at++;
-    while (bytes[at]! >= Char.Zero && bytes[at]! <= Char.Nine);
-    this.at = at + 1;
-    return bytes[at] === Char.Comma;
-  }
-
   varint(): number {
     let value = 0;
     for (let shift = 0; ; shift += 7) {
@@ -66,7 +54,7 @@ export class ByteSource {
 /** Bytes that are written at the end. Setting `at` back takes back what was written since. */
 export class ByteSink {
   at = 0;
-  private bytes: Buffer;
+  bytes: Buffer;
   private view: DataView;
 
   constructor(size: number) {

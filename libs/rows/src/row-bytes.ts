@@ -1,5 +1,6 @@
 import { decodeRow, type Row } from './block';
 import { Char } from './bytes';
+import { NONE } from './own-json';
 
 /** Consecutive rows that are still the bytes of a block. Each is decoded only on demand. */
 export class RowBytes {
@@ -20,6 +21,10 @@ export class RowBytes {
 
   get length(): number {
     return this.starts.length - 1;
+  }
+
+  get mayLackCells(): boolean {
+    return this.bytes.subarray(0, this.startOf(this.length)).includes(`,${NONE}`);
   }
 
   startOf(index: number): number {

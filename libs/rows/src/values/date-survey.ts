@@ -33,7 +33,7 @@ export class DateSurvey {
   ) {}
 
   /** A pattern for common values that cannot change the decision, the empty one among them. */
-  get oldNews(): string {
+  get settledValues(): string {
     return `${this.lacksZone ? INSTANT : DAY + VERBATIM}|`;
   }
 

@@ -33,7 +33,7 @@ export class NumberSurvey {
   }
 
   /** A pattern for common values that can no longer change the decision. The empty one never could. */
-  get oldNews(): string {
+  get settledValues(): string {
     const { shownMark } = this;
     if (shownMark) return String.raw`-?\d+(?:[${shownMark}]\d+)?|`;
     return this.sawOtherSpelling ? String.raw`-?\d+|` : '';

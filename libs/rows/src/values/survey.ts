@@ -2,7 +2,7 @@ import type { Convention } from '#contracts/batch_processor';
 import type { Layout, Precedent } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { decodeRow, type EncodedRow, type Row } from '../block';
-import { rowPattern, VERBATIM } from '../row-pattern';
+import { RowPattern, VERBATIM } from '../row-pattern';
 import { DateSurvey } from './date-survey';
 import { NumberSurvey, type NumberContext } from './number-survey';
 import { Precedents } from './precedents';
@@ -66,13 +66,16 @@ export class Survey {
   }
 
   /** Decodes only those of the rows that could change the decision, which after the first few are seldom any. */
-  newsAmong(rows: EncodedRow[], width: number): Row[] {
-    const cells = Array.from({ length: width }, () => VERBATIM);
+  addEncoded(rows: EncodedRow[], width: number): void {
+    const cells = Array<string>(width).fill(VERBATIM);
     for (const { index, numbers, dates } of this.columns) {
-      cells[index] = numbers && dates ? '' : ((numbers ?? dates)?.oldNews ?? VERBATIM);
+      cells[index] = numbers && dates ? '' : ((numbers ?? dates)?.settledValues ?? VERBATIM);
     }
-    const oldNews = rowPattern(cells);
-    return rows.filter((row) => !oldNews.test(row)).map(decodeRow);
+    const settled = new RowPattern(cells);
+    for (const row of rows.filter((it) => !settled.fits(it)).map(decodeRow)) {
+      // The cells of a row with extra values have shifted, and are evidence for no column.
+      if (row.cells.length <= width) this.add(row);
+    }
   }
 
   /**

@@ -41,12 +41,7 @@ export class CallProcessor {
     const { typedColumns, ...shape } = target.shape;
 
     const survey = new Survey(typedColumns, job.input ?? Input.create(), input.layout ?? Layout.create(), input.name);
-    for await (const rows of typedColumns.length > 0 ? blocks : []) {
-      for (const row of survey.newsAmong(rows, input.fields.length)) {
-        // The cells of a row with extra values have shifted, and are evidence for no column.
-        if (row.cells.length <= input.fields.length) survey.add(row);
-      }
-    }
+    for await (const rows of typedColumns.length > 0 ? blocks : []) survey.addEncoded(rows, input.fields.length);
     return { binding: { ...shape, descriptorSet, emptyIsBlank, modules: [], conventions: survey.decide() } };
   }
 

@@ -9,7 +9,7 @@ import { readTable } from '#connectors/formats/read-table';
 import { addressOf } from '../files/database-address';
 import { readQuery } from '#connectors/databases/read-query';
 import { Datasets } from './datasets';
-import { InputBlocks } from '#connectors/formats/input-blocks';
+import { InputBlocks } from '#rows/input-blocks';
 import type { DatasetRecord } from './records';
 
 /** Parses an input into a dataset, once and before any call, so that no later edit to the file can reach a run. */

@@ -3,7 +3,7 @@ import { LessThanOrEqual, type EntityManager } from 'typeorm';
 import { Metrics } from '#platform/metrics';
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
-import { routedRowsOf } from '#rows/routed';
+import { decodeResult } from '#rows/result';
 import { hasSideEffects } from '#job/kinds/kinds';
 import { insertBlocks } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
@@ -82,7 +82,7 @@ async function uncountRouted(db: EntityManager, dataset: string, results: Encode
     });
     const main = routes.findIndex(({ name }) => name === '');
     for (const result of results.splice(results.findIndex((row) => rowNumber(row) >= firstRow))) {
-      for (const { route = main } of routedRowsOf(result).routed) routes[route]!.rows--;
+      for (const { route = main } of decodeResult(result).rows) routes[route]!.rows--;
     }
     await db.update(SegmentRecord, { dataset, firstRow }, { routes });
   }

@@ -1,12 +1,7 @@
 import type { Layout } from '#contracts/dataset';
-import type { Cell } from '#rows/cell';
+import type { InputRecord } from '#rows/input-blocks';
 
-export interface InputRecord {
-  /** Where it starts, from 1. In a workbook, the row's number. */
-  line: number;
-  /** As the file has them, so there may be more or fewer than there are fields. */
-  cells: Cell[];
-}
+export type { InputRecord };
 
 export interface InputTable {
   /** Unique and not empty. */

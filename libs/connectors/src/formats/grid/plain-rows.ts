@@ -1,12 +1,13 @@
 import escapeRegExp from 'escape-string-regexp';
-import { ByteSource, Char, type ByteSink } from '#rows/bytes';
+import type { BlockWriter } from '#rows/block-writer';
+import { ByteSource, Char } from '#rows/bytes';
 import type { Entry } from './grid';
 import type { Passage } from '../core/passages';
 import type { Dialect } from '../delimited/dialect';
 
 /**
  * Most lines of most files are rows whose values hold nothing special. Those can be stored by copying their bytes,
- * several times faster than by way of their cells. The reader takes all such lines at the front of a passage.
+ * in half the time that it takes by way of their cells. The reader takes all such lines at the front of a passage.
  */
 export function plainRowReader({ delimiter, quote, spaced }: Dialect, comment: string) {
   const isUsable = !spaced && Buffer.byteLength(delimiter) === 1;
@@ -46,7 +47,7 @@ export class Stretch {
   }
 
   /** Lines can be written only in order. */
-  writeCells(line: number, sink: ByteSink): void {
+  writeCells(line: number, block: BlockWriter): void {
     const source = (this.source ??= new ByteSource(Buffer.from(this.text)));
     const { bytes } = source;
     const separator = this.delimiter.charCodeAt(0);
@@ -54,10 +55,7 @@ export class Stretch {
     for (let cell = 0; cell < this.width; cell++) {
       const quotes = bytes[source.at] === Char.Quote ? 1 : 0;
       source.at += quotes;
-      sink.byte(Char.Comma);
-      sink.byte(Char.Quote);
-      sink.copyUnescaped(source, separator);
-      sink.byte(Char.Quote);
+      block.textUntil(source, separator);
       source.at += quotes + 1;
     }
     if (bytes[source.at - 1] !== Char.Newline) source.at++;
@@ -80,5 +78,9 @@ export class PlainRow implements Entry {
 
   get cells(): string[] {
     return this.text.replaceAll('"', '').split(this.stretch.delimiter);
+  }
+
+  writeCells(block: BlockWriter): void {
+    this.stretch.writeCells(this.line, block);
   }
 }

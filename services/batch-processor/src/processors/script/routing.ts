@@ -1,8 +1,9 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
 import { InvalidError } from '#platform/errors';
-import { blockCells, type EncodedRow, type Row } from '#rows/block';
+import type { EncodedRow, Place } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import { MAX_COLUMNS, tooManyRoutedKeys } from '#rows/column-limit';
+import { encodeResult } from '#rows/result';
 
 /** A row that a script has routed. */
 export interface Routed {
@@ -31,26 +32,23 @@ export class Routing {
     return this.routes.find(({ name }) => name === '');
   }
 
-  /** What stands in the result of this input row between its line and the closing bracket. */
-  encode(number: number, routed: Routed[]): string {
-    let result = '';
-    for (const row of routed) {
-      const index = this.admit(number, row);
-      const places = this.places[index]!;
+  /** The result of an input row that has routed these. */
+  encode({ number, line }: Place, routed: Routed[]): EncodedRow {
+    const rows = routed.map((row) => {
+      const route = this.admit(number, row);
+      const places = this.places[route]!;
       const cells: Cell[] = [];
       row.keys.forEach((key, i) => (cells[places.get(key)!] = row.cells[i]!));
-      if (routed.length === 1 && row.route === '' && cells.length === places.size && places.size > 0) {
-        return blockCells(cells);
-      }
-      result += `,[${index}${blockCells(cells)}]`;
-    }
-    return result || ',[]';
+      const isOrdinary = routed.length === 1 && row.route === '' && cells.length === places.size && places.size > 0;
+      return isOrdinary ? { cells } : { route, cells };
+    });
+    return encodeResult({ number, line, rows });
   }
 
   /** The further result for a segment's last row that holds what `drain` routed, or '' if that was nothing. */
-  encodeDrained({ number, line }: Row, routed: Routed[]): EncodedRow {
+  encodeDrained(last: Place, routed: Routed[]): EncodedRow {
     if (routed.length === 0) return '';
-    const result = `[${number},${line}${this.encode(number, routed)}]`;
+    const result = this.encode(last, routed);
     for (const route of this.routes) route.drained = routed.some((row) => row.route === route.name);
     return result;
   }

@@ -2,7 +2,7 @@ import type { ScriptBatch_Route } from '#contracts/batch_processor';
 import type { CallSample } from '#contracts/run';
 import { splitBlock, type EncodedRow } from '#rows/block';
 import { objectJson } from '#rows/cell';
-import { routedRowsOf } from '#rows/routed';
+import { decodeResult } from '#rows/result';
 import type { Answered } from './row-consumer';
 
 const MAX_REPLY_LENGTH = 2000;
@@ -25,7 +25,7 @@ export function samplesOf(
 
 function describe(result: EncodedRow, routes: ScriptBatch_Route[]): string {
   const main = routes.findIndex(({ name }) => name === '');
-  const described = routedRowsOf(result).routed.map(({ route = main, cells }) => {
+  const described = decodeResult(result).rows.map(({ route = main, cells }) => {
     const { name, fields } = routes[route]!;
     return `${name || 'output'} ${objectJson(fields.slice(0, cells.length), cells)}`;
   });

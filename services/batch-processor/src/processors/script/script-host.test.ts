@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { ProcessRequest_Open } from '#contracts/batch_processor';
 import { encodeRow, joinBlock, splitBlock } from '#rows/block';
-import { routedRowsOf } from '#rows/routed';
+import { decodeResult } from '#rows/result';
 import { RowBytes } from '#rows/row-bytes';
 import { ROUTE_NEW_ROW } from './hooks';
 import { Routing } from './routing';
@@ -28,7 +28,7 @@ async function scriptOf(body, { kept = '0', columns = ['n'] } = {}) {
     const consumed = host.consume(RowBytes.from(block, Infinity, Infinity));
     const succeeded = host.resultsOf(consumed, routing);
     if (!succeeded) return consume(rows);
-    const routed = splitBlock(succeeded).flatMap((result) => routedRowsOf(result).routed);
+    const routed = splitBlock(succeeded).flatMap((result) => decodeResult(result).rows);
     const fields = routing.routes.map(({ fields }) => fields);
     return { fields, rows: routed.map(({ cells }) => cells), failures: [...consumed.failures.values()] };
   };

@@ -1,6 +1,6 @@
 import type { ScriptBatch_Route } from '#contracts/batch_processor';
 import { encodeRow, firstRowOf, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
-import { holdsOneRow, routedRowsOf } from '#rows/routed';
+import { decodeResult, hasOnlyOrdinaryRows, isOrdinaryRow } from '#rows/result';
 
 /** Sparse rows grow when they are given all their cells, so they leave in blocks of about this many. */
 const BLOCK_CELLS = 200_000;
@@ -28,10 +28,10 @@ export class RouteReader {
   /** From a block of results to blocks of rows, which may be empty. */
   *read(results: Buffer): Generator<Buffer> {
     const isReady = firstRowOf(results) > this.readyAfter;
-    if (isReady && !results.includes(']]')) return yield results;
+    if (isReady && hasOnlyOrdinaryRows(results)) return yield results;
     const rows: EncodedRow[] = [];
     for (const result of splitBlock(results)) {
-      const isOneRow = holdsOneRow(result);
+      const isOneRow = isOrdinaryRow(result);
       if (isOneRow && isReady) rows.push(result);
       else if (!isOneRow || this.name === '') yield* this.addRows(result, rows);
     }
@@ -46,7 +46,7 @@ export class RouteReader {
 
   /** Adds to `rows`, and empties them into a block whenever there are enough. */
   private *addRows(result: EncodedRow, rows: EncodedRow[], offset = 0): Generator<Buffer> {
-    const { number, line, routed } = routedRowsOf(result);
+    const { number, line, rows: routed } = decodeResult(result);
     for (const { route, cells } of routed) {
       if (route === undefined ? this.name !== '' : route !== this.index) continue;
       rows.push(encodeRow({ number: number + offset, line, cells: this.places.map((place) => cells[place]) }));

@@ -2,7 +2,7 @@ import type { EncodedRow } from '#rows/block';
 import { isCopy } from '#job/kinds/kinds';
 import type { DatasetReader } from '../../datasets/dataset-reader';
 import type { Datasets } from '../../datasets/datasets';
-import { columnPicker } from '../../datasets/pick-columns';
+import { columnPicker } from '#rows/pick-columns';
 import type { DatasetRecord } from '../../datasets/records';
 import { planPartitions } from '../../partitioning/partition-plan';
 import type { Destination } from '../../tables/loading/load';

@@ -1,5 +1,5 @@
 import type { EncodedRow, Row } from '#rows/block';
-import { rowPattern, VERBATIM } from '#rows/row-pattern';
+import { RowPattern, VERBATIM } from '#rows/row-pattern';
 import type { Value } from '#connectors/databases/driver/tables';
 import { plainSpelling } from './converters';
 import type { Conventions, Load } from './load';
@@ -18,21 +18,19 @@ export function plainRowReader(
   conventions: Conventions,
 ): PlainRowReader {
   const spellings = new Map<number, string>();
-  const columns: { capture: number; empty: Value }[] = [];
+  const empties: Value[] = [];
   for (const { column, source, emptyIsNull } of assignments) {
     const spelling = plainSpelling(column.kind, input, conventionOf(source, conventions));
     if (!source.field || !spelling || spellings.has(source.field.index)) return () => undefined;
     const isText = column.kind === 'text';
     spellings.set(source.field.index, isText ? spelling : `${spelling}|`);
-    columns.push({ capture: 3 + source.field.index, empty: isText && !emptyIsNull ? '' : null });
+    empties.push(isText && !emptyIsNull ? '' : null);
   }
-  const pattern = rowPattern(destination.fields.map((_, index) => spellings.get(index) ?? VERBATIM));
+  const pattern = new RowPattern(destination.fields.map((_, index) => spellings.get(index) ?? VERBATIM));
+  const places = assignments.map(({ source }) => source.field!.index);
 
-  return (row) => {
-    const match = pattern.exec(row);
-    if (!match) return undefined;
-    const values: Value[] = [];
-    for (const { capture, empty } of columns) values.push(match[capture] || empty);
-    return { number: Number(match[1]), line: Number(match[2]), values };
+  return (encoded) => {
+    const row = pattern.pick(encoded, places);
+    return row && { number: row.number, line: row.line, values: row.cells.map((text, i) => text || empties[i]!) };
   };
 }

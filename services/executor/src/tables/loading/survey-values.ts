@@ -23,10 +23,7 @@ export async function surveyValues(load: Load, { assignments, destination }: Pla
   const survey = new Survey(typed, input, readerOf(load, destination).view(layout), name);
   const { fields, rows } = destination;
   if (rows && typed.length > 0) {
-    for await (const page of rows()) {
-      // The cells of a row with extra values have shifted, and are evidence for no column.
-      for (const row of survey.newsAmong(page, fields.length)) if (row.cells.length <= fields.length) survey.add(row);
-    }
+    for await (const page of rows()) survey.addEncoded(page, fields.length);
   }
   return survey.decide();
 }

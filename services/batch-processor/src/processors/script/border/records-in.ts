@@ -1,4 +1,5 @@
-import { ByteSink, ByteSource, Char } from '#rows/bytes';
+import { BlockScanner } from '#rows/block-scanner';
+import { ByteSink } from '#rows/bytes';
 import type { RowBytes } from '#rows/row-bytes';
 import { RowError } from '../../../targets/target';
 import type { RecordTypes } from '../record-types';
@@ -25,17 +26,17 @@ export class RecordEncoder {
 
   encode(rows: RowBytes): Records {
     const sink = new ByteSink(2 * rows.startOf(rows.length));
-    const source = new ByteSource(rows.bytes);
+    const row = new BlockScanner(rows.bytes);
     const unfit = new Map<number, RowError>();
     const { convertsNothing } = this.types;
     writeHeader(sink, this.keys, rows.length);
     for (let index = 0; index < rows.length; index++) {
       const before = sink.at;
-      source.at = rows.startOf(index);
-      if (convertsNothing && this.copy(source, rows.endOf(index), sink)) continue;
+      row.nextRow();
+      if (convertsNothing && this.copy(row, rows.endOf(index), sink)) continue;
       sink.at = before;
       try {
-        this.write(this.types.convert(rows.row(index).cells), sink);
+        this.write(this.types.convert(row.decode().cells), sink);
       } catch (error) {
         if (!(error instanceof RowError)) throw error;
         unfit.set(index, error);
@@ -46,23 +47,21 @@ export class RecordEncoder {
   }
 
   /** The short cut for a row that has plain text in each column. Says whether it is one. */
-  private copy(row: ByteSource, end: number, sink: ByteSink): boolean {
+  private copy(row: BlockScanner, end: number, sink: ByteSink): boolean {
     const codes = this.codes[0]!;
-    row.enterCells();
     sink.byte(Tag.Object);
     sink.varint(codes.length);
     for (const code of codes) {
-      if (row.at >= end || row.byte() !== Char.Quote) return false;
+      if (!row.enterText()) return false;
       sink.varint(code);
       sink.byte(Tag.String);
       const length = sink.deferVarint();
       const start = row.at;
       sink.copyPlain(row, end);
       sink.fillVarint(length, 2 * (row.at - start));
-      if (row.byte() !== Char.Quote) return false;
-      row.at++;
+      if (!row.leaveText()) return false;
     }
-    return row.at === end;
+    return !row.hasCell;
   }
 
   private write([shape, ...values]: unknown[], sink: ByteSink): void {

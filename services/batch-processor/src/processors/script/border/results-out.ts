@@ -1,5 +1,5 @@
-import { ByteSink, ByteSource, Char } from '#rows/bytes';
-import { NONE } from '#rows/own-json';
+import { BlockScanner } from '#rows/block-scanner';
+import { BlockWriter } from '#rows/block-writer';
 import type { RowBytes } from '#rows/row-bytes';
 import { restoreBlanks } from '../passed-blanks';
 import type { RecordTypes } from '../record-types';
@@ -14,9 +14,9 @@ export function resultsOf(
   routing: Routing,
   types: RecordTypes,
 ): Buffer {
-  const sink = new ByteSink(2 * rows.startOf(rows.length));
-  const input = new ByteSource(rows.bytes);
-  const mayHaveBlanks = types.hasNullables || rows.bytes.subarray(0, rows.startOf(rows.length)).includes(`,${NONE}`);
+  const block = new BlockWriter(2 * rows.startOf(rows.length));
+  const input = new BlockScanner(rows.bytes);
+  const mayHaveBlanks = types.hasNullables || rows.mayLackCells;
   const routedBy = (index: number): Routed[] => {
     const routed = events.take(index);
     if (mayHaveBlanks && routed.some(({ cells }) => cells.includes(null))) {
@@ -27,28 +27,15 @@ export function resultsOf(
   };
 
   for (let index = 0; index < rows.length; index++) {
+    input.nextRow();
     if (failed.size > 0 && failed.has(index)) {
       events.take(index);
       continue;
     }
-    if (sink.at > 0) sink.byte(Char.Newline);
-    input.at = rows.startOf(index);
-    const number = copyNumberAndLine(input, sink);
     const { main } = routing;
-    if (main && events.copyOnlyRow(index, main.fields, sink, !mayHaveBlanks)) main.rows++;
-    else sink.text(routing.encode(number, routedBy(index)));
-    sink.byte(Char.CloseBracket);
+    if (main && events.copyOnlyRow(index, main.fields, input, block, !mayHaveBlanks)) main.rows++;
+    else block.row(routing.encode(input, routedBy(index)));
   }
   // Copied to its exact size, because a message between threads carries the whole of the underlying buffer.
-  return Buffer.from(sink.written);
-}
-
-/** Copies `[number,line`, and returns the number. */
-function copyNumberAndLine(row: ByteSource, sink: ByteSink): number {
-  let number = 0;
-  sink.byte(row.byte());
-  for (let byte; (byte = row.byte()) !== Char.Comma; number = 10 * number + (byte & 0xf)) sink.byte(byte);
-  sink.byte(Char.Comma);
-  for (let byte; (byte = row.byte()) !== Char.Comma && byte !== Char.CloseBracket;) sink.byte(byte);
-  return number;
+  return Buffer.from(block.written);
 }

@@ -1,7 +1,8 @@
-import { blockCells } from '#rows/block';
+import type { Place } from '#rows/block';
+import type { BlockWriter } from '#rows/block-writer';
 import type { Cell } from '#rows/cell';
 import { parseOwnJson } from '#rows/own-json';
-import { ByteSource, Char, type ByteSink } from '#rows/bytes';
+import { ByteSource } from '#rows/bytes';
 import type { Routed } from '../routing';
 import { keyCode, NotFlat, readHeader, readPrimitive, Tag, type Primitive } from './engine-values';
 
@@ -37,14 +38,16 @@ export class RoutedEvents {
 
   /**
    * The short cut for an input row that has routed a single row, to the main output and with just its fields: writes
-   * the cells as JSON, each after a comma. For any other it returns false, and has taken and written nothing.
+   * its result. For any other it returns false, and has taken and written nothing.
    */
-  copyOnlyRow(row: number, fields: readonly string[], sink: ByteSink, takesNulls: boolean): boolean {
+  copyOnlyRow(row: number, fields: readonly string[], place: Place, sink: BlockWriter, takesNulls: boolean): boolean {
     if (this.row !== row || fields.length === 0) return false;
     if (this.codes.length < fields.length) this.codes = this.codesOf(fields);
     const taken = this.source.at;
     const written = sink.at;
+    sink.beginRow(place.number, place.line);
     const isCopied = readPrimitive(this.source) === '' && this.copyObject(this.codes, sink, takesNulls);
+    sink.endRow();
     // `advance` drops a part that is spent, after which the reading could not be undone.
     if (isCopied && !this.isPartSpent && this.advance() !== row) return true;
     [this.row, this.source.at, sink.at] = [row, taken, written];
@@ -89,7 +92,7 @@ export class RoutedEvents {
     return { keys, cells };
   }
 
-  private copyObject(codes: readonly number[], sink: ByteSink, takesNulls: boolean): boolean {
+  private copyObject(codes: readonly number[], sink: BlockWriter, takesNulls: boolean): boolean {
     const { source } = this;
     if (!this.skip(Tag.Object) || source.varint() !== codes.length) return false;
     for (const code of codes) {
@@ -101,23 +104,16 @@ export class RoutedEvents {
       sink.at = written;
       const cell = readPrimitive(source);
       if (cell === null && !takesNulls) return false;
-      if (typeof cell === 'string' || cell === undefined) sink.text(blockCells([cell]));
-      else sink.latin1(`,${Number.isFinite(cell) || typeof cell === 'boolean' ? cell : null}`);
+      sink.cell(cell);
     }
     return true;
   }
 
-  private copyPlainText(sink: ByteSink): boolean {
+  private copyPlainText(sink: BlockWriter): boolean {
     const { source } = this;
     if (!this.skip(Tag.String)) return false;
     const size = source.varint();
-    if (size & 1) return false;
-    const end = source.at + size / 2;
-    sink.byte(Char.Comma);
-    sink.byte(Char.Quote);
-    sink.copyPlain(source, end);
-    sink.byte(Char.Quote);
-    return source.at === end;
+    return !(size & 1) && sink.plainText(source, source.at + size / 2);
   }
 }
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { encodeRow } from '#rows/block';
+import { encodeRow } from './block';
 import { columnPicker } from './pick-columns';
 
 test('rows of a width that is allowed come out with the chosen cells, whatever those hold', () => {

@@ -1,10 +1,17 @@
 import { createHash, type Hash } from 'node:crypto';
-import { encodeCells } from '#rows/block';
-import { ByteSink, Char } from '#rows/bytes';
-import { hasNoValue, type Cell } from '#rows/cell';
-import { NONE } from '#rows/own-json';
-import { PlainRow } from './grid/plain-rows';
-import type { InputRecord, InputTable } from './core/table';
+import { encodeCells } from './block';
+import { BlockWriter } from './block-writer';
+import { hasNoValue, type Cell } from './cell';
+import { NONE } from './own-json';
+
+export interface InputRecord {
+  /** Where it starts, from 1. In a workbook, the row's number. */
+  line: number;
+  /** As the file has them, so there may be more or fewer than there are fields. */
+  cells: Cell[];
+  /** A quicker way to store the cells, for a record that has text for each field. */
+  writeCells?(block: BlockWriter): void;
+}
 
 /** The rows from number `first` to `last`. */
 interface NumberedBlock {
@@ -24,13 +31,13 @@ export class InputBlocks {
   private readonly hash = createHash('sha256');
   /** Hashes where the explicit nulls are. It exists only once some cell has no value. */
   private nulls: Hash | undefined;
-  /** Where the open block has `null` for a cell that its row lacks. `hash` sees it like that. */
+  /** Where the open block has `null` for a cell that its row lacks. The digest takes it as null, and then it becomes `none`. */
   private readonly lacking: number[] = [];
-  private readonly sink = new ByteSink(2 * BLOCK_BYTES);
+  private readonly sink = new BlockWriter(2 * BLOCK_BYTES);
   private rows = 0;
   private rowsInBlocks = 0;
 
-  constructor(private readonly table: InputTable) {
+  constructor(private readonly table: { fields: string[]; records: AsyncIterable<InputRecord[]> }) {
     this.hash.update(JSON.stringify(table.fields));
   }
 
@@ -59,17 +66,13 @@ export class InputBlocks {
 
   private write(record: InputRecord): void {
     const { sink } = this;
-    if (sink.at > 0) sink.byte(Char.Newline);
-    sink.byte(Char.OpenBracket);
-    sink.digits(++this.rows);
-    sink.byte(Char.Comma);
-    sink.digits(record.line);
-    if (record instanceof PlainRow) record.stretch.writeCells(record.line, sink);
+    sink.beginRow(++this.rows, record.line);
+    if (record.writeCells) record.writeCells(sink);
     else {
       this.ragged ||= record.cells.length !== this.table.fields.length;
       this.writeCells(record.cells);
     }
-    sink.byte(Char.CloseBracket);
+    sink.endRow();
   }
 
   private writeCells(cells: Cell[]): void {

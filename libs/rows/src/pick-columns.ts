@@ -1,5 +1,5 @@
-import { decodeRow, encodeRow, type EncodedRow } from '#rows/block';
-import { rowPattern, VERBATIM } from '#rows/row-pattern';
+import { decodeRow, encodeRow, type EncodedRow } from './block';
+import { RowPattern, VERBATIM } from './row-pattern';
 
 /**
  * Gives rows with only these columns, and null for the column -1. It leaves out a row with more than `width`
@@ -10,15 +10,11 @@ export function columnPicker(
   width: number,
   leastWidth = width,
 ): (rows: EncodedRow[]) => EncodedRow[] {
-  const plain = rowPattern(Array.from({ length: width }, () => VERBATIM));
+  const plain = new RowPattern(Array<string>(width).fill(VERBATIM));
 
   function pick(row: EncodedRow): EncodedRow | undefined {
-    const match = plain.exec(row);
-    if (match) {
-      let text = `[${match[1]},${match[2]}`;
-      for (const column of columns) text += column < 0 ? ',null' : `,"${match[3 + column]}"`;
-      return `${text}]`;
-    }
+    const picked = plain.pick(row, columns);
+    if (picked) return encodeRow(picked);
     const { number, line, cells } = decodeRow(row);
     if (cells.length > width || cells.length < leastWidth) return undefined;
     return encodeRow({ number, line, cells: columns.map((column) => (column < 0 ? null : cells[column])) });

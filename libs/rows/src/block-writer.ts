@@ -1,0 +1,42 @@
+import { blockCells, type EncodedRow } from './block';
+import { ByteSink, Char, type ByteSource } from './bytes';
+import type { Cell } from './cell';
+
+/** Writes a block, for code that copies plain cells straight from another format. */
+export class BlockWriter extends ByteSink {
+  row(row: EncodedRow): void {
+    this.text(this.at > 0 ? `\n${row}` : row);
+  }
+
+  beginRow(number: number, line: number): void {
+    if (this.at > 0) this.byte(Char.Newline);
+    this.byte(Char.OpenBracket);
+    this.digits(number);
+    this.byte(Char.Comma);
+    this.digits(line);
+  }
+
+  cell(cell: Cell): void {
+    if (typeof cell === 'number' && Number.isFinite(cell)) this.latin1(`,${cell}`);
+    else this.text(blockCells([cell]));
+  }
+
+  /** Copies UTF-8 text that needs no escapes, which ends at the character `stop`, a quote or a line break. */
+  textUntil(source: ByteSource, stop: number): void {
+    this.latin1(',"');
+    this.copyUnescaped(source, stop);
+    this.byte(Char.Quote);
+  }
+
+  /** Copies the text up to `end`. If that is not plain ASCII it returns false, and the cell must be taken back. */
+  plainText(source: ByteSource, end: number): boolean {
+    this.latin1(',"');
+    this.copyPlain(source, end);
+    this.byte(Char.Quote);
+    return source.at === end;
+  }
+
+  endRow(): void {
+    this.byte(Char.CloseBracket);
+  }
+}
