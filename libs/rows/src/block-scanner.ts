@@ -50,7 +50,8 @@ export class BlockScanner extends ByteSource {
 
   private wholeNumber(): number {
     let number = 0;
-    for (let byte; (byte = this.bytes[++this.at]!) >= Char.Zero && byte <= Char.Nine;) number = 10 * number + (byte & 0xf);
+    for (let byte; (byte = this.bytes[++this.at]!) >= Char.Zero && byte <= Char.Nine;)
+      number = 10 * number + (byte & 0xf);
     return number;
   }
 

@@ -56,6 +56,10 @@ export function firstRowOf(block: Buffer): number {
   return rowNumber(block.toString('latin1', 0, block.indexOf(',') + 1));
 }
 
+export function lastRowOf(block: Buffer): number {
+  return firstRowOf(block.subarray(block.lastIndexOf(NEWLINE) + 1));
+}
+
 /** Leaves out those that are empty. */
 export function concatBlocks(blocks: readonly Buffer[]): Buffer {
   const filled = blocks.filter(({ length }) => length > 0);

@@ -10,6 +10,7 @@ import { Collector } from './datasets/collector';
 import { DatasetController } from './dataset.controller';
 import { DatasetReader } from './datasets/dataset-reader';
 import { Datasets } from './datasets/datasets';
+import { OutputReader } from './datasets/output-reader';
 import { Snapshots } from './datasets/snapshots';
 import { Views } from './datasets/views';
 import { DeliveredFileController } from './delivery/delivered-file.controller';
@@ -73,6 +74,7 @@ import { Increments } from './watching/increments';
     JobFiles,
     Datasets,
     DatasetReader,
+    OutputReader,
     Snapshots,
     Views,
     Collector,

@@ -140,6 +140,10 @@ class ViewInputsAndWithdrawResults1798795000000 extends SqlMigration {
     ALTER TABLE rowcall_datasets ADD COLUMN withdrawn text NOT NULL DEFAULT ''`;
 }
 
+class SummarizeBlocks1798796000000 extends SqlMigration {
+  protected readonly sql = 'ALTER TABLE rowcall_blocks ADD COLUMN summary text';
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [
@@ -161,5 +165,6 @@ export const EXECUTOR_SCHEMA: Schema = {
     RememberReplaceableFiles1798790160000,
     PaceByCost1798790161000,
     ViewInputsAndWithdrawResults1798795000000,
+    SummarizeBlocks1798796000000,
   ],
 };

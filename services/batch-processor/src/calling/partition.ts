@@ -3,11 +3,10 @@ import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#cont
 import { messageOf, Refusal } from '#platform/errors';
 import { splitBatches } from '#rows/batch-borders';
 import { decodeRow, splitBlock, type Row } from '#rows/block';
-import type { Cell } from '#rows/cell';
 import { TOO_MANY_REPLY_KEYS } from '#rows/column-limit';
 import { onAbort } from '#platform/waiting';
 import { hasSideEffects } from '#job/kinds/kinds';
-import { type Call, type CallError, isRejection, isRetried, type Reply } from '../targets/target';
+import { type Call, type CallError, isRejection, isRetried, type OutputRows, type Reply } from '../targets/target';
 import type { PartitionWorker } from '../targets/processor';
 import { BatchQueue } from './batch-queue';
 import { Caller } from './caller';
@@ -192,7 +191,10 @@ export class Partition implements PartitionWorker {
       return new PendingCall(call, this.keys.of(call.rows));
     }
     this.sample(call, () => '');
-    this.results.succeed(call.rows, []);
+    this.results.succeed(
+      call.rows,
+      call.rows.map(() => [[]]),
+    );
     return undefined;
   }
 
@@ -236,7 +238,7 @@ export class Partition implements PartitionWorker {
     const succeeded = rows.filter((_, at) => !isRejection(outputs[at]!));
     this.results.succeed(
       succeeded,
-      outputs.filter((output): output is Cell[] => !isRejection(output)),
+      outputs.filter((output): output is OutputRows => !isRejection(output)),
     );
     for (const [at, output] of outputs.entries()) {
       if (isRejection(output) && !isRetried(output))

@@ -1,9 +1,10 @@
 import type { FailedCall, ProcessResponse } from '#contracts/batch_processor';
 import type { CallSample, LogLine, Wait } from '#contracts/run';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#job/scripts/log';
-import { encodeRow, joinBlock, type EncodedRow, type Row } from '#rows/block';
-import type { Cell } from '#rows/cell';
+import { joinBlock, type EncodedRow, type Row } from '#rows/block';
 import { encodeReject } from '#rows/reject';
+import { encodeResult } from '#rows/result';
+import type { OutputRows } from '../targets/target';
 import type { CallFailure } from './outcome';
 
 // Long enough to gather many fast results into one message, short enough not to delay a slow one's commit.
@@ -28,8 +29,10 @@ export class Results {
     private readonly enough: number,
   ) {}
 
-  succeed(rows: readonly Row[], outputs: readonly Cell[][]): void {
-    const results = rows.map(({ number, line }, at) => encodeRow({ number, line, cells: outputs[at] ?? [] }));
+  succeed(rows: readonly Row[], outputs: readonly OutputRows[]): void {
+    const results = rows.map(({ number, line }, at) =>
+      encodeResult({ number, line, rows: outputs[at]!.map((cells) => ({ cells })) }),
+    );
     this.refusalsInARow = 0;
     this.add(this.pending.succeeded, results);
   }

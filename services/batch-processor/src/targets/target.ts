@@ -69,9 +69,12 @@ export interface Sending {
   partition: PartitionServices;
 }
 
+/** Any number of rows, each with its cells in the order of `outputFields`. */
+export type OutputRows = Cell[][];
+
 export interface Reply {
-  /** For each of the call's rows, its cells in the order of `outputFields`, or why it has none. */
-  outputs: (Cell[] | Rejection)[];
+  /** For each of the call's rows, its output rows or why it is rejected. */
+  outputs: (OutputRows | Rejection)[];
   /** Set if `reply.retryIf` holds for some of the rows, and not for all. */
   throttling?: CallError;
   /** The number at `cost.of`. */
@@ -93,11 +96,11 @@ export interface Rejection {
   mayHaveTakenEffect?: true;
 }
 
-export function isRejection(output: Cell[] | Rejection): output is Rejection {
+export function isRejection(output: OutputRows | Rejection): output is Rejection {
   return !Array.isArray(output);
 }
 
-export function isRetried(output: Cell[] | Rejection): boolean {
+export function isRetried(output: OutputRows | Rejection): boolean {
   return isRejection(output) && output.by === 'retryIf';
 }
 

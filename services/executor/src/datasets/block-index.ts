@@ -5,7 +5,7 @@ import type { RowRange } from './row-set';
 
 const BLOCKS_PER_QUERY = 500;
 
-type IndexEntry = Pick<BlockRecord, 'firstRow' | 'size' | 'spans'>;
+type IndexEntry = Pick<BlockRecord, 'firstRow' | 'rowCount' | 'size' | 'spans' | 'summary'>;
 
 /** Splits the blocks that start in the range into pages of about this size. Each is the range in which its blocks start. */
 export async function* blockPages(
@@ -32,11 +32,12 @@ export async function* blockIndex(
   store: Store,
   dataset: string,
   { first, last }: RowRange,
+  also: { summary?: true } = {},
 ): AsyncGenerator<IndexEntry[]> {
   while (first <= last) {
     const blocks = await store.read((db) =>
       db.find(BlockRecord, {
-        select: { dataset: true, firstRow: true, size: true, spans: true },
+        select: { dataset: true, firstRow: true, rowCount: true, size: true, spans: true, ...also },
         where: { dataset, firstRow: Between(first, last) },
         order: { firstRow: 'ASC' },
         take: BLOCKS_PER_QUERY,

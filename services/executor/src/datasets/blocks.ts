@@ -1,8 +1,9 @@
 import type { EntityManager } from 'typeorm';
-import { concatBlocks, joinBlock, rowNumber, type EncodedRow } from '#rows/block';
+import { concatBlocks, firstRowOf, joinBlock, lastRowOf, rowNumber, splitBlock, type EncodedRow } from '#rows/block';
 import { RowBytes } from '#rows/row-bytes';
 import { insertNew } from '#platform/store/by-key';
-import { BlockRecord } from './records';
+import { summarize } from './block-summary';
+import { BlockRecord, type DatasetRecord } from './records';
 import type { RowRange } from './row-set';
 
 const BLOCKS_PER_INSERT = 200;
@@ -31,12 +32,18 @@ export function sliceRows(rows: JoinedRows, range: RowRange): JoinedRows {
 /** The rows of one block, in order. */
 export type BlockRows = EncodedRow[] | JoinedRows;
 
-/** Inserting a block again does nothing. */
-export function insertBlocks(db: EntityManager, dataset: string, blocks: BlockRows[]): Promise<void> {
+/** Inserting a block again does nothing. `output` is given for the blocks of an `output`, which get a summary. */
+export function insertBlocks(
+  db: EntityManager,
+  dataset: string,
+  blocks: BlockRows[],
+  output?: Pick<DatasetRecord, 'openEnded'>,
+): Promise<void> {
   const records = blocks.map((rows): BlockRecord => {
-    if (Array.isArray(rows)) return blockOf(dataset, rows.map(rowNumber), joinBlock(rows));
+    const summary = output && summarize(Array.isArray(rows) ? rows : splitBlock(rows.data), output.openEnded);
+    if (Array.isArray(rows)) return { ...blockOf(dataset, rows.map(rowNumber), joinBlock(rows)), summary };
     const { first, last, data } = rows;
-    return { dataset, firstRow: first, rowCount: last - first + 1, size: data.length, spans: [[first, last]], data };
+    return { ...blockOf(dataset, [first], data), rowCount: last - first + 1, spans: [[first, last]], summary };
   });
   return insertRecords(
     db,
@@ -67,19 +74,23 @@ export function spansOf(numbers: number[]): BlockRecord['spans'] {
 }
 
 /**
- * Turns pages of blocks, in the order of their first rows, into rows in order. Blocks overlap where a slow row was
- * committed after its neighbours, so rows are held back until no later block can start before them.
+ * Turns pages of blocks, in the order of their first rows, into blocks that are in order. Blocks overlap where a slow
+ * row was committed after its neighbours, so rows are held back until no later block can start before them.
  */
-export async function* mergeBlocks(pages: AsyncIterable<EncodedRow[][]>): AsyncGenerator<EncodedRow[]> {
-  let held: EncodedRow[] = [];
-  for await (const blocks of pages) {
-    const settled = rowNumber(blocks.at(-1)![0]!);
-    const joined = held.concat(...blocks);
-    const rows = overlap([held, ...blocks]) ? inRowOrder(joined) : joined;
-    held = rows.splice(rows.findLastIndex((row) => rowNumber(row) <= settled) + 1);
-    yield rows;
+export async function* mergeBlocks(pages: AsyncIterable<Buffer[]>): AsyncGenerator<Buffer> {
+  let held: Buffer[] = [];
+  for await (const page of pages) {
+    let blocks = [...held, ...page];
+    if (blocks.some((block, i) => i > 0 && firstRowOf(block) < lastRowOf(blocks[i - 1]!))) {
+      const rows = inRowOrder(blocks.flatMap((block) => splitBlock(block)));
+      const latest = firstRowOf(page.at(-1)!);
+      const settled = rows.findIndex((row) => rowNumber(row) >= latest);
+      blocks = [rows.slice(0, settled), rows.slice(settled)].map(joinBlock);
+    }
+    held = blocks.splice(-1);
+    if (blocks.length > 0) yield concatBlocks(blocks);
   }
-  if (held.length > 0) yield held;
+  yield* held;
 }
 
 /** Joins small blocks, and leaves out empty ones. */
@@ -95,7 +106,9 @@ export async function* gathered(blocks: AsyncIterable<Buffer>): AsyncGenerator<B
   if (bytes > 0) yield concatBlocks(held);
 }
 
-function overlap(blocks: EncodedRow[][]): boolean {
-  const filled = blocks.filter((rows) => rows.length > 0);
-  return filled.some((rows, i) => i > 0 && rowNumber(rows[0]!) < rowNumber(filled[i - 1]!.at(-1)!));
+export async function* mapPages<From, To>(
+  pages: AsyncIterable<From[]>,
+  convert: (row: From) => To,
+): AsyncGenerator<To[]> {
+  for await (const page of pages) if (page.length > 0) yield page.map(convert);
 }

@@ -1,7 +1,8 @@
 import { Layout } from '#contracts/dataset';
 import { decodeRow } from '#rows/block';
 import type { InputRecord, InputTable } from '#connectors/formats/core/table';
-import { mapPages, type Views } from './views';
+import { mapPages } from './blocks';
+import type { Views } from './views';
 
 /** Datasets one after another, as one input. Fields are matched by name, and rows keep their source lines. */
 export async function concatenate(views: Views, ids: string[]): Promise<InputTable> {

@@ -4,7 +4,7 @@ import { oneAhead } from '#platform/one-ahead';
 import { joinBlock, rowNumber, splitBlock, type EncodedRow } from '#rows/block';
 import { Store } from '#platform/store/store';
 import { blockIndex, blockPages } from './block-index';
-import { mergeBlocks, sliceRows, type JoinedRows } from './blocks';
+import { mapPages, mergeBlocks, sliceRows, type JoinedRows } from './blocks';
 import { Datasets } from './datasets';
 import { BlockRecord } from './records';
 import { ALL_ROWS, RowSet, type RowRange } from './row-set';
@@ -27,9 +27,17 @@ export class DatasetReader {
 
   /** All the rows, in order. */
   async *rows(dataset: string): AsyncGenerator<EncodedRow[]> {
+    for await (const block of this.inOrder(dataset)) yield splitBlock(block);
+  }
+
+  /** The same rows as bytes. */
+  async *inOrder(dataset: string): AsyncGenerator<Buffer> {
     const { stored, withdrawn } = await this.datasets.contents(dataset);
+    const pages = mapPages(oneAhead(this.storedPages(stored, ALL_ROWS)), ({ data }) => data);
     // Merging goes by the blocks' first rows, so it comes before any are left out.
-    for await (const rows of mergeBlocks(this.splitPages(stored, ALL_ROWS))) yield without(withdrawn, rows);
+    for await (const block of mergeBlocks(pages)) {
+      yield withdrawn.isEmpty ? block : joinBlock(without(withdrawn, splitBlock(block)));
+    }
   }
 
   /** The rows of an input that lie in the set's range and are not in it. */
@@ -56,8 +64,8 @@ export class DatasetReader {
   /** Pages of the blocks that start in the range, in the order of their first rows. */
   async *blocks(dataset: string, range = ALL_ROWS): AsyncGenerator<EncodedRow[][]> {
     const { stored, withdrawn } = await this.datasets.contents(dataset);
-    for await (const page of this.splitPages(stored, range)) {
-      yield page.map((rows) => without(withdrawn, rows)).filter((rows) => rows.length > 0);
+    for await (const page of oneAhead(this.storedPages(stored, range))) {
+      yield page.map(({ data }) => without(withdrawn, splitBlock(data))).filter((rows) => rows.length > 0);
     }
   }
 
@@ -92,10 +100,6 @@ export class DatasetReader {
   private async covering(dataset: string, { first, last }: RowRange): Promise<RowRange> {
     const where = { dataset, firstRow: LessThanOrEqual(first) };
     return { first: (await this.store.read((db) => db.maximum(BlockRecord, 'firstRow', where))) ?? first, last };
-  }
-
-  private async *splitPages(dataset: string, range: RowRange): AsyncGenerator<EncodedRow[][]> {
-    for await (const page of oneAhead(this.storedPages(dataset, range))) yield page.map(({ data }) => splitBlock(data));
   }
 
   private async *storedPages(dataset: string, range: RowRange): AsyncGenerator<StoredBlock[]> {

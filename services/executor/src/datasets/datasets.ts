@@ -35,7 +35,9 @@ export class Datasets {
     await this.store.write((db) => db.insert(DatasetRecord, record));
     if (!pages) return record;
     try {
-      for await (const blocks of oneAhead(pages)) await this.append(record.id, blocks);
+      const output = record.kind === 'output' ? record : undefined;
+      for await (const blocks of oneAhead(pages))
+        await this.store.write((db) => insertBlocks(db, record.id, blocks, output));
     } catch (error) {
       await this.delete(record.id);
       throw error;

@@ -3,6 +3,7 @@ import type { ScriptBatch, ScriptBatch_Route, ScriptBatch_Status } from '#contra
 import { Layout } from '#contracts/dataset';
 import { Input } from '#contracts/job';
 import { BINARY, FreeTextColumn, MessageColumn } from '#platform/store/schema';
+import type { BlockSummary } from './block-summary';
 
 @Entity('rowcall_datasets')
 export class DatasetRecord {
@@ -46,6 +47,8 @@ export class BlockRecord {
   @Column() size!: number;
   /** Which rows it holds, so that a restart learns what is done without reading any. */
   @Column('simple-json') spans!: [first: number, last: number][];
+  /** Only in an `output`. Where it is null, each result is one row. */
+  @Column('simple-json', { nullable: true }) summary?: BlockSummary | null;
   @Column({ type: BINARY }) data!: Buffer;
 }
 

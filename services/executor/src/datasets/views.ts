@@ -6,12 +6,12 @@ import { WHOLE_REPLY } from '#rows/column-limit';
 import { paddableBatches } from '#connectors/formats/core/limits';
 import { RouteViews } from './routes/route-views';
 import type { TableToWrite } from '#connectors/formats/core/table';
-import { gathered } from './blocks';
 import { DatasetReader } from './dataset-reader';
 import { Datasets } from './datasets';
+import { OutputReader } from './output-reader';
 import type { DatasetRecord } from './records';
 import { rejectsView } from './rejects-view';
-import { replyKeys, replySpreader } from './reply-columns';
+import { replySpreader } from './reply-columns';
 import { parseRouteId } from './routes/route-ids';
 
 /** A dataset as users see it: every row has one cell for each field. */
@@ -36,6 +36,7 @@ export class Views {
   constructor(
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
+    private readonly outputs: OutputReader,
     private readonly routes: RouteViews,
   ) {}
 
@@ -62,14 +63,16 @@ export class Views {
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
     const { fields, header, rowOf } = await this.rowView(record);
     const dataset = await this.datasets.describe({ ...record, fields });
-    const stored = () => this.reader.rows(id);
-    async function* reshaped(): AsyncGenerator<EncodedRow[]> {
-      for await (const page of stored()) {
-        for (const batch of paddableBatches(page, fields.length)) yield batch.map((row) => encodeRow(rowOf(row)));
+    if (record.kind === 'output') dataset.rows = (await this.outputs.summary(record)).rows;
+    const stored = () => (record.kind === 'output' ? this.outputs.blocks(id) : this.reader.inOrder(id));
+    if (rowOf === decodeRow) return { dataset, header, rows: () => mapEach(stored(), splitBlock), blocks: stored };
+    async function* rows(): AsyncGenerator<EncodedRow[]> {
+      for await (const block of stored()) {
+        for (const page of paddableBatches(splitBlock(block), fields.length))
+          yield page.map((row) => encodeRow(rowOf(row)));
       }
     }
-    const rows = rowOf === decodeRow ? stored : reshaped;
-    return { dataset, header, rows, blocks: () => gathered(mapEach(rows(), joinBlock)) };
+    return { dataset, header, rows, blocks: () => mapEach(rows(), joinBlock) };
   }
 
   /**
@@ -83,7 +86,7 @@ export class Views {
 
     // Replies with too many keys stay whole, apart from the keys that are wanted.
     const whole = wanted?.includes(WHOLE_REPLY) ? [WHOLE_REPLY] : [];
-    const found = await replyKeys(this.reader.rows(dataset.id), fields);
+    const found = (await this.outputs.summary(dataset)).replyKeys;
     const keys = found ? [...found, ...whole] : (wanted?.map((name) => name.replace(/^reply\./, '')) ?? [WHOLE_REPLY]);
     return {
       fields: [...fields, ...keys.map((key) => freeName(key, 'reply', fields))],
@@ -100,13 +103,6 @@ export class Views {
 
 async function* mapEach<From, To>(items: AsyncIterable<From>, convert: (item: From) => To): AsyncGenerator<To> {
   for await (const item of items) yield convert(item);
-}
-
-export async function* mapPages<From, To>(
-  pages: AsyncIterable<From[]>,
-  convert: (row: From) => To,
-): AsyncGenerator<To[]> {
-  for await (const page of pages) if (page.length > 0) yield page.map(convert);
 }
 
 function freeName(name: string, prefix: string, taken: string[]): string {

@@ -11,7 +11,8 @@ import { Store } from '#platform/store/store';
 import { outlast } from '#platform/timing';
 import { Reader } from '#rows/values/precedents';
 import { DatasetReader } from '../datasets/dataset-reader';
-import { replyKeys } from '../datasets/reply-columns';
+import { Datasets } from '../datasets/datasets';
+import { OutputReader } from '../datasets/output-reader';
 import { ExecutionFeed } from '../executions/execution-feed';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
 import { ExecutionRecord, MAX_CRASHES } from '../executions/records';
@@ -34,6 +35,8 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
   constructor(
     private readonly executions: Executions,
     private readonly reader: DatasetReader,
+    private readonly datasets: Datasets,
+    private readonly outputs: OutputReader,
     private readonly tables: TableDelivery,
     private readonly files: FileDelivery,
     private readonly scriptFindings: ScriptFindings,
@@ -111,9 +114,9 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
 
   /** Why the results cannot be delivered, whatever their counts. */
   private async objection(plan: FullPlan): Promise<string | undefined> {
-    const { openEnded, outputFields } = plan.binding;
-    if (!openEnded) return this.scriptFindings.objection(plan);
-    return (await replyKeys(this.reader.rows(plan.outputDataset), outputFields)) ? undefined : TOO_MANY_REPLY_KEYS;
+    if (!plan.binding.openEnded) return this.scriptFindings.objection(plan);
+    const { replyKeys } = await this.outputs.summary(await this.datasets.get(plan.outputDataset));
+    return replyKeys ? undefined : TOO_MANY_REPLY_KEYS;
   }
 
   /** @throws Superseded if the try has been stopped, or its delivery taken over. */
@@ -126,7 +129,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
   private async report({ report, succeeded }: ExecutionRecord, plan: FullPlan): Promise<Report> {
     const { outputFields, unverifiedFields } = plan.binding;
     const suspects = succeeded > 0 && !plan.dryRun ? unverifiedFields : [];
-    const empty = await neverFilled(this.reader.rows(plan.outputDataset), outputFields, suspects);
+    const empty = await neverFilled(this.outputs.blocks(plan.outputDataset), outputFields, suspects);
     return {
       ...report,
       reasons: await groupRejects(this.reader.rows(plan.rejectsDataset)),

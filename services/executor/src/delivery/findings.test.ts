@@ -39,6 +39,6 @@ test('the ten commonest reasons are kept, the commonest first', async () => {
 
 test('a field is never filled only if it is null in every row', async () => {
   const row = (...cells) => encodeRow({ number: 1, line: 2, cells });
-  const output = batches([row(null, null, null)], [row('', null, null)]);
+  const output = batches(Buffer.from(row(null, null, null)), Buffer.from(row('', null, null)));
   expect(await neverFilled(output, ['late', 'never', 'unsuspected'], ['late', 'never'])).toEqual(['never']);
 });

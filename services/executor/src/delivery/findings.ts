@@ -1,5 +1,5 @@
 import type { RejectReason } from '#contracts/run';
-import { decodeRow, type EncodedRow } from '#rows/block';
+import { decodeBlock, type EncodedRow } from '#rows/block';
 import { hasNoValue } from '#rows/cell';
 import { decodeReject } from '#rows/reject';
 
@@ -36,14 +36,14 @@ function withoutValues(message: string): string {
 
 /** Those of the suspect fields that are null in every row. Stops reading as soon as there are none. */
 export async function neverFilled(
-  output: AsyncIterable<EncodedRow[]>,
+  output: AsyncIterable<Buffer>,
   fields: string[],
   suspects: string[],
 ): Promise<string[]> {
   let empty = suspects;
   if (empty.length === 0) return [];
-  for await (const batch of output) {
-    for (const { cells } of batch.map(decodeRow)) {
+  for await (const block of output) {
+    for (const { cells } of decodeBlock(block)) {
       empty = empty.filter((field) => hasNoValue(cells[fields.indexOf(field)]));
       if (empty.length === 0) return [];
     }

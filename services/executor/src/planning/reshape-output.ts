@@ -1,5 +1,6 @@
-import { encodeRow, type EncodedRow } from '#rows/block';
-import { objectJson } from '#rows/cell';
+import type { EncodedRow } from '#rows/block';
+import { objectJson, type Cell } from '#rows/cell';
+import { decodeResult, encodeResult, outputRowsOf } from '#rows/result';
 import type { DatasetShape } from '../datasets/datasets';
 import type { RowView } from '../datasets/views';
 
@@ -12,14 +13,13 @@ export async function* reshapeOutput(
   const leftOver = from.fields.filter((field) => !fields.includes(field));
   const [kept, spare] = [fields, leftOver].map((names) => names.map((name) => from.fields.indexOf(name)));
 
-  function reshape(encoded: EncodedRow): EncodedRow {
-    const row = from.rowOf(encoded);
-    const pick = (indexes: number[] = []) => indexes.map((index) => row.cells[index]);
-    return encodeRow({
-      ...row,
-      cells: [...pick(kept), ...(openEnded ? [{ json: objectJson(leftOver, pick(spare)) }] : [])],
-    });
+  function cellsOf(row: EncodedRow): Cell[] {
+    const { cells } = from.rowOf(row);
+    const pick = (indexes: number[] = []) => indexes.map((index) => cells[index]);
+    return [...pick(kept), ...(openEnded ? [{ json: objectJson(leftOver, pick(spare)) }] : [])];
   }
+  const reshape = (result: EncodedRow): EncodedRow =>
+    encodeResult({ ...decodeResult(result), rows: outputRowsOf(result).map((row) => ({ cells: cellsOf(row) })) });
 
   for await (const blocks of pages) yield blocks.map((rows) => rows.map(reshape));
 }

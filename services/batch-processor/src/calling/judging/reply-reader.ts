@@ -1,4 +1,3 @@
-import type { Cell } from '#rows/cell';
 import { MAX_COLUMNS } from '#rows/column-limit';
 import { exactJson } from '#rows/exact-json';
 import { retryAfterMs } from '../../network/throttling';
@@ -6,7 +5,7 @@ import { type OutputPlan, planOutput } from './output';
 import type { Scope } from '../../mapping/scope';
 import { redact } from '../../secrets/secrets';
 import type { Answer, Protocol, ReplyFormat, Rows, Share } from '../../targets/protocol';
-import { CallError, isRejection, type Rejection, type Reply } from '../../targets/target';
+import { CallError, isRejection, type OutputRows, type Rejection, type Reply } from '../../targets/target';
 import { andMore, counted, presentable, ROWS_DESCRIBED } from '../../targets/wording';
 import { CostReader } from './cost-reader';
 import { Judge } from './judge';
@@ -51,7 +50,7 @@ export class ReplyReader {
     const { mask } = this.scope.secrets;
     const hitsBefore = mask.hits;
     const outputs = rows.map((row, at) => {
-      const output = rejections[at] ?? this.cells(row, shares?.[at]?.fields, answer);
+      const output = rejections[at] ?? this.rowsOf(row, shares?.[at]?.fields, answer);
       return isRejection(output)
         ? { ...output, message: presentable(this.scope.secrets.echoes.text(output.message)) }
         : output;
@@ -84,10 +83,10 @@ export class ReplyReader {
     return rows.map(() => unassigned && { ...unassigned, mayHaveTakenEffect: true });
   }
 
-  private cells(row: Rows[number], fields: Answer['reply'], answer: Answer): Cell[] | Rejection {
+  private rowsOf(row: Rows[number], fields: Answer['reply'], answer: Answer): OutputRows | Rejection {
     if (this.output.openEnded) for (const key in fields) this.keys.add(key);
     try {
-      return this.output.cells(row, fields, answer);
+      return [this.output.cells(row, fields, answer)];
     } catch (error) {
       if (error instanceof NotJson) return { by: 'service', message: error.message };
       throw error;

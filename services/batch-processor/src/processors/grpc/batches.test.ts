@@ -75,7 +75,7 @@ test('rows that cannot be sent are left out, each with its own reason', async ()
     expect.stringMatching(/^4 BAD_VALUE .*is empty/),
   ]);
   expect(call.rows).toEqual([rows[0], rows[4]]);
-  expect((await call.send('k')).outputs).toEqual(column('1', '5'));
+  expect((await call.send('k')).outputs.flat()).toEqual(column('1', '5'));
   expect(target.prepare(rows.slice(1, 4)).call).toBeUndefined();
 });
 

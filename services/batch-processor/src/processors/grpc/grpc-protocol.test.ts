@@ -118,6 +118,6 @@ test('a refused secret is read again for the same call, and is shown nowhere', a
   process.env.ROWCALL_SECRET_ROTATING = 'new-token';
   await expect(call.send('k')).rejects.toMatchObject({ kind: 'unauthenticated', message: 'Bearer *** has expired' });
   const reply = await call.send('k');
-  expect(reply.outputs[0]).toEqual(['key=***']);
+  expect(reply.outputs[0][0]).toEqual(['key=***']);
   expect(call.describe() + reply.describe()).not.toContain('-token');
 });

@@ -121,5 +121,10 @@ test('the default output is the columns, then the reply', async () => {
 test('an empty reply has blank fields, but a name that is also a column falls back to it', async () => {
   const fields = ['order_id', 'reply.order_id', 'amount', '_code'];
   const target = await bind(['Order ID'], { output: { fields } });
-  expect(prepare(target, 'A1').emptyReply('NOT_FOUND').outputs[0]).toEqual(['A1', undefined, undefined, 'NOT_FOUND']);
+  expect(prepare(target, 'A1').emptyReply('NOT_FOUND').outputs[0][0]).toEqual([
+    'A1',
+    undefined,
+    undefined,
+    'NOT_FOUND',
+  ]);
 });

@@ -158,7 +158,7 @@ describe('the reply', () => {
     const exact = [{ json: '9007199254740993' }, '7', 'Ada', { json: '1.50' }];
     expect(await send(target, '7', 'Ada')).toEqual([...exact, 1, false, undefined, '201']);
     expect(target.shape.unverifiedFields).toEqual(['lat', '@odata.count', 'open', 'absent']);
-    expect(prepare(target, '7', 'Ada').emptyReply('404').outputs[0]).toEqual([
+    expect(prepare(target, '7', 'Ada').emptyReply('404').outputs[0][0]).toEqual([
       '7',
       '7',
       'Ada',
@@ -269,7 +269,7 @@ describe('a secret', () => {
     await expect(call.send('k')).rejects.toThrow('Unauthorized: bad /7?k=***');
 
     answer('{"echo": ["second\\/key+2"]}');
-    expect((await call.send('k')).outputs[0].at(-1)).toEqual({ json: '{"echo":["***"]}' });
+    expect((await call.send('k')).outputs[0][0].at(-1)).toEqual({ json: '{"echo":["***"]}' });
     expect(seen.map(({ url }) => url)).toEqual(['/7?k=first%2Fkey%2B1', '/7?k=second%2Fkey%2B2']);
     expect(call.describe()).toBe(`GET ${base}/7?k=***`);
   });

@@ -16,11 +16,14 @@ export class OutputBlocks {
   private loose: EncodedRow[][] = [];
   private looseChars = 0;
 
-  constructor(private readonly dataset: string) {}
+  constructor(
+    private readonly dataset: string,
+    private readonly openEnded: boolean,
+  ) {}
 
   /** Returns what stores these results, which may be run again if its transaction fails. */
   add(results: EncodedRow[], isLast: boolean): (db: EntityManager) => Promise<void> {
-    const { dataset, loose } = this;
+    const { dataset, openEnded, loose } = this;
     const chars = results.reduce((sum, row) => sum + row.length, 0);
     const isFull = loose.length >= MOST_LOOSE || this.looseChars + chars >= JOINED_CHARS;
     const joins = loose.length > 0 && (isFull || isLast);
@@ -31,7 +34,7 @@ export class OutputBlocks {
 
     return async (db) => {
       if (joins) await db.delete(BlockRecord, { dataset, firstRow: In(loose.map(([row]) => rowNumber(row!))) });
-      await insertBlocks(db, dataset, [block]);
+      await insertBlocks(db, dataset, [block], { openEnded });
     };
   }
 }

@@ -27,7 +27,7 @@ export class Recorder {
     private readonly marks: RowMarks,
     private readonly commit: Commit,
   ) {
-    this.output = new OutputBlocks(claim.plan.outputDataset);
+    this.output = new OutputBlocks(claim.plan.outputDataset, claim.plan.binding.openEnded);
   }
 
   /** `sentThrough` is the last row that may be sent once this is committed. */
