@@ -4,6 +4,7 @@ import { Job } from '#contracts/job';
 import { Peers } from '#platform/grpc/peers';
 import { filesOf } from '#job/jobs/outputs';
 import { refuseProblems } from '#job/scripts/problems';
+import { kindOf } from '#job/kinds/kinds';
 import { JobFiles } from '../files/job-files';
 import { ServerFiles } from '../files/server-files';
 import { withDefaults } from './job-defaults';
@@ -26,6 +27,7 @@ export class Validator {
     const files = filesOf(job);
     const inputFile = job.input?.file ? this.files.locate(job.input.file) : '';
     if (inputExists && inputFile) await (await this.files.open(job.input!.file!))[Symbol.asyncDispose]();
+    if (kindOf(job).runsServerFiles) await this.peers.nextBatchProcessor().vet({ job }, { signal });
     if (!job.script) return { files, inputFile, trainable: false, neverRoutes: false };
 
     const { check } = await this.peers.nextBatchProcessor().compile({ check: { script: job.script } }, { signal });

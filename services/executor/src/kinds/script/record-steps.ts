@@ -1,19 +1,16 @@
 import type { EntityManager } from 'typeorm';
 import type { ProcessResponse, ScriptBatch as Segment } from '#contracts/batch_processor';
-import type { LogLine } from '#contracts/run';
 import { firstRowOf, rowNumber, splitBlock } from '#rows/block';
 import { decodeReject } from '#rows/reject';
-import { MAX_LOG_LINES } from '#job/scripts/log';
 import { addSamples, type Claim } from '../../checkpoints/claims';
 import { overBudgetMessage } from '../../checkpoints/failure-budget';
+import { addToLog } from '../../checkpoints/run-log';
 import { blockOf, insertRecords } from '../../datasets/blocks';
 import type { BlockRecord } from '../../datasets/records';
 import { beginEnding, failuresOf, type ExecutionRecord } from '../../executions/records';
 import { saveSegments } from '../../datasets/routes/segments';
 import { cancelLimit, cancelMessage, reachesLimit } from './cancel-policy';
 import { takeBack } from './withdrawing';
-
-const LOG_FULL: LogLine = { line: 0, text: `(The log keeps only its first ${MAX_LOG_LINES} lines.)` };
 
 /**
  * Writes responses of a script inside a checkpoint, and returns how many were kept. A response carries the state after
@@ -63,11 +60,7 @@ export async function recordSteps(
 }
 
 function addToReport({ plan }: Claim, step: ProcessResponse, execution: ExecutionRecord): void {
-  const log = [...execution.report.log, ...step.log];
-  execution.report = {
-    ...execution.report,
-    log: log.length > MAX_LOG_LINES ? [...log.slice(0, MAX_LOG_LINES), LOG_FULL] : log,
-  };
+  addToLog(execution, step.log);
   addSamples(execution, step.samples, plan);
 }
 
