@@ -23,8 +23,14 @@ test('a handler gets typed rows and its context, and what it returns is the repl
   expect(first).toMatchObject({
     id: '1',
     row: { id: 1, price: 1.5, error: 'none' },
-    ...{ line: 2, attempt: 1, shop: 'no. 7', n: 7, key: '***' },
-    ...{ big: 2n ** 64n, at: '1970-01-01T00:00:00.000Z', tags: ['a'] },
+    line: 2,
+    attempt: 1,
+    shop: 'no. 7',
+    n: 7,
+    key: '***',
+    big: 2n ** 64n,
+    at: '1970-01-01T00:00:00.000Z',
+    tags: ['a'],
   });
   expect(second.line ?? null).toBeNull();
   expect(run.report.log).toEqual([2, 3].map((line) => ({ line, text: 'key ***' })));
