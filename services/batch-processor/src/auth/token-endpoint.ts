@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
-import type { Response } from '../network/exchange';
+import type { Response } from '../network/response';
 import { HttpClient } from '../network/http-client';
 import { followRedirects } from '../network/redirects';
 import { retryAfterMs } from '../network/throttling';

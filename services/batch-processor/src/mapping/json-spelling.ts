@@ -1,5 +1,5 @@
 import { isJson } from './json-tree';
-import type { Piece } from './source';
+import type { Piece } from './piece';
 
 /** Where a placeholder stands in a template that spells JSON: inside a string, or in place of a whole value. */
 export type Slot = 'quoted' | 'bare';

@@ -9,7 +9,8 @@ import type { TypedColumn } from '#rows/values/survey';
 import type { Column } from '#rows/columns';
 import { InputColumns } from './columns';
 import { listed } from '#rows/names';
-import { type Piece, Source } from './source';
+import { Source } from './source';
+import type { Piece } from './piece';
 
 /** Everything that a job's mapping and templates can name. It turns them into sources, and notes what they use. */
 export class Scope {

@@ -4,9 +4,7 @@ import { type Cell, cellText } from '#rows/cell';
 import type { Secrets } from '../secrets/secrets';
 import type { Column } from '#rows/columns';
 import { fillSlot, type JsonSpelling, jsonSpelling } from './json-spelling';
-
-/** A part of a template whose names are resolved. `value` came from a variable or a parameter. */
-export type Piece = { text: string } | { value: string } | { secret: string } | { column: Column };
+import type { Piece } from './piece';
 
 /** Where one value of a request comes from. */
 export class Source {

@@ -1,15 +1,8 @@
-import type { IncomingHttpHeaders } from 'node:http';
 import type { Agent, Dispatcher } from 'undici';
 import { MAX_REPLY_BYTES, unreadableReply } from '../targets/protocol';
 import { CallError } from '../targets/target';
 import { connectionError } from './http-errors';
-
-export interface Response {
-  status: number;
-  headers: IncomingHttpHeaders;
-  /** Undefined if it is larger than a reply may be. */
-  body: Buffer | undefined;
-}
+import type { Response } from './response';
 
 const MAX_HEADER_BYTES = 1 << 20;
 /**

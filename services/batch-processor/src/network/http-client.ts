@@ -5,7 +5,8 @@ import type { ProxyChoice } from './http-proxies';
 import { describeProxy, type Proxy } from './proxy';
 import { declinedBy, proxysOwnError } from './proxy-answers';
 import { CallError } from '../targets/target';
-import { dispatcherOptions, exchange, type Response } from './exchange';
+import { dispatcherOptions, exchange } from './exchange';
+import type { Response } from './response';
 
 export interface OutgoingRequest {
   origin: string;

@@ -3,7 +3,7 @@ import { messageOf } from '#platform/errors';
 import type { Codes } from '../targets/codes';
 import { lostBehindProxy } from '../targets/proxy-errors';
 import { CallError, type CallErrorKind, OversizedError } from '../targets/target';
-import type { Response } from './exchange';
+import type { Response } from './response';
 import { quotaResetMs, retryAfterMs } from './throttling';
 
 export const HTTP_CODES: Codes = {

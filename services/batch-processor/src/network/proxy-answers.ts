@@ -1,5 +1,5 @@
 import { STATUS_CODES } from 'node:http';
-import type { Response } from './exchange';
+import type { Response } from './response';
 import { CallError } from '../targets/target';
 import { describeProxy, type Proxy } from './proxy';
 

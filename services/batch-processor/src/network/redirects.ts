@@ -1,6 +1,6 @@
 import { STATUS_CODES } from 'node:http';
 import { CallError } from '../targets/target';
-import type { Response } from './exchange';
+import type { Response } from './response';
 import type { HttpClient, OutgoingRequest } from './http-client';
 
 const MAX_REDIRECTS = 10;

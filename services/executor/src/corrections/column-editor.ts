@@ -5,7 +5,8 @@ import type { Failure } from '#rows/reject';
 import type { DecimalMark } from '#rows/values/number-spellings';
 import { quoted, ValueError } from '#rows/values/value-error';
 import { asType, typeOf, type CellType, type ColumnSurvey } from './column-types';
-import { isResaved, misread, type Saving } from './resaved';
+import { isResaved, misread } from './resaved';
+import type { Saving } from './saving';
 import { ISO_DATE, isoReadings } from './resaved-dates';
 import { hasLostDigits } from './resaved-numbers';
 

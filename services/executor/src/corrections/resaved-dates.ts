@@ -1,4 +1,4 @@
-import type { Saving } from './resaved';
+import type { Saving } from './saving';
 
 /** A date or a time as it is written, with no guess at which of its numbers is the month. */
 interface Written {

@@ -1,7 +1,7 @@
 import { compareNumber } from 'lossless-json';
 import { cellText, type Cell } from '#rows/cell';
 import { numberReadings, type DecimalMark } from '#rows/values/number-spellings';
-import type { Saving } from './resaved';
+import type { Saving } from './saving';
 
 const UNIT = /\s*[%\p{Sc}]\s*/u;
 /** With no plus, no grouping and no zeros to spare. */

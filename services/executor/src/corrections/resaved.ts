@@ -2,9 +2,7 @@ import { cellText, type Cell } from '#rows/cell';
 import { booleanOf } from '#rows/values/booleans';
 import { isResavedDate } from './resaved-dates';
 import { isResavedNumber } from './resaved-numbers';
-
-/** What a spreadsheet saves a sheet as. One that has a decimal comma does not separate with commas. */
-export type Saving = 'workbook' | 'commas' | 'semicolons' | 'tabs';
+import type { Saving } from './saving';
 
 const SPREADSHEET_ERROR = /^(#[\p{Lu}\d/]+[?!]?|Err:\d+)$/u;
 

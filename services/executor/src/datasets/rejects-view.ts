@@ -1,7 +1,7 @@
 import type { EncodedRow } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import { decodeReject } from '#rows/reject';
-import type { RowView } from './views';
+import type { RowView } from './row-view';
 
 const REJECT_FIELDS = ['_line', '_code', '_error'];
 

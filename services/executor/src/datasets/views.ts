@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
-import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow, type Row } from '#rows/block';
+import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { WHOLE_REPLY } from '#rows/column-limit';
 import { paddableBatches } from '#connectors/formats/core/limits';
 import { RouteViews } from './routes/route-views';
@@ -13,13 +13,7 @@ import type { DatasetRecord } from './records';
 import { rejectsView } from './rejects-view';
 import { replySpreader } from './reply-columns';
 import { parseRouteId } from './routes/route-ids';
-
-/** A dataset as users see it: every row has one cell for each field. */
-export interface RowView {
-  fields: string[];
-  header: boolean;
-  rowOf: (encoded: EncodedRow) => Row;
-}
+import type { RowView } from './row-view';
 
 /** What a dataset id stands for: a stored dataset, or one route of a script's results. */
 export interface View {

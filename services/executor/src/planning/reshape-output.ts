@@ -2,7 +2,7 @@ import type { EncodedRow } from '#rows/block';
 import { objectJson, type Cell } from '#rows/cell';
 import { decodeResult, encodeResult, outputRowsOf } from '#rows/result';
 import type { DatasetShape } from '../datasets/datasets';
-import type { RowView } from '../datasets/views';
+import type { RowView } from '../datasets/row-view';
 
 /** Moves earlier results into other output fields by name. A field that they never had stays empty. */
 export async function* reshapeOutput(

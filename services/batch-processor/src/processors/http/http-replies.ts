@@ -7,7 +7,7 @@ import type { Scope } from '../../mapping/scope';
 import { guessFailure, saysNothing, wordsOf } from '../../calling/judging/failure-guess';
 import { type Answer, type Fields, type ReplyFormat, type Share, unreadableReply } from '../../targets/protocol';
 import { type CallError, OversizedError, type Rejection } from '../../targets/target';
-import type { Response } from '../../network/exchange';
+import type { Response } from '../../network/response';
 import { describePage, expectsJson, isPage } from './html-pages';
 import { statusError } from '../../network/http-errors';
 import { bodyBytes, decodeText, errorText, isBinary, mediaTypeOf } from './reply-text';

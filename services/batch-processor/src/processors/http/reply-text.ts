@@ -2,7 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { brotliDecompressSync, unzipSync } from 'node:zlib';
 import { markedEncoding } from '#platform/files/byte-order-marks';
 import { MAX_REPLY_BYTES } from '../../targets/protocol';
-import type { Response } from '../../network/exchange';
+import type { Response } from '../../network/response';
 
 const TEXT_TYPES = /^text\/|[/+](json|xml|yaml|javascript|x-ndjson|x-www-form-urlencoded)$/;
 const BINARY_TYPES = /^(image|audio|video|font)\/|^application\/(octet-stream|pdf|g?zip|(x-)?protobuf)$/;

@@ -5,7 +5,7 @@ import type { Scope } from '../../mapping/scope';
 import { httpProxies } from '../../network/http-proxies';
 import { Connection } from '../../targets/connection';
 import { CallError } from '../../targets/target';
-import type { Response } from '../../network/exchange';
+import type { Response } from '../../network/response';
 import { HttpClient, type OutgoingRequest } from '../../network/http-client';
 import { followRedirects } from '../../network/redirects';
 import type { UrlTemplate } from './url-template';

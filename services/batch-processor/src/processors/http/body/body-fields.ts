@@ -7,7 +7,8 @@ import { type JsonSpelling, MARK } from '../../../mapping/json-spelling';
 import { type JsonTree, parseJsonTree, stringIn } from '../../../mapping/json-tree';
 import type { ReplyPath } from '../../../targets/reply-path';
 import type { Scope } from '../../../mapping/scope';
-import type { Piece, Source } from '../../../mapping/source';
+import type { Source } from '../../../mapping/source';
+import type { Piece } from '../../../mapping/piece';
 import { BodyValue, type ValueType } from './body-value';
 import { Collection, Constant, type Shape } from './shape';
 

@@ -1,0 +1,8 @@
+import type { EncodedRow, Row } from '#rows/block';
+
+/** A dataset as users see it: every row has one cell for each field. */
+export interface RowView {
+  fields: string[];
+  header: boolean;
+  rowOf: (encoded: EncodedRow) => Row;
+}
