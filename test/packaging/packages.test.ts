@@ -2,6 +2,7 @@ import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { startRowcall } from 'rowcall/testing';
 import scorer from '../../examples/scorer/server';
+import { startLoopbackServer } from '../support/loopback-server';
 import { ROOT, Workspace } from '../support/workspace';
 import { install, link } from './install';
 
@@ -11,7 +12,7 @@ beforeAll(async () => {
   project = new Workspace();
   project.write('package.json', { name: 'consumer' });
   packed = [install(project, '.'), install(project, 'sdk')];
-  link(project.folder, ['@grpc/grpc-js', '@grpc/proto-loader', '@grpc/reflection', '@types/node']);
+  link(project.folder, ['@grpc/grpc-js', '@grpc/proto-loader', '@grpc/reflection', '@types/node', 'stripe']);
   cpSync(join(ROOT, 'examples'), project.folder, { recursive: true });
   service = await scorer.start();
   address = `127.0.0.1:${service.port}`;
@@ -41,6 +42,31 @@ test('the command runs a job from a .proto file into a workbook', async () => {
 
   expect(ended).toMatchObject({ code: 0, stderr: expect.stringContaining('200 of 200 rows succeeded') });
   expect(project.has('out.xlsx')).toBe(true);
+});
+
+test('the handler example looks customers up and updates them through an npm client', async () => {
+  let throttled = false;
+  using stripe = await startLoopbackServer(({ method, url }) => {
+    const name = /email=(\w+)/.exec(url)?.[1];
+    if (method === 'GET') return [200, { data: name === 'nobody' ? [] : [{ id: `cus_${name}` }] }];
+    if (url.endsWith('ben') && !throttled) return ((throttled = true), [429, { error: { message: 'Slow down' } }]);
+    return [200, { id: url.split('/').at(-1) }];
+  });
+  project.env.ROWCALL_SECRET_STRIPE = 'sk_test_example';
+
+  const job = ['sync-customers/job.yaml', '--var', `api=${stripe.url}`];
+  const ended = await node('node_modules/rowcall/services/cli/bin/rowcall.js', 'run', job);
+
+  expect(ended.stderr).toContain('3 of 4 rows succeeded');
+  expect(project.read('sync-customers/synced.csv')).toContain('ben@example.com,free,cus_ben\n');
+  expect(project.read('sync-customers/rejects.csv')).toContain('nobody@example.com,team,4,REJECTED');
+  const ofBen = stripe.requests.filter(({ url }) => url.includes('ben'));
+  expect(ofBen.map(({ method, body }) => `${method} ${body}`)).toEqual([
+    'GET ',
+    'POST metadata[plan]=free',
+    'POST metadata[plan]=free',
+  ]);
+  expect(ofBen[2].headers['idempotency-key']).toBe(ofBen[1].headers['idempotency-key']);
 });
 
 test('npm link puts both commands on the PATH', async () => {

@@ -83,12 +83,13 @@ class Servers {
 
   private async describe(role) {
     const node = { role, proxy: await startProxy(), flags: ['--only', role, '--threads', '1'] };
+    node.flags.push('--files', this.workspace.folder, '--allow-handlers');
     if (role === 'batch-processor') return node;
     const storeFlags = await this.store.attach((sign) => {
       this.busy = node;
       this.trial?.reach(sign);
     });
-    node.flags.push(...storeFlags, '--files', this.workspace.folder);
+    node.flags.push(...storeFlags);
     if (role !== WHOLE) node.flags.push('--batch-processor', this.nodes.map(({ proxy }) => proxy.address).join());
     return node;
   }

@@ -82,21 +82,31 @@ test('a fixed handler goes on where the run stopped, and keys last through a cor
   const handler = (bad) => `export default (row, ctx) => {
     note([row.id, ctx.idempotencyKey]);
     if (row.id === '2') ctx.reject('no such user');
+    if (row.id === '4') return { ok: false };
     if (row.id === '${bad}') row.address.street;
   }`;
   const job = server.job(4, handler(3), { maxFailures: 1 });
 
   const failed = await job.run();
-  expect(failed.message).toMatch(/Line 4 failed with HANDLER_ERROR: TypeError: .*street.* \(.*mjs:5\)/);
+  expect(failed.message).toMatch(/Line 4 failed with HANDLER_ERROR: TypeError: .*street.* \(.*mjs:6\)/);
   job.write(handler(0));
+  job.spec.maxFailures = 2;
   const run = await job.run();
-  expect(await server.rejects(run)).toEqual([{ id: '2', _line: 3, _code: 'REJECTED', _error: 'no such user' }]);
-  const redriven = await server.client.handle(run.id).redrive({ corrections: [{ id: '20', _line: 3 }] });
+  expect(await server.rejects(run)).toMatchObject([
+    { id: '2', _code: 'REJECTED', _error: 'no such user' },
+    { id: '4', _code: 'ERROR_REPLY' },
+  ]);
+  const redriven = await server.client.handle(run.id).redrive({
+    corrections: [
+      { id: '20', _line: 3 },
+      { id: '40', _line: 5 },
+    ],
+  });
 
   expect(redriven.rows).toMatchObject({ succeeded: 4 });
   const calls = job.notes();
-  expect(calls.map(([id]) => id)).toEqual(['1', '2', '3', '3', '4', '20']);
-  expect([calls[3][1], calls[5][1]]).toEqual([calls[2][1], calls[1][1]]);
+  expect(calls.map(([id]) => id)).toEqual(['1', '2', '3', '3', '4', '20', '40']);
+  expect([3, 5, 6].map((at) => calls[at][1])).toEqual([2, 1, 4].map((at) => calls[at][1]));
 });
 
 test('further calls wait for the rate limit, and that wait is no part of the timeout', async () => {

@@ -9,11 +9,14 @@ const MAX_CAUSES = 5;
 /** This leaves room in an error for the source line and for advice. */
 const MAX_WORDS_LENGTH = 700;
 
-/** What was thrown, then its cause, and so on. */
+/** What was thrown, then its cause, and so on. Some clients call the cause `detail`. */
 export function withCauses(thrown: unknown): unknown[] {
   const chain = [thrown];
-  for (let cause; chain.length <= MAX_CAUSES && (cause = (chain.at(-1) as Error | undefined)?.cause);)
-    chain.push(cause);
+  while (chain.length <= MAX_CAUSES) {
+    const { cause, detail } = Object(chain.at(-1)) as { cause?: unknown; detail?: unknown };
+    if (!cause && !(detail instanceof Error)) break;
+    chain.push(cause || detail);
+  }
   return chain;
 }
 
