@@ -20,9 +20,12 @@ export function placesByIndex(results: readonly Fields[]): number[] | undefined 
   // Protobuf's JSON writes a 64-bit number as text.
   const indexes = results.map(({ index }) => (typeof index === 'string' && /^\d+$/.test(index) ? +index : index));
   const placeOf = new Map(indexes.map((index, place) => [index ?? undefined, place]));
-  const unnumbered = placeOf.get(undefined);
+  const unnumbered = [...results.keys()].filter((place) => (indexes[place] ?? undefined) === undefined);
+  // Several without a number take the places that are left only if those are certain, and none of them is a success.
+  const isStartKnown = placeOf.has(0) || placeOf.has(results.length);
+  if (unnumbered.length > 1 && !(isStartKnown && unnumbered.every((place) => isGap(results[place]!)))) return undefined;
   const first = firstIndex(results, placeOf);
-  const places = results.map((_, row) => placeOf.get(first + row) ?? unnumbered);
+  const places = results.map((_, row) => placeOf.get(first + row) ?? unnumbered.shift());
   const hasEveryResult = !places.includes(undefined) && new Set(places).size === results.length;
   return hasEveryResult ? (places as number[]) : undefined;
 }
@@ -34,7 +37,10 @@ export function placesByIndex(results: readonly Fields[]): number[] | undefined 
 function firstIndex(results: readonly Fields[], placeOf: ReadonlyMap<unknown, number>): 0 | 1 {
   if (placeOf.has(0)) return 0;
   if (placeOf.has(results.length)) return 1;
-  const last = results.at(-1) ?? {};
-  const endsInGap = placeOf.get(undefined) === results.length - 1 && (saysNothing(last) || guessFailure(last));
+  const endsInGap = placeOf.get(undefined) === results.length - 1 && isGap(results.at(-1) ?? {});
   return endsInGap ? 1 : 0;
+}
+
+function isGap(result: Fields): boolean {
+  return saysNothing(result) || Boolean(guessFailure(result));
 }
