@@ -21,7 +21,7 @@ import { GrpcService } from '#platform/grpc/grpc-service';
 import { InvalidError } from '#platform/errors';
 import { type EncodedRow, splitBlock } from '#rows/block';
 import { processorOf } from './processors/processors';
-import { checkScript } from './processors/script/bind-script';
+import { checkScript, compileForRows } from './processors/script/bind-script';
 import { Tools } from './processors/tools';
 import { ThreadPool } from './threads/thread-pool';
 
@@ -47,8 +47,9 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
   async bind(requests: AsyncIterable<BindRequest>): Promise<BindResponse> {
     const stream = requests[Symbol.asyncIterator]();
     const first = await stream.next();
-    const { job, input } = (!first.done && first.value.open) || {};
+    const { job, input, checkOnly } = (!first.done && first.value.open) || {};
     if (!job || !input) throw new InvalidError('The first message must be `open`, with a job and an input.');
+    if (checkOnly) return { check: (await compileForRows(this.tools.compiler, job, input, blocksOf(stream))).check };
     return processorOf(job).bind(job, input, blocksOf(stream), this.tools);
   }
 

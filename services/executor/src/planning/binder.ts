@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import { Binding, type BindRequest } from '#contracts/batch_processor';
+import { Binding, type BindRequest, type BindResponse } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
+import type { CheckScriptResponse } from '#contracts/script';
 import { Peers } from '#platform/grpc/peers';
 import { joinBlock } from '#rows/block';
 import { Reader } from '#rows/values/precedents';
@@ -41,8 +42,20 @@ export class Binder {
     if (input.fields.length === 0) {
       return Binding.create({ outputFields: job.output?.fields.map((field) => field.split(' as ').at(-1)!.trim()) });
     }
+    const { binding, fault } = await this.ask(job, input, { checkOnly: false }, signal);
+    if (!binding) throw new ServiceFault(fault);
+    return binding;
+  }
+
+  /** What `bind` would find wrong with the code of the job's script. */
+  async checkScript(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<CheckScriptResponse | undefined> {
+    return (await this.ask(job, input, { checkOnly: true }, signal)).check;
+  }
+
+  private async ask(job: Job, input: DatasetRecord, mode: { checkOnly: boolean }, signal: AbortSignal): Promise<BindResponse> {
     const layout = input.layout && new Reader(job.name, 'input').view(input.layout);
     const open = {
+      ...mode,
       job: await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job)),
       input: await this.datasets.describe({ ...input, layout }),
     };
@@ -51,8 +64,6 @@ export class Binder {
       yield { open };
       for await (const blocks of pages) for (const rows of blocks) yield { block: joinBlock(rows) };
     }
-    const { binding, fault } = await this.peers.nextBatchProcessor().bind(requests(), { signal });
-    if (!binding) throw new ServiceFault(fault);
-    return binding;
+    return this.peers.nextBatchProcessor().bind(requests(), { signal });
   }
 }

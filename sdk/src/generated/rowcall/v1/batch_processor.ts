@@ -109,7 +109,11 @@ export interface BindRequest {
 export interface BindRequest_Open {
   /** With defaults filled in, and files replaced by their content. */
   job: Job | undefined;
-  input: Dataset | undefined;
+  input:
+    | Dataset
+    | undefined;
+  /** Only put the job's script through the compilation test, and answer with `check`. */
+  checkOnly: boolean;
 }
 
 export interface BindResponse {
@@ -118,6 +122,7 @@ export interface BindResponse {
     | undefined;
   /** The service could not be asked for its schema. The job may still be right. */
   fault?: string | undefined;
+  check?: CheckScriptResponse | undefined;
 }
 
 /** What is decided once for a try, so that every partition treats its rows alike. */
@@ -987,7 +992,7 @@ export const BindRequest: MessageFns<BindRequest> = {
 };
 
 function createBaseBindRequest_Open(): BindRequest_Open {
-  return { job: undefined, input: undefined };
+  return { job: undefined, input: undefined, checkOnly: false };
 }
 
 export const BindRequest_Open: MessageFns<BindRequest_Open> = {
@@ -997,6 +1002,9 @@ export const BindRequest_Open: MessageFns<BindRequest_Open> = {
     }
     if (message.input !== undefined) {
       Dataset.encode(message.input, writer.uint32(18).fork()).join();
+    }
+    if (message.checkOnly !== false) {
+      writer.uint32(24).bool(message.checkOnly);
     }
     return writer;
   },
@@ -1030,6 +1038,14 @@ export const BindRequest_Open: MessageFns<BindRequest_Open> = {
             message.input = Dataset.decode(reader, reader.uint32());
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.checkOnly = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1051,12 +1067,13 @@ export const BindRequest_Open: MessageFns<BindRequest_Open> = {
     message.input = (object.input !== undefined && object.input !== null)
       ? Dataset.fromPartial(object.input)
       : undefined;
+    message.checkOnly = object.checkOnly ?? false;
     return message;
   },
 };
 
 function createBaseBindResponse(): BindResponse {
-  return { binding: undefined, fault: undefined };
+  return { binding: undefined, fault: undefined, check: undefined };
 }
 
 export const BindResponse: MessageFns<BindResponse> = {
@@ -1066,6 +1083,9 @@ export const BindResponse: MessageFns<BindResponse> = {
     }
     if (message.fault !== undefined) {
       writer.uint32(18).string(message.fault);
+    }
+    if (message.check !== undefined) {
+      CheckScriptResponse.encode(message.check, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -1099,6 +1119,14 @@ export const BindResponse: MessageFns<BindResponse> = {
             message.fault = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.check = CheckScriptResponse.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1120,6 +1148,9 @@ export const BindResponse: MessageFns<BindResponse> = {
       ? Binding.fromPartial(object.binding)
       : undefined;
     message.fault = object.fault ?? undefined;
+    message.check = (object.check !== undefined && object.check !== null)
+      ? CheckScriptResponse.fromPartial(object.check)
+      : undefined;
     return message;
   },
 };

@@ -4,7 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
-import { Script } from "./job";
+import { Job, Script } from "./job";
 
 export interface CheckScriptRequest {
   script:
@@ -12,6 +12,11 @@ export interface CheckScriptRequest {
     | undefined;
   /** The columns of `Row`, as text. Default: any column may be read. */
   columns: string[];
+  /**
+   * In place of the others: a job, whose script is checked as its run would check it, against its routes, parameters
+   * and variables. Columns get their types from the rows if its input is a `dataset`. Otherwise any may be read.
+   */
+  job: Job | undefined;
 }
 
 export interface CheckScriptResponse {
@@ -113,7 +118,7 @@ export function outlineEntry_KindToNumber(object: OutlineEntry_Kind): number {
 }
 
 function createBaseCheckScriptRequest(): CheckScriptRequest {
-  return { script: undefined, columns: [] };
+  return { script: undefined, columns: [], job: undefined };
 }
 
 export const CheckScriptRequest: MessageFns<CheckScriptRequest> = {
@@ -123,6 +128,9 @@ export const CheckScriptRequest: MessageFns<CheckScriptRequest> = {
     }
     for (const v of message.columns) {
       writer.uint32(18).string(v!);
+    }
+    if (message.job !== undefined) {
+      Job.encode(message.job, writer.uint32(26).fork()).join();
     }
     return writer;
   },
@@ -156,6 +164,14 @@ export const CheckScriptRequest: MessageFns<CheckScriptRequest> = {
             message.columns.push(reader.string());
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.job = Job.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -177,6 +193,7 @@ export const CheckScriptRequest: MessageFns<CheckScriptRequest> = {
       ? Script.fromPartial(object.script)
       : undefined;
     message.columns = object.columns?.map((e) => e) || [];
+    message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
     return message;
   },
 };

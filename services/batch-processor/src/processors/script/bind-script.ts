@@ -1,9 +1,9 @@
 import { Binding } from '#contracts/batch_processor';
 import type { Dataset } from '#contracts/dataset';
-import { Input, Job, Script } from '#contracts/job';
+import { Input, Job, type Script } from '#contracts/job';
 import type { CheckScriptRequest, CheckScriptResponse } from '#contracts/script';
 import { InvalidError, messageOf } from '#platform/errors';
-import type { Row } from '#rows/block';
+import { decodeRow, type EncodedRow, type Row } from '#rows/block';
 import { refuseProblems } from '#job/scripts/problems';
 import { checkVariables } from '../../mapping/variables';
 import { CellTypes } from './cell-types';
@@ -13,12 +13,21 @@ import { parametersOf } from './job-values';
 import { RecordTypes } from './record-types';
 import { surveyRecords } from './survey-records';
 
-/** The compilation test for a script on its own, which may use any route, parameter and variable. */
+/** The compilation test without rows. A script on its own may use any route, parameter and variable. */
 export async function checkScript(compiler: Compiler, request: CheckScriptRequest): Promise<CheckScriptResponse> {
-  const { script, columns } = request;
+  const { script, columns, job } = request;
+  if (job) return (await compileFor(compiler, job, '')).check;
   const types = columns.length > 0 && new RecordTypes(Job.create({ script }), columns);
   const declarations = types ? declareRows(types) : '';
   return (await compiler.compile({ ...sourcesOf(script), declarations })).check;
+}
+
+/** The compilation test as a run makes it, with the conventions of the typed columns. */
+export async function compileForRows(compiler: Compiler, job: Job, input: Dataset, blocks: AsyncIterable<EncodedRow[]>) {
+  const types = new RecordTypes(job, input.fields);
+  const cells = isAllText(input) ? undefined : new CellTypes();
+  const conventions = await surveyRecords(types, cells, job.input ?? Input.create(), input, rowsOf(blocks));
+  return { ...(await compileFor(compiler, job, declareRows(types, cells))), conventions };
 }
 
 /** Checks a job's script against its input and its routes, and compiles it. @throws InvalidError */
@@ -26,25 +35,29 @@ export async function bindScript(
   compiler: Compiler,
   job: Job,
   input: Dataset,
-  rows: AsyncIterable<Row[]>,
+  blocks: AsyncIterable<EncodedRow[]>,
 ): Promise<Binding> {
   checkVariables(job);
   parametersOf(job);
-  const { model, training } = job.script ?? Script.create();
-  checkModel(model);
-  const types = new RecordTypes(job, input.fields);
-  const cells = isAllText(input) ? undefined : new CellTypes();
-  const conventions = await surveyRecords(types, cells, job.input ?? Input.create(), input, rows);
-  const { check, modules } = await compiler.compile({
-    ...sourcesOf(job.script),
-    declarations: declareRows(types, cells) + declareValues(job),
-    // A training has no routes, and runs no hook that could use one.
-    routes: training ? undefined : Object.keys(job.routes).sort(),
-  });
+  checkModel(job.script?.model ?? '');
+  const { check, modules, conventions } = await compileForRows(compiler, job, input, blocks);
   refuseProblems(check.problems);
   refuseIdleOutput(job, check);
   const [outputFields, warnings] = [job.output?.fields, warningsFor(job, check)];
   return Binding.create({ modules, moduleState: check.moduleState, conventions, outputFields, warnings });
+}
+
+function compileFor(compiler: Compiler, job: Job, rowDeclarations: string) {
+  return compiler.compile({
+    ...sourcesOf(job.script),
+    declarations: rowDeclarations + declareValues(job),
+    // A training has no routes, and runs no hook that could use one.
+    routes: job.script?.training ? undefined : Object.keys(job.routes).sort(),
+  });
+}
+
+async function* rowsOf(blocks: AsyncIterable<EncodedRow[]>): AsyncGenerator<Row[]> {
+  for await (const rows of blocks) yield rows.map(decodeRow);
 }
 
 function checkModel(model: string): void {

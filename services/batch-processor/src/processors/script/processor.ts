@@ -1,4 +1,3 @@
-import { decodeRow, type EncodedRow, type Row } from '#rows/block';
 import type { Processor } from '../../targets/processor';
 import { bindScript } from './bind-script';
 import type { Compiler } from './compiling/compiler';
@@ -6,11 +5,7 @@ import { ScriptPartition } from './script-partition';
 
 export const processor: Processor<{ compiler: Compiler }> = {
   bind: async (job, input, blocks, { compiler }) => ({
-    binding: await bindScript(compiler, job, input, rowsOf(blocks)),
+    binding: await bindScript(compiler, job, input, blocks),
   }),
   start: (open, send) => new ScriptPartition(open, send),
 };
-
-async function* rowsOf(blocks: AsyncIterable<EncodedRow[]>): AsyncGenerator<Row[]> {
-  for await (const rows of blocks) yield rows.map(decodeRow);
-}
