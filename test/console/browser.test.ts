@@ -1,60 +1,29 @@
-import { text as readAll } from 'node:stream/consumers';
 import { LoadServiceDefinition } from '#contracts/load';
 import { Status } from '#sdk';
 import { holdCalls } from '../support/hold';
 import { customers, scoredCustomers, startTarget } from '../support/target';
 import { Workspace } from '../support/workspace';
-import { describeWithChromium, launchChromium } from './chromium';
+import { describeWithChromium } from './chromium';
+import {
+  button,
+  card,
+  confirm,
+  download,
+  expectState,
+  expectText,
+  field,
+  forgetComplaints,
+  page,
+  rowcall,
+  saveLater,
+  url,
+  withConsole,
+  work,
+} from './console-page';
 import { serveConsole } from './serve-console';
 
-const csvFile = (name, text) => ({ name, mimeType: 'text/csv', buffer: Buffer.from(text) });
-
 describeWithChromium('the console', () => {
-  let work, server, url, rowcall, browser, page, complaints;
-
-  beforeAll(async () => {
-    work = new Workspace();
-    [{ server, url, rowcall }, browser] = await Promise.all([serveConsole(work), launchChromium()]);
-  });
-  afterAll(async () => {
-    await browser?.close();
-    await rowcall?.close();
-    await work.close();
-  });
-
-  beforeEach(async () => {
-    page = await browser.newPage({ baseURL: url, locale: 'en-GB' });
-    page.setDefaultTimeout(60_000);
-    complaints = [];
-    page.on('pageerror', (error) => complaints.push(error.message));
-    page.on('console', (message) => /Content Security|Trusted/.test(message.text()) && complaints.push(message.text()));
-  });
-  afterEach(async () => {
-    await page.close();
-    expect(complaints).toEqual([]);
-  });
-
-  const button = (name, within = page) => within.getByRole('button', { name, exact: true });
-  const card = (name) => page.getByRole('region', { name, exact: true });
-  const confirm = (name) => button(name, page.getByRole('dialog')).click();
-  const expectText = (text, within = page) => within.getByText(text).first().waitFor();
-  const expectState = (state) => expectText(state, page.getByRole('heading', { level: 1 }));
-
-  async function writeScript(source) {
-    await button('Script').click();
-    for (const key of ['ControlOrMeta+a', 'Backspace']) await page.getByRole('textbox', { name: 'Script' }).press(key);
-    await page.keyboard.insertText(source);
-  }
-
-  async function runJobFile() {
-    work.write('copied.yaml', await card('Job file').locator('pre').textContent());
-    expect(await work.rowcall('run', 'copied.yaml', '--server', server.address)).toMatchObject({ code: 0 });
-  }
-
-  async function download(from, name = 'Download CSV') {
-    const [file] = await Promise.all([page.waitForEvent('download'), button(name, card(from)).click()]);
-    return { name: file.suggestedFilename(), text: await readAll(await file.createReadStream()) };
-  }
+  withConsole();
 
   test('runs appear live, and are filtered, paged and opened by keyboard', async () => {
     await page.goto('/');
@@ -83,11 +52,11 @@ describeWithChromium('the console', () => {
   });
 
   test('Enter leads from the filter to the rows, and the filters fit a phone', async () => {
-    await rowcall.run({ name: 'wanted', input: { text: customers(1) } });
+    await rowcall.run({ name: 'Änderung', input: { text: customers(1) } });
     await page.setViewportSize({ width: 390, height: 800 });
     await page.goto('/');
-    await page.getByLabel('Exact name').fill('wanted');
-    await expectText('wanted');
+    await field('Name').fill(' äNDERUNG ');
+    await expectText('Änderung');
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(390);
 
     for (const key of ['Enter', 'j', 'Enter']) await page.keyboard.press(key);
@@ -118,7 +87,12 @@ describeWithChromium('the console', () => {
 
     const corrected = (await download('Rejected rows')).text.replace('Ltd",2,', 'Ltd",20,');
     await button('Redrive…').click();
-    await page.getByLabel('Corrected rejects').setInputFiles(csvFile('fixed.csv', corrected));
+    work.write('fixed.csv', 'not yet corrected');
+    await field('Corrected rejects').setInputFiles(work.path('fixed.csv'));
+    saveLater('fixed.csv', corrected);
+    await confirm('Redrive');
+    await expectText('fixed.csv has changed or moved since you chose it');
+    await field('Corrected rejects').setInputFiles(work.path('fixed.csv'));
     await confirm('Redrive');
 
     await expectText('tries the 3 rejected rows again');
@@ -144,6 +118,8 @@ describeWithChromium('the console', () => {
     await expectState('Stopping');
     second.release();
     await expectText('goes on with the 10 remaining rows');
+    await page.locator('[aria-label=Actions]:focus-within').waitFor();
+    expect((await download('Output')).name).toBe('input.text-output-partial.csv');
     await button('Restart').click();
 
     await expectState('Completed');
@@ -194,129 +170,7 @@ describeWithChromium('the console', () => {
     await expectText('<b>amount</b>', card('Output'));
     expect(await page.locator('main img, main script').count()).toBe(0);
     await expect(page.evaluate('document.body.innerHTML = "<i>"')).rejects.toThrow('TrustedHTML');
-    complaints = [];
-  });
-
-  test('a new run goes from a file to its output, and its job file does the same', async () => {
-    using target = await startTarget();
-    const input = 'Export of May\n\nKunde;name;amount\n1;Ann;5\n2;Bo;7\n';
-    await page.goto('/new');
-    await page.getByLabel('Input file').setInputFiles(csvFile('may.csv', input));
-    await expectText('2 rows · 3 columns · separated by ";"');
-    await page.getByLabel('Address').fill(target.grpc.address);
-    await button('List methods').click();
-    await page.getByLabel('Source of id').fill('Kunde');
-    await button('Dry run').click();
-
-    await expectText('column "Kunde"');
-    await expectText('{"id":"1","name":"Ann","amount":5}', card('Dry run'));
-    expect(target.calls).toEqual([]);
-    work.write('may.yaml', await card('Job file').locator('pre').textContent());
-    work.write('may.csv', input);
-    await button('Start').click();
-    await expectState('Completed');
-
-    expect((await work.rowcall('run', 'may.yaml', '--server', server.address)).code).toBe(0);
-    expect((await download('Output')).text).toBe(work.read('may-output.csv'));
-  });
-
-  test('a run that fails on a bad row leads back to its form, and goes on with the corrected file', async () => {
-    using target = await startTarget();
-    const choose = (amount, first = 'Ann') =>
-      page
-        .getByLabel('Input file')
-        .setInputFiles(csvFile('june.csv', `id,name,amount\n1,${first},5\n2,Bo,${amount}\n`));
-    await page.goto('/new');
-    await choose('many');
-    await page.getByLabel('Address').fill(target.grpc.address);
-    await button('List methods').click();
-    await page.getByLabel('Source of id').waitFor();
-    await button('Start').click();
-    await expectState('Failed');
-
-    await page.getByRole('link', { name: 'change and submit again' }).click();
-    await choose(7, 'Al');
-    await button('Start').click();
-    await expectText('line 2 is not the row that already succeeded');
-    await choose(7);
-    await button('Start').click();
-    await expectState('Completed');
-    expect(target.calls.map(({ id }) => id)).toEqual([1, 2]);
-  });
-
-  test('the form has the settings that the refusal of a file asks for', async () => {
-    await page.goto('/new');
-    await page.getByLabel('Input file').setInputFiles(csvFile('in.csv', 'id,mm\n,(mm)\n1,5\n2,6\n3,7\n#4,8\n'));
-    await expectText('input.dataLine: 3');
-    await page.getByLabel('First data line').fill('3');
-    await page.getByLabel('Comment prefix').fill('""');
-    await button('Read again').click();
-    await expectText('4 rows · 2 columns');
-  });
-
-  test('the editor marks a faulty line, follows record types, jumps by its outline and tries the script', async () => {
-    await page.goto('/new');
-    await page.getByLabel('Input file').setInputFiles(csvFile('in.csv', customers(30)));
-    await expectText('30 rows');
-    const faulty = '  ctx.route({ tripled: row.amount * factor });';
-    const lines = [
-      "import type { Context, Row } from 'rowcall/script';",
-      'const factor = 3;',
-      'export function consume(row: Row, ctx: Context) {',
-      faulty,
-      '}',
-    ];
-    await writeScript(lines.join('\n'));
-
-    await expectText('1 problem');
-    expect(await page.locator('.cm-line:has(.cm-lintRange-error)').textContent()).toBe(faulty);
-    await button('factor', page.getByRole('navigation', { name: 'Outline' })).click();
-    await expectText('Line 2, column 7, position 58');
-
-    await page.getByText('Record types').click();
-    await button('Add a record type').click();
-    await page.getByLabel('Type of amount').selectOption('REAL');
-    await expectText('It compiles');
-    await expectText('It has no module state');
-    await button('Try the first 20 rows').click();
-    await expectText('20 rows passed');
-    await expectText('57', card('Output'));
-  });
-
-  test("a script's routes are tried, and its job file runs whatever the names and routes", async () => {
-    work.write('in {2}.csv', customers(2));
-    await page.goto('/new');
-    await page.getByLabel('Input file').setInputFiles(csvFile('in {2}.csv', customers(2)));
-    await page.getByLabel('Name', { exact: true }).fill('eu/{may}');
-    await writeScript("export function consume(row, ctx) { ctx.route(row, 'odd'); }");
-    await expectText('odd.csv', card('Job file'));
-    await button('Try the first 20 rows').click();
-
-    await expectText('2 rows passed');
-    await expectText('Shop 2, Ltd', card('Output'));
-    await runJobFile();
-    expect(work.read('eu-{may}-odd.csv')).toBe(customers(2));
-
-    await writeScript('export function consume() {}');
-    await card('Job file').getByText('odd.csv').waitFor({ state: 'detached' });
-    await runJobFile();
-  });
-
-  test('the form drops an error once it is changed, and is still there after a look at the runs', async () => {
-    using target = await startTarget();
-    await page.goto('/new');
-    await page.getByLabel('Input file').setInputFiles(csvFile('in.csv', customers(1)));
-    await button('Start').click();
-    await page.getByRole('alert').waitFor();
-    await page.getByLabel('Address').fill(target.grpc.address);
-    await button('List methods').click();
-    await page.getByLabel('Source of id').fill('amount');
-    expect(await page.getByRole('alert').count()).toBe(0);
-
-    await page.getByRole('link', { name: 'Runs' }).click();
-    await page.getByLabel('Exact name').waitFor();
-    await page.goBack();
-    expect(await page.getByLabel('Source of id').inputValue()).toBe('amount');
+    forgetComplaints();
   });
 
   test('triggers show their next times and the files that need somebody', async () => {
@@ -333,8 +187,9 @@ describeWithChromium('the console', () => {
     await button('Fire now', yearly).click();
     expect(await yearly.locator('time[datetime$="-01-01T02:30:00.000Z"]').count()).toBe(3);
     await expectText('yearly/0', card('Firings'));
-    await button('Disable', yearly).click();
+    await button('Disable', yearly).press('Enter');
     await expectText('Disabled', yearly);
+    await yearly.locator('button:focus:not([aria-disabled])', { hasText: 'Enable' }).waitFor();
     await expectText('broken.csv', card('Files that need you'));
     await button('Reload…').click();
     await confirm('Reload');

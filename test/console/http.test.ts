@@ -28,6 +28,42 @@ describe('on loopback', () => {
     await work.close();
   });
 
+  test('the bundle comes with the licences of its libraries', async () => {
+    const licences = await (await request(`${url}/assets/LICENSES.txt`)).body.text();
+
+    for (const name of ['react-dom', '@codemirror/view', 'uplot', 'yaml']) expect(licences).toContain(`== ${name} `);
+    expect(licences).toContain('Permission is hereby granted');
+  });
+
+  test("a run's job is shown as a file that reads back as the same job", async () => {
+    const script = {
+      source: "export function consume(row, ctx) { ctx.route(row, 'odd'); }",
+      model: '{"weights":[1,"2"]}',
+    };
+    const job = {
+      input: { text: 'id\n1', comment: '' },
+      script,
+      routes: { odd: {} },
+      maxFailures: 0,
+      timeout: { seconds: 90 },
+    };
+    const { id } = await rowcall.run(job);
+    const text = JSON.parse((await post(`${url}/job-file/show`, id)).text);
+
+    expect(JSON.parse((await post(`${url}/job-file/read`, text)).text)).toEqual({
+      problems: [],
+      job: { ...job, name: 'input.text', input: { text: '', comment: '' }, timeout: '90s' },
+      uploadSettings: '{"comment":""}',
+    });
+  });
+
+  test('a mask is refused only where it stands for a credential', async () => {
+    const text = 'http:\n  url: "https://a:***@shop.example"\n  body: {card: "***"} # ***\n  headers: {api-key: "***"}';
+    const { problems } = JSON.parse((await post(`${url}/job-file/read`, text)).text);
+
+    expect(problems.map(({ line }) => line)).toEqual([2, 4]);
+  });
+
   test('only a loopback name is answered', async () => {
     const { port } = new URL(url);
     const page = await request(url, { headers: { host: `shop.example:${port}` } });

@@ -9,6 +9,7 @@ import { Log } from '#platform/log';
 import { bridge } from './bridge';
 import { requireLoopbackHost, requireSameOrigin, SECURITY_HEADERS } from './browser-policy';
 import { Callers } from './callers';
+import { jobFiles } from './job-files';
 import { sendPage } from './pages';
 import { readBody } from './requests';
 import { sendRefusal } from './responses';
@@ -55,6 +56,7 @@ export class Site implements OnModuleInit {
     const reach = await this.callers.admit(request, form?.get('authorization') || request.headers.authorization);
     const exchange = { request, response, reach, signal };
     if (form) return download(form, exchange);
+    if (path.startsWith('/job-file/')) return jobFiles(path.slice('/job-file/'.length), exchange);
     return path === '/upload' ? upload(new URLSearchParams(query), exchange) : bridge(path, exchange);
   }
 }

@@ -1,14 +1,19 @@
+import { lazy, Suspense } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
 import { ApiError } from './api/client';
 import { credentials } from './api/credentials';
 import { useCaller } from './api/queries';
 import { BatchesPage } from './batches/batches-page';
-import { NewRunPage } from './new-run/new-run-page';
 import { RunPage } from './run/run-page';
 import { RunsPage } from './runs/runs-page';
 import { SignIn } from './sign-in';
 import { TriggersPage } from './triggers/triggers-page';
-import { Empty, Loaded } from './ui/states';
+import { Empty, Loaded, Loading } from './ui/states';
+
+// The editors are as large as all the rest.
+const formPages = () => import('./new-run/new-run-page');
+const NewRunPage = lazy(async () => ({ default: (await formPages()).NewRunPage }));
+const EditRunPage = lazy(async () => ({ default: (await formPages()).EditRunPage }));
 
 const SECTIONS = [
   { href: '/', label: 'Runs', covers: /^\/($|runs\/)/ },
@@ -43,7 +48,14 @@ export function App() {
           <Link href="/sign-in">Sign in</Link>
         )}
       </header>
-      <main>{caller.data ? <Pages /> : <Loaded query={caller}>{() => null}</Loaded>}</main>
+      <main>
+        <Suspense fallback={<Loading />}>
+          {caller.data ? <Pages /> : <Loaded query={caller}>{() => null}</Loaded>}
+        </Suspense>
+      </main>
+      <footer className="bottom">
+        <a href="/assets/LICENSES.txt">Licences</a>
+      </footer>
     </>
   );
 }
@@ -53,6 +65,7 @@ function Pages() {
     <Switch>
       <Route path="/" component={RunsPage} />
       <Route path="/runs/:id">{({ id }) => <RunPage key={id} id={id} />}</Route>
+      <Route path="/runs/:id/edit">{({ id }) => <EditRunPage key={id} id={id} />}</Route>
       <Route path="/triggers" component={TriggersPage} />
       <Route path="/batches" component={BatchesPage} />
       <Route path="/new" component={NewRunPage} />

@@ -1,4 +1,5 @@
 import type { Input } from '#contracts/job';
+import type { ReadJobFile, ReopenedRun } from '../../src/job-file-answers';
 import { credentials } from './credentials';
 import type { Dataset, Method, RequestOf, ResponseOf, Sent, Service } from './types';
 
@@ -45,13 +46,42 @@ export async function firstOf<S extends Service, M extends Method<S>>(
   return JSON.parse(text.slice(0, text.indexOf('\n')));
 }
 
-export async function upload(file: File, settings: Sent<Input> = {}, { corrections = false } = {}): Promise<Dataset> {
+interface JobFileAnswers {
+  read: ReadJobFile;
+  show: string;
+  reopen: ReopenedRun;
+}
+
+/** `read` takes the text of a job file, and the others a run's id. */
+export async function jobFile<Action extends keyof JobFileAnswers>(
+  action: Action,
+  body: string,
+  options?: Options,
+): Promise<JobFileAnswers[Action]> {
+  return (await post(`/job-file/${action}`, body, options)).json();
+}
+
+/** A browser will not read a file that has been saved since it was chosen, and `fetch` would blame the network. */
+export async function requireUnchanged(file: File): Promise<void> {
+  try {
+    await file.slice(0, 1).arrayBuffer();
+  } catch (cause) {
+    throw new Error(`${file.name} has changed or moved since you chose it. Choose it again.`, { cause });
+  }
+}
+
+export async function upload(
+  file: File,
+  settings: Sent<Input>,
+  { corrections = false, signal }: { corrections?: boolean; signal?: AbortSignal },
+): Promise<Dataset> {
+  await requireUnchanged(file);
   const query = new URLSearchParams({
     name: file.name,
     settings: JSON.stringify(settings),
     corrections: String(corrections),
   });
-  return (await post(`/upload?${query}`, file)).json();
+  return (await post(`/upload?${query}`, file, { signal })).json();
 }
 
 async function post(path: string, body: BodyInit, options: Options = {}): Promise<Response> {

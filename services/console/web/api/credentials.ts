@@ -4,8 +4,9 @@ const KEY = 'authorization';
 export const credentials = {
   get: (): string => sessionStorage.getItem(KEY) ?? '',
 
-  /** Loads the page anew, so that nothing stays of what the last user saw. */
+  /** Loads the page anew, so that nothing stays of what the last user saw or typed. */
   replace(authorization: string): void {
+    sessionStorage.clear();
     sessionStorage.setItem(KEY, authorization);
     if (location.pathname === '/sign-in') location.replace('/');
     else location.reload();

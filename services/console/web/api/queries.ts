@@ -20,6 +20,8 @@ interface ReadOptions {
   /** Reads again when this changes. */
   version?: unknown;
   enabled?: boolean;
+  /** The same request always has the same answer. */
+  once?: boolean;
 }
 
 /** Reads, and goes on showing the last answer until the next is there. */
@@ -27,7 +29,7 @@ export function useRead<S extends Service, M extends Method<S>>(
   service: S,
   method: M,
   request: RequestOf<S, M>,
-  { every, version, enabled }: ReadOptions = {},
+  { every, version, enabled, once }: ReadOptions = {},
 ) {
   return useQuery<ResponseOf<S, M>>({
     queryKey: [service, method, request, version],
@@ -38,6 +40,7 @@ export function useRead<S extends Service, M extends Method<S>>(
     notifyOnChangeProps: 'all',
     placeholderData: keepPreviousData,
     enabled,
+    staleTime: once ? 'static' : 0,
   });
 }
 

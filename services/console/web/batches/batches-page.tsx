@@ -24,8 +24,8 @@ export function BatchesPage() {
   const [typed, setTyped] = useState(address.get('database'));
   const [database, setDatabase] = useState(address.get('database'));
   function show() {
-    setDatabase(typed);
-    navigate(batchesLink(typed), { replace: true });
+    setDatabase(typed.trim());
+    navigate(batchesLink(typed.trim()), { replace: true });
   }
   return (
     <>
@@ -90,7 +90,7 @@ function Batches({ database }: { database: string }) {
 
 function BatchesTable({ batches, onRollback }: { batches: Received<Batch>[]; onRollback: (ebatch: number) => void }) {
   return (
-    <table>
+    <table className="stacking">
       <thead>
         <tr>
           <th className="number">Batch</th>
@@ -105,13 +105,17 @@ function BatchesTable({ batches, onRollback }: { batches: Received<Batch>[]; onR
       <tbody>
         {batches.map(({ ebatch, eddFile, eddType, tables, rows, lastLoadDate, runs, rollbackDate }) => (
           <tr key={ebatch}>
-            <td className="number">{ebatch}</td>
+            <td className="number" data-label="Batch">
+              {ebatch}
+            </td>
             <td className="wide">
               {eddFile}
               <p className="muted">{eddType}</p>
             </td>
             <td>{tables.join(', ')}</td>
-            <td className="number">{count(rows)}</td>
+            <td className="number" data-label="Rows">
+              {count(rows)}
+            </td>
             <td className="number">
               <Time at={lastLoadDate} />
             </td>

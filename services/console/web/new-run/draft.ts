@@ -1,104 +1,76 @@
-import type { Input, Job, RecordType } from '#contracts/job';
-import type { Dataset, Sent } from '../api/types';
+import { useSyncExternalStore } from 'react';
+import type { Upload } from '../../src/job-file-answers';
+import { followCredentials, type Recipients } from './recipients';
+import { JobText } from './job-text';
 
-const FIRST_SCRIPT = `import type { Context, Row } from 'rowcall/script';
-
-export function consume(row: Row, ctx: Context) {
-  ctx.route(row);
+/** All that the form holds. The job file is the only copy of the settings, and each field reads and writes it. */
+export interface Draft {
+  text: string;
+  /** The file that `input.file` stands for. It has a dataset once the server has read it. */
+  upload?: Pick<Upload, 'name'> & Partial<Upload>;
+  /** The settings of the kinds of processor that are not chosen, as YAML by key, so that switching loses nothing. */
+  setAside: Record<string, Record<string, string | undefined>>;
+  recipients: Recipients;
 }
-`;
 
-/** The form as it is typed. It keeps every kind of processor, so that switching between them loses nothing. */
-export const EMPTY_DRAFT = {
-  kind: 'grpc' as 'grpc' | 'http' | 'script',
-  address: '',
-  method: '',
-  tls: false,
-  mapping: {} as Record<string, string>,
-  url: '',
-  verb: 'GET',
-  /** One `name: value` on each line. */
-  headers: '',
-  source: FIRST_SCRIPT,
-  /** Those that the script uses, as the compilation test found them. "" is the main output. */
-  routes: [''],
-  recordTypes: [] as (RecordType & { name: string })[],
-  recordTypeColumn: '',
-  name: '',
-  concurrency: '',
-  partitions: '',
-  rateLimit: '',
-  maxFailures: '',
-};
+const stores = new Map<string, DraftStore>();
 
-export type Draft = typeof EMPTY_DRAFT;
-
-export interface DraftProps {
+/** Keeps a draft in the tab's session storage, so that it lasts through a reload. */
+export class DraftStore {
   draft: Draft;
-  edit: (changes: Partial<Draft>) => void;
-  /** Those of the input, once there is one. */
-  columns: string[];
-}
+  job: JobText;
+  /** A browser gives no way to keep it through a reload. */
+  file?: File;
+  private readonly listeners = new Set<() => void>();
 
-export interface Uploaded {
-  dataset: Dataset;
-  settings: Sent<Input>;
-}
+  private constructor(
+    private readonly key: string,
+    first: Pick<Draft, 'text' | 'upload'>,
+  ) {
+    const kept = sessionStorage.getItem(key);
+    this.draft = kept ? JSON.parse(kept) : blank(first);
+    this.job = new JobText(this.draft.text);
+  }
 
-/** The job without its input. It is in protobuf's JSON mapping, so it serves both as a request and as a job file. */
-export function jobOf(draft: Draft, inputName: string): Sent<Job> {
-  const { kind, url, verb, name, concurrency, partitions, rateLimit, maxFailures } = draft;
-  return {
-    name: name || inputName.replace(/\..*/, ''),
-    // Keeps its place in the job file.
-    input: undefined,
-    ...(kind === 'grpc' && {
-      grpc: grpcOf(draft),
-      mapping: Object.fromEntries(Object.entries(draft.mapping).filter(([, source]) => source)),
-    }),
-    ...(kind === 'http' && { http: { url, method: verb, headers: headersOf(draft) } }),
-    ...(kind === 'script' && { script: scriptOf(draft), routes: routesOf(draft, () => ({})) }),
-    ...(partitions && { partition: { fixedCount: Number(partitions) } }),
-    ...(concurrency && { concurrency: Number(concurrency) }),
-    ...(rateLimit && { rateLimit: Number(rateLimit) }),
-    ...(maxFailures && { maxFailures: Number(maxFailures) }),
+  /** `first` is what the draft starts with, if there is none of this name. */
+  static named(name: string, first: Pick<Draft, 'text' | 'upload'>): DraftStore {
+    if (!stores.has(name)) stores.set(name, new DraftStore(`draft ${name}`, first));
+    return stores.get(name)!;
+  }
+
+  update(changes: Partial<Draft>): void {
+    const draft = { ...this.draft, ...changes };
+    if (draft.text !== this.job.text) this.job = new JobText(draft.text);
+    this.draft = { ...draft, recipients: followCredentials(draft.recipients, this.job) };
+    for (const listener of this.listeners) listener();
+    try {
+      sessionStorage.setItem(this.key, JSON.stringify(this.draft));
+    } catch {
+      // The storage is full. An older draft must not come back in place of this one.
+      sessionStorage.removeItem(this.key);
+    }
+  }
+
+  copy({ draft, file }: DraftStore): void {
+    this.file = file;
+    this.update(draft);
+  }
+
+  reset(first: Pick<Draft, 'text' | 'upload'>): void {
+    this.file = undefined;
+    this.update({ upload: undefined, ...blank(first) });
+  }
+
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
   };
 }
 
-/** The job as `rowcall run` needs it, with files for its input and its outputs. */
-export function jobWithFiles(draft: Draft, inputName: string, settings?: Sent<Input>): Sent<Job> {
-  const job = jobOf(draft, inputName);
-  const outputFor = (route: string) => ({ file: literal(`${job.name}-${route}.csv`.replaceAll(/[/\\]/g, '-')) });
-  const scripted = draft.kind === 'script';
-  return {
-    ...job,
-    input: { file: literal(inputName), ...settings },
-    ...(scripted && { routes: routesOf(draft, outputFor) }),
-    ...((!scripted || draft.routes.includes('')) && { output: outputFor('output') }),
-  };
+function blank(first: Pick<Draft, 'text' | 'upload'>): Draft {
+  return { ...first, setAside: {}, recipients: followCredentials({}, new JobText(first.text)) };
 }
 
-/** A path is a template, in which a brace and the one that closes it are written twice. */
-function literal(path: string): string {
-  return path.replaceAll(/\{([^{}]*)(\}?)/g, '{{$1$2$2');
-}
-
-function routesOf({ routes }: Draft, outputFor: (route: string) => { file?: string }): Sent<Job>['routes'] {
-  return Object.fromEntries(routes.filter(Boolean).map((route) => [route, outputFor(route)]));
-}
-
-export function grpcOf(draft: Draft): Sent<Job['grpc']> {
-  return { address: draft.address, method: draft.method, metadata: headersOf(draft), tls: draft.tls ? {} : undefined };
-}
-
-export function scriptOf({ source, recordTypes, recordTypeColumn }: Draft): Sent<Job['script']> {
-  const named = Object.fromEntries(recordTypes.map(({ name, ...type }) => [name, type]));
-  return { source, ...(recordTypes.length > 0 && { recordTypes: named, recordTypeColumn }) };
-}
-
-function headersOf({ headers }: Draft): Record<string, string> {
-  const lines = headers.split('\n').filter((line) => line.trim());
-  return Object.fromEntries(
-    lines.map((line) => line.split(/:(.*)/)).map(([name = '', value = '']) => [name.trim(), value.trim()]),
-  );
+export function useDraft(store: DraftStore): Draft {
+  return useSyncExternalStore(store.subscribe, () => store.draft);
 }

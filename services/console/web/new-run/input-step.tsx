@@ -1,48 +1,33 @@
-import { useMutation } from '@tanstack/react-query';
-import { useState } from 'react';
-import type { Input } from '#contracts/job';
-import { call, upload } from '../api/client';
-import type { Dataset, Sent } from '../api/types';
+import type { Dataset } from '../api/types';
 import { Card } from '../ui/card';
-import { Field } from '../ui/field';
-import { plural } from '../ui/format';
+import { FileDrop } from '../ui/file-drop';
+import { plural, words } from '../ui/format';
 import { RowsTable } from '../ui/rows-table';
 import { Loading, Problem } from '../ui/states';
-import type { Uploaded } from './draft';
+import { useForm } from './form';
+import { Choice, LIST, Section, Select, Setting, Tick, TRIMMED } from './settings';
+import type { ChosenInput } from './use-input';
 
-const FORMATS = { UNSPECIFIED: '', DELIMITED: 'delimited text', JSON_LINES: 'JSON Lines', XLSX: 'a workbook' };
+const FORMATS: Record<string, string> = { DELIMITED: 'delimited text', JSON_LINES: 'JSON Lines', XLSX: 'a workbook' };
+const TYPES = ['STRING', 'INTEGER', 'REAL', 'LOGICAL', 'DATE_TIME', 'VARIANT'];
+export const TYPE_CHOICES = { '': 'As it is', ...Object.fromEntries(TYPES.map((type) => [type, words(type)])) };
 
-export function InputStep({ onUploaded }: { onUploaded: (uploaded: Uploaded | undefined) => void }) {
-  const read = useMutation({
-    async mutationFn({ file, settings }: { file: File; settings: Sent<Input> }) {
-      onUploaded(undefined);
-      const dataset = await upload(file, settings);
-      return { dataset, settings, seen: await call('datasets', 'inspect', { dataset: dataset.id }) };
-    },
-    onSuccess: onUploaded,
-  });
-  const file = read.variables?.file;
-  const { dataset, seen } = read.data ?? {};
+const inInput = (keys: string) => keys.split(' ').map((key) => `input.${key}`);
+
+export function InputStep({ input: { name, seen, isPending, error, choose } }: { input: ChosenInput }) {
+  const onServer = useForm().job.string(['input', 'file']);
+  const dataset = seen?.dataset;
   return (
     <Card title="Input" note={dataset && describe(dataset)}>
       <div className="body">
-        {/* The input covers the label, so the browser itself takes a drop. */}
-        <label className={`drop ${file ? 'filled' : ''}`}>
-          <input
-            type="file"
-            aria-label="Input file"
-            disabled={read.isPending}
-            onChange={({ target: { files } }) => files?.[0] && read.mutate({ file: files[0], settings: {} })}
-          />
-          <b>{file?.name ?? 'Drop a file here, or choose one'}</b>
-          <span className="muted">
-            {file ? 'Drop another to replace it' : 'CSV, TSV, JSON Lines or xlsx, gzipped or not'}
-          </span>
-        </label>
+        <FileDrop label="Input file" name={name} hint="CSV, TSV, JSON Lines or xlsx, gzipped or not" onFile={choose} />
       </div>
-      {read.isPending && <Loading />}
-      <Problem error={read.error} />
-      {dataset && seen && (
+      {!name && onServer && (
+        <p className="muted aside">Unless you choose a file, the server reads {onServer} from its --files folder.</p>
+      )}
+      {isPending && <Loading />}
+      <Problem error={error} />
+      {dataset && (
         <>
           {dataset.layout?.skipped.map((part) => (
             <p key={part} className="muted aside">
@@ -57,74 +42,51 @@ export function InputStep({ onUploaded }: { onUploaded: (uploaded: Uploaded | un
           <RowsTable fields={dataset.fields} rows={seen.firstRows} />
         </>
       )}
-      {file && (
-        <Settings
-          key={file.name}
-          open={read.isError}
-          busy={read.isPending}
-          onRead={(settings) => read.mutate({ file, settings })}
-        />
-      )}
+      <FileSettings unfold={error !== null} />
+      <ValueSettings />
     </Card>
   );
 }
 
-function Settings({ open, busy, onRead }: { open: boolean; busy: boolean; onRead: (settings: Sent<Input>) => void }) {
-  const [typed, setTyped] = useState({
-    delimiter: '',
-    quote: '',
-    nullValues: '',
-    encoding: '',
-    comment: '',
-    headerLine: '',
-    dataLine: '',
-    sheet: '',
-    fields: '',
-  });
-  const field = (key: keyof typeof typed, label: string, placeholder = 'detected') => (
-    <Field
-      label={label}
-      placeholder={placeholder}
-      value={typed[key]}
-      onValue={(value) => setTyped({ ...typed, [key]: value })}
-    />
-  );
-  const settings = {
-    ...typed,
-    // An empty field leaves the setting out, so the empty text is typed as in a job file.
-    comment: typed.comment === '""' ? '' : typed.comment || undefined,
-    quote: typed.quote === '""' ? '' : typed.quote || undefined,
-    nullValues: listOf(typed.nullValues),
-    headerLine: Number(typed.headerLine) || 0,
-    dataLine: Number(typed.dataLine) || 0,
-    fields: listOf(typed.fields),
-  };
+function FileSettings({ unfold }: { unfold: boolean }) {
+  const holds = inInput('delimiter quote nullValues encoding comment headerLine dataLine sheet fields padShortRows');
   return (
-    <details open={open}>
-      <summary>Read it differently</summary>
+    <Section title="How the file is read" holds={holds} unfold={unfold}>
       <div className="body fields">
-        {field('delimiter', 'Delimiter')}
-        {field('quote', 'Quote', '", or "" for none')}
-        {field('nullValues', 'Null values', '\\N, NULL')}
-        {field('encoding', 'Encoding')}
-        {field('comment', 'Comment prefix', '#, or "" for none')}
-        {field('headerLine', 'Header line')}
-        {field('dataLine', 'First data line')}
-        {field('sheet', 'Sheet')}
-        {field('fields', 'Columns, if it has no header', 'id, name')}
-        <button disabled={busy} onClick={() => onRead(settings)}>
-          Read again
-        </button>
+        <Setting label="Delimiter" at="input.delimiter" placeholder="detected" size="small" />
+        <Setting label="Quote" at="input.quote" placeholder='", or "" for none' size="small" />
+        <Setting label="Comment prefix" at="input.comment" placeholder='#, or "" for none' size="small" />
+        <Setting label="Encoding" at="input.encoding" placeholder="UTF-8" size="small" />
+        <Setting label="Header line" at="input.headerLine" spelling={TRIMMED} placeholder="detected" size="small" />
+        <Setting label="First data line" at="input.dataLine" spelling={TRIMMED} placeholder="detected" size="small" />
+        <Setting label="Sheet" at="input.sheet" placeholder="detected" size="small" />
+        <Setting label="Null values" at="input.nullValues" spelling={LIST} placeholder="\N, NULL" size="small" />
+        <Setting label="Columns, if it has no header" at="input.fields" spelling={LIST} placeholder="id, name" />
+        <Tick label="Pad short rows" at="input.padShortRows" />
       </div>
-    </details>
+    </Section>
   );
 }
 
-function listOf(text: string): string[] {
-  return text
-    .split(',')
-    .map((item) => item.trim())
-    .filter(Boolean);
+function ValueSettings() {
+  const { job, columns } = useForm();
+  return (
+    <Section title="How values are read" holds={inInput('decimalMark dateFormat timeZone types')}>
+      <div className="body fields">
+        <Choice label="Decimal mark" at="input.decimalMark" choices={{ '': 'Detected', '.': '1.5', ',': '1,5' }} />
+        <Setting label="Date format" at="input.dateFormat" placeholder="dd/MM/yyyy" />
+        <Setting label="Time zone" at="input.timeZone" spelling={TRIMMED} placeholder="Europe/Berlin" />
+      </div>
+      <div className="body fields">
+        {[...new Set([...columns, ...job.keys(['input', 'types'])])].map((column) => (
+          <div key={column} className="field small">
+            <span className="clipped">{column}</span>
+            <Select label={`Read ${column} as`} path={['input', 'types', column]} choices={TYPE_CHOICES} />
+          </div>
+        ))}
+      </div>
+    </Section>
+  );
 }
 
 function describe({ rows, fields, layout }: Dataset): string {

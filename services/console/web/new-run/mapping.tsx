@@ -1,17 +1,21 @@
+import { useState } from 'react';
 import type { FieldSource } from '#contracts/run';
-import type { DraftProps } from './draft';
+import { useForm } from './form';
+import { useSetting } from './settings';
 
-interface Props extends DraftProps {
+interface Props {
   /** The request's top-level fields. */
   fields: string[];
   /** What the dry run made of the mapping. */
   resolved: FieldSource[];
 }
 
-export function Mapping({ draft: { mapping }, edit, columns, fields, resolved }: Props) {
-  const set = (field: string, source: string) => edit({ mapping: { ...mapping, [field]: source } });
+export function Mapping({ fields, resolved }: Props) {
+  const { job, columns } = useForm();
   const sources = new Map(resolved.map(({ field, source }) => [field, source]));
-  const typed = new Map(Object.entries(mapping));
+  // A row stays while its source is being replaced, though the job file has no entry for it just then.
+  const [kept, keep] = useState<string[]>([]);
+  const rows = [...new Set([...fields, ...kept, ...job.keys(['mapping']), ...sources.keys()])];
   return (
     <>
       <datalist id="columns">
@@ -19,7 +23,7 @@ export function Mapping({ draft: { mapping }, edit, columns, fields, resolved }:
           <option key={column} value={column} />
         ))}
       </datalist>
-      <table>
+      <table className="stacking">
         <thead>
           <tr>
             <th>Request field</th>
@@ -27,21 +31,14 @@ export function Mapping({ draft: { mapping }, edit, columns, fields, resolved }:
             <th className="wide">In the dry run</th>
           </tr>
         </thead>
-        <tbody>
-          {[...new Set([...fields, ...typed.keys(), ...sources.keys()])].map((field) => (
+        <tbody onFocus={() => keep(rows)}>
+          {rows.map((field) => (
             <tr key={field}>
               <td>
                 <code>{field}</code>
               </td>
               <td>
-                <input
-                  list="columns"
-                  size={32}
-                  aria-label={`Source of ${field}`}
-                  placeholder="the column of that name"
-                  value={typed.get(field) ?? ''}
-                  onChange={({ target }) => set(field, target.value)}
-                />
+                <Source field={field} />
               </td>
               <td className={sources.has(field) ? 'wide' : 'wide muted'}>{sources.get(field) ?? '–'}</td>
             </tr>
@@ -50,11 +47,11 @@ export function Mapping({ draft: { mapping }, edit, columns, fields, resolved }:
             <td colSpan={3}>
               <input
                 size={36}
-                aria-label="Add a nested field"
-                placeholder="Add a nested field, as in customer.id ↵"
+                aria-label="Add a field"
+                placeholder="Add a field, as in customer.id ↵"
                 onKeyDown={({ key, currentTarget: input }) => {
-                  if (key !== 'Enter' || !input.value) return;
-                  set(input.value.trim(), '');
+                  if (key !== 'Enter' || !input.value.trim()) return;
+                  keep([...rows, input.value.trim()]);
                   input.value = '';
                 }}
               />
@@ -63,5 +60,18 @@ export function Mapping({ draft: { mapping }, edit, columns, fields, resolved }:
         </tbody>
       </table>
     </>
+  );
+}
+
+function Source({ field }: { field: string }) {
+  const { input } = useSetting(['mapping', field]);
+  return (
+    <input
+      list="columns"
+      size={28}
+      aria-label={`Source of ${field}`}
+      placeholder="the column of that name"
+      {...input}
+    />
   );
 }

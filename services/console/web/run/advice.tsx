@@ -2,7 +2,6 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { isSpent } from '#job/jobs/spending';
 import type { Run } from '../api/types';
-import { lastForm } from '../new-run/last-form';
 import { toneOf } from '../ui/badge';
 import { plural } from '../ui/format';
 import { canRedrive, canRestart, hasEnded, isWorkflow, rowsLeft } from './facts';
@@ -48,13 +47,12 @@ function nextStep(run: Run): ReactNode {
         To go on, restart <Link href={`/runs/${run.parent}`}>its workflow</Link>.
       </>
     );
-  const resubmit =
-    run.id === lastForm.run ? (
-      <Link href="/new?again=true">change and submit again</Link>
-    ) : (
-      'change the job and submit it again'
+  if (!canRestart(run))
+    return (
+      <>
+        Nothing was called. To try again, use <b>Edit and go on</b>.
+      </>
     );
-  if (!canRestart(run)) return <>Nothing was called. To go on, {resubmit}.</>;
   if (isWorkflow(run))
     return (
       <>
@@ -66,7 +64,7 @@ function nextStep(run: Run): ReactNode {
   if (run.state === 'STOPPED' && isSpent(run.report.cost))
     return (
       <>
-        A restart would keep the same limit. To raise <code>cost.max</code>, {resubmit}.
+        A restart would keep the same limit. To raise <code>cost.max</code>, use <b>Edit and go on</b>.
       </>
     );
   if (run.state === 'STOPPED')
@@ -79,13 +77,13 @@ function nextStep(run: Run): ReactNode {
     return (
       <>
         No row was at fault. Once the service answers as it should, <b>Restart</b> goes on with the {left}. If the job
-        is wrong, {resubmit}.
+        is wrong, use <b>Edit and go on</b>.
       </>
     );
   return (
     <>
       <b>Restart</b> goes on with the {left}, with the same input and settings. To correct the file or raise{' '}
-      <code>maxFailures</code>, {resubmit}.
+      <code>maxFailures</code>, use <b>Edit and go on</b>.
     </>
   );
 }

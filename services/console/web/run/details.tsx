@@ -1,14 +1,17 @@
-import type { LogLine, Report } from '#contracts/run';
-import { jobYaml } from '../ui/job-yaml';
+import { useQuery } from '@tanstack/react-query';
+import type { LogLine } from '#contracts/run';
+import { jobFile } from '../api/client';
+import type { Run } from '../api/types';
 
 /** What is needed only now and then, folded away. Warnings start open. */
-export function Details({ report, job }: { report: Report; job: object }) {
+export function Details({ run: { id, tries, report } }: { run: Run }) {
+  const job = useQuery({ queryKey: ['job of', id, tries], queryFn: ({ signal }) => jobFile('show', id, { signal }) });
   const sections = {
     Warnings: report.warnings.join('\n'),
     'Skipped in the input': report.skipped.join('\n'),
     Mapping: report.mapping.map(({ field, source }) => `${field} ← ${source}`).join('\n'),
     Log: logText(report.log),
-    Job: jobYaml(job),
+    Job: job.data,
   };
   return (
     <section className="card" aria-label="Details">

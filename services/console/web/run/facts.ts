@@ -21,6 +21,16 @@ export function canRestart(run: Run): boolean {
   return (run.state === 'FAILED' || run.state === 'STOPPED') && !run.node && (isWorkflow(run) || run.execution !== '');
 }
 
+/** A workflow's file is not stored with its run, and a node goes on only with its workflow. */
+export function canEdit(run: Run): boolean {
+  return (run.state === 'FAILED' || run.state === 'STOPPED') && !run.node && !isWorkflow(run) && !run.dryRun;
+}
+
+/** What a download is called. Until the run has completed its rows are only a part, and the name says so. */
+export function downloadName({ name, state }: Run, part: string): string {
+  return `${name}-${part}${state === 'COMPLETED' ? '' : '-partial'}`;
+}
+
 export function canRedrive(run: Run): boolean {
   return hasEnded(run) && run.execution !== '' && run.rows.rejected > 0;
 }

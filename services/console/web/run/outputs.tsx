@@ -4,6 +4,7 @@ import { Card } from '../ui/card';
 import { Download } from '../ui/download';
 import { FirstRows } from '../ui/first-rows';
 import { Empty } from '../ui/states';
+import { downloadName } from './facts';
 
 /** The main output, and a script's routes. */
 export function Outputs({ run }: { run: Run }) {
@@ -22,7 +23,7 @@ export function Outputs({ run }: { run: Run }) {
           ))}
         </div>
       )}
-      {!run.dryRun && <Download dataset={dataset} name={`${run.name}-${name || 'output'}`} />}
+      {!run.dryRun && <Download dataset={dataset} name={downloadName(run, name || 'output')} />}
     </>
   );
   return (

@@ -5,7 +5,7 @@ import { Download } from '../ui/download';
 import { count, plural } from '../ui/format';
 import { RowsTable } from '../ui/rows-table';
 import { Loaded } from '../ui/states';
-import { following } from './facts';
+import { downloadName, following } from './facts';
 
 const LINES_NAMED = 4;
 
@@ -17,7 +17,7 @@ export function Rejects({ run }: { run: Run }) {
     <Card
       title="Rejected rows"
       note="by reason"
-      actions={<Download dataset={run.rejectsDataset} name={`${run.name}-rejects`} />}
+      actions={<Download dataset={run.rejectsDataset} name={downloadName(run, 'rejects')} />}
     >
       <Loaded query={query}>
         {({ groups, fields }) => (

@@ -70,7 +70,7 @@ function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'
           <Outputs run={run} />
         </>
       )}
-      {job && !isWorkflow(run) && <Details report={run.report} job={job} />}
+      {!isWorkflow(run) && <Details run={run} />}
     </>
   );
 }

@@ -1,3 +1,4 @@
+import { useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import type { RowCounts } from '#contracts/run';
 import type { NodeRun } from '../api/types';
@@ -16,7 +17,7 @@ export function Workflow({ nodes }: { nodes: NodeRun[] }) {
     <Card title="Nodes" note="A solid line carries rows, and a dashed one only orders.">
       <Graph nodes={nodes} />
       {troubled.length > 0 && (
-        <table className="linked">
+        <table className="linked stacking">
           <tbody>
             {troubled.map(({ name, state, message, run, rows }) => (
               <tr key={name}>
@@ -39,8 +40,19 @@ export function Workflow({ nodes }: { nodes: NodeRun[] }) {
 
 function Graph({ nodes }: { nodes: NodeRun[] }) {
   const { size, corners, edges } = layOut(nodes);
+  const frame = useRef<HTMLDivElement>(null);
+  const failed = nodes.find(({ state }) => state === 'FAILED')?.name;
+  useEffect(() => {
+    const node = frame.current!.querySelector<HTMLElement>('.node.bad');
+    if (!node) return;
+    const { clientWidth, clientHeight } = frame.current!;
+    frame.current!.scrollTo(
+      node.offsetLeft + (BOX.width - clientWidth) / 2,
+      node.offsetTop + (BOX.height - clientHeight) / 2,
+    );
+  }, [failed]);
   return (
-    <div className="body graph-frame">
+    <div ref={frame} className="body graph-frame">
       <div className="graph" style={size}>
         <svg {...size} aria-hidden>
           <marker id="arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">

@@ -18,12 +18,17 @@ const STATES: Run_State[] = ['RUNNING', 'PAUSED', 'FAILED', 'STOPPED', 'COMPLETE
 export function RunsPage() {
   const address = useAddress<'name' | 'state' | 'correlation' | 'parent' | 'page'>();
   const filter = {
-    name: address.get('name'),
+    name: address.get('name').trim(),
     state: STATES.find((state) => state === address.get('state')),
-    correlationId: address.get('correlation'),
+    correlationId: address.get('correlation').trim(),
     parent: address.get('parent'),
   };
-  const query = useRead('scheduler', 'listRuns', { ...filter, pageToken: address.get('page') }, { every: 2000 });
+  const query = useRead(
+    'scheduler',
+    'listRuns',
+    { ...filter, ignoreCase: true, pageToken: address.get('page') },
+    { every: 2000 },
+  );
   useListKeys();
 
   const textFilter = (key: 'name' | 'correlation', label: string) => (
@@ -48,7 +53,7 @@ export function RunsPage() {
           )}
         </span>
         <search className="buttons">
-          {textFilter('name', 'Exact name')}
+          {textFilter('name', 'Name')}
           {textFilter('correlation', 'Correlation id')}
           <div className="segments" role="group" aria-label="State">
             {[undefined, ...STATES].map((state) => (

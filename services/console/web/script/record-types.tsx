@@ -1,56 +1,25 @@
-import type { Variable_Type } from '#contracts/job';
-import type { Draft, DraftProps } from '../new-run/draft';
-import { words } from '../ui/format';
+import { useState } from 'react';
+import { useForm } from '../new-run/form';
+import { TYPE_CHOICES } from '../new-run/input-step';
+import { Choice, Section, Select, useSetting } from '../new-run/settings';
 
-type Type = Draft['recordTypes'][number];
-
-const FIELD_TYPES: Variable_Type[] = ['INTEGER', 'REAL', 'LOGICAL', 'DATE_TIME', 'VARIANT'];
+const TYPES = ['script', 'recordTypes'];
 
 /** The input's columns down the side, and the record types across the top. */
-export function RecordTypes({ draft: { recordTypes, recordTypeColumn }, edit, columns }: DraftProps) {
-  const change = (type: Type, changes: Partial<Type>) =>
-    edit({ recordTypes: recordTypes.map((each) => (each === type ? { ...type, ...changes } : each)) });
-  const add = () =>
-    edit({
-      recordTypes: [
-        ...recordTypes,
-        { name: `Type${recordTypes.length + 1}`, when: '', columns: [], fields: {}, nullable: [] },
-      ],
-    });
+export function RecordTypes() {
+  const { job, columns, set } = useForm();
+  const names = job.keys(TYPES);
+  const unused = Array.from({ length: names.length + 1 }, (_, i) => `Type${i + 1}`).find((it) => !names.includes(it))!;
   return (
-    <details>
-      <summary>Record types</summary>
-      {recordTypes.length > 0 && (
+    <Section title="Record types" holds={['script.recordTypes']}>
+      {names.length > 0 && (
         <div className="scroll">
           <table>
             <thead>
               <tr>
                 <th>Column</th>
-                {recordTypes.map((type, index) => (
-                  <th key={index}>
-                    <input
-                      size={12}
-                      aria-label="Name of the type"
-                      value={type.name}
-                      onChange={({ target }) => change(type, { name: target.value })}
-                    />{' '}
-                    {recordTypeColumn && (
-                      <input
-                        size={10}
-                        aria-label={`Value that marks ${type.name}`}
-                        placeholder={`when ${type.name}`}
-                        value={type.when}
-                        onChange={({ target }) => change(type, { when: target.value })}
-                      />
-                    )}
-                    <button
-                      className="quiet"
-                      aria-label={`Remove ${type.name}`}
-                      onClick={() => edit({ recordTypes: recordTypes.filter((each) => each !== type) })}
-                    >
-                      ×
-                    </button>
-                  </th>
+                {names.map((name, index) => (
+                  <TypeHeading key={index} name={name} />
                 ))}
                 <th className="wide" />
               </tr>
@@ -59,8 +28,8 @@ export function RecordTypes({ draft: { recordTypes, recordTypeColumn }, edit, co
               {columns.map((column) => (
                 <tr key={column}>
                   <td>{column}</td>
-                  {recordTypes.map((type, index) => (
-                    <FieldType key={index} type={type} column={column} onChange={(changes) => change(type, changes)} />
+                  {names.map((name, index) => (
+                    <FieldType key={index} name={name} column={column} />
                   ))}
                   <td />
                 </tr>
@@ -70,66 +39,72 @@ export function RecordTypes({ draft: { recordTypes, recordTypeColumn }, edit, co
         </div>
       )}
       <div className="body fields">
-        <button disabled={columns.length === 0} onClick={add}>
+        <button disabled={columns.length === 0} onClick={() => set([...TYPES, unused], {})}>
           Add a record type
         </button>
-        {recordTypes.length > 0 ? (
-          <label className="check">
-            Told apart by
-            <select value={recordTypeColumn} onChange={({ target }) => edit({ recordTypeColumn: target.value })}>
-              <option value="">no column</option>
-              {columns.map((column) => (
-                <option key={column}>{column}</option>
-              ))}
-            </select>
-          </label>
+        {names.length > 0 ? (
+          <Choice
+            label="Told apart by"
+            at="script.recordTypeColumn"
+            choices={{ '': 'no column', ...Object.fromEntries(columns.map((column) => [column, column])) }}
+          />
         ) : (
           <span className="check muted">
             It turns the input's cells into numbers and dates before the script sees them.
           </span>
         )}
       </div>
-    </details>
+    </Section>
   );
 }
 
-function FieldType({
-  type: { name, fields, nullable },
-  column,
-  onChange,
-}: {
-  type: Type;
-  column: string;
-  onChange: (changes: Partial<Type>) => void;
-}) {
-  const { [column]: current, ...others } = fields;
-  const otherNullable = nullable.filter((each) => each !== column);
-  const choose = (value: string) =>
-    onChange(
-      value ? { fields: { ...others, [column]: value as Variable_Type } } : { fields: others, nullable: otherNullable },
-    );
+function TypeHeading({ name }: { name: string }) {
+  const { job, set } = useForm();
+  const when = useSetting([...TYPES, name, 'when']);
+  // On its way, a name may be empty or that of another type.
+  const [typed, setTyped] = useState<string>();
+  function rename(next: string) {
+    setTyped(next);
+    const names = job.keys(TYPES);
+    if (!next || names.includes(next)) return;
+    set(TYPES, Object.fromEntries(names.map((each) => [each === name ? next : each, job.get([...TYPES, each])])));
+  }
+  return (
+    <th>
+      <input
+        size={12}
+        aria-label="Name of the type"
+        value={typed ?? name}
+        onChange={({ target }) => rename(target.value)}
+        onBlur={() => setTyped(undefined)}
+      />{' '}
+      {job.has(['script', 'recordTypeColumn']) && (
+        <input size={10} aria-label={`Value that marks ${name}`} placeholder={`when ${name}`} {...when.input} />
+      )}
+      <button className="quiet" aria-label={`Remove ${name}`} onClick={() => set([...TYPES, name], undefined)}>
+        ×
+      </button>
+    </th>
+  );
+}
+
+function FieldType({ name, column }: { name: string; column: string }) {
+  const { job, set } = useForm();
+  const [type, nullable] = [
+    [...TYPES, name, 'fields', column],
+    [...TYPES, name, 'nullable'],
+  ];
+  const mayBeEmpty = job.list(nullable).includes(column);
+  function toggle() {
+    const next = mayBeEmpty ? job.list(nullable).filter((each) => each !== column) : [...job.list(nullable), column];
+    set(nullable, next.length > 0 ? next : undefined);
+  }
   return (
     <td>
-      <select
-        aria-label={`Type of ${column} in ${name}`}
-        value={current ?? ''}
-        onChange={({ target }) => choose(target.value)}
-      >
-        <option value="">Text</option>
-        {FIELD_TYPES.map((each) => (
-          <option key={each} value={each}>
-            {words(each)}
-          </option>
-        ))}
-      </select>{' '}
-      {current && (
+      <Select label={`Type of ${column} in ${name}`} path={type} choices={TYPE_CHOICES} />{' '}
+      {(job.has(type) || mayBeEmpty) && (
         <label className="check">
-          <input
-            type="checkbox"
-            checked={nullable.includes(column)}
-            onChange={({ target }) => onChange({ nullable: target.checked ? [...nullable, column] : otherNullable })}
-          />{' '}
-          may be empty
+          <input type="checkbox" checked={mayBeEmpty} onChange={toggle} /> may be empty
         </label>
       )}
     </td>

@@ -26,7 +26,7 @@ export function StuckFiles() {
         {({ files, nextPageToken }) =>
           (files.length > 0 || pageToken) && (
             <Card title="Files that need you">
-              <table>
+              <table className="stacking">
                 <tbody>
                   {files.map((file) => (
                     <tr key={`${file.trigger} ${file.path}`}>

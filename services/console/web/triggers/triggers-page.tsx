@@ -47,7 +47,7 @@ function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
   return (
     <section className="card" aria-label="Triggers">
       <Problem error={fire.error ?? toggle.error} />
-      <table>
+      <table className="stacking">
         <thead>
           <tr>
             <th>Trigger</th>
@@ -79,14 +79,14 @@ function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
                     </p>
                   ))}
                 </td>
-                <td>
+                <td data-label="Last success">
                   <Time at={lastSuccessTime} />
                 </td>
                 <td className="number">
-                  <OperatorButton disabled={fire.isPending} onClick={() => fire.mutate(name)}>
+                  <OperatorButton busy={fire.isPending} onClick={() => fire.mutate(name)}>
                     Fire now
                   </OperatorButton>{' '}
-                  <OperatorButton disabled={toggle.isPending} onClick={() => toggle.mutate(status)}>
+                  <OperatorButton busy={toggle.isPending} onClick={() => toggle.mutate(status)}>
                     {enabled ? 'Disable' : 'Enable'}
                   </OperatorButton>
                 </td>

@@ -1,5 +1,7 @@
-import { useEffect, useRef, type ReactNode } from 'react';
+import { useRef, type ReactNode } from 'react';
 import { useChange } from '../api/queries';
+import { BusyButton } from './busy-button';
+import { Dialog } from './dialog';
 import { Problem } from './states';
 
 interface Props {
@@ -16,24 +18,21 @@ interface Props {
 /** Says what will happen, and asks. If the change is refused, it stays open with the reason. */
 export function Confirm({ title, action, danger, disabled, perform, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
-  useEffect(() => dialog.current?.showModal(), []);
-  const close = () => dialog.current?.close();
   const change = useChange(perform);
+  const button = (
+    <BusyButton
+      className={danger ? 'danger' : 'primary'}
+      disabled={disabled}
+      busy={change.isPending}
+      onClick={() => change.mutate(undefined, { onSuccess: () => dialog.current?.close() })}
+    >
+      {action}
+    </BusyButton>
+  );
   return (
-    <dialog ref={dialog} aria-label={title} onClose={onClose}>
-      <h2>{title}</h2>
+    <Dialog ref={dialog} title={title} buttons={button} onClose={onClose}>
       {children}
       <Problem error={change.error} />
-      <footer>
-        <button onClick={close}>Back</button>
-        <button
-          className={danger ? 'danger' : 'primary'}
-          disabled={disabled || change.isPending}
-          onClick={() => change.mutate(undefined, { onSuccess: close })}
-        >
-          {action}
-        </button>
-      </footer>
-    </dialog>
+    </Dialog>
   );
 }

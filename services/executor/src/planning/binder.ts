@@ -52,7 +52,12 @@ export class Binder {
     return (await this.ask(job, input, { checkOnly: true }, signal)).check;
   }
 
-  private async ask(job: Job, input: DatasetRecord, mode: { checkOnly: boolean }, signal: AbortSignal): Promise<BindResponse> {
+  private async ask(
+    job: Job,
+    input: DatasetRecord,
+    mode: { checkOnly: boolean },
+    signal: AbortSignal,
+  ): Promise<BindResponse> {
     const layout = input.layout && new Reader(job.name, 'input').view(input.layout);
     const open = {
       ...mode,

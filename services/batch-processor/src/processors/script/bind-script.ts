@@ -23,7 +23,12 @@ export async function checkScript(compiler: Compiler, request: CheckScriptReques
 }
 
 /** The compilation test as a run makes it, with the conventions of the typed columns. */
-export async function compileForRows(compiler: Compiler, job: Job, input: Dataset, blocks: AsyncIterable<EncodedRow[]>) {
+export async function compileForRows(
+  compiler: Compiler,
+  job: Job,
+  input: Dataset,
+  blocks: AsyncIterable<EncodedRow[]>,
+) {
   const types = new RecordTypes(job, input.fields);
   const cells = isAllText(input) ? undefined : new CellTypes();
   const conventions = await surveyRecords(types, cells, job.input ?? Input.create(), input, rowsOf(blocks));
