@@ -5,6 +5,7 @@ import { Kind } from './kind';
 export class HandlerKind extends Kind {
   override readonly work = 'call';
   override readonly features = ['batch', 'reply', 'cost', 'atMostOnce'] as const;
+  override readonly callsHaveSteps = true;
   override readonly runsServerFiles = true;
   private readonly handler = this.job.handler!;
 

@@ -19,6 +19,8 @@ export class Kind {
   readonly features: readonly Feature[] = [];
   /** Whether each call is a run of its own, which the same call finds again and does not repeat. */
   readonly startsRuns: boolean = false;
+  /** Whether a call does several things, so that even one that was refused may have taken some effect. */
+  readonly callsHaveSteps: boolean = false;
   /** Whether its code stays in files where the batch-processor is, which must be asked if it may run them. */
   readonly runsServerFiles: boolean = false;
 

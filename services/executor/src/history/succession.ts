@@ -1,4 +1,5 @@
 import { usualKeySeed } from '#rows/key-seed';
+import { kindOf } from '#job/kinds/kinds';
 import type { RowSet } from '../datasets/row-set';
 import type { FullPlan } from '../executions/executions';
 import { planPartitions } from '../partitioning/partition-plan';
@@ -12,6 +13,7 @@ export class Succession {
   readonly next: NewMarks;
   exemptRejects = 0;
   private readonly requestChanged: boolean;
+  private readonly callsHaveSteps: boolean;
 
   constructor(
     private readonly marks: RowMarks,
@@ -23,6 +25,7 @@ export class Succession {
     const partitions = planPartitions(plan.rows.total, plan.job.partition);
     const starts = Array.from({ length: partitions.count }, (_, index) => partitions.range(index).first);
     this.next = new NewMarks(new Set(starts));
+    this.callsHaveSteps = kindOf(before.job).callsHaveSteps;
     this.requestChanged = hasRequestChanged(before, plan);
   }
 
@@ -51,7 +54,7 @@ export class Succession {
       return;
     }
     const isDue = (this.redrive || this.requestChanged) && !this.results.succeeded.has(row);
-    if (isDue && wasOnlyRefused(marks, row) && !this.isLost(row)) return next.add('RENEWED', row, plan.history);
+    if (isDue && wasOnlyRefused(marks, row) && !this.isUncertain(row)) return next.add('RENEWED', row, plan.history);
     this.keep('PINNED', row, row, marks.pinOf(row));
     this.keep('RENEWED', row, row, marks.saltOf(row));
     this.keep('REFUSED', row, row);
@@ -84,7 +87,8 @@ export class Succession {
   }
 
   private isUncertain(row: number): boolean {
-    return this.marks.has('UNCERTAIN', row) || this.isLost(row);
+    const mayBePartlyDone = this.callsHaveSteps && this.marks.has('REFUSED', row);
+    return this.marks.has('UNCERTAIN', row) || this.isLost(row) || mayBePartlyDone;
   }
 
   /** Whether a crash may have lost its result. */
