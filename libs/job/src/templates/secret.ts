@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { InvalidError, messageOf } from '#platform/errors';
 
 /** The present value of `{secret:NAME}`. @throws InvalidError if there is none. */
-export function secretValue(name: string): string {
+export function secretValue(name: string, env = process.env): string {
   if (!/^\w+$/.test(name)) {
     throw new InvalidError(`{secret:${name}} is not a valid name. Use letters, digits and underscores.`);
   }
   const variable = `ROWCALL_SECRET_${name}`;
-  const value = process.env[variable] || readSecretFile(`${variable}_FILE`);
+  const value = env[variable] || readSecretFile(`${variable}_FILE`, env);
   if (!value) {
     throw new InvalidError(
       `{secret:${name}} has no value. Set ${variable}, or set ${variable}_FILE to a file that holds it.`,
@@ -16,8 +16,8 @@ export function secretValue(name: string): string {
   return value;
 }
 
-function readSecretFile(variable: string): string | undefined {
-  const path = process.env[variable];
+function readSecretFile(variable: string, env: NodeJS.ProcessEnv): string | undefined {
+  const path = env[variable];
   if (!path) return undefined;
   try {
     // Editors and `echo` end a file with a line break, which is no part of a token.

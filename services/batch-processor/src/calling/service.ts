@@ -39,7 +39,7 @@ export function shareService(open: ProcessRequest_Open, openTarget: OpenTarget):
     entry.linger = setTimeout(() => {
       shared.delete(key);
       void target.close();
-    }, LINGER_MS);
+    }, LINGER_MS).unref();
   }
 }
 

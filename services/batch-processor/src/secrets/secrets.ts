@@ -14,8 +14,8 @@ export function redactFromNowOn(credentials: string[]): void {
 }
 
 /** Reads a secret, and from then on redacts it. @throws InvalidError if it has no value. */
-export function readSecret(name: string): string {
-  const value = secretValue(name);
+export function readSecret(name: string, env = process.env): string {
+  const value = secretValue(name, env);
   everySecret.add(value);
   return value;
 }
@@ -26,6 +26,8 @@ export class Secrets {
   readonly mask = new Mask({ forResults: true });
   /** For errors: what the job spells out that could be a credential, should the service repeat it. */
   readonly echoes = new Mask({ forResults: true });
+  /** Where they are read from. */
+  env = process.env;
   private readonly values = new Map<string, string>();
   private changes = 0;
 
@@ -57,7 +59,7 @@ export class Secrets {
   }
 
   private read(name: string): string {
-    const value = readSecret(name);
+    const value = readSecret(name, this.env);
     this.values.set(name, value);
     this.mask.add(value);
     return value;

@@ -1,7 +1,7 @@
 import { Injectable, type OnModuleDestroy } from '@nestjs/common';
 import { join } from 'node:path';
 import { MessageChannel, Worker, type MessagePort } from 'node:worker_threads';
-import { type ProcessRequest, type ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
+import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { Config } from '#platform/config';
 import { InvalidError, UnavailableError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
@@ -11,7 +11,7 @@ import { kindOf } from '#job/kinds/kinds';
 import { openTokenPort } from '../auth/shared-tokens';
 import { processorNamed, processorOf } from '../processors/processors';
 import { Tools } from '../processors/tools';
-import { type Assignment, type Forecast, type FromThread, type ToThread, workAt } from './messages';
+import { type Assignment, type FromThread, type ToThread, refuseAt, workAt } from '../targets/partition-port';
 
 /** Room for new objects. More of it makes calls a little cheaper, which a thread that works alone can afford. */
 const YOUNG_MB = 24;
@@ -44,11 +44,11 @@ export class ThreadPool implements OnModuleDestroy {
     private readonly tools: Tools,
   ) {}
 
-  warmUp(forecast: Forecast, partitions: number): void {
-    if (this.closing || !('start' in (processorNamed(forecast) ?? {}))) return;
+  warmUp(kind: string, partitions: number): void {
+    if (this.closing || !('start' in (processorNamed(kind) ?? {}))) return;
     const wanted = Math.min(partitions, this.config.threads);
     while (this.threads.size < wanted) this.spawn(wanted === 1 ? 2 * YOUNG_MB : YOUNG_MB);
-    for (const { worker } of this.idle.slice(0, wanted)) worker.postMessage(forecast);
+    for (const { worker } of this.idle.slice(0, wanted)) worker.postMessage(kind);
   }
 
   process(requests: AsyncIterable<ProcessRequest>, signal: AbortSignal): AsyncIterable<ProcessResponse> {
@@ -105,7 +105,7 @@ export class ThreadPool implements OnModuleDestroy {
         workAt(port, (send) => processor.host(open, send, this.tools));
       } catch (error) {
         if (!(error instanceof InvalidError)) throw error;
-        for (const message of [ProcessResponse.create({ fault: error.message }), 'end']) port.postMessage(message);
+        refuseAt(port, error.message);
       }
       return undefined;
     }

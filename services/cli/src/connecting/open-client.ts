@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { connect, RowcallClient } from '#sdk';
 import type { Application } from '#platform/application';
-import { DEFAULT_THREADS, SERVICES, type ServiceName, type StoreLocation } from '#platform/config';
-import { newId } from '#platform/ids';
+import { SERVICES, type ServiceName, type StoreLocation } from '#platform/config';
 import { chosen, setting } from '../flags';
 import { connectOptions } from './credentials';
-import { addStoreFlags, DEFAULT_RETENTION, retentionMs, storeLocation } from './store-flags';
+import { privateConfig } from './private-config';
+import { addStoreFlags, storeLocation } from './store-flags';
 
 /** What a command needs when it runs the services itself. */
 export type Purpose =
@@ -54,22 +54,15 @@ export async function openClient(command: Command, purpose: Purpose): Promise<Ro
 
 /** Starts the services in this process. */
 export async function openEmbedded(store: StoreLocation, purpose: Purpose): Promise<RowcallClient> {
-  // Only its owner can enter this folder, which is what makes the socket private.
   const folder = mkdtempSync(join(tmpdir(), 'rowcall-'));
   process.on('exit', () => rmSync(folder, { recursive: true, force: true }));
   const nothingToSee = purpose === 'look' && 'data' in store && !existsSync(store.data);
   const { startServices } = await import('./services.js');
+  const config = privateConfig(purpose === 'scratch' || nothingToSee ? { data: folder } : store, folder);
   const application = await startServices({
+    ...config,
     services: NEEDED[purpose],
-    store: purpose === 'scratch' || nothingToSee ? { data: folder } : store,
-    listen: `unix://${join(folder, 'socket')}`,
-    owner: newId(),
-    clusterToken: newId(),
-    loopbackOnly: true,
-    retentionMs: purpose === 'work' ? retentionMs(process.env.ROWCALL_RETENTION ?? DEFAULT_RETENTION) : undefined,
-    maxPartitions: Infinity,
-    threads: DEFAULT_THREADS,
-    logLevel: process.env.ROWCALL_LOG_LEVEL ?? 'error',
+    retentionMs: purpose === 'work' ? config.retentionMs : undefined,
   });
   return new EmbeddedClient(application);
 }

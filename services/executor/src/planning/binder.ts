@@ -5,7 +5,7 @@ import type { CheckScriptResponse } from '#contracts/script';
 import { Peers } from '#platform/grpc/peers';
 import { joinBlock } from '#rows/block';
 import { Reader } from '#rows/values/precedents';
-import { kindNameOf } from '#job/kinds/kinds';
+import { kindNameOf, kindOf } from '#job/kinds/kinds';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -34,6 +34,11 @@ export class Binder {
       .nextBatchProcessor()
       .warmUp({ kind, partitions }, { signal })
       .catch(() => {});
+  }
+
+  /** For a try that keeps its binding. @throws InvalidError if the job's code cannot run here, or no longer loads. */
+  async vet(job: Job, signal: AbortSignal): Promise<void> {
+    if (kindOf(job).runsServerFiles) await this.peers.nextBatchProcessor().vet({ job }, { signal });
   }
 
   /** @throws ServiceFault */

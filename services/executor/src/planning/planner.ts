@@ -97,6 +97,7 @@ export class Planner {
     const { input, warnings } = file
       ? await this.corrections.apply(earlier, job, file, asTyped)
       : { input: await this.datasets.get(earlier.inputDataset), warnings: [] };
+    if (!corrections) await this.binder.vet(job, signal);
     // Corrected rows may be the first to show how a column spells its numbers or dates.
     const known = job.grpc
       ? { ...job, grpc: { ...job.grpc, proto: undefined, descriptorSet: binding.descriptorSet } }

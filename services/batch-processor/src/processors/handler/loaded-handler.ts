@@ -18,11 +18,18 @@ export interface HandlerModule {
 /** A handler whose functions are in this process. `setup` runs before its first call, and so not in a dry run. */
 export class LoadedHandler implements HandlerHost, Callee {
   readonly handle: HandlerModule['handle'];
-  private readonly processor = new CallProcessor((scope) => new HandlerProtocol(scope, this));
+  private readonly processor = new CallProcessor((scope) => {
+    scope.secrets.env = this.env;
+    return new HandlerProtocol(scope, this);
+  });
   private opened?: { ctx: JobContext; problem: Promise<string> };
   private timeoutMs = 0;
 
-  constructor(private readonly module: HandlerModule) {
+  /** `env` holds the secrets. */
+  constructor(
+    private readonly module: HandlerModule,
+    private readonly env = process.env,
+  ) {
     this.handle = module.handle;
   }
 
