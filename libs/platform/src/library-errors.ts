@@ -58,6 +58,6 @@ export const isUniqueViolation = hasCode(/^(23505$|SQLITE_CONSTRAINT_(UNIQUE|PRI
 
 /**
  * The database refused a row and not the statement: bad data, a constraint, a trigger's error or a value that is too
- * large. Row security counts too, since it rules out COPY and the rows must then be inserted one by one.
+ * large. Row security and views count too, since they rule out COPY and the rows must then be inserted.
  */
-export const isRowRefusal = hasCode(/^(2[23]|P0|54000|0A000|SQLITE_(CONSTRAINT|MISMATCH|TOOBIG))/);
+export const isRowRefusal = hasCode(/^(2[23]|P0|54000|0A000|42809|SQLITE_(CONSTRAINT|MISMATCH|TOOBIG))/);

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { applyCommand } from './commands/apply';
-import { batchesCommand, rollbackCommand } from './commands/batches';
+import { batchesCommand, dropUndoCommand, rollbackCommand } from './commands/batches';
 import { checkCommand } from './commands/check';
 import { cancelCommand, controlCommand, pauseCommand, resumeCommand } from './commands/control';
 import { definitionsCommand } from './commands/definitions';
@@ -45,6 +45,7 @@ for (const command of [
   reloadCommand(),
   batchesCommand(),
   rollbackCommand(),
+  dropUndoCommand(),
   serveCommand(),
   usersCommand(),
 ]) {

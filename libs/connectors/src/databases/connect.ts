@@ -5,6 +5,7 @@ import { sqlitePath } from '#job/jobs/databases';
 import { secretValue } from '#job/templates/secret';
 import { escapeTemplate, expandTemplate, parseTemplate } from '#job/templates/template';
 import type { Access, Complain, Database, OnWait, Open, Owner } from './driver/database';
+import { listedWaitOf, type Waiter } from './lock-waits';
 
 export interface DatabaseAddress {
   /** A postgres:// URL or a SQLite file. A template, which may hold `{secret:NAME}`. */
@@ -14,6 +15,8 @@ export interface DatabaseAddress {
   variables: ReadonlyMap<string, string>;
   /** The real path of a SQLite file. It throws for one that a job may not use. */
   locate: (path: string) => string;
+  /** Under which its waits for locks are listed, unless `connect` is given an `onWait`. */
+  waiter?: Waiter;
 }
 
 /** For each database: how its addresses look, a parser that gives undefined for any other's, and its code. */
@@ -40,7 +43,7 @@ export async function connect(
   address: DatabaseAddress,
   access: Access,
   signal: AbortSignal,
-  { owner, onWait }: { owner?: Owner; onWait?: OnWait | undefined } = {},
+  { owner, onWait = address.waiter && listedWaitOf(address.waiter) }: { owner?: Owner; onWait?: OnWait | undefined } = {},
 ): Promise<Database> {
   signal.throwIfAborted();
   const { location, hidden } = expand(address);

@@ -46,7 +46,8 @@ export async function readQuery(
   const fields = uniqueNames(names);
   const types = fields.flatMap((field, i) => {
     const kind = kinds[i]!;
-    if (kind === 'text' || kind === 'array' || kind === 'other') return [];
+    if (kind === 'text' || kind === 'other') return [];
+    if (kind === 'array') return [[field, 'JSON'] as const];
     return [[field, kind.toUpperCase() as Uppercase<typeof kind>] as const];
   });
   return {

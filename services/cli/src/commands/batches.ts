@@ -1,13 +1,14 @@
 import type { Command } from 'commander';
 import { createInterface } from 'node:readline';
-import { ListBatchesResponse, RollbackResponse } from '#contracts/load';
+import { DropUndoResponse, ListBatchesResponse, RollbackResponse } from '#contracts/load';
 import { PreconditionError } from '#platform/errors';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { aligned, counted, moment, number } from '../display/format';
 import { printJson } from '../display/json';
 import { batchName, isLost, loadLines, tableLines } from '../display/rollback';
 import { print, say } from '../display/terminal';
-import { setting, wholeNumber } from '../flags';
+import { durationMs, setting, wholeNumber } from '../flags';
+import { showLockWaits } from '../jobs/lock-waits';
 
 interface TargetFlags {
   target: string;
@@ -25,14 +26,24 @@ export function batchesCommand(): Command {
 
 export function rollbackCommand(): Command {
   return targetCommand('rollback')
-    .summary("remove a batch's rows from its tables")
+    .summary('undo a batch: restore what it updated, and remove what it added')
     .description(
-      "Lists a batch's loads, and removes its rows from all its tables in one transaction. If any row cannot go, none does.",
+      "Lists a batch's loads, and undoes them in one transaction. If any row cannot be restored or removed, none is.",
     )
     .argument('<ebatch>', "the batch's number", wholeNumber(1))
-    .option('--dry-run', 'check and count, and remove nothing')
-    .option('--expect-rows <n>', 'remove nothing unless the batch has just this many rows', wholeNumber(0))
+    .option('--dry-run', 'check and count, and change nothing')
+    .option('--expect-rows <n>', 'change nothing unless the batch has just this many rows', wholeNumber(0))
+    .option('--skip-changed', 'pass over updated rows that have been changed or deleted since')
     .action(rollback);
+}
+
+export function dropUndoCommand(): Command {
+  return targetCommand('drop-undo')
+    .summary('delete the old values that batches of updates have kept')
+    .description('Deletes the old values that one batch has kept, or all older ones. Those can then no longer be rolled back.')
+    .argument('[ebatch]', "the batch's number", wholeNumber(1))
+    .option('--older-than <duration>', 'every batch whose last load is older, such as 30d', durationMs)
+    .action(dropUndo);
 }
 
 function targetCommand(name: string): Command {
@@ -57,12 +68,13 @@ async function listBatches(
 
 async function rollback(
   ebatch: number,
-  { target, dryRun, expectRows, json }: TargetFlags & { dryRun?: boolean; expectRows?: number },
+  { target, dryRun, expectRows, skipChanged, json }: TargetFlags & { dryRun?: boolean; skipChanged?: boolean; expectRows?: number },
   command: Command,
 ): Promise<void> {
   await using client = await openClient(command, 'look');
   const ask = (options: { dryRun?: boolean; expectedRows?: number }) =>
-    client.batches.rollback(target, ebatch, { expectedRows: expectRows, ...options });
+    client.batches.rollback(target, ebatch, { expectedRows: expectRows, skipChanged, ...options });
+  using _ = showLockWaits(client, (wait) => wait.ebatch === ebatch && 'The rollback');
   if (json) return printJson('RollbackResponse', RollbackResponse, await ask({ dryRun }));
 
   const found = await ask({ dryRun: true });
@@ -71,18 +83,32 @@ async function rollback(
     return print(`Nothing to do: ${name} was rolled back at ${moment(found.batch!.rollbackDate)}.`);
   }
   print(...loadLines(found));
-  if (dryRun) return print(`Rolling back ${name} would remove:`, ...tableLines(found));
+  if (dryRun) return print(`Rolling back ${name} would ${found.tables.some(({ restored }) => restored > 0) ? 'undo' : 'remove'}:`, ...tableLines(found));
 
   const mustConfirm = expectRows === undefined && process.stdin.isTTY && found.loads.some(isLost);
   const removed = await ask(mustConfirm ? { expectedRows: await confirm(found) } : {});
   print(`Rolled back ${name}:`, ...tableLines(removed));
 }
 
+async function dropUndo(
+  ebatch: number | undefined,
+  { target, olderThan, json }: TargetFlags & { olderThan?: number },
+  command: Command,
+): Promise<void> {
+  if (!ebatch === !olderThan) command.error("error: give either a batch's number or --older-than");
+  await using client = await openClient(command, 'look');
+  const dropped = await client.batches.dropUndo(target, olderThan ? { loadedBefore: new Date(Date.now() - olderThan) } : { ebatch });
+  if (json) return printJson('DropUndoResponse', DropUndoResponse, dropped);
+  const { ebatches, rows } = dropped;
+  if (ebatches.length === 0) return print('There are no such old values.');
+  print(`Dropped the old values of ${counted(rows, 'row')}, in ${ebatches.length > 1 ? 'batches' : 'batch'} ${ebatches.join(', ')}.`);
+}
+
 /** Returns the count that the person at the terminal has agreed to. */
 async function confirm({ tables }: RollbackResponse): Promise<number> {
   const rows = tables.reduce((sum, table) => sum + table.rows, 0);
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
-  const question = `Remove ${counted(rows, 'row')}, though some cannot be loaded again? [y/N] `;
+  const question = `${tables.some(({ restored }) => restored > 0) ? 'Roll back' : 'Remove'} ${counted(rows, 'row')}, though some cannot be loaded again? [y/N] `;
   const answer = await new Promise<string>((resolve) => {
     terminal.once('close', () => resolve('')).question(question, resolve);
   });

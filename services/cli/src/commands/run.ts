@@ -11,6 +11,7 @@ import { print, say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
 import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
+import { showLockWaits } from '../jobs/lock-waits';
 import { listRejects, showNodes } from '../jobs/dry-run';
 import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from '../jobs/job-flags';
 import { checkReplaceable, objectionOf } from '../jobs/local-files';
@@ -96,10 +97,14 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     objectionOf(
       'submission' in work ? work.checkReplaceable(client, earlier) : checkReplaceable(client, earlier, work),
     );
-  const submit = (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> =>
-    flags.detach
+  const submit = async (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> => {
+    const usesDatabase = 'nodes' in spec || [spec.input, spec.output, ...Object.values(spec.routes ?? {})].some((it) => it?.database);
+    const isOwn = (job: string): boolean => !remote || 'nodes' in spec || !spec.name || job === spec.name;
+    using _ = usesDatabase ? showLockWaits(client, ({ job }) => job !== '' && isOwn(job) && `Planning ${job}`) : undefined;
+    return await (flags.detach
       ? detach(client, spec, { ...options, ...more }, command)
-      : client.run(spec, { ...options, ...more, onProgress, ...(pickup && { objectToRestart }) });
+      : client.run(spec, { ...options, ...more, onProgress, ...(pickup && { objectToRestart }) }));
+  };
   const without = [fresh && '--fresh', limit && '--limit'].filter(Boolean).join(' and ');
   const again = `run the same command again${without && ` without ${without}`}`;
 

@@ -1,5 +1,5 @@
 import type { BatchLoad, RollbackResponse } from '#contracts/load';
-import { aligned, counted, indented, moment } from './format';
+import { aligned, counted, indented, moment, number } from './format';
 
 const PROSPECTS = { NO: 'Cannot be loaded again.', UNKNOWN: 'May not be loadable again.', YES: '', UNSPECIFIED: '' };
 
@@ -19,10 +19,16 @@ export function loadLines(rollback: RollbackResponse): string[] {
   ];
 }
 
-export function tableLines({ tables }: RollbackResponse): string[] {
-  return indented(
-    aligned(tables.map(({ table, rows, missing }) => [table, missing ? 'is missing' : counted(rows, 'row')])),
-  );
+export function tableLines({ tables, skippedRows }: RollbackResponse): string[] {
+  const lines = aligned(tables.map((it) => [it.table, it.missing ? 'is missing' : undone(it)]));
+  const passedOver = skippedRows.length > 0 ? [`Changed since, and left as they are: ${skippedRows.join(', ')}`] : [];
+  return [...indented(lines), ...passedOver];
+}
+
+function undone({ rows, restored, skipped }: RollbackResponse['tables'][number]): string {
+  if (restored + skipped === 0) return counted(rows, 'row');
+  const others = [rows > restored && `${number(rows - restored)} removed`, skipped > 0 && `${number(skipped)} skipped`];
+  return [`${counted(restored, 'row')} restored`, ...others.filter(Boolean)].join(', ');
 }
 
 export function isLost({ reloadable, rows }: BatchLoad): boolean {

@@ -29,11 +29,19 @@ export function skipped({ skipped }: Pick<Report, 'skipped'>): string[] {
   return skipped.length > 0 ? [`Skipped: ${skipped.join('; ')}.`] : [];
 }
 
-export function samples({ samples }: Report): string[] {
-  return samples.flatMap(({ line, request, reply }) => [
+export function samples({ samples, changes }: Report): string[] {
+  const calls = samples.flatMap(({ line, request, reply }) => [
     `Line ${line}:`,
     ...indented([`→ ${request}`, ...(reply ? [`← ${reply}`] : [])]),
   ]);
+  const heading = changes.length > 0 ? ['Once the run completes, it writes:'] : [];
+  return [...calls, ...heading, ...indented(changes.map(change))];
+}
+
+function change({ line, table, key, found, columns }: Report['changes'][number]): string {
+  const shown = (value: string | undefined): string => (value === undefined ? 'NULL' : JSON.stringify(value));
+  const values = columns.map(({ name, oldValue, newValue }) => `${name} ${shown(oldValue)} → ${shown(newValue)}`);
+  return `line ${line}, ${table} (${key}): ${found ? values.join(', ') || 'nothing to write' : 'not found'}`;
 }
 
 /** How the run stands, with its counts and the reasons for its rejects. */
@@ -50,7 +58,7 @@ export function outcome(run: Run): string[] {
     `${dryRun ? 'Dry run ' : ''}${headline}${took}: ${run.nodes.length > 0 ? completedNodes(run) : counts(run)}.`,
     ...indented(report.cost ? [`Cost: ${describeSpending(report.cost)}.`] : []),
     ...(endedAt ? routed(report) : []),
-    ...loaded(report),
+    ...loaded(report, dryRun),
     ...indented(aligned(run.nodes.map((node) => [node.name, node.state, nodeDetails(node, dryRun)]))),
     ...indented(aligned(reasons)),
     ...(run.wait ? [`It is ${waiting(run.wait)}`] : []),
@@ -68,12 +76,16 @@ function routed({ routes }: Report): string[] {
   return sizes.length > 0 ? indented([`Routed ${sizes.join(', ')}.`]) : [];
 }
 
-function loaded({ load }: Report): string[] {
+function loaded({ load }: Report, dryRun: boolean): string[] {
   if (!load?.tables.length) return [];
-  const sizes = load.tables.map(({ table, rows, skipped }) => {
-    return `${counted(rows, 'row')} into ${table}${skipped > 0 ? ` (${number(skipped)} skipped)` : ''}`;
+  const onlyUpdates = load.tables.every(({ rows, updated }) => updated === rows) && load.tables.some(({ rows }) => rows > 0);
+  const sizes = load.tables.map(({ table, rows, skipped, updated }) => {
+    const notes = [!onlyUpdates && updated > 0 && `${number(updated)} updated`, skipped > 0 && `${number(skipped)} skipped`];
+    const details = notes.filter(Boolean).join(', ');
+    return `${counted(rows, 'row')} ${onlyUpdates || dryRun ? 'in' : 'into'} ${table}${details && ` (${details})`}`;
   });
-  return indented([`Loaded ${sizes.join(', ')}${load.ebatch ? ` as batch ${load.ebatch}` : ''}.`]);
+  const verb = dryRun ? 'Would update' : onlyUpdates ? 'Updated' : 'Loaded';
+  return indented([`${verb} ${sizes.join(', ')}${load.ebatch ? ` as batch ${load.ebatch}` : ''}.`]);
 }
 
 function completedNodes({ nodes }: Run): string {
@@ -93,16 +105,17 @@ export function nodeCounts({ rows }: NodeRun, dryRun: boolean): string {
 }
 
 function counts({ rows, dryRun, report }: Run): string {
-  if (!dryRun) return rowCounts(rows);
+  if (!dryRun) return rowCounts(rows, 'succeeded', 'rejected', report.load?.notLoaded);
   const fate = report.samples.length > 0 ? 'would be called' : 'would be written';
   return rowCounts(rows, report.routes.length > 0 ? 'would succeed' : fate, 'would be rejected');
 }
 
-function rowCounts({ total, succeeded, rejected }: RowCounts, good = 'succeeded', bad = 'rejected'): string {
-  const left = total - succeeded - rejected;
+function rowCounts({ total, succeeded, rejected }: RowCounts, good = 'succeeded', bad = 'rejected', notLoaded = 0): string {
+  const left = total - succeeded - rejected - notLoaded;
   return [
     `${number(succeeded)} of ${counted(total, 'row')} ${good}`,
     ...(rejected > 0 ? [`${number(rejected)} ${bad}`] : []),
+    ...(notLoaded > 0 ? [`${number(notLoaded)} not loaded`] : []),
     ...(left > 0 ? [`${number(left)} not processed`] : []),
   ].join(', ');
 }

@@ -22,16 +22,19 @@ export function Rollback({ database, ebatch, onClose }: Props) {
     gcTime: 0,
   });
   const total = counted.data?.tables.reduce((sum, { rows }) => sum + rows, 0);
+  const restores = counted.data?.tables.some(({ restored }) => restored > 0);
   return (
     <Confirm
       title={`Roll back batch ${ebatch}?`}
-      action={total === undefined ? 'Remove' : `Remove ${plural(total, 'row')}`}
+      action={total === undefined ? 'Remove' : `${restores ? 'Roll back' : 'Remove'} ${plural(total, 'row')}`}
       danger
       disabled={!counted.isSuccess}
       perform={() => call('loads', 'rollback', { database, ebatch, expectedRows: total })}
       onClose={onClose}
     >
-      <p>These rows are deleted in one transaction. It cannot be undone.</p>
+      <p>
+{restores ? 'Updated rows get their old values back, and added ones are deleted,' : 'These rows are deleted'} in one transaction. It cannot be undone.
+</p>
       <Loaded query={counted}>
         {({ tables, loads }) => (
           <>

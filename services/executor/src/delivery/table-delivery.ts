@@ -1,9 +1,10 @@
 import { Injectable } from '@nestjs/common';
-import type { Report } from '#contracts/run';
+import { LoadReport, type Report } from '#contracts/run';
 import { millis } from '#platform/durations';
 import { encodeReject } from '#rows/reject';
 import { pause } from '#platform/timing';
 import { failureBudget, overBudgetMessage } from '../checkpoints/failure-budget';
+import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { routeId, type RouteRef } from '../datasets/routes/route-ids';
 import { Views } from '../datasets/views';
@@ -16,7 +17,8 @@ import { hasSideEffects, isCopy } from '#job/kinds/kinds';
 import { destinationsOf, loadOf } from '../tables/job-load';
 import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
 import type { Destination, Load, Outcome, RefusedRow } from '../tables/loading/load';
-import { rehearseLoad } from '../tables/loading/rehearse-load';
+import { previewUpdates, rehearseLoad } from '../tables/loading/rehearse-load';
+import { withResults } from '../tables/update-fields';
 import { groupRejects } from './findings';
 import { Refusals } from './refusals';
 import type { Verdict } from '../executions/transitions';
@@ -35,6 +37,7 @@ export class TableDelivery {
   constructor(
     private readonly executions: Executions,
     private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly views: Views,
     private readonly refusals: Refusals,
     private readonly files: ServerFiles,
@@ -58,16 +61,30 @@ export class TableDelivery {
       if (!(error instanceof DatabaseOutage) || signal.aborted) throw error;
       return { verdict: { state: 'FAILED', message: error.message, outage: true }, report: {} };
     }
-    const { committed, rejects, ebatch = 0, tables, repeatOf = '', precedents = [] } = outcome;
+    const { committed, rejects, ebatch = 0, tables, repeatOf = '', precedents = [], warnings } = outcome;
     if (committed) {
       await this.refusals.record(claimed, rejects);
       const verdict = repeatOf ? { ...COMPLETED, message: whyNotLoaded(repeatOf, ebatch) } : COMPLETED;
-      return { verdict, report: { load: { ebatch, tables: repeatOf ? [] : tables, repeatOf }, precedents } };
+      const report = LoadReport.create({ ebatch, tables: repeatOf ? [] : tables, repeatOf });
+      return { verdict, report: { load: report, precedents, warnings } };
     }
     // The rows keep their results, so that a restart calls none of them again.
     const reasons = await groupRejects([rejects.map((row) => encodeReject({ ...row, cells: [] }, row))]);
     const message = `${whyRefused(rejects, claimed.total, allowance, budget)} Nothing was loaded.`;
     return { verdict: { state: 'FAILED', message }, report: { reasons } };
+  }
+
+  /** What a try that has stopped at its limit would do to the rows that it updates. */
+  async preview(claimed: ExecutionRecord, plan: FullPlan, signal: AbortSignal): Promise<Partial<Report>> {
+    if (!destinationsOf(plan.job).some(({ update }) => update)) return {};
+    const lines = claimed.report.samples.map(({ line }) => line);
+    const fromLine = lines.length > 0 ? Math.min(...lines) : 0;
+    try {
+      return { changes: await previewUpdates(await this.loadOf(claimed, plan), fromLine, signal, this.showWaits(claimed)) };
+    } catch (error) {
+      if (!(error instanceof DatabaseOutage) || signal.aborted) throw error;
+      return { warnings: [`The old values could not be read. ${error.message}`] };
+    }
   }
 
   /** Keeps what the load is waiting for in the execution's message, unless that says why it is stopping. */
@@ -85,28 +102,29 @@ export class TableDelivery {
 
   private async rehearse(claimed: ExecutionRecord, plan: FullPlan, load: Load, signal: AbortSignal): Promise<Ending> {
     // A dry run has no replies, so the results of calls are not those that would be loaded.
-    if (hasSideEffects(plan.job)) return { verdict: COMPLETED, report: {} };
-    await this.refusals.record(claimed, await rehearseLoad(load, signal));
-    return { verdict: judge(await this.executions.get(claimed.id), plan), report: {} };
+    const hasReplies = !hasSideEffects(plan.job);
+    const { rejects, tables } = await rehearseLoad(load, signal, { hasReplies, onWait: this.showWaits(claimed) });
+    await this.refusals.record(claimed, rejects);
+    const report = tables.length > 0 ? { load: LoadReport.create({ tables }) } : {};
+    return { verdict: judge(await this.executions.get(claimed.id), plan), report };
   }
 
   private async loadOf(claimed: ExecutionRecord, { job, binding, load: plan }: FullPlan): Promise<Load> {
     const conventions = isCopy(job) ? plan!.conventions : undefined;
+    const input = await this.datasets.get(claimed.inputDataset);
+    const source = { fields: input.fields, rows: () => this.reader.rows(input.id), total: claimed.total };
     const destinationsWith = async (dataset: string): Promise<Destination[]> => {
       const destinations: Destination[] = [];
       for (const destination of destinationsOf(job)) {
-        destinations.push({
-          ...destination,
-          conventions,
-          ...(await this.resultsOf({ dataset, route: destination.route }, total)),
-        });
+        const results = await this.resultsOf({ dataset, route: destination.route }, total);
+        destinations.push({ ...withResults(destination, results, { job, binding }, source), conventions });
       }
       return destinations;
     };
     const { outputDataset, loadedDataset, total } = claimed;
     const hasRunAgain = loadedDataset !== '' && loadedDataset !== outputDataset;
     return {
-      ...loadOf(claimed, { job, binding }, plan!, await this.datasets.get(claimed.inputDataset), this.files),
+      ...loadOf(claimed, { job, binding }, plan!, input, this.files),
       destinations: await destinationsWith(outputDataset),
       loaded: hasRunAgain ? await destinationsWith(loadedDataset) : undefined,
     };
@@ -143,4 +161,10 @@ function whyRefused(rejects: RefusedRow[], total: number, allowance: number, bud
   const last = rejects.at(-1)!;
   if (last.number > total) return `A row that drain() routed failed with ${last.code}: ${last.message}`;
   return overBudgetMessage({ ...(rejects[allowance] ?? last), cells: [] }, budget);
+}
+
+/** The report of a try that has failed with results that no table has. They are not to be shown as succeeded. */
+export function notLoaded({ succeeded }: ExecutionRecord, { load }: FullPlan): Partial<Report> {
+  const rows = succeeded - (load?.loadedRows ?? 0);
+  return rows > 0 ? { load: LoadReport.create({ notLoaded: rows }) } : {};
 }

@@ -100,7 +100,7 @@ export class PartitionRecord {
 
 export function toExecution(record: ExecutionRecord): Execution {
   const { id, state, message, total, succeeded, rejected, partitions, outputDataset, rejectsDataset, report } = record;
-  const rows = { total, succeeded, rejected };
+  const rows = { total, succeeded: succeeded - (report.load?.notLoaded ?? 0), rejected };
   return {
     id,
     try: record.try,

@@ -11,5 +11,6 @@ export function addressOf(job: Job, side: 'input' | 'output', files: ServerFiles
     where: `${side}.database`,
     variables: variableValues(job.variables),
     locate: (path) => files.locate(path),
+    waiter: { job: job.name },
   };
 }

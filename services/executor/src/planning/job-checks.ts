@@ -1,4 +1,4 @@
-import type { Job } from '#contracts/job';
+import type { Job, Output } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { databaseOf } from '#job/jobs/databases';
 import { outputsOf } from '#job/jobs/outputs';
@@ -86,5 +86,16 @@ function checkDatabases(job: Job): void {
     if (!output.table && (output.key.length > 0 || output.onConflict !== 'UNSPECIFIED')) {
       throw new InvalidError(`${where}.key and ${where}.onConflict need ${where}.table.`);
     }
+    checkAction(output, where);
+  }
+}
+
+function checkAction({ action, table, key, onConflict, unchanged }: Output, where: string): void {
+  if (action !== 'UPDATE') {
+    if (unchanged.length > 0) throw new InvalidError(`${where}.unchanged needs ${where}.action: UPDATE.`);
+  } else if (!table || key.length === 0) {
+    throw new InvalidError(`${where}.action: UPDATE needs ${where}.table, and ${where}.key to find its rows by.`);
+  } else if (onConflict !== 'UNSPECIFIED') {
+    throw new InvalidError(`${where}.onConflict is for rows that are inserted, and action: UPDATE inserts none. Remove one.`);
   }
 }

@@ -16,7 +16,9 @@ import { Executions, type FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { addressOf } from '../files/database-address';
 import { ServerFiles } from '../files/server-files';
-import { ebatchOf, type Ebatch } from '../tables/loading/ebatch';
+import { ebatchOf } from '../tables/loading/ebatch';
+import { updatesRows, type Ebatch } from '../tables/loading/load';
+import { withResults } from '../tables/update-fields';
 import { originOf } from '../tables/ebatches/origins';
 import { destinationsOf, loadOf } from '../tables/job-load';
 import { checkLoad, checkSettings } from '../tables/loading/check-load';
@@ -42,7 +44,8 @@ export class LoadPlanner {
     if (tablesOf(job).length === 0) return;
     const anyFile = fileVariables('input.csv', { mtime: new Date(), birthtime: new Date() });
     const readsFile = job.input?.file !== undefined || job.input?.dataset !== undefined;
-    checkSettings({ destinations: destinationsOf(job), ebatch: ebatchFor(job, 'check', readsFile ? anyFile : []) });
+    ebatchFor(job, 'check', readsFile ? anyFile : []);
+    checkSettings({ destinations: destinationsOf(job) });
   }
 
   async plan(request: PrepareRequest, round: number, bound: Bound, signal: AbortSignal): Promise<LoadPlan | undefined> {
@@ -52,10 +55,11 @@ export class LoadPlanner {
     const ebatch = ebatchFor(job, runId, await this.fileVariables(bound));
     const origin = job.input?.file ? await originOf(this.files, job.input.file) : input.layout?.origin;
     const content = await this.contentOf(request, bound);
-    const loadedDataset = loadedResults(await this.planOf(executionId), round);
+    const earlier = await this.executions.find(executionId);
+    const loaded = earlier && loadedBy(earlier, await this.executions.planOf(earlier), round);
     return this.check(
       executionId,
-      LoadPlan.create({ runId, round, ebatch, origin, content, loadedDataset }),
+      LoadPlan.create({ runId, round, ebatch, origin, content, ...loaded }),
       bound,
       signal,
     );
@@ -67,7 +71,7 @@ export class LoadPlanner {
     const round = await this.committedRounds(earlier, bound.job, signal);
     return this.check(
       earlier.id,
-      { ...before.load, round, loadedDataset: loadedResults(before, round) },
+      { ...before.load, round, ...loadedBy(earlier, before, round) },
       bound,
       signal,
     );
@@ -85,10 +89,14 @@ export class LoadPlanner {
 
   private async check(id: string, plan: LoadPlan, bound: Bound, signal: AbortSignal): Promise<LoadPlan> {
     const { job, binding, input } = bound;
-    const known = !job.script && !binding.openEnded;
-    const preview = known && previewOutput(this.reader, bound);
-    const destinations = destinationsOf(job).map((destination) => ({ ...destination, ...preview }));
-    const load = loadOf({ id, total: await this.datasets.count(input.id) }, bound, plan, input, this.files);
+    const total = await this.datasets.count(input.id);
+    const source = { fields: input.fields, rows: () => this.reader.rows(input.id), total };
+    const destinations = destinationsOf(job).map((destination) => {
+      // An update's key can be checked even while the keys of its replies are not known.
+      const isKnown = !job.script && (!binding.openEnded || destination.update);
+      return isKnown ? withResults(destination, previewOutput(this.reader, bound), bound, source) : destination;
+    });
+    const load = loadOf({ id, total }, bound, plan, input, this.files);
     const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);
     return { ...plan, conventions: isCopy(job) ? conventions : {} };
   }
@@ -123,14 +131,14 @@ export class LoadPlanner {
   }
 }
 
-/** The results of a script that are in its tables: those of the try before if it committed, else those that it found. */
-function loadedResults(before: FullPlan | undefined, round: number): string {
-  if (!before?.job.script || !before.load) return '';
-  return round > before.load.round ? before.outputDataset : before.load.loadedDataset;
+/** What is in the tables: the results of the try before if it committed, else those that it found there. */
+function loadedBy({ succeeded }: ExecutionRecord, { load, job, outputDataset }: FullPlan, round: number) {
+  if (load && round > load.round) return { loadedRows: succeeded, loadedDataset: job.script ? outputDataset : '' };
+  return { loadedRows: load?.loadedRows ?? 0, loadedDataset: load?.loadedDataset ?? '' };
 }
 
 /** The job's variables win, since a trigger knows more of a file than its path tells. */
 function ebatchFor(job: Job, runId: string, ofFile: Iterable<[string, string]>): Ebatch | undefined {
   const variables = new Map([...ofFile, ...variableValues(job.variables)]);
-  return ebatchOf(job.ebatch, { jobName: job.name, runId, variables });
+  return ebatchOf(job.ebatch, { jobName: job.name, runId, variables, updates: destinationsOf(job).some(updatesRows) });
 }

@@ -13,8 +13,9 @@ import type { Destination, Load } from './loading/load';
 export function destinationsOf(job: Job): (Destination & { route: string })[] {
   // With a processor, these fill its requests.
   const filling = isCopy(job) && { mapping: job.mapping, parameters: job.parameters };
-  return tablesOf(job).map(({ route, where, output: { table, key, onConflict } }) => {
-    return { route, where, table, key, onConflict, fields: [], ...filling };
+  return tablesOf(job).map(({ route, where, output: { table, key, onConflict, action, unchanged } }) => {
+    const update = action === 'UPDATE' ? { unchanged, origins: [] } : undefined;
+    return { route, where, table, key, onConflict, update, fields: [], ...filling };
   });
 }
 

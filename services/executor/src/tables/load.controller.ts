@@ -5,6 +5,8 @@ import { requireOperator, type Authenticated } from '#platform/access/gate';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { sqlitePath } from '#job/jobs/databases';
 import { ServerFiles } from '../files/server-files';
+import { lockWaits } from '#connectors/databases/lock-waits';
+import { dropUndo } from './ebatches/drop-undo';
 import { describeLoads } from './ebatches/list-loads';
 import { rollBack } from './ebatches/roll-back';
 import { connect, type DatabaseAddress } from '#connectors/databases/connect';
@@ -20,8 +22,16 @@ export class LoadController implements contract.LoadServiceImplementation<Pick<A
   }
 
   async rollback({ database, ...request }: contract.RollbackRequest, { signal }: CallContext) {
-    const { loads, ...result } = await rollBack(this.address(database), request, signal);
+    const { loads, ...result } = await rollBack({ ...this.address(database), waiter: { ebatch: request.ebatch } }, request, signal);
     return { ...result, loads: await describeLoads(this.files, loads) };
+  }
+
+  dropUndo({ database, ...request }: contract.DropUndoRequest, { signal }: CallContext) {
+    return dropUndo(this.address(database), request, signal);
+  }
+
+  async listLockWaits() {
+    return { waits: lockWaits() };
   }
 
   private address(database: string, variables: Record<string, string> = {}): DatabaseAddress {

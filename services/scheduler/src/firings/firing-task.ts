@@ -118,7 +118,7 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
       message,
       failures: firing.failures + 1,
       ...(retried && this.putOff(firing)),
-      ...(rows?.succeeded && { identity: Job.create(identityOf(work)) }),
+      ...((rows?.succeeded || report?.load?.notLoaded) && { identity: Job.create(identityOf(work)) }),
     });
   }
 

@@ -25,6 +25,7 @@ export function toViewersRun(record: RunRecord): Run {
     report: {
       ...report,
       samples: [],
+      changes: [],
       mapping: report.mapping.map(({ field, source }) => ({ field, source: withoutQuotedValues(source) })),
       warnings: report.warnings.map(hide),
       reasons: report.reasons.map((reason) => ({ ...reason, error: hide(reason.error) })),

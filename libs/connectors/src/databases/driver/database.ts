@@ -2,11 +2,12 @@ import { randomBytes } from 'node:crypto';
 import { Status } from 'nice-grpc-common';
 import { Refusal } from '#platform/errors';
 import type { Cell } from '#rows/cell';
-import { Ledger } from './ledger';
+import { Ledger, type LedgerUse } from './ledger';
 import { LoadedRows, type Stamp } from './loaded-rows';
 import { quote, quoteAll, type Dialect, type Sql } from './sql';
 import { StagedRows } from './staged-rows';
-import type { ColumnKind, ForeignKey, Insertion, TableColumn, TableSchema, Writer } from './tables';
+import type { ColumnKind, ForeignKey, Insertion, Intent, TableColumn, TableSchema, Update, Value, Writer } from './tables';
+import type { Restoration } from './undo-log';
 
 /** One of the processes that have tried to deliver a load. A later one has a greater `attempt`. */
 export interface Owner {
@@ -46,7 +47,15 @@ export abstract class Database implements AsyncDisposable {
   abstract lock(name: string): Promise<void>;
   abstract describe(table: string): Promise<TableSchema | undefined>;
   abstract foreignKeys(): Promise<ForeignKey[]>;
+  /** Why this connection could not make such a load, each reason with its remedy. It changes nothing. */
+  abstract obstacles(intents: Intent[], ledger?: LedgerUse): Promise<string[]>;
   abstract writer(insertion: Insertion): Writer;
+  abstract updater(update: Update): Writer;
+  /**
+   * Gives the rows of an undo step their old values. It passes over a row that is gone, or in which a value that the
+   * update changed has been changed again, and returns the keys of those.
+   */
+  abstract restore(restoration: Restoration): Promise<Value[][]>;
   /** Streams the result of a user's statement, which may change nothing, as of one moment. */
   abstract select(sql: string, values: string[]): Promise<Selection>;
   /** The database's zone, if that is not UTC and the statement would read the value at this index as an instant in it. */
@@ -88,6 +97,15 @@ export abstract class Database implements AsyncDisposable {
     await this.sql.execute(`CREATE TEMPORARY TABLE ${name} AS SELECT ${names} FROM ${from} WHERE false`);
     const writer = this.writer({ table: name, columns: columns.map((column) => ({ ...column, notNull: false })) });
     return [new StagedRows(this.sql, name, like), writer];
+  }
+
+  /** The values of one row as text, to be shown. Undefined if the key finds none. */
+  async valuesAt({ table, key, columns }: Update, keyValues: Value[]): Promise<Value[] | undefined> {
+    const texts = columns.map(({ name }, at) => `, CAST(${quote(name)} AS text) AS v${at}`).join('');
+    const found = key.map(({ name }, at) => `${quote(name)} = $${at + 1}`).join(' AND ');
+    const sql = `SELECT 1 AS found${texts} FROM ${this.sql.dialect.quoteTable(table.name)} WHERE ${found}`;
+    const [row] = await this.sql.query<Record<string, Value>>(sql, keyValues);
+    return row && Object.values(row).slice(1);
   }
 
   /** The statement that a message suggests for a table that lacks an integer column. */
@@ -132,4 +150,9 @@ export class Replaced extends Refusal {
 export function exactNumber(text: string): Cell {
   if (!/\d$/.test(text)) return text;
   return String(Number(text)) === text ? Number(text) : { json: text };
+}
+
+/** A line break in JSON can only be white space, and would split a line of JSON Lines. */
+export function jsonCell(text: string): Cell {
+  return { json: text.replaceAll(/[\r\n]+/g, ' ') };
 }

@@ -1,11 +1,17 @@
 import type { Batch as EbatchRecord, ListBatchesRequest } from '#contracts/load';
 import type { Sql } from './sql';
 import type { TableSchema } from './tables';
+import { UndoLog } from './undo-log';
 
-const [EBATCHES, LOADS] = ['rowcall_batches', 'rowcall_loads'];
 const LOAD_COLUMNS = 'id, run_id AS "runId", round, ebatch, tables, delivered, outcome, loaded_at AS "loadedAt"';
 
 export type EbatchFilter = Partial<Omit<ListBatchesRequest, 'database' | 'variables'>>;
+
+/** Which tables a load needs besides `rowcall_loads`. */
+export interface LedgerUse {
+  ebatches: boolean;
+  undo: boolean;
+}
 
 /** A row of `rowcall_loads`. The database does not look inside `delivered` and `outcome`. */
 export interface LoadRecord {
@@ -21,21 +27,31 @@ export interface LoadRecord {
 
 /** The tables in which rowcall records its loads and their ebatches, inside the user's database. */
 export class Ledger {
+  readonly undo: UndoLog;
+  readonly tables: Record<'ebatches' | 'loads' | 'undo', string>;
+
   constructor(
     private readonly sql: Sql,
     private readonly describe: (table: string) => Promise<TableSchema | undefined>,
-  ) {}
+  ) {
+    this.undo = new UndoLog(sql);
+    this.tables = { ebatches: `${sql.ownPrefix}rowcall_batches`, loads: `${sql.ownPrefix}rowcall_loads`, undo: this.undo.table };
+  }
 
-  async exists(): Promise<boolean> {
-    return (await this.describe(LOADS)) !== undefined;
+  /** A ledger that is older than updates has no `undo` table until one needs it. */
+  async exists(table: keyof Ledger['tables'] = 'loads'): Promise<boolean> {
+    return (await this.describe(this.tables[table])) !== undefined;
   }
 
   /** Call it outside a transaction. If the tables are there, it needs no right to create. */
-  async create(): Promise<void> {
-    if (await this.exists()) return;
+  async create({ undo }: LedgerUse): Promise<void> {
+    if (await this.exists()) {
+      if (undo && !(await this.exists('undo'))) await this.sql.ensure(this.undo.definition());
+      return;
+    }
     const { serial, types } = this.sql.dialect;
     await this.sql.ensure([
-      `CREATE TABLE IF NOT EXISTS ${EBATCHES} (
+      `CREATE TABLE IF NOT EXISTS ${this.tables.ebatches} (
       ebatch ${serial},
       edd_file text NOT NULL,
       edd_type text NOT NULL,
@@ -43,7 +59,7 @@ export class Ledger {
       last_load_date ${types.instant} NOT NULL,
       row_count bigint NOT NULL DEFAULT 0,
       rollback_date ${types.instant})`,
-      `CREATE TABLE IF NOT EXISTS ${LOADS} (
+      `CREATE TABLE IF NOT EXISTS ${this.tables.loads} (
       id text PRIMARY KEY,
       run_id text NOT NULL,
       round integer NOT NULL,
@@ -52,20 +68,21 @@ export class Ledger {
       delivered text NOT NULL,
       outcome text NOT NULL,
       loaded_at ${types.instant} NOT NULL)`,
-      `CREATE INDEX IF NOT EXISTS ${EBATCHES}_edd_file ON ${EBATCHES} (edd_file)`,
-      `CREATE INDEX IF NOT EXISTS ${LOADS}_ebatch ON ${LOADS} (ebatch)`,
+      `CREATE INDEX IF NOT EXISTS rowcall_batches_edd_file ON ${this.tables.ebatches} (edd_file)`,
+      `CREATE INDEX IF NOT EXISTS rowcall_loads_ebatch ON ${this.tables.loads} (ebatch)`,
+      ...this.undo.definition(),
     ]);
   }
 
   addEbatch(eddFile: string, eddType: string): Promise<number> {
-    const sql = `INSERT INTO ${EBATCHES} (edd_file, edd_type, first_load_date, last_load_date) VALUES ($1, $2, $3, $3)`;
+    const sql = `INSERT INTO ${this.tables.ebatches} (edd_file, edd_type, first_load_date, last_load_date) VALUES ($1, $2, $3, $3)`;
     return this.sql.insertNumbered(sql, [eddFile, eddType, now()], 'ebatch');
   }
 
   /** Finds and locks the newest ebatch of this name that has not been rolled back. */
   async lockEbatchNamed(eddFile: string): Promise<number | undefined> {
     const [open] = await this.sql.query<{ ebatch: number }>(
-      `SELECT ebatch FROM ${EBATCHES} WHERE edd_file = $1 AND rollback_date IS NULL
+      `SELECT ebatch FROM ${this.tables.ebatches} WHERE edd_file = $1 AND rollback_date IS NULL
        ORDER BY ebatch DESC LIMIT 1 ${this.sql.dialect.forUpdate}`,
       [eddFile],
     );
@@ -74,18 +91,18 @@ export class Ledger {
 
   /** How many rows an ebatch has loaded. Undefined if there is no such ebatch, or it has been rolled back. */
   async rowsOf(ebatch: number, { lock }: { lock: boolean }): Promise<number | undefined> {
-    const sql = `SELECT row_count FROM ${EBATCHES} WHERE ebatch = $1 AND rollback_date IS NULL`;
+    const sql = `SELECT row_count FROM ${this.tables.ebatches} WHERE ebatch = $1 AND rollback_date IS NULL`;
     const locking = lock ? this.sql.dialect.forUpdate : '';
     return (await this.sql.query<{ row_count: number }>(`${sql} ${locking}`, [ebatch]))[0]?.row_count;
   }
 
   async countLoad(ebatch: number, rows: number): Promise<void> {
-    const sql = `UPDATE ${EBATCHES} SET row_count = row_count + $2, last_load_date = $3 WHERE ebatch = $1`;
+    const sql = `UPDATE ${this.tables.ebatches} SET row_count = row_count + $2, last_load_date = $3 WHERE ebatch = $1`;
     await this.sql.execute(sql, [ebatch, rows, now()]);
   }
 
   async markRolledBack(ebatch: number, date: Date): Promise<void> {
-    await this.sql.execute(`UPDATE ${EBATCHES} SET rollback_date = $2 WHERE ebatch = $1`, [ebatch, date.toISOString()]);
+    await this.sql.execute(`UPDATE ${this.tables.ebatches} SET rollback_date = $2 WHERE ebatch = $1`, [ebatch, date.toISOString()]);
   }
 
   /** The newest first. */
@@ -94,14 +111,14 @@ export class Ledger {
     const found = await this.sql.query<Required<EbatchRecord>>(
       `SELECT ebatch, edd_file AS "eddFile", edd_type AS "eddType", row_count AS "rows",
          first_load_date AS "firstLoadDate", last_load_date AS "lastLoadDate", rollback_date AS "rollbackDate"
-       FROM ${EBATCHES} WHERE (ebatch = $1 OR $1 = 0) AND (edd_file = $2 OR $2 = '')
-         AND (ebatch IN (SELECT ebatch FROM ${LOADS} WHERE run_id = $3) OR $3 = '')
+       FROM ${this.tables.ebatches} WHERE (ebatch = $1 OR $1 = 0) AND (edd_file = $2 OR $2 = '')
+         AND (ebatch IN (SELECT ebatch FROM ${this.tables.loads} WHERE run_id = $3) OR $3 = '')
          ${rolledBack ? 'AND rollback_date IS NOT NULL' : ''}
        ORDER BY ebatch DESC LIMIT $4`,
       [ebatch, eddFile, runId, limit || 100],
     );
     for (const record of found) {
-      const sql = `SELECT run_id, tables FROM ${LOADS} WHERE ebatch = $1 ORDER BY loaded_at`;
+      const sql = `SELECT run_id, tables FROM ${this.tables.loads} WHERE ebatch = $1 ORDER BY loaded_at`;
       const loads = await this.sql.query<{ run_id: string; tables: string }>(sql, [record.ebatch]);
       record.tables = [...new Set(loads.flatMap(({ tables }) => JSON.parse(tables) as string[]))];
       record.runs = [...new Set(loads.map((load) => load.run_id))];
@@ -113,8 +130,8 @@ export class Ledger {
   }
 
   /** The load with this id, or those of this ebatch with the oldest first. */
-  async loads(by: 'id' | 'ebatch', value: string | number): Promise<LoadRecord[]> {
-    const sql = `SELECT ${LOAD_COLUMNS} FROM ${LOADS} WHERE ${by} = $1 ORDER BY loaded_at`;
+  async loads(by: 'id' | 'ebatch', value: string | number, limit?: number): Promise<LoadRecord[]> {
+    const sql = `SELECT ${LOAD_COLUMNS} FROM ${this.tables.loads} WHERE ${by} = $1 ORDER BY loaded_at ${limit ? `LIMIT ${limit}` : ''}`;
     return (await this.sql.query<LoadRecord & { tables: string }>(sql, [value])).map((load) => ({
       ...load,
       ebatch: load.ebatch ?? undefined,
@@ -133,9 +150,9 @@ export class Ledger {
     delivered,
     outcome,
   }: Omit<LoadRecord, 'loadedAt'>): Promise<void> {
-    await this.sql.execute(`DELETE FROM ${LOADS} WHERE id = $1`, [id]);
+    await this.sql.execute(`DELETE FROM ${this.tables.loads} WHERE id = $1`, [id]);
     await this.sql.execute(
-      `INSERT INTO ${LOADS} (id, run_id, round, ebatch, tables, delivered, outcome, loaded_at)
+      `INSERT INTO ${this.tables.loads} (id, run_id, round, ebatch, tables, delivered, outcome, loaded_at)
        VALUES ($1, $2, $3, $4, $5, $6, $7, $8)`,
       [id, runId, round, ebatch ?? null, JSON.stringify(tables), delivered, outcome, now()],
     );

@@ -15,11 +15,15 @@ export interface Dialect {
   /** The same for two names that the database cannot tell apart. */
   nameKey(name: string): string;
   quoteTable(name: string): string;
+  /** The statement that keeps a column of long texts from being compressed, where that is slow. */
+  uncompressed?(table: string, column: string): string;
 }
 
 /** Runs statements, in which `$1` stands for a value. Nothing outside `databases` ever holds one of these. */
 export interface Sql {
   readonly dialect: Dialect;
+  /** What comes before the names of rowcall's own tables: a schema and a dot, or nothing. */
+  readonly ownPrefix: string;
   query<T>(sql: string, values?: unknown[]): Promise<T[]>;
   /** Returns how many rows the statement has changed. */
   execute(sql: string, values?: unknown[]): Promise<number>;

@@ -29,6 +29,7 @@ export interface TableSchema {
   uniqueKeys: string[][];
   /** Whether a trigger may change a row before its constraints are checked. */
   rewritesRows?: boolean;
+  isView?: boolean;
 }
 
 export interface ForeignKey {
@@ -45,11 +46,44 @@ export interface Insertion {
   onConflict?: { key: string[]; overwrite: string[] } | undefined;
 }
 
+/**
+ * Rows give a value for each column of `key`, then of `unchanged`, then of `columns`. A row is refused as NOT_FOUND if
+ * its key finds nothing, and as CHANGED if an `unchanged` column has another value. With no `columns`, rows are only
+ * looked for, and each one that is found counts as written.
+ */
+export interface Update {
+  table: TableSchema;
+  key: TableColumn[];
+  unchanged: TableColumn[];
+  columns: TableColumn[];
+  /**
+   * Among the updates of a transaction that share this name, a key that comes again is refused as CONFLICT. Without
+   * a name, the later row wins.
+   */
+  onceAmong: string | undefined;
+  /** Under which the old values are kept for a rollback. */
+  ebatch: number | undefined;
+}
+
+/** In an update, leaves a column as it is. For an `unchanged` column it means NULL or empty text. No value has a NUL. */
+export const BLANK = '\0';
+
+/** What a load is going to do with a table. A list of columns is empty while they are not known. */
+export interface Intent {
+  table: string;
+  inserts?: string[] | undefined;
+  updates?: { columns: string[]; reads: string[] } | undefined;
+  /** The key by which it finds rows that are there already. */
+  key: string[];
+}
+
 /** A converted value, spelled so that every database reads it alike under any setting. */
 export type Value = string | null;
 
 export interface Written {
   rows: number;
+  /** Those of `rows` that were updated, where that can be told. */
+  updated?: number;
   /** `index` is a place among the rows given. */
   refused: (Failure & { index: number })[];
 }

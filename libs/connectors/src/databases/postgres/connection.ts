@@ -13,6 +13,7 @@ import { LockWatch } from './lock-watch';
 /** A client whose errors are fit for users. */
 export class Connection implements Sql {
   readonly dialect = POSTGRES;
+  ownPrefix = '';
   private readonly watch: Disposable;
   private locks?: LockWatch;
 

@@ -20,6 +20,7 @@ export const POSTGRES: Dialect = {
   maxNameBytes: 63,
   nameKey: (name) => name,
   quoteTable,
+  uncompressed: (table, column) => `ALTER TABLE ${table} ALTER ${column} SET STORAGE EXTERNAL`,
 };
 
 /** What comes before the first dot is the schema. */

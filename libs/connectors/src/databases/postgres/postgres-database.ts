@@ -1,16 +1,32 @@
 import { Database, Replaced, type Open, type Owner, type Selection } from '../driver/database';
-import type { ForeignKey, Insertion, TableSchema, Writer } from '../driver/tables';
+import type { LedgerUse } from '../driver/ledger';
+import type { ForeignKey, Insertion, Intent, TableSchema, Update, Value, Writer } from '../driver/tables';
+import type { Restoration } from '../driver/undo-log';
 import { zoneAssumedFor } from './assumed-zone';
-import { describe, FOREIGN_KEYS } from './catalog';
+import { describe, FOREIGN_KEYS, ownPrefix } from './catalog';
 import { Connection } from './connection';
 import { CopyWriter } from './copy-writer';
 import { lockKey } from './dialect';
+import { obstacles } from './obstacles';
+import { restore } from './restore';
 import { select } from './select';
+import { UpdateWriter } from './update-writer';
 
 // Each statement must see what the holder of a lock committed, and a constraint must fail at its row, not at the end.
-const BEGIN = 'BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL IMMEDIATE; SET LOCAL DateStyle = ISO';
+// Under these styles a value's text is exact, whatever the server's own settings.
+const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL IMMEDIATE;
+  SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3`;
 
-export const open: Open = async (url, options) => new PostgresDatabase(await Connection.open(url, options));
+export const open: Open = async (url, options) => {
+  const connection = await Connection.open(url, options);
+  try {
+    connection.ownPrefix = await ownPrefix(connection);
+    return new PostgresDatabase(connection);
+  } catch (error) {
+    await connection.close();
+    throw error;
+  }
+};
 
 class PostgresDatabase extends Database {
   constructor(private readonly connection: Connection) {
@@ -53,6 +69,18 @@ class PostgresDatabase extends Database {
 
   writer(insertion: Insertion): Writer {
     return new CopyWriter(this.connection, insertion);
+  }
+
+  updater(update: Update): Writer {
+    return new UpdateWriter(this.connection, this.ledger.undo, update);
+  }
+
+  restore(restoration: Restoration): Promise<Value[][]> {
+    return restore(this.connection, this.ledger.undo, restoration);
+  }
+
+  obstacles(intents: Intent[], use?: LedgerUse): Promise<string[]> {
+    return obstacles(this.connection, this.ledger, intents, use);
   }
 
   select(sql: string, values: string[]): Promise<Selection> {

@@ -1,6 +1,6 @@
 import { types, type CustomTypesConfig } from 'pg';
-import type { Cell } from '#rows/cell';
-import { exactNumber, type Selection } from '../driver/database';
+import { cellJson, type Cell } from '#rows/cell';
+import { exactNumber, jsonCell, type Selection } from '../driver/database';
 import type { ColumnKind } from '../driver/tables';
 import type { Connection } from './connection';
 
@@ -35,6 +35,14 @@ const CELLS: Partial<Record<ColumnKind, (text: string) => Cell>> = {
 // The driver's own parsers round numbers, and read times in the machine's zone.
 const EXACT = { getTypeParser: (type: number) => CELLS[kindOf(type)] ?? String } as CustomTypesConfig;
 
+// The element of each of these types that is an array, or the base of that if it is a domain.
+const ELEMENTS = `
+  SELECT list.oid AS list, coalesce(nullif(element.typbasetype, 0), element.oid) AS element
+  FROM pg_type list JOIN pg_type element ON element.typarray = list.oid WHERE list.oid = ANY ($1) AND element.typdelim = ','`;
+const TEXT_ARRAY = 1009;
+
+type Elements = string | null | Elements[];
+
 export async function select(connection: Connection, sql: string, values: string[]): Promise<Selection> {
   await connection.query(`
     BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;
@@ -44,20 +52,32 @@ export async function select(connection: Connection, sql: string, values: string
   await connection.run({ text: `DECLARE input NO SCROLL CURSOR FOR ${sql}`, values, queryMode: 'extended' });
   const fetch = () => connection.run({ text: `FETCH ${ROWS_PER_FETCH} FROM input`, rowMode: 'array', types: EXACT });
   const first = await fetch();
+  const fieldTypes = first.fields.map(({ dataTypeID }) => dataTypeID);
+  const lists = await connection.query<{ list: number; element: number }>(ELEMENTS, [fieldTypes]);
+  const elements = new Map(lists.map(({ list, element }) => [list, element]));
+  const arrays = fieldTypes.flatMap((type, at) => (elements.has(type) ? { at, read: arrayReader(elements.get(type)!) } : []));
   async function* rows(): AsyncGenerator<Cell[][]> {
-    for (let page = first; page.rows.length > 0; page = await fetch()) yield page.rows as Cell[][];
+    for (let page = first; page.rows.length > 0; page = await fetch()) {
+      const cells = page.rows as Cell[][];
+      for (const { at, read } of arrays) for (const row of cells) row[at] &&= read(row[at] as string);
+      yield cells;
+    }
   }
-  const kinds = first.fields.map(({ dataTypeID }) => kindOf(dataTypeID));
+  const kinds = fieldTypes.map((type) => (elements.has(type) ? 'array' : kindOf(type)));
   return { fields: first.fields.map(({ name }) => name), kinds, rows: rows() };
+}
+
+/** An array becomes a JSON array, whose elements are spelled as they would be in a column of their own. */
+function arrayReader(element: number): (text: string) => Cell {
+  const split = types.getTypeParser(TEXT_ARRAY as number) as (text: string) => Elements[];
+  const read = CELLS[kindOf(element)] ?? String;
+  const jsonOf = (value: Elements): string =>
+    Array.isArray(value) ? `[${value.map(jsonOf).join(',')}]` : cellJson(value === null ? null : read(value));
+  return (text) => ({ json: jsonOf(split(text)) });
 }
 
 function kindOf(type: number): ColumnKind {
   return KINDS.get(type) ?? 'other';
-}
-
-/** A line break in JSON can only be white space, and would split a line of JSON Lines. */
-function jsonCell(text: string): Cell {
-  return { json: text.replaceAll(/[\r\n]+/g, ' ') };
 }
 
 function isoTime(text: string): string {

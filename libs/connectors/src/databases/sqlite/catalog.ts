@@ -28,8 +28,8 @@ export function kindOf(declaredType: string): ColumnKind {
 }
 
 export async function describe(db: Sql, table: string): Promise<TableSchema | undefined> {
-  const [found] = await db.query<{ name: string; strict: number }>(
-    `SELECT name, strict FROM pragma_table_list WHERE type <> 'view' AND name = $1 COLLATE NOCASE`,
+  const [found] = await db.query<{ name: string; strict: number; type: string }>(
+    `SELECT name, strict, type FROM pragma_table_list WHERE name = $1 COLLATE NOCASE`,
     [table],
   );
   if (!found) return undefined;
@@ -43,6 +43,7 @@ export async function describe(db: Sql, table: string): Promise<TableSchema | un
   const rowId = indexes.some(({ origin }) => origin === 'pk') ? undefined : columns.find(({ pk }) => pk > 0);
   return {
     name: found.name,
+    isView: found.type === 'view',
     columns: columns.map((column) => ({
       name: column.name,
       // In a strict table, ANY means what no type means elsewhere.

@@ -15,6 +15,7 @@ const BUSY_PATIENCE_MS = 30_000;
 /** SQLite works on the calling thread, so it is given its work in slices, and never waits for a lock itself. */
 export class Connection implements Sql {
   readonly dialect = SQLITE;
+  readonly ownPrefix = '';
   private readonly watch: Disposable;
   private ending?: unknown;
 
@@ -62,6 +63,16 @@ export class Connection implements Sql {
       const waited = Date.now() - began;
       if (waited > BUSY_PATIENCE_MS) throw this.complain('another connection is keeping the file locked.', true);
       if (waited > SILENT_WAIT_MS) await this.onWait?.('another connection to unlock the SQLite file');
+    }
+  }
+
+  /** Does some work for each of the rows, a slice at a time. After a lock, it goes on with the row that met it. */
+  async forEach<Row>(rows: Row[], work: (row: Row, index: number) => void): Promise<void> {
+    for (let index = 0; index < rows.length; ) {
+      const end = Math.min(index + ROWS_PER_SLICE, rows.length);
+      await this.slice(() => {
+        for (; index < end; index++) work(rows[index]!, index);
+      });
     }
   }
 

@@ -1,11 +1,11 @@
 import type { Statement } from 'better-sqlite3';
 import { messageOf } from '#platform/errors';
 import { isRowRefusal, isUniqueViolation } from '#platform/library-errors';
-import { ValueError } from '#rows/values/value-error';
+import type { Failure } from '#rows/reject';
 import { orDefault, quote, quoteAll } from '../driver/sql';
 import type { Insertion, Value, Writer, Written } from '../driver/tables';
-import { requireUnchanged } from './affinity';
-import { ROWS_PER_SLICE, type Connection } from './connection';
+import { bindable } from './affinity';
+import type { Connection } from './connection';
 
 type Bound = (Value | number)[];
 
@@ -24,39 +24,28 @@ export class InsertWriter implements Writer<Bound> {
   }
 
   encode(values: Value[]): Bound {
-    return values.map((value, i) => {
-      if (value === null) return value;
-      const column = this.insertion.columns[i]!;
-      if (column.kind !== 'real') {
-        requireUnchanged(value, column);
-        return value;
-      }
-      if (value === 'NaN') throw new ValueError(`Column "${column.name}": SQLite cannot hold NaN`);
-      return Number(value);
-    });
+    return values.map((value, i) => bindable(value, this.insertion.columns[i]!));
   }
 
   async write(rows: Bound[]): Promise<Written> {
     const written: Written = { rows: 0, refused: [] };
     const insert = await this.connection.slice((sqlite) => sqlite.prepare(this.sql));
-    for (let index = 0; index < rows.length;) {
-      const end = Math.min(index + ROWS_PER_SLICE, rows.length);
-      await this.connection.slice(() => {
-        for (; index < end; index++) insertRow(insert, rows[index]!, index, written);
-      });
-    }
+    await this.connection.forEach(rows, (row, index) => {
+      try {
+        written.rows += insert.run(row).changes;
+      } catch (error) {
+        written.refused.push({ index, ...failureOf(error, insert) });
+      }
+    });
     return written;
   }
 }
 
-function insertRow(insert: Statement, row: Bound, index: number, written: Written): void {
-  try {
-    written.rows += insert.run(row).changes;
-  } catch (error) {
-    // A trigger's RAISE(ROLLBACK) ends the transaction, and the rows after it would each commit alone.
-    if (!isRowRefusal(error) || !insert.database.inTransaction) throw error;
-    written.refused.push({ index, code: isUniqueViolation(error) ? 'CONFLICT' : 'REFUSED', message: messageOf(error) });
-  }
+/** @throws the error, unless it is about one row only. */
+export function failureOf(error: unknown, { database }: Statement): Failure {
+  // A trigger's RAISE(ROLLBACK) ends the transaction, and the rows after it would each commit alone.
+  if (!isRowRefusal(error) || !database.inTransaction) throw error;
+  return { code: isUniqueViolation(error) ? 'CONFLICT' : 'REFUSED', message: messageOf(error) };
 }
 
 function conflictClause({ onConflict }: Insertion): string {

@@ -3,11 +3,14 @@ import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { messageOf, NotFoundError } from '#platform/errors';
 import type { Cell } from '#rows/cell';
-import { Database, exactNumber, Replaced, type Open, type Owner, type Selection } from '../driver/database';
-import type { ForeignKey, Insertion, TableSchema, Writer } from '../driver/tables';
+import { Database, exactNumber, jsonCell, Replaced, type Open, type Owner, type Selection } from '../driver/database';
+import type { ColumnKind, ForeignKey, Insertion, Intent, TableSchema, Update, Value, Writer } from '../driver/tables';
+import type { Restoration } from '../driver/undo-log';
 import { describe, foreignKeys, kindOf } from './catalog';
 import { Connection, numbered, ROWS_PER_SLICE } from './connection';
 import { InsertWriter } from './insert-writer';
+import { restore } from './restore';
+import { UpdateWriter } from './update-writer';
 
 /** The loads under way in this process. Only the operating system can take a file's lock from another process. */
 const owners = new Map<string, { attempt: number; connection: Connection }>();
@@ -18,7 +21,8 @@ export const open: Open = async (file, { access, locate, complain, signal, onWai
     const exists = existsSync(path);
     if (!exists && (access === 'read' || access === 'write')) throw new NotFoundError(`${path} does not exist.`);
     if (!existsSync(dirname(path))) throw new Error(`the folder ${dirname(path)} does not exist.`);
-    if (access === 'check') accessSync(exists ? path : dirname(path), constants.W_OK);
+    // A transaction makes a journal beside the file.
+    if (access === 'check') for (const it of exists ? [path, dirname(path)] : [dirname(path)]) accessSync(it, constants.W_OK);
     const sqlite = new Sqlite(exists || access === 'create' ? path : ':memory:', { timeout: 0 });
     return new SqliteDatabase(new Connection(sqlite, complain, signal, onWait));
   } catch (error) {
@@ -62,6 +66,23 @@ class SqliteDatabase extends Database {
     return new InsertWriter(this.connection, insertion);
   }
 
+  updater(update: Update): Writer {
+    return new UpdateWriter(this.connection, this.ledger.undo, update);
+  }
+
+  restore(restoration: Restoration): Promise<Value[][]> {
+    return restore(this.connection, this.ledger.undo, restoration);
+  }
+
+  /** SQLite has no privileges, and opening the file has shown that it can be written. */
+  async obstacles(intents: Intent[]): Promise<string[]> {
+    const found: string[] = [];
+    for (const { table } of intents) {
+      if ((await this.describe(table))?.isView) found.push(`${table} is a view. Name the table behind it.`);
+    }
+    return found;
+  }
+
   /** SQLite has no zone of its own. */
   async zoneAssumedFor(): Promise<undefined> {}
 
@@ -76,14 +97,11 @@ class SqliteDatabase extends Database {
       return { columns: statement.columns(), cursor: statement.raw().safeIntegers().iterate(numbered(values)) };
     });
     this.cursor = cursor;
+    const kinds = columns.map(({ type }) => kindOf(type ?? ''));
     async function* rows(): AsyncGenerator<Cell[][]> {
-      for (let page; (page = await connection.slice(() => nextPage(cursor))).length > 0;) yield page;
+      for (let page; (page = await connection.slice(() => nextPage(cursor, kinds))).length > 0;) yield page;
     }
-    return {
-      fields: columns.map(({ name }) => name),
-      kinds: columns.map(({ type }) => kindOf(type ?? '')),
-      rows: rows(),
-    };
+    return { fields: columns.map(({ name }) => name), kinds, rows: rows() };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
@@ -93,13 +111,23 @@ class SqliteDatabase extends Database {
   }
 }
 
-function nextPage(cursor: Iterator<unknown[]>): Cell[][] {
+function nextPage(cursor: Iterator<unknown[]>, kinds: ColumnKind[]): Cell[][] {
   const page: Cell[][] = [];
-  for (let next; page.length < ROWS_PER_SLICE && !(next = cursor.next()).done;) page.push(next.value.map(cellOf));
+  for (let next; page.length < ROWS_PER_SLICE && !(next = cursor.next()).done;) page.push(next.value.map((value, at) => cellOf(value, kinds[at]!)));
   return page;
 }
 
-function cellOf(value: unknown): Cell {
+function cellOf(value: unknown, kind: ColumnKind): Cell {
+  if (kind === 'json' && typeof value === 'string' && isStructure(value)) return jsonCell(value);
   if (typeof value === 'bigint' || typeof value === 'number') return exactNumber(String(value));
   return Buffer.isBuffer(value) ? `\\x${value.toString('hex')}` : (value as string | null);
+}
+
+/** A column that is declared as JSON can hold any text. */
+function isStructure(text: string): boolean {
+  try {
+    return /^[[{]/.test(text) && Boolean(JSON.parse(text));
+  } catch {
+    return false;
+  }
 }

@@ -86,6 +86,8 @@ export interface LoadPlan {
     | undefined;
   /** In a job with a script, the results that the last committed round has loaded. */
   loadedDataset: string;
+  /** How many of the input's rows earlier rounds have loaded. */
+  loadedRows: number;
 }
 
 export interface LoadPlan_ConventionsEntry {
@@ -595,6 +597,7 @@ function createBaseLoadPlan(): LoadPlan {
     content: undefined,
     origin: undefined,
     loadedDataset: "",
+    loadedRows: 0,
   };
 }
 
@@ -620,6 +623,9 @@ export const LoadPlan: MessageFns<LoadPlan> = {
     }
     if (message.loadedDataset !== "") {
       writer.uint32(146).string(message.loadedDataset);
+    }
+    if (message.loadedRows !== 0) {
+      writer.uint32(152).uint64(message.loadedRows);
     }
     return writer;
   },
@@ -696,6 +702,14 @@ export const LoadPlan: MessageFns<LoadPlan> = {
             message.loadedDataset = reader.string();
             continue;
           }
+          case 19: {
+            if (tag !== 152) {
+              break;
+            }
+
+            message.loadedRows = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -734,6 +748,7 @@ export const LoadPlan: MessageFns<LoadPlan> = {
       ? Origin.fromPartial(object.origin)
       : undefined;
     message.loadedDataset = object.loadedDataset ?? "";
+    message.loadedRows = object.loadedRows ?? 0;
     return message;
   },
 };

@@ -708,6 +708,10 @@ export interface Output {
   key: string[];
   /** What becomes of a row whose `key` is taken. Default REJECT. */
   onConflict: Output_OnConflict;
+  /** Default INSERT. */
+  action: TableWrite_Action;
+  /** With `action: UPDATE`, a row is rejected as CHANGED if one of these columns no longer has the input's value. */
+  unchanged: string[];
 }
 
 export const Output_OnConflict = {
@@ -716,7 +720,7 @@ export const Output_OnConflict = {
   REJECT: "REJECT",
   /** SKIP - The row is passed over, and counts as succeeded. */
   SKIP: "SKIP",
-  /** UPDATE - The row overwrites the columns that it fills. Needs ebatch off. */
+  /** UPDATE - The row overwrites the columns that it fills. A rollback restores them. */
   UPDATE: "UPDATE",
 } as const;
 
@@ -763,6 +767,58 @@ export function output_OnConflictToNumber(object: Output_OnConflict): number {
   }
 }
 
+/** How rows are written to a table. */
+export interface TableWrite {
+}
+
+export const TableWrite_Action = {
+  UNSPECIFIED: "UNSPECIFIED",
+  /** INSERT - Rows are added. */
+  INSERT: "INSERT",
+  /**
+   * UPDATE - The rows that `key` finds are updated, and none is added. By default only the reply's fields are written, or in
+   * a job that calls nothing the input's. It conflicts with `on_conflict`.
+   */
+  UPDATE: "UPDATE",
+} as const;
+
+export type TableWrite_Action = typeof TableWrite_Action[keyof typeof TableWrite_Action];
+
+export namespace TableWrite_Action {
+  export type UNSPECIFIED = typeof TableWrite_Action.UNSPECIFIED;
+  export type INSERT = typeof TableWrite_Action.INSERT;
+  export type UPDATE = typeof TableWrite_Action.UPDATE;
+}
+
+export function tableWrite_ActionFromJSON(object: any): TableWrite_Action {
+  switch (object) {
+    case 0:
+    case "UNSPECIFIED":
+      return TableWrite_Action.UNSPECIFIED;
+    case 1:
+    case "INSERT":
+      return TableWrite_Action.INSERT;
+    case 2:
+    case "UPDATE":
+      return TableWrite_Action.UPDATE;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum TableWrite_Action");
+  }
+}
+
+export function tableWrite_ActionToNumber(object: TableWrite_Action): number {
+  switch (object) {
+    case TableWrite_Action.UNSPECIFIED:
+      return 0;
+    case TableWrite_Action.INSERT:
+      return 1;
+    case TableWrite_Action.UPDATE:
+      return 2;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum TableWrite_Action");
+  }
+}
+
 /**
  * Names the batch of a table load. Each loaded row gets the batch's number in its `ebatch` column, so that the batch
  * can be rolled back. Both names are templates over the job's variables, the input file's, `{processor}` and `{runId}`.
@@ -777,7 +833,7 @@ export interface Ebatch {
     | undefined;
   /** A label for the kind of batch. Default `Live {processor}`, where `{processor}` is the job's name. */
   eddType: string;
-  /** Whether to join a batch of that name that is not rolled back. Default true. */
+  /** Whether to join a batch of that name that is not rolled back. Default: true, unless the job updates rows. */
   reuse?: boolean | undefined;
 }
 
@@ -4085,6 +4141,8 @@ function createBaseOutput(): Output {
     database: "",
     key: [],
     onConflict: Output_OnConflict.UNSPECIFIED,
+    action: TableWrite_Action.UNSPECIFIED,
+    unchanged: [],
   };
 }
 
@@ -4113,6 +4171,12 @@ export const Output: MessageFns<Output> = {
     }
     if (message.onConflict !== Output_OnConflict.UNSPECIFIED) {
       writer.uint32(56).int32(output_OnConflictToNumber(message.onConflict));
+    }
+    if (message.action !== TableWrite_Action.UNSPECIFIED) {
+      writer.uint32(160).int32(tableWrite_ActionToNumber(message.action));
+    }
+    for (const v of message.unchanged) {
+      writer.uint32(170).string(v!);
     }
     return writer;
   },
@@ -4194,6 +4258,22 @@ export const Output: MessageFns<Output> = {
             message.onConflict = output_OnConflictFromJSON(reader.int32());
             continue;
           }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.action = tableWrite_ActionFromJSON(reader.int32());
+            continue;
+          }
+          case 21: {
+            if (tag !== 170) {
+              break;
+            }
+
+            message.unchanged.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4219,6 +4299,51 @@ export const Output: MessageFns<Output> = {
     message.database = object.database ?? "";
     message.key = object.key?.map((e) => e) || [];
     message.onConflict = object.onConflict ?? Output_OnConflict.UNSPECIFIED;
+    message.action = object.action ?? TableWrite_Action.UNSPECIFIED;
+    message.unchanged = object.unchanged?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseTableWrite(): TableWrite {
+  return {};
+}
+
+export const TableWrite: MessageFns<TableWrite> = {
+  encode(_: TableWrite, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): TableWrite {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseTableWrite();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<TableWrite>): TableWrite {
+    return TableWrite.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<TableWrite>): TableWrite {
+    const message = createBaseTableWrite();
     return message;
   },
 };

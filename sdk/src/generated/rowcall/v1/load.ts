@@ -18,7 +18,7 @@ export interface Batch {
   lastLoadDate:
     | Date
     | undefined;
-  /** How many rows were loaded. A rollback does not change this. */
+  /** How many rows were added or updated. A rollback does not change this. */
   rows: number;
   tables: string[];
   /** The ids of the runs that loaded into it. */
@@ -55,10 +55,45 @@ export interface ListBatchesResponse {
 export interface RollbackRequest {
   database: string;
   ebatch: number;
-  /** Checks and counts, and removes nothing. */
+  /** Checks and counts, and changes nothing. */
   dryRun: boolean;
   /** The count that was confirmed, over all its tables. If the batch has another by now, nothing is removed. */
-  expectedRows?: number | undefined;
+  expectedRows?:
+    | number
+    | undefined;
+  /** Passes over the updated rows that have been changed or deleted since, and rolls back all the others. */
+  skipChanged: boolean;
+}
+
+/** Give `ebatch` or `loaded_before`. */
+export interface DropUndoRequest {
+  database: string;
+  ebatch: number;
+  /** Every batch whose last load was before this. */
+  loadedBefore: Date | undefined;
+}
+
+export interface DropUndoResponse {
+  /** The batches that had old values. */
+  ebatches: number[];
+  /** How many rows those were of. */
+  rows: number;
+}
+
+export interface ListLockWaitsRequest {
+}
+
+export interface ListLockWaitsResponse {
+  waits: ListLockWaitsResponse_Wait[];
+}
+
+export interface ListLockWaitsResponse_Wait {
+  /** The name of the job that is being planned, if it is one. */
+  job: string;
+  /** The batch that is being rolled back, if it is one. */
+  ebatch: number;
+  /** As in "a lock on readings, behind PostgreSQL process 4711". */
+  obstacle: string;
 }
 
 /** What one run put into a batch. */
@@ -138,13 +173,20 @@ export interface RollbackResponse {
   alreadyRolledBack: boolean;
   /** Oldest first. */
   loads: BatchLoad[];
+  /** The first rows that `skip_changed` passes over, as in `customers (id = 7)`. */
+  skippedRows: string[];
 }
 
 export interface RollbackResponse_Table {
   table: string;
+  /** Removed or restored. */
   rows: number;
   /** It has been dropped or renamed. */
   missing: boolean;
+  /** Those of `rows` that get their old values back. */
+  restored: number;
+  /** The rows that `skip_changed` passes over. */
+  skipped: number;
 }
 
 function createBaseBatch(): Batch {
@@ -569,7 +611,7 @@ export const ListBatchesResponse: MessageFns<ListBatchesResponse> = {
 };
 
 function createBaseRollbackRequest(): RollbackRequest {
-  return { database: "", ebatch: 0, dryRun: false, expectedRows: undefined };
+  return { database: "", ebatch: 0, dryRun: false, expectedRows: undefined, skipChanged: false };
 }
 
 export const RollbackRequest: MessageFns<RollbackRequest> = {
@@ -585,6 +627,9 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
     }
     if (message.expectedRows !== undefined) {
       writer.uint32(32).uint64(message.expectedRows);
+    }
+    if (message.skipChanged !== false) {
+      writer.uint32(40).bool(message.skipChanged);
     }
     return writer;
   },
@@ -634,6 +679,14 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
             message.expectedRows = longToNumber(reader.uint64());
             continue;
           }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.skipChanged = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -655,6 +708,344 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
     message.ebatch = object.ebatch ?? 0;
     message.dryRun = object.dryRun ?? false;
     message.expectedRows = object.expectedRows ?? undefined;
+    message.skipChanged = object.skipChanged ?? false;
+    return message;
+  },
+};
+
+function createBaseDropUndoRequest(): DropUndoRequest {
+  return { database: "", ebatch: 0, loadedBefore: undefined };
+}
+
+export const DropUndoRequest: MessageFns<DropUndoRequest> = {
+  encode(message: DropUndoRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.database !== "") {
+      writer.uint32(10).string(message.database);
+    }
+    if (message.ebatch !== 0) {
+      writer.uint32(16).uint64(message.ebatch);
+    }
+    if (message.loadedBefore !== undefined) {
+      Timestamp.encode(toTimestamp(message.loadedBefore), writer.uint32(26).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DropUndoRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDropUndoRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.database = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.ebatch = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.loadedBefore = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DropUndoRequest>): DropUndoRequest {
+    return DropUndoRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DropUndoRequest>): DropUndoRequest {
+    const message = createBaseDropUndoRequest();
+    message.database = object.database ?? "";
+    message.ebatch = object.ebatch ?? 0;
+    message.loadedBefore = object.loadedBefore ?? undefined;
+    return message;
+  },
+};
+
+function createBaseDropUndoResponse(): DropUndoResponse {
+  return { ebatches: [], rows: 0 };
+}
+
+export const DropUndoResponse: MessageFns<DropUndoResponse> = {
+  encode(message: DropUndoResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.ebatches.length !== 0) {
+      writer.uint32(10).fork();
+      for (const v of message.ebatches) {
+        writer.uint64(v);
+      }
+      writer.join();
+    }
+    if (message.rows !== 0) {
+      writer.uint32(16).uint64(message.rows);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): DropUndoResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseDropUndoResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag === 8) {
+              message.ebatches.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 10) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.ebatches.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.rows = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<DropUndoResponse>): DropUndoResponse {
+    return DropUndoResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<DropUndoResponse>): DropUndoResponse {
+    const message = createBaseDropUndoResponse();
+    message.ebatches = object.ebatches?.map((e) => e) || [];
+    message.rows = object.rows ?? 0;
+    return message;
+  },
+};
+
+function createBaseListLockWaitsRequest(): ListLockWaitsRequest {
+  return {};
+}
+
+export const ListLockWaitsRequest: MessageFns<ListLockWaitsRequest> = {
+  encode(_: ListLockWaitsRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListLockWaitsRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListLockWaitsRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListLockWaitsRequest>): ListLockWaitsRequest {
+    return ListLockWaitsRequest.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<ListLockWaitsRequest>): ListLockWaitsRequest {
+    const message = createBaseListLockWaitsRequest();
+    return message;
+  },
+};
+
+function createBaseListLockWaitsResponse(): ListLockWaitsResponse {
+  return { waits: [] };
+}
+
+export const ListLockWaitsResponse: MessageFns<ListLockWaitsResponse> = {
+  encode(message: ListLockWaitsResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.waits) {
+      ListLockWaitsResponse_Wait.encode(v!, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListLockWaitsResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListLockWaitsResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.waits.push(ListLockWaitsResponse_Wait.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListLockWaitsResponse>): ListLockWaitsResponse {
+    return ListLockWaitsResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListLockWaitsResponse>): ListLockWaitsResponse {
+    const message = createBaseListLockWaitsResponse();
+    message.waits = object.waits?.map((e) => ListLockWaitsResponse_Wait.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseListLockWaitsResponse_Wait(): ListLockWaitsResponse_Wait {
+  return { job: "", ebatch: 0, obstacle: "" };
+}
+
+export const ListLockWaitsResponse_Wait: MessageFns<ListLockWaitsResponse_Wait> = {
+  encode(message: ListLockWaitsResponse_Wait, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.job !== "") {
+      writer.uint32(10).string(message.job);
+    }
+    if (message.ebatch !== 0) {
+      writer.uint32(16).uint64(message.ebatch);
+    }
+    if (message.obstacle !== "") {
+      writer.uint32(26).string(message.obstacle);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ListLockWaitsResponse_Wait {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseListLockWaitsResponse_Wait();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.job = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.ebatch = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.obstacle = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ListLockWaitsResponse_Wait>): ListLockWaitsResponse_Wait {
+    return ListLockWaitsResponse_Wait.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ListLockWaitsResponse_Wait>): ListLockWaitsResponse_Wait {
+    const message = createBaseListLockWaitsResponse_Wait();
+    message.job = object.job ?? "";
+    message.ebatch = object.ebatch ?? 0;
+    message.obstacle = object.obstacle ?? "";
     return message;
   },
 };
@@ -775,7 +1166,7 @@ export const BatchLoad: MessageFns<BatchLoad> = {
 };
 
 function createBaseRollbackResponse(): RollbackResponse {
-  return { batch: undefined, tables: [], alreadyRolledBack: false, loads: [] };
+  return { batch: undefined, tables: [], alreadyRolledBack: false, loads: [], skippedRows: [] };
 }
 
 export const RollbackResponse: MessageFns<RollbackResponse> = {
@@ -791,6 +1182,9 @@ export const RollbackResponse: MessageFns<RollbackResponse> = {
     }
     for (const v of message.loads) {
       BatchLoad.encode(v!, writer.uint32(34).fork()).join();
+    }
+    for (const v of message.skippedRows) {
+      writer.uint32(42).string(v!);
     }
     return writer;
   },
@@ -840,6 +1234,14 @@ export const RollbackResponse: MessageFns<RollbackResponse> = {
             message.loads.push(BatchLoad.decode(reader, reader.uint32()));
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.skippedRows.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -861,12 +1263,13 @@ export const RollbackResponse: MessageFns<RollbackResponse> = {
     message.tables = object.tables?.map((e) => RollbackResponse_Table.fromPartial(e)) || [];
     message.alreadyRolledBack = object.alreadyRolledBack ?? false;
     message.loads = object.loads?.map((e) => BatchLoad.fromPartial(e)) || [];
+    message.skippedRows = object.skippedRows?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseRollbackResponse_Table(): RollbackResponse_Table {
-  return { table: "", rows: 0, missing: false };
+  return { table: "", rows: 0, missing: false, restored: 0, skipped: 0 };
 }
 
 export const RollbackResponse_Table: MessageFns<RollbackResponse_Table> = {
@@ -879,6 +1282,12 @@ export const RollbackResponse_Table: MessageFns<RollbackResponse_Table> = {
     }
     if (message.missing !== false) {
       writer.uint32(24).bool(message.missing);
+    }
+    if (message.restored !== 0) {
+      writer.uint32(32).uint64(message.restored);
+    }
+    if (message.skipped !== 0) {
+      writer.uint32(40).uint64(message.skipped);
     }
     return writer;
   },
@@ -920,6 +1329,22 @@ export const RollbackResponse_Table: MessageFns<RollbackResponse_Table> = {
             message.missing = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.restored = longToNumber(reader.uint64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.skipped = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -940,6 +1365,8 @@ export const RollbackResponse_Table: MessageFns<RollbackResponse_Table> = {
     message.table = object.table ?? "";
     message.rows = object.rows ?? 0;
     message.missing = object.missing ?? false;
+    message.restored = object.restored ?? 0;
+    message.skipped = object.skipped ?? 0;
     return message;
   },
 };
@@ -965,15 +1392,36 @@ export const LoadServiceDefinition = {
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
     /**
-     * Removes a batch's rows from all its tables in one transaction. Waits for a load into it, and is safe to repeat.
-     * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, or there are not `expected_rows`, so
-     * nothing has changed.
+     * Restores the values that a batch updated and removes the rows that it added, in one transaction. Waits for a load
+     * into it, and is safe to repeat. NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, a value
+     * has been changed since, or there are not `expected_rows`, so nothing has changed.
      */
     rollback: {
       name: "Rollback",
       requestType: RollbackRequest as typeof RollbackRequest,
       requestStream: false,
       responseType: RollbackResponse as typeof RollbackResponse,
+      responseStream: false,
+      options: {},
+    },
+    /** Deletes the old values that batches have kept, after which those cannot be rolled back. Safe to repeat. */
+    dropUndo: {
+      name: "DropUndo",
+      requestType: DropUndoRequest as typeof DropUndoRequest,
+      requestStream: false,
+      responseType: DropUndoResponse as typeof DropUndoResponse,
+      responseStream: false,
+      options: {},
+    },
+    /**
+     * The locks that this executor is waiting for while it plans runs or rolls batches back. A load's own wait is in
+     * its run's message.
+     */
+    listLockWaits: {
+      name: "ListLockWaits",
+      requestType: ListLockWaitsRequest as typeof ListLockWaitsRequest,
+      requestStream: false,
+      responseType: ListLockWaitsResponse as typeof ListLockWaitsResponse,
       responseStream: false,
       options: {},
     },
@@ -987,11 +1435,21 @@ export interface LoadServiceImplementation<CallContextExt = {}> {
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<ListBatchesResponse>>;
   /**
-   * Removes a batch's rows from all its tables in one transaction. Waits for a load into it, and is safe to repeat.
-   * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, or there are not `expected_rows`, so
-   * nothing has changed.
+   * Restores the values that a batch updated and removes the rows that it added, in one transaction. Waits for a load
+   * into it, and is safe to repeat. NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, a value
+   * has been changed since, or there are not `expected_rows`, so nothing has changed.
    */
   rollback(request: RollbackRequest, context: CallContext & CallContextExt): Promise<DeepPartial<RollbackResponse>>;
+  /** Deletes the old values that batches have kept, after which those cannot be rolled back. Safe to repeat. */
+  dropUndo(request: DropUndoRequest, context: CallContext & CallContextExt): Promise<DeepPartial<DropUndoResponse>>;
+  /**
+   * The locks that this executor is waiting for while it plans runs or rolls batches back. A load's own wait is in
+   * its run's message.
+   */
+  listLockWaits(
+    request: ListLockWaitsRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<ListLockWaitsResponse>>;
 }
 
 export interface LoadServiceClient<CallOptionsExt = {}> {
@@ -1001,11 +1459,21 @@ export interface LoadServiceClient<CallOptionsExt = {}> {
     options?: CallOptions & CallOptionsExt,
   ): Promise<ListBatchesResponse>;
   /**
-   * Removes a batch's rows from all its tables in one transaction. Waits for a load into it, and is safe to repeat.
-   * NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, or there are not `expected_rows`, so
-   * nothing has changed.
+   * Restores the values that a batch updated and removes the rows that it added, in one transaction. Waits for a load
+   * into it, and is safe to repeat. NOT_FOUND: there is no such batch. FAILED_PRECONDITION: a row cannot go, a value
+   * has been changed since, or there are not `expected_rows`, so nothing has changed.
    */
   rollback(request: DeepPartial<RollbackRequest>, options?: CallOptions & CallOptionsExt): Promise<RollbackResponse>;
+  /** Deletes the old values that batches have kept, after which those cannot be rolled back. Safe to repeat. */
+  dropUndo(request: DeepPartial<DropUndoRequest>, options?: CallOptions & CallOptionsExt): Promise<DropUndoResponse>;
+  /**
+   * The locks that this executor is waiting for while it plans runs or rolls batches back. A load's own wait is in
+   * its run's message.
+   */
+  listLockWaits(
+    request: DeepPartial<ListLockWaitsRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<ListLockWaitsResponse>;
 }
 
 type Builtin = Date | Function | Uint8Array | string | number | boolean | undefined;

@@ -447,7 +447,9 @@ export interface Report {
    * them again, which nothing does by itself.
    */
   rowsInDoubt: number;
-  /** What the latest try committed to tables, if anything. */
+  /** The first rows that a limited run would update. It has written nothing. */
+  changes: RowChange[];
+  /** What the latest try committed to tables, if anything. For a dry run, the rows that it would update. */
   load:
     | LoadReport
     | undefined;
@@ -474,13 +476,41 @@ export interface LoadReport {
   tables: LoadReport_Table[];
   /** Set if nothing was loaded because the tables have the same rows already: the run that loaded them. */
   repeatOf: string;
+  /**
+   * After a load has failed, the rows that have a result and are in no table. They do not count as succeeded, and a
+   * restart loads them without calling them again.
+   */
+  notLoaded: number;
 }
 
 export interface LoadReport_Table {
   table: string;
   rows: number;
-  /** The rows that `on_conflict: SKIP` passed over. */
+  /** The rows that `on_conflict: SKIP` passed over, or for which an update had nothing to write. */
   skipped: number;
+  /** Those of `rows` that were updated and not added. With ebatch off, `on_conflict: UPDATE` does not tell. */
+  updated: number;
+}
+
+/** What an update would do to one row of a table. */
+export interface RowChange {
+  line: number;
+  table: string;
+  /** As in `id = 7`. */
+  key: string;
+  found: boolean;
+  /** Those that it would write. */
+  columns: RowChange_Column[];
+}
+
+export interface RowChange_Column {
+  name: string;
+  /** Unset for NULL. */
+  oldValue?:
+    | string
+    | undefined;
+  /** Unset for NULL. */
+  newValue?: string | undefined;
 }
 
 export interface RouteReport {
@@ -1357,6 +1387,7 @@ function createBaseReport(): Report {
     log: [],
     model: "",
     rowsInDoubt: 0,
+    changes: [],
     load: undefined,
     precedents: [],
     cost: undefined,
@@ -1391,6 +1422,9 @@ export const Report: MessageFns<Report> = {
     }
     if (message.rowsInDoubt !== 0) {
       writer.uint32(240).uint64(message.rowsInDoubt);
+    }
+    for (const v of message.changes) {
+      RowChange.encode(v!, writer.uint32(178).fork()).join();
     }
     if (message.load !== undefined) {
       LoadReport.encode(message.load, writer.uint32(162).fork()).join();
@@ -1489,6 +1523,14 @@ export const Report: MessageFns<Report> = {
             message.rowsInDoubt = longToNumber(reader.uint64());
             continue;
           }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.changes.push(RowChange.decode(reader, reader.uint32()));
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -1539,6 +1581,7 @@ export const Report: MessageFns<Report> = {
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.model = object.model ?? "";
     message.rowsInDoubt = object.rowsInDoubt ?? 0;
+    message.changes = object.changes?.map((e) => RowChange.fromPartial(e)) || [];
     message.load = (object.load !== undefined && object.load !== null)
       ? LoadReport.fromPartial(object.load)
       : undefined;
@@ -1640,7 +1683,7 @@ export const Spending: MessageFns<Spending> = {
 };
 
 function createBaseLoadReport(): LoadReport {
-  return { ebatch: 0, tables: [], repeatOf: "" };
+  return { ebatch: 0, tables: [], repeatOf: "", notLoaded: 0 };
 }
 
 export const LoadReport: MessageFns<LoadReport> = {
@@ -1653,6 +1696,9 @@ export const LoadReport: MessageFns<LoadReport> = {
     }
     if (message.repeatOf !== "") {
       writer.uint32(26).string(message.repeatOf);
+    }
+    if (message.notLoaded !== 0) {
+      writer.uint32(32).uint64(message.notLoaded);
     }
     return writer;
   },
@@ -1694,6 +1740,14 @@ export const LoadReport: MessageFns<LoadReport> = {
             message.repeatOf = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.notLoaded = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1714,12 +1768,13 @@ export const LoadReport: MessageFns<LoadReport> = {
     message.ebatch = object.ebatch ?? 0;
     message.tables = object.tables?.map((e) => LoadReport_Table.fromPartial(e)) || [];
     message.repeatOf = object.repeatOf ?? "";
+    message.notLoaded = object.notLoaded ?? 0;
     return message;
   },
 };
 
 function createBaseLoadReport_Table(): LoadReport_Table {
-  return { table: "", rows: 0, skipped: 0 };
+  return { table: "", rows: 0, skipped: 0, updated: 0 };
 }
 
 export const LoadReport_Table: MessageFns<LoadReport_Table> = {
@@ -1732,6 +1787,9 @@ export const LoadReport_Table: MessageFns<LoadReport_Table> = {
     }
     if (message.skipped !== 0) {
       writer.uint32(24).uint64(message.skipped);
+    }
+    if (message.updated !== 0) {
+      writer.uint32(32).uint64(message.updated);
     }
     return writer;
   },
@@ -1773,6 +1831,14 @@ export const LoadReport_Table: MessageFns<LoadReport_Table> = {
             message.skipped = longToNumber(reader.uint64());
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.updated = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1793,6 +1859,189 @@ export const LoadReport_Table: MessageFns<LoadReport_Table> = {
     message.table = object.table ?? "";
     message.rows = object.rows ?? 0;
     message.skipped = object.skipped ?? 0;
+    message.updated = object.updated ?? 0;
+    return message;
+  },
+};
+
+function createBaseRowChange(): RowChange {
+  return { line: 0, table: "", key: "", found: false, columns: [] };
+}
+
+export const RowChange: MessageFns<RowChange> = {
+  encode(message: RowChange, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.line !== 0) {
+      writer.uint32(8).uint64(message.line);
+    }
+    if (message.table !== "") {
+      writer.uint32(18).string(message.table);
+    }
+    if (message.key !== "") {
+      writer.uint32(26).string(message.key);
+    }
+    if (message.found !== false) {
+      writer.uint32(32).bool(message.found);
+    }
+    for (const v of message.columns) {
+      RowChange_Column.encode(v!, writer.uint32(42).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RowChange {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRowChange();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.line = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.table = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.found = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.columns.push(RowChange_Column.decode(reader, reader.uint32()));
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RowChange>): RowChange {
+    return RowChange.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RowChange>): RowChange {
+    const message = createBaseRowChange();
+    message.line = object.line ?? 0;
+    message.table = object.table ?? "";
+    message.key = object.key ?? "";
+    message.found = object.found ?? false;
+    message.columns = object.columns?.map((e) => RowChange_Column.fromPartial(e)) || [];
+    return message;
+  },
+};
+
+function createBaseRowChange_Column(): RowChange_Column {
+  return { name: "", oldValue: undefined, newValue: undefined };
+}
+
+export const RowChange_Column: MessageFns<RowChange_Column> = {
+  encode(message: RowChange_Column, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.oldValue !== undefined) {
+      writer.uint32(18).string(message.oldValue);
+    }
+    if (message.newValue !== undefined) {
+      writer.uint32(26).string(message.newValue);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RowChange_Column {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRowChange_Column();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.oldValue = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.newValue = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RowChange_Column>): RowChange_Column {
+    return RowChange_Column.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RowChange_Column>): RowChange_Column {
+    const message = createBaseRowChange_Column();
+    message.name = object.name ?? "";
+    message.oldValue = object.oldValue ?? undefined;
+    message.newValue = object.newValue ?? undefined;
     return message;
   },
 };

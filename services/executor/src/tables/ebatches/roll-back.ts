@@ -1,19 +1,22 @@
-import type { Batch as EbatchRecord, RollbackRequest, RollbackResponse } from '#contracts/load';
+import type { RollbackRequest, RollbackResponse } from '#contracts/load';
 import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { connect, type DatabaseAddress } from '#connectors/databases/connect';
 import type { Database } from '#connectors/databases/driver/database';
 import type { LoadedRows } from '#connectors/databases/driver/loaded-rows';
+import type { ForeignKey, TableSchema } from '#connectors/databases/driver/tables';
 import { parentsFirst } from '#connectors/databases/parents-first';
 import { stampOf } from '../loading/ebatch';
 import { entryOf, rowsOf, type Entry } from '../loading/ledger';
+import { Restoration } from './restoration';
 
 /**
- * Removes an ebatch's rows from all its tables, in one transaction. A dry run checks and counts.
+ * Restores what an ebatch has updated and removes what it has inserted, in one transaction. A dry run checks and
+ * counts. It restores too, since each step depends on the one before, and does not commit.
  * @throws NotFoundError if there is no such ebatch, and PreconditionError if a row cannot go or the count is not that expected.
  */
 export async function rollBack(
   address: DatabaseAddress,
-  { ebatch, dryRun, expectedRows }: Omit<RollbackRequest, 'database'>,
+  { ebatch, dryRun, expectedRows, skipChanged }: Omit<RollbackRequest, 'database'>,
   signal: AbortSignal,
 ): Promise<Omit<RollbackResponse, 'loads'> & { loads: Entry[] }> {
   await using db = await connect(address, 'write', signal);
@@ -23,72 +26,99 @@ export async function rollBack(
   const [record] = ebatch ? await db.ledger.ebatches({ ebatch }) : [];
   if (!record) throw new NotFoundError(`There is no batch ${ebatch} in this database.`);
   const loads = (await db.ledger.loads('ebatch', ebatch)).map(entryOf);
-  if (record.rollbackDate) return { batch: record, loads, tables: [], alreadyRolledBack: true };
+  if (record.rollbackDate) return { batch: record, loads, tables: [], skippedRows: [], alreadyRolledBack: true };
 
-  const removal = new Removal(db, record);
-  const tables = await removal.check(expectedRows);
+  const schemas = new Map<string, TableSchema>();
+  for (const table of record.tables) {
+    const schema = await db.describe(table);
+    if (schema) schemas.set(table, schema);
+  }
+  // Restoring comes first, since an updated row may have been made to refer to an inserted one.
+  const updated = loads.reduce((sum, { updates }) => sum + (updates?.rows ?? 0), 0);
+  const restoration = new Restoration(db, (reason) => refusal(ebatch, reason));
+  if (updated > 0) await restoration.run(ebatch, schemas, updated);
+  if (restoration.skipped > 0 && !skipChanged) throw changedSince(ebatch, restoration);
+
+  const inserted = new Set(loads.flatMap(({ tables, updates }) => tables.filter((it) => !updates?.only.includes(it))));
+  const removal = new Removal(db, ebatch, [...schemas.values()].filter(({ name }) => inserted.has(name)));
+  const counted = await removal.count(record.tables);
+  const tables = counted.map(({ table, rows }) => {
+    const { restored = 0, skipped = 0 } = restoration.counts.get(table) ?? {};
+    return { table, rows: rows + restored, restored, skipped, missing: !schemas.has(table) };
+  });
+  if (expectedRows !== undefined && rowsOf({ tables }) !== expectedRows) {
+    throw refusal(ebatch, `it has ${rowsOf({ tables })} rows, not the ${expectedRows} that were confirmed`);
+  }
+  const [added, found] = [record.rows - updated, rowsOf({ tables: counted })];
+  if (found > added) throw refusal(ebatch, `it loaded ${added} rows, but ${found} have its number in ${[...inserted].join(', ')}`);
+  await removal.refuseOutsiders();
+
   if (!dryRun) {
-    for (const { table, missing } of tables) if (!missing) await removal.remove(table);
+    for (const { table } of tables) await removal.remove(table);
+    if (updated > 0) await db.ledger.undo.drop(ebatch);
     record.rollbackDate = new Date();
     await db.ledger.markRolledBack(ebatch, record.rollbackDate);
     await db.commit();
   }
-  return { batch: record, loads, tables, alreadyRolledBack: false };
+  return { batch: record, loads, tables, skippedRows: [...restoration.named], alreadyRolledBack: false };
 }
 
+/** Removes the rows that an ebatch has inserted. */
 class Removal {
-  /** For each of the ebatch's tables that exists. */
   private readonly stamped = new Map<string, LoadedRows>();
+  private keys: ForeignKey[] = [];
 
   constructor(
     private readonly db: Database,
-    private readonly record: EbatchRecord,
-  ) {}
+    private readonly ebatch: number,
+    tables: TableSchema[],
+  ) {
+    for (const schema of tables) {
+      const stamp = stampOf(schema, ebatch);
+      if (!stamp) throw refusal(ebatch, `table ${schema.name} has no ebatch column`);
+      this.stamped.set(schema.name, db.loadedRows(schema.name, stamp));
+    }
+  }
 
-  async check(expectedRows: number | undefined): Promise<RollbackResponse['tables']> {
-    const { db, record, stamped } = this;
-    for (const table of record.tables) {
-      const schema = await db.describe(table);
-      if (!schema) continue;
-      const stamp = stampOf(schema, record.ebatch);
-      if (!stamp) throw this.refusal(`table ${table} has no ebatch column`);
-      stamped.set(table, db.loadedRows(table, stamp));
+  /** Children first. */
+  async count(tables: string[]): Promise<{ table: string; rows: number }[]> {
+    this.keys = (await this.db.foreignKeys()).filter(({ parent }) => this.stamped.has(parent));
+    const counts = [];
+    for (const table of parentsFirst(tables, (name) => name, this.keys).reverse()) {
+      // Locked, a row cannot gain a child between the check for outsiders and its removal.
+      const lock = this.keys.some(({ parent }) => parent === table);
+      counts.push({ table, rows: (await this.stamped.get(table)?.count({ lock })) ?? 0 });
     }
+    return counts;
+  }
 
-    const keys = (await db.foreignKeys()).filter(({ parent }) => stamped.has(parent));
-    const tables: RollbackResponse['tables'] = [];
-    for (const table of parentsFirst(record.tables, (name) => name, keys).reverse()) {
-      // Locked, a row cannot gain a child between the check below and its removal.
-      const lock = keys.some(({ parent }) => parent === table);
-      tables.push({ table, rows: (await stamped.get(table)?.count({ lock })) ?? 0, missing: !stamped.has(table) });
+  /** Whatever a key does on delete, a row from outside the ebatch would block the rollback, go with it or change. */
+  async refuseOutsiders(): Promise<void> {
+    for (const key of this.keys) {
+      if (!(await this.stamped.get(key.parent)!.areReferredTo(key, this.stamped.get(key.child)))) continue;
+      throw refusal(this.ebatch, `table ${key.child} has rows from outside the batch that refer to its rows in ${key.parent}`);
     }
-    const found = rowsOf({ tables });
-    if (expectedRows !== undefined && found !== expectedRows) {
-      throw this.refusal(`it has ${found} rows, not the ${expectedRows} that were confirmed`);
-    }
-    if (found > record.rows) {
-      throw this.refusal(`it loaded ${record.rows} rows, but ${found} have its number in ${record.tables.join(', ')}`);
-    }
-    // Whatever a key does on delete, a row from outside the ebatch would block the rollback, go with it or change.
-    for (const key of keys) {
-      if (!(await stamped.get(key.parent)!.areReferredTo(key, stamped.get(key.child)))) continue;
-      throw this.refusal(`table ${key.child} has rows from outside the batch that refer to its rows in ${key.parent}`);
-    }
-    return tables;
   }
 
   async remove(table: string): Promise<void> {
-    const rows = this.stamped.get(table)!;
+    const rows = this.stamped.get(table);
+    if (!rows) return;
     try {
       await rows.delete();
     } catch (error) {
       if (!(error instanceof InvalidError)) throw error;
-      throw this.refusal(`its rows cannot be deleted from table ${table} (${error.message.replace(/\.$/, '')})`);
+      throw refusal(this.ebatch, `its rows cannot be deleted from table ${table} (${error.message.replace(/\.$/, '')})`);
     }
-    if ((await rows.count()) > 0) throw this.refusal(`table ${table} keeps some of its rows`);
+    if ((await rows.count()) > 0) throw refusal(this.ebatch, `table ${table} keeps some of its rows`);
   }
+}
 
-  private refusal(reason: string): PreconditionError {
-    return new PreconditionError(`Batch ${this.record.ebatch} cannot be rolled back: ${reason}. Nothing was changed.`);
-  }
+function changedSince(ebatch: number, { skipped, named }: Restoration): PreconditionError {
+  const rows = `${[...named].join(', ')}${skipped > named.size ? ', and more' : ''}`;
+  const reason = `${skipped} of the rows that it updated ${skipped === 1 ? 'has' : 'have'} been changed or deleted since: ${rows}`;
+  return refusal(ebatch, reason, ' To roll back all the others, use --skip-changed.');
+}
+
+function refusal(ebatch: number, reason: string, advice = ''): PreconditionError {
+  return new PreconditionError(`Batch ${ebatch} cannot be rolled back: ${reason}. Nothing was changed.${advice}`);
 }

@@ -2,8 +2,10 @@ import { InvalidError } from '#platform/errors';
 import { connect } from '#connectors/databases/connect';
 import type { Database } from '#connectors/databases/driver/database';
 import { requireLoaded } from './ebatch';
+import type { LedgerUse } from '#connectors/databases/driver/ledger';
+import type { Intent } from '#connectors/databases/driver/tables';
 import { readEntry } from './ledger';
-import type { Conventions, Destination, Load } from './load';
+import { updatesRows, type Conventions, type Destination, type Load } from './load';
 import { designTable } from './new-table';
 import { Placement } from './placement';
 import { rowConverter } from './row-converter';
@@ -20,32 +22,48 @@ import { surveyValues } from './survey-values';
 export async function checkLoad(load: Load, signal: AbortSignal): Promise<(Conventions | undefined)[]> {
   checkSettings(load);
   await using db = await connect(load.address, 'check', signal);
+  const placements: (Placement | undefined)[] = [];
+  const intents: Intent[] = [];
+  for (const destination of load.destinations) {
+    const { table, update } = destination;
+    // A view that takes no rows is told so, before it is told that it lacks a column or an index.
+    if ((await db.describe(table))?.isView) {
+      await refuseObstacles(db, load, [{ table, key: [], ...(update ? { updates: { columns: [], reads: [] } } : { inserts: [] }) }]);
+    }
+    const { placement } = await place(db, load, destination);
+    placements.push(placement);
+    intents.push(placement?.intent ?? { table, key: [], inserts: [] });
+  }
+  await refuseObstacles(db, load, intents, ledgerUseOf(load));
   const entry = (await db.ledger.exists()) ? await readEntry(db, load.id) : undefined;
   if (entry?.ebatch && entry.round < load.round) await requireLoaded(db, entry.ebatch, { lock: false });
 
   const found: (Conventions | undefined)[] = [];
-  for (const destination of load.destinations) {
-    const { placement } = await place(db, load, destination);
+  for (const placement of placements) {
     const conventions = placement && (await surveyValues(load, placement));
     if (placement && conventions) rowConverter(load, placement, conventions);
-    found.push(destination.rows && conventions);
+    found.push(placement?.destination.rows && conventions);
   }
   return found;
 }
 
-export function checkSettings({ destinations, ebatch }: Pick<Load, 'destinations' | 'ebatch'>): void {
+export function ledgerUseOf({ ebatch, destinations }: Load): LedgerUse {
+  return { ebatches: ebatch !== undefined, undo: ebatch !== undefined && destinations.some(updatesRows) };
+}
+
+/** @throws InvalidError, with every reason at once. */
+async function refuseObstacles(db: Database, load: Load, intents: Intent[], use?: LedgerUse): Promise<void> {
+  const obstacles = await db.obstacles(intents, use);
+  if (obstacles.length > 0) throw new InvalidError(`${load.address.where} cannot be loaded. ${obstacles.join(' ')}`);
+}
+
+export function checkSettings({ destinations }: Pick<Load, 'destinations'>): void {
   for (const { where, table, key, onConflict } of destinations) {
     if (table === '' || table.includes('\0') || /(^|\.)rowcall_/i.test(table)) {
       throw new InvalidError(`${where}.table needs a name, and those that start with rowcall_ are taken.`);
     }
     if ((onConflict === 'SKIP' || onConflict === 'UPDATE') && key.length === 0) {
       throw new InvalidError(`${where}.onConflict needs ${where}.key, the columns that tell one row from another.`);
-    }
-    if (onConflict === 'UPDATE' && ebatch) {
-      throw new InvalidError(
-        `${where}.onConflict: UPDATE needs ebatch off, since a rollback could not restore the old values. ` +
-          'Set ebatch: {eddFile: ""}.',
-      );
     }
   }
 }
@@ -58,6 +76,9 @@ export async function place(
 ): Promise<{ placement?: Placement; isNew: boolean }> {
   const existing = await db.describe(destination.table);
   const hasFields = destination.fields.length > 0;
+  if (!existing && destination.update) {
+    throw new InvalidError(`${destination.where}.table: there is no table "${destination.table}" to update.`);
+  }
   if (!existing && !hasFields) return { isNew: true };
   const fillers = hasFields ? fillersOf(destination, load.address.variables) : [];
   const schema = existing ?? (await designTable(load, destination, fillers, db.dialect));

@@ -2,13 +2,15 @@ import { RowSet } from '../../datasets/row-set';
 import { connect } from '#connectors/databases/connect';
 import { Replaced, type Database, type OnWait } from '#connectors/databases/driver/database';
 import { parentsFirst } from '#connectors/databases/parents-first';
-import { checkSettings, place } from './check-load';
+import { checkSettings, ledgerUseOf, place } from './check-load';
 import { EBATCH, openEbatch, requireLoaded } from './ebatch';
 import { EarlierLoads } from './earlier-loads';
 import { readEntry, rowsOf, writeEntry, type Entry } from './ledger';
-import type { Load, Outcome, RefusedRow } from './load';
+import { listed } from '#rows/names';
+import { updatesRows, type Load, type Outcome, type RefusedRow } from './load';
 import { TableWriting, type Allowance, type Feed } from './table-writing';
-import { plainRowReader } from './plain-rows';
+import type { Placement } from './placement';
+import { plainRowReader, type PlainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
 import { readerOf, surveyValues } from './survey-values';
 import { TakeBack } from './take-back';
@@ -36,7 +38,7 @@ export async function deliverLoad(
 ): Promise<Outcome> {
   checkSettings(load);
   await using db = await connect(load.address, 'create', signal, { owner: { id: load.id, attempt }, onWait });
-  await db.ledger.create();
+  await db.ledger.create(ledgerUseOf(load));
   await db.begin();
   await db.lock(`load ${load.id}`);
   const entry = await readEntry(db, load.id);
@@ -62,9 +64,9 @@ export async function deliverLoad(
   const precedents = feeds.flatMap((feed) => feed.precedents);
   const rows = rowsOf(writing) - takeBack.removed;
   const repeatOf = earlier && !entry && rows === 0 ? (earlier.outcome.repeatOf ?? earlier.runId) : undefined;
-  const outcome = { committed: true, ebatch, tables: writing.tables, repeatOf, rejects: writing.rejects, precedents };
+  const outcome = { committed: true, ebatch, tables: writing.tables, repeatOf, rejects: writing.rejects, precedents, warnings: feeds.flatMap(warningsOf) };
   const tables = [...new Set([...(entry?.tables ?? []), ...feeds.map(({ placement }) => placement.schema.name)])];
-  await writeEntry(db, load, { tables, delivered: writing.delivered, outcome, rows: (entry?.rows ?? 0) + rows });
+  await writeEntry(db, load, { tables, delivered: writing.delivered, outcome, rows: (entry?.rows ?? 0) + rows, updates: updatesOf(entry, feeds, writing) });
   await sameContent?.add(load.id, ebatch);
   if (ebatch && !repeatOf) await db.ledger.countLoad(ebatch, rows);
   await approve();
@@ -72,9 +74,38 @@ export async function deliverLoad(
   return outcome;
 }
 
+function updatesOf(entry: Entry | undefined, feeds: Feed[], { tables }: TableWriting): Entry['updates'] {
+  const placements = feeds.map(({ placement }) => placement);
+  if (!placements.some(({ destination }) => updatesRows(destination))) return entry?.updates;
+  const earlier = entry?.updates ?? { rows: 0, only: [] };
+  const inserted = [
+    ...(entry?.tables.filter((table) => !earlier.only.includes(table)) ?? []),
+    ...placements.flatMap(({ destination, schema }) => (destination.update ? [] : schema.name)),
+  ];
+  const all = new Set([...earlier.only, ...placements.map(({ schema }) => schema.name)]);
+  return {
+    rows: tables.reduce((sum, { updated }) => sum + updated, earlier.rows),
+    only: [...all].filter((table) => !inserted.includes(table)),
+  };
+}
+
+function warningsOf({ placement: { leftOut, destination } }: Feed): string[] {
+  if (leftOut.length === 0) return [];
+  return [`Table ${destination.table} has no column for these fields of the replies, which were not written: ${listed(leftOut)}.`];
+}
+
+/** The short cut knows nothing of blanks and echoes, so an update takes it only for rows that have neither. */
+function forUpdate({ assignments }: Placement, readPlain: PlainRowReader): PlainRowReader {
+  if (assignments.some(({ update }) => update?.echoes !== undefined)) return () => undefined;
+  return (encoded) => {
+    const row = readPlain(encoded);
+    return row?.values.includes(null) ? undefined : row;
+  };
+}
+
 /** A redrive adds to the ebatch of its first round. That stays locked, so a rollback waits for the load. */
 async function ebatchFor(db: Database, load: Load, entry: Entry | undefined): Promise<number | undefined> {
-  if (!entry?.ebatch) return load.ebatch && openEbatch(db, load.ebatch);
+  if (!entry?.ebatch) return load.ebatch && openEbatch(db, load.ebatch, load.destinations.some(updatesRows));
   await requireLoaded(db, entry.ebatch, { lock: true });
   return entry.ebatch;
 }
@@ -100,9 +131,9 @@ async function prepare(db: Database, load: Load): Promise<Feed[]> {
       placement,
       precedents: readerOf(load, destination).learned(conventions),
       convert: rowConverter(load, placement, conventions),
-      readPlain: plainRowReader(load, placement, conventions),
+      readPlain: destination.update ? forUpdate(placement, plainRowReader(load, placement, conventions)) : plainRowReader(load, placement, conventions),
       // An update that came late would overwrite the rows after it.
-      retries: refersToItself && destination.onConflict !== 'UPDATE',
+      retries: refersToItself && !updatesRows(destination),
     });
   }
   if (feeds.length < 2) return feeds;

@@ -3,7 +3,7 @@ import type { LoadContent } from '#contracts/executor';
 import { PreconditionError } from '#platform/errors';
 import type { Database } from '#connectors/databases/driver/database';
 import { readEntry, type Entry } from './ledger';
-import type { Load } from './load';
+import { updatesRows, type Load } from './load';
 import type { Feed } from './table-writing';
 import { presenceOf } from './presence';
 
@@ -43,7 +43,7 @@ export class EarlierLoads {
     for (const id of new Set([...Object.values(this.ids).reverse(), content.sameAs])) {
       const entry = await readEntry(db, id);
       if (!entry || !feeds.every(({ placement }) => entry.tables.includes(placement.schema.name))) continue;
-      const presence = await presenceOf(db, entry, feeds);
+      const presence = await presenceOf(db, entry, feeds.filter(({ placement }) => !updatesRows(placement.destination)));
       if (presence === 'all') return entry;
       if (presence === 'some') throw partlyThere(entry);
     }

@@ -1,22 +1,18 @@
 import { PreconditionError } from '#platform/errors';
 import type { Database } from '#connectors/databases/driver/database';
 import type { Stamp } from '#connectors/databases/driver/loaded-rows';
+import { entryOf } from './ledger';
+import type { Ebatch } from './load';
 import { expandTemplate } from '#job/templates/template';
 import type { TableColumn, TableSchema } from '#connectors/databases/driver/tables';
 
 export const EBATCH = 'ebatch';
 
-/** The ebatch that a load's rows belong to. */
-export interface Ebatch {
-  eddFile: string;
-  eddType: string;
-  /** Whether to join an ebatch of the same `eddFile` that has not been rolled back. */
-  reuse: boolean;
-}
-
 export interface EbatchContext {
   jobName: string;
   runId: string;
+  /** Whether the job updates rows, which gives each of its runs an ebatch of its own by default. */
+  updates?: boolean;
   /** The job's own, and `fileVariables` if the input is a file. */
   variables: ReadonlyMap<string, string>;
 }
@@ -28,7 +24,7 @@ export function ebatchOf(settings: Partial<Ebatch> | undefined, context: EbatchC
   const eddFile = expandTemplate(settings?.eddFile ?? usualFile, variables, 'ebatch.eddFile');
   if (eddFile === '') return undefined;
   const eddType = expandTemplate(settings?.eddType || 'Live {processor}', variables, 'ebatch.eddType');
-  return { eddFile, eddType, reuse: settings?.reuse ?? true };
+  return { eddFile, eddType, reuse: settings?.reuse ?? !context.updates };
 }
 
 export function ebatchColumn({ columns }: TableSchema): TableColumn | undefined {
@@ -42,9 +38,12 @@ export function stampOf(schema: TableSchema, ebatch: number | undefined): Stamp 
 }
 
 /** The number for a load's rows. Loads that may share it take turns, so the second finds the ebatch of the first. */
-export async function openEbatch(db: Database, { eddFile, eddType, reuse }: Ebatch): Promise<number> {
+export async function openEbatch(db: Database, { eddFile, eddType, reuse }: Ebatch, updates: boolean): Promise<number> {
   if (reuse) await db.lock(`batch ${eddFile}`);
-  return (reuse && (await db.ledger.lockEbatchNamed(eddFile))) || db.ledger.addEbatch(eddFile, eddType);
+  const open = reuse ? await db.ledger.lockEbatchNamed(eddFile) : undefined;
+  // A load that only inserts stays out of an update's ebatch, so that each can be rolled back alone.
+  const joins = open && (updates || !(await db.ledger.loads('ebatch', open, 1)).some((first) => entryOf(first).updates));
+  return joins ? open : db.ledger.addEbatch(eddFile, eddType);
 }
 
 /** Refuses a redrive into an ebatch that was rolled back. With `lock`, a rollback waits for the transaction. */

@@ -10,6 +10,8 @@ export interface Entry extends Omit<LoadRecord, 'id' | 'delivered' | 'outcome'> 
   input: LoadedInput | undefined;
   /** How many it has put into its tables, in all rounds. */
   rows: number;
+  /** Set if it can change rows: how many of `rows` it has updated, and the tables to which it adds none. */
+  updates: { rows: number; only: string[] } | undefined;
   /** The source rows that no later round loads again. */
   delivered: RowSet;
   /** Of the last round. */
@@ -36,15 +38,15 @@ export function rowsOf({ tables }: { tables: { rows: number }[] }): number {
 
 /** The parts of an entry that have no column of their own are stored with its outcome. */
 export function entryOf(record: LoadRecord): Entry {
-  const { input, rows, ...outcome } = JSON.parse(record.outcome) as Outcome & Partial<Pick<Entry, 'input' | 'rows'>>;
-  return { ...record, input, rows: rows ?? rowsOf(outcome), delivered: RowSet.parse(record.delivered), outcome };
+  const { input, rows, updates, ...outcome } = JSON.parse(record.outcome) as Outcome & Partial<Pick<Entry, 'input' | 'rows' | 'updates'>>;
+  return { ...record, input, updates, rows: rows ?? rowsOf(outcome), delivered: RowSet.parse(record.delivered), outcome };
 }
 
 export function writeEntry(
   db: Database,
   { id, runId, round, input }: Load,
-  { tables, delivered, outcome, rows }: Pick<Entry, 'tables' | 'delivered' | 'outcome' | 'rows'>,
+  { tables, delivered, outcome, rows, updates }: Pick<Entry, 'updates' | 'tables' | 'delivered' | 'outcome' | 'rows'>,
 ): Promise<void> {
-  const stored = { delivered: delivered.toString(), outcome: JSON.stringify({ ...outcome, input, rows }) };
+  const stored = { delivered: delivered.toString(), outcome: JSON.stringify({ ...outcome, input, rows, updates }) };
   return db.ledger.saveLoad({ id, runId, round, ebatch: outcome.ebatch, tables, ...stored });
 }

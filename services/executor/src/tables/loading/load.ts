@@ -2,9 +2,9 @@ import type { Convention } from '#contracts/batch_processor';
 import type { Layout, Origin, Precedent } from '#contracts/dataset';
 import type { LoadContent } from '#contracts/executor';
 import type { Input, Job_Blanks } from '#contracts/job';
+import type { LoadReport_Table } from '#contracts/run';
 import type { EncodedRow, Row } from '#rows/block';
 import type { Failure } from '#rows/reject';
-import type { Ebatch } from './ebatch';
 import type { DatabaseAddress } from '#connectors/databases/connect';
 
 /** What one job of one run puts into one database. */
@@ -31,6 +31,14 @@ export interface Load {
   lastRow: number;
 }
 
+/** The ebatch that a load's rows belong to. */
+export interface Ebatch {
+  eddFile: string;
+  eddType: string;
+  /** Whether to join an ebatch of the same `eddFile` that has not been rolled back. */
+  reuse: boolean;
+}
+
 /** What a load read, as a rollback lists it. */
 export interface LoadedInput {
   name: string;
@@ -45,6 +53,8 @@ export interface Destination {
   table: string;
   key: string[];
   onConflict: 'UNSPECIFIED' | 'REJECT' | 'SKIP' | 'UPDATE';
+  /** Set with `action: UPDATE`. */
+  update?: UpdateSettings | undefined;
   /** Table column to its source, as in `Job.mapping`. */
   mapping?: Record<string, string>;
   /** Table column to a value for every row, as in `Job.parameters`. */
@@ -55,6 +65,30 @@ export interface Destination {
   rows?: () => AsyncIterable<EncodedRow[]>;
   /** What `checkLoad` found in these same rows, which saves reading them once more. */
   conventions?: Conventions;
+}
+
+export interface UpdateSettings {
+  unchanged: string[];
+  /** For each of the destination's fields. */
+  origins: FieldOrigin[];
+  /** Whether no schema says what the replies hold. Keys for which the table has no column are then left out. */
+  openEnded?: boolean;
+  /** Whether a reply's empty text cannot be told from a field that is unset, as in protobuf. */
+  emptyIsUnset?: boolean;
+}
+
+export interface FieldOrigin {
+  /** Without a prefix such as `reply.`. */
+  name: string;
+  /** An `input` field is never written, a `reply` field unless it echoes the input, and a `chosen` one always. */
+  from: 'input' | 'reply' | 'chosen';
+  /** The name of the input's column that a reply's field may be an echo of. */
+  echoes?: string;
+}
+
+/** Whether it can change rows that were there before. */
+export function updatesRows({ update, onConflict }: Pick<Destination, 'update' | 'onConflict'>): boolean {
+  return update !== undefined || onConflict === 'UPDATE';
 }
 
 export type Results = Pick<Destination, 'fields' | 'rows'>;
@@ -68,8 +102,9 @@ export interface Outcome {
   /** False if more rows were refused than allowed. Then nothing has changed, and there may be more such rows. */
   committed: boolean;
   ebatch: number | undefined;
-  /** For this round. `skipped` counts the rows that `onConflict: SKIP` passed over. */
-  tables: { table: string; rows: number; skipped: number }[];
+  /** For this round. An outcome that is older than `updated` lacks it. */
+  tables: LoadReport_Table[];
+  warnings?: string[];
   /** See `LoadReport.repeatOf`. */
   repeatOf?: string | undefined;
   /** In input order. */

@@ -7,6 +7,7 @@ import type { Value } from '#connectors/databases/driver/tables';
 import { converterFor, elementsConverter } from './converters';
 import type { Conventions, Load } from './load';
 import type { Placement } from './placement';
+import { updateReader } from './update-values';
 import type { Filler } from './fillers';
 
 /**
@@ -18,7 +19,7 @@ export function rowConverter(
   placement: Placement,
   conventions: Conventions,
 ): (cells: Cell[]) => Value[] {
-  const columns = placement.assignments.map(({ column, source, emptyIsNull }) => {
+  const columns = placement.assignments.map(({ column, source, emptyIsNull, update }) => {
     const { uses, read } = source;
     const settings = uses.length === 0 ? inputForConstant(input, read([]) as string) : input;
     const convention = conventionOf(source, conventions);
@@ -30,14 +31,14 @@ export function rowConverter(
     } catch (error) {
       throw error instanceof ValueError ? new InvalidError(`${source.setting}: ${error.message}.`) : error;
     }
-    return { name: column.name, read, convert, emptyIsNull };
+    return { name: column.name, read, convert, emptyIsNull, forUpdate: update && updateReader(update, column.kind, convert) };
   });
   return (cells) => {
     const values: Value[] = [];
     try {
-      for (const { read, convert, emptyIsNull } of columns) {
+      for (const { read, convert, emptyIsNull, forUpdate } of columns) {
         const cell = read(cells);
-        values.push(emptyIsNull && cell === '' ? null : convert(cell));
+        values.push(forUpdate ? forUpdate(cell, cells) : emptyIsNull && cell === '' ? null : convert(cell));
       }
       return values;
     } catch (error) {

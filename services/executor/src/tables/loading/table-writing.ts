@@ -4,11 +4,13 @@ import { oneAhead } from '#platform/one-ahead';
 import { decodeRow, type Row } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import type { Failure } from '#rows/reject';
+import { Upserter } from '#connectors/databases/driver/updates';
 import { ValueError } from '#rows/values/value-error';
 import { RowSet } from '../../datasets/row-set';
 import type { Database } from '#connectors/databases/driver/database';
 import type { Value, Writer } from '#connectors/databases/driver/tables';
 import type { Outcome, RefusedRow } from './load';
+import { lookUp } from './look-up';
 import type { Placement } from './placement';
 import type { PlainRowReader } from './plain-rows';
 
@@ -84,9 +86,12 @@ export class TableWriting {
   }
 
   private async write(feed: Feed): Promise<void> {
-    const { schema, filled, ebatch, onConflict, destination } = feed.placement;
-    const writer = this.db.writer({ table: schema.name, columns: ebatch ? [...filled, ebatch] : filled, onConflict });
-    const counts = { table: destination.table, rows: 0, skipped: 0 };
+    const { destination } = feed.placement;
+    const { delivered } = this.earlier;
+    // Looking up the rows of earlier rounds notes their keys, so a row that repeated one is not let in by a redrive.
+    if (destination.update && !delivered.isEmpty) await lookUp(this.db, feed, (number) => delivered.has(number));
+    const writer = this.writerFor(feed);
+    const counts = { table: destination.table, rows: 0, skipped: 0, updated: 0 };
     this.tables.push(counts);
 
     const putOff: Chunk[] = [];
@@ -94,6 +99,7 @@ export class TableWriting {
       const later = new Chunk();
       const written = await writer.write(rows);
       counts.rows += written.rows;
+      counts.updated += written.updated ?? 0;
       counts.skipped += rows.length - written.rows - written.refused.length;
       for (const { index, ...failure } of written.refused) {
         const source = { number: numbers[index]!, line: lines[index]! };
@@ -114,6 +120,18 @@ export class TableWriting {
       before = counts.rows;
       for (const chunk of putOff.splice(0)) await send(chunk, isGaining);
     }
+  }
+
+  private writerFor({ placement }: Feed): Writer {
+    const { db } = this;
+    const { schema, filled, ebatch, onConflict, destination } = placement;
+    const update = placement.asUpdate(this.ebatch);
+    if (destination.update) return update.columns.length > 0 ? db.updater(update) : writingNothing(db.updater(update));
+    const insertion = { table: schema.name, columns: ebatch ? [...filled, ebatch] : filled };
+    // With no old values to keep, the database's own way of settling conflicts is the fastest.
+    if (!this.ebatch || !onConflict?.overwrite.length) return db.writer({ ...insertion, onConflict });
+    const places = [...update.key, ...update.columns].map((column) => filled.indexOf(column));
+    return new Upserter(db.updater(update), db.writer(insertion), places);
   }
 
   private async *chunks(feed: Feed, writer: Writer): AsyncGenerator<Chunk> {
@@ -155,4 +173,12 @@ export class TableWriting {
     this.lastRefused = Math.max(this.lastRefused, number);
     this.refused.set(number, { number, line, code, message: `Table ${placement.destination.table}: ${message}` });
   }
+}
+
+/** For an update whose replies have had no fields. Its rows are still looked for. */
+function writingNothing(finder: Writer): Writer {
+  return {
+    encode: (values, arePlain) => finder.encode(values, arePlain),
+    write: async (rows) => ({ rows: 0, refused: (await finder.write(rows)).refused }),
+  };
 }

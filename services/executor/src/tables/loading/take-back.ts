@@ -1,13 +1,13 @@
 import { PreconditionError } from '#platform/errors';
-import { decodeRow, rowNumber } from '#rows/block';
+import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { RowSet } from '../../datasets/row-set';
 import type { Database } from '#connectors/databases/driver/database';
 import type { StagedRows } from '#connectors/databases/driver/staged-rows';
-import type { ForeignKey } from '#connectors/databases/driver/tables';
+import { BLANK, type ForeignKey } from '#connectors/databases/driver/tables';
 import { changedRows } from './changed-rows';
 import { stampOf } from './ebatch';
 import { unlessUnfit } from './row-converter';
-import type { Load } from './load';
+import { updatesRows, type Load } from './load';
 import type { Feed } from './table-writing';
 import type { Placement } from './placement';
 
@@ -49,7 +49,7 @@ export class TakeBack {
     const stays = areInterdependent(loaded, keys) ? new RowSet() : kept;
     for (const feed of loaded.toReversed()) {
       const { staged, count } = await this.stage('rowcall_old', feed, (row) => delivered.has(row) && !stays.has(row));
-      if (feed.placement.destination.onConflict === 'UPDATE')
+      if (updatesRows(feed.placement.destination))
         await this.requireOverwritten(feed, staged, successor(feed));
       else if (count > 0) await this.remove(feed.placement, staged, count, keys);
       await staged.drop();
@@ -58,12 +58,15 @@ export class TakeBack {
   }
 
   private async stage(name: string, { placement, convert }: Feed, isWanted: (number: number) => boolean) {
-    const [staged, writer] = await this.db.stage(name, placement.schema, placement.filled);
+    // An update's values start with its key, which is all that its rows are compared by.
+    const columns = placement.destination.update ? placement.asUpdate(undefined).key : placement.filled;
+    const [staged, writer] = await this.db.stage(name, placement.schema, columns);
+    const valuesOf = (row: EncodedRow) => convert(decodeRow(row).cells).slice(0, columns.length).map((value) => (value === BLANK ? null : value));
     let count = 0;
     for await (const page of placement.destination.rows?.() ?? []) {
       const rows = page
         .filter((row) => isWanted(rowNumber(row)))
-        .map((row) => unlessUnfit(() => writer.encode(convert(decodeRow(row).cells), false)))
+        .map((row) => unlessUnfit(() => writer.encode(valuesOf(row), false)))
         .filter((row) => row !== undefined);
       if (rows.length > 0) count += (await writer.write(rows)).rows;
     }
@@ -94,6 +97,7 @@ export class TakeBack {
     const left = await old.keyMissingFrom(now, placement.key);
     await now?.drop();
     if (!left) return;
+    if (placement.destination.update) throw refusal(`it no longer gives the row ${JSON.stringify(left)}, which it has updated`);
     throw new PreconditionError(
       `The script no longer gives the row ${JSON.stringify(left)}, which it has put into table ${placement.schema.name}. ` +
         'It may have been there before, so onConflict: UPDATE does not delete it. Delete it, and redrive again. Nothing was loaded.',

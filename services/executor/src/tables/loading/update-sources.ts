@@ -1,0 +1,49 @@
+import { Columns } from '#rows/columns';
+import type { TableColumn } from '#connectors/databases/driver/tables';
+import type { Filler } from './fillers';
+import type { FieldOrigin, UpdateSettings } from './load';
+
+export type UpdateSource = Filler & { from: FieldOrigin['from']; echoes: number | undefined };
+
+/** Sorts out which of an update's fields find a row, and which are written to it. */
+export class UpdateSources {
+  private readonly all: UpdateSource[];
+  private readonly finders = new Set<UpdateSource>();
+
+  constructor(
+    { origins }: UpdateSettings,
+    fillers: Filler[],
+    private readonly columnFor: (name: string) => TableColumn | undefined,
+    where: string,
+  ) {
+    const ofInput = origins.flatMap(({ name, from }, index) => (from === 'input' ? { name, index } : []));
+    const inputs = new Columns(ofInput.map(({ name }) => name));
+    this.all = fillers.map((filler) => {
+      if (filler.setting) return { ...filler, from: 'chosen', echoes: undefined };
+      const { name, from, echoes } = origins[filler.field!.index]!;
+      const namesake = echoes === undefined ? undefined : (inputs.find(echoes, where) ?? inputs.find(name, where));
+      return { ...filler, column: name, from, echoes: namesake && ofInput[namesake.index]!.index };
+    });
+  }
+
+  /** A reply gives the key only if nothing else does, since a service's `id` may be its own. */
+  ofKey(column: TableColumn): UpdateSource | undefined {
+    return this.take(column, ['chosen', 'input', 'reply']);
+  }
+
+  ofUnchanged(column: TableColumn): UpdateSource | undefined {
+    return this.take(column, ['input', 'chosen']);
+  }
+
+  /** Call it once the key and the unchanged columns have taken theirs. */
+  get written(): UpdateSource[] {
+    return this.all.filter((source) => source.from !== 'input' && !this.finders.has(source));
+  }
+
+  private take(column: TableColumn, preferred: FieldOrigin['from'][]): UpdateSource | undefined {
+    const fitting = this.all.filter((source) => this.columnFor(source.column) === column);
+    const [taken] = preferred.flatMap((from) => fitting.filter((source) => source.from === from));
+    if (taken) this.finders.add(taken);
+    return taken;
+  }
+}

@@ -1,0 +1,72 @@
+import type { Binding } from '#contracts/batch_processor';
+import type { Job } from '#contracts/job';
+import { hasSideEffects, isCopy } from '#job/kinds/kinds';
+import { decodeRow, encodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import type { Destination, FieldOrigin, Results } from './loading/load';
+
+/**
+ * Gives a destination its results. An update also learns where each field comes from, and gets the input's columns
+ * beside them, since its key and its `unchanged` columns need not be among the output's fields.
+ */
+export function withResults(
+  destination: Destination,
+  { fields, rows }: Results,
+  { job, binding }: { job: Job; binding: Binding },
+  input: Required<Results> & { total: number },
+): Destination {
+  if (!destination.update || !rows || fields.length === 0) return { ...destination, fields, rows };
+  const isDefault = !job.output?.fields.length && (hasSideEffects(job) || isCopy(job));
+  const origins = fields.map((field, at): FieldOrigin => {
+    if (!hasSideEffects(job) || (binding.outputColumns[at] ?? -1) >= 0) {
+      return isDefault ? { name: field, from: isCopy(job) ? 'chosen' : 'input' } : { name: field.replace(/^input\./, ''), from: 'chosen' };
+    }
+    const name = field.replace(/^(reply\.)+/, '');
+    return { name, from: 'reply', echoes: (Object.hasOwn(job.mapping, name) && job.mapping[name]) || name };
+  });
+  const added = isDefault ? [] : input.fields;
+  const update = {
+    ...destination.update,
+    origins: [...origins, ...added.map((name): FieldOrigin => ({ name, from: 'input' }))],
+    openEnded: binding.openEnded,
+    emptyIsUnset: job.grpc !== undefined,
+  };
+  return {
+    ...destination,
+    update,
+    fields: [...fields, ...added.map((name) => `input.${name}`)],
+    rows: isDefault ? rows : () => besideInput(rows(), fields.length, input.rows(), input.total),
+  };
+}
+
+/** A row that a script's `drain` routed is numbered past the input's, and gets none of its cells. */
+async function* besideInput(
+  results: AsyncIterable<EncodedRow[]>,
+  width: number,
+  input: AsyncIterable<EncodedRow[]>,
+  total: number,
+): AsyncGenerator<EncodedRow[]> {
+  const pages = input[Symbol.asyncIterator]();
+  let [page, at]: [EncodedRow[], number] = [[], 0];
+  async function inputRow(number: number): Promise<EncodedRow | undefined> {
+    for (;;) {
+      while (at < page.length && rowNumber(page[at]!) < number) at++;
+      if (at < page.length) return page[at];
+      const next = await pages.next();
+      if (next.done) return undefined;
+      [page, at] = [next.value, 0];
+    }
+  }
+  try {
+    for await (const rows of results) {
+      const joined: EncodedRow[] = [];
+      for (const row of rows.map(decodeRow)) {
+        const source = row.number <= total ? await inputRow(row.number) : undefined;
+        row.cells.length = width;
+        joined.push(encodeRow({ ...row, cells: [...row.cells, ...(source ? decodeRow(source).cells : [])] }));
+      }
+      yield joined;
+    }
+  } finally {
+    await pages.return?.();
+  }
+}
