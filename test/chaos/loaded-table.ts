@@ -8,13 +8,8 @@ import { postgresWarehouse, sqliteWarehouse } from '../support/warehouse';
  * trial while rows are on their way in.
  */
 export async function openTable(folder, trial, refused = []) {
-  const inPostgres = process.env.TEST_POSTGRES_URL && trial.random.fork('engine').between(1, 3) > 1;
-  const db = inPostgres ? await postgresWarehouse() : sqliteWarehouse(join(folder, 'warehouse.db'));
+  const { db, database, close } = await openDatabase(folder, trial, () => trial.reach('delivery'));
   await db.sql(`CREATE TABLE scores (id integer CHECK (id NOT IN (${[0, ...refused].join()})), ebatch bigint)`);
-  const onLoad = () => trial.reach('delivery');
-  const { database, close } = inPostgres
-    ? await behindProxy(db.database, onLoad)
-    : watchJournal(db.database, folder, onLoad);
 
   return {
     output: { database, table: 'scores', fields: ['id'] },
@@ -28,11 +23,18 @@ export async function openTable(folder, trial, refused = []) {
   };
 }
 
+/** An empty database. `onWrite` is called while rows are on their way in through `database`, its address. */
+export async function openDatabase(folder, trial, onWrite) {
+  const inPostgres = process.env.TEST_POSTGRES_URL && trial.random.fork('engine').between(1, 3) > 1;
+  const db = inPostgres ? await postgresWarehouse() : sqliteWarehouse(join(folder, 'warehouse.db'));
+  return { db, ...(inPostgres ? await behindProxy(db.database, onWrite) : watchJournal(db.database, folder, onWrite)) };
+}
+
 async function behindProxy(database, onLoad) {
   const url = new URL(database);
   const proxy = await startProxy(Number(url.port));
   url.port = String(proxy.port);
-  proxy.onRequest = (chunk) => /\bCOPY\b|INSERT INTO rowcall_loads/.test(chunk) && onLoad();
+  proxy.onRequest = (chunk) => /\bCOPY\b|INSERT INTO rowcall_loads|DELETE FROM rowcall_undo/.test(chunk) && onLoad();
   return { database: url.href, close: proxy.close };
 }
 

@@ -47,8 +47,8 @@ test("a logger's rows land once with their batch, come out by rollback, and go i
   await completes(4);
   expect(await readings()).toEqual(['1 0.5 2', '2 0.0 2', '3 1.5 2', '4 2.5 2']);
 
-  const overwriting = { table: 't', database: 'site.db', key: ['id'], onConflict: 'UPDATE' };
-  await expect(client.definitions.apply({ name: 'bad', output: overwriting })).rejects.toThrow('needs ebatch off');
+  const overwriting = { table: 't', database: 'site.db', onConflict: 'UPDATE' };
+  await expect(client.definitions.apply({ name: 'bad', output: overwriting })).rejects.toThrow('needs output.key');
 });
 
 test('the command loads a file beside its job, and lists and rolls back its batch', async () => {

@@ -26,7 +26,9 @@ async function withCustomers(warehouse) {
   db = await warehouse;
   await db.sql(`CREATE TABLE customers (id integer PRIMARY KEY, email text NOT NULL, tier text, score real,
     updated_at timestamp DEFAULT '2026-01-01T10:00:00.123456')`);
-  await db.sql(`INSERT INTO customers (id, email, tier) VALUES (1, 'a@x', 'old'), (2, 'b@x', 'old'), (3, 'c@x', 'old')`);
+  await db.sql(
+    `INSERT INTO customers (id, email, tier) VALUES (1, 'a@x', 'old'), (2, 'b@x', 'old'), (3, 'c@x', 'old')`,
+  );
 }
 
 const ORIGINAL = ['1 a@x old null', '2 b@x old null', '3 c@x old null'];
@@ -55,32 +57,45 @@ describeWithPostgres('in PostgreSQL', () => {
   /** The database's address for a new role, after these statements. */
   async function asRole(statements) {
     const role = `r${randomUUID().slice(0, 8)}`;
-    await db.sql(`CREATE ROLE ${role} LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC; ${statements.replaceAll('$role', role)}`);
+    await db.sql(
+      `CREATE ROLE ${role} LOGIN; REVOKE CREATE ON SCHEMA public FROM PUBLIC; ${statements.replaceAll('$role', role)}`,
+    );
     return db.database.replace('rowcall@', `${role}@`);
   }
 
   test.each([
     ['in the public schema', /GRANT [^;]*;/g, 'public'],
     ['in a schema of their own', /(GRANT [^;]*customers|CREATE SCHEMA)[^;]*;/g, 'rowcall'],
-  ])('missing privileges are named before any call, and the remedies put our tables %s', async (_, remedies, schema) => {
-    using service = await startHttpTarget();
-    const job = { input: query('id'), http: service.http, output: update({ database: await asRole(''), fields: ['score'] }) };
-    const { message } = await client.run(job, { dryRun: true }).catch((error) => error);
-    expect(message).toMatch(/GRANT SELECT, UPDATE ON public.customers TO r\w+;.*GRANT CREATE ON SCHEMA public/);
-    await expect(client.run(job)).rejects.toThrow(message);
-    expect(service.calls).toEqual([]);
+  ])(
+    'missing privileges are named before any call, and the remedies put our tables %s',
+    async (_, remedies, schema) => {
+      using service = await startHttpTarget();
+      const job = {
+        input: query('id'),
+        http: service.http,
+        output: update({ database: await asRole(''), fields: ['score'] }),
+      };
+      const { message } = await client.run(job, { dryRun: true }).catch((error) => error);
+      expect(message).toMatch(/GRANT SELECT, UPDATE ON public.customers TO r\w+;.*GRANT CREATE ON SCHEMA public/);
+      await expect(client.run(job)).rejects.toThrow(message);
+      expect(service.calls).toEqual([]);
 
-    for (const remedy of message.match(remedies)) await db.sql(remedy);
-    expect(await client.run(job)).toMatchObject({ result: 'COMPLETED' });
-    expect(await db.rows(`SELECT row_count FROM ${schema}.rowcall_batches`)).toEqual(['3']);
-    await client.batches.rollback(job.output.database, 1);
-    expect(await all()).toEqual(ORIGINAL);
-  });
+      for (const remedy of message.match(remedies)) await db.sql(remedy);
+      expect(await client.run(job)).toMatchObject({ result: 'COMPLETED' });
+      expect(await db.rows(`SELECT row_count FROM ${schema}.rowcall_batches`)).toEqual(['3']);
+      await client.batches.rollback(job.output.database, 1);
+      expect(await all()).toEqual(ORIGINAL);
+    },
+  );
 
   test('an insert needs its sequence, and a read-only session is refused', async () => {
-    const database = await asRole('CREATE TABLE t (n serial, a text, ebatch bigint); GRANT ALL ON t, customers TO $role');
+    const database = await asRole(
+      'CREATE TABLE t (n serial, a text, ebatch bigint); GRANT ALL ON t, customers TO $role',
+    );
     const input = { text: 'a\nx\n' };
-    await expect(client.run({ input, output: { database, table: 't' } })).rejects.toThrow('GRANT USAGE ON SEQUENCE t_n_seq');
+    await expect(client.run({ input, output: { database, table: 't' } })).rejects.toThrow(
+      'GRANT USAGE ON SEQUENCE t_n_seq',
+    );
     const readOnly = await asRole('ALTER ROLE $role SET default_transaction_read_only = on');
     await expect(client.run({ input, output: { database: readOnly, table: 't' } })).rejects.toThrow('read-only');
   });
@@ -101,7 +116,8 @@ describeWithPostgres('in PostgreSQL', () => {
   test('a view is updated if it can be, and otherwise refused', async () => {
     await db.sql(`CREATE VIEW plain AS SELECT id, email, tier, upper(tier) AS loud FROM customers;
       CREATE VIEW totals AS SELECT tier, count(*) AS id FROM customers GROUP BY tier`);
-    const run = (table, text, key = ['id']) => client.run({ input: { text }, output: update({ table, key }), maxFailures: 1 });
+    const run = (table, text, key = ['id']) =>
+      client.run({ input: { text }, output: update({ table, key }), maxFailures: 1 });
     await expect(run('totals', 'id,tier\n1,x\n')).rejects.toThrow('is a view that takes no UPDATE');
     await expect(run('plain', 'id,loud\n1,x\n')).rejects.toThrow('cannot be written');
     expect(await rejectsOf(await run('plain', 'tier,email\nold,x\n', ['tier']))).toEqual(['2 CONFLICT']);
@@ -114,8 +130,13 @@ describeWithPostgres('in PostgreSQL', () => {
   test("a query's arrays and JSON keep their structure", async () => {
     using service = await startHttpTarget();
     const columns = `id, ARRAY['a b', 'c"', NULL] AS tags, '{{1,2},{3,9007199254740993}}'::int8[] AS grid, '{"k": [1]}'::jsonb AS doc`;
-    await client.run({ input: query(columns), http: { ...service.http, body: { tags: '{tags}', grid: '{grid}', doc: '{doc}' } } });
-    expect(service.calls[0].body.replaceAll(': ', ':')).toBe('{"tags":["a b","c\\"",null],"grid":[[1,2],[3,9007199254740993]],"doc":{"k":[1]}}');
+    await client.run({
+      input: query(columns),
+      http: { ...service.http, body: { tags: '{tags}', grid: '{grid}', doc: '{doc}' } },
+    });
+    expect(service.calls[0].body.replaceAll(': ', ':')).toBe(
+      '{"tags":["a b","c\\"",null],"grid":[[1,2],[3,9007199254740993]],"doc":{"k":[1]}}',
+    );
   });
 });
 
@@ -141,7 +162,10 @@ function declareUpdates() {
     });
     const run = await client.run({ input: query(), http: service.http, output: update(), maxFailures: 1 });
     expect(run).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 2, rejected: 1 } });
-    expect(run.report).toMatchObject({ load: { ebatch: 1, tables: [{ rows: 2, updated: 2 }] }, warnings: expect.arrayContaining([expect.stringContaining('not written: trace')]) });
+    expect(run.report).toMatchObject({
+      load: { ebatch: 1, tables: [{ rows: 2, updated: 2 }] },
+      warnings: expect.arrayContaining([expect.stringContaining('not written: trace')]),
+    });
     expect(await rejectsOf(run)).toEqual(['2 NOT_FOUND']);
     expect(await all()).toEqual(['1 edited@x gold null', '3 c@x gold null']);
 
@@ -152,8 +176,16 @@ function declareUpdates() {
   test('a missing key and an accepted error leave their column alone, and a null clears it', async () => {
     const replies = [{ body: { score: 1 } }, { status: 404 }, { body: { tier: null } }];
     using service = await startHttpTarget({ answer: ({ id }) => replies[id - 1] });
-    const job = { input: query('id'), http: service.http, acceptCodes: ['404'], output: update({ fields: ['tier', 'score'] }) };
-    expect(await client.run(job)).toMatchObject({ result: 'COMPLETED', report: { load: { tables: [{ updated: 2, skipped: 1 }] } } });
+    const job = {
+      input: query('id'),
+      http: service.http,
+      accept: ['404'],
+      output: update({ fields: ['tier', 'score'] }),
+    };
+    expect(await client.run(job)).toMatchObject({
+      result: 'COMPLETED',
+      report: { load: { tables: [{ updated: 2, skipped: 1 }] } },
+    });
     expect(await all()).toEqual(['1 a@x old 1', '2 b@x old null', '3 c@x null null']);
   });
 
@@ -162,7 +194,11 @@ function declareUpdates() {
     ['AS_EMPTY', ['1 a@x  5', '2 b@x null null']],
     ['AS_NULL', ['1 a@x null 5', '2 b@x null null']],
   ])('with blanks: %s, a file gives %j', async (blanks, rows) => {
-    await client.run({ input: { text: 'id,tier,score\n1,,5\n2,\\N,\n', nullValues: ['\\N'] }, blanks, output: update() });
+    await client.run({
+      input: { text: 'id,tier,score\n1,,5\n2,\\N,\n', nullValues: ['\\N'] },
+      blanks,
+      output: update(),
+    });
     expect((await all()).slice(0, 2)).toEqual(rows);
   });
 
@@ -171,13 +207,23 @@ function declareUpdates() {
       before: () => db.sql("UPDATE customers SET updated_at = '2026-01-02T00:00:00' WHERE id = 2"),
     });
     const output = update({ unchanged: ['updated_at'], fields: ['tier'] });
-    const run = await client.run({ input: query('id, updated_at'), grpc: service.batched, batch: {}, output, maxFailures: 1 });
+    const run = await client.run({
+      input: query('id, updated_at'),
+      grpc: service.batched,
+      batch: {},
+      output,
+      maxFailures: 1,
+    });
     expect(await rejectsOf(run)).toEqual(['2 CHANGED']);
     expect(await all()).toEqual(['1 a@x plain null', '2 b@x old null', '3 c@x gold null']);
   });
 
   test('a repeated key stays a conflict in a redrive, which adds the other rows to the same batch', async () => {
-    const run = await client.run({ input: { text: 'id,tier\n1,first\n01,second\n4,late\n' }, output: update(), maxFailures: 2 });
+    const run = await client.run({
+      input: { text: 'id,tier\n1,first\n01,second\n4,late\n' },
+      output: update(),
+      maxFailures: 2,
+    });
     expect(await rejectsOf(run)).toEqual(['3 CONFLICT', '4 NOT_FOUND']);
     await db.sql("INSERT INTO customers (id, email, tier) VALUES (4, 'd@x', 'old')");
     const { json } = await command('redrive', run.id, '--json');
@@ -191,9 +237,15 @@ function declareUpdates() {
     using service = await startHttpTarget();
     const job = { input: { text: 'id\n1\n9\n' }, http: service.http, output: update() };
     const failed = await client.run(job, again());
-    expect(failed).toMatchObject({ result: 'FAILED', rows: { total: 2, succeeded: 0 }, report: { load: { notLoaded: 2 } } });
+    expect(failed).toMatchObject({
+      result: 'FAILED',
+      rows: { total: 2, succeeded: 0 },
+      report: { load: { notLoaded: 2 } },
+    });
     expect((await command('show', failed.id)).stdout).toContain('0 of 2 rows succeeded, 2 not loaded');
-    expect(await client.run({ ...job, maxFailures: 1 }, again())).toMatchObject({ rows: { succeeded: 1, rejected: 1 } });
+    expect(await client.run({ ...job, maxFailures: 1 }, again())).toMatchObject({
+      rows: { succeeded: 1, rejected: 1 },
+    });
     expect([service.calls.length, (await all())[0]]).toEqual([2, '1 a@x old 10']);
   });
 
@@ -203,7 +255,9 @@ function declareUpdates() {
     const dry = await runFile(job, '--dry-run');
     expect(dry.stderr).toMatch(/line 3: NOT_FOUND[^]*Would update 2 rows in customers/);
     const limited = await runFile(job, '--limit', '2');
-    expect(limited.stderr).toContain('line 2, customers (id = 1): score NULL → "10"\n  line 3, customers (id = 9): not found');
+    expect(limited.stderr).toContain(
+      'line 2, customers (id = 1): score NULL → "10"\n  line 3, customers (id = 9): not found',
+    );
     expect(await all()).toEqual(ORIGINAL);
     expect((await runFile(job)).stderr).toContain('Updated 2 rows in customers as batch 1.');
     expect(service.calls).toHaveLength(3);
@@ -219,24 +273,36 @@ function declareUpdates() {
     const refused = await command('rollback', '1', '--target', db.database);
     expect(refused.stderr).toMatch(/customers \(id = 2\)\. Nothing was changed\..*--skip-changed/);
     expect((await all())[0]).toBe('1 a@x new null');
-    expect((await command('rollback', '1', '--target', db.database, '--skip-changed')).stdout).toContain('1 row restored, 1 skipped');
+    expect((await command('rollback', '1', '--target', db.database, '--skip-changed')).stdout).toContain(
+      '1 row restored, 1 skipped',
+    );
     expect((await all()).slice(0, 2)).toEqual(['1 a@x old null', '2 b@x mine null']);
 
-    expect(await client.batches.dropUndo(db.database, { loadedBefore: new Date(0) })).toEqual({ ebatches: [], rows: 0 });
+    expect(await client.batches.dropUndo(db.database, { loadedBefore: new Date(0) })).toEqual({
+      ebatches: [],
+      rows: 0,
+    });
     expect((await command('drop-undo', '2', '--target', db.database)).stdout).toContain('4 rows, in batch 2');
     await expect(client.batches.rollback(db.database, 2)).rejects.toThrow('have been dropped');
   });
 
   test("a script's route updates by the input's key", async () => {
-    work.write('tiers.js', "export function execute(row, ctx) { ctx.route({ tier: row.email.toUpperCase() }); }");
-    const { stderr } = await runFile({ input: query(), script: { file: 'tiers.js' }, output: update({ unchanged: ['updated_at'] }) });
+    work.write('tiers.js', 'export function consume(row, ctx) { ctx.route({ tier: row.email.toUpperCase() }); }');
+    const { stderr } = await runFile({
+      input: query(),
+      script: { file: 'tiers.js' },
+      output: update({ unchanged: ['updated_at'] }),
+    });
     expect(stderr).toContain('Updated 3 rows');
     expect(await db.rows('SELECT tier FROM customers ORDER BY id')).toEqual(['A@X', 'B@X', 'C@X']);
   });
 
   test('planning and a rollback say which lock they are waiting for', async () => {
     work.write('locked.json', { name: 'locked', input: query('id, email AS tier'), output: update() });
-    for (const [args, subject] of [[['run', 'locked.json'], 'Planning locked'], [['rollback', '1', '--target', db.database], 'The rollback']]) {
+    for (const [args, subject] of [
+      [['run', 'locked.json'], 'Planning locked'],
+      [['rollback', '1', '--target', db.database], 'The rollback'],
+    ]) {
       const unlock = await lockCustomers();
       const waiting = work.start(...args, '--server', address);
       await until('the wait is shown', () => waiting.stderr.includes(`${subject} is waiting for a`)).finally(unlock);

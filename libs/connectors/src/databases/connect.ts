@@ -43,7 +43,10 @@ export async function connect(
   address: DatabaseAddress,
   access: Access,
   signal: AbortSignal,
-  { owner, onWait = address.waiter && listedWaitOf(address.waiter) }: { owner?: Owner; onWait?: OnWait | undefined } = {},
+  {
+    owner,
+    onWait = address.waiter && listedWaitOf(address.waiter),
+  }: { owner?: Owner; onWait?: OnWait | undefined } = {},
 ): Promise<Database> {
   signal.throwIfAborted();
   const { location, hidden } = expand(address);

@@ -40,7 +40,9 @@ export function rollbackCommand(): Command {
 export function dropUndoCommand(): Command {
   return targetCommand('drop-undo')
     .summary('delete the old values that batches of updates have kept')
-    .description('Deletes the old values that one batch has kept, or all older ones. Those can then no longer be rolled back.')
+    .description(
+      'Deletes the old values that one batch has kept, or all older ones. Those can then no longer be rolled back.',
+    )
     .argument('[ebatch]', "the batch's number", wholeNumber(1))
     .option('--older-than <duration>', 'every batch whose last load is older, such as 30d', durationMs)
     .action(dropUndo);
@@ -68,7 +70,13 @@ async function listBatches(
 
 async function rollback(
   ebatch: number,
-  { target, dryRun, expectRows, skipChanged, json }: TargetFlags & { dryRun?: boolean; skipChanged?: boolean; expectRows?: number },
+  {
+    target,
+    dryRun,
+    expectRows,
+    skipChanged,
+    json,
+  }: TargetFlags & { dryRun?: boolean; skipChanged?: boolean; expectRows?: number },
   command: Command,
 ): Promise<void> {
   await using client = await openClient(command, 'look');
@@ -83,7 +91,11 @@ async function rollback(
     return print(`Nothing to do: ${name} was rolled back at ${moment(found.batch!.rollbackDate)}.`);
   }
   print(...loadLines(found));
-  if (dryRun) return print(`Rolling back ${name} would ${found.tables.some(({ restored }) => restored > 0) ? 'undo' : 'remove'}:`, ...tableLines(found));
+  if (dryRun)
+    return print(
+      `Rolling back ${name} would ${found.tables.some(({ restored }) => restored > 0) ? 'undo' : 'remove'}:`,
+      ...tableLines(found),
+    );
 
   const mustConfirm = expectRows === undefined && process.stdin.isTTY && found.loads.some(isLost);
   const removed = await ask(mustConfirm ? { expectedRows: await confirm(found) } : {});
@@ -97,11 +109,16 @@ async function dropUndo(
 ): Promise<void> {
   if (!ebatch === !olderThan) command.error("error: give either a batch's number or --older-than");
   await using client = await openClient(command, 'look');
-  const dropped = await client.batches.dropUndo(target, olderThan ? { loadedBefore: new Date(Date.now() - olderThan) } : { ebatch });
+  const dropped = await client.batches.dropUndo(
+    target,
+    olderThan ? { loadedBefore: new Date(Date.now() - olderThan) } : { ebatch },
+  );
   if (json) return printJson('DropUndoResponse', DropUndoResponse, dropped);
   const { ebatches, rows } = dropped;
   if (ebatches.length === 0) return print('There are no such old values.');
-  print(`Dropped the old values of ${counted(rows, 'row')}, in ${ebatches.length > 1 ? 'batches' : 'batch'} ${ebatches.join(', ')}.`);
+  print(
+    `Dropped the old values of ${counted(rows, 'row')}, in ${ebatches.length > 1 ? 'batches' : 'batch'} ${ebatches.join(', ')}.`,
+  );
 }
 
 /** Returns the count that the person at the terminal has agreed to. */

@@ -98,9 +98,12 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
       'submission' in work ? work.checkReplaceable(client, earlier) : checkReplaceable(client, earlier, work),
     );
   const submit = async (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> => {
-    const usesDatabase = 'nodes' in spec || [spec.input, spec.output, ...Object.values(spec.routes ?? {})].some((it) => it?.database);
+    const usesDatabase =
+      'nodes' in spec || [spec.input, spec.output, ...Object.values(spec.routes ?? {})].some((it) => it?.database);
     const isOwn = (job: string): boolean => !remote || 'nodes' in spec || !spec.name || job === spec.name;
-    using _ = usesDatabase ? showLockWaits(client, ({ job }) => job !== '' && isOwn(job) && `Planning ${job}`) : undefined;
+    using _ = usesDatabase
+      ? showLockWaits(client, ({ job }) => job !== '' && isOwn(job) && `Planning ${job}`)
+      : undefined;
     return await (flags.detach
       ? detach(client, spec, { ...options, ...more }, command)
       : client.run(spec, { ...options, ...more, onProgress, ...(pickup && { objectToRestart }) }));

@@ -78,9 +78,13 @@ function routed({ routes }: Report): string[] {
 
 function loaded({ load }: Report, dryRun: boolean): string[] {
   if (!load?.tables.length) return [];
-  const onlyUpdates = load.tables.every(({ rows, updated }) => updated === rows) && load.tables.some(({ rows }) => rows > 0);
+  const onlyUpdates =
+    load.tables.every(({ rows, updated }) => updated === rows) && load.tables.some(({ rows }) => rows > 0);
   const sizes = load.tables.map(({ table, rows, skipped, updated }) => {
-    const notes = [!onlyUpdates && updated > 0 && `${number(updated)} updated`, skipped > 0 && `${number(skipped)} skipped`];
+    const notes = [
+      !onlyUpdates && updated > 0 && `${number(updated)} updated`,
+      skipped > 0 && `${number(skipped)} skipped`,
+    ];
     const details = notes.filter(Boolean).join(', ');
     return `${counted(rows, 'row')} ${onlyUpdates || dryRun ? 'in' : 'into'} ${table}${details && ` (${details})`}`;
   });
@@ -110,7 +114,12 @@ function counts({ rows, dryRun, report }: Run): string {
   return rowCounts(rows, report.routes.length > 0 ? 'would succeed' : fate, 'would be rejected');
 }
 
-function rowCounts({ total, succeeded, rejected }: RowCounts, good = 'succeeded', bad = 'rejected', notLoaded = 0): string {
+function rowCounts(
+  { total, succeeded, rejected }: RowCounts,
+  good = 'succeeded',
+  bad = 'rejected',
+  notLoaded = 0,
+): string {
   const left = total - succeeded - rejected - notLoaded;
   return [
     `${number(succeeded)} of ${counted(total, 'row')} ${good}`,

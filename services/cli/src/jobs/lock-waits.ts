@@ -10,7 +10,10 @@ export function showLockWaits(client: RowcallClient, subjectOf: (wait: Wait) => 
   const said = new Set<string>();
   const timer = setInterval(async () => {
     // The work itself reports a server that is out of reach.
-    const answer = await client.service(LoadServiceDefinition).listLockWaits({}, { signal: ended.signal }).catch(() => undefined);
+    const answer = await client
+      .service(LoadServiceDefinition)
+      .listLockWaits({}, { signal: ended.signal })
+      .catch(() => undefined);
     for (const wait of answer?.waits ?? []) {
       const line = subjectOf(wait) && `${subjectOf(wait)} is waiting for ${wait.obstacle}.`;
       if (line && !said.has(line)) say(line);

@@ -33,8 +33,9 @@ export function Rollback({ database, ebatch, onClose }: Props) {
       onClose={onClose}
     >
       <p>
-{restores ? 'Updated rows get their old values back, and added ones are deleted,' : 'These rows are deleted'} in one transaction. It cannot be undone.
-</p>
+        {restores ? 'Updated rows get their old values back, and added ones are deleted,' : 'These rows are deleted'} in
+        one transaction. It cannot be undone.
+      </p>
       <Loaded query={counted}>
         {({ tables, loads }) => (
           <>

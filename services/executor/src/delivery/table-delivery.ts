@@ -1,12 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { LoadReport, type Report } from '#contracts/run';
 import { millis } from '#platform/durations';
+import { rowNumber, type EncodedRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { pause } from '#platform/timing';
 import { failureBudget, overBudgetMessage } from '../checkpoints/failure-budget';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { routeId, type RouteRef } from '../datasets/routes/route-ids';
+import { previewOutput } from '../datasets/preview-output';
+import { ALL_ROWS } from '../datasets/row-set';
 import { Views } from '../datasets/views';
 import { Executions, type FullPlan } from '../executions/executions';
 import { failuresOf, type ExecutionRecord } from '../executions/records';
@@ -16,7 +19,7 @@ import type { OnWait } from '#connectors/databases/driver/database';
 import { hasSideEffects, isCopy } from '#job/kinds/kinds';
 import { destinationsOf, loadOf } from '../tables/job-load';
 import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
-import type { Destination, Load, Outcome, RefusedRow } from '../tables/loading/load';
+import type { Destination, Load, Outcome, RefusedRow, Results } from '../tables/loading/load';
 import { previewUpdates, rehearseLoad } from '../tables/loading/rehearse-load';
 import { withResults } from '../tables/update-fields';
 import { groupRejects } from './findings';
@@ -80,7 +83,9 @@ export class TableDelivery {
     const lines = claimed.report.samples.map(({ line }) => line);
     const fromLine = lines.length > 0 ? Math.min(...lines) : 0;
     try {
-      return { changes: await previewUpdates(await this.loadOf(claimed, plan), fromLine, signal, this.showWaits(claimed)) };
+      return {
+        changes: await previewUpdates(await this.loadOf(claimed, plan), fromLine, signal, this.showWaits(claimed)),
+      };
     } catch (error) {
       if (!(error instanceof DatabaseOutage) || signal.aborted) throw error;
       return { warnings: [`The old values could not be read. ${error.message}`] };
@@ -109,14 +114,17 @@ export class TableDelivery {
     return { verdict: judge(await this.executions.get(claimed.id), plan), report };
   }
 
-  private async loadOf(claimed: ExecutionRecord, { job, binding, load: plan }: FullPlan): Promise<Load> {
+  private async loadOf(claimed: ExecutionRecord, { job, binding, dryRun, load: plan }: FullPlan): Promise<Load> {
     const conventions = isCopy(job) ? plan!.conventions : undefined;
     const input = await this.datasets.get(claimed.inputDataset);
     const source = { fields: input.fields, rows: () => this.reader.rows(input.id), total: claimed.total };
     const destinationsWith = async (dataset: string): Promise<Destination[]> => {
       const destinations: Destination[] = [];
       for (const destination of destinationsOf(job)) {
-        const results = await this.resultsOf({ dataset, route: destination.route }, total);
+        const results =
+          dryRun && hasSideEffects(job)
+            ? await this.uncalled(dataset, { binding, input })
+            : await this.resultsOf({ dataset, route: destination.route }, total);
         destinations.push({ ...withResults(destination, results, { job, binding }, source), conventions });
       }
       return destinations;
@@ -128,6 +136,16 @@ export class TableDelivery {
       destinations: await destinationsWith(outputDataset),
       loaded: hasRunAgain ? await destinationsWith(loadedDataset) : undefined,
     };
+  }
+
+  /** A dry run's results have no cells, so the rows that it would call stand in for them. */
+  private async uncalled(results: string, bound: Parameters<typeof previewOutput>[1]): Promise<Results> {
+    const { fields, rows } = previewOutput(this.reader, bound);
+    const wouldBeCalled = await this.reader.rowSet([results], ALL_ROWS);
+    async function* filtered(): AsyncGenerator<EncodedRow[]> {
+      for await (const page of rows()) yield page.filter((row) => wouldBeCalled.has(rowNumber(row)));
+    }
+    return { fields, rows: filtered };
   }
 
   private async resultsOf(ref: RouteRef, total: number) {

@@ -96,6 +96,8 @@ function checkAction({ action, table, key, onConflict, unchanged }: Output, wher
   } else if (!table || key.length === 0) {
     throw new InvalidError(`${where}.action: UPDATE needs ${where}.table, and ${where}.key to find its rows by.`);
   } else if (onConflict !== 'UNSPECIFIED') {
-    throw new InvalidError(`${where}.onConflict is for rows that are inserted, and action: UPDATE inserts none. Remove one.`);
+    throw new InvalidError(
+      `${where}.onConflict is for rows that are inserted, and action: UPDATE inserts none. Remove one.`,
+    );
   }
 }

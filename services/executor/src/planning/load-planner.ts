@@ -24,7 +24,7 @@ import { destinationsOf, loadOf } from '../tables/job-load';
 import { checkLoad, checkSettings } from '../tables/loading/check-load';
 import { contentOf } from '../tables/loading/content';
 import { committedRounds } from '../tables/loading/ledger';
-import { previewOutput } from '../kinds/copy/pass-through';
+import { previewOutput } from '../datasets/preview-output';
 import type { Ingredients } from './plan-assembler';
 
 type Bound = Pick<Ingredients, 'job' | 'binding' | 'input'>;
@@ -69,12 +69,7 @@ export class LoadPlanner {
     const before = await this.executions.planOf(earlier);
     if (!before.load) return undefined;
     const round = await this.committedRounds(earlier, bound.job, signal);
-    return this.check(
-      earlier.id,
-      { ...before.load, round, ...loadedBy(earlier, before, round) },
-      bound,
-      signal,
-    );
+    return this.check(earlier.id, { ...before.load, round, ...loadedBy(earlier, before, round) }, bound, signal);
   }
 
   /** Only the database knows, since a process can die between its commit there and its note of that here. */

@@ -22,7 +22,11 @@ export class LoadController implements contract.LoadServiceImplementation<Pick<A
   }
 
   async rollback({ database, ...request }: contract.RollbackRequest, { signal }: CallContext) {
-    const { loads, ...result } = await rollBack({ ...this.address(database), waiter: { ebatch: request.ebatch } }, request, signal);
+    const { loads, ...result } = await rollBack(
+      { ...this.address(database), waiter: { ebatch: request.ebatch } },
+      request,
+      signal,
+    );
     return { ...result, loads: await describeLoads(this.files, loads) };
   }
 

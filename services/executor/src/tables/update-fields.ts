@@ -18,7 +18,9 @@ export function withResults(
   const isDefault = !job.output?.fields.length && (hasSideEffects(job) || isCopy(job));
   const origins = fields.map((field, at): FieldOrigin => {
     if (!hasSideEffects(job) || (binding.outputColumns[at] ?? -1) >= 0) {
-      return isDefault ? { name: field, from: isCopy(job) ? 'chosen' : 'input' } : { name: field.replace(/^input\./, ''), from: 'chosen' };
+      return isDefault
+        ? { name: field, from: isCopy(job) ? 'chosen' : 'input' }
+        : { name: field.replace(/^input\./, ''), from: 'chosen' };
     }
     const name = field.replace(/^(reply\.)+/, '');
     return { name, from: 'reply', echoes: (Object.hasOwn(job.mapping, name) && job.mapping[name]) || name };

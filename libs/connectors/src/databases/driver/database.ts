@@ -6,7 +6,17 @@ import { Ledger, type LedgerUse } from './ledger';
 import { LoadedRows, type Stamp } from './loaded-rows';
 import { quote, quoteAll, type Dialect, type Sql } from './sql';
 import { StagedRows } from './staged-rows';
-import type { ColumnKind, ForeignKey, Insertion, Intent, TableColumn, TableSchema, Update, Value, Writer } from './tables';
+import type {
+  ColumnKind,
+  ForeignKey,
+  Insertion,
+  Intent,
+  TableColumn,
+  TableSchema,
+  Update,
+  Value,
+  Writer,
+} from './tables';
 import type { Restoration } from './undo-log';
 
 /** One of the processes that have tried to deliver a load. A later one has a greater `attempt`. */

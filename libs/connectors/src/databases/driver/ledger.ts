@@ -35,7 +35,11 @@ export class Ledger {
     private readonly describe: (table: string) => Promise<TableSchema | undefined>,
   ) {
     this.undo = new UndoLog(sql);
-    this.tables = { ebatches: `${sql.ownPrefix}rowcall_batches`, loads: `${sql.ownPrefix}rowcall_loads`, undo: this.undo.table };
+    this.tables = {
+      ebatches: `${sql.ownPrefix}rowcall_batches`,
+      loads: `${sql.ownPrefix}rowcall_loads`,
+      undo: this.undo.table,
+    };
   }
 
   /** A ledger that is older than updates has no `undo` table until one needs it. */
@@ -102,7 +106,10 @@ export class Ledger {
   }
 
   async markRolledBack(ebatch: number, date: Date): Promise<void> {
-    await this.sql.execute(`UPDATE ${this.tables.ebatches} SET rollback_date = $2 WHERE ebatch = $1`, [ebatch, date.toISOString()]);
+    await this.sql.execute(`UPDATE ${this.tables.ebatches} SET rollback_date = $2 WHERE ebatch = $1`, [
+      ebatch,
+      date.toISOString(),
+    ]);
   }
 
   /** The newest first. */

@@ -55,7 +55,11 @@ export class UndoLog {
   async stepsOf(ebatch: number): Promise<UndoStep[]> {
     const sql = `SELECT step, subject, row_count FROM ${this.table} WHERE ebatch = $1 ORDER BY step DESC`;
     const steps = await this.sql.query<{ step: number; subject: string; row_count: number }>(sql, [ebatch]);
-    return steps.map(({ step, subject, row_count }) => ({ ...(JSON.parse(subject) as UndoStep), step, rows: row_count }));
+    return steps.map(({ step, subject, row_count }) => ({
+      ...(JSON.parse(subject) as UndoStep),
+      step,
+      rows: row_count,
+    }));
   }
 
   /** Those that have steps, oldest first, with their numbers of rows. */

@@ -7,7 +7,10 @@ export const UPDATE_FAILURES = {
   repeated: { code: 'CONFLICT', message: 'An earlier row has the same key.' },
   ambiguous: { code: 'CONFLICT', message: 'Several rows have this key.' },
   vetoed: { code: 'REFUSED', message: 'A trigger or a policy kept the row from being updated.' },
-  changed: (column: string): Failure => ({ code: 'CHANGED', message: `Column "${column}" no longer has the input's value.` }),
+  changed: (column: string): Failure => ({
+    code: 'CHANGED',
+    message: `Column "${column}" no longer has the input's value.`,
+  }),
 };
 
 /** Updates the rows that are there and inserts the others, so that the updater sees every old value. */
@@ -41,9 +44,17 @@ export class Upserter implements Writer<[update: unknown, insert: unknown]> {
     const inOrder = (): number[] => [...refused.keys()].sort((a, b) => a - b);
 
     let updated = await send(this.updater, 0, [...rows.keys()]);
-    const inserted = await send(this.inserter, 1, inOrder().filter((index) => refused.get(index)!.code === 'NOT_FOUND'));
+    const inserted = await send(
+      this.inserter,
+      1,
+      inOrder().filter((index) => refused.get(index)!.code === 'NOT_FOUND'),
+    );
     // A row that is left may repeat the key of one that has just been inserted, or refer to it.
     updated += await send(this.updater, 0, inOrder());
-    return { rows: updated + inserted, updated, refused: inOrder().map((index) => ({ index, ...refused.get(index)! })) };
+    return {
+      rows: updated + inserted,
+      updated,
+      refused: inOrder().map((index) => ({ index, ...refused.get(index)! })),
+    };
   }
 }

@@ -51,14 +51,20 @@ interface Relation {
 }
 
 /** See `Database.obstacles`. */
-export async function obstacles(connection: Connection, ledger: Ledger, intents: Intent[], use?: LedgerUse): Promise<string[]> {
+export async function obstacles(
+  connection: Connection,
+  ledger: Ledger,
+  intents: Intent[],
+  use?: LedgerUse,
+): Promise<string[]> {
   const session = (await connection.query<Session>(SESSION))[0]!;
   if (session.replica) return ['It is a read-only replica. Connect to the primary.'];
   if (session.readOnly) return [`It is read-only for role ${session.role}, since default_transaction_read_only is on.`];
   const inspection = new Inspection(connection, session);
   for (const intent of intents) await inspection.ofTable(intent);
   for (const table of ['loads', 'ebatches', 'undo'] as const) {
-    if (use && (table === 'loads' || use[table])) await inspection.ofOwnTable(ledger.tables[table], LEDGER_PRIVILEGES[table]);
+    if (use && (table === 'loads' || use[table]))
+      await inspection.ofOwnTable(ledger.tables[table], LEDGER_PRIVILEGES[table]);
   }
   return [...inspection.found];
 }
@@ -84,8 +90,14 @@ class Inspection {
     }
     const before = this.found.size;
     const reads = [...key, ...(updates?.reads ?? [])];
-    await this.requireOn(relation, { ...(reads.length > 0 && { SELECT: reads }), INSERT: inserts, UPDATE: updates?.columns });
-    for (const sequence of inserts?.length ? await this.connection.query<{ name: string }>(CLOSED_SEQUENCES, [oid, inserts]) : []) {
+    await this.requireOn(relation, {
+      ...(reads.length > 0 && { SELECT: reads }),
+      INSERT: inserts,
+      UPDATE: updates?.columns,
+    });
+    for (const sequence of inserts?.length
+      ? await this.connection.query<{ name: string }>(CLOSED_SEQUENCES, [oid, inserts])
+      : []) {
       this.lacks('USAGE', `SEQUENCE ${sequence.name}`);
     }
     // Rows that COPY cannot write go through a temporary table.
@@ -94,9 +106,11 @@ class Inspection {
     }
     if (kind !== 'v' || this.found.size > before) return;
     // Only planning a statement shows whether a view's columns, and the tables behind it, can be written.
-    if (inserts?.length) await this.plan(name, `INSERT INTO ${name} (${quoteAll(inserts)}) VALUES (${inserts.map(() => 'NULL').join()})`);
+    if (inserts?.length)
+      await this.plan(name, `INSERT INTO ${name} (${quoteAll(inserts)}) VALUES (${inserts.map(() => 'NULL').join()})`);
     if (updates) await this.plan(name, `SELECT FROM ${name} FOR NO KEY UPDATE`);
-    if (updates?.columns.length) await this.plan(name, `UPDATE ${name} SET ${updates.columns.map((it) => `${quote(it)} = ${quote(it)}`).join()}`);
+    if (updates?.columns.length)
+      await this.plan(name, `UPDATE ${name} SET ${updates.columns.map((it) => `${quote(it)} = ${quote(it)}`).join()}`);
   }
 
   async ofOwnTable(table: string, privileges: string[]): Promise<void> {
@@ -129,7 +143,8 @@ class Inspection {
   }
 
   private async requireOnSchema(schema: string, privilege: string, purpose = '', advice = ''): Promise<void> {
-    const sql = 'SELECT quote_ident(nspname) AS name, has_schema_privilege(oid, $2) AS has FROM pg_namespace WHERE nspname = $1';
+    const sql =
+      'SELECT quote_ident(nspname) AS name, has_schema_privilege(oid, $2) AS has FROM pg_namespace WHERE nspname = $1';
     const [found] = await this.connection.query<{ name: string; has: boolean }>(sql, [schema, privilege]);
     if (!found) this.found.add(`There is no schema ${quoteTable(schema)}.`);
     else if (!found.has) this.lacks(privilege, `SCHEMA ${found.name}`, purpose, advice);
@@ -147,6 +162,8 @@ class Inspection {
   private lacks(privilege: string, object: string, purpose = '', advice = ''): void {
     const { role } = this.session;
     const shown = object.replace(/^[A-Z]+ /, (kind) => kind.toLowerCase());
-    this.found.add(`Role ${role} lacks ${privilege} on ${shown}${purpose}: GRANT ${privilege} ON ${object} TO ${role};${advice}`);
+    this.found.add(
+      `Role ${role} lacks ${privilege} on ${shown}${purpose}: GRANT ${privilege} ON ${object} TO ${role};${advice}`,
+    );
   }
 }

@@ -55,7 +55,9 @@ export async function select(connection: Connection, sql: string, values: string
   const fieldTypes = first.fields.map(({ dataTypeID }) => dataTypeID);
   const lists = await connection.query<{ list: number; element: number }>(ELEMENTS, [fieldTypes]);
   const elements = new Map(lists.map(({ list, element }) => [list, element]));
-  const arrays = fieldTypes.flatMap((type, at) => (elements.has(type) ? { at, read: arrayReader(elements.get(type)!) } : []));
+  const arrays = fieldTypes.flatMap((type, at) =>
+    elements.has(type) ? { at, read: arrayReader(elements.get(type)!) } : [],
+  );
   async function* rows(): AsyncGenerator<Cell[][]> {
     for (let page = first; page.rows.length > 0; page = await fetch()) {
       const cells = page.rows as Cell[][];

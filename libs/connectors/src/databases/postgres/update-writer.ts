@@ -48,7 +48,8 @@ export class UpdateWriter implements Writer<string> {
 
   /** A blank is staged as NULL, and marked by a 1 at its place in `blanks`. */
   encode(values: Value[], arePlain: boolean): string {
-    if (!values.includes(BLANK)) return `${(arePlain && !values.includes(null) ? values : values.map(copyText)).join('\t')}\t`;
+    if (!values.includes(BLANK))
+      return `${(arePlain && !values.includes(null) ? values : values.map(copyText)).join('\t')}\t`;
     const blanks = values.map((value) => (value === BLANK ? 1 : 0)).join('');
     return `${values.map((value) => copyText(value === BLANK ? null : value)).join('\t')}\t${blanks}`;
   }
@@ -86,7 +87,10 @@ export class UpdateWriter implements Writer<string> {
       ...(writes ? this.writing() : ['updated AS (SELECT place FROM found WHERE due)']),
     ];
     // A subquery that gives two rows raises an error, which splits a range whose keys repeat or find several rows.
-    const repeats = this.update.table.isView || !seen ? `(SELECT 0 FROM found GROUP BY ${keys} HAVING count(*) > 1 UNION ALL SELECT 0)` : '0';
+    const repeats =
+      this.update.table.isView || !seen
+        ? `(SELECT 0 FROM found GROUP BY ${keys} HAVING count(*) > 1 UNION ALL SELECT 0)`
+        : '0';
     return `WITH ${steps.join(', ')}
       SELECT (SELECT count(*) FROM updated) + ${repeats}, refused || ARRAY(
         SELECT jsonb_build_object('index', place) || failure FROM (
@@ -110,8 +114,9 @@ export class UpdateWriter implements Writer<string> {
       ...columns.map(({ at }) => `g.old${at}`),
       ...columns.map((it) => `CASE WHEN ${isBlank(it)} THEN g.old${it.at} ELSE ${exactText(it.sql, it)} END`),
     ];
+    // Counting makes the server find all rows first. Otherwise a repeated key would miss the row that was just updated.
     const updated = `updated AS (UPDATE ${table} t SET ${sets.join(', ')} FROM found g
-      WHERE g.due AND ${key.map(({ sql, at }) => `${sql} = g.k${at}`).join(' AND ')}
+      WHERE (SELECT count(*) FROM found) > 0 AND g.due AND ${key.map(({ sql, at }) => `${sql} = g.k${at}`).join(' AND ')}
       RETURNING g.place, ARRAY[${saved.map((text) => `${text} COLLATE "C"`).join(', ')}] AS saved)`;
     if (!update.ebatch) return [updated];
     return [

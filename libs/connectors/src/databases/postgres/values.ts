@@ -26,4 +26,3 @@ export function copyText(value: Value): string {
   if (value === null) return '\\N';
   return SPECIAL.test(value) ? value.replaceAll(/[\\\t\n\r]/g, (special) => ESCAPES[special]!) : value;
 }
-

@@ -68,7 +68,7 @@ export class Connection implements Sql {
 
   /** Does some work for each of the rows, a slice at a time. After a lock, it goes on with the row that met it. */
   async forEach<Row>(rows: Row[], work: (row: Row, index: number) => void): Promise<void> {
-    for (let index = 0; index < rows.length; ) {
+    for (let index = 0; index < rows.length;) {
       const end = Math.min(index + ROWS_PER_SLICE, rows.length);
       await this.slice(() => {
         for (; index < end; index++) work(rows[index]!, index);

@@ -7,8 +7,14 @@ import { fromSaved, toSaved } from './saved-values';
 /** See `Database.restore`. */
 export async function restore(connection: Connection, undo: UndoLog, restoration: Restoration): Promise<Value[][]> {
   const { step, table, key, columns } = restoration;
-  const slots = columns.map(({ name }, at) => ({ name: quote(name), old: key.length + at, now: key.length + columns.length + at }));
-  const sets = slots.map(({ name, old, now }) => `${name} = iif($${old + 1} IS $${now + 1}, ${name}, ${fromSaved(`$${old + 1}`)})`);
+  const slots = columns.map(({ name }, at) => ({
+    name: quote(name),
+    old: key.length + at,
+    now: key.length + columns.length + at,
+  }));
+  const sets = slots.map(
+    ({ name, old, now }) => `${name} = iif($${old + 1} IS $${now + 1}, ${name}, ${fromSaved(`$${old + 1}`)})`,
+  );
   const keyValues = key.map((_, at) => fromSaved(`$${at + 1}`));
   const conditions = [
     ...key.map(({ name }, at) => `${quote(name)} = ${keyValues[at]}`),
@@ -19,7 +25,9 @@ export async function restore(connection: Connection, undo: UndoLog, restoration
     sqlite.prepare(`SELECT ${keyValues.map((value) => `CAST(${value} AS TEXT)`).join(', ')}`).raw(),
   ]);
   const [stored] = await connection.query<{ data: string }>(`SELECT data FROM ${undo.table} WHERE step = $1`, [step]);
-  const due = (JSON.parse(stored!.data) as Value[][]).filter((saved) => slots.some(({ old, now }) => saved[old] !== saved[now]));
+  const due = (JSON.parse(stored!.data) as Value[][]).filter((saved) =>
+    slots.some(({ old, now }) => saved[old] !== saved[now]),
+  );
   const passedOver: Value[][] = [];
   await connection.forEach(due.reverse().map(numbered), (saved) => {
     if (change!.run(saved).changes === 0) passedOver.push(showKey!.get(saved) as Value[]);

@@ -22,7 +22,8 @@ export const open: Open = async (file, { access, locate, complain, signal, onWai
     if (!exists && (access === 'read' || access === 'write')) throw new NotFoundError(`${path} does not exist.`);
     if (!existsSync(dirname(path))) throw new Error(`the folder ${dirname(path)} does not exist.`);
     // A transaction makes a journal beside the file.
-    if (access === 'check') for (const it of exists ? [path, dirname(path)] : [dirname(path)]) accessSync(it, constants.W_OK);
+    if (access === 'check')
+      for (const it of exists ? [path, dirname(path)] : [dirname(path)]) accessSync(it, constants.W_OK);
     const sqlite = new Sqlite(exists || access === 'create' ? path : ':memory:', { timeout: 0 });
     return new SqliteDatabase(new Connection(sqlite, complain, signal, onWait));
   } catch (error) {
@@ -113,7 +114,8 @@ class SqliteDatabase extends Database {
 
 function nextPage(cursor: Iterator<unknown[]>, kinds: ColumnKind[]): Cell[][] {
   const page: Cell[][] = [];
-  for (let next; page.length < ROWS_PER_SLICE && !(next = cursor.next()).done;) page.push(next.value.map((value, at) => cellOf(value, kinds[at]!)));
+  for (let next; page.length < ROWS_PER_SLICE && !(next = cursor.next()).done;)
+    page.push(next.value.map((value, at) => cellOf(value, kinds[at]!)));
   return page;
 }
 

@@ -95,7 +95,10 @@ export class UpdateWriter implements Writer<Bound> {
       if (change.run(row).changes === 0) return UPDATE_FAILURES.vetoed;
       // A trigger may have changed what was written.
       const after = (find.get(row) ?? found).slice(1) as Value[];
-      return { id, saved: [...before, ...blanks.map((isBlank, i) => (isBlank ? before : after)[key.length + i] ?? null)] };
+      return {
+        id,
+        saved: [...before, ...blanks.map((isBlank, i) => (isBlank ? before : after)[key.length + i] ?? null)],
+      };
     });
     return (row) => {
       try {

@@ -1,11 +1,9 @@
-import type { EncodedRow } from '#rows/block';
 import { isCopy } from '#job/kinds/kinds';
 import type { DatasetReader } from '../../datasets/dataset-reader';
 import type { Datasets } from '../../datasets/datasets';
 import { columnPicker } from '#rows/pick-columns';
-import type { DatasetRecord } from '../../datasets/records';
+import { isUnchanged } from '../../datasets/preview-output';
 import { planPartitions } from '../../partitioning/partition-plan';
-import type { Destination } from '../../tables/loading/load';
 import type { Ingredients } from '../../planning/plan-assembler';
 
 /**
@@ -32,20 +30,4 @@ export async function passThrough(
     signal.throwIfAborted();
     await datasets.append(outputDataset, blocks.map(resultsOf));
   }
-}
-
-/** The input's rows as far as they can be seen in the output, with null for whatever a reply would give. */
-export function previewOutput(
-  reader: DatasetReader,
-  { binding: { outputFields, outputColumns }, input }: Pick<Ingredients, 'binding' | 'input'>,
-): Pick<Destination, 'fields' | 'rows'> {
-  async function* reshaped(): AsyncGenerator<EncodedRow[]> {
-    const pick = columnPicker(outputColumns, input.fields.length, 0);
-    for await (const blocks of reader.blocks(input.id)) for (const rows of blocks) yield pick(rows);
-  }
-  return { fields: outputFields, rows: isUnchanged(input, outputColumns) ? () => reader.rows(input.id) : reshaped };
-}
-
-function isUnchanged({ ragged, fields }: DatasetRecord, columns: number[]): boolean {
-  return !ragged && columns.length === fields.length && columns.every((column, place) => column === place);
 }

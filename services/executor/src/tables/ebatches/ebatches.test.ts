@@ -73,6 +73,8 @@ describe.each(ENGINES)('%s', (engine) => {
       table: expect.stringMatching(name),
       rows: 1,
       missing: false,
+      restored: 0,
+      skipped: 0,
     }));
     expect((await db.rollBack(1, true)).tables).toEqual(counts);
     expect((await db.rollBack(1)).tables).toEqual(counts);

@@ -49,8 +49,10 @@ describe.each(ENGINES.filter((engine) => engine === 'SQLite' || process.env.TEST
       `CREATE TABLE t (id integer PRIMARY KEY, ${values.map(([type], at) => `c${at} ${type}`).join()})`,
       `INSERT INTO t VALUES (1, ${values.map(([, old]) => old).join()})`,
     );
-    const exact = (name) => (engine === 'SQLite' ? `typeof(${name}) || quote(${name}) || hex(${name})` : `${name}::text`);
-    const read = async () => Object.values((await db.sql(`SELECT ${names.map((it) => `${exact(it)} AS ${it}`).join()} FROM t`))[0]);
+    const exact = (name) =>
+      engine === 'SQLite' ? `typeof(${name}) || quote(${name}) || hex(${name})` : `${name}::text`;
+    const read = async () =>
+      Object.values((await db.sql(`SELECT ${names.map((it) => `${exact(it)} AS ${it}`).join()} FROM t`))[0]);
     const before = await read();
 
     const outcome = await db.load(updating(['id', ...names], [['1', ...values.map(([, , now]) => now)]]), own);
@@ -62,7 +64,10 @@ describe.each(ENGINES.filter((engine) => engine === 'SQLite' || process.env.TEST
 
   test('updates and upserts do what a model does, and rolling them back retraces every state', async () => {
     const row = fc.tuple(fc.integer({ min: 1, max: 6 }), fc.integer({ min: -1, max: 3 }));
-    const loads = fc.array(fc.tuple(fc.boolean(), fc.array(row, { minLength: 1, maxLength: 8 })), { minLength: 1, maxLength: 3 });
+    const loads = fc.array(fc.tuple(fc.boolean(), fc.array(row, { minLength: 1, maxLength: 8 })), {
+      minLength: 1,
+      maxLength: 3,
+    });
     const check = fc.asyncProperty(loads, async (steps) => {
       const db = await warehouse(
         engine,
@@ -80,9 +85,13 @@ describe.each(ENGINES.filter((engine) => engine === 'SQLite' || process.env.TEST
           seen.add(id);
           model.set(id, { ebatch: at + 1, ...model.get(id), n });
         }
-        const destination = upserts ? into('t', ['id', 'n'], rows, { key: ['id'], onConflict: 'UPDATE' }) : updating(['id', 'n'], rows);
+        const destination = upserts
+          ? into('t', ['id', 'n'], rows, { key: ['id'], onConflict: 'UPDATE' })
+          : updating(['id', 'n'], rows);
         await db.load(destination, own);
-        expect(await read()).toEqual([...model].sort(([a], [b]) => a - b).map(([id, it]) => `${id} ${it.n} ${it.ebatch}`));
+        expect(await read()).toEqual(
+          [...model].sort(([a], [b]) => a - b).map(([id, it]) => `${id} ${it.n} ${it.ebatch}`),
+        );
       }
       while (states.length > 0) {
         await db.rollBack(states.length);

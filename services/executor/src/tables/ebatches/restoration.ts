@@ -36,8 +36,12 @@ export class Restoration {
         throw this.refusal(`table ${name} does not take its old values back (${error.message.replace(/\.$/, '')})`);
       });
       const counts = this.counts.get(name) ?? { restored: 0, skipped: 0 };
-      this.counts.set(name, { restored: counts.restored + rows - skipped.length, skipped: counts.skipped + skipped.length });
-      for (const values of skipped.toReversed()) if (this.named.size < ROWS_NAMED) this.named.add(`${name} (${keyText(key, values)})`);
+      this.counts.set(name, {
+        restored: counts.restored + rows - skipped.length,
+        skipped: counts.skipped + skipped.length,
+      });
+      for (const values of skipped.toReversed())
+        if (this.named.size < ROWS_NAMED) this.named.add(`${name} (${keyText(key, values)})`);
     }
   }
 

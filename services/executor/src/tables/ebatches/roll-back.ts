@@ -40,7 +40,11 @@ export async function rollBack(
   if (restoration.skipped > 0 && !skipChanged) throw changedSince(ebatch, restoration);
 
   const inserted = new Set(loads.flatMap(({ tables, updates }) => tables.filter((it) => !updates?.only.includes(it))));
-  const removal = new Removal(db, ebatch, [...schemas.values()].filter(({ name }) => inserted.has(name)));
+  const removal = new Removal(
+    db,
+    ebatch,
+    [...schemas.values()].filter(({ name }) => inserted.has(name)),
+  );
   const counted = await removal.count(record.tables);
   const tables = counted.map(({ table, rows }) => {
     const { restored = 0, skipped = 0 } = restoration.counts.get(table) ?? {};
@@ -50,7 +54,8 @@ export async function rollBack(
     throw refusal(ebatch, `it has ${rowsOf({ tables })} rows, not the ${expectedRows} that were confirmed`);
   }
   const [added, found] = [record.rows - updated, rowsOf({ tables: counted })];
-  if (found > added) throw refusal(ebatch, `it loaded ${added} rows, but ${found} have its number in ${[...inserted].join(', ')}`);
+  if (found > added)
+    throw refusal(ebatch, `it loaded ${added} rows, but ${found} have its number in ${[...inserted].join(', ')}`);
   await removal.refuseOutsiders();
 
   if (!dryRun) {
@@ -96,7 +101,10 @@ class Removal {
   async refuseOutsiders(): Promise<void> {
     for (const key of this.keys) {
       if (!(await this.stamped.get(key.parent)!.areReferredTo(key, this.stamped.get(key.child)))) continue;
-      throw refusal(this.ebatch, `table ${key.child} has rows from outside the batch that refer to its rows in ${key.parent}`);
+      throw refusal(
+        this.ebatch,
+        `table ${key.child} has rows from outside the batch that refer to its rows in ${key.parent}`,
+      );
     }
   }
 
@@ -107,7 +115,10 @@ class Removal {
       await rows.delete();
     } catch (error) {
       if (!(error instanceof InvalidError)) throw error;
-      throw refusal(this.ebatch, `its rows cannot be deleted from table ${table} (${error.message.replace(/\.$/, '')})`);
+      throw refusal(
+        this.ebatch,
+        `its rows cannot be deleted from table ${table} (${error.message.replace(/\.$/, '')})`,
+      );
     }
     if ((await rows.count()) > 0) throw refusal(this.ebatch, `table ${table} keeps some of its rows`);
   }

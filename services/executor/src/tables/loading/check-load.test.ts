@@ -22,7 +22,6 @@ describe.each(ENGINES)('%s', (engine) => {
     [into('t', ['id'], [], { mapping: { price: 'id' } }), 'has no column "price"'],
     [into('t', ['id'], [], { parameters: { amount: 'lots' } }), 'parameters.amount: "lots" is not a number'],
     [into('t', ['id'], [], { onConflict: 'SKIP' }), 'needs output.key'],
-    [into('t', ['id'], [], { key: ['id'], onConflict: 'UPDATE' }), 'needs ebatch off'],
     [into('t', [], [], { key: ['day'] }), 'CREATE UNIQUE INDEX "t_key" ON "t" ("day");'],
     [into('t', ['id', 'day'], [['1', '03/04/2025']]), 'in.csv, line 2, column "day"'],
     [into('Plain', [], []), 'ALTER TABLE "Plain" ADD COLUMN ebatch'],

@@ -28,7 +28,9 @@ export async function checkLoad(load: Load, signal: AbortSignal): Promise<(Conve
     const { table, update } = destination;
     // A view that takes no rows is told so, before it is told that it lacks a column or an index.
     if ((await db.describe(table))?.isView) {
-      await refuseObstacles(db, load, [{ table, key: [], ...(update ? { updates: { columns: [], reads: [] } } : { inserts: [] }) }]);
+      await refuseObstacles(db, load, [
+        { table, key: [], ...(update ? { updates: { columns: [], reads: [] } } : { inserts: [] }) },
+      ]);
     }
     const { placement } = await place(db, load, destination);
     placements.push(placement);

@@ -68,7 +68,7 @@ describe.each(ENGINES)('%s', (engine) => {
     const db = await warehouse(engine, 'CREATE TABLE t (id int PRIMARY KEY, par int REFERENCES t, ebatch int)');
     const outcome = await db.load(into('t', ['id', 'par'], pairs('4 2, 2 1, 3 9, 1 ')), { allowance: 1 });
     expect(reasons(outcome)).toEqual(['4 REFUSED']);
-    expect(outcome.tables).toEqual([{ table: 't', rows: 3, skipped: 0 }]);
+    expect(outcome.tables).toEqual([{ table: 't', rows: 3, skipped: 0, updated: 0 }]);
     expect(await db.rows('SELECT id FROM t ORDER BY id')).toEqual(['1', '2', '4']);
   });
 
@@ -86,7 +86,7 @@ describe.each(ENGINES)('%s', (engine) => {
     const outcome = await db.load(readings(cells), { allowance: 4 });
     expect(reasons(outcome)).toEqual(['2 REFUSED', '10001 BAD_VALUE', '10002 REFUSED', '25001 CONFLICT']);
     expect(outcome.rejects[1].message).toBe('Table readings: Column "level": "n/a" is not a number.');
-    expect(outcome.tables).toEqual([{ table: 'readings', rows: 24_996, skipped: 0 }]);
+    expect(outcome.tables).toEqual([{ table: 'readings', rows: 24_996, skipped: 0, updated: 0 }]);
     expect(await db.rows('SELECT count(*) FROM readings')).toEqual(['24996']);
   });
 
@@ -104,7 +104,7 @@ describe.each(ENGINES)('%s', (engine) => {
   test.each([
     ['REJECT', ['1 0', '2 2'], { rows: 1, skipped: 0 }, ['2 CONFLICT', '4 CONFLICT']],
     ['SKIP', ['1 0', '2 2'], { rows: 1, skipped: 2 }, []],
-    ['UPDATE', ['1 1', '2 3'], { rows: 3, skipped: 0 }, []],
+    ['UPDATE', ['1 1', '2 3'], { rows: 3, skipped: 0, updated: 0 }, []],
   ])('%s meets keys of the table and of the file alike', async (onConflict, rows, counts, rejects) => {
     const db = await warehouse(engine, READINGS, 'INSERT INTO readings VALUES (1, 0, NULL)');
     const outcome = await db.load(readings(pairs('1 1, 2 2, 2 3'), { key: ['id'], onConflict }), {

@@ -64,9 +64,23 @@ export async function deliverLoad(
   const precedents = feeds.flatMap((feed) => feed.precedents);
   const rows = rowsOf(writing) - takeBack.removed;
   const repeatOf = earlier && !entry && rows === 0 ? (earlier.outcome.repeatOf ?? earlier.runId) : undefined;
-  const outcome = { committed: true, ebatch, tables: writing.tables, repeatOf, rejects: writing.rejects, precedents, warnings: feeds.flatMap(warningsOf) };
+  const outcome = {
+    committed: true,
+    ebatch,
+    tables: writing.tables,
+    repeatOf,
+    rejects: writing.rejects,
+    precedents,
+    warnings: feeds.flatMap(warningsOf),
+  };
   const tables = [...new Set([...(entry?.tables ?? []), ...feeds.map(({ placement }) => placement.schema.name)])];
-  await writeEntry(db, load, { tables, delivered: writing.delivered, outcome, rows: (entry?.rows ?? 0) + rows, updates: updatesOf(entry, feeds, writing) });
+  await writeEntry(db, load, {
+    tables,
+    delivered: writing.delivered,
+    outcome,
+    rows: (entry?.rows ?? 0) + rows,
+    updates: updatesOf(entry, feeds, writing),
+  });
   await sameContent?.add(load.id, ebatch);
   if (ebatch && !repeatOf) await db.ledger.countLoad(ebatch, rows);
   await approve();
@@ -91,7 +105,9 @@ function updatesOf(entry: Entry | undefined, feeds: Feed[], { tables }: TableWri
 
 function warningsOf({ placement: { leftOut, destination } }: Feed): string[] {
   if (leftOut.length === 0) return [];
-  return [`Table ${destination.table} has no column for these fields of the replies, which were not written: ${listed(leftOut)}.`];
+  return [
+    `Table ${destination.table} has no column for these fields of the replies, which were not written: ${listed(leftOut)}.`,
+  ];
 }
 
 /** The short cut knows nothing of blanks and echoes, so an update takes it only for rows that have neither. */
@@ -131,7 +147,9 @@ async function prepare(db: Database, load: Load): Promise<Feed[]> {
       placement,
       precedents: readerOf(load, destination).learned(conventions),
       convert: rowConverter(load, placement, conventions),
-      readPlain: destination.update ? forUpdate(placement, plainRowReader(load, placement, conventions)) : plainRowReader(load, placement, conventions),
+      readPlain: destination.update
+        ? forUpdate(placement, plainRowReader(load, placement, conventions))
+        : plainRowReader(load, placement, conventions),
       // An update that came late would overwrite the rows after it.
       retries: refersToItself && !updatesRows(destination),
     });

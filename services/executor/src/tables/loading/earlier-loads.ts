@@ -43,7 +43,11 @@ export class EarlierLoads {
     for (const id of new Set([...Object.values(this.ids).reverse(), content.sameAs])) {
       const entry = await readEntry(db, id);
       if (!entry || !feeds.every(({ placement }) => entry.tables.includes(placement.schema.name))) continue;
-      const presence = await presenceOf(db, entry, feeds.filter(({ placement }) => !updatesRows(placement.destination)));
+      const presence = await presenceOf(
+        db,
+        entry,
+        feeds.filter(({ placement }) => !updatesRows(placement.destination)),
+      );
       if (presence === 'all') return entry;
       if (presence === 'some') throw partlyThere(entry);
     }

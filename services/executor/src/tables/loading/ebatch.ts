@@ -42,7 +42,8 @@ export async function openEbatch(db: Database, { eddFile, eddType, reuse }: Ebat
   if (reuse) await db.lock(`batch ${eddFile}`);
   const open = reuse ? await db.ledger.lockEbatchNamed(eddFile) : undefined;
   // A load that only inserts stays out of an update's ebatch, so that each can be rolled back alone.
-  const joins = open && (updates || !(await db.ledger.loads('ebatch', open, 1)).some((first) => entryOf(first).updates));
+  const joins =
+    open && (updates || !(await db.ledger.loads('ebatch', open, 1)).some((first) => entryOf(first).updates));
   return joins ? open : db.ledger.addEbatch(eddFile, eddType);
 }
 

@@ -38,8 +38,16 @@ export function rowsOf({ tables }: { tables: { rows: number }[] }): number {
 
 /** The parts of an entry that have no column of their own are stored with its outcome. */
 export function entryOf(record: LoadRecord): Entry {
-  const { input, rows, updates, ...outcome } = JSON.parse(record.outcome) as Outcome & Partial<Pick<Entry, 'input' | 'rows' | 'updates'>>;
-  return { ...record, input, updates, rows: rows ?? rowsOf(outcome), delivered: RowSet.parse(record.delivered), outcome };
+  const { input, rows, updates, ...outcome } = JSON.parse(record.outcome) as Outcome &
+    Partial<Pick<Entry, 'input' | 'rows' | 'updates'>>;
+  return {
+    ...record,
+    input,
+    updates,
+    rows: rows ?? rowsOf(outcome),
+    delivered: RowSet.parse(record.delivered),
+    outcome,
+  };
 }
 
 export function writeEntry(

@@ -27,7 +27,10 @@ export async function lookUp(
     const rows = page
       .filter((row) => isWanted(rowNumber(row)))
       .map(decodeRow)
-      .map(({ cells, ...row }) => ({ ...row, encoded: unlessUnfit(() => finder.encode(convert(cells).slice(0, width), false)) }))
+      .map(({ cells, ...row }) => ({
+        ...row,
+        encoded: unlessUnfit(() => finder.encode(convert(cells).slice(0, width), false)),
+      }))
       .filter(({ encoded }) => encoded !== undefined);
     if (rows.length === 0) continue;
     const written = await finder.write(rows.map(({ encoded }) => encoded));
@@ -60,11 +63,14 @@ export async function firstChanges(
       });
       const written = values.slice(key.length + update.unchanged.length);
       const columns = update.columns.flatMap(({ name, kind }, at) => {
-        const [oldValue, newValue] = [old?.[at], written[at]].map((it) => (kind === 'boolean' && (BOOLEANS[it!] ?? it)) || (it ?? undefined));
+        const [oldValue, newValue] = [old?.[at], written[at]].map(
+          (it) => (kind === 'boolean' && (BOOLEANS[it!] ?? it)) || (it ?? undefined),
+        );
         return old && newValue !== BLANK ? { name, oldValue, newValue } : [];
       });
       const table = placement.destination.table;
-      if (changes.push({ line, table, key: keyText(placement.key, key), found: Boolean(old), columns }) >= limit) return changes;
+      if (changes.push({ line, table, key: keyText(placement.key, key), found: Boolean(old), columns }) >= limit)
+        return changes;
     }
   }
   return changes;

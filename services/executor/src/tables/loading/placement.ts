@@ -4,7 +4,14 @@ import { isNearMiss, listed } from '#rows/names';
 import { emptyTextIsBlank } from '#rows/blanks';
 import { EBATCH, ebatchColumn } from './ebatch';
 import type { Database } from '#connectors/databases/driver/database';
-import { BLANK, type Insertion, type Intent, type TableColumn, type TableSchema, type Update } from '#connectors/databases/driver/tables';
+import {
+  BLANK,
+  type Insertion,
+  type Intent,
+  type TableColumn,
+  type TableSchema,
+  type Update,
+} from '#connectors/databases/driver/tables';
 import { updatesRows, type Destination, type Load, type UpdateSettings } from './load';
 import { UpdateSources, type UpdateSource } from './update-sources';
 import type { UpdateRule } from './update-values';
@@ -42,7 +49,9 @@ export class Placement {
     this.columns = new Columns(schema.columns.map(({ name }) => name));
     this.ebatch = load.ebatch && !destination.update ? this.findEbatch() : undefined;
     this.key = destination.key.map((name) => this.columnNamed(name, `${destination.where}.key`).name);
-    this.unchanged = (destination.update?.unchanged ?? []).map((name) => this.columnNamed(name, `${destination.where}.unchanged`).name);
+    this.unchanged = (destination.update?.unchanged ?? []).map(
+      (name) => this.columnNamed(name, `${destination.where}.unchanged`).name,
+    );
     this.requireUniqueKey();
     if (destination.fields.length === 0) return;
     if (destination.update) {
@@ -70,7 +79,14 @@ export class Placement {
     const { schema: table, destination, filled, key } = this;
     if (!destination.update) {
       const columns = filled.filter(({ name }) => !key.includes(name));
-      return { table, key: filled.filter((it) => !columns.includes(it)), unchanged: [], columns, onceAmong: undefined, ebatch };
+      return {
+        table,
+        key: filled.filter((it) => !columns.includes(it)),
+        unchanged: [],
+        columns,
+        onceAmong: undefined,
+        ebatch,
+      };
     }
     const [keyColumns, unchanged] = [filled.splice(0, key.length), filled.splice(0, this.unchanged.length)];
     // A null is to clear a column, so where it cannot, the row is refused and does not get the default.
@@ -124,7 +140,10 @@ export class Placement {
       if (!assignment) continue;
       const isEmpty = load.blanks === 'AS_EMPTY' && assignment.column.kind === 'text';
       const ifBlank = load.blanks === 'AS_NULL' ? null : isEmpty ? '' : BLANK;
-      Object.assign(assignment, { emptyIsNull: true, update: { ifBlank, emptyIsBlank: emptyIsBlank(source), echoes: source.echoes } });
+      Object.assign(assignment, {
+        emptyIsNull: true,
+        update: { ifBlank, emptyIsBlank: emptyIsBlank(source), echoes: source.echoes },
+      });
     }
     if (this.assignments.length === 0 && (!settings.openEnded || this.leftOut.length > 0)) {
       const offered = listed(sources.written.map(({ column }) => column));
@@ -148,9 +167,11 @@ export class Placement {
   private requireUniqueKey(): void {
     const { key } = this;
     const isKey = (columns: string[]): boolean =>
-      (columns.length === key.length || this.destination.update !== undefined) && columns.every((it) => key.includes(it));
+      (columns.length === key.length || this.destination.update !== undefined) &&
+      columns.every((it) => key.includes(it));
     // A view has no indexes of its own, so there an update refuses each key that finds several rows.
-    if (key.length === 0 || this.schema.uniqueKeys.some(isKey) || (this.schema.isView && this.destination.update)) return;
+    if (key.length === 0 || this.schema.uniqueKeys.some(isKey) || (this.schema.isView && this.destination.update))
+      return;
     throw this.refusal(
       `does not keep its key unique. Make it so with: ${this.db.howToKeepUnique(this.destination.table, key)}`,
     );

@@ -31,7 +31,7 @@ export async function rehearseLoad(
   for (const destination of load.destinations.filter(({ update }) => update ?? hasReplies)) {
     const feed = await converting(db, load, destination);
     if (!feed) continue;
-    const failureOf = rowCheck(db, feed.placement, feed.convert);
+    const failureOf = rowCheck(db, feed.placement, feed.convert, hasReplies);
     for await (const rows of destination.rows?.() ?? []) {
       signal.throwIfAborted();
       for (const { number, line, cells } of rows.map(decodeRow)) {
@@ -49,7 +49,12 @@ export async function rehearseLoad(
 }
 
 /** What the load's updates would do to their first rows from this line on. */
-export async function previewUpdates(load: Load, fromLine: number, signal: AbortSignal, onWait: OnWait): Promise<RowChange[]> {
+export async function previewUpdates(
+  load: Load,
+  fromLine: number,
+  signal: AbortSignal,
+  onWait: OnWait,
+): Promise<RowChange[]> {
   await using db = await connect(load.address, 'check', signal, { onWait });
   const changes: RowChange[] = [];
   for (const destination of load.destinations.filter(({ update }) => update)) {
@@ -62,7 +67,10 @@ export async function previewUpdates(load: Load, fromLine: number, signal: Abort
 async function converting(db: Database, load: Load, destination: Destination) {
   const { placement } = await place(db, load, destination);
   if (!placement?.assignments.length) return undefined;
-  return { placement, convert: rowConverter(load, placement, destination.conventions ?? (await surveyValues(load, placement))) };
+  return {
+    placement,
+    convert: rowConverter(load, placement, destination.conventions ?? (await surveyValues(load, placement))),
+  };
 }
 
 function isKeyedByInput({ assignments, key, destination }: Placement): boolean {
@@ -71,11 +79,11 @@ function isKeyedByInput({ assignments, key, destination }: Placement): boolean {
 }
 
 /** Gives a row the code that loading it would. */
-function rowCheck(db: Database, placement: Placement, convert: (cells: Cell[]) => Value[]) {
+function rowCheck(db: Database, placement: Placement, convert: (cells: Cell[]) => Value[], hasReplies: boolean) {
   const { schema, filled, destination } = placement;
   const update = destination.update && placement.asUpdate(undefined);
   const writer = update ? db.updater(update) : db.writer({ table: schema.name, columns: filled });
-  const columns = update?.columns ?? filled;
+  const columns = hasReplies ? (update?.columns ?? filled) : [];
   return (cells: Cell[]): Failure | undefined => {
     try {
       const values = convert(cells);

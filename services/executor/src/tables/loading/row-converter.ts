@@ -31,7 +31,13 @@ export function rowConverter(
     } catch (error) {
       throw error instanceof ValueError ? new InvalidError(`${source.setting}: ${error.message}.`) : error;
     }
-    return { name: column.name, read, convert, emptyIsNull, forUpdate: update && updateReader(update, column.kind, convert) };
+    return {
+      name: column.name,
+      read,
+      convert,
+      emptyIsNull,
+      forUpdate: update && updateReader(update, column.kind, convert),
+    };
   });
   return (cells) => {
     const values: Value[] = [];

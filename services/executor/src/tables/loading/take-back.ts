@@ -49,8 +49,7 @@ export class TakeBack {
     const stays = areInterdependent(loaded, keys) ? new RowSet() : kept;
     for (const feed of loaded.toReversed()) {
       const { staged, count } = await this.stage('rowcall_old', feed, (row) => delivered.has(row) && !stays.has(row));
-      if (updatesRows(feed.placement.destination))
-        await this.requireOverwritten(feed, staged, successor(feed));
+      if (updatesRows(feed.placement.destination)) await this.requireOverwritten(feed, staged, successor(feed));
       else if (count > 0) await this.remove(feed.placement, staged, count, keys);
       await staged.drop();
     }
@@ -61,7 +60,10 @@ export class TakeBack {
     // An update's values start with its key, which is all that its rows are compared by.
     const columns = placement.destination.update ? placement.asUpdate(undefined).key : placement.filled;
     const [staged, writer] = await this.db.stage(name, placement.schema, columns);
-    const valuesOf = (row: EncodedRow) => convert(decodeRow(row).cells).slice(0, columns.length).map((value) => (value === BLANK ? null : value));
+    const valuesOf = (row: EncodedRow) =>
+      convert(decodeRow(row).cells)
+        .slice(0, columns.length)
+        .map((value) => (value === BLANK ? null : value));
     let count = 0;
     for await (const page of placement.destination.rows?.() ?? []) {
       const rows = page
@@ -97,7 +99,8 @@ export class TakeBack {
     const left = await old.keyMissingFrom(now, placement.key);
     await now?.drop();
     if (!left) return;
-    if (placement.destination.update) throw refusal(`it no longer gives the row ${JSON.stringify(left)}, which it has updated`);
+    if (placement.destination.update)
+      throw refusal(`it no longer gives the row ${JSON.stringify(left)}, which it has updated`);
     throw new PreconditionError(
       `The script no longer gives the row ${JSON.stringify(left)}, which it has put into table ${placement.schema.name}. ` +
         'It may have been there before, so onConflict: UPDATE does not delete it. Delete it, and redrive again. Nothing was loaded.',
