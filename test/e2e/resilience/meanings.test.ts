@@ -126,20 +126,35 @@ describe('gRPC', () => {
     expect(service.keys).toHaveLength(3);
   });
 
+  test('a service that cannot be reached is named with the cause alone', async () => {
+    const service = await startRaw(() => false);
+    service[Symbol.dispose]();
+    const { message } = await server.run(1, { grpc: service.grpc, retry: { attempts: 1 } });
+
+    expect(message).toContain(`did not reach ${service.address}: connect ECONNREFUSED ${service.address} (at line 2)`);
+  });
+
   test('a refused stream is sent again', async () => {
     using service = await startRaw(atCall(2, (stream) => stream.close(constants.NGHTTP2_REFUSED_STREAM)));
     expect(await server.run(2, { grpc: service.grpc })).toMatchObject({ result: 'COMPLETED' });
     expect(service.keys).toHaveLength(3);
   });
 
-  test('of the calls on a lost connection, those queued behind the stream limit are sent again', async () => {
-    const dropLater = (stream) => setTimeout(() => stream.session.destroy(), 100);
-    using service = await startRaw(atCall(12, dropLater), { maxConcurrentStreams: 1 });
-    const run = await server.run(24, { grpc: service.grpc, concurrency: 8, maxFailures: 24 });
+  test.each([
+    ['lost', undefined],
+    ['cancelled, as by a forced shutdown', constants.NGHTTP2_CANCEL],
+    ['ended with an error', constants.NGHTTP2_INTERNAL_ERROR],
+  ])(
+    'of the calls on a connection that is %s, those queued behind the stream limit are sent again',
+    async (_, code) => {
+      const dropLater = (stream) => setTimeout(() => stream.session.destroy(code), 100);
+      using service = await startRaw(atCall(12, dropLater), { maxConcurrentStreams: 1 });
+      const run = await server.run(24, { grpc: service.grpc, concurrency: 8, maxFailures: 24 });
 
-    expect(run).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 23, rejected: 1 } });
-    expect(service.keys).toHaveLength(24);
-  });
+      expect(run).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 23, rejected: 1 } });
+      expect(service.keys).toHaveLength(24);
+    },
+  );
 
   test('time spent in that queue does not count towards the timeout', async () => {
     using service = await startRaw(

@@ -45,9 +45,13 @@ export function openClient(address: string, context: SecureContext | undefined):
   return new Client(target, security, { ...OPTIONS, ...options });
 }
 
-/** grpc-js's account of a failed connection, less the words that the load balancer puts in front of it. */
-export function withoutBalancer(details: string): string {
-  return details.replace(/^round_robin: No connection established\. Last error: /, '');
+/** Why a connection failed, less the clauses that grpc-js and its load balancer put around that. */
+export function connectionFailure(details: string): string {
+  return details
+    .replace(/^(round_robin: )?(No connection established\. Last error: )+(Error: )?/, '')
+    .replace(/\s*(Resolution note:.*|\(\d{4}-[\d\-T:.]+Z\))/gs, '')
+    .replace(/^.*SSL routines:\w*:([^:]+).*/s, '$1')
+    .replace(/[.\s]+$/, '');
 }
 
 /** The job's metadata entries that name no column, for calls that belong to no row. */

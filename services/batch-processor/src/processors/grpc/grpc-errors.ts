@@ -2,7 +2,7 @@ import { type StatusObject, status } from '@grpc/grpc-js';
 import { grpcRoute } from './proxy-route';
 import { lostBehindProxy } from '../../targets/proxy-errors';
 import { CallError, OversizedError } from '../../targets/target';
-import { withoutBalancer } from './channel';
+import { connectionFailure } from './channel';
 import { withDetails } from './error-details';
 import { detailsOf, retryDelayMs } from './rich-status';
 import { kindOfStatus } from './status-kinds';
@@ -16,7 +16,7 @@ export interface Attempt {
 
 // gRPC gives these no code of their own, so its implementations' wording is all there is to go by.
 const OVERSIZED = /larger than max|exceeds (the )?max(imum)? .*size|message (is )?too large/i;
-const BAD_CERTIFICATE = /^No connection established.*(certificate|altnames)/is;
+const BAD_CERTIFICATE = /^(round_robin: )?No connection established.*(certificate|altnames)/is;
 const NOT_TAKEN = /^(Stream refused by server|Write (error: write ECANCELED|failed))/;
 const RESET_BY_SERVER = /^(Call cancelled|Bandwidth exhausted|Received RST_STREAM(?!.*internal client error))/;
 const CONNECTION_LOST = /^(Connection dropped|Write error|Received RST_STREAM|(read|write) E[A-Z]+$)/;
@@ -26,7 +26,7 @@ export function grpcCallError(error: FailedCall, attempt: Attempt): CallError {
   const { code, details, metadata } = error;
   // A status that grpc-js makes up itself has no metadata.
   const mayBeLocal = Object.keys(metadata.getMap()).length === 0;
-  const broken = mayBeLocal && transportError({ ...error, details: withoutBalancer(details) }, attempt);
+  const broken = mayBeLocal && transportError(error, attempt);
   if (broken) return broken;
   // A server that sees the deadline pass may cancel the call just before we do.
   if (code === status.DEADLINE_EXCEEDED || (code === status.CANCELLED && error.late)) {
@@ -51,9 +51,10 @@ function transportError(error: FailedCall, attempt: Attempt): CallError | undefi
   const { code, details, sent, late } = error;
   const { address, timeoutMs } = attempt;
   if (BAD_CERTIFICATE.test(details)) {
-    return new CallError('misconfigured', 'UNAVAILABLE', `TLS with ${address} failed; see grpc.tls. ${details}`);
+    const message = `TLS with ${address} failed; see grpc.tls. ${connectionFailure(details)}`;
+    return new CallError('misconfigured', 'UNAVAILABLE', message);
   }
-  if (RESET_BY_SERVER.test(details)) {
+  if (sent && RESET_BY_SERVER.test(details)) {
     const name = code === status.CANCELLED ? 'CANCELLED' : 'UNAVAILABLE';
     return late ? timeoutError(error, attempt) : new CallError('unanswered', name, details);
   }
@@ -63,7 +64,9 @@ function transportError(error: FailedCall, attempt: Attempt): CallError | undefi
   if (!sent && code === status.DEADLINE_EXCEEDED) {
     return new CallError('unsent', 'UNAVAILABLE', `No connection to ${address} within ${timeoutMs} ms.`);
   }
-  if (!sent || NOT_TAKEN.test(details)) return new CallError('unsent', 'UNAVAILABLE', details);
+  if (!sent || NOT_TAKEN.test(details)) {
+    return new CallError('unsent', 'UNAVAILABLE', `The call did not reach ${address}: ${connectionFailure(details)}`);
+  }
   if (!CONNECTION_LOST.test(details)) return undefined;
   return new CallError('unanswered', 'UNAVAILABLE', `The connection to ${address} was lost: ${details}`);
 }

@@ -7,7 +7,7 @@ import { grpcRoute } from './proxy-route';
 import { redact } from '../../secrets/secrets';
 import { secureContextFor } from '../../secrets/tls';
 import { CallError } from '../../targets/target';
-import { addressOf, openClient, staticMetadata, withoutBalancer } from './channel';
+import { addressOf, connectionFailure, openClient, staticMetadata } from './channel';
 import { splitMethodName } from './find-method';
 import { fetchSchema } from './reflection-schema';
 import { inEitherVersion, type ReflectionStream, StreamEnded } from './reflection-stream';
@@ -103,7 +103,7 @@ function cannotAsk({ code, message }: StreamEnded, server: string, call: GrpcCal
   }
 }
 
-/** grpc-js wraps the cause in several clauses of its own, and OpenSSL's errors are not written for people. */
+/** The cause in plain words, with the way out. */
 function whyUnreachable(details: string, { tls }: GrpcCall): string {
   // This is all that grpc-js says when it gets no tunnel from a proxy.
   if (details.includes('Last error: undefined')) return 'the proxy is down, or does not connect to it.';
@@ -111,11 +111,7 @@ function whyUnreachable(details: string, { tls }: GrpcCall): string {
   if (/Name resolution failed|ENOTFOUND/.test(details)) return 'its host name is unknown.';
   if (/wrong version number|packet length too long/.test(details)) return 'it does not speak TLS. Remove grpc.tls.';
 
-  const cause = withoutBalancer(details)
-    .replace(/^No connection established\. Last error: (Error: )?/, '')
-    .replace(/\s*(Resolution note:.*|\(\d{4}-[\d\-T:.]+Z\))/gs, '')
-    .replace(/^.*SSL routines:\w*:([^:]+).*/s, '$1')
-    .replace(/[.\s]+$/, '');
+  const cause = connectionFailure(details);
   if (/EHOSTUNREACH|ENETUNREACH|ETIMEDOUT/.test(cause)) return `${cause}.`;
   return `${cause}. ${tls ? 'Check grpc.tls.' : 'If it expects TLS, add grpc.tls.'}`;
 }
