@@ -90,7 +90,9 @@ export class Submitter {
     if (earlier && !hasEnded(earlier)) return this.requests.alreadyRunning(earlier, request);
     if (options.continueRun && earlier?.state === 'COMPLETED')
       return answer(earlier, 'ALREADY_COMPLETE', 'It has completed.');
-    const pickup = options.pickup ? await pickupKey(work.jobs, this.peers.datasets) : '';
+    // Whoever goes on with a run by its id, its first caller has still to fetch the results.
+    const isAwaited = options.pickup || (options.continueRun && earlier?.pickup);
+    const pickup = isAwaited ? await pickupKey(work.jobs, this.peers.datasets) : '';
     if (pickup && earlier?.state === 'COMPLETED' && earlier.pickup && !fresh)
       return answerForUncollected(earlier, pickup);
     if (runIdentifier && !fresh) {
