@@ -564,6 +564,8 @@ export interface RecordType_FieldsEntry {
 export interface HandlerCall {
   /** A TypeScript or JavaScript module, whose default export is the function. It is loaded afresh for every try. */
   file: string;
+  /** In place of `file`, names a function of the program that embeds rowcall. The SDK fills it in. */
+  closure: string;
 }
 
 /** A stored workflow, invoked once for each row with the row's columns as its variables. */
@@ -3822,13 +3824,16 @@ export const RecordType_FieldsEntry: MessageFns<RecordType_FieldsEntry> = {
 };
 
 function createBaseHandlerCall(): HandlerCall {
-  return { file: "" };
+  return { file: "", closure: "" };
 }
 
 export const HandlerCall: MessageFns<HandlerCall> = {
   encode(message: HandlerCall, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.file !== "") {
       writer.uint32(10).string(message.file);
+    }
+    if (message.closure !== "") {
+      writer.uint32(18).string(message.closure);
     }
     return writer;
   },
@@ -3854,6 +3859,14 @@ export const HandlerCall: MessageFns<HandlerCall> = {
             message.file = reader.string();
             continue;
           }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.closure = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3872,6 +3885,7 @@ export const HandlerCall: MessageFns<HandlerCall> = {
   fromPartial(object: DeepPartial<HandlerCall>): HandlerCall {
     const message = createBaseHandlerCall();
     message.file = object.file ?? "";
+    message.closure = object.closure ?? "";
     return message;
   },
 };
