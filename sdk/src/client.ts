@@ -187,7 +187,14 @@ export class RowcallClient {
     const { id } = await this.upload(input, { name: inputName, settings: job.input, signal });
     return {
       ...job,
-      input: Input.create({ ...job.input, file: undefined, text: undefined, query: undefined, dataset: id }),
+      input: Input.create({
+        ...job.input,
+        file: undefined,
+        moreFiles: [],
+        text: undefined,
+        query: undefined,
+        dataset: id,
+      }),
     };
   }
 }

@@ -11,7 +11,10 @@ import { toJob } from './job-spec';
 import { checkOptions } from './options';
 
 /** A path on this machine, a file's bytes (such as a stream), or one object for each row. */
-export type InputSource = string | Uint8Array | Iterable<object> | AsyncIterable<object> | ReadableStream<string>;
+type Content = string | Uint8Array | Iterable<object> | AsyncIterable<object> | ReadableStream<string>;
+
+/** One file, or several with the same columns, which make one input in the order given. */
+export type InputSource = Content | { files: (string | { name: string; content: Content })[] };
 
 export interface UploadOptions {
   /** Part of a run's identity, and a hint to the format. Default: the path, or "upload" for anything else. */
@@ -30,27 +33,43 @@ const CHUNK_BYTES = 256 << 10;
 export async function upload(connection: Connection, source: InputSource, options: UploadOptions): Promise<Dataset> {
   checkOptions(options, ['name', 'settings', 'corrections', 'signal']);
   const { corrections = false, signal } = options;
-  const name = options.name ?? (typeof source === 'string' ? resolve(source) : 'upload');
+  const several = typeof source === 'object' && 'files' in source;
+  const files = several
+    ? source.files.map((file) => (typeof file === 'string' ? { name: resolve(file), content: file } : file))
+    : [{ name: options.name ?? (typeof source === 'string' ? resolve(source) : 'upload'), content: source }];
+  if (files.length === 0) throw invalid('`files` is empty. Give at least one.');
+  const inputName = several ? (options.name ?? files.map(({ name }) => name).join(', ')) : '';
   const { input } = toJob({ input: options.settings });
-  const settings = Input.create({ ...input, file: undefined, text: undefined, dataset: undefined });
-  const send = async (items: Items, streamed = false): Promise<Dataset> =>
-    (await connection.datasets.upload(requestsOf({ name, settings, corrections }, items, streamed), { signal }))
-      .dataset!;
+  const settings = Input.create({ ...input, file: undefined, moreFiles: [], text: undefined, dataset: undefined });
+
+  async function* allRequests(): AsyncGenerator<UploadRequest> {
+    for (const [i, { name, content }] of files.entries()) {
+      yield* requestsOf({ name, inputName, settings, corrections }, ...itemsOf(content), i < files.length - 1);
+    }
+  }
+  const send = async () => (await connection.datasets.upload(allRequests(), { signal })).dataset!;
 
   // Only what can be read again can be sent again.
-  if (typeof source === 'string') return connection.call(() => send(readFile(source), true), signal);
-  if (source instanceof Uint8Array) return connection.call(() => send([source]), signal);
-  if (Array.isArray(source)) return connection.call(() => send(source), signal);
-  return send(
-    source instanceof ReadStream && source.path ? readFile(String(source.path), source) : source,
-    isStream(source),
+  const canRepeat = files.every(
+    ({ content }) => typeof content === 'string' || content instanceof Uint8Array || Array.isArray(content),
   );
+  return canRepeat ? connection.call(send, signal) : send();
+}
+
+function itemsOf(content: Content): [items: Items, streamed: boolean] {
+  if (typeof content === 'string') return [readFile(content), true];
+  if (content instanceof Uint8Array) return [[content], false];
+  return [
+    content instanceof ReadStream && content.path ? readFile(String(content.path), content) : content,
+    isStream(content),
+  ];
 }
 
 async function* requestsOf(
   open: UploadRequest_Open & { settings: Input },
   items: Items,
   streamed: boolean,
+  more: boolean,
 ): AsyncGenerator<UploadRequest> {
   let size = 0;
   let gathered: Uint8Array[] = [];
@@ -74,7 +93,7 @@ async function* requestsOf(
   const { settings } = open;
   if (!isOpen) yield { open: { ...open, settings: { ...settings, allowEmpty: settings.allowEmpty || !streamed } } };
   yield* flush();
-  yield { close: { size } };
+  yield { close: { size, more } };
 }
 
 /** A stream's strings are pieces of one text. Those of an array or of readline have lost their line ends. */

@@ -23,6 +23,8 @@ export abstract class Config {
   abstract readonly files?: string;
   /** Whether a server runs the handlers under `files`. A command runs its user's in any case. */
   abstract readonly allowHandlers?: boolean;
+  /** The S3 buckets, each perhaps with a folder, that jobs' paths may not leave. With none, a server uses no S3. */
+  abstract readonly buckets?: readonly string[];
   /** Where the other services are. Default: in this process. */
   abstract readonly scheduler?: string;
   abstract readonly executor?: string;

@@ -31,10 +31,15 @@ export function keyValue(text: string, earlier: Record<string, string> = {}): Re
   return { ...earlier, [name]: text.slice(at + 1) };
 }
 
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
 /** Left to itself, commander drops all but the last value of a flag. Covers the command's subcommands too. */
 export function refuseRepeatedFlags(command: Command): void {
   for (const option of command.options) {
-    const takesOneValue = !option.isBoolean() && !option.negate && !option.variadic && option.parseArg !== keyValue;
+    const mayRepeat = option.parseArg === keyValue || option.parseArg === repeated;
+    const takesOneValue = !option.isBoolean() && !option.negate && !option.variadic && !mayRepeat;
     if (!takesOneValue) continue;
     let given = 0;
     command.on(`option:${option.name()}`, () => {

@@ -1,4 +1,4 @@
-import { Status, type CallContext } from 'nice-grpc';
+import { type CallContext } from 'nice-grpc';
 import {
   DatasetServiceDefinition,
   type DatasetRow,
@@ -17,7 +17,6 @@ import {
   type UploadResponse,
 } from '#contracts/dataset';
 import { Input } from '#contracts/job';
-import { InvalidError, Refusal } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { isExact } from '#job/jobs/outputs';
 import { decodeRow, type Row } from '#rows/block';
@@ -29,6 +28,7 @@ import { writeTable } from '#connectors/formats/write-table';
 import { Datasets } from './datasets/datasets';
 import { parseRouteId } from './datasets/routes/route-ids';
 import { Snapshots } from './datasets/snapshots';
+import { UploadStream } from './datasets/upload-stream';
 import { Views } from './datasets/views';
 
 // Well under the 4 MB that clients accept by default.
@@ -45,12 +45,12 @@ export class DatasetController implements DatasetServiceImplementation {
   ) {}
 
   async upload(requests: AsyncIterable<UploadRequest>, { signal }: CallContext): Promise<UploadResponse> {
-    const parts = requests[Symbol.asyncIterator]();
-    const first = await parts.next();
-    const open = first.done ? undefined : first.value.open;
-    if (!open?.name) throw new InvalidError('An upload starts with `open`, which names the file.');
+    const stream = new UploadStream(requests);
+    const open = await stream.open();
     const settings = open.corrections ? correctionsSettings(open.settings) : (open.settings ?? Input.create());
-    const dataset = await this.snapshots.ofBytes(open.name, chunksOf(parts), settings, signal);
+    const dataset = open.inputName
+      ? await this.snapshots.ofFiles(open.inputName, stream.files(open.name), settings, signal)
+      : await this.snapshots.ofBytes(open.name, stream.onlyFile(), settings, signal);
     return { dataset: await this.datasets.describe(dataset) };
   }
 
@@ -107,19 +107,6 @@ export class DatasetController implements DatasetServiceImplementation {
     await this.views.open(dataset);
     yield* this.routes.parts(parseRouteId(dataset));
   }
-}
-
-/** A cancelled stream can look like one that ended, so only the closing message says that a file is whole. */
-async function* chunksOf(parts: AsyncIterator<UploadRequest>): AsyncGenerator<Buffer> {
-  let size = 0;
-  for await (const { chunk, close } of { [Symbol.asyncIterator]: () => parts }) {
-    if (close?.size === size) return;
-    if (close) throw new Refusal(Status.DATA_LOSS, `${close.size} bytes were sent, but ${size} arrived.`);
-    if (!chunk) throw new InvalidError('An upload is one `open`, then chunks, then `close`.');
-    size += chunk.length;
-    yield chunk;
-  }
-  throw new Refusal(Status.DATA_LOSS, 'The upload ended without its closing message.');
 }
 
 function datasetRow(fields: string[], { line, cells }: Row): DatasetRow {

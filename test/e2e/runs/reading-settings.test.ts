@@ -93,7 +93,7 @@ test('a file that is overwritten during its upload is refused', async () => {
 });
 
 test.each([
-  [['run', '--input', 'dump.tsv', '--input', 'empty.csv'], '--input takes one value'],
+  [['run', '--output', 'a.csv', '--output', 'b.csv'], '--output takes one value'],
   [['run', '--input', 'dump.tsv', '--var', 'a=1', '--var', 'a=2'], 'a is given twice'],
   [['users', 'list', '--data', 'a', '--data=b'], '--data takes one value'],
 ])('%j is refused', async (args, says) => {

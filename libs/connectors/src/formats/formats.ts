@@ -1,7 +1,8 @@
 import type { Format } from './core/format';
 import { delimited } from './delimited/delimited';
-import { jsonLines } from './json/json';
+import { jsonArray, jsonLines } from './json/json';
+import { parquet } from './parquet/parquet';
 import { xlsx } from './xlsx/xlsx';
 
 /** The first that recognizes a file reads it. Any text passes for delimited, so that comes last. */
-export const FORMATS: Format[] = [xlsx, jsonLines, delimited];
+export const FORMATS: Format[] = [xlsx, parquet, jsonArray, jsonLines, delimited];

@@ -1,4 +1,5 @@
 import type { Input } from '#contracts/job';
+import { emptyTextIsBlank } from '#rows/blanks';
 import { cellText } from '#rows/cell';
 import { badLine } from './core/bad-input';
 import { PlainRow } from './grid/plain-rows';
@@ -9,8 +10,8 @@ const NULL_MARKER = '\\N';
 
 /** Makes nulls of the cells that `nullValues` lists. With no list, refuses a cell that may or may not be one. */
 export function withNulls(name: string, table: InputTable, { nullValues }: Input): InputTable {
-  // JSON has a null of its own, so its text is never in doubt.
-  if (nullValues.length === 0 && table.layout().format === 'JSON_LINES') return table;
+  // A format with a null of its own leaves no text in doubt.
+  if (nullValues.length === 0 && !emptyTextIsBlank(table.layout())) return table;
   const markers = new Set(nullValues);
   // A plain row has no backslash, and is stored fastest if nobody asks for its cells.
   const canBePlain = nullValues.some((marker) => !marker.includes('\\'));

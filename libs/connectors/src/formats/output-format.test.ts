@@ -6,8 +6,8 @@ test('the ending is found in any case, and behind .gz', () => {
 });
 
 test.each([
-  ['out.json', 'End the name in .jsonl'],
-  ['out.parquet', '.parquet files cannot be written'],
+  ['out.avro', '.avro files cannot be written. End the name in one of .csv, .jsonl, .json, .parquet, .xlsx.'],
+  ['out.parquet.gz', 'compressed already'],
   ['out.xlsx.gz', 'compressed already'],
 ])('%s is refused', (name, message) => {
   expect(() => outputFormat(name)).toThrow(message);

@@ -41,9 +41,9 @@ test('a row that would pass for a comment or a blank line is quoted', async () =
 });
 
 test.each([
-  ['out.json', '.jsonl'],
+  ['out.xml', '.jsonl'],
   ['out.xls', '.xlsx'],
-  ['out.parquet.gz', '.parquet files cannot be written'],
+  ['out.avro.gz', '.avro files cannot be written'],
   ['out.xlsx.gz', 'compressed already'],
 ])('the name %s is refused', (name, advice) => {
   expect(() => writeTable(name, { fields: [], header: true, blocks: [] })).toThrow(advice);

@@ -7,7 +7,7 @@ import { FORMATS } from './formats';
 
 /** Endings that promise some other format, so that CSV under such a name would mislead. */
 const FOREIGN_ENDING =
-  /^\.(xls[mb]?|ods|numbers|json|xml|html?|ya?ml|pdf|docx?|parquet|avro|orc|arrow|feather|sql|sqlite3?|db|zip|tar|tgz|gz|bz2|xz|zst|7z)$/;
+  /^\.(xls[mb]?|ods|numbers|xml|html?|ya?ml|pdf|docx?|avro|orc|arrow|feather|sql|sqlite3?|db|zip|tar|tgz|gz|bz2|xz|zst|7z)$/;
 
 /** The bytes of a file in the format that its name's ending stands for, by default CSV. */
 export function writeTable(
@@ -20,16 +20,22 @@ export function writeTable(
 }
 
 /** @throws InvalidError when the name's ending stands for a format that cannot be written. */
-export function outputFormat(name: string): { write: Writer; gzipped: boolean } {
+export function outputFormat(name: string): { write: Writer; gzipped: boolean; isCompressed?: true } {
   const gzipped = /\.gz$/i.test(name);
   const ending = extname(gzipped ? name.slice(0, -'.gz'.length) : name).toLowerCase();
   const format = FORMATS.find(({ writers }) => ending in writers);
   if (!format && FOREIGN_ENDING.test(ending)) {
-    const instead = ending === '.json' ? '.jsonl, for one JSON object on each line' : '.csv, .tsv, .jsonl or .xlsx';
-    throw new InvalidError(`${name}: ${ending} files cannot be written. End the name in ${instead}.`);
+    const instead = FORMATS.map(({ writers }) => Object.keys(writers)[0])
+      .toReversed()
+      .join(', ');
+    throw new InvalidError(`${name}: ${ending} files cannot be written. End the name in one of ${instead}.`);
   }
-  if (gzipped && format && 'read' in format) {
+  if (gzipped && format?.isCompressed) {
     throw new InvalidError(`${name}: this format is compressed already. End the name in ${ending}.`);
   }
-  return { write: format?.writers[ending] ?? outputFormat('default.csv').write, gzipped };
+  return {
+    write: format?.writers[ending] ?? outputFormat('default.csv').write,
+    gzipped,
+    isCompressed: format?.isCompressed,
+  };
 }

@@ -106,7 +106,7 @@ export async function readIncrement(
   };
 }
 
-/** A workbook or a gzipped file cannot be entered in the middle, so it is taken whole and once. */
+/** A gzipped file, or one whose records are not lines, cannot be entered in the middle, so it is taken whole and once. */
 async function readPacked(file: OpenFile, size: number, settings: Input, from: Position): Promise<Increment> {
   if (from.bytes === size) return nothing(from, 0);
   if (from.bytes > 0) throw new PreconditionError('It has grown, and a packed file can only be taken whole.');

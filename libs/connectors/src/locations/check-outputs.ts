@@ -2,16 +2,25 @@ import type { Job } from '#contracts/job';
 import { outputsOf } from '#job/jobs/outputs';
 import { InvalidError } from '#platform/errors';
 import { locationOf, statOf } from './locations';
+import { patternOf } from './patterns';
 
-/** @throws InvalidError unless every file of the job can be written, and none is the input or another of them. */
+/** @throws InvalidError unless every file of the job can be written, and none is an input or another of them. */
 export async function checkOutputFiles(
   job: Pick<Job, 'output' | 'routes' | 'rejects'>,
   locate: (file: string) => string,
-  input?: string,
+  inputs: string[] = [],
 ): Promise<void> {
-  const others: Record<string, string | undefined> = { input };
+  const others: Record<string, string | undefined> = Object.fromEntries(
+    inputs.map((path, i) => [i ? `input ${path}` : 'input', path]),
+  );
+  const patterns = await Promise.all(inputs.map((path) => patternOf(path, (it) => it)));
   const check = async (file: string | undefined, role: string): Promise<void> => {
     if (!file) return;
+    const input = inputs.find((_, i) => patterns[i]?.matches(locate(file)));
+    if (input)
+      throw new InvalidError(
+        `Cannot write ${locate(file)}: the input ${input} would match it the next time. Choose another path.`,
+      );
     await checkWritable(locate(file), others);
     others[role] = locate(file);
   };

@@ -3,6 +3,7 @@ import type { Job } from '#contracts/job';
 import { readText } from '#platform/files/read-text';
 import { replaceCertificateFiles } from '../jobs/certificates';
 import { withSqliteFiles } from '../jobs/databases';
+import { fromFolder, withInputFiles } from '../jobs/data-paths';
 import { withOutputFiles } from '../jobs/outputs';
 import type { Files } from '../kinds/kind';
 import { kindOf } from '../kinds/kinds';
@@ -21,13 +22,14 @@ export async function anchorPaths(job: Job, folder: string, locate = (path: stri
     outputVariables.set('batch', BATCH_PLACEHOLDER);
   // A variable may hold an absolute path, so a template is expanded before it is anchored.
   const anchor = (template: string, where: string, values = outputVariables): string =>
-    template && escapeTemplate(inFolder(expandTemplate(template, values, where))).replaceAll(RUN_ID, '{runId}');
+    template &&
+    escapeTemplate(fromFolder(folder, expandTemplate(template, values, where))).replaceAll(RUN_ID, '{runId}');
 
   const withCode = await kindOf(job).withCode(filesAt((path) => locate(inFolder(path))));
   const { input, rejects } = job;
   const anchored = {
     ...withOutputFiles(kindOf(withCode).withPaths(inFolder), anchor),
-    input: input && { ...input, file: input.file && anchor(input.file, 'input.file', variables) },
+    input: input && withInputFiles(input, (file, where) => anchor(file, where, variables)),
     rejects: rejects && { file: anchor(rejects.file, 'rejects.file') },
   };
   const withDatabases = withSqliteFiles(anchored, (path, where) => anchor(path, where, variables));

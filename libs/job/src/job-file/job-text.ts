@@ -1,7 +1,7 @@
 import { readFile, stat } from 'node:fs/promises';
 import { InvalidError, messageOf } from '#platform/errors';
 
-const DATA_FILE = /\.(?:csv|tsv|jsonl|ndjson|xlsx?|gz)$/i;
+const DATA_FILE = /\.(?:csv|tsv|jsonl|ndjson|xlsx?|parquet|gz)$/i;
 const ZIP = Buffer.from('PK\x03\x04');
 const MAX_MEGABYTES = 16;
 
@@ -11,7 +11,8 @@ const READ_FAILURES: Record<string, string> = {
   EACCES: 'permission is denied',
 };
 
-export const DATA_FILE_HINT = 'A data file goes after --input, or in a job file as input.file.';
+export const DATA_FILE_HINT =
+  'A data file goes after --input, or in a job file as input.file. Put a pattern such as *.csv in quotes.';
 
 /** Messages name `path`, and the bytes come from `realPath`. @throws InvalidError */
 export async function readJobText(path: string, realPath = path): Promise<string> {

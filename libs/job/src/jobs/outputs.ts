@@ -31,3 +31,10 @@ export function withOutputFiles(job: Job, fileFor: (file: string, where: string)
   const routes = Object.entries(job.routes).map(([name, output]) => [name, moved(output, `routes.${name}`)]);
   return { ...job, output: job.output && moved(job.output, 'output'), routes: Object.fromEntries(routes) };
 }
+
+/** The job without the output, route and rejects files that are not wanted. */
+export function withOnlyFiles(job: Job, isWanted: (file: string) => boolean): Job {
+  const only = (file = ''): string => (isWanted(file) ? file : '');
+  const rejects = only(job.rejects?.file);
+  return { ...withOutputFiles(job, only), rejects: rejects ? { file: rejects } : undefined };
+}

@@ -1,3 +1,4 @@
+import type { Layout_ColumnType } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { messageOf } from '#platform/errors';
@@ -66,6 +67,8 @@ export interface ReplySchema {
   fields: readonly string[] | undefined;
   /** The path as replies spell it, or undefined if no reply can have it. */
   resolve(path: ReplyPath): ReplyPath | undefined;
+  /** Undefined for text, and where the schema does not say. */
+  typeAt?(path: ReplyPath): Layout_ColumnType | undefined;
 }
 
 /** The schema of what one row gets of a reply, and the ways in which the protocol's replies say that they failed. */

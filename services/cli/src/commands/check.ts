@@ -10,7 +10,7 @@ import { printJson } from '../display/json';
 import { mapping, skipped, warnings } from '../display/summary';
 import { print, say } from '../display/terminal';
 import { addJobFlags, scriptAt, workOf, type JobFlags } from '../jobs/job-flags';
-import { forServer } from '../jobs/remote-job';
+import { handOver } from '../jobs/remote-job';
 import type { WorkflowFile } from '../workflows/workflow-file';
 import { addWorkflowFlags, type WorkflowFlags } from '../workflows/workflow-flags';
 
@@ -30,9 +30,9 @@ async function check(file: string | undefined, flags: CheckFlags, command: Comma
   if (file === undefined && flags.script && !flags.input) return checkScript(flags.script, command);
   const local = await workOf(file, flags);
   if ('submission' in local) return checkWorkflow(local, flags, command);
-  const { job, input } = isRemote(command) ? await forServer(local) : { job: local, input: undefined };
+  const { job, upload } = await handOver(local, isRemote(command));
   await using client = await openClient(command, 'scratch');
-  const checked = await client.check(job, { input });
+  const checked = await client.check(job, { ...upload });
   if (flags.json) return printJson('CheckJobResponse', CheckJobResponse, checked);
   const report = checked.report!;
   print(

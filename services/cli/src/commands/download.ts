@@ -1,15 +1,11 @@
 import { Option, type Command } from 'commander';
 import { stringify } from 'lossless-json';
-import { fstatSync } from 'node:fs';
-import { resolve } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import type { Run } from '#sdk';
-import { codeOf, PreconditionError } from '#platform/errors';
+import { PreconditionError } from '#platform/errors';
 import { checkWritable } from '#connectors/locations/check-outputs';
-import { guardedCellWarnings } from '#rows/formulas';
+import { fromFolder, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { clientCommand, openClient } from '../connecting/open-client';
-import { warnings } from '../display/summary';
-import { harmlessStream, say } from '../display/terminal';
+import { checkPrintable, formatOption, printRows, printStream } from '../jobs/stdout';
 import { download } from '../jobs/remote-job';
 import { NODE_FLAG, runWithRows } from '../workflows/node-run';
 
@@ -26,12 +22,11 @@ interface DownloadFlags {
 }
 
 export function downloadCommand(part: Part): Command {
-  const format = new Option('--format <format>', "default: that of the job's file if it is text, else csv");
   const command = clientCommand(part)
     .description(part === 'output' ? "print a run's output" : "print a run's rejected rows, with line, code and error")
     .argument('<run>', "the run's id, or the start of it")
     .option(...NODE_FLAG)
-    .addOption(format.choices(['csv', 'tsv', 'jsonl']).conflicts('json'))
+    .addOption(formatOption("default: that of the job's file if it is text, else csv"))
     .addOption(
       new Option('--output <file>', 'write a file, whose ending picks the format').conflicts(['format', 'json']),
     )
@@ -52,25 +47,18 @@ async function fetchPart(part: Part, id: string, flags: DownloadFlags, command: 
     throw new PreconditionError(`Run ${run.id} is ${run.state}. Add --partial for the rows that it has so far.`);
   }
   const handle = client.handle(run.id);
-  if (output) {
-    await checkWritable(resolve(output), { input: run.inputName });
-    return await download(handle, part, resolve(output), { partial, route, exact: flags.exact });
+  if (output && output !== STANDARD_STREAM) {
+    const path = fromFolder(process.cwd(), output);
+    await checkWritable(path, { input: run.inputName });
+    return await download(handle, part, path, { partial, route, exact: flags.exact });
   }
 
   const file = (route ? found.job?.routes[route] : found.job?.[part])?.file ?? '';
-  const format = flags.format ?? /\.(tsv|jsonl|ndjson)(\.gz)?$/i.exec(file)?.[1] ?? 'csv';
-  // A spreadsheet may open what is redirected to a file, whereas a pipe leads to a program that wants the values.
-  const exact = flags.exact ?? !fstatSync(process.stdout.fd).isFile();
-  const onGuarded = (cells: number) => say(...warnings(guardedCellWarnings(new Map([[`the ${part}`, cells]]))));
-  const content = flags.json
-    ? asOneObject(part === 'output' ? handle.rows({ partial, route }) : handle.rejects())
-    : handle.download(part, `${part}.${format}`, { partial, route, exact, onGuarded });
-  const shown = process.stdout.isTTY ? harmlessStream(content) : content;
-  await pipeline<AsyncIterable<string | Uint8Array>, NodeJS.WritableStream>(shown, process.stdout, {
-    end: false,
-  }).catch((error: unknown) => {
-    if (codeOf(error) !== 'EPIPE') throw error;
-  });
+  const format = flags.format ?? /\.(tsv|jsonl?|ndjson)(\.gz)?$/i.exec(file)?.[1] ?? 'csv';
+  if (flags.json)
+    return await printStream(asOneObject(part === 'output' ? handle.rows({ partial, route }) : handle.rejects()));
+  checkPrintable(format);
+  await printRows(handle, part, format, { partial, route, exact: flags.exact });
 }
 
 async function* asOneObject(rows: AsyncIterable<unknown>): AsyncGenerator<string> {

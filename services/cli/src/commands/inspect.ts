@@ -1,19 +1,28 @@
 import type { Command } from 'commander';
 import { InspectResponse } from '#contracts/dataset';
 import { Input, type Layout } from '#sdk';
+import { fromFolder } from '#job/jobs/data-paths';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { aligned, indented, number } from '../display/format';
 import { printJson } from '../display/json';
 import { print } from '../display/terminal';
 import { commaList, wholeNumber } from '../flags';
+import { uploadOf } from '../jobs/uploads';
 
-const FORMATS = { UNSPECIFIED: '', DELIMITED: 'delimited text', JSON_LINES: 'JSON Lines', XLSX: 'Excel workbook' };
+const FORMATS = {
+  UNSPECIFIED: '',
+  DELIMITED: 'delimited text',
+  JSON_LINES: 'JSON Lines',
+  JSON_ARRAY: 'JSON array',
+  PARQUET: 'Parquet',
+  XLSX: 'Excel workbook',
+};
 
 export function inspectCommand(): Command {
   return clientCommand('inspect')
     .summary('show how a data file is read')
     .description("Shows how a data file is read. The options for reading are those of a job's input.")
-    .argument('<file>', 'a delimited text, JSON Lines or .xlsx file')
+    .argument('<file>', 'a data file, a quoted pattern, s3://bucket/key or - for stdin')
     .option('--rows <n>', 'how many rows to show', wholeNumber(1, 100), 5)
     .optionsGroup('Reading:')
     .option('--fields <a,b,c>', 'name the columns of a file that has no header row', commaList)
@@ -37,17 +46,21 @@ async function inspect(
   await using client = await openClient(command, 'scratch');
   // The option that names the store is not the input's.
   const settings = Input.create({ ...flags, database: '' });
-  const { id, fields, rows, layout } = await client.upload(file, { settings });
+  const { input, inputName: name } = await uploadOf([fromFolder(process.cwd(), file)]);
+  const { id, fields, rows, layout } = await client.upload(input, { name, settings });
   const inspected = await client.datasets.inspect({ dataset: id, rows: flags.rows });
   if (flags.json) return printJson('InspectResponse', InspectResponse, inspected);
 
   const { firstRows, raggedRows, firstRaggedLine } = inspected;
+  const types = Object.entries(layout!.columnTypes).map(([field, type]) => `${field}: ${type.toLowerCase()}`);
   const ragged = `${number(raggedRows)} with too many or too few values, the first at line ${firstRaggedLine}`;
   print(
     ...aligned([
       ['Format', describeFormat(layout!)],
+      ...(layout!.files.length > 0 ? [['Files', number(layout!.files.length)]] : []),
       ['Header', layout!.headerLine ? `line ${layout!.headerLine}` : 'no line of its own'],
       ['Fields', fields.map((field) => JSON.stringify(field)).join(', ')],
+      ...(types.length > 0 ? [['Types', types.join(', ')]] : []),
       ['Rows', raggedRows > 0 ? `${number(rows)} (${ragged})` : number(rows)],
       ...layout!.skipped.map((part) => ['Skipped', part]),
     ]),

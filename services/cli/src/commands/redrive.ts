@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
-import { resolve } from 'node:path';
 import { Job } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { contentOf } from '#connectors/locations/file-content';
+import { fromFolder } from '#job/jobs/data-paths';
 import { isSpent } from '#job/jobs/spending';
 import { escapeTemplate } from '#job/templates/template';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
@@ -13,6 +13,7 @@ import { positiveNumber, wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { checkReplaceable, noteReplaceable } from '../jobs/local-files';
 import { checkLocalFiles, collectFiles } from '../jobs/remote-job';
+import { contentAt } from '../jobs/uploads';
 import { NODE_FLAG, runWithRows } from '../workflows/node-run';
 
 interface RedriveFlags {
@@ -56,7 +57,9 @@ async function redrive(
   const attendant = new Attendant();
   const { signal, onProgress } = attendant;
   giveUpOnFrozenDatabase(command, signal);
-  const [output, rejects] = [flags.output, flags.rejects].map((file) => file && escapeTemplate(resolve(file)));
+  const [output, rejects] = [flags.output, flags.rejects].map(
+    (file) => file && escapeTemplate(fromFolder(process.cwd(), file)),
+  );
   const copies = Job.create({ output: { file: output }, rejects: { file: rejects } });
   await checkLocalFiles(copies);
 
@@ -69,7 +72,7 @@ async function redrive(
     const isHandedIn = handedIn && flags.rejects && (await contentOf(flags.rejects))?.digest === handedIn;
     await checkReplaceable(client, before, isHandedIn ? { ...copies, rejects: undefined } : copies);
   }
-  const options = { corrections: file, encoding, asTyped, batchSize, maxCost, signal, onProgress };
+  const options = { corrections: file && contentAt(file), encoding, asTyped, batchSize, maxCost, signal, onProgress };
   const run = await handle.redrive(options).catch(inTermsOfFlags);
   if (handedIn && run.tries > before.tries) await noteReplaceable(client, run, [handedIn]);
   const written = await collectFiles(client, run, copies, true);

@@ -1,7 +1,7 @@
 import { Option, type Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
 import type { Job, RowcallClient, Run, StartOptions, Workflow } from '#sdk';
-import { InvalidError } from '#platform/errors';
+import { InvalidError, messageOf, UnavailableError } from '#platform/errors';
 import { useEarlierStore } from '../connecting/earlier-store';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
@@ -15,7 +15,8 @@ import { showLockWaits } from '../jobs/lock-waits';
 import { listRejects, showNodes } from '../jobs/dry-run';
 import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from '../jobs/job-flags';
 import { checkReplaceable, objectionOf } from '../jobs/local-files';
-import { collectFiles, forServer } from '../jobs/remote-job';
+import { collectJobFiles, handOver, hasDelivered, onThisMachine, printsOutput } from '../jobs/remote-job';
+import { checkPrintable, formatLike, formatOption, printRows } from '../jobs/stdout';
 import { saveIfCompleted } from '../workflows/saving';
 import { addWorkflowFlags, trueOrFalse, type WorkflowFlags } from '../workflows/workflow-flags';
 
@@ -27,6 +28,7 @@ interface RunFlags extends JobFlags, WorkflowFlags {
   dryRun?: boolean;
   limit?: number;
   detach?: boolean;
+  format?: string;
   json?: boolean;
 }
 
@@ -36,7 +38,8 @@ Examples:
   rowcall run workflow.yaml --teach --save
   rowcall run --input in.csv --grpc localhost:50051/shop.v1.Scorer/Score --output out.csv
   rowcall run --input in.csv --http 'http://localhost:8080/customers/{id}' --output out.csv
-  rowcall run --input in.csv --script clean.ts --output out.csv --route suspect=suspect.csv`;
+  rowcall run --input in.csv --script clean.ts --output out.csv --route suspect=suspect.csv
+  psql --csv -c 'TABLE users' | rowcall run job.yaml --input - --output - --format jsonl | jq .`;
 
 export function runCommand(): Command {
   return addWorkflowFlags(addJobFlags(clientCommand('run')))
@@ -52,6 +55,7 @@ export function runCommand(): Command {
     .description(
       'Runs a job or a workflow and waits. If its latest run on this input is unfinished, it goes on from there.',
     )
+    .addOption(formatOption("of --output -; default: the input's"))
     .option('--correlation-id <id>', 'a label by which runs can be listed, paused and cancelled')
     .option('--run-id <id>', 'name the run, so that it can complete only once')
     .option('--fresh', 'start over, though an earlier run could go on or has loaded the same rows')
@@ -74,7 +78,14 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   giveUpOnFrozenDatabase(command, signal);
   const work = await workOf(file, flags);
   const { runId, fresh, dryRun, limit, correlationId, node, teach, deactivate } = flags;
-  const pickup = remote && !flags.detach && !dryRun;
+  const prints = !('submission' in work) && printsOutput(work);
+  if (flags.format && !prints) throw new InvalidError("--format is for --output -. A file's ending picks its format.");
+  if (prints && (flags.json || flags.detach))
+    throw new InvalidError(
+      `${flags.json ? '--json' : '--detach'} prints on stdout, so it cannot go with the output "-".`,
+    );
+  checkPrintable(flags.format);
+  const pickup = (remote || prints) && !flags.detach && !dryRun;
   const options = {
     correlationId,
     node,
@@ -95,7 +106,9 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   await using client = await openClient(command, dryRun ? 'scratch' : 'work');
   const objectToRestart = (earlier: Run): Promise<string | undefined> =>
     objectionOf(
-      'submission' in work ? work.checkReplaceable(client, earlier) : checkReplaceable(client, earlier, work),
+      'submission' in work
+        ? work.checkReplaceable(client, earlier)
+        : checkReplaceable(client, earlier, onThisMachine(work)),
     );
   const submit = async (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> => {
     const usesDatabase =
@@ -106,7 +119,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
       : undefined;
     return await (flags.detach
       ? detach(client, spec, { ...options, ...more }, command)
-      : client.run(spec, { ...options, ...more, onProgress, ...(pickup && { objectToRestart }) }));
+      : client.run(spec, { ...options, ...more, onProgress, ...(pickup && remote && { objectToRestart }) }));
   };
   const without = [fresh && '--fresh', limit && '--limit'].filter(Boolean).join(' and ');
   const again = `run the same command again${without && ` without ${without}`}`;
@@ -127,11 +140,21 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     return await conclude(ended, written);
   }
 
-  const { job, input } = remote ? await forServer(work) : { job: work, input: undefined };
-  const ended = await submit(job, { input });
+  const { job, upload } = await handOver(work, remote);
+  const ended = await submit(job, { ...upload });
   if (!ended) return;
   if (ended.dryRun) await listRejects(client, ended);
-  await conclude(ended, await collectFiles(client, ended, work, remote));
+  const written = await collectJobFiles(client, ended, work, remote);
+  if (!prints || !hasDelivered(ended) || ended.state !== 'COMPLETED') return await conclude(ended, written);
+  await printOutput(client, ended, flags.format);
+  await conclude(ended, ['stdout', ...written]);
+}
+
+async function printOutput(client: RowcallClient, { id, outputDataset }: Run, format?: string): Promise<void> {
+  format ??= formatLike((await client.datasets.getDataset({ dataset: outputDataset })).dataset?.layout);
+  await printRows(client.handle(id), 'output', format).catch((error: unknown) => {
+    throw new UnavailableError(`${messageOf(error)} Run ${id} is COMPLETED. The same command again prints its rows.`);
+  });
 }
 
 /** Returns the run only if there was nothing to start. */

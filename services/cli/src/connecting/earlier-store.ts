@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Job, type Run } from '#sdk';
 import { pathOf } from '#job/job-file/anchor-paths';
 import { presentable } from '#job/jobs/credentials';
+import { inputFilesOf, inputNameOf } from '#job/jobs/data-paths';
 import { variableValues } from '#job/templates/template';
 import { say } from '../display/terminal';
 import { openEmbedded, usesDefaultStore } from './open-client';
@@ -28,7 +29,7 @@ export async function useEarlierStore(command: Command, work: SameWork, fresh: b
   if (!usesDefaultStore(command)) return;
   const here = resolve(DEFAULT_DATA);
   const file = work.file && resolve(work.file);
-  const input = work.job.input?.file && pathOf(work.job.input.file);
+  const input = inputNameOf(inputFilesOf(work.job.input).map((path) => pathOf(path))) || undefined;
   const memo = new StoreMemo([file, input, work.job.variables, work.runId]);
 
   // A run may have no memo, as after an upgrade. Most such runs were started beside their job or their input.

@@ -7,7 +7,7 @@ import { createSecureContext } from 'node:tls';
 import { DEFAULT_THREADS, SERVICES, type Config, type ServiceName } from '#platform/config';
 import { InvalidError, messageOf } from '#platform/errors';
 import { readText } from '#platform/files/read-text';
-import { chosen, commaList, durationMs, isYes, setting, wholeNumber } from '../flags';
+import { chosen, commaList, durationMs, isYes, repeated, setting, wholeNumber } from '../flags';
 import { addStoreFlags, DEFAULT_RETENTION, retentionMs, storeLocation } from './store-flags';
 
 const HTTP_PORT = 4387;
@@ -18,6 +18,7 @@ interface ServerFlags {
   httpPort?: number;
   files?: string;
   allowHandlers?: string;
+  allowBucket?: string[];
   retention: string;
   logLevel: string;
   deactivate?: string;
@@ -48,6 +49,10 @@ export function addServerFlags(command: Command): Command {
         '--allow-handlers [yes]',
         'let jobs run the handlers under --files, with all rights of this server',
       ).preset('yes'),
+      setting(
+        '--allow-bucket <bucket/prefix>',
+        'a place in S3 where jobs may read and write; may be repeated',
+      ).argParser(repeated),
       setting('--retention <duration>', 'how long ended runs are kept').default(DEFAULT_RETENTION),
       setting('--log-level <level>', 'what to log on stderr')
         .default('info')
@@ -111,6 +116,7 @@ export function serverConfig(command: Command): Config {
     owner: '',
     files,
     allowHandlers,
+    buckets: flags.allowBucket?.flatMap(commaList),
     maxPartitions,
     threads,
     logLevel,

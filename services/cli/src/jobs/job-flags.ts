@@ -4,15 +4,16 @@ import { Job, Output, Script } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { anchorPaths } from '#job/job-file/anchor-paths';
 import { captureScript } from '#job/scripts/capture';
+import { fromFolder } from '#job/jobs/data-paths';
 import { escapeTemplate } from '#job/templates/template';
 import { KIND_NAMES } from '#job/kinds/kinds';
-import { keyValue, wholeNumber } from '../flags';
+import { keyValue, repeated, wholeNumber } from '../flags';
 import { variablesWith } from './variables';
 import type { WorkflowFile } from '../workflows/workflow-file';
 import type { WorkflowFlags } from '../workflows/workflow-flags';
 
 export interface JobFlags {
-  input?: string;
+  input?: string[];
   output?: string;
   rejects?: string;
   grpc?: string;
@@ -49,8 +50,12 @@ export function addJobFlags(command: Command): Command {
   return command
     .argument('[file]', 'a job or workflow file, YAML or JSON')
     .optionsGroup('The job (each overrides the file):')
-    .option('--input <file>', 'the rows')
-    .option('--output <file>', 'where results go: .csv, .tsv, .jsonl or .xlsx')
+    .option(
+      '--input <file>',
+      'the rows: a file, a quoted pattern, s3://bucket/key or - for stdin; may be repeated',
+      repeated,
+    )
+    .option('--output <file>', 'where results go: .csv, .tsv, .json, .jsonl, .parquet, .xlsx or - for stdout')
     .option('--rejects <file>', 'where rejected rows go')
     .option('--grpc <host:port/package.Service/Method>', 'the gRPC method to call')
     .option('--proto <file>', 'its .proto file, if the server has no reflection')
@@ -119,10 +124,11 @@ export function scriptAt(file: string, settings?: Script): Promise<Script> {
 
 function withFlags(job: Job, flags: JobFlags): Job {
   const { input, output, rejects, proto, concurrency, partitions, maxFailures } = flags;
-  const path = (file: string): string => escapeTemplate(resolve(file));
+  const path = (file: string): string => escapeTemplate(fromFolder(process.cwd(), file));
+  const [file, ...moreFiles] = [...new Set(input?.filter(Boolean).map(path))].sort();
   const result = Job.create({
     ...job,
-    ...(input && { input: { ...job.input, file: path(input), text: undefined, dataset: undefined, query: undefined } }),
+    ...(file && { input: { ...job.input, file, moreFiles, text: undefined, dataset: undefined, query: undefined } }),
     ...(output && { output: { ...job.output, file: path(output) } }),
     ...(rejects && { rejects: { file: path(rejects) } }),
     ...(flags.grpc && { grpc: { ...job.grpc, ...splitTarget(flags.grpc) } }),

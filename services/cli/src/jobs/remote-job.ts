@@ -2,40 +2,99 @@ import { realpath } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
 import type { Job, RowcallClient, Run, RunHandle } from '#sdk';
-import { messageOf, UnavailableError } from '#platform/errors';
+import { InvalidError, messageOf, UnavailableError } from '#platform/errors';
 import { outputFormat } from '#connectors/formats/write-table';
 import { readText } from '#platform/files/read-text';
 import { locationOf } from '#connectors/locations/locations';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
 import { checkOutputFiles } from '#connectors/locations/check-outputs';
-import { outputsOf, withOutputFiles } from '#job/jobs/outputs';
+import { outputsOf, withOnlyFiles } from '#job/jobs/outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { filesAt, pathOf } from '#job/job-file/anchor-paths';
 import { staleFileWarnings } from '#connectors/locations/stale-files';
 import { kindOf } from '#job/kinds/kinds';
+import { inputFilesOf, isUrl, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { counted } from '../display/format';
 import { warnings } from '../display/summary';
 import { say } from '../display/terminal';
 import { checkReplaceable, noteFiles, type LocalFiles } from './local-files';
+import { uploadOf, type Upload } from './uploads';
 
-/** The job as a server can run it, with none of this machine's paths, and the input to upload for it. */
-export async function forServer(job: Job): Promise<{ job: Job; input?: string }> {
-  const input = job.input?.file && pathOf(job.input.file);
-  await checkLocalFiles(job, input);
-  // Code that the server runs is never sent. A path that this machine lacks can only be meant from its --files folder.
-  const onServer = (path: string): string => (existsSync(path) ? path : relative('.', path));
-  const located = kindOf(await kindOf(job).withSchema(filesAt())).withPaths(onServer);
-  const portable = { ...withOutputFiles(located, () => ''), rejects: undefined };
-  return { job: await replaceCertificateFiles(portable, readText), input };
+/** A job as the services can run it, and what to upload for it. */
+export interface Handover {
+  job: Job;
+  upload?: Upload;
 }
 
-export function checkLocalFiles(files: LocalFiles, input?: string): Promise<void> {
+/** The services in this process share the command's files, but not its stdin or stdout. */
+export async function handOver(job: Job, remote: boolean): Promise<Handover> {
+  if (remote) return forServer(withoutStdout(job));
+  const inputs = inputPaths(job);
+  // An upload has a digest, by which a run whose rows were not all printed is known again.
+  if (!inputs.includes(STANDARD_STREAM) && (!printsOutput(job) || inputs.every(isUrl)))
+    return { job: withoutStdout(job) };
+  await checkLocalFiles(withoutStdout(job), inputs);
+  return { job: withoutStdout(job), upload: await uploadOf(inputs) };
+}
+
+/** With none of this machine's paths. What is in S3 the server reads and writes itself. */
+export async function forServer(job: Job): Promise<Handover> {
+  const inputs = inputPaths(job);
+  await checkLocalFiles(
+    onThisMachine(job),
+    inputs.filter((path) => !isUrl(path)),
+  );
+  // Code that the server runs is never sent. A path that this machine lacks can only be meant from its --files folder.
+  const onServer = (path: string): string => (existsSync(path) ? path : relative('.', path));
+  const portable = withOnlyFiles(kindOf(await kindOf(job).withSchema(filesAt())).withPaths(onServer), isUrl);
+  return {
+    job: await replaceCertificateFiles(portable, readText),
+    upload: inputs.every(isUrl) ? undefined : await uploadOf(inputs),
+  };
+}
+
+export function printsOutput({ output }: Job): boolean {
+  return output?.file === STANDARD_STREAM;
+}
+
+function withoutStdout(job: Job): Job {
+  return printsOutput(job) ? { ...job, output: { ...job.output!, file: '' } } : job;
+}
+
+/** With only the files that the command writes when a server runs the job. */
+export function onThisMachine(job: Job): Job {
+  return withOnlyFiles(withoutStdout(job), (file) => !isUrl(file));
+}
+
+function inputPaths({ input }: Job): string[] {
+  return inputFilesOf(input).map((file) => pathOf(file));
+}
+
+/** Whether this try has ended with files to deliver. A load that finds its rows in their tables has them all the same. */
+export function hasDelivered(run: Run): boolean {
+  return !run.dryRun && (run.result === run.state || Boolean(run.report.load?.repeatOf));
+}
+
+/** The files that a try of the job has delivered, having downloaded those that a server could not write. */
+export async function collectJobFiles(client: RowcallClient, run: Run, job: Job, remote: boolean): Promise<string[]> {
+  if (!remote) return collectFiles(client, run, withoutStdout(job), false);
+  return [
+    ...(await collectFiles(client, run, onThisMachine(job), true)),
+    ...(await collectFiles(client, run, withOnlyFiles(job, isUrl), false)),
+  ];
+}
+
+export function checkLocalFiles(files: LocalFiles, inputs?: string[]): Promise<void> {
   const locate = (file: string): string => {
+    if (file === STANDARD_STREAM)
+      throw new InvalidError(
+        'Only the main output of "rowcall run" can go to stdout. "rowcall output" and "rowcall rejects" print the rest.',
+      );
     outputFormat(pathOf(file));
     return pathOf(file);
   };
-  return checkOutputFiles(files, locate, input);
+  return checkOutputFiles(files, locate, inputs);
 }
 
 /** The files that a try has delivered, having downloaded them first if it ran on a server. */
@@ -45,8 +104,7 @@ export async function collectFiles(
   files: LocalFiles,
   remote: boolean,
 ): Promise<string[]> {
-  // A load that finds its rows in their tables writes its files all the same.
-  if (run.dryRun || (run.result !== run.state && !run.report.load?.repeatOf)) return [];
+  if (!hasDelivered(run)) return [];
   // A node that was deactivated has no datasets either, but it has delivered its files.
   if (!run.rejectsDataset && (remote || run.state !== 'COMPLETED')) return [];
   const handle = client.handle(run.id);

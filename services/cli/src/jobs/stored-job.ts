@@ -3,6 +3,7 @@ import type { Job, Trigger, Workflow } from '#sdk';
 import { filesAt } from '#job/job-file/anchor-paths';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
 import { withSqliteFiles } from '#job/jobs/databases';
+import { isRelative, isUrl, withInputFiles } from '#job/jobs/data-paths';
 import { withOutputFiles } from '#job/jobs/outputs';
 import { escapeTemplate } from '#job/templates/template';
 import { kindOf } from '#job/kinds/kinds';
@@ -41,14 +42,14 @@ function withDataIn(job: Job, folder: string): Promise<Job> {
   const anchor = (template: string): string => {
     const variable = /^\{([\w.]+)\}/.exec(template)?.[1] ?? '';
     const absolute =
-      ['folderWatcherPath', 'filePath'].includes(variable) || isAbsolute(job.variables[variable]?.value ?? template);
+      ['folderWatcherPath', 'filePath'].includes(variable) || !isRelative(job.variables[variable]?.value ?? template);
     return absolute || !template ? template : escapeTemplate(folder) + sep + template;
   };
   const { input, rejects, triggers } = job;
   const inFolder = (path: string): string => (isAbsolute(path) ? path : join(folder, path));
   const anchored = {
     ...withOutputFiles(kindOf(job).withPaths(inFolder), anchor),
-    input: input && { ...input, file: input.file && anchor(input.file) },
+    input: input && withInputFiles(input, anchor),
     rejects: rejects && { file: anchor(rejects.file) },
     triggers: watchingIn(folder, triggers),
   };
@@ -58,6 +59,9 @@ function withDataIn(job: Job, folder: string): Promise<Job> {
 function watchingIn(folder: string, triggers: Trigger[]): Trigger[] {
   return triggers.map(({ cron, folder: watched }) => ({
     cron,
-    folder: watched && { ...watched, path: watched.path && resolve(folder, watched.path) },
+    folder: watched && {
+      ...watched,
+      path: watched.path && (isUrl(watched.path) ? watched.path : resolve(folder, watched.path)),
+    },
   }));
 }

@@ -2,12 +2,13 @@ import type { Launch } from '#contracts/package';
 import { Input, type Job, type RowcallClient, type Run, type Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { pathOf } from '#job/job-file/anchor-paths';
+import { inputFilesOf, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { filesOf } from '#job/jobs/outputs';
 import { assign } from '#job/workflows/assignments';
 import { Package, THIS_MACHINE } from '#job/workflows/package';
 import { savePackage } from '#job/workflows/save-package';
 import { checkReplaceable } from '../jobs/local-files';
-import { collectFiles, forServer } from '../jobs/remote-job';
+import { collectJobFiles, forServer, onThisMachine } from '../jobs/remote-job';
 import type { WorkflowFlags } from './workflow-flags';
 
 /** A workflow whose files are on this machine, wherever it runs. */
@@ -39,6 +40,11 @@ export class WorkflowFile {
     signal?: AbortSignal,
   ): Promise<{ workflow: Workflow; keep: string[] }> {
     const { workflow } = this.anchored;
+    const piped = this.anchored
+      .jobs()
+      .find(({ job }) => [...inputFilesOf(job.input), ...filesOf(job)].includes(STANDARD_STREAM));
+    if (piped)
+      throw new InvalidError(`${piped.name}: a node of a workflow cannot use "-" for stdin or stdout. Name a file.`);
     if (!remote) return { workflow, keep: [] };
 
     const options = { node: this.launch.node, teach: this.teach };
@@ -46,16 +52,17 @@ export class WorkflowFile {
     const running = this.anchored.jobs().filter(({ name }) => nodes.includes(name));
     const portable = await this.anchored.withJobs(async ({ name, job: local }) => {
       if (!nodes.includes(name)) return local;
-      const { job, input } = await forServer(local);
-      if (!input) return job;
-      const writer = running.find((other) => filesOf(other.job).some((file) => pathOf(file) === input));
+      const { job, upload } = await forServer(local);
+      if (!upload) return job;
+      const { input, inputName } = upload;
+      const writer = running.find((other) => filesOf(other.job).some((file) => pathOf(file) === inputName));
       if (writer) {
         throw new InvalidError(
-          `${input} is written by ${writer.name}, but with --server every input is uploaded first. Pass the rows with \`from\`.`,
+          `${inputName} is written by ${writer.name}, but with --server every input is uploaded first. Pass the rows with \`from\`.`,
         );
       }
-      const { id } = await client.upload(input, { settings: job.input, signal });
-      return { ...job, input: Input.create({ ...job.input, file: undefined, dataset: id }) };
+      const { id } = await client.upload(input, { name: inputName, settings: job.input, signal });
+      return { ...job, input: Input.create({ ...job.input, file: undefined, moreFiles: [], dataset: id }) };
     });
     const keep = running.filter(({ job }) => filesOf(job).length > 0).map(({ name }) => name);
     return { workflow: portable.workflow, keep };
@@ -66,13 +73,14 @@ export class WorkflowFile {
     if (workflow.result !== workflow.state) return [];
     const written: string[] = [];
     for await (const { run, job } of this.writers(client, workflow))
-      written.push(...(await collectFiles(client, run, job, remote)));
+      written.push(...(await collectJobFiles(client, run, job, remote)));
     return written;
   }
 
   /** @throws what `checkReplaceable` does, for any of its nodes. */
   async checkReplaceable(client: RowcallClient, workflow: Run): Promise<void> {
-    for await (const { run, job } of this.writers(client, workflow)) await checkReplaceable(client, run, job);
+    for await (const { run, job } of this.writers(client, workflow))
+      await checkReplaceable(client, run, onThisMachine(job));
   }
 
   save(run: Run): Promise<string[]> {

@@ -8,7 +8,14 @@ import { useForm } from './form';
 import { Choice, LIST, Section, Select, Setting, Tick, TRIMMED } from './settings';
 import type { ChosenInput } from './use-input';
 
-const FORMATS: Record<string, string> = { DELIMITED: 'delimited text', JSON_LINES: 'JSON Lines', XLSX: 'a workbook' };
+const FORMATS: Record<NonNullable<Dataset['layout']>['format'], string> = {
+  UNSPECIFIED: '',
+  DELIMITED: 'delimited text',
+  JSON_LINES: 'JSON Lines',
+  JSON_ARRAY: 'a JSON array',
+  PARQUET: 'Parquet',
+  XLSX: 'a workbook',
+};
 const TYPES = ['STRING', 'INTEGER', 'REAL', 'LOGICAL', 'DATE_TIME', 'VARIANT'];
 export const TYPE_CHOICES = { '': 'As it is', ...Object.fromEntries(TYPES.map((type) => [type, words(type)])) };
 
@@ -20,7 +27,7 @@ export function InputStep({ input: { name, seen, isPending, error, choose } }: {
   return (
     <Card title="Input" note={dataset && describe(dataset)}>
       <div className="body">
-        <FileDrop label="Input file" name={name} hint="CSV, TSV, JSON Lines or xlsx, gzipped or not" onFile={choose} />
+        <FileDrop label="Input file" name={name} hint="CSV, TSV, JSON, JSON Lines, Parquet or xlsx" onFile={choose} />
       </div>
       {!name && onServer && (
         <p className="muted aside">Unless you choose a file, the server reads {onServer} from its --files folder.</p>

@@ -9,9 +9,11 @@ export function Download({ dataset, name }: { dataset: string; name: string }) {
       <button name="fileName" value={`${name}.csv`}>
         Download CSV
       </button>
-      <button name="fileName" value={`${name}.xlsx`} aria-label="Download xlsx">
-        xlsx
-      </button>
+      {['xlsx', 'json', 'parquet'].map((ending) => (
+        <button key={ending} name="fileName" value={`${name}.${ending}`} aria-label={`Download ${ending}`}>
+          {ending}
+        </button>
+      ))}
     </form>
   );
 }

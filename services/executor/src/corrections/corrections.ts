@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { decodeRow, encodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { emptyTextIsBlank } from '#rows/blanks';
 import type { Cell } from '#rows/cell';
 import { quoted, ValueError } from '#rows/values/value-error';
 import { DatasetReader } from '../datasets/dataset-reader';
@@ -101,7 +102,7 @@ function pairOf({ reject, cells }: Correction, at: number): Pair {
 function circumstancesOf(input: DatasetRecord, { layout }: DatasetRecord, job: Job, asTyped: boolean): Circumstances {
   const delimited = layout?.delimiter === ',' ? 'commas' : layout?.delimiter === ';' ? 'semicolons' : 'tabs';
   return {
-    saving: layout?.format === 'JSON_LINES' ? 'json' : layout?.format === 'XLSX' ? 'workbook' : delimited,
+    saving: !emptyTextIsBlank(layout) ? 'json' : layout?.format === 'XLSX' ? 'workbook' : delimited,
     asTyped,
     isDelimited: input.layout?.format === 'DELIMITED',
     usualMark: input.layout?.delimiter === ';' ? ',' : '.',

@@ -1,6 +1,8 @@
 import type { EncodedRow } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import { decodeReject } from '#rows/reject';
+import type { InputFile } from '#contracts/dataset';
+import type { DatasetRecord } from './records';
 import type { RowView } from './row-view';
 
 const REJECT_FIELDS = ['_line', '_code', '_error'];
@@ -9,14 +11,34 @@ const REJECT_FIELDS = ['_line', '_code', '_error'];
  * Rejected rows as users see them. Rows from several inputs, or from a script that routes several for one, can share a
  * line. Then they also get their number, by which a redrive tells them apart.
  */
-export async function rejectsView(columns: string[], rejects: AsyncIterable<EncodedRow[]>): Promise<RowView> {
+export async function rejectsView(
+  { fields: columns, layout }: DatasetRecord,
+  rejects: AsyncIterable<EncodedRow[]>,
+): Promise<RowView> {
   const numbered = !(await linesAscend(rejects));
+  const fileOf = layout?.files.length ? fileFinder(layout.files) : undefined;
   return {
-    fields: [...rejectColumns(columns), ...REJECT_FIELDS, ...(numbered ? [rowColumn(columns)] : [])],
+    fields: [
+      ...rejectColumns(columns),
+      ...(fileOf ? [freeName('_file', '_', columns)] : []),
+      ...REJECT_FIELDS,
+      ...(numbered ? [rowColumn(columns)] : []),
+    ],
     header: true,
     rowOf(encoded) {
       const { number, line, cells, code, message } = decodeReject(encoded);
-      return { number, line, cells: [...fitCells(cells, columns), line, code, message, ...(numbered ? [number] : [])] };
+      return {
+        number,
+        line,
+        cells: [
+          ...fitCells(cells, columns),
+          ...(fileOf ? [fileOf(number)] : []),
+          line,
+          code,
+          message,
+          ...(numbered ? [number] : []),
+        ],
+      };
     },
   };
 }
@@ -34,6 +56,16 @@ export function rowColumn(columns: string[]): string {
 /** A ragged row cut or padded to the columns. Its error quotes any extra values. */
 export function fitCells(cells: Cell[], columns: string[]): Cell[] {
   return columns.map((_, i) => cells[i]);
+}
+
+/** Gives the name of the file that holds a row. Asking in the order of the rows is quickest. */
+function fileFinder(files: InputFile[]): (row: number) => string {
+  let [at, rowsBefore] = [0, 0];
+  return (row) => {
+    if (row <= rowsBefore) [at, rowsBefore] = [0, 0];
+    while (at < files.length - 1 && row > rowsBefore + files[at]!.rows) rowsBefore += files[at++]!.rows;
+    return files[at]!.name;
+  };
 }
 
 async function linesAscend(rejects: AsyncIterable<EncodedRow[]>): Promise<boolean> {

@@ -2,6 +2,9 @@ import { Injectable } from '@nestjs/common';
 import { isDeepStrictEqual } from 'node:util';
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
+import { readTables } from '#connectors/formats/read-tables';
+import type { OpenFile } from '#connectors/locations/core/location';
+import { inputFilesOf, inputNameOf } from '#job/jobs/data-paths';
 import { spool } from '#connectors/locations/disk/open-file';
 import { ServerFiles } from '../files/server-files';
 import type { InputTable } from '#connectors/formats/core/table';
@@ -24,8 +27,20 @@ export class Snapshots {
     if (input.dataset !== undefined) return this.ofUpload(input.dataset, input);
     if (input.text !== undefined) return this.ofBytes('input.text', [Buffer.from(input.text)], input, signal);
     if (!input.file) throw new InvalidError('The job has no input. Give input.file, text, dataset or query.');
+    const paths = inputFilesOf(input);
+    const { files, several } = await this.files.find(paths);
+    if (several) return this.ofFiles(inputNameOf(paths), this.files.openEach(files), input, signal);
     await using file = await this.files.open(input.file);
     return await this.ofTable(file.name, await readTable(file, input), input, signal);
+  }
+
+  async ofFiles(
+    name: string,
+    files: AsyncIterable<OpenFile>,
+    input: Input,
+    signal: AbortSignal,
+  ): Promise<DatasetRecord> {
+    return this.ofTable(name, await readTables(files, input), input, signal);
   }
 
   async digestOf(input: Input, signal: AbortSignal): Promise<string> {

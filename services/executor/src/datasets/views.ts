@@ -75,7 +75,7 @@ export class Views {
    */
   async rowView(dataset: DatasetRecord, wanted?: string[]): Promise<RowView> {
     const { kind, fields, header, openEnded } = dataset;
-    if (kind === 'rejects') return rejectsView(fields, this.reader.rows(dataset.id));
+    if (kind === 'rejects') return rejectsView(dataset, this.reader.rows(dataset.id));
     if (!openEnded) return { fields, header, rowOf: decodeRow };
 
     // Replies with too many keys stay whole, apart from the keys that are wanted.
@@ -91,7 +91,9 @@ export class Views {
 
   async toWrite(id: string): Promise<TableToWrite> {
     const { dataset, header, blocks } = await this.open(id);
-    return { fields: dataset.fields, header, types: dataset.layout?.columnTypes, blocks: blocks() };
+    const { settings } = await this.datasets.get(parseRouteId(id).dataset);
+    const again = { [Symbol.asyncIterator]: () => blocks()[Symbol.asyncIterator]() };
+    return { fields: dataset.fields, header, layout: dataset.layout, settings: settings ?? undefined, blocks: again };
   }
 }
 

@@ -3,7 +3,7 @@ import type { CheckFilesRequest_File } from '#contracts/delivered_file';
 import type { Job } from '#contracts/job';
 import { ignoreInvalid, PreconditionError } from '#platform/errors';
 import { contentOf, digestOf } from '#connectors/locations/file-content';
-import { filesOf, withOutputFiles } from '#job/jobs/outputs';
+import { filesOf, withOnlyFiles } from '#job/jobs/outputs';
 import { Store } from '#platform/store/store';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -44,7 +44,7 @@ export class FileGuard {
     const named = filesOf(before.job);
     for (const file of filesOf(job).filter((it) => !named.includes(it))) await this.allowFile(earlier.id, file);
     // Each file is held against the rows that the earlier try had for it.
-    const kept = { ...before, job: withOnly(before.job, filesOf(job)) };
+    const kept = { ...before, job: withOnlyFiles(before.job, (file) => filesOf(job).includes(file)) };
     const rejects = kept.job.rejects?.file;
     if (rejects && rejects !== except) await this.checkOwn(earlier, { file: rejects, dataset: earlier.rejectsDataset });
     for await (const destination of this.destinations.of(kept)) await this.checkOwn(earlier, destination);
@@ -108,9 +108,4 @@ export class FileGuard {
     }
     return false;
   }
-}
-
-function withOnly(job: Job, files: string[]): Job {
-  const only = (file = ''): string => (files.includes(file) ? file : '');
-  return { ...withOutputFiles(job, only), rejects: { file: only(job.rejects?.file) } };
 }

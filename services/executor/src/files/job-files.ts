@@ -3,11 +3,13 @@ import { Input, Output, type Job, type Script } from '#contracts/job';
 import { outputFormat } from '#connectors/formats/write-table';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
 import { checkOutputFiles } from '#connectors/locations/check-outputs';
+import { inputFilesOf, withInputFiles } from '#job/jobs/data-paths';
 import { withOutputFiles } from '#job/jobs/outputs';
 import { BATCH_PLACEHOLDER } from '#job/scripts/batch-files';
 import { captureScript } from '#job/scripts/capture';
 import { expandTemplate, variableValues } from '#job/templates/template';
 import { kindOf } from '#job/kinds/kinds';
+import { InvalidError } from '#platform/errors';
 import { ServerFiles } from './server-files';
 
 /** The files that a job names. The batch-processor may be on another machine, so it is handed their content. */
@@ -19,6 +21,8 @@ export class JobFiles {
   async withPaths(job: Job, runId: string): Promise<Job> {
     const variables = variableValues(job.variables);
     const input = inputOf(job);
+    if (input.moreFiles.length > 0 && !input.file)
+      throw new InvalidError('input.moreFiles adds to input.file, which is not set.');
     variables.set('runId', runId);
     const outputVariables = kindOf(job).features.includes('routes')
       ? new Map([['batch', BATCH_PLACEHOLDER], ...variables])
@@ -35,12 +39,15 @@ export class JobFiles {
       input,
       rejects: { file: locate(job.rejects?.file, 'rejects.file', variables) },
     };
-    await this.checkOutputs(located, input.file && this.files.locate(input.file));
+    await this.checkOutputs(
+      located,
+      inputFilesOf(input).map((file) => this.files.locate(file)),
+    );
     return located;
   }
 
-  async checkOutputs(job: Job, input?: string): Promise<void> {
-    await checkOutputFiles(job, (file) => this.files.locate(file), input);
+  async checkOutputs(job: Job, inputs?: string[]): Promise<void> {
+    await checkOutputFiles(job, (file) => this.files.locate(file), inputs);
   }
 
   capture(script: Script): Promise<Script> {
@@ -57,7 +64,7 @@ export class JobFiles {
   }
 }
 
-/** With its path expanded. */
+/** With its paths expanded. */
 export function inputOf({ input = Input.create(), variables }: Job): Input {
-  return { ...input, file: input.file && expandTemplate(input.file, variableValues(variables), 'input.file') };
+  return withInputFiles(input, (file, where) => expandTemplate(file, variableValues(variables), where));
 }

@@ -3,6 +3,7 @@ import { buffer } from 'node:stream/consumers';
 import type { OpenFile } from '#connectors/locations/core/location';
 import { bytesOf } from '#connectors/locations/core/read-range';
 import { locationOf } from '#connectors/locations/locations';
+import { findFiles } from '#connectors/locations/patterns';
 import { Config } from '#platform/config';
 
 /** The files that the jobs of this process may use. */
@@ -19,6 +20,19 @@ export class ServerFiles {
     const real = this.locate(path);
     // A command's /dev/stdin is a link that only the kernel can follow.
     return locationOf(path).open(this.config.owner ? path : real, path);
+  }
+
+  /** The files that an input's paths and patterns stand for. */
+  find(paths: string[]): ReturnType<typeof findFiles> {
+    return findFiles(paths, (path) => this.locate(path));
+  }
+
+  /** Each is closed when the next is asked for. */
+  async *openEach(paths: string[]): AsyncIterable<OpenFile> {
+    for (const path of paths) {
+      await using file = await this.open(path);
+      yield file;
+    }
   }
 
   async readText(path: string): Promise<string> {

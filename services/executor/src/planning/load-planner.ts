@@ -53,7 +53,10 @@ export class LoadPlanner {
     const { executionId, runId } = request;
     const { job, input } = bound;
     const ebatch = ebatchFor(job, runId, await this.fileVariables(bound));
-    const origin = job.input?.file ? await originOf(this.files, job.input.file) : input.layout?.origin;
+    const origin =
+      job.input?.file && !input.layout?.files.length
+        ? await originOf(this.files, job.input.file)
+        : input.layout?.origin;
     const content = await this.contentOf(request, bound);
     const earlier = await this.executions.find(executionId);
     const loaded = earlier && loadedBy(earlier, await this.executions.planOf(earlier), round);

@@ -1,8 +1,9 @@
 import type { Binding } from '#contracts/batch_processor';
+import { Layout } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
 import { outputsOf } from '#job/jobs/outputs';
 import type { DatasetShape } from '../datasets/datasets';
-import { outputLayout } from '../datasets/output-layout';
+import { outputLayout, outputSettings } from '../datasets/output-layout';
 import type { DatasetRecord } from '../datasets/records';
 
 export function outputShape(job: Job, binding: Binding, input: DatasetRecord): DatasetShape {
@@ -10,13 +11,19 @@ export function outputShape(job: Job, binding: Binding, input: DatasetRecord): D
   // A later node reads numbers by the dialect of the file that they came from.
   const layout = outputLayout(input, binding);
   const shape = { name: 'output', fields: outputFields, openEnded, layout, header: job.output?.header ?? input.header };
-  if (!job.script) return { ...shape, kind: 'output' };
+  if (!job.script) return { ...shape, kind: 'output', settings: outputSettings(input, binding, job.input) };
   const routes = outputsOf(job).map(({ route, output }) => {
     return { name: route, fields: output.fields, header: output.header ?? input.header };
   });
   return { ...shape, kind: 'routed', routes };
 }
 
-export function rejectsShape({ fields }: DatasetRecord): DatasetShape {
-  return { kind: 'rejects', name: 'rejects', fields, header: true };
+export function rejectsShape({ fields, layout }: DatasetRecord): DatasetShape {
+  return {
+    kind: 'rejects',
+    name: 'rejects',
+    fields,
+    header: true,
+    layout: Layout.create({ files: layout?.files, columnTypes: layout?.columnTypes }),
+  };
 }

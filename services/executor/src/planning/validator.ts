@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { ValidateRequest, ValidateResponse } from '#contracts/executor';
 import { Job } from '#contracts/job';
 import { Peers } from '#platform/grpc/peers';
+import { inputFilesOf } from '#job/jobs/data-paths';
 import { filesOf } from '#job/jobs/outputs';
 import { refuseProblems } from '#job/scripts/problems';
 import { kindOf } from '#job/kinds/kinds';
@@ -26,7 +27,7 @@ export class Validator {
     this.loads.validate(job);
     const files = filesOf(job);
     const inputFile = job.input?.file ? this.files.locate(job.input.file) : '';
-    if (inputExists && inputFile) await (await this.files.open(job.input!.file!))[Symbol.asyncDispose]();
+    if (inputExists) for await (const _ of this.files.openEach((await this.files.find(inputFilesOf(job.input))).files));
     if (kindOf(job).runsServerFiles) await this.peers.nextBatchProcessor().vet({ job }, { signal });
     if (!job.script) return { files, inputFile, trainable: false, neverRoutes: false };
 

@@ -1,6 +1,7 @@
 import type { CallContext } from 'nice-grpc';
 import type * as contract from '#contracts/folder';
 import { FolderServiceDefinition } from '#contracts/folder';
+import { isUrl } from '#job/jobs/data-paths';
 import { InvalidError } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { Collector } from '../datasets/collector';
@@ -17,6 +18,7 @@ export class FolderController implements contract.FolderServiceImplementation {
   ) {}
 
   async locateFolder({ path, pattern, outputs }: contract.LocateFolderRequest) {
+    if (isUrl(path)) throw new InvalidError(`A trigger watches a folder on disk, and ${path} is not one.`);
     const folder = this.files.locate(path);
     const output = outputs.map((file) => this.files.locate(file)).find(matcher(folder, pattern));
     if (output) {

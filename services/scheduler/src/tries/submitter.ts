@@ -8,6 +8,7 @@ import type { Workflow } from '#contracts/workflow';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { newId } from '#platform/ids';
+import { inputFilesOf, inputNameOf } from '#job/jobs/data-paths';
 import { jobsOf } from '#job/jobs/map-jobs';
 import { hasEnded } from '#job/jobs/states';
 import { notifyOf } from '../runs/notification';
@@ -164,7 +165,7 @@ export class Submitter {
 
   private async inputName({ input }: Job): Promise<string> {
     if (input?.query !== undefined) return 'input.query';
-    if (input?.dataset === undefined) return input?.file ?? 'input.text';
+    if (input?.dataset === undefined) return inputNameOf(inputFilesOf(input)) || 'input.text';
     return (await this.peers.datasets.getDataset({ dataset: input.dataset })).dataset?.name ?? '';
   }
 }

@@ -9,10 +9,12 @@ export type Writer = (table: TableToWrite, name: string, formulas: FormulaOption
 export type Format = {
   /** Whether the file is in this format. Its content counts for more than its name. */
   recognizes(content: Content, settings: Input): boolean;
+  /** Set if gzip would add nothing to it. */
+  isCompressed?: true;
   /** By the ending of a file's name. */
   writers: Record<string, Writer>;
 } & (
-  | /** For text with records on lines. It can be gzipped, and read while it grows. */
+  | /** For text with records on lines. It can be read while it grows. */
     { readText(text: Text, settings: Input): Promise<InputTable> }
     /** For a file that is read as a whole. */
   | { read(content: Content, settings: Input): Promise<InputTable> }

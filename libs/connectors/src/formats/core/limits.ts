@@ -31,7 +31,10 @@ export function checkColumnCount(name: string, line: number, count: number): voi
 export function checkUnpackedSize(name: string, packed: number, unpacked: number): void {
   const limit = Math.max(ALWAYS_UNPACKED_BYTES, packed * MAX_PACKING_RATIO);
   if (unpacked > limit) {
-    throw badInput(name, `it unpacks to more than ${megabytes(limit)}, the limit for its size. Give it uncompressed.`);
+    throw badInput(
+      name,
+      `it unpacks to more than ${megabytes(limit)}, the limit for its size. Give it uncompressed, as CSV or JSON Lines.`,
+    );
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Layout } from '#contracts/dataset';
+import type { Input } from '#contracts/job';
 import type { InputRecord } from '#rows/input-blocks';
 
 export type { InputRecord };
@@ -16,8 +17,11 @@ export interface TableToWrite {
   fields: string[];
   /** Whether the names get a row of their own. JSON Lines has none either way. */
   header: boolean;
-  /** What is known of the columns that are not text. */
-  types?: Layout['columnTypes'];
+  /** Of the input that the rows come from, with the types of their columns as far as those are known. */
+  layout?: Layout;
+  /** The types that the job declares for these fields, and how it says that their values are spelled. */
+  settings?: Input;
+  /** Starts from the beginning each time. */
   blocks: AsyncIterable<Buffer>;
 }
 

@@ -20,7 +20,6 @@ type Bytes = Pick<Content, 'name' | 'chunks'>;
 /** How files start that people mistake for a readable one, as Latin-1. */
 const FOREIGN_FORMATS = {
   '\xD0\xCF\x11\xE0': 'an .xls workbook, or one with a password',
-  'PAR1\x15': 'a Parquet file',
   '%PDF-': 'a PDF document',
   '<?xml': 'an XML document',
   '<!DOCTYPE': 'a web page',
@@ -63,7 +62,8 @@ function encodingOf({ name, start }: Content, label: string): string {
   }
 }
 
-async function* decode(content: Bytes, encoding: string, first: number): AsyncIterable<string> {
+/** The text in pieces that may end anywhere. */
+export async function* decode(content: Bytes, encoding: string, first: number): AsyncIterable<string> {
   const decoder = new TextDecoder(encoding, { fatal: true });
   let validBytes = 0;
   try {

@@ -1,21 +1,50 @@
+import type { Input } from '#contracts/job';
 import { decodeBlock } from '#rows/block';
 import { objectJson } from '#rows/cell';
+import type { Content } from '../core/content';
 import type { Format } from '../core/format';
 import type { TableToWrite } from '../core/table';
 import { openText } from '../core/text';
+import { readJsonArray } from './read-array';
 import { readJsonLines } from './read-lines';
 
+export const jsonArray: Format = {
+  recognizes: (content, settings) =>
+    isJson(content, settings) && /^\s*\[/.test(openText(content, settings.encoding).start),
+  read: readJsonArray,
+  writers: { '.json': writeArray },
+};
+
 export const jsonLines: Format = {
-  recognizes: (content, { delimiter, encoding }) =>
-    /\.(jsonl?|ndjson)(\.gz)?$/i.test(content.name) ||
-    (!delimiter && /^\s*(\[\s*)?\{\s*"/.test(openText(content, encoding).start)),
+  recognizes: isJson,
   readText: readJsonLines,
   writers: { '.jsonl': writeLines, '.ndjson': writeLines },
 };
 
+function isJson(content: Content, { delimiter, encoding }: Input): boolean {
+  if (/\.(jsonl?|ndjson)(\.gz)?$/i.test(content.name)) return true;
+  return !delimiter && /^\s*((\[\s*)?\{\s*"|\[\s*(\{\s*\}|\]\s*$))/.test(openText(content, encoding).start);
+}
+
 async function* writeLines({ fields, blocks }: TableToWrite): AsyncIterable<Uint8Array> {
   for await (const block of blocks) {
-    const lines = decodeBlock(block).map(({ cells }) => `${objectJson(fields, cells)}\n`);
-    yield Buffer.from(lines.join(''));
+    yield Buffer.from(
+      decodeBlock(block)
+        .map(({ cells }) => `${objectJson(fields, cells)}\n`)
+        .join(''),
+    );
   }
+}
+
+/** One object on each line. */
+async function* writeArray({ fields, blocks }: TableToWrite): AsyncIterable<Uint8Array> {
+  let rows = 0;
+  for await (const block of blocks) {
+    yield Buffer.from(
+      decodeBlock(block)
+        .map(({ cells }) => `${rows++ ? ',' : '['}\n${objectJson(fields, cells)}`)
+        .join(''),
+    );
+  }
+  yield Buffer.from(rows ? '\n]\n' : '[]\n');
 }

@@ -28,7 +28,6 @@ test('it is recognized under any name', async () => {
 test.each([
   ['{"a":1}\n{"a":', /line 2: each line must be one whole JSON object/],
   ['{"a":1}\n7', /line 2: .*"7" is not/],
-  ['[{"a":1}]', /line 1: .*turns an array into such lines/],
 ])('%j is refused', async (text, message) => {
   expect(await refusal(text, { name })).toMatch(message);
 });

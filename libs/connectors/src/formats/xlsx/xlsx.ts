@@ -15,6 +15,7 @@ const DATE = /^\d{4}-\d\d-\d\d(?:T|$)/;
 export const xlsx: Format = {
   recognizes: ({ start }) => start.startsWith('PK\x03\x04'),
   read: readWorkbook,
+  isCompressed: true,
   writers: { '.xlsx': workbookBytes },
 };
 

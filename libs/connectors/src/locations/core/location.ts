@@ -13,7 +13,7 @@ export interface OpenFile extends AsyncDisposable {
 }
 
 /** What a process was started with, which decides the paths that its jobs may use. */
-export type Access = Pick<Config, 'owner' | 'files' | 'store'>;
+export type Access = Pick<Config, 'owner' | 'files' | 'buckets' | 'store'>;
 
 /** A place where files are kept. What a user can put right is thrown as an InvalidError. */
 export interface Location {

@@ -1,5 +1,5 @@
 import { readdir, rm, stat, writeFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { InvalidError } from '#platform/errors';
 import { fileError } from '#platform/files/file-error';
 import { draftPath, writeWholeFile } from '#platform/files/whole-file';
@@ -29,8 +29,6 @@ export const disk: Location = {
 
   async checkWritable(path) {
     const existing = await stat(path).catch(() => undefined);
-    if (basename(path) === '-')
-      throw new InvalidError('An output is a file, not "-". "rowcall output RUN" prints one.');
     if (existing && !existing.isFile()) throw new InvalidError(`Cannot write ${path}: it is not a regular file.`);
     const probe = draftPath(path, newId());
     await writeFile(probe, '', { flag: 'wx' }).catch((error: unknown) =>

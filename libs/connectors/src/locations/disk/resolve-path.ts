@@ -1,5 +1,6 @@
 import { readlinkSync, realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { isUrl, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { InvalidError } from '#platform/errors';
 import type { Access } from '../core/location';
 
@@ -8,6 +9,12 @@ const MAX_LINKS = 40;
 /** A command may use all of its user's files, and a server only those under `--files`. */
 export function resolvePath(path: string, { files, store, owner }: Access): string {
   if (path.includes('\0')) throw new InvalidError('A path cannot hold a NUL character.');
+  if (path === STANDARD_STREAM) {
+    throw new InvalidError(
+      '"-" stands for stdin or stdout only as the input or the output of a single job that the command runs.',
+    );
+  }
+  if (isUrl(path)) throw new InvalidError(`${path}: files are on disk or at s3://bucket/key, and nowhere else.`);
   if (!owner && files === undefined) {
     throw new InvalidError(`${path}: this server has no --files folder, so it reads and writes no files.`);
   }

@@ -4,7 +4,7 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
-import { Dataset, Precedent } from "./dataset";
+import { Dataset, Layout_ColumnType, layout_ColumnTypeFromJSON, layout_ColumnTypeToNumber, Precedent } from "./dataset";
 import { ListMethodsResponse } from "./discovery";
 import { GrpcCall, Job } from "./job";
 import { CallSample, FieldSource, LogLine, Wait } from "./run";
@@ -135,6 +135,8 @@ export interface Binding {
   outputFields: string[];
   /** For each output field, the place of the input column that it copies, or -1. */
   outputColumns: number[];
+  /** By output field: the types that the reply's schema gives them, unless that is text. */
+  replyTypes: { [key: string]: Layout_ColumnType };
   /** Each result has one more cell, a JSON object whose keys are further output fields. */
   openEnded: boolean;
   /** The output fields that only a reply can fill, where no schema vouches for them. */
@@ -153,6 +155,11 @@ export interface Binding {
 export interface Binding_ConventionsEntry {
   key: string;
   value: Convention | undefined;
+}
+
+export interface Binding_ReplyTypesEntry {
+  key: string;
+  value: Layout_ColumnType;
 }
 
 /** One file of a script, as a CommonJS module. */
@@ -1162,6 +1169,7 @@ function createBaseBinding(): Binding {
     mapping: [],
     outputFields: [],
     outputColumns: [],
+    replyTypes: {},
     openEnded: false,
     unverifiedFields: [],
     warnings: [],
@@ -1192,6 +1200,9 @@ export const Binding: MessageFns<Binding> = {
       }
       writer.join();
     }
+    globalThis.Object.entries(message.replyTypes).forEach(([key, value]: [string, Layout_ColumnType]) => {
+      Binding_ReplyTypesEntry.encode({ key: key as any, value }, writer.uint32(330).fork()).join();
+    });
     if (message.openEnded !== false) {
       writer.uint32(40).bool(message.openEnded);
     }
@@ -1279,6 +1290,17 @@ export const Binding: MessageFns<Binding> = {
 
             break;
           }
+          case 41: {
+            if (tag !== 330) {
+              break;
+            }
+
+            const entry41 = Binding_ReplyTypesEntry.decode(reader, reader.uint32());
+            if (entry41.value !== undefined) {
+              message.replyTypes[entry41.key] = entry41.value;
+            }
+            continue;
+          }
           case 5: {
             if (tag !== 40) {
               break;
@@ -1357,6 +1379,15 @@ export const Binding: MessageFns<Binding> = {
     message.mapping = object.mapping?.map((e) => FieldSource.fromPartial(e)) || [];
     message.outputFields = object.outputFields?.map((e) => e) || [];
     message.outputColumns = object.outputColumns?.map((e) => e) || [];
+    message.replyTypes = (globalThis.Object.entries(object.replyTypes ?? {}) as [string, Layout_ColumnType][]).reduce(
+      (acc: { [key: string]: Layout_ColumnType }, [key, value]: [string, Layout_ColumnType]) => {
+        if (value !== undefined) {
+          acc[key] = value as Layout_ColumnType;
+        }
+        return acc;
+      },
+      {},
+    );
     message.openEnded = object.openEnded ?? false;
     message.unverifiedFields = object.unverifiedFields?.map((e) => e) || [];
     message.warnings = object.warnings?.map((e) => e) || [];
@@ -1434,6 +1465,73 @@ export const Binding_ConventionsEntry: MessageFns<Binding_ConventionsEntry> = {
     message.value = (object.value !== undefined && object.value !== null)
       ? Convention.fromPartial(object.value)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseBinding_ReplyTypesEntry(): Binding_ReplyTypesEntry {
+  return { key: "", value: Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED };
+}
+
+export const Binding_ReplyTypesEntry: MessageFns<Binding_ReplyTypesEntry> = {
+  encode(message: Binding_ReplyTypesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED) {
+      writer.uint32(16).int32(layout_ColumnTypeToNumber(message.value));
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Binding_ReplyTypesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBinding_ReplyTypesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.value = layout_ColumnTypeFromJSON(reader.int32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Binding_ReplyTypesEntry>): Binding_ReplyTypesEntry {
+    return Binding_ReplyTypesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Binding_ReplyTypesEntry>): Binding_ReplyTypesEntry {
+    const message = createBaseBinding_ReplyTypesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED;
     return message;
   },
 };

@@ -37,10 +37,14 @@ export interface Layout {
   precedents: Precedent[];
   /** Whether the rows come from a watched file, or are made from such rows. Then more may follow. */
   watched: boolean;
-  /** What a query or a workbook says that its columns hold, unless that is text. */
+  /** What a query, a reply's schema or a file says that its columns hold, unless that is text. */
   columnTypes: { [key: string]: Layout_ColumnType };
   /** For the rows of a watched file, and those made from them: that file, as far as it had been read. */
-  origin: Origin | undefined;
+  origin:
+    | Origin
+    | undefined;
+  /** For an input of several files: each of them, in order. */
+  files: InputFile[];
 }
 
 export const Layout_Format = {
@@ -48,6 +52,8 @@ export const Layout_Format = {
   DELIMITED: "DELIMITED",
   JSON_LINES: "JSON_LINES",
   XLSX: "XLSX",
+  JSON_ARRAY: "JSON_ARRAY",
+  PARQUET: "PARQUET",
 } as const;
 
 export type Layout_Format = typeof Layout_Format[keyof typeof Layout_Format];
@@ -57,6 +63,8 @@ export namespace Layout_Format {
   export type DELIMITED = typeof Layout_Format.DELIMITED;
   export type JSON_LINES = typeof Layout_Format.JSON_LINES;
   export type XLSX = typeof Layout_Format.XLSX;
+  export type JSON_ARRAY = typeof Layout_Format.JSON_ARRAY;
+  export type PARQUET = typeof Layout_Format.PARQUET;
 }
 
 export function layout_FormatFromJSON(object: any): Layout_Format {
@@ -73,6 +81,12 @@ export function layout_FormatFromJSON(object: any): Layout_Format {
     case 3:
     case "XLSX":
       return Layout_Format.XLSX;
+    case 4:
+    case "JSON_ARRAY":
+      return Layout_Format.JSON_ARRAY;
+    case 5:
+    case "PARQUET":
+      return Layout_Format.PARQUET;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Layout_Format");
   }
@@ -88,6 +102,10 @@ export function layout_FormatToNumber(object: Layout_Format): number {
       return 2;
     case Layout_Format.XLSX:
       return 3;
+    case Layout_Format.JSON_ARRAY:
+      return 4;
+    case Layout_Format.PARQUET:
+      return 5;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Layout_Format");
   }
@@ -185,6 +203,13 @@ export interface Layout_ColumnTypesEntry {
   value: Layout_ColumnType;
 }
 
+/** One of the files of an input. */
+export interface InputFile {
+  name: string;
+  /** How many rows it gave. */
+  rows: number;
+}
+
 /** The first bytes of a file, by which it can be told later whether the file still has them. */
 export interface Origin {
   path: string;
@@ -202,7 +227,7 @@ export interface Precedent {
   reader: string;
 }
 
-/** An upload is one `open`, any number of `chunk`s and one `close`. */
+/** An upload is one `open`, any number of `chunk`s and one `close`. An input of several files repeats that for each. */
 export interface UploadRequest {
   open?: UploadRequest_Open | undefined;
   chunk?: Buffer | undefined;
@@ -218,11 +243,15 @@ export interface UploadRequest_Open {
     | undefined;
   /** It is a rejects file for `RedriveRun`, in which no line is a comment and no cell a marker for null. */
   corrections: boolean;
+  /** In the first `open` of an input of several files: the name of them all. Their columns must be the same. */
+  inputName: string;
 }
 
 export interface UploadRequest_Close {
   /** The number of bytes sent. */
   size: number;
+  /** Another file follows. */
+  more: boolean;
 }
 
 export interface UploadResponse {
@@ -420,6 +449,7 @@ function createBaseLayout(): Layout {
     watched: false,
     columnTypes: {},
     origin: undefined,
+    files: [],
   };
 }
 
@@ -457,6 +487,9 @@ export const Layout: MessageFns<Layout> = {
     });
     if (message.origin !== undefined) {
       Origin.encode(message.origin, writer.uint32(130).fork()).join();
+    }
+    for (const v of message.files) {
+      InputFile.encode(v!, writer.uint32(202).fork()).join();
     }
     return writer;
   },
@@ -565,6 +598,14 @@ export const Layout: MessageFns<Layout> = {
             message.origin = Origin.decode(reader, reader.uint32());
             continue;
           }
+          case 25: {
+            if (tag !== 202) {
+              break;
+            }
+
+            message.files.push(InputFile.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -603,6 +644,7 @@ export const Layout: MessageFns<Layout> = {
     message.origin = (object.origin !== undefined && object.origin !== null)
       ? Origin.fromPartial(object.origin)
       : undefined;
+    message.files = object.files?.map((e) => InputFile.fromPartial(e)) || [];
     return message;
   },
 };
@@ -670,6 +712,73 @@ export const Layout_ColumnTypesEntry: MessageFns<Layout_ColumnTypesEntry> = {
     const message = createBaseLayout_ColumnTypesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED;
+    return message;
+  },
+};
+
+function createBaseInputFile(): InputFile {
+  return { name: "", rows: 0 };
+}
+
+export const InputFile: MessageFns<InputFile> = {
+  encode(message: InputFile, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.name !== "") {
+      writer.uint32(10).string(message.name);
+    }
+    if (message.rows !== 0) {
+      writer.uint32(16).uint64(message.rows);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): InputFile {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseInputFile();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.name = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.rows = longToNumber(reader.uint64());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<InputFile>): InputFile {
+    return InputFile.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<InputFile>): InputFile {
+    const message = createBaseInputFile();
+    message.name = object.name ?? "";
+    message.rows = object.rows ?? 0;
     return message;
   },
 };
@@ -928,7 +1037,7 @@ export const UploadRequest: MessageFns<UploadRequest> = {
 };
 
 function createBaseUploadRequest_Open(): UploadRequest_Open {
-  return { name: "", settings: undefined, corrections: false };
+  return { name: "", settings: undefined, corrections: false, inputName: "" };
 }
 
 export const UploadRequest_Open: MessageFns<UploadRequest_Open> = {
@@ -941,6 +1050,9 @@ export const UploadRequest_Open: MessageFns<UploadRequest_Open> = {
     }
     if (message.corrections !== false) {
       writer.uint32(120).bool(message.corrections);
+    }
+    if (message.inputName !== "") {
+      writer.uint32(26).string(message.inputName);
     }
     return writer;
   },
@@ -982,6 +1094,14 @@ export const UploadRequest_Open: MessageFns<UploadRequest_Open> = {
             message.corrections = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.inputName = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1004,18 +1124,22 @@ export const UploadRequest_Open: MessageFns<UploadRequest_Open> = {
       ? Input.fromPartial(object.settings)
       : undefined;
     message.corrections = object.corrections ?? false;
+    message.inputName = object.inputName ?? "";
     return message;
   },
 };
 
 function createBaseUploadRequest_Close(): UploadRequest_Close {
-  return { size: 0 };
+  return { size: 0, more: false };
 }
 
 export const UploadRequest_Close: MessageFns<UploadRequest_Close> = {
   encode(message: UploadRequest_Close, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.size !== 0) {
       writer.uint32(8).uint64(message.size);
+    }
+    if (message.more !== false) {
+      writer.uint32(16).bool(message.more);
     }
     return writer;
   },
@@ -1041,6 +1165,14 @@ export const UploadRequest_Close: MessageFns<UploadRequest_Close> = {
             message.size = longToNumber(reader.uint64());
             continue;
           }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.more = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1059,6 +1191,7 @@ export const UploadRequest_Close: MessageFns<UploadRequest_Close> = {
   fromPartial(object: DeepPartial<UploadRequest_Close>): UploadRequest_Close {
     const message = createBaseUploadRequest_Close();
     message.size = object.size ?? 0;
+    message.more = object.more ?? false;
     return message;
   },
 };

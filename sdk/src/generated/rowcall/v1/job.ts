@@ -216,7 +216,10 @@ export interface Job_RoutesEntry {
 
 /** A table of rows, and the settings that settle how it is read. An ordinary file needs none of them. */
 export interface Input {
-  /** A delimited text, JSON Lines or .xlsx file, gzipped or not. Template. */
+  /**
+   * A delimited text, JSON, JSON Lines, Parquet or .xlsx file, on disk or at `s3://bucket/key`. A pattern such as
+   * `days/*.csv` gives all that match, in name order. To the command, `-` is stdin. Template.
+   */
   file?:
     | string
     | undefined;
@@ -232,6 +235,8 @@ export interface Input {
   query?:
     | string
     | undefined;
+  /** Further files or patterns, which make one input with `file`. Templates. */
+  moreFiles: string[];
   /** Where `query` runs, written like `output.database`. */
   database: string;
   /** Templates, bound to `$1`, `$2` and so on in `query`. */
@@ -265,7 +270,7 @@ export interface Input {
   quote?:
     | string
     | undefined;
-  /** Cells that stand for null, such as `\N`. Default: none, and a cell that is `\N` is refused, except in JSON. */
+  /** Cells that stand for null, such as `\N`. Default: none, and a cell that is `\N` is refused, except in JSON and Parquet. */
   nullValues: string[];
   /** Reads a file of no bytes, or of only white space, as no rows, where it would be refused. */
   allowEmpty: boolean;
@@ -278,8 +283,8 @@ export interface Input {
   /** The IANA zone of times that name none. */
   timeZone: string;
   /**
-   * The types of columns, where the target has no schema: a JSON body, a handler, a script or a new table. Default: cells go as
-   * they are.
+   * The types of columns, where the target has no schema: a JSON body, a handler, a script, a new table or Parquet.
+   * Default: cells go as they are.
    */
   types: { [key: string]: Variable_Type };
 }
@@ -680,8 +685,9 @@ export function variable_TypeToNumber(object: Variable_Type): number {
 /** Where rows go: a file, a table or both. They are also kept with the run. */
 export interface Output {
   /**
-   * .csv, .tsv, .jsonl or .xlsx; text formats may add .gz. Template, `{runId}` included. With `{batch}` in its name,
-   * each batch of a script gets a file of its own. Default: no file is written.
+   * .csv, .tsv, .json, .jsonl, .parquet or .xlsx, on disk or at `s3://bucket/key`; text formats may add .gz. To the
+   * command, `-` is stdout. Template, `{runId}` included. With `{batch}` in its name, each batch of a script gets a file
+   * of its own. Default: no file is written.
    */
   file: string;
   /**
@@ -1823,6 +1829,7 @@ function createBaseInput(): Input {
     text: undefined,
     dataset: undefined,
     query: undefined,
+    moreFiles: [],
     database: "",
     queryParameters: [],
     fields: [],
@@ -1856,6 +1863,9 @@ export const Input: MessageFns<Input> = {
     }
     if (message.query !== undefined) {
       writer.uint32(34).string(message.query);
+    }
+    for (const v of message.moreFiles) {
+      writer.uint32(58).string(v!);
     }
     if (message.database !== "") {
       writer.uint32(42).string(message.database);
@@ -1954,6 +1964,14 @@ export const Input: MessageFns<Input> = {
             }
 
             message.query = reader.string();
+            continue;
+          }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.moreFiles.push(reader.string());
             continue;
           }
           case 5: {
@@ -2116,6 +2134,7 @@ export const Input: MessageFns<Input> = {
     message.text = object.text ?? undefined;
     message.dataset = object.dataset ?? undefined;
     message.query = object.query ?? undefined;
+    message.moreFiles = object.moreFiles?.map((e) => e) || [];
     message.database = object.database ?? "";
     message.queryParameters = object.queryParameters?.map((e) => e) || [];
     message.fields = object.fields?.map((e) => e) || [];

@@ -1,3 +1,4 @@
+import type { Layout_ColumnType } from '#contracts/dataset';
 import { InvalidError } from '#platform/errors';
 import { type Cell, cellOf } from '#rows/cell';
 import { WHOLE_REPLY } from '#rows/column-limit';
@@ -13,6 +14,7 @@ type Read<T> = (row: readonly Cell[], reply: Fields | undefined, answer: Answer)
 export interface OutputPlan {
   outputFields: string[];
   outputColumns: number[];
+  replyTypes: Record<string, Layout_ColumnType>;
   openEnded: boolean;
   unverifiedFields: string[];
   /** @throws NotJson */
@@ -25,6 +27,8 @@ interface Pick {
   unverified?: boolean;
   /** The place of the column that it copies. */
   column?: number;
+  /** By the reply's schema. */
+  type?: Layout_ColumnType;
 }
 
 type OutputField = Pick & { name: string };
@@ -40,6 +44,7 @@ export function planOutput(scope: Scope, schema: ReplySchema): OutputPlan {
   return {
     outputFields: fields.map(({ name }) => name),
     outputColumns: fields.map(({ column = -1 }) => column),
+    replyTypes: Object.fromEntries(fields.flatMap(({ name, type }) => (type ? [[name, type]] : []))),
     openEnded,
     unverifiedFields: fields.filter(({ unverified }) => unverified).map(({ name }) => name),
     cells: (row, reply, answer) => picks.map((pick) => pick.read(row, reply, answer)),
@@ -130,6 +135,7 @@ class Picker {
     const fallback = namesake && this.column(namesake);
     return {
       unverified: schemaless && !fallback,
+      type: field.path && this.schema.typeAt?.(field.path),
       read(row, reply, answer) {
         const value = field.read(reply, answer);
         // Under a schema, a field that a reply leaves unset is still the reply's.

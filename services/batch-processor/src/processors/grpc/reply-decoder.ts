@@ -1,10 +1,12 @@
 import { type DescMessage, fromBinary, type Registry } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation } from '@bufbuild/protobuf/wkt';
+import type { Layout_ColumnType } from '#contracts/dataset';
 import { type ReplyPath, valueAt } from '../../targets/reply-path';
 import type { Answer, Fields, ReplyFormat, ReplySchema, Share } from '../../targets/protocol';
 import type { Rejection } from '../../targets/target';
 import { AnyTypes, type Peer } from './any-types';
 import type { BatchList } from './batch-lists';
+import { columnTypeOf } from './column-types';
 import { type FieldType, placeAt } from './field-types';
 import { floatShortener } from './floats';
 import { ReplyFailures } from './reply-failures';
@@ -40,6 +42,13 @@ export class ReplyDecoder implements ReplyFormat {
   resolve(path: ReplyPath): ReplyPath | undefined {
     if (this.result) return placeAt(this.result, path)?.path;
     return path[0] === this.fields[0] ? path : undefined;
+  }
+
+  typeAt(path: ReplyPath): Layout_ColumnType | undefined {
+    const single =
+      path.length === 1 ? (this.results?.element ?? { kind: 'message' as const, message: this.reply }) : undefined;
+    const type = this.result ? placeAt(this.result, path)?.type : single;
+    return type && columnTypeOf(type);
   }
 
   async decode(bytes: Uint8Array, peer: Peer): Promise<Pick<Answer, 'reply' | 'results'>> {

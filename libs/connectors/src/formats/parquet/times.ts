@@ -1,0 +1,42 @@
+import { DAY_MS } from '#rows/values/moment';
+
+export const NANOS_IN = { MILLIS: 1_000_000n, MICROS: 1000n, NANOS: 1n };
+const SECOND = 1_000_000_000n;
+const TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d(?::\d\d)?)?)?$/;
+
+export function dateText(days: number): string {
+  return isoText(days * DAY_MS).split('T')[0]!;
+}
+
+/** ISO 8601 with no zone, and with 0, 3, 6 or 9 digits after the seconds. */
+export function timestampText(nanos: bigint): string {
+  const fraction = ((nanos % SECOND) + SECOND) % SECOND;
+  const whole = isoText(Number((nanos - fraction) / SECOND) * 1000).slice(0, -'.000Z'.length);
+  return fraction === 0n
+    ? whole
+    : `${whole}.${String(fraction)
+        .padStart(9, '0')
+        .replace(/(000)+$/, '')}`;
+}
+
+function isoText(ms: number): string {
+  const date = new Date(ms);
+  if (Number.isNaN(date.getTime())) throw new RangeError('a date is beyond the year 275,760');
+  return date.toISOString();
+}
+
+export interface Time {
+  kind: 'date' | 'timestamp' | 'instant';
+  /** Since 1970. */
+  nanos: bigint;
+}
+
+/** Undefined unless the text is a date or a time in ISO 8601. */
+export function parseTime(text: string): Time | undefined {
+  const [, date, time, fraction = '', zone] = TIME.exec(text) ?? [];
+  const ms = Date.parse(`${date}T${time ?? '00:00:00'}${zone?.length === 3 ? `${zone}:00` : (zone ?? 'Z')}`);
+  // The engine reads 30 February as a day in March.
+  if (Number.isNaN(ms) || new Date(date!).getUTCDate() !== Number(date!.slice(8))) return undefined;
+  const nanos = BigInt(ms) * NANOS_IN.MILLIS + BigInt(fraction.padEnd(9, '0'));
+  return { kind: zone ? 'instant' : time ? 'timestamp' : 'date', nanos };
+}

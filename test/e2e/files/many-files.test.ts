@@ -1,0 +1,73 @@
+import { Status } from 'nice-grpc';
+import { connect } from '#sdk';
+import { Workspace } from '../../support/workspace';
+import { scoring } from '../scoring';
+
+test.each(['itself', 'a server'])(
+  'a pattern given to %s is one input, whose rejects name their files',
+  async (where) => {
+    const settings = {
+      input: { file: 'days [old]/*.csv' },
+      output: { file: 'out.csv', fields: ['id', 'score'] },
+      rejects: { file: 'bad.csv' },
+      maxFailures: 5,
+    };
+    await using setup = await scoring(0, settings);
+    const { work, target } = setup;
+    const server = where === 'itself' ? [] : ['--server', (await work.serve()).address];
+    work.write('days [old]/b.csv', 'amount,id\n-3,3\n4,4\n');
+    work.write('days [old]/a.csv', 'id,amount\n1,-1\n2,2\n');
+    work.write('days [old]/ab.csv', 'id,amount\n');
+    work.write('days [old]/.hidden.csv', 'other\n1\n');
+    target.before = ({ request }) =>
+      request.amount < 0 ? Promise.reject({ code: Status.INVALID_ARGUMENT, details: 'no' }) : undefined;
+
+    const { json: run } = await work.rowcall('run', 'job.json', '--json', server);
+    expect(work.read('bad.csv').replaceAll(`${work.folder}/days [old]/`, '')).toBe(
+      'id,amount,_file,_line,_code,_error,_row\n1,-1,a.csv,2,INVALID_ARGUMENT,no,1\n3,-3,b.csv,2,INVALID_ARGUMENT,no,3\n',
+    );
+
+    work.write('bad.csv', work.read('bad.csv').replaceAll(/,-(\d)/g, ',$1'));
+    expect(await work.rowcall('redrive', run.id, 'bad.csv', '--output', 'all.csv', server)).toMatchObject({ code: 0 });
+    expect(work.read('all.csv')).toBe('id,score\n1,2\n2,4\n3,6\n4,8\n');
+  },
+);
+
+test('names are taken as they are before they are taken as patterns, and mistakes are refused', async () => {
+  await using work = new Workspace();
+  work.write('a[1].csv', 'id\n1\n');
+  work.write('a1.csv', 'id\n2\n');
+  work.write('b.jsonl', '{"id":3,"more":4}\n');
+  const run = (...args) => work.rowcall('run', '--data', `store ${args.length}${args[1][0]}`, ...args);
+  const [both, differing, none, own] = await Promise.all([
+    run('--input', 'a[1].csv', '--input', 'a1.csv', '--output', '-'),
+    run('--input', 'b.jsonl', '--input', 'a1.csv'),
+    run('--input', 'c*.csv'),
+    run('--input', '*.csv', '--output', 'out.csv'),
+  ]);
+  expect(both.stdout).toBe('id\n2\n1\n');
+  expect(differing).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/b\.jsonl: its columns differ .*a1\.csv: it has .?more/),
+  });
+  expect(none).toMatchObject({ code: 2, stderr: expect.stringContaining('No file matches') });
+  expect(own).toMatchObject({ code: 2, stderr: expect.stringContaining('would match it the next time') });
+});
+
+test("a server's patterns stay inside its folder, and the SDK uploads several files", async () => {
+  await using work = new Workspace();
+  work.write('files/a.csv', 'id\n1\n');
+  work.write('files/b.csv', 'id\n2\n');
+  await using client = connect((await work.serve('--files', 'files')).address);
+
+  expect((await client.run({ input: { file: '?.csv' } })).rows.succeeded).toBe(2);
+  await expect(client.run({ input: { file: '../*/a.csv' } })).rejects.toThrow('outside');
+  await expect(client.run({ input: { file: '-' } })).rejects.toThrow('stdin');
+  const { layout } = await client.upload({
+    files: [work.path('files/a.csv'), { name: 'rows', content: [{ id: 2 }, { id: 3 }] }],
+  });
+  expect(layout.files).toEqual([
+    { name: work.path('files/a.csv'), rows: 1 },
+    { name: 'rows', rows: 2 },
+  ]);
+});
