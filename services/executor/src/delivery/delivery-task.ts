@@ -5,6 +5,7 @@ import type { Report } from '#contracts/run';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
 import { hasStatus, messageOf } from '#platform/errors';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { hasEnded, UNFINISHED } from '#job/jobs/states';
 import { TOO_MANY_REPLY_KEYS } from '#rows/column-limit';
 import { Store } from '#platform/store/store';
@@ -23,7 +24,7 @@ import { ScriptFindings } from '../kinds/script/script-findings';
 import { Replaced } from '#connectors/databases/driver/database';
 import { FileDelivery } from './file-delivery';
 import { groupRejects, neverFilled } from './findings';
-import { TableDelivery } from './table-delivery';
+import { notLoaded, TableDelivery } from './table-delivery';
 import { judge } from './verdict';
 
 /** Ends a try once its partitions have. Tables come before files, since a database may yet refuse some rows. */
@@ -81,6 +82,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
   private async deliver(claimed: ExecutionRecord, signal: AbortSignal): Promise<'again' | void> {
     const plan = await this.executions.planOf(claimed);
     let verdict = judge(claimed, plan, await this.objection(plan));
+    const isComplete = verdict.state === 'COMPLETED';
     let ofLoad: Partial<Report> = {};
     let ofFiles: string[] = [];
 
@@ -89,8 +91,10 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     const interrupted = AbortSignal.any([signal, stopped.signal]);
     const approve = (): Promise<void> => this.requireClaim(claimed);
     try {
-      if (plan.load && verdict.state === 'COMPLETED') {
+      if (plan.load && isComplete) {
         ({ verdict, report: ofLoad } = await this.tables.deliver(claimed, plan, approve, interrupted));
+      } else if (plan.load && verdict.state === 'STOPPED' && !claimed.ending) {
+        ofLoad = await this.tables.preview(claimed, plan, interrupted);
       }
       if (!plan.dryRun) ofFiles = await this.files.deliver(claimed, plan, verdict, approve, interrupted);
     } catch (error) {
@@ -99,7 +103,12 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
       if (hasStatus(error, Status.UNAVAILABLE)) throw error;
       verdict = { state: 'FAILED', message: `${verdict.message} ${messageOf(error)}`.trim() };
     }
-    const report = { ...(await this.scriptFindings.addTo(await this.report(claimed, plan), plan)), ...ofLoad };
+    // Calls that succeeded before others failed the run still count, since the load was never reached.
+    const hasFailedToLoad =
+      plan.load && verdict.state === 'FAILED' && !ofLoad.load && (isComplete || !hasSideEffects(plan.job));
+    if (hasFailedToLoad && !plan.dryRun) ofLoad = { ...ofLoad, ...notLoaded(claimed, plan) };
+    const found = await this.scriptFindings.addTo(await this.report(claimed, plan), plan);
+    const report = { ...found, ...ofLoad, warnings: [...found.warnings, ...(ofLoad.warnings ?? [])] };
     const doubts = await this.doubtFindings.of(claimed, plan);
     if (doubts.left) verdict.message = `${verdict.message.replace(/[.\s]*$/, '.')} ${doubts.left}`;
     report.warnings = [...report.warnings, ...ofFiles, ...doubts.warnings];
