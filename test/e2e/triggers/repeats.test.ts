@@ -72,6 +72,16 @@ onBothStores((newStore) => {
     expect(await inbox.files()).toMatchObject([{ state: 'TAKEN' }, { state: 'HELD', rows: 15_000 }]);
   });
 
+  test('such an edit is held too if it comes together with an append', async () => {
+    const inbox = await loadFolder();
+    const text = HEADER + rows(1, 15_000);
+    inbox.write('log.csv', text);
+    await inbox.completes(15_000);
+    inbox.write('log.csv', text.replace('\n7500,Shop,1', '\n7500,Shop,2') + rows(15_001));
+    await inbox.becomes('log.csv', 'HELD');
+    expect(await count()).toBe(15_000);
+  });
+
   test('a reload waits for the rollback of any file with its rows, and that file then needs a reload', async () => {
     const inbox = await loadFolder();
     inbox.write('a.csv', HEADER + rows(1, 10));

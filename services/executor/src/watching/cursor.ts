@@ -9,6 +9,10 @@ import type { OpenFile } from '#connectors/locations/core/location';
 import { checksumOf, OF_NO_BYTES, type Checksum } from '#connectors/growing/checksum';
 
 const BLOCK_BYTES = 64 * 1024;
+/** A file up to this long is compared whole whenever it changes. */
+const SHORT_FILE_BYTES = 64 << 20;
+/** A longer one is compared whole each time that it has grown by this factor. */
+const GROWTH_STEP = 1.05;
 export const REMEMBERED_ROWS = 100;
 
 /** What has been taken from a file, and enough about it to know it again. */
@@ -54,14 +58,20 @@ async function sealOf(file: OpenFile, { bytes }: Position): Promise<string> {
   return seal.digest('base64url');
 }
 
-/** A file that has grown is judged by its seal unless `whole` is set, so that an append costs the same in any file. */
+/** Whether the file still starts with the bytes that were taken. `whole` has all of them compared in any case. */
 export async function continues(file: OpenFile, cursor: Cursor, whole = false): Promise<boolean> {
   const { position, seal, checksum, seen } = cursor;
   if (position.bytes === 0) return true;
   const { size, ctimeMs } = await file.stat();
   if (size < position.bytes || (await sealOf(file, position)) !== seal) return false;
-  const isSuspect = seen && size <= seen.size && ctimeMs !== seen.ctimeMs;
+  const isSuspect = seen && (size !== seen.size || ctimeMs !== seen.ctimeMs) && !isSmallAppend(seen.size, size);
   return !(whole || isSuspect) || (await checksumOf(file, checksum.bytes)).crc === checksum.crc;
+}
+
+/** Such an append to a long file is judged by the seal, so that following a file costs in step with its length. */
+function isSmallAppend(sizeBefore: number, size: number): boolean {
+  const stepOf = (bytes: number) => Math.floor(Math.log(bytes) / Math.log(GROWTH_STEP));
+  return size > sizeBefore && sizeBefore > SHORT_FILE_BYTES && stepOf(size) === stepOf(sizeBefore);
 }
 
 /** Of the values, so that other line ends, quoting or title lines do not disguise a row. */
