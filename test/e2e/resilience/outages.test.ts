@@ -34,6 +34,18 @@ describe('a service that goes down after a success', () => {
     });
   });
 
+  test.each([
+    ['the last row is blamed', 2],
+    ['the run is given up', 3],
+  ])('is tried once more at the end of the wait, before %s', async (_, rows) => {
+    const down = { status: 408, headers: { 'Retry-After': '0' } };
+    using target = await startHttpTarget({ answer: ({ id, attempt }) => (id === 2 && attempt <= 5 ? down : {}) });
+    const retry = { backoff: milliseconds(20_000), maxOutageWait: milliseconds(1500) };
+    const run = await server.run(rows, { http: posting(target), retry, partition: { sequential: {} }, maxFailures: 1 });
+
+    expect(run).toMatchObject({ result: 'COMPLETED', rows: { succeeded: rows } });
+  });
+
   test('costs the calls that were in flight, and the run goes on', async () => {
     let release;
     const allInFlight = new Promise((resolve) => (release = resolve));

@@ -23,6 +23,7 @@ export class Health {
   private latestFailing = 0;
   private latestStuck = 0;
   private failingSince: number | undefined;
+  private failingUntil = 0;
   private readonly failing = new Set<PendingCall>();
 
   noteStart(pending: PendingCall): void {
@@ -43,7 +44,8 @@ export class Health {
   /** The attempt failed, and the call is to be made again. */
   noteFailure(pending: PendingCall): void {
     this.failing.add(pending);
-    this.failingSince ??= performance.now();
+    this.failingUntil = performance.now();
+    this.failingSince ??= this.failingUntil;
     this.latestFailing = Math.max(this.latestFailing, pending.firstAttempt);
     if (!this.seemsDown) pending.strikes++;
   }
@@ -96,8 +98,8 @@ export class Health {
     return [...this.failing].filter((pending) => !this.hasServedSince(pending)).length;
   }
 
-  /** How long calls have been failing with none served. */
+  /** How long calls have been failing with none served. It ends at the last failure, since the service may be back. */
   get downMs(): number {
-    return this.failingSince === undefined ? 0 : performance.now() - this.failingSince;
+    return this.failingSince === undefined ? 0 : this.failingUntil - this.failingSince;
   }
 }
