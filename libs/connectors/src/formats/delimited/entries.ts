@@ -7,7 +7,7 @@ import type { Line } from '../core/passages';
 import type { Text } from '../core/text';
 import type { Dialect } from './dialect';
 import { lineSplitter } from './line-splitter';
-import { plainRowReader } from '../grid/plain-rows';
+import { plainRowReader } from './plain-row-reader';
 import { couldBeRows } from './stray-quote';
 
 /** A record whose last value is quoted and goes on in the next line. */
