@@ -65,7 +65,9 @@ export class Workspace {
 
   /** Like `serve`, for one service through its own entry point. */
   serveAlone(service, ...args) {
-    return listening(this.spawn(process.execPath, join(ROOT, 'dist', service, 'src/main.js'), ...withPort(args)));
+    return listening(
+      this.spawn(process.execPath, join(ROOT, `dist/services/cli/src/alone/${service}.js`), ...withPort(args)),
+    );
   }
 
   async close() {
