@@ -3,6 +3,7 @@ import { PreconditionError } from '#platform/errors';
 import { hasEnded } from '#job/jobs/states';
 import { Store } from '#platform/store/store';
 import { Datasets } from './datasets/datasets';
+import { DatasetRecord } from './datasets/records';
 import { ReplaceableFileRecord } from './delivery/records';
 import { MarkRecord } from './executions/marks';
 import { Executions } from './executions/executions';
@@ -37,7 +38,10 @@ export class Releaser {
       await db.delete(MarkRecord, { execution: id });
       await db.delete(ReplaceableFileRecord, { execution: id });
     });
-    await this.delete([...inputs, execution.outputDataset, execution.rejectsDataset]);
+    const parts = await this.store.read((db) =>
+      db.find(DatasetRecord, { select: { id: true }, where: { partOf: id } }),
+    );
+    await this.delete([...inputs, execution.outputDataset, execution.rejectsDataset, ...parts.map((part) => part.id)]);
     await this.store.reclaimSpace();
   }
 

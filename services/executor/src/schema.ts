@@ -144,6 +144,12 @@ class SummarizeBlocks1798796000000 extends SqlMigration {
   protected readonly sql = 'ALTER TABLE rowcall_blocks ADD COLUMN summary text';
 }
 
+class StoreLongResults1798799000000 extends SqlMigration {
+  protected readonly sql = `
+    ALTER TABLE rowcall_datasets ADD COLUMN part_of text NOT NULL DEFAULT '';
+    CREATE INDEX rowcall_datasets_part_of ON rowcall_datasets (part_of)`;
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [
@@ -166,5 +172,6 @@ export const EXECUTOR_SCHEMA: Schema = {
     PaceByCost1798790161000,
     ViewInputsAndWithdrawResults1798795000000,
     SummarizeBlocks1798796000000,
+    StoreLongResults1798799000000,
   ],
 };

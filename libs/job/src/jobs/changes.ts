@@ -16,6 +16,8 @@ export function whatIsCalled(job: Job): Record<string, unknown> {
     'batch.results': batch?.results,
     'reply.rejectIf': job.reply?.rejectIf || undefined,
     'reply.retryIf': job.reply?.retryIf || undefined,
+    'reply.each': job.reply?.each || undefined,
+    'reply.next.firstOnly': job.reply?.next?.firstOnly || undefined,
     mapping,
     parameters,
     'output.fields': output?.fields,

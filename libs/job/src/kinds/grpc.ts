@@ -7,7 +7,13 @@ export class GrpcKind extends Kind {
   private readonly grpc = this.job.grpc!;
 
   override identity(): Record<string, unknown> {
-    return { 'grpc.address': this.grpc.address, 'grpc.method': this.grpc.method };
+    const { address, method, into, updateMask } = this.grpc;
+    return {
+      'grpc.address': address,
+      'grpc.method': method,
+      'grpc.into': into || undefined,
+      'grpc.updateMask': updateMask || undefined,
+    };
   }
 
   override sent(): Sent {

@@ -1,6 +1,13 @@
 import type { FailedCall_Kind } from '#contracts/batch_processor';
 import { pause } from '#platform/timing';
-import { CallError, type CallErrorKind, isRejection, type PartitionServices, type Reply } from '../targets/target';
+import {
+  CallError,
+  type CallErrorKind,
+  isRejection,
+  type OutputRows,
+  type PartitionServices,
+  type Reply,
+} from '../targets/target';
 import type { Load } from './capacity-estimate';
 import { type CallFailure, mayHaveTakenEffect, type Outcome, rejectionFor } from './outcome';
 import type { PendingCall } from './pending-call';
@@ -34,6 +41,9 @@ const REFUSALS: Partial<Record<CallErrorKind, Record<'idempotent' | 'other', Fai
 /** How often a call must fail while others are served before its rows get the blame. */
 const STRIKES = { limited: 1, usual: 3, flaky: 8 };
 
+/** A halt waits for a stream only until it is this old, since it may never end. */
+const SHORT_STREAM_MS = 5000;
+
 /** The outcome of a call, or how many milliseconds to wait before its next attempt. */
 type Next = Outcome | number;
 
@@ -45,7 +55,7 @@ export class Caller implements PartitionServices {
     private readonly service: Service,
     private readonly permits: Permits,
     private readonly waits: Waits,
-    private readonly results: Pick<Results, 'time' | 'charge' | 'log'>,
+    private readonly results: Pick<Results, 'time' | 'charge' | 'log' | 'begin' | 'room'>,
     private readonly halt: AbortSignal,
     private readonly handover: AbortSignal,
   ) {}
@@ -77,6 +87,18 @@ export class Caller implements PartitionServices {
     this.results.log(line, text);
   }
 
+  /** Adds rows to a result that is not finished yet, and waits until there is room for more. */
+  async extend(pending: PendingCall, rows: OutputRows): Promise<void> {
+    pending.mayHaveTakenEffect ||= !this.service.policy.idempotent;
+    (pending.result ??= this.results.begin(pending.call.rows[0]!)).add(rows);
+    await this.results.room();
+  }
+
+  private async collect(pending: PendingCall, rows: OutputRows, started: number): Promise<void> {
+    await this.extend(pending, rows);
+    if (performance.now() - started > SHORT_STREAM_MS) this.halt.throwIfAborted();
+  }
+
   private async attempt(pending: PendingCall): Promise<Reply | CallError | undefined> {
     const { limit, health } = this.service;
     if (health.quietUntil > 0) await this.keepQuiet(pending);
@@ -89,13 +111,20 @@ export class Caller implements PartitionServices {
     const isRetry = pending.error !== undefined;
     const started = performance.now();
     health.noteStart(pending);
+    // A stream starts again from its first message.
+    if (pending.page === 1) pending.result = undefined;
     try {
-      const reply = await pending.call.send(pending.key, this.handover, this);
+      const reply = await pending.call.send(pending.key, this.handover, this, (rows) =>
+        this.collect(pending, rows, started),
+      );
       release?.('served', performance.now() - started);
       this.charge(reply.cost, !reply.outputs.every(isRejection));
       return reply;
     } catch (error) {
-      if (this.handover.aborted && error === this.handover.reason) return undefined;
+      if ([this.handover, this.halt].some(({ aborted, reason }) => aborted && error === reason)) {
+        release?.('unknown', 0);
+        return undefined;
+      }
       if (!(error instanceof CallError)) throw error;
       release?.(LOADS[error.kind], performance.now() - started);
       this.charge(error.cost, false);
@@ -215,6 +244,6 @@ export class Caller implements PartitionServices {
   }
 }
 
-function failureOf({ error, mayHaveTakenEffect }: PendingCall, kind: FailedCall_Kind): CallFailure {
-  return { ...rejectionFor(error!), kind, mayHaveTakenEffect };
+function failureOf(pending: PendingCall, kind: FailedCall_Kind): CallFailure {
+  return { ...pending.locate(rejectionFor(pending.error!)), kind, mayHaveTakenEffect: pending.mayHaveTakenEffect };
 }

@@ -58,7 +58,17 @@ export class Partition implements PartitionWorker {
     this.keys = new IdempotencyKeys(open.executionId);
   }
 
-  receive({ block, keySeeds, permits, furtherPermits, stop, hasSucceeded, allSent }: ProcessRequest): void {
+  receive({
+    block,
+    keySeeds,
+    partsStored,
+    permits,
+    furtherPermits,
+    stop,
+    hasSucceeded,
+    allSent,
+  }: ProcessRequest): void {
+    if (partsStored) this.results.noteStored(partsStored);
     this.keys.addSeeds(keySeeds);
     if (block) this.batches.add(splitBatches(splitBlock(block), this.open.borders!));
     if (permits) this.permits.grant(permits);
@@ -73,11 +83,13 @@ export class Partition implements PartitionWorker {
 
   endInput(): void {
     this.batches.end();
+    this.results.noteStored(Infinity);
   }
 
   stop(): void {
     this.stopCalling();
     this.handover.abort();
+    this.results.noteStored(Infinity);
   }
 
   /** Resolves once every call has ended and every result is sent. */
@@ -105,7 +117,7 @@ export class Partition implements PartitionWorker {
 
   /** For a process that is about to end. Sends the finished results now, and leaves the other calls in doubt. */
   breakOff(reason: string): void {
-    for (const { call } of [...this.unsettled].filter(({ latestAttempt }) => latestAttempt > 0)) {
+    for (const { call } of [...this.unsettled].filter(({ latestAttempt, page }) => latestAttempt > 0 || page > 1)) {
       this.leaveInDoubt(call.rows, { code: 'IN_DOUBT', message: reason, kind: 'IN_DOUBT', mayHaveTakenEffect: true });
     }
     for (const { rows, failure } of this.suspects) this.leaveInDoubt(rows, failure);
@@ -164,8 +176,13 @@ export class Partition implements PartitionWorker {
 
   private async call(pending: PendingCall, throttling?: CallError): Promise<void> {
     this.unsettled.add(pending);
-    const outcome = await this.caller.call(pending, throttling);
+    let outcome = await this.caller.call(pending, throttling);
+    while (outcome.kind === 'succeeded' && outcome.reply.nextPage) {
+      pending = await this.turnPage(pending, outcome.reply);
+      outcome = await this.caller.call(pending);
+    }
     this.settle(pending, outcome);
+    if (outcome.kind === 'succeeded') await this.results.room();
     if (outcome.kind !== 'succeeded' || !outcome.reply.throttling) return;
 
     // The rows of a batch that the reply asks to send again go on as a call of their own.
@@ -174,6 +191,17 @@ export class Partition implements PartitionWorker {
     const rest = this.callFor(pending.call.rows.filter((_, at) => isRetried(outputs[at]!)));
     const { throttles, throttledMs } = pending;
     if (rest) await this.call(Object.assign(rest, { throttles, throttledMs }), outcome.reply.throttling);
+  }
+
+  /** Keeps the rows of a page that is not the last, and returns the call for the next. */
+  private async turnPage(pending: PendingCall, reply: Reply): Promise<PendingCall> {
+    this.noteReply(pending, reply);
+    if (reply.tooManyKeys) this.giveUp(TOO_MANY_REPLY_KEYS);
+    await this.caller.extend(pending, reply.outputs[0] as OutputRows);
+    this.forget(pending);
+    const next = pending.followedBy(reply.nextPage!);
+    this.unsettled.add(next);
+    return next;
   }
 
   /** Undefined if there is nothing to send. */
@@ -191,25 +219,17 @@ export class Partition implements PartitionWorker {
       return new PendingCall(call, this.keys.of(call.rows));
     }
     this.sample(call, () => '');
-    this.results.succeed(
-      call.rows,
-      call.rows.map(() => [[]]),
-    );
+    this.results.succeed(call.rows.map((row) => this.results.begin(row).finish([[]])));
     return undefined;
   }
 
   private settle(pending: PendingCall, outcome: Outcome): void {
     if (outcome.kind === 'stuck') return this.stuck.add(pending);
     const { call } = pending;
-    this.unsettled.delete(pending);
-    this.service.health.forget(pending);
-    this.waits.end(pending);
+    this.forget(pending);
     switch (outcome.kind) {
       case 'succeeded':
-        this.sample(call, () => describeReply(call.rows, outcome.reply));
-        this.blameSuspects();
-        if (outcome.reply.masked)
-          this.results.warn('Some replies held the value of a secret. The output has *** there.');
+        this.noteReply(pending, outcome.reply);
         this.record(pending, outcome.reply);
         return outcome.reply.tooManyKeys ? this.giveUp(TOO_MANY_REPLY_KEYS) : undefined;
       case 'rejected':
@@ -233,25 +253,41 @@ export class Partition implements PartitionWorker {
     }
   }
 
+  private forget(pending: PendingCall): void {
+    this.unsettled.delete(pending);
+    this.service.health.forget(pending);
+    this.waits.end(pending);
+  }
+
+  private noteReply({ call, page }: PendingCall, reply: Reply): void {
+    if (page === 1) this.sample(call, () => describeReply(call.rows, reply));
+    this.blameSuspects();
+    if (reply.masked) this.results.warn('Some replies held the value of a secret. The output has *** there.');
+  }
+
   /** Successes go first. If a crash parts them from the failures, only rows that have failed are called again. */
-  private record({ call: { rows }, mayHaveTakenEffect }: PendingCall, { outputs }: Reply): void {
-    const succeeded = rows.filter((_, at) => !isRejection(outputs[at]!));
+  private record(pending: PendingCall, { outputs, notes }: Reply): void {
+    const { call, result, mayHaveTakenEffect } = pending;
+    const { rows } = call;
     this.results.succeed(
-      succeeded,
-      outputs.filter((output): output is OutputRows => !isRejection(output)),
+      outputs.flatMap((output, at) =>
+        isRejection(output) ? [] : (result ?? this.results.begin(rows[at]!)).finish(output, notes?.[at]),
+      ),
     );
     for (const [at, output] of outputs.entries()) {
       if (isRejection(output) && !isRetried(output))
-        this.results.fail([rows[at]!], errorReply(output, mayHaveTakenEffect));
+        this.results.fail([rows[at]!], errorReply(pending.locate(output), mayHaveTakenEffect));
     }
   }
 
   /** The call's rows stay without a result. */
-  private leave({ call, error, mayHaveTakenEffect }: PendingCall): void {
+  private leave({ call, error, result, mayHaveTakenEffect }: PendingCall): void {
     if (!mayHaveTakenEffect) return;
-    const mustNotRepeat = wasServedInVain(error!) || (error!.mayBePartlyDone && this.service.job.atMostOnce);
+    const isPartlyDone = result !== undefined || error?.mayBePartlyDone;
+    const mustNotRepeat = (error && wasServedInVain(error)) || (isPartlyDone && this.service.job.atMostOnce);
     if (!mustNotRepeat) return this.results.leave(call.rows, { inDoubt: false });
-    this.leaveInDoubt(call.rows, { code: 'IN_DOUBT', message: error!.message, kind: 'IN_DOUBT', mayHaveTakenEffect });
+    const message = error?.message ?? 'The run stopped when only some of the replies for this row had come.';
+    this.leaveInDoubt(call.rows, { code: 'IN_DOUBT', message, kind: 'IN_DOUBT', mayHaveTakenEffect });
   }
 
   /** With `atMostOnce` the rows are rejected instead, since the next try would call them. */

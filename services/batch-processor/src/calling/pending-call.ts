@@ -1,4 +1,6 @@
-import type { Call, CallError } from '../targets/target';
+import { hash } from 'node:crypto';
+import type { Call, CallError, Reply } from '../targets/target';
+import type { GrowingResult } from './growing-result';
 
 /** A call that has no outcome yet, and what its attempts have shown so far. */
 export class PendingCall {
@@ -18,11 +20,25 @@ export class PendingCall {
   /** Its first and its latest attempt, among all that the service was sent, counted from 1. */
   firstAttempt = 0;
   latestAttempt = 0;
+  /** What the row's earlier pages have given, or the messages of the stream so far. */
+  result: GrowingResult | undefined;
 
   constructor(
     readonly call: Call,
     readonly key: string,
+    readonly page = 1,
   ) {}
+
+  /** Each page is a call of its own, with its own key and attempts. */
+  followedBy({ call, id }: NonNullable<Reply['nextPage']>): PendingCall {
+    const next = new PendingCall(call, hash('sha256', `${this.key}\n${id}`).slice(0, 32), this.page + 1);
+    return Object.assign(next, { result: this.result, mayHaveTakenEffect: this.mayHaveTakenEffect });
+  }
+
+  /** The failure, with the page on which it came if that is not the first. */
+  locate<Failure extends { message: string }>(failure: Failure): Failure {
+    return this.page > 1 ? { ...failure, message: `${failure.message} (page ${this.page})` } : failure;
+  }
 
   /** For messages. */
   get place(): string {

@@ -1,15 +1,16 @@
-import type { FailedCall, ProcessResponse } from '#contracts/batch_processor';
+import type { FailedCall, ProcessResponse, ResultPart } from '#contracts/batch_processor';
 import type { CallSample, LogLine, Wait } from '#contracts/run';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#job/scripts/log';
+import { Bell } from '#platform/waiting';
 import { joinBlock, type EncodedRow, type Row } from '#rows/block';
 import { encodeReject } from '#rows/reject';
-import { encodeResult } from '#rows/result';
-import type { OutputRows } from '../targets/target';
+import { GrowingResult } from './growing-result';
 import type { CallFailure } from './outcome';
 
 // Long enough to gather many fast results into one message, short enough not to delay a slow one's commit.
 const GATHER_MS = 20;
 const MESSAGE_CHARS = 1 << 20;
+const MAX_PARTS_AHEAD = 8;
 
 /** Gathers what a partition has to say into `ProcessResponse` messages. It never splits the rows of one call. */
 export class Results {
@@ -19,6 +20,8 @@ export class Results {
   refusalsInARow = 0;
   private logged = 0;
   private pending = nothing();
+  private partsAhead = 0;
+  private readonly stored = new Bell();
   private currentWait?: () => Wait;
   private timer?: NodeJS.Timeout;
   private immediate?: NodeJS.Immediate;
@@ -29,10 +32,21 @@ export class Results {
     private readonly enough: number,
   ) {}
 
-  succeed(rows: readonly Row[], outputs: readonly OutputRows[]): void {
-    const results = rows.map(({ number, line }, at) =>
-      encodeResult({ number, line, rows: outputs[at]!.map((cells) => ({ cells })) }),
-    );
+  begin(row: Row): GrowingResult {
+    return new GrowingResult(row, this.sendPart);
+  }
+
+  /** Resolves once few enough parts of long results are on their way to the store. */
+  room(): Promise<void> {
+    return this.stored.until(() => this.partsAhead < MAX_PARTS_AHEAD);
+  }
+
+  noteStored(parts: number): void {
+    this.partsAhead -= parts;
+    this.stored.ring();
+  }
+
+  succeed(results: EncodedRow[]): void {
     this.refusalsInARow = 0;
     this.add(this.pending.succeeded, results);
   }
@@ -137,6 +151,13 @@ export class Results {
     this.send({ ...rest, ...blocks, wait, refusalsInARow: this.refusalsInARow, resultsLost: false, failureSizes: [] });
   }
 
+  private readonly sendPart = (part: ResultPart): void => {
+    this.partsAhead++;
+    this.pending.parts.push(part);
+    this.pending.chars += part.block.length;
+    this.flush();
+  };
+
   private add(block: EncodedRow[], rows: EncodedRow[]): void {
     for (const row of rows) {
       block.push(row);
@@ -150,6 +171,7 @@ export class Results {
 
 function nothing() {
   const succeeded: EncodedRow[] = [];
+  const parts: ResultPart[] = [];
   const failed: EncodedRow[] = [];
   const failedCalls: FailedCall[] = [];
   const uncertainRows: number[] = [];
@@ -160,6 +182,7 @@ function nothing() {
   return {
     log,
     succeeded,
+    parts,
     failed,
     failedCalls,
     uncertainRows,

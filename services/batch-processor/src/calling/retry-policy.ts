@@ -32,8 +32,8 @@ export class RetryPolicy {
   }
 
   /** Only the service's own answer can be accepted, and not a plea to come back later that shares its code. */
-  accepts({ kind, code }: CallError): boolean {
-    if (!this.accept.includes(code) || kind === 'unsent') return false;
+  accepts({ kind, code, cutsListShort }: CallError): boolean {
+    if (!this.accept.includes(code) || kind === 'unsent' || cutsListShort) return false;
     if (kind === 'unanswered') return code !== 'UNAVAILABLE';
     return kind !== 'throttled' || USUALLY_RETRIED.includes(code);
   }

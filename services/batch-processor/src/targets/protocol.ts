@@ -4,6 +4,7 @@ import type { FieldSource } from '#contracts/run';
 import { messageOf } from '#platform/errors';
 import { MASK } from '#job/jobs/credentials';
 import type { Cell } from '#rows/cell';
+import type { Pager } from './pager';
 import type { ReplyPath } from './reply-path';
 import { CallError, type Rejection, type Sending } from './target';
 
@@ -25,6 +26,8 @@ export interface Protocol<Request> {
   readonly replies: ReplyFormat;
   /** Whether a call that may have taken effect can be repeated. Default: no. */
   readonly idempotent?: boolean;
+  /** Left out if calls cannot have pages. */
+  readonly pager?: Pager<Request>;
   /** @throws RowError if any of the rows is at fault. */
   build(rows: Rows): Request;
   describe(rows: Rows): string;
@@ -50,6 +53,8 @@ export interface Answer {
   missingResults?: string;
   /** Whether the reply is a page of HTML. */
   isPage?: boolean;
+  /** The replies of a call that has any number, in place of `reply`. Reading them throws CallError. */
+  stream?: AsyncIterable<Answer> | Iterable<Answer>;
 }
 
 /** By their names in lower case, with a character for each byte. */
@@ -71,12 +76,18 @@ export interface ReplySchema {
   typeAt?(path: ReplyPath): Layout_ColumnType | undefined;
 }
 
+export interface ItemSchema extends ReplySchema {
+  fieldsOf: (item: unknown) => Fields;
+}
+
 /** The schema of what one row gets of a reply, and the ways in which the protocol's replies say that they failed. */
 export interface ReplyFormat extends ReplySchema {
   /** The schema of the reply around a batch's results, where it is another. */
   envelope?: ReplySchema;
   /** Set if a batch's results are in the order of its rows, whatever `index` they have. */
   keepsOrder?: boolean;
+  /** The schema of the items of a list. Undefined where only the replies themselves can tell. */
+  itemsAt?(path: ReplyPath): ItemSchema | 'no list' | undefined;
   /** A failure by the protocol's own rules, which stands whatever the job's `reply.rejectIf` says. */
   statedFailure?(answer: Answer, share: Share): Rejection | undefined;
   /** The words of what looks like a failure. */

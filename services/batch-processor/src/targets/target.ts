@@ -2,6 +2,7 @@ import type { Binding, Convention } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import type { Row } from '#rows/block';
 import type { Cell } from '#rows/cell';
+import type { ResultNote } from '#rows/result';
 import type { TypedColumn } from '#rows/values/survey';
 import type { Answer } from './protocol';
 
@@ -46,9 +47,15 @@ export interface Call {
   describe(): string;
   /**
    * Makes one attempt, within the job's timeout. Only a call that loses nothing by it gives up at a handover.
-   * @throws CallError, or the reason of `handover`.
+   * The rows of a stream go to `collect`, and are not in the reply.
+   * @throws CallError, the reason of `handover`, or what `collect` throws.
    */
-  send(idempotencyKey: string, handover?: AbortSignal, partition?: PartitionServices): Promise<Reply>;
+  send(
+    idempotencyKey: string,
+    handover?: AbortSignal,
+    partition?: PartitionServices,
+    collect?: Collect,
+  ): Promise<Reply>;
   /** Reads the credentials again. Returns whether they differ from those of the last attempt. @throws CallError */
   renewCredentials(): Promise<boolean>;
   /** The reply that stands in for an error whose code the job accepts. */
@@ -72,9 +79,16 @@ export interface Sending {
 /** Any number of rows, each with its cells in the order of `outputFields`. */
 export type OutputRows = Cell[][];
 
+/** Takes the next output rows of a stream, and resolves once there is room for more. */
+export type Collect = (rows: OutputRows) => Promise<void>;
+
 export interface Reply {
   /** For each of the call's rows, its output rows or why it is rejected. */
   outputs: (OutputRows | Rejection)[];
+  /** For those of the rows that have no output rows, where there is something to say. */
+  notes?: (ResultNote | undefined)[];
+  /** Set if the row's list goes on. `id` tells this page from the row's others. */
+  nextPage?: { call: Call; id: string };
   /** Set if `reply.retryIf` holds for some of the rows, and not for all. */
   throttling?: CallError;
   /** The number at `cost.of`. */
@@ -152,6 +166,8 @@ export class CallError extends Error {
   declare cost?: number;
   /** Set where a call does several things, so that some may have taken effect whatever its `kind` says. */
   declare mayBePartlyDone?: boolean;
+  /** Set if it came after part of a row's list, so that accepting it would pass that part off as the whole. */
+  declare cutsListShort?: boolean;
 
   constructor(
     readonly kind: CallErrorKind,

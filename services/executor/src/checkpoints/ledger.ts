@@ -48,5 +48,5 @@ export interface Ledger {
   /** No more results will be added. */
   end(): void;
   /** Commits one checkpoint after another, and resolves after the last. */
-  run(): Promise<void>;
+  run(onPartsStored: (count: number) => void): Promise<void>;
 }

@@ -35,6 +35,7 @@ export class Collector implements OnApplicationBootstrap {
     const unused = await this.store.read(
       (db) => db.sql<{ id: string }[]>`
         SELECT id FROM rowcall_datasets WHERE touched_at < ${graceStart} AND NOT held
+          AND part_of NOT IN (SELECT id FROM rowcall_executions)
         EXCEPT SELECT view_of FROM rowcall_datasets
         EXCEPT SELECT source_dataset FROM rowcall_executions
         EXCEPT SELECT input_dataset FROM rowcall_executions

@@ -22,7 +22,15 @@ export class Datasets {
 
   /** Makes a dataset and fills it with pages of blocks. If they fail, nothing is left. */
   async create(shape: DatasetShape, pages?: AsyncIterable<BlockRows[]>): Promise<DatasetRecord> {
-    const defaults = { openEnded: false, routes: [], digest: '', ragged: false, layout: null, settings: null };
+    const defaults = {
+      openEnded: false,
+      routes: [],
+      partOf: '',
+      digest: '',
+      ragged: false,
+      layout: null,
+      settings: null,
+    };
     const record = {
       ...defaults,
       ...shape,

@@ -1,8 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { Store } from '#platform/store/store';
-import { joinBlock, splitBlock } from '#rows/block';
+import { joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { MAX_COLUMNS } from '#rows/column-limit';
-import { hasOnlyOrdinaryRows, outputRowsOf } from '#rows/result';
+import { decodeResult, hasOnlyOrdinaryRows, outputRowsOf } from '#rows/result';
 import { blockIndex } from './block-index';
 import { summarize, type BlockSummary } from './block-summary';
 import { DatasetReader } from './dataset-reader';
@@ -27,7 +27,8 @@ export class OutputReader {
 
   async *blocks(dataset: string): AsyncGenerator<Buffer> {
     for await (const block of this.reader.inOrder(dataset)) {
-      yield hasOnlyOrdinaryRows(block) ? block : joinBlock(splitBlock(block).flatMap(outputRowsOf));
+      if (hasOnlyOrdinaryRows(block)) yield block;
+      else yield* this.unfold(splitBlock(block));
     }
   }
 
@@ -48,8 +49,28 @@ export class OutputReader {
     return { rows, replyKeys: keys.size > room ? undefined : inOrder };
   }
 
+  private async *unfold(results: EncodedRow[]): AsyncGenerator<Buffer> {
+    const rows: EncodedRow[] = [];
+    for (const result of results) {
+      const own = outputRowsOf(result);
+      for (const row of own) rows.push(row);
+      const storedIn = own.length === 0 && decodeResult(result).note?.storedIn;
+      if (!storedIn) continue;
+      yield joinBlock(rows.splice(0));
+      for await (const { data } of this.reader.stored(storedIn, ALL_ROWS)) yield data;
+    }
+    yield joinBlock(rows);
+  }
+
+  private async *summaries(dataset: DatasetRecord): AsyncGenerator<BlockSummary> {
+    for await (const summary of this.ownSummaries(dataset)) {
+      yield summary;
+      for (const id of summary.longResults ?? []) yield* this.ownSummaries({ ...dataset, id });
+    }
+  }
+
   /** A block is read if it has lost rows since it was stored, or has replies and was stored by the first release. */
-  private async *summaries({ id, openEnded }: DatasetRecord): AsyncGenerator<BlockSummary> {
+  private async *ownSummaries({ id, openEnded }: DatasetRecord): AsyncGenerator<BlockSummary> {
     const { stored, withdrawn } = await this.datasets.contents(id);
     for await (const blocks of blockIndex(this.store, stored, ALL_ROWS, { summary: true })) {
       for (const { firstRow, rowCount, spans, summary } of blocks) {

@@ -28,6 +28,8 @@ export class DatasetRecord {
   @Column() touchedAt!: number;
   /** Of an output whose rows are exactly an input's: that input. It then stores no blocks of its own. */
   @Column() viewOf!: string;
+  /** Of the output rows of one long result: the execution that keeps them. Its blocks go by their places in it. */
+  @Column() partOf!: string;
   /**
    * The results that a database has refused, as a `RowSet`, or "" if there are none. They stay in their blocks, and
    * readers leave them out. Nothing may be added to such a dataset, so a try that needs to works on a copy.

@@ -25,6 +25,7 @@ import { Replaced } from '#connectors/databases/driver/database';
 import { FileDelivery } from './file-delivery';
 import { groupRejects, neverFilled } from './findings';
 import { notLoaded, TableDelivery } from './table-delivery';
+import { missingList } from './missing-list';
 import { judge } from './verdict';
 
 /** Ends a try once its partitions have. Tables come before files, since a database may yet refuse some rows. */
@@ -123,6 +124,9 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
 
   /** Why the results cannot be delivered, whatever their counts. */
   private async objection(plan: FullPlan): Promise<string | undefined> {
+    const each = plan.job.reply?.each;
+    const noList = each && (await missingList(this.reader.rows(plan.outputDataset), each));
+    if (noList) return noList;
     if (!plan.binding.openEnded) return this.scriptFindings.objection(plan);
     const { replyKeys } = await this.outputs.summary(await this.datasets.get(plan.outputDataset));
     return replyKeys ? undefined : TOO_MANY_REPLY_KEYS;
@@ -137,7 +141,9 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
 
   private async report({ report, succeeded }: ExecutionRecord, plan: FullPlan): Promise<Report> {
     const { outputFields, unverifiedFields } = plan.binding;
-    const suspects = succeeded > 0 && !plan.dryRun ? unverifiedFields : [];
+    const output = await this.datasets.get(plan.outputDataset);
+    const rows = output.kind === 'output' ? (await this.outputs.summary(output)).rows : succeeded;
+    const suspects = rows > 0 && !plan.dryRun ? unverifiedFields : [];
     const empty = await neverFilled(this.outputs.blocks(plan.outputDataset), outputFields, suspects);
     return {
       ...report,

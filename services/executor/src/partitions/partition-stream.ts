@@ -49,7 +49,9 @@ export class PartitionStream {
   async run(): Promise<boolean> {
     const outcomes = await Promise.allSettled([
       // Results that cannot be committed are not worth waiting for.
-      this.work.ledger.run().catch((error: unknown) => this.rethrowAfter(error, () => this.hangUp.abort())),
+      this.work.ledger
+        .run((partsStored) => this.requests.push({ partsStored }))
+        .catch((error: unknown) => this.rethrowAfter(error, () => this.hangUp.abort())),
       this.feed().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
       this.pace().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
       this.meter().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),

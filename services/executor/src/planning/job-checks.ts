@@ -20,6 +20,7 @@ export function checkJob(job: Job): void {
   checkChoices(job);
   checkFeatures(job);
   checkCost(job);
+  checkPages(job);
   checkAtMostOnce(job);
   checkRoutes(job);
   checkDatabases(job);
@@ -58,6 +59,18 @@ function checkCost({ cost }: Job): void {
     if (!(cost[key] >= 0 && cost[key] < Infinity))
       throw new InvalidError(`cost.${key} is ${cost[key]}, and must be above zero.`);
   }
+}
+
+function checkPages({ reply, batch }: Job): void {
+  if (!reply?.next) return;
+  const { from, to, link, url, page, firstOnly } = reply.next;
+  if (!reply.each) throw new InvalidError('reply.next needs reply.each, which names the list that has pages.');
+  if (batch && !firstOnly)
+    throw new InvalidError('reply.next follows the pages of one row, so it cannot go with batch.');
+  if (!from !== !to)
+    throw new InvalidError('reply.next needs both from, a path in the reply, and to, a place in the request.');
+  const styles = Object.entries({ from, link, url, page, firstOnly });
+  atMostOne(Object.fromEntries(styles.map(([key, value]) => [`reply.next.${key}`, value || undefined])));
 }
 
 function checkRoutes(job: Job): void {

@@ -305,6 +305,10 @@ export interface ProcessRequest {
   allSent?:
     | boolean
     | undefined;
+  /** So many more of the `parts` are stored. A processor sends only a few ahead. */
+  partsStored?:
+    | number
+    | undefined;
   /** Like `permits`, in answer to `further_permits_wanted`. */
   furtherPermits?:
     | number
@@ -436,9 +440,27 @@ export function failedCall_KindToNumber(object: FailedCall_Kind): number {
   }
 }
 
+/** Some output rows of a result that is too long for one message. They count only once a result names their dataset. */
+export interface ResultPart {
+  /** A new id for each attempt at the result. */
+  dataset: string;
+  /** The input row. */
+  row: number;
+  /** The places of these rows within the result, from 1. */
+  first: number;
+  last: number;
+  block: Buffer;
+}
+
 export interface ProcessResponse {
-  /** A block of output rows, in the order they finished. The results of one call are never split between responses. */
+  /**
+   * A block of results, in the order they finished. The results of one call are never split between responses.
+   * A result with one output row is that row. Any other is a list, as `ScriptBatch` describes it, with 0 for the route.
+   * In place of its rows it may have `[{"storedIn": DATASET}]`, or another object that says why there are none.
+   */
   succeeded: Buffer;
+  /** In order, and no later than the results that name them. */
+  parts: ResultPart[];
   /** A block of failed rows: the code and the error, then the input's cells. */
   failed: Buffer;
   /** From calls: the failures that the rows of `failed` belong to, in their order. */
@@ -2147,6 +2169,7 @@ function createBaseProcessRequest(): ProcessRequest {
     stop: undefined,
     hasSucceeded: undefined,
     allSent: undefined,
+    partsStored: undefined,
     furtherPermits: undefined,
     keySeeds: {},
   };
@@ -2171,6 +2194,9 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
     }
     if (message.allSent !== undefined) {
       writer.uint32(48).bool(message.allSent);
+    }
+    if (message.partsStored !== undefined) {
+      writer.uint32(56).uint32(message.partsStored);
     }
     if (message.furtherPermits !== undefined) {
       writer.uint32(240).uint32(message.furtherPermits);
@@ -2242,6 +2268,14 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
             message.allSent = reader.bool();
             continue;
           }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.partsStored = reader.uint32();
+            continue;
+          }
           case 30: {
             if (tag !== 240) {
               break;
@@ -2288,6 +2322,7 @@ export const ProcessRequest: MessageFns<ProcessRequest> = {
       : undefined;
     message.hasSucceeded = object.hasSucceeded ?? undefined;
     message.allSent = object.allSent ?? undefined;
+    message.partsStored = object.partsStored ?? undefined;
     message.furtherPermits = object.furtherPermits ?? undefined;
     message.keySeeds = (globalThis.Object.entries(object.keySeeds ?? {}) as [string, string][]).reduce(
       (acc: { [key: number]: string }, [key, value]: [string, string]) => {
@@ -2733,9 +2768,113 @@ export const FailedCall: MessageFns<FailedCall> = {
   },
 };
 
+function createBaseResultPart(): ResultPart {
+  return { dataset: "", row: 0, first: 0, last: 0, block: Buffer.alloc(0) };
+}
+
+export const ResultPart: MessageFns<ResultPart> = {
+  encode(message: ResultPart, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.dataset !== "") {
+      writer.uint32(10).string(message.dataset);
+    }
+    if (message.row !== 0) {
+      writer.uint32(16).uint64(message.row);
+    }
+    if (message.first !== 0) {
+      writer.uint32(24).uint64(message.first);
+    }
+    if (message.last !== 0) {
+      writer.uint32(32).uint64(message.last);
+    }
+    if (message.block.length !== 0) {
+      writer.uint32(42).bytes(message.block);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): ResultPart {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseResultPart();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.dataset = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.row = longToNumber(reader.uint64());
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.first = longToNumber(reader.uint64());
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.last = longToNumber(reader.uint64());
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.block = Buffer.from(reader.bytes());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<ResultPart>): ResultPart {
+    return ResultPart.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<ResultPart>): ResultPart {
+    const message = createBaseResultPart();
+    message.dataset = object.dataset ?? "";
+    message.row = object.row ?? 0;
+    message.first = object.first ?? 0;
+    message.last = object.last ?? 0;
+    message.block = object.block ?? Buffer.alloc(0);
+    return message;
+  },
+};
+
 function createBaseProcessResponse(): ProcessResponse {
   return {
     succeeded: Buffer.alloc(0),
+    parts: [],
     failed: Buffer.alloc(0),
     failedCalls: [],
     refusalsInARow: 0,
@@ -2763,6 +2902,9 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
   encode(message: ProcessResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
     if (message.succeeded.length !== 0) {
       writer.uint32(10).bytes(message.succeeded);
+    }
+    for (const v of message.parts) {
+      ResultPart.encode(v!, writer.uint32(130).fork()).join();
     }
     if (message.failed.length !== 0) {
       writer.uint32(18).bytes(message.failed);
@@ -2858,6 +3000,14 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             }
 
             message.succeeded = Buffer.from(reader.bytes());
+            continue;
+          }
+          case 16: {
+            if (tag !== 130) {
+              break;
+            }
+
+            message.parts.push(ResultPart.decode(reader, reader.uint32()));
             continue;
           }
           case 2: {
@@ -3078,6 +3228,7 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
   fromPartial(object: DeepPartial<ProcessResponse>): ProcessResponse {
     const message = createBaseProcessResponse();
     message.succeeded = object.succeeded ?? Buffer.alloc(0);
+    message.parts = object.parts?.map((e) => ResultPart.fromPartial(e)) || [];
     message.failed = object.failed ?? Buffer.alloc(0);
     message.failedCalls = object.failedCalls?.map((e) => FailedCall.fromPartial(e)) || [];
     message.refusalsInARow = object.refusalsInARow ?? 0;

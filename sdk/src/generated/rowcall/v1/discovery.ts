@@ -221,7 +221,7 @@ export const DiscoveryServiceDefinition = {
   fullName: "rowcall.v1.DiscoveryService",
   methods: {
     /**
-     * Lists a gRPC server's unary methods by reflection. It connects wherever it is told to, so it needs an operator.
+     * Lists the methods of a gRPC server that take one request, by reflection. It connects wherever it is told to, so it needs an operator.
      * INVALID_ARGUMENT: the server has no reflection. FAILED_PRECONDITION: it could not be asked.
      */
     listMethods: {
@@ -237,7 +237,7 @@ export const DiscoveryServiceDefinition = {
 
 export interface DiscoveryServiceImplementation<CallContextExt = {}> {
   /**
-   * Lists a gRPC server's unary methods by reflection. It connects wherever it is told to, so it needs an operator.
+   * Lists the methods of a gRPC server that take one request, by reflection. It connects wherever it is told to, so it needs an operator.
    * INVALID_ARGUMENT: the server has no reflection. FAILED_PRECONDITION: it could not be asked.
    */
   listMethods(
@@ -248,7 +248,7 @@ export interface DiscoveryServiceImplementation<CallContextExt = {}> {
 
 export interface DiscoveryServiceClient<CallOptionsExt = {}> {
   /**
-   * Lists a gRPC server's unary methods by reflection. It connects wherever it is told to, so it needs an operator.
+   * Lists the methods of a gRPC server that take one request, by reflection. It connects wherever it is told to, so it needs an operator.
    * INVALID_ARGUMENT: the server has no reflection. FAILED_PRECONDITION: it could not be asked.
    */
   listMethods(

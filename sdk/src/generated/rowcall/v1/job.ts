@@ -294,7 +294,7 @@ export interface Input_TypesEntry {
   value: Variable_Type;
 }
 
-/** A unary gRPC method. */
+/** A gRPC method that takes one request. If it streams its replies, each gives an output row. */
 export interface GrpcCall {
   /** `host:port`. Template. */
   address: string;
@@ -313,7 +313,13 @@ export interface GrpcCall {
   /** Sent with every call. Templates over columns and variables; may hold `{secret:NAME}`. */
   metadata: { [key: string]: string };
   /** Turns TLS on; `{}` trusts the system's roots. Default: plain text. */
-  tls: Tls | undefined;
+  tls:
+    | Tls
+    | undefined;
+  /** The message within the request whose fields the columns fill. Default: the request itself. */
+  into: string;
+  /** A FieldMask of the request, which is to list the fields of that message that each row fills. */
+  updateMask: string;
 }
 
 export interface GrpcCall_MetadataEntry {
@@ -451,8 +457,8 @@ export interface Oauth2 {
 }
 
 /**
- * JavaScript expressions over `reply`, `status`, `headers` and `row`, which judge a reply that the service called a
- * success.
+ * How a reply that the service called a success is judged, and which rows it gives. `reject_if` and `retry_if` are
+ * JavaScript expressions over `reply`, `status`, `headers` and `row`.
  */
 export interface Reply {
   /**
@@ -462,6 +468,34 @@ export interface Reply {
   rejectIf: string;
   /** Makes the call again when it is truthy, waiting as for throttling. */
   retryIf: string;
+  /**
+   * The path of a list in the reply, or `.` for the reply itself. Each item gives an output row, and `output.fields`
+   * read the item. Default: each reply gives one row.
+   */
+  each: string;
+  /**
+   * How to get the further pages of that list. Needs `each`, and conflicts with `batch`. Default: in gRPC, from
+   * `next_page_token` to `page_token`. Otherwise, a reply that shows more pages fails the run.
+   */
+  next: NextPage | undefined;
+}
+
+/** Give one of `from` with `to`, `link`, `url`, `page` and `first_only`. */
+export interface NextPage {
+  /** The path of a cursor in the reply. A page that has none is the last. */
+  from: string;
+  /** The query parameter, body field, GraphQL variable or gRPC request field that takes the cursor. */
+  to: string;
+  /** Follows the `Link` header's relation `next`, within the origin. */
+  link: boolean;
+  /** The path of the next page's URL in the reply. It is followed within the origin. */
+  url: string;
+  /** Like `to`, for a page number. It counts from the job's own value, or from 1, until a page is empty. */
+  page: string;
+  /** Takes the first page and no others. */
+  firstOnly: boolean;
+  /** A row with more pages than this is rejected. Default 100000. */
+  maxPages: number;
 }
 
 /** A number in every reply, added up over the whole run. */
@@ -2240,6 +2274,8 @@ function createBaseGrpcCall(): GrpcCall {
     importPaths: [],
     metadata: {},
     tls: undefined,
+    into: "",
+    updateMask: "",
   };
 }
 
@@ -2265,6 +2301,12 @@ export const GrpcCall: MessageFns<GrpcCall> = {
     });
     if (message.tls !== undefined) {
       Tls.encode(message.tls, writer.uint32(58).fork()).join();
+    }
+    if (message.into !== "") {
+      writer.uint32(66).string(message.into);
+    }
+    if (message.updateMask !== "") {
+      writer.uint32(74).string(message.updateMask);
     }
     return writer;
   },
@@ -2341,6 +2383,22 @@ export const GrpcCall: MessageFns<GrpcCall> = {
             message.tls = Tls.decode(reader, reader.uint32());
             continue;
           }
+          case 8: {
+            if (tag !== 66) {
+              break;
+            }
+
+            message.into = reader.string();
+            continue;
+          }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.updateMask = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2373,6 +2431,8 @@ export const GrpcCall: MessageFns<GrpcCall> = {
       {},
     );
     message.tls = (object.tls !== undefined && object.tls !== null) ? Tls.fromPartial(object.tls) : undefined;
+    message.into = object.into ?? "";
+    message.updateMask = object.updateMask ?? "";
     return message;
   },
 };
@@ -3016,7 +3076,7 @@ export const Oauth2: MessageFns<Oauth2> = {
 };
 
 function createBaseReply(): Reply {
-  return { rejectIf: "", retryIf: "" };
+  return { rejectIf: "", retryIf: "", each: "", next: undefined };
 }
 
 export const Reply: MessageFns<Reply> = {
@@ -3026,6 +3086,12 @@ export const Reply: MessageFns<Reply> = {
     }
     if (message.retryIf !== "") {
       writer.uint32(18).string(message.retryIf);
+    }
+    if (message.each !== "") {
+      writer.uint32(26).string(message.each);
+    }
+    if (message.next !== undefined) {
+      NextPage.encode(message.next, writer.uint32(34).fork()).join();
     }
     return writer;
   },
@@ -3059,6 +3125,22 @@ export const Reply: MessageFns<Reply> = {
             message.retryIf = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.each = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.next = NextPage.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3078,6 +3160,135 @@ export const Reply: MessageFns<Reply> = {
     const message = createBaseReply();
     message.rejectIf = object.rejectIf ?? "";
     message.retryIf = object.retryIf ?? "";
+    message.each = object.each ?? "";
+    message.next = (object.next !== undefined && object.next !== null) ? NextPage.fromPartial(object.next) : undefined;
+    return message;
+  },
+};
+
+function createBaseNextPage(): NextPage {
+  return { from: "", to: "", link: false, url: "", page: "", firstOnly: false, maxPages: 0 };
+}
+
+export const NextPage: MessageFns<NextPage> = {
+  encode(message: NextPage, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.from !== "") {
+      writer.uint32(10).string(message.from);
+    }
+    if (message.to !== "") {
+      writer.uint32(18).string(message.to);
+    }
+    if (message.link !== false) {
+      writer.uint32(24).bool(message.link);
+    }
+    if (message.url !== "") {
+      writer.uint32(34).string(message.url);
+    }
+    if (message.page !== "") {
+      writer.uint32(42).string(message.page);
+    }
+    if (message.firstOnly !== false) {
+      writer.uint32(48).bool(message.firstOnly);
+    }
+    if (message.maxPages !== 0) {
+      writer.uint32(56).uint32(message.maxPages);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): NextPage {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNextPage();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.from = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.to = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.link = reader.bool();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.url = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.page = reader.string();
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.firstOnly = reader.bool();
+            continue;
+          }
+          case 7: {
+            if (tag !== 56) {
+              break;
+            }
+
+            message.maxPages = reader.uint32();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<NextPage>): NextPage {
+    return NextPage.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<NextPage>): NextPage {
+    const message = createBaseNextPage();
+    message.from = object.from ?? "";
+    message.to = object.to ?? "";
+    message.link = object.link ?? false;
+    message.url = object.url ?? "";
+    message.page = object.page ?? "";
+    message.firstOnly = object.firstOnly ?? false;
+    message.maxPages = object.maxPages ?? 0;
     return message;
   },
 };

@@ -8,6 +8,7 @@ import type { Answer, Protocol, ReplyFormat, Rows, Share } from '../../targets/p
 import { CallError, isRejection, type OutputRows, type Rejection, type Reply } from '../../targets/target';
 import { andMore, counted, presentable, ROWS_DESCRIBED } from '../../targets/wording';
 import { CostReader } from './cost-reader';
+import { ItemList } from './item-list';
 import { Judge } from './judge';
 import { itemsHaveIndex, placesByIndex } from './pairing';
 import { NotJson } from './reply-field';
@@ -15,6 +16,7 @@ import { NotJson } from './reply-field';
 /** Makes of each answer, for every row of its call, the row's output or the reason to reject it. */
 export class ReplyReader {
   readonly output: OutputPlan;
+  readonly list: ItemList | undefined;
   private readonly costs: CostReader | undefined;
   /** Of the replies so far, where each becomes a column. The executor counts those of the whole run, but only at its end. */
   private readonly keys = new Set<string>();
@@ -25,7 +27,8 @@ export class ReplyReader {
     private readonly judge: Judge,
     private readonly pairsByIndex: boolean,
   ) {
-    this.output = planOutput(scope, format);
+    this.list = scope.job.reply?.each ? new ItemList(scope.job.reply.each, format) : undefined;
+    this.output = planOutput(scope, this.list?.schema ?? format);
     this.costs = scope.job.cost && new CostReader(scope.job.cost.of, format);
   }
 
@@ -57,7 +60,18 @@ export class ReplyReader {
     });
     const masked = mask.hits > hitsBefore;
     const tooManyKeys = this.output.outputFields.length + this.keys.size > MAX_COLUMNS && this.output.openEnded;
-    return { outputs, throttling, cost: this.costOf(answer), masked, tooManyKeys, describe: () => describe(answer) };
+    const notes =
+      this.list &&
+      outputs.map((output, at) => (isEmpty(output) ? this.list!.noteOn(shares?.[at]?.fields, answer) : undefined));
+    return {
+      outputs,
+      notes,
+      throttling,
+      cost: this.costOf(answer),
+      masked,
+      tooManyKeys,
+      describe: () => describe(answer),
+    };
   }
 
   /** In the order of the rows. Undefined if the reply lacks a result for each. */
@@ -84,14 +98,20 @@ export class ReplyReader {
   }
 
   private rowsOf(row: Rows[number], fields: Answer['reply'], answer: Answer): OutputRows | Rejection {
-    if (this.output.openEnded) for (const key in fields) this.keys.add(key);
     try {
-      return [this.output.cells(row, fields, answer)];
+      const items = this.list ? this.list.itemsIn(fields, answer) : [fields];
+      if (!Array.isArray(items)) return items;
+      if (this.output.openEnded) for (const item of items) for (const key in item) this.keys.add(key);
+      return items.map((item) => this.output.cells(row, item, answer));
     } catch (error) {
       if (error instanceof NotJson) return { by: 'service', message: error.message };
       throw error;
     }
   }
+}
+
+function isEmpty(output: OutputRows | Rejection): boolean {
+  return !isRejection(output) && output.length === 0;
 }
 
 function throttlingError({ code, headers = {} }: Answer, { message }: Rejection): CallError {

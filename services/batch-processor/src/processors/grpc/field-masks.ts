@@ -1,13 +1,15 @@
 import { type DescMessage, isMessage, type JsonValue, type Message } from '@bufbuild/protobuf';
 import { protoSnakeCase } from '@bufbuild/protobuf/reflect';
 import { FieldMaskSchema } from '@bufbuild/protobuf/wkt';
+import { valueAt } from '../../targets/reply-path';
 import { fieldsOf, type FieldType, typeOf } from './field-types';
 
 type Parse = (json: JsonValue) => Message;
 
 /**
  * Protobuf's JSON mapping takes only lowerCamelCase in a FieldMask, and has no spelling at all for a path such as
- * `address_1`. The function returned also takes paths as the .proto file has them. They pass through `parse` as hex.
+ * `address_1`. The function returned also takes paths as the .proto file has them, in that text or as
+ * `{paths: [...]}`. They pass through `parse` as hex.
  */
 export function takingAnyMask(request: DescMessage, parse: Parse): Parse {
   if (!holdsMask(request, new Set())) return parse;
@@ -31,8 +33,10 @@ function isMask({ typeName }: DescMessage): boolean {
 }
 
 function hideMasks(json: JsonValue, type: FieldType): JsonValue {
-  if (typeof json === 'string' && type.kind === 'message' && isMask(type.message)) {
-    return Array.from(json.match(/[^,\s]+/g) ?? [], (path) => Buffer.from(asInProto(path)).toString('hex')).join(',');
+  if (type.kind === 'message' && isMask(type.message)) {
+    const paths =
+      typeof json === 'string' ? Array.from(json.match(/[^,\s]+/g) ?? [], asInProto) : valueAt(json, ['paths']);
+    return Array.isArray(paths) ? paths.map((path: string) => Buffer.from(path).toString('hex')).join(',') : json;
   }
   if (typeof json !== 'object' || json === null) return json;
   if (Array.isArray(json)) return type.kind === 'list' ? json.map((item) => hideMasks(item, type.of)) : json;

@@ -21,6 +21,11 @@ export interface Place {
 
 const FREE_FORM = new Set(['Struct', 'Value', 'ListValue', 'Any'].map((name) => `google.protobuf.${name}`));
 
+/** Whether no schema says what it holds. */
+export function isFreeForm(type: FieldType): boolean {
+  return type.kind === 'free' || (type.kind === 'message' && FREE_FORM.has(type.message.typeName));
+}
+
 export function typeOf(field: DescField): FieldType {
   const single = singleTypeOf(field);
   return field.fieldKind === 'list' || field.fieldKind === 'map' ? { kind: field.fieldKind, of: single } : single;
@@ -47,7 +52,7 @@ export function placeAt(root: DescMessage, steps: ReplyPath): Place | undefined 
   const place: Place = { path: [], type: { kind: 'message', message: root } };
   for (const step of steps) {
     const { type } = place;
-    if (type.kind === 'free' || (type.kind === 'message' && FREE_FORM.has(type.message.typeName))) {
+    if (isFreeForm(type)) {
       place.path.push(step);
       place.type = { kind: 'free' };
     } else if (type.kind === 'map' || (type.kind === 'list' && typeof step === 'number')) {

@@ -16,7 +16,6 @@ test.each([
   ['Place', 'Write it as package.Service/Method.'],
   ['Orders/Place', 'no service "Orders". Its services: shop.v1.Orders.'],
   ['shop.v1.Orders/place', 'no method "place". Its methods: Place, Ping, Watch.'],
-  ['shop.v1.Orders/Watch', /is a streaming method.*Unary methods of this service: Place, Ping\./],
 ])('refuses %s and shows the way out', (name, message) => {
   expect(() => findMethod(orders, name)).toThrow(InvalidError);
   expect(() => findMethod(orders, name)).toThrow(message);

@@ -2,11 +2,13 @@ import { createFileRegistry, fromBinary, type DescMethod, type Registry } from '
 import { FileDescriptorSetSchema } from '@bufbuild/protobuf/wkt';
 import { InvalidError, messageOf } from '#platform/errors';
 
-const STREAMS = { client_streaming: 'its requests', server_streaming: 'its replies', bidi_streaming: 'both ways' };
+export function takesOneRequest({ methodKind }: DescMethod): boolean {
+  return methodKind === 'unary' || methodKind === 'server_streaming';
+}
 
 /**
- * Finds a unary method in a serialized FileDescriptorSet.
- * @throws InvalidError if it is not there, or streams.
+ * Finds a method in a serialized FileDescriptorSet.
+ * @throws InvalidError if it is not there, or streams its requests.
  */
 export function findMethod(descriptorSet: Uint8Array, name: string): { method: DescMethod; registry: Registry } {
   const wanted = splitMethodName(name);
@@ -24,11 +26,11 @@ export function findMethod(descriptorSet: Uint8Array, name: string): { method: D
     throw new InvalidError(`${service.typeName} has no method "${wanted.method}". Its methods: ${list(methods)}.`);
   }
 
-  if (method.methodKind !== 'unary') {
-    const unary = service.methods.filter(({ methodKind }) => methodKind === 'unary').map((other) => other.name);
+  if (!takesOneRequest(method)) {
+    const others = service.methods.filter(takesOneRequest).map((other) => other.name);
     throw new InvalidError(
-      `${service.typeName}/${method.name} is a streaming method (it streams ${STREAMS[method.methodKind]}), ` +
-        `and a row needs one request and one reply. Unary methods of this service: ${list(unary)}.`,
+      `${service.typeName}/${method.name} takes a stream of requests, and a row makes one. ` +
+        `The methods of this service that take one: ${list(others)}.`,
     );
   }
   return { method, registry };

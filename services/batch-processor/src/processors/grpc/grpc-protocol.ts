@@ -3,6 +3,7 @@ import { type Client, Metadata, type MetadataValue } from '@grpc/grpc-js';
 import type { GrpcCall } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { millis } from '#platform/durations';
+import { InvalidError } from '#platform/errors';
 import { BadValue, checkUpFront } from '../../mapping/bad-value';
 import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
@@ -17,16 +18,19 @@ import {
   TOKEN_SHOWN,
   unreadableReply,
 } from '../../targets/protocol';
+import type { Peer } from './any-types';
 import { batchLists } from './batch-lists';
 import { addressOf, openClient } from './channel';
 import { findMethod } from './find-method';
 import { grpcCallError } from './grpc-errors';
+import { GrpcPager } from './grpc-pager';
 import { metadataKey, metadataValue } from './metadata';
 import { ReplyDecoder } from './reply-decoder';
 import { RequestEncoder } from './request-encoder';
 import { mapRequest } from './request-mapping';
 import { GRPC_CODES } from './status-kinds';
-import { unaryCall } from './unary-call';
+import { streamCall } from './stream-call';
+import { type FailedCall, type ServedCall, unaryCall } from './unary-call';
 
 interface GrpcRequest {
   message: Buffer;
@@ -38,6 +42,8 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
   readonly warnings: string[];
   readonly replies: ReplyDecoder;
   readonly idempotent: boolean;
+  readonly pager: GrpcPager<GrpcRequest> | undefined;
+  private readonly streams: boolean;
   private readonly encoder: RequestEncoder;
   private readonly metadata: [key: string, source: Source][];
   private readonly address: string;
@@ -53,6 +59,10 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
       scope.job,
       method.idempotency !== MethodOptions_IdempotencyLevel.IDEMPOTENCY_UNKNOWN,
     );
+    this.streams = method.methodKind === 'server_streaming';
+    if (this.streams && scope.job.batch)
+      throw new InvalidError(`${call.method} streams its replies, so it cannot go with batch.`);
+    this.pager = this.streams ? undefined : new GrpcPager(method, registry);
     this.path = `/${method.parent.typeName}/${method.name}`;
     this.address = addressOf(call, scope.variables);
     this.connection = new Connection(call.tls, 'grpc.tls', (context) => openClient(this.address, context));
@@ -69,8 +79,9 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
     }
 
     const { items, results } = batchLists(scope.job.batch, method);
-    const plan = mapRequest(scope, method.input, items);
+    const plan = mapRequest(scope, call, method.input, items);
     this.mapping = [...plan.own, ...plan.shared].map(({ field, source }) => ({ field, source: source.description }));
+    if (plan.mask) this.mapping.push({ field: plan.mask.path.join('.'), source: 'the fields that the row fills' });
     this.warnings = plan.warnings;
     this.encoder = new RequestEncoder(scope, method.input, registry, plan, items);
     this.replies = new ReplyDecoder(method.output, registry, results);
@@ -98,25 +109,34 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
     for (const [key, value] of request.metadata) metadata.set(key, value);
     if (token) metadata.set('authorization', `Bearer ${token}`);
 
+    const { client } = this.connection;
+    const call = [client.getChannel(), this.path, request.message, metadata, this.timeoutMs] as const;
+    if (!this.streams) return this.answerOf(await unaryCall(...call), { client, metadata });
+    return { code: 'OK', reply: undefined, stream: this.answersOf(streamCall(...call), { client, metadata }) };
+  }
+
+  close(): Promise<void> {
+    return this.connection.close();
+  }
+
+  private async *answersOf(replies: AsyncIterable<ServedCall | FailedCall>, peer: Peer): AsyncGenerator<Answer> {
+    for await (const reply of replies) yield this.answerOf(reply, peer);
+  }
+
+  private async answerOf(reply: ServedCall | FailedCall, peer: Peer): Promise<Answer> {
     const { address, timeoutMs, connection } = this;
-    const { client } = connection;
-    const reply = await unaryCall(client.getChannel(), this.path, request.message, metadata, timeoutMs);
     if (!('message' in reply)) {
-      throw connection.failed(client, grpcCallError(reply, { address, timeoutMs }));
+      throw connection.failed(peer.client, grpcCallError(reply, { address, timeoutMs }));
     }
     try {
       return {
         code: 'OK',
         headers: headersOf(reply.metadata),
-        ...(await this.replies.decode(reply.message, { client, metadata })),
+        ...(await this.replies.decode(reply.message, peer)),
       };
     } catch (error) {
       throw unreadableReply('INTERNAL', error);
     }
-  }
-
-  close(): Promise<void> {
-    return this.connection.close();
   }
 }
 

@@ -4,6 +4,7 @@ import type { ListMethodsResponse_Method as Method } from '#contracts/discovery'
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError, PreconditionError } from '#platform/errors';
 import { CallError } from '../../targets/target';
+import { takesOneRequest } from './find-method';
 import { askReflection } from './reflection';
 import { fetchSchema } from './reflection-schema';
 import type { ReflectionStream } from './reflection-stream';
@@ -26,7 +27,7 @@ async function allMethods(stream: ReflectionStream, server: string): Promise<Met
   for (const service of services.map((name) => name.replace(/^\./, ''))) {
     if (/^grpc\.(reflection|health|channelz)\./.test(service)) continue;
     try {
-      methods.push(...unaryMethods(await fetchSchema(stream, service, server), service));
+      methods.push(...callableMethods(await fetchSchema(stream, service, server), service));
     } catch (error) {
       // One service that is badly described need not hide the others.
       if (!(error instanceof InvalidError)) throw error;
@@ -35,14 +36,12 @@ async function allMethods(stream: ReflectionStream, server: string): Promise<Met
   return methods.sort((a, b) => a.name.localeCompare(b.name));
 }
 
-function unaryMethods(descriptorSet: Uint8Array, service: string): Method[] {
+function callableMethods(descriptorSet: Uint8Array, service: string): Method[] {
   const { methods } = createFileRegistry(fromBinary(FileDescriptorSetSchema, descriptorSet)).getService(service)!;
   const fieldsOf = ({ fields }: DescMessage): string[] => fields.map(({ name }) => name);
-  return methods
-    .filter(({ methodKind }) => methodKind === 'unary')
-    .map(({ name, input, output }) => ({
-      name: `${service}/${name}`,
-      requestFields: fieldsOf(input),
-      replyFields: fieldsOf(output),
-    }));
+  return methods.filter(takesOneRequest).map(({ name, input, output }) => ({
+    name: `${service}/${name}`,
+    requestFields: fieldsOf(input),
+    replyFields: fieldsOf(output),
+  }));
 }

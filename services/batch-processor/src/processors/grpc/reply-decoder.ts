@@ -1,13 +1,14 @@
 import { type DescMessage, fromBinary, type Registry } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation } from '@bufbuild/protobuf/wkt';
 import type { Layout_ColumnType } from '#contracts/dataset';
+import { ITEM_VALUE } from '../../calling/judging/item-list';
 import { type ReplyPath, valueAt } from '../../targets/reply-path';
-import type { Answer, Fields, ReplyFormat, ReplySchema, Share } from '../../targets/protocol';
+import type { Answer, Fields, ItemSchema, ReplyFormat, ReplySchema, Share } from '../../targets/protocol';
 import type { Rejection } from '../../targets/target';
 import { AnyTypes, type Peer } from './any-types';
 import type { BatchList } from './batch-lists';
 import { columnTypeOf } from './column-types';
-import { type FieldType, placeAt } from './field-types';
+import { type FieldType, isFreeForm, placeAt } from './field-types';
 import { floatShortener } from './floats';
 import { ReplyFailures } from './reply-failures';
 import { ReplyJson } from './reply-json';
@@ -49,6 +50,23 @@ export class ReplyDecoder implements ReplyFormat {
       path.length === 1 ? (this.results?.element ?? { kind: 'message' as const, message: this.reply }) : undefined;
     const type = this.result ? placeAt(this.result, path)?.type : single;
     return type && columnTypeOf(type);
+  }
+
+  itemsAt(path: ReplyPath): ItemSchema | 'no list' | undefined {
+    const type = this.result && placeAt(this.result, path)?.type;
+    if (!type || isFreeForm(type)) return undefined;
+    if (type.kind !== 'list') return 'no list';
+    if (isFreeForm(type.of)) return undefined;
+    const item = messageWithFields(type.of);
+    return {
+      fields: item?.fields.map(({ name }) => name) ?? [ITEM_VALUE],
+      resolve: (inner) => (item ? placeAt(item, inner)?.path : inner[0] === ITEM_VALUE ? inner : undefined),
+      typeAt(inner) {
+        const found = item ? placeAt(item, inner)?.type : inner.length === 1 ? type.of : undefined;
+        return found && columnTypeOf(found);
+      },
+      fieldsOf: (json) => (item ? (json as Fields) : { [ITEM_VALUE]: json }),
+    };
   }
 
   async decode(bytes: Uint8Array, peer: Peer): Promise<Pick<Answer, 'reply' | 'results'>> {

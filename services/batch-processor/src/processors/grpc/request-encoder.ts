@@ -22,12 +22,13 @@ import { type Convert, converterFor, sourceFor } from './field-values';
 import type { RequestPlan } from './request-mapping';
 import { itemMessage } from './row-form';
 import type { Assignment } from './row-mapping';
+import type { UpdateMask } from './update-mask';
 
 interface Filler extends Assignment {
   convert: Convert;
 }
 
-type Fillers = Record<'own' | 'shared', readonly Filler[]>;
+type Fillers = Record<'own' | 'shared', readonly Filler[]> & { mask?: UpdateMask };
 
 /** Turns rows into request messages, by way of protobuf's JSON mapping. */
 export class RequestEncoder {
@@ -40,7 +41,7 @@ export class RequestEncoder {
     scope: Scope,
     private readonly request: DescMessage,
     registry: Registry,
-    { own, shared }: RequestPlan,
+    { own, shared, mask }: RequestPlan,
     private readonly items: BatchList | undefined,
   ) {
     this.fromJson = takingAnyMask(request, (json) => fromJson(request, json, { registry }));
@@ -53,8 +54,9 @@ export class RequestEncoder {
     this.fillers = {
       own: own.map(fillerOf).map((filler) => (this.bareItems ? neverUnset(filler) : filler)),
       shared: shared.map(fillerOf),
+      mask,
     };
-    const statics = { ...this.fillers, own: this.fillers.own.filter(({ source }) => source.isStatic) };
+    const statics = { shared: this.fillers.shared, own: this.fillers.own.filter(({ source }) => source.isStatic) };
     checkUpFront(() => this.message(statics, [[]]));
   }
 
@@ -72,8 +74,8 @@ export class RequestEncoder {
   describe(rows: Rows): string {
     const masked = (filler: Filler): Filler =>
       filler.source.isCredential(filler.field) ? { ...filler, convert: () => MASK } : filler;
-    const { own, shared } = this.fillers;
-    return JSON.stringify(this.json({ own: own.map(masked), shared: shared.map(masked) }, rows));
+    const { own, shared, mask } = this.fillers;
+    return JSON.stringify(this.json({ own: own.map(masked), shared: shared.map(masked), mask }, rows));
   }
 
   private message(fillers: Fillers, rows: Rows): Message {
@@ -96,10 +98,10 @@ export class RequestEncoder {
     }
   }
 
-  private json({ own, shared }: Fillers, rows: Rows): JsonObject {
-    if (!this.items) return jsonOf(own, rows[0]!);
+  private json({ own, shared, mask }: Fillers, rows: Rows): JsonObject {
+    if (!this.items) return jsonOf(own, rows[0]!, mask);
     const request = jsonOf(shared, []);
-    const items = rows.map((cells) => jsonOf(own, cells));
+    const items = rows.map((cells) => jsonOf(own, cells, mask));
     setAt(request, this.items.path, this.bareItems ? items.flatMap((item) => Object.values(item)) : items);
     return request;
   }
@@ -121,7 +123,7 @@ function neverUnset(filler: Filler): Filler {
   return { ...filler, convert };
 }
 
-function jsonOf(fillers: readonly Filler[], cells: readonly Cell[]): JsonObject {
+function jsonOf(fillers: readonly Filler[], cells: readonly Cell[], mask?: UpdateMask): JsonObject {
   const json = emptyObject();
   let hasLists = false;
   for (const { field, path, source, convert } of fillers) {
@@ -135,6 +137,7 @@ function jsonOf(fillers: readonly Filler[], cells: readonly Cell[]): JsonObject 
     }
   }
   if (hasLists) closeGaps(json);
+  if (mask) setAt(json, mask.path, mask.of(json));
   return json;
 }
 

@@ -1,12 +1,14 @@
 import type { DescMessage } from '@bufbuild/protobuf';
 import { FeatureSet_FieldPresence } from '@bufbuild/protobuf/wkt';
+import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
 import type { BatchList } from './batch-lists';
 import { overlap, placeNamed } from './field-types';
-import { itemForm, itemMessage, messageForm } from './row-form';
-import { type Assignment, RowMapping } from './row-mapping';
+import { itemForm, itemMessage, messageForm, type RowForm } from './row-form';
+import { type Assignment, type Keys, RowMapping } from './row-mapping';
+import { findInto, UpdateMask } from './update-mask';
 
 export interface RequestPlan {
   /** What each row fills: the request, or in a batch its own item. */
@@ -14,18 +16,36 @@ export interface RequestPlan {
   /** The fields around a batch's items. */
   shared: Assignment[];
   warnings: string[];
+  mask: UpdateMask | undefined;
 }
 
 /** Decides what fills each field of a request. @throws InvalidError if the job does not fit it. */
-export function mapRequest(scope: Scope, request: DescMessage, items: BatchList | undefined): RequestPlan {
-  if (items) return mapBatch(scope, request, items);
+export function mapRequest(
+  scope: Scope,
+  call: GrpcCall,
+  request: DescMessage,
+  items: BatchList | undefined,
+): RequestPlan {
+  if (items) return mapBatch(scope, call, request, items);
   const keys = { mapping: Object.keys(scope.job.mapping), parameters: Object.keys(scope.job.parameters) };
-  const { assignments, warnings } = new RowMapping(scope, messageForm(request), keys);
-  return { own: assignments, shared: [], warnings };
+  return { ...mapRow(scope, call, messageForm(request), keys), shared: [] };
+}
+
+function mapRow(scope: Scope, call: GrpcCall, form: RowForm, keys: Keys): Omit<RequestPlan, 'shared'> {
+  const maskField = call.updateMask && form.find(call.updateMask)?.path.join('.');
+  const { assignments, warnings } = new RowMapping(scope, form, keys, findInto(form, call)?.join('.'), maskField);
+  const mask = call.updateMask
+    ? new UpdateMask(
+        form,
+        call,
+        assignments.map(({ path }) => path),
+      )
+    : undefined;
+  return { own: assignments, warnings, mask };
 }
 
 /** Where an item and the request around it have the same field, `mapping` means the item's and a parameter the other. */
-function mapBatch(scope: Scope, request: DescMessage, items: BatchList): RequestPlan {
+function mapBatch(scope: Scope, call: GrpcCall, request: DescMessage, items: BatchList): RequestPlan {
   const { job, columns } = scope;
   const list = items.path.join('.');
   const form = itemForm(items);
@@ -55,8 +75,8 @@ function mapBatch(scope: Scope, request: DescMessage, items: BatchList): Request
     else keys.parameters.push(name);
   }
 
-  const { assignments, warnings } = new RowMapping(scope, form, keys);
-  if (!itemMessage(items) && assignments.length === 0) {
+  const plan = mapRow(scope, call, form, keys);
+  if (!itemMessage(items) && plan.own.length === 0) {
     throw new InvalidError(`Nothing fills the items of ${list}. Choose a column with mapping: {${list}: COLUMN}.`);
   }
   for (const column of columns.all) {
@@ -72,5 +92,5 @@ function mapBatch(scope: Scope, request: DescMessage, items: BatchList): Request
     if (presence !== FeatureSet_FieldPresence.LEGACY_REQUIRED || filled.some((field) => overlap(field, name))) continue;
     throw new InvalidError(`Nothing fills the required request field ${name}. Name it in parameters.`);
   }
-  return { own: assignments, shared, warnings };
+  return { ...plan, shared };
 }

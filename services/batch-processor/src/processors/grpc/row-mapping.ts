@@ -30,10 +30,13 @@ export class RowMapping {
   /** The fields that `mapping` names, the ones it leaves unset included. */
   private readonly mapped: string[] = [];
 
+  /** `into` is the message that columns fill before any other, and `mask` a field that is filled by other means. */
   constructor(
     private readonly scope: Scope,
     private readonly form: RowForm,
     keys: Keys,
+    private readonly into?: string,
+    private readonly mask?: string,
   ) {
     for (const name of keys.mapping) this.assignMapped(name, scope.job.mapping[name]!);
     const unmatched = scope.columns.all.filter((column) => !this.assignColumn(column));
@@ -55,7 +58,7 @@ export class RowMapping {
 
   /** Whether the column's name is that of a field. */
   private assignColumn(column: Column): boolean {
-    const place = this.find(column.name);
+    const place = this.findInside(column.name) ?? this.find(column.name);
     if (!place) return false;
     if (!this.isMapped(place.field)) this.assign({ ...place, source: this.scope.column(column) });
     return true;
@@ -83,7 +86,7 @@ export class RowMapping {
   private refuseNearMisses(columns: readonly Column[]): void {
     const unset = this.unsetFields();
     for (const { name } of columns) {
-      const field = unset.find((each) => isNearMiss(name, each) || fold(name.replace(UNIT, '')) === fold(each));
+      const field = unset.find((each) => resembles(name, each.replace(`${this.into}.`, '')));
       if (!field) continue;
       throw new InvalidError(
         `Column "${name}" looks like the request field ${field}, which nothing fills. ` +
@@ -132,7 +135,9 @@ export class RowMapping {
   }
 
   private unsetFields(): string[] {
-    return fieldPaths(this.form.fields, UNSET_DEPTH).filter((field) => !this.isMapped(field) && !this.isFilled(field));
+    return fieldPaths(this.form.fields, UNSET_DEPTH).filter(
+      (field) => field !== this.mask && !this.isMapped(field) && !this.isFilled(field),
+    );
   }
 
   private find(name: string): Omit<Assignment, 'source'> | undefined {
@@ -140,8 +145,12 @@ export class RowMapping {
     return place && { ...place, field: place.path.join('.') };
   }
 
+  private findInside(name: string): Omit<Assignment, 'source'> | undefined {
+    return this.into ? this.find(`${this.into}.${name}`) : undefined;
+  }
+
   private placeNamed(name: string, where: string): Omit<Assignment, 'source'> {
-    const place = this.find(name);
+    const place = this.find(name) ?? this.findInside(name);
     if (place) return place;
     throw new InvalidError(`${where}: ${this.form.name} has no field "${name}". It has: ${this.fieldList}.`);
   }
@@ -157,4 +166,8 @@ export class RowMapping {
   private get fieldList(): string {
     return listed(fieldPaths(this.form.fields, 2));
   }
+}
+
+function resembles(column: string, field: string): boolean {
+  return isNearMiss(column, field) || fold(column.replace(UNIT, '')) === fold(field);
 }

@@ -27,6 +27,7 @@ export class Attempt {
   private abort?: AbortController;
   private timer?: NodeJS.Timeout;
   private fail?: (error: unknown) => void;
+  private msLeft = 0;
   private dueAt = 0;
   private permitsAwaited = 0;
   private isOver = false;
@@ -36,7 +37,7 @@ export class Attempt {
     readonly sending: Sending,
     readonly key: string,
     private readonly progress: Progress,
-    private msLeft: number,
+    private readonly timeoutMs: number,
   ) {
     this.number = ++progress.attempts;
   }
@@ -47,6 +48,7 @@ export class Attempt {
   }
 
   async run(handle: (ctx: Context) => unknown): Promise<unknown> {
+    [this.msLeft, this.isOver] = [this.timeoutMs, false];
     try {
       const returned = await new Promise((resolve, reject) => {
         this.fail = reject;
@@ -61,6 +63,20 @@ export class Attempt {
       clearTimeout(this.timer);
     }
     throw this.verdict;
+  }
+
+  /** What a generator yields. It has the whole timeout for each value, since there may be any number. */
+  async *runThrough(generator: AsyncGenerator | Generator): AsyncGenerator {
+    try {
+      for (;;) {
+        const { done, value } = (await this.run(() => generator.next())) as IteratorResult<unknown>;
+        if (done) return;
+        yield value;
+      }
+    } finally {
+      // Its own `finally` runs, but is not waited for: after a timeout it would queue behind the step that hangs.
+      (async () => generator.return(undefined))().catch(() => {});
+    }
   }
 
   end(verdict: Error): never {

@@ -9,7 +9,7 @@ import { type Answer, isIdempotent, type Protocol, type ReplyFormat, type Rows }
 import { CallError, type Sending } from '../../targets/target';
 import { Attempt, type Progress } from './attempt';
 import { JobValues } from './job-values';
-import { answerOf } from './replies';
+import { answerOf, isGenerator } from './replies';
 import { RowObjects } from './row-objects';
 import { CALL_CODES, errorOfAttempt } from './thrown-errors';
 
@@ -87,14 +87,19 @@ export class HandlerProtocol implements Protocol<Request> {
 
     const progress = this.progress.get(rows) ?? { attempts: 0 };
     const attempt = new Attempt(this.values, sending!, key, progress, this.timeoutMs);
+    const failure = (thrown: unknown): CallError => {
+      this.progress.set(rows, progress);
+      return Object.assign(errorOfAttempt(thrown, attempt, job, this.idempotent), { mayBePartlyDone: true });
+    };
     try {
       const returned = await attempt.run((ctx) => callee.handle(job.batch ? objects : objects[0], ctx));
-      return answerOf(returned, job.batch !== undefined);
+      // With `reply.each`, an array is one reply that holds the list.
+      const isList = Array.isArray(returned) && !job.reply?.each;
+      if (job.batch || !(isList || isGenerator(returned))) return answerOf(returned, job.batch !== undefined);
+      const replies = isGenerator(returned) ? attempt.runThrough(returned) : (returned as unknown[]);
+      return { code: 'OK', reply: undefined, stream: answersOf(replies, failure) };
     } catch (thrown) {
-      this.progress.set(rows, progress);
-      const error = errorOfAttempt(thrown, attempt, job, this.idempotent);
-      error.mayBePartlyDone = true;
-      throw error;
+      throw failure(thrown);
     }
   }
 
@@ -104,5 +109,16 @@ export class HandlerProtocol implements Protocol<Request> {
     const problem = await callee.setUp(this.values.context(sending));
     if (problem) throw new CallError('misconfigured', 'HANDLER_ERROR', problem);
     this.isSetUp = true;
+  }
+}
+
+async function* answersOf(
+  replies: AsyncIterable<unknown> | unknown[],
+  failure: (thrown: unknown) => CallError,
+): AsyncGenerator<Answer> {
+  try {
+    for await (const reply of replies) yield answerOf(reply, false);
+  } catch (thrown) {
+    throw failure(thrown);
   }
 }

@@ -24,6 +24,11 @@ export function answerOf(returned: unknown, isBatch: boolean): Answer {
   );
 }
 
+/** Whether a handler has returned any number of replies, as a generator does. */
+export function isGenerator(returned: unknown): returned is AsyncGenerator | Generator {
+  return /^\[object (Async)?Generator\]$/.test(Object.prototype.toString.call(returned));
+}
+
 function fieldsOf(returned: unknown): Fields {
   const json = jsonValue(returned, 0) ?? {};
   return isJsonObject(json) ? json : { [BODY]: json };

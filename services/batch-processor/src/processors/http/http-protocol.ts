@@ -8,6 +8,7 @@ import { RequestBody } from './body/request-body';
 import { HeaderTemplates } from './header-templates';
 import type { OutgoingRequest } from '../../network/http-client';
 import { HTTP_CODES } from '../../network/http-errors';
+import { HttpPager } from './http-pager';
 import { HttpReplies } from './http-replies';
 import { Sender } from './sender';
 import { maskUrl, UrlTemplate } from './url-template';
@@ -19,6 +20,7 @@ export class HttpProtocol implements Protocol<OutgoingRequest> {
   readonly warnings: string[];
   readonly replies: HttpReplies;
   readonly idempotent: boolean;
+  readonly pager: HttpPager;
   private readonly method: string;
   private readonly url: UrlTemplate;
   private readonly headers: HeaderTemplates;
@@ -37,6 +39,7 @@ export class HttpProtocol implements Protocol<OutgoingRequest> {
     this.url = new UrlTemplate(scope, call);
     this.headers = new HeaderTemplates(scope, call);
     this.body = RequestBody.of(scope, call, this.method);
+    this.pager = new HttpPager(call, this.body !== undefined);
     this.mapping = [...urlMapping(this.url, call), ...(this.body?.mapping ?? [])];
     this.warnings = this.body?.warnings ?? bodilessWarnings(scope, this.method);
 

@@ -1,4 +1,4 @@
-import type { FailedCall } from '#contracts/batch_processor';
+import type { FailedCall, ResultPart } from '#contracts/batch_processor';
 import type { CallSample, LogLine, Wait } from '#contracts/run';
 import { rowNumber, type EncodedRow } from '#rows/block';
 
@@ -10,6 +10,7 @@ export interface Rejection extends FailedCall {
 /** What has come back from calls since the last commit. */
 export interface Checkpoint {
   succeeded: EncodedRow[];
+  parts: ResultPart[];
   /** In the order they came. */
   failures: Rejection[];
   /** See `ProcessResponse` for these four. */
@@ -26,6 +27,7 @@ export interface Checkpoint {
 export function emptyCheckpoint(): Checkpoint {
   return {
     succeeded: [],
+    parts: [],
     failures: [],
     refusalsInARow: 0,
     rowsInDoubt: [],

@@ -10,6 +10,8 @@ import type { Window } from '../../checkpoints/window';
 /** With the time that a processor gathers results for, this makes more than ten checkpoints a second. */
 const INTERVAL_MS = 70;
 const MAX_BYTES = 2 << 20;
+/** Half of what a processor sends ahead, so that it need not wait. */
+const ENOUGH_PARTS = 4;
 
 /** Gathers the results of calls, and commits them early enough that calling goes on while it does. */
 export class Checkpointer implements Ledger {
@@ -55,6 +57,7 @@ export class Checkpointer implements Ledger {
     next.rowsInDoubt = next.rowsInDoubt.concat(rowsInDoubt);
     next.uncertainRows = next.uncertainRows.concat(uncertainRows);
     next.wait = wait ?? next.wait;
+    next.parts.push(...response.parts);
     next.samples.push(...response.samples);
     next.log.push(...response.log);
     next.fault ||= fault;
@@ -63,6 +66,7 @@ export class Checkpointer implements Ledger {
     this.bytes += succeeded.length + failed.length;
     this.hasNews ||=
       this.rows + rowsInDoubt.length + uncertainRows.length + next.log.length > 0 || Boolean(wait ?? fault);
+    this.hasNews ||= next.parts.length > 0;
     this.changed.ring();
     return this.rows - before;
   }
@@ -72,7 +76,7 @@ export class Checkpointer implements Ledger {
     this.changed.ring();
   }
 
-  async run(): Promise<void> {
+  async run(onPartsStored: (count: number) => void): Promise<void> {
     using _ = { [Symbol.dispose]: () => clearTimeout(this.timer) };
     for (;;) {
       await this.changed.until(() => this.ended || this.isDue());
@@ -82,6 +86,7 @@ export class Checkpointer implements Ledger {
       const sentThrough = this.window.advance(results);
       await this.recorder.record(checkpoint, sentThrough, this.ended || this.window.isEmpty);
       this.window.confirm();
+      if (checkpoint.parts.length > 0) onPartsStored(checkpoint.parts.length);
     }
   }
 
@@ -91,7 +96,8 @@ export class Checkpointer implements Ledger {
 
   private isDue(): boolean {
     const endsTheRun = this.next.fault !== '' || this.failedRows > this.failuresAllowed;
-    const enough = this.rows >= this.window.enoughResults || this.bytes >= MAX_BYTES;
+    const enough =
+      this.rows >= this.window.enoughResults || this.bytes >= MAX_BYTES || this.next.parts.length >= ENOUGH_PARTS;
     return this.hasNews && (endsTheRun || enough || this.overdue);
   }
 

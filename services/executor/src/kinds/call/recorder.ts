@@ -12,6 +12,7 @@ import { firstRowOf, rowsOf, type Checkpoint, type Rejection } from './checkpoin
 import { addSamples, type Claim, type Commit } from '../../checkpoints/claims';
 import { overBudgetMessage } from '../../checkpoints/failure-budget';
 import { addToLog } from '../../checkpoints/run-log';
+import { LongResults } from './long-results';
 import { OutputBlocks } from './output-blocks';
 import { Wall } from './wall';
 
@@ -20,6 +21,7 @@ const NO_ANSWERS = 'The service has stopped answering.';
 /** Commits each checkpoint of an attempt: the results of calls, their counts and marks, and the charge to the budget. */
 export class Recorder {
   private readonly output: OutputBlocks;
+  private readonly longResults: LongResults;
   private markedThrough = 0;
 
   constructor(
@@ -28,6 +30,7 @@ export class Recorder {
     private readonly commit: Commit,
   ) {
     this.output = new OutputBlocks(claim.plan.outputDataset, claim.plan.binding.openEnded);
+    this.longResults = new LongResults(claim);
   }
 
   /** `sentThrough` is the last row that may be sent once this is committed. */
@@ -35,10 +38,12 @@ export class Recorder {
     const { claim } = this;
     const { succeeded, failures, samples, warning, wait } = checkpoint;
     const insertOutput = this.output.add(succeeded, isLast);
+    const insertParts = this.longResults.add(checkpoint.parts, succeeded, isLast);
     // One block each, so that any of them can be taken back.
     const rejects = failures.map((failure) => failure.rejects);
 
     const insertResults = async (db: EntityManager): Promise<void> => {
+      await insertParts(db);
       await insertOutput(db);
       await insertBlocks(db, claim.plan.rejectsDataset, rejects);
     };

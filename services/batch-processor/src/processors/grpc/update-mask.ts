@@ -1,0 +1,68 @@
+import { FieldMaskSchema } from '@bufbuild/protobuf/wkt';
+import type { GrpcCall } from '#contracts/job';
+import { InvalidError } from '#platform/errors';
+import { listed } from '#rows/names';
+import { BadValue } from '../../mapping/bad-value';
+import { type ReplyPath, valueAt } from '../../targets/reply-path';
+import { fieldPaths, fieldsOf, type Place } from './field-types';
+import type { RowForm } from './row-form';
+
+/** The message that `grpc.into` names, if it is set. @throws InvalidError */
+export function findInto(form: RowForm, { into }: GrpcCall): ReplyPath | undefined {
+  return into ? find(form, into, 'grpc.into', 'message', ({ type }) => fieldsOf(type).length > 0) : undefined;
+}
+
+/** The FieldMask that `grpc.updateMask` names, which lists what each row has filled. */
+export class UpdateMask {
+  readonly path: ReplyPath;
+  /** The message that it describes. Empty for the request itself. */
+  private readonly subject: ReplyPath;
+  private readonly fields: ReplyPath[];
+
+  /** Without `grpc.into`, it describes the request's only message that `places` lie in. @throws InvalidError */
+  constructor(form: RowForm, call: GrpcCall, places: ReplyPath[]) {
+    const isMask = ({ type }: Place) => type.kind === 'message' && type.message.typeName === FieldMaskSchema.typeName;
+    this.path = find(form, call.updateMask, 'grpc.updateMask', 'FieldMask', isMask);
+    if (places.some((place) => startsWith(place, this.path))) {
+      throw new InvalidError(`grpc.updateMask fills ${call.updateMask}, so no column, mapping or parameter may.`);
+    }
+    const messages = new Set(places.filter((place) => place.length > 1).map(([name]) => name!));
+    if (!call.into && messages.size > 1) {
+      throw new InvalidError(
+        `grpc.updateMask could describe any of ${[...messages].join(', ')}. Choose with grpc.into.`,
+      );
+    }
+    this.subject = findInto(form, call) ?? [...messages];
+    if (places.some((place) => place.length === this.subject.length && startsWith(place, this.subject))) {
+      throw new InvalidError(`grpc.updateMask needs the fields of ${call.into} filled one by one, and not as a whole.`);
+    }
+    // A mask cannot name an item of a list, so a list is replaced whole.
+    const named = places.map((place) => place.slice(0, place.findIndex((step) => typeof step === 'number') >>> 0));
+    this.fields = named.filter((place) => startsWith(place, this.subject));
+  }
+
+  /** The mask for a request that is in protobuf's JSON mapping. @throws RowError */
+  of(request: unknown): { paths: string[] } {
+    const filled = this.fields.filter((place) => valueAt(request, place) !== undefined);
+    if (filled.length === 0) {
+      throw new BadValue('The row fills no field to update, and a service may take an empty mask for all of them.');
+    }
+    return { paths: [...new Set(filled.map((place) => place.slice(this.subject.length).map(spell).join('.')))] };
+  }
+}
+
+function find(form: RowForm, name: string, where: string, noun: string, fits: (place: Place) => boolean): ReplyPath {
+  const place = form.find(name);
+  if (place && fits(place)) return place.path;
+  const fitting = fieldPaths(form.fields, 2).filter((path) => form.find(path) && fits(form.find(path)!));
+  throw new InvalidError(`${where}: "${name}" is not a ${noun} in ${form.name}. Those are: ${listed(fitting)}.`);
+}
+
+function startsWith(path: ReplyPath, start: ReplyPath): boolean {
+  return start.every((step, at) => path[at] === step);
+}
+
+/** A map's key that is no plain name goes between backticks. */
+function spell(step: string | number): string {
+  return /^[a-zA-Z_]\w*$/.test(String(step)) ? String(step) : `\`${String(step).replaceAll('`', '``')}\``;
+}
