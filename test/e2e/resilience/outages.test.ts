@@ -1,6 +1,6 @@
 import { status } from '@grpc/grpc-js';
 import { range } from '../../support/range';
-import { startTarget } from '../../support/target';
+import { customers, startTarget } from '../../support/target';
 import { startHttpTarget } from './http-target';
 import { idsCalled, milliseconds, shareServer } from './shared-server';
 
@@ -107,6 +107,17 @@ describe('a poison row is a bad row', () => {
       message: expect.stringMatching(/^Line 3 .*raise maxFailures/),
     });
     expect(await submit({ maxFailures: 1 })).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 8 } });
+  });
+
+  test('and whoever removes it from the file is shown the way that repeats no call', async () => {
+    using target = await failing(503, ({ id }) => id === 2);
+    const submit = server.job(9, { http: posting(target) });
+    await submit();
+
+    expect(await submit({ input: { text: customers(9).replace(/^2,.*\n/m, '') } })).toMatchObject({
+      result: 'RESTART_FAILED',
+      message: expect.stringContaining('leave it in the file and raise maxFailures'),
+    });
   });
 
   test('but a job that asks for sequential calls no row ahead of it', async () => {

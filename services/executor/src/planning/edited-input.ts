@@ -10,6 +10,7 @@ import type { ExecutionRecord } from '../executions/records';
 import { RowCursor, sameCells } from './row-cursor';
 
 const WAY_OUT = 'Undo that, or start over with --fresh.';
+const WAY_PAST_A_BAD_ROW = 'To go on past a bad row, leave it in the file and raise maxFailures.';
 
 /** Lets a run go on over an input that was edited between tries. */
 @Injectable()
@@ -28,6 +29,8 @@ export class EditedInput {
       );
     }
 
+    const total = await this.datasets.count(edited.id);
+    const wayOut = total < earlier.total ? `${WAY_OUT} ${WAY_PAST_A_BAD_ROW}` : WAY_OUT;
     const succeeded = await this.reader.rowSet([earlier.outputDataset], { first: 1, last: earlier.total });
     const asRead = this.cursor(earlier.sourceDataset);
     const asCalled = this.cursor(earlier.inputDataset);
@@ -38,13 +41,12 @@ export class EditedInput {
       // A row that a redrive corrected may since have been corrected in the file too.
       if (sameCells(was?.cells, now?.cells) || sameCells((await asCalled.seek(number))?.cells, now?.cells)) continue;
       const what = now ? `line ${now.line} is not the row` : `it ends before line ${was?.line}, a row`;
-      throw new PreconditionError(`${edited.name} has changed: ${what} that already succeeded there. ${WAY_OUT}`);
+      throw new PreconditionError(`${edited.name} has changed: ${what} that already succeeded there. ${wayOut}`);
     }
 
-    const total = await this.datasets.count(edited.id);
     if (earlier.partitions > 1 && total !== earlier.total) {
       throw new PreconditionError(
-        `${edited.name} had ${earlier.total} rows and now has ${total}, which its partitions do not fit. ${WAY_OUT}`,
+        `${edited.name} had ${earlier.total} rows and now has ${total}, which its partitions do not fit. ${wayOut}`,
       );
     }
   }
