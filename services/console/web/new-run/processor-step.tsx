@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import type { Sent } from '../api/types';
-import { FIRST_SCRIPT, ScriptEditor } from '../script/script-editor';
+import { FIRST_SCRIPT, ScriptEditor } from './script/script-editor';
 import { Card } from '../ui/card';
 import { useForm } from './form';
 import { GrpcForm } from './grpc-form';

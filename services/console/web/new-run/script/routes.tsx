@@ -1,5 +1,5 @@
-import { useForm } from '../new-run/form';
-import { Section } from '../new-run/settings';
+import { useForm } from '../form';
+import { Section } from '../settings';
 
 /** `computed` says that the script picks a route through a variable, so that only the user knows their names. */
 export function Routes({ computed }: { computed: boolean }) {

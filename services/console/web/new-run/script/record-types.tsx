@@ -1,7 +1,7 @@
 import { useState } from 'react';
-import { useForm } from '../new-run/form';
-import { TYPE_CHOICES } from '../new-run/input-step';
-import { Choice, Section, Select, useSetting } from '../new-run/settings';
+import { useForm } from '../form';
+import { TYPE_CHOICES } from '../input-step';
+import { Choice, Section, Select, useSetting } from '../settings';
 
 const TYPES = ['script', 'recordTypes'];
 
