@@ -127,6 +127,37 @@ describeWithPostgres('in PostgreSQL', () => {
     expect(await all()).toEqual(ORIGINAL);
   });
 
+  test('a row that another transaction is changing keeps that change as its old value, or is rejected for it', async () => {
+    const other = new Client(db.database);
+    await other.connect();
+    await other.query(
+      "BEGIN; UPDATE customers SET tier = 'theirs' WHERE id = 1; UPDATE customers SET email = 'e' WHERE id = 2",
+    );
+    const input = { text: 'id,email,tier\n1,a@x,ours\n2,b@x,ours\n3,c@x,ours\n' };
+    const running = client.run({ input, output: update({ unchanged: ['email'] }), maxFailures: 1 });
+    const waiting = "SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND datname = current_database()";
+    await until('the load waits', async () => (await db.rows(waiting)).length > 0);
+    await other.query('COMMIT').finally(() => other.end());
+    expect(await rejectsOf(await running)).toEqual(['3 CHANGED']);
+    await client.batches.rollback(db.database, 1);
+    expect(await all()).toEqual(['1 a@x theirs null', '2 e old null', '3 c@x old null']);
+  });
+
+  test('a partitioned table is updated, with privileges on its columns only', async () => {
+    const database =
+      await asRole(`CREATE TABLE p (id integer PRIMARY KEY, found text, place text) PARTITION BY HASH (id);
+      CREATE TABLE p0 PARTITION OF p FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+      CREATE TABLE p1 PARTITION OF p FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+      INSERT INTO p SELECT generate_series(1, 4); CREATE SCHEMA rowcall AUTHORIZATION $role;
+      GRANT SELECT (id, found), UPDATE (found) ON p TO $role; GRANT SELECT (id, tier), UPDATE (tier) ON customers TO $role`);
+    await client.run({ input: { text: 'id,found\n1,a\n3,c\n' }, output: update({ database, table: 'p' }) });
+    await client.run({ input: { text: 'id,tier\n1,a\n' }, output: update({ database }) });
+    expect([await db.rows('SELECT found FROM p ORDER BY id'), (await all())[0]]).toEqual([
+      ['a', 'null', 'c', 'null'],
+      '1 a@x a null',
+    ]);
+  });
+
   test("a query's arrays and JSON keep their structure", async () => {
     using service = await startHttpTarget();
     const columns = `id, ARRAY['a b', 'c"', NULL] AS tags, '{{1,2},{3,9007199254740993}}'::int8[] AS grid, '{"k": [1]}'::jsonb AS doc`;

@@ -30,6 +30,8 @@ export interface TableSchema {
   /** Whether a trigger may change a row before its constraints are checked. */
   rewritesRows?: boolean;
   isView?: boolean;
+  /** Whether it stores all its rows itself, unlike a view or a table with partitions. */
+  isPlain?: boolean;
 }
 
 export interface ForeignKey {

@@ -65,8 +65,14 @@ export async function ownPrefix(connection: Connection): Promise<string> {
 
 export async function describe(connection: Connection, table: string): Promise<TableSchema | undefined> {
   // Reading pg_class sees a table that another transaction has just committed, which a cached name lookup may miss.
-  const [found] = await connection.query<{ oid: number; name: string; rewrites: boolean; view: boolean }>(
-    `SELECT found.oid, ${tableName('found.oid')} AS name, relkind = 'v' AS view,
+  const [found] = await connection.query<{
+    oid: number;
+    name: string;
+    rewrites: boolean;
+    view: boolean;
+    plain: boolean;
+  }>(
+    `SELECT found.oid, ${tableName('found.oid')} AS name, relkind = 'v' AS view, relkind = 'r' AND NOT relhassubclass AS plain,
        EXISTS (SELECT FROM pg_trigger WHERE tgrelid = found.oid AND ${BEFORE_EACH_INSERT}) AS rewrites
      FROM pg_class found JOIN pg_namespace space ON space.oid = relnamespace
      WHERE nspname || '.' || relname = $1 OR (relname = $1 AND nspname = ANY (current_schemas(false)))
@@ -88,6 +94,7 @@ export async function describe(connection: Connection, table: string): Promise<T
     uniqueKeys: keys.map((key) => key.columns),
     rewritesRows: found.rewrites,
     isView: found.view,
+    isPlain: found.plain,
   };
 }
 

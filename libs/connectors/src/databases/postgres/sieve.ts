@@ -79,6 +79,8 @@ export class Sieve {
           EXCEPTION WHEN data_exception OR integrity_constraint_violation OR cardinality_violation OR plpgsql_error
             OR program_limit_exceeded OR with_check_option_violation OR insufficient_privilege THEN
             IF SQLSTATE = '42501' AND NOT ${hasPolicies} THEN RAISE; END IF;
+            -- Only smaller ranges need an index, and filling one slows every row.
+            IF size = total THEN CREATE INDEX IF NOT EXISTS rowcall_${this.sifting.name}_places ON ${staging} (place); END IF;
             IF size > 1 THEN size := size / 2; CONTINUE; END IF;
             GET STACKED DIAGNOSTICS detail = PG_EXCEPTION_DETAIL, subject = TABLE_NAME;
             culprit := '';
@@ -95,7 +97,7 @@ export class Sieve {
     const texts = [...columns.map((_, i) => `c${i}`), ...extras].map((name) => `${name} text`);
     return `
       DROP TABLE IF EXISTS ${staging};
-      CREATE TABLE ${staging} (place int PRIMARY KEY, ${texts.join(', ')}) ON COMMIT DROP;
+      CREATE TABLE ${staging} (place int, ${texts.join(', ')}) ON COMMIT DROP;
       CREATE OR REPLACE FUNCTION ${this.routine}(total int, OUT written int, OUT refused jsonb[])
         LANGUAGE plpgsql SET jit = off AS ${escapeLiteral(body)}`;
   }

@@ -13,7 +13,9 @@ import { cast, copyText, exactText } from './values';
 /** A column, with its place among a row's values. */
 type Slot = TableColumn & { at: number; sql: string };
 
-/** One statement finds and locks a range of rows, updates them and keeps their old values. */
+type Mode = 'optimistic' | 'locking';
+
+/** One statement finds a range of rows, updates them and keeps their old values. */
 export class UpdateWriter implements Writer<string> {
   private readonly sieve: Sieve;
   private readonly table: string;
@@ -40,7 +42,7 @@ export class UpdateWriter implements Writer<string> {
       table: table.name,
       columns: [...key, ...unchanged, ...columns],
       extras: ['blanks'],
-      write: (rows) => this.statement(rows),
+      write: (rows) => this.block(rows),
       failure: `CASE WHEN SQLSTATE = '21000' THEN ${json(UPDATE_FAILURES.ambiguous)}
         WHEN subject = '${this.seen ?? 'rowcall_seen'}' THEN ${json(UPDATE_FAILURES.repeated)} END`,
     });
@@ -66,25 +68,43 @@ export class UpdateWriter implements Writer<string> {
     return { ...written, updated: written.rows };
   }
 
-  private statement(rows: string): string {
+  /**
+   * Locking rows before they are updated keeps their old values true, but takes time. So the first try
+   * takes no locks, and updates just those versions of the rows that it has read. If another transaction has replaced
+   * one, or the role may not read where rows are stored, the range is done again with locks.
+   */
+  private block(rows: string): string {
+    const locking = this.statement(rows, 'locking');
+    const optimistic = `${this.statement(rows, 'optimistic')};
+      IF taken < wanted THEN RAISE serialization_failure; END IF;
+      EXCEPTION WHEN serialization_failure OR insufficient_privilege THEN ${locking}`;
+    return `DECLARE failures jsonb[]; wanted int;
+      BEGIN
+        BEGIN ${this.update.table.isPlain && this.columns.length > 0 ? optimistic : locking}; END;
+        refused := refused || failures;
+      END`;
+  }
+
+  private statement(rows: string, mode: Mode): string {
     const { key, unchanged, columns, table, seen } = this;
     const writes = columns.length > 0;
     const keys = key.map(({ at }) => `k${at}`).join(', ');
     const changes = unchanged.map((it) => `WHEN NOT ${hasValue(it)} THEN ${json(UPDATE_FAILURES.changed(it.name))}`);
     const read = [
+      ...(mode === 'optimistic' ? ['t.ctid AS address', 't.xmin AS version'] : []),
       ...key.map(({ sql, at }) => `${sql} AS k${at}`),
       ...columns.map((it) => `${exactText(it.sql, it)} AS old${it.at}`),
       `CASE ${changes.join(' ')} WHEN true THEN NULL::jsonb END AS failure`,
     ];
     const isDue = writes ? `failure IS NULL AND NOT (${columns.map(isBlank).join(' AND ')})` : 'failure IS NULL';
-    // LATERAL makes the server look each key up, where a join might read the whole table for every range.
+    // LATERAL with OFFSET makes the server look each key up, where a join might read the whole table for every range.
     const steps = [
       `given AS MATERIALIZED (SELECT * FROM ${rows} staged ORDER BY place)`,
       `found AS MATERIALIZED (SELECT *, ${isDue} AS due FROM given g, LATERAL (
         SELECT ${read.join(', ')} FROM ${table} t WHERE ${key.map((it) => `${it.sql} = ${staged(it)}`).join(' AND ')}
-        ${writes ? 'FOR NO KEY UPDATE' : ''}) existing)`,
+        OFFSET 0 ${writes && mode === 'locking' ? 'FOR NO KEY UPDATE' : ''}) existing)`,
       ...(seen ? [`noted AS (INSERT INTO pg_temp.${seen} SELECT ${keys} FROM found)`] : []),
-      ...(writes ? this.writing() : ['updated AS (SELECT place FROM found WHERE due)']),
+      ...(writes ? this.writing(mode) : ['updated AS (SELECT place FROM found WHERE due)']),
     ];
     // A subquery that gives two rows raises an error, which splits a range whose keys repeat or find several rows.
     const repeats =
@@ -92,7 +112,7 @@ export class UpdateWriter implements Writer<string> {
         ? `(SELECT 0 FROM found GROUP BY ${keys} HAVING count(*) > 1 UNION ALL SELECT 0)`
         : '0';
     return `WITH ${steps.join(', ')}
-      SELECT (SELECT count(*) FROM updated) + ${repeats}, refused || ARRAY(
+      SELECT (SELECT count(*) FROM updated) + ${repeats}, (SELECT count(*) FROM found WHERE due), ARRAY(
         SELECT jsonb_build_object('index', place) || failure FROM (
           SELECT place, failure FROM found WHERE failure IS NOT NULL
           UNION ALL SELECT place, ${json(UPDATE_FAILURES.notFound)}
@@ -100,11 +120,11 @@ export class UpdateWriter implements Writer<string> {
             WHERE (SELECT count(*) FROM found) < rowcall.size OR ${Boolean(this.update.table.isView)}
           UNION ALL SELECT place, ${json(UPDATE_FAILURES.vetoed)}
             FROM (SELECT place FROM found WHERE due EXCEPT SELECT place FROM updated) vetoed
-            WHERE (SELECT count(*) FROM updated) < rowcall.size OR ${Boolean(this.update.table.isView)}) failures)
-      INTO taken, refused`;
+            WHERE (SELECT count(*) FROM updated) < rowcall.size OR ${Boolean(this.update.table.isView)}) failed)
+      INTO taken, wanted, failures`;
   }
 
-  private writing(): string[] {
+  private writing(mode: Mode): string[] {
     const { key, columns, table, update } = this;
     const sets = columns.map(
       (it) => `${quote(it.name)} = CASE WHEN ${isBlank(it)} THEN ${it.sql} ELSE ${orDefault(staged(it), it)} END`,
@@ -114,9 +134,13 @@ export class UpdateWriter implements Writer<string> {
       ...columns.map(({ at }) => `g.old${at}`),
       ...columns.map((it) => `CASE WHEN ${isBlank(it)} THEN g.old${it.at} ELSE ${exactText(it.sql, it)} END`),
     ];
+    const isFound =
+      mode === 'optimistic'
+        ? ['t.ctid = g.address', 't.xmin = g.version']
+        : key.map(({ sql, at }) => `${sql} = g.k${at}`);
     // Counting makes the server find all rows first. Otherwise a repeated key would miss the row that was just updated.
     const updated = `updated AS (UPDATE ${table} t SET ${sets.join(', ')} FROM found g
-      WHERE (SELECT count(*) FROM found) > 0 AND g.due AND ${key.map(({ sql, at }) => `${sql} = g.k${at}`).join(' AND ')}
+      WHERE (SELECT count(*) FROM found) > 0 AND g.due AND ${isFound.join(' AND ')}
       RETURNING g.place, ARRAY[${saved.map((text) => `${text} COLLATE "C"`).join(', ')}] AS saved)`;
     if (!update.ebatch) return [updated];
     return [
