@@ -48,7 +48,7 @@ import { ScriptWork } from './kinds/script/script-work';
 import { Segments } from './datasets/routes/segments';
 import { RouteViews } from './datasets/routes/route-views';
 import { ScriptFindings } from './kinds/script/script-findings';
-import { ScriptController } from './kinds/script/script.controller';
+import { ScriptController } from './discovery/script.controller';
 import { LoadController } from './tables/load.controller';
 import { FolderController } from './watching/folder.controller';
 import { Increments } from './watching/increments';

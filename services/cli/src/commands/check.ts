@@ -9,7 +9,7 @@ import { counted } from '../display/format';
 import { printJson } from '../display/json';
 import { mapping, skipped, warnings } from '../display/summary';
 import { print, say } from '../display/terminal';
-import { addJobFlags, scriptAt, workOf, type JobFlags } from '../jobs/job-flags';
+import { addJobFlags, scriptAt, workOf, type JobFlags } from './job-flags';
 import { handOver } from '../jobs/remote-job';
 import type { WorkflowFile } from '../workflows/workflow-file';
 import { addWorkflowFlags, type WorkflowFlags } from '../workflows/workflow-flags';

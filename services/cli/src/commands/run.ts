@@ -13,7 +13,7 @@ import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { showLockWaits } from '../jobs/lock-waits';
 import { listRejects, showNodes } from '../jobs/dry-run';
-import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from '../jobs/job-flags';
+import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from './job-flags';
 import { checkReplaceable, objectionOf } from '../jobs/local-files';
 import { collectJobFiles, handOver, hasDelivered, onThisMachine, printsOutput } from '../jobs/remote-job';
 import { checkPrintable, formatLike, formatOption, printRows } from '../jobs/stdout';

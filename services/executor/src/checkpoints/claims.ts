@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
-import type { EntityManager } from 'typeorm';
+import { Between, type EntityManager } from 'typeorm';
 import type { CallSample } from '#contracts/run';
+import { hasSideEffects } from '#job/kinds/kinds';
 import { Metrics } from '#platform/metrics';
 import { updateByKey } from '#platform/store/by-key';
 import type { Work } from '#platform/store/store';
@@ -10,7 +11,7 @@ import { failuresOf, PartitionRecord, type ExecutionRecord } from '../executions
 import { record } from '../executions/transitions';
 import type { PartitionRef } from '../executions/task-ids';
 import { setWait } from '../executions/waits';
-import { clearSent } from './sent-rows';
+import { historyOf, MarkRecord } from '../executions/marks';
 import { planPartitions } from '../partitioning/partition-plan';
 import { failureBudget } from './failure-budget';
 
@@ -131,6 +132,13 @@ export class Claims {
     });
     return again;
   }
+}
+
+/** For when every row that was sent has been accounted for. */
+export async function clearSent(db: EntityManager, claim: Claim): Promise<void> {
+  if (!hasSideEffects(claim.plan.job)) return;
+  const { first, last } = claim.rows;
+  await db.delete(MarkRecord, { ...historyOf(claim, claim.plan), firstRow: Between(first, last), mark: 'SENT' });
 }
 
 function keyOf({ id, position }: PartitionRef): Pick<PartitionRecord, 'execution' | 'position'> {

@@ -1,9 +1,9 @@
-import { Between, type EntityManager } from 'typeorm';
+import type { EntityManager } from 'typeorm';
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { insertNew, updateByKey } from '#platform/store/by-key';
 import { hasSideEffects, kindOf } from '#job/kinds/kinds';
-import type { Claim, Commit } from './claims';
+import { clearSent, type Claim, type Commit } from './claims';
 import { insertBlocks } from '../datasets/blocks';
 import type { DatasetReader } from '../datasets/dataset-reader';
 import { historyOf, MarkRecord, NewMarks } from '../executions/marks';
@@ -21,13 +21,6 @@ export async function markSent(db: EntityManager, claim: Claim, lastRow: number)
   const key = { ...historyOf(claim, claim.plan), firstRow: claim.rows.first, mark: 'SENT' } as const;
   if (await updateByKey(db, MarkRecord, key, { lastRow })) return;
   await insertNew(db, MarkRecord, [{ ...key, lastRow, value: '' }]);
-}
-
-/** For when every row that was sent has been accounted for. */
-export async function clearSent(db: EntityManager, claim: Claim): Promise<void> {
-  if (!hasSideEffects(claim.plan.job)) return;
-  const { first, last } = claim.rows;
-  await db.delete(MarkRecord, { ...historyOf(claim, claim.plan), firstRow: Between(first, last), mark: 'SENT' });
 }
 
 /**

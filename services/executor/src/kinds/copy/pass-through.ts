@@ -4,7 +4,8 @@ import type { Datasets } from '../../datasets/datasets';
 import { columnPicker } from '#rows/pick-columns';
 import { isUnchanged } from '../../datasets/preview-output';
 import { planPartitions } from '../../partitioning/partition-plan';
-import type { Ingredients } from '../../planning/plan-assembler';
+import type { DatasetRecord } from '../../datasets/records';
+import type { FullPlan } from '../../executions/executions';
 
 /**
  * Where a job has no processor, gives its rows their results at once, so that none need travel to a batch-processor.
@@ -14,7 +15,12 @@ import type { Ingredients } from '../../planning/plan-assembler';
 export async function passThrough(
   datasets: Datasets,
   reader: DatasetReader,
-  { job, binding: { outputColumns }, input, outputDataset }: Ingredients,
+  {
+    job,
+    binding: { outputColumns },
+    input,
+    outputDataset,
+  }: Pick<FullPlan, 'job' | 'binding' | 'outputDataset'> & { input: DatasetRecord },
   signal: AbortSignal,
 ): Promise<void> {
   // A block of results must lie within one partition, and a block of the input may span two.

@@ -3,9 +3,9 @@ import { Script } from '#contracts/job';
 import { ScriptServiceDefinition, type CheckScriptRequest, type ScriptServiceImplementation } from '#contracts/script';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { Peers } from '#platform/grpc/peers';
-import { Datasets } from '../../datasets/datasets';
-import { JobFiles } from '../../files/job-files';
-import { Binder } from '../../planning/binder';
+import { Datasets } from '../datasets/datasets';
+import { JobFiles } from '../files/job-files';
+import { Binder } from '../planning/binder';
 
 @GrpcService(ScriptServiceDefinition)
 export class ScriptController implements ScriptServiceImplementation {

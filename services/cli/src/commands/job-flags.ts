@@ -8,7 +8,7 @@ import { fromFolder } from '#job/jobs/data-paths';
 import { escapeTemplate } from '#job/templates/template';
 import { KIND_NAMES } from '#job/kinds/kinds';
 import { keyValue, repeated, wholeNumber } from '../flags';
-import { variablesWith } from './variables';
+import { variablesWith } from '../jobs/variables';
 import type { WorkflowFile } from '../workflows/workflow-file';
 import type { WorkflowFlags } from '../workflows/workflow-flags';
 
