@@ -41,8 +41,8 @@ const REFUSALS: Partial<Record<CallErrorKind, Record<'idempotent' | 'other', Fai
 /** How often a call must fail while others are served before its rows get the blame. */
 const STRIKES = { limited: 1, usual: 3, flaky: 8 };
 
-/** A halt waits for a stream only until it is this old, since it may never end. */
-const SHORT_STREAM_MS = 5000;
+/** How long a halt waits for the rest of a row's pages or stream, which may never end. */
+const GRACE_MS = 5000;
 
 /** The outcome of a call, or how many milliseconds to wait before its next attempt. */
 type Next = Outcome | number;
@@ -50,6 +50,7 @@ type Next = Outcome | number;
 /** Sees one call through its attempts, and decides whose fault it is if none succeeds. */
 export class Caller implements PartitionServices {
   private hasSeenCost = false;
+  private haltedAt = Infinity;
 
   constructor(
     private readonly service: Service,
@@ -58,7 +59,9 @@ export class Caller implements PartitionServices {
     private readonly results: Pick<Results, 'time' | 'charge' | 'log' | 'begin' | 'room'>,
     private readonly halt: AbortSignal,
     private readonly handover: AbortSignal,
-  ) {}
+  ) {
+    halt.addEventListener('abort', () => (this.haltedAt = performance.now()));
+  }
 
   /** A call that comes back stuck can be passed in again. `earlier` is what its rows got as part of another call. */
   async call(pending: PendingCall, earlier?: CallError): Promise<Outcome> {
@@ -94,9 +97,13 @@ export class Caller implements PartitionServices {
     await this.results.room();
   }
 
-  private async collect(pending: PendingCall, rows: OutputRows, started: number): Promise<void> {
+  private async collect(pending: PendingCall, rows: OutputRows): Promise<void> {
     await this.extend(pending, rows);
-    if (performance.now() - started > SHORT_STREAM_MS) this.halt.throwIfAborted();
+    if (!this.isInGrace) this.halt.throwIfAborted();
+  }
+
+  private get isInGrace(): boolean {
+    return performance.now() < this.haltedAt + GRACE_MS;
   }
 
   private async attempt(pending: PendingCall): Promise<Reply | CallError | undefined> {
@@ -105,8 +112,12 @@ export class Caller implements PartitionServices {
     const release = limit && (await limit.acquire(this.halt));
     if (this.needsPermit() && !this.halt.aborted) await this.permits.acquire();
     if (this.halt.aborted) {
-      release?.('unknown', 0);
-      return undefined;
+      // A row that is left between two pages has them all called again. A limit to cost cannot wait for it.
+      if (pending.page === 1 || pending.error || this.service.job.cost || !this.isInGrace) {
+        release?.('unknown', 0);
+        return undefined;
+      }
+      await this.permit();
     }
     const isRetry = pending.error !== undefined;
     const started = performance.now();
@@ -114,9 +125,7 @@ export class Caller implements PartitionServices {
     // A stream starts again from its first message.
     if (pending.page === 1) pending.result = undefined;
     try {
-      const reply = await pending.call.send(pending.key, this.handover, this, (rows) =>
-        this.collect(pending, rows, started),
-      );
+      const reply = await pending.call.send(pending.key, this.handover, this, (rows) => this.collect(pending, rows));
       release?.('served', performance.now() - started);
       this.charge(reply.cost, !reply.outputs.every(isRejection));
       return reply;

@@ -66,7 +66,7 @@ export function GrpcForm({ resolved = [] }: { resolved?: FieldSource[] }) {
         )}
       </form>
       {isCurrent && <Problem error={discover.error} />}
-      {methods?.length === 0 && <p className="muted aside">The server has no unary method.</p>}
+      {methods?.length === 0 && <p className="muted aside">The server has no method that takes one request.</p>}
       {chosen && <Mapping key={chosen} fields={method?.requestFields ?? []} resolved={resolved} />}
       {method && <p className="muted aside">The reply adds {method.replyFields.join(', ') || 'nothing'}.</p>}
       <Section title="Schema" holds={['grpc.proto']}>

@@ -3,7 +3,6 @@ import { Binding, type BindRequest, type BindResponse } from '#contracts/batch_p
 import type { Job } from '#contracts/job';
 import type { CheckScriptResponse } from '#contracts/script';
 import { Peers } from '#platform/grpc/peers';
-import { joinBlock } from '#rows/block';
 import { Reader } from '#rows/values/precedents';
 import { kindNameOf, kindOf } from '#job/kinds/kinds';
 import { DatasetReader } from '../datasets/dataset-reader';
@@ -69,10 +68,10 @@ export class Binder {
       job: await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job)),
       input: await this.datasets.describe({ ...input, layout }),
     };
-    const pages = this.reader.blocks(input.id);
+    const blocks = this.reader.inOrder(input.id);
     async function* requests(): AsyncGenerator<BindRequest> {
       yield { open };
-      for await (const blocks of pages) for (const rows of blocks) yield { block: joinBlock(rows) };
+      for await (const block of blocks) yield { block };
     }
     return this.peers.nextBatchProcessor().bind(requests(), { signal });
   }
