@@ -126,6 +126,16 @@ test('the same bytes are other rows with other parameters, in another table or w
   expect(await count()).toBe(4);
 });
 
+test.each([
+  ['reads no variable', 'ctx.route({ ...row, at: Math.random() })', 2],
+  ['gives the same rows', 'ctx.log(ctx.variables.time); ctx.route(row)', 2],
+  ['gives other rows', 'ctx.route({ ...row, at: ctx.variables.time })', 4],
+])('at another time, a script that %s loads only what is news', async (_, body, rows) => {
+  const script = { source: `export function consume(row, ctx) { ${body}; }` };
+  for (const value of ['03:00', '04:00']) await load('in.csv', ids(1, 2), { script, variables: { time: { value } } });
+  expect(await count()).toBe(rows);
+});
+
 test('a second load accounts for the rows that the first lacks, and adds them once they fit', async () => {
   await db.sql('CREATE TABLE t (id integer, note text, ebatch bigint)');
   await db.sql("CREATE TRIGGER odd BEFORE INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(ABORT, 'no'); END");

@@ -22,13 +22,13 @@ describe.each([
   ['PostgreSQL', describeWithPostgres, postgresWarehouse],
 ])('a script that dedupes and totals', (name, describeDatabase, newWarehouse) => {
   /** The first row with id 2 is rejected, so that its duplicate is loaded. */
-  async function load(db, { output, totals, ...more } = {}, text = 'id,amount\n1,10\n2,x\n2,20\n') {
+  async function load(db, { output, totals, ...more } = {}, text = 'id,amount\n1,10\n2,x\n2,20\n', result = 'COMPLETED') {
     const tables = {
       output: { database: db.database, table: 'orders', ...output },
       routes: { totals: { table: 'totals', ...totals } },
     };
     const run = await server.client.run({ input: { text }, script: { source }, maxFailures: 1, ...tables, ...more });
-    expect(run.result).toBe('COMPLETED');
+    expect(run.result).toBe(result);
     return (row = '2,500') =>
       server.client.handle(run.id).redrive({ corrections: Buffer.from(`id,amount,_line\n${row},3\n`) });
   }
@@ -50,6 +50,13 @@ describe.each([
       const db = await newWarehouse();
       const redrive = await load(db, settings);
       expect(await redrive()).toMatchObject({ result: 'COMPLETED', rows: { rejected: 0 } });
+      expect(await contents(db)).toEqual(['1 10', '2 500', 'all 510']);
+    });
+
+    test('adds nothing to the corrected tables when the uncorrected input is loaded again', async () => {
+      const db = await newWarehouse();
+      await (await load(db))();
+      for (const _ of ['second', 'third']) await load(db, {}, undefined, 'ALREADY_COMPLETE');
       expect(await contents(db)).toEqual(['1 10', '2 500', 'all 510']);
     });
 

@@ -15,8 +15,9 @@ export function contentOf(job: Job, { modules }: Binding, inputDigest: string): 
   if (tables.every(({ output }) => output.key.length > 0)) return '';
 
   const filling = [job.mapping, job.parameters].map((it) => Object.entries(it).sort(byName));
+  const scriptReadsVariables = modules.some(({ code }) => code.includes('variables'));
   const variables = [...variableValues(job.variables)]
-    .filter(([name]) => job.script !== undefined || JSON.stringify(filling).includes(name))
+    .filter(([name]) => scriptReadsVariables || JSON.stringify(filling).includes(name))
     .sort(byName);
   const script = [modules.map(({ code }) => code), job.script?.model];
   const outputs = tables.map(({ route, output }) => [route, output.fields]);
