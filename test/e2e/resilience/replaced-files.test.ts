@@ -18,6 +18,7 @@ describe.each(['a command', 'a server'])('with %s', (where) => {
     return {
       ...scene,
       run: (...flags) => scene.work.rowcall('run', 'job.json', '--json', server, flags),
+      fetch: (part, id, file) => scene.work.rowcall(part, id, '--output', file, server),
       redrive: (...args) => scene.work.rowcall('redrive', args, server, copies),
     };
   }
@@ -42,6 +43,26 @@ describe.each(['a command', 'a server'])('with %s', (where) => {
     rmSync(work.path('rejects.csv'));
     expect(await redrive(id)).toMatchObject(refusal(2, 'out.csv'));
     expect([work.read('out.csv'), target.calls.length]).toEqual([scoredCustomers(4), 10]);
+  });
+
+  test('fetching the rejects again replaces what was fetched or handed in, but not corrections', async () => {
+    await using scene = await setUp({ maxFailures: 2 });
+    const { work, target, run, redrive, fetch } = scene;
+    target.before = refusing(2, 3);
+    const { id } = (await run()).json;
+    await fetch('rejects', id, 'mine.csv');
+    await fetch('rejects', id, 'spare.csv');
+    const corrected = work.read('mine.csv').replace('Shop 2', 'Shop two');
+    work.write('mine.csv', corrected);
+    expect(await fetch('rejects', id, 'mine.csv')).toMatchObject(refusal(2, 'mine.csv'));
+    expect(work.read('mine.csv')).toBe(corrected);
+
+    target.before = refusing(3);
+    await redrive(id, 'mine.csv');
+    for (const file of ['mine.csv', 'spare.csv']) {
+      await fetch('rejects', id, file);
+      expect(work.read(file)).toBe(work.read('rejects.csv'));
+    }
   });
 
   test('a restart replaces an output that is older than its run, but not edited rejects', async () => {
@@ -85,4 +106,14 @@ describe.each(['a command', 'a server'])('with %s', (where) => {
     expect(await run()).toMatchObject(where === 'a server' ? refusal(5, 'copy-1.csv') : { code: 0 });
     expect(work.read('copy-1.csv')).toBe('mine\n');
   });
+});
+
+test("fetching the output keeps the job's own file once that is edited, and replaces any other", async () => {
+  await using scene = await scoring(4);
+  const { work } = scene;
+  const { id } = (await work.rowcall('run', 'job.json', '--json')).json;
+  for (const file of ['out.csv', 'other.csv']) work.write(file, 'mine\n');
+  expect(await work.rowcall('output', id, '--output', 'out.csv')).toMatchObject(refusal(2, 'out.csv'));
+  await work.rowcall('output', id, '--output', 'other.csv');
+  expect([work.read('out.csv'), work.read('other.csv')]).toEqual(['mine\n', scoredCustomers(4)]);
 });

@@ -1,11 +1,15 @@
 import { Option, type Command } from 'commander';
 import { stringify } from 'lossless-json';
-import type { Run } from '#sdk';
+import { Job, type Run } from '#sdk';
 import { PreconditionError } from '#platform/errors';
 import { checkWritable } from '#connectors/locations/check-outputs';
 import { fromFolder, STANDARD_STREAM } from '#job/jobs/data-paths';
+import { pathOf } from '#job/job-file/anchor-paths';
+import { filesOf } from '#job/jobs/outputs';
+import { escapeTemplate } from '#job/templates/template';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { checkPrintable, formatOption, printRows, printStream } from '../jobs/stdout';
+import { replaceUnedited } from '../jobs/local-files';
 import { download } from '../jobs/remote-job';
 import { NODE_FLAG, runWithRows } from '../workflows/node-run';
 
@@ -50,7 +54,12 @@ async function fetchPart(part: Part, id: string, flags: DownloadFlags, command: 
   if (output && output !== STANDARD_STREAM) {
     const path = fromFolder(process.cwd(), output);
     await checkWritable(path, { input: run.inputName });
-    return await download(handle, part, path, { partial, route, exact: flags.exact });
+    const write = () => download(handle, part, path, { partial, route, exact: flags.exact });
+    // Rejects are there to be corrected. Any other path that the job does not name is the caller's to replace.
+    const isGuarded = part === 'rejects' || filesOf(found.job ?? Job.create()).some((it) => pathOf(it, run.id) === path);
+    const target = { file: escapeTemplate(path) };
+    const files = Job.create(route ? { routes: { [route]: target } } : { [part]: target });
+    return await (isGuarded ? replaceUnedited(client, run, files, write) : write());
   }
 
   const file = (route ? found.job?.routes[route] : found.job?.[part])?.file ?? '';

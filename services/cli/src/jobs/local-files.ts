@@ -35,6 +35,22 @@ export async function noteFiles(client: RowcallClient, run: Run, local: LocalFil
   );
 }
 
+/** Writes files that may have been edited by hand, unless they have. Only an operator can have that checked. */
+export async function replaceUnedited(
+  client: RowcallClient,
+  run: Run,
+  local: LocalFiles,
+  write: () => Promise<void>,
+): Promise<void> {
+  const unlessViewer = (error: unknown): void => {
+    if (!hasStatus(error, Status.PERMISSION_DENIED)) throw error;
+  };
+  await checkReplaceable(client, run, local).catch(unlessViewer);
+  await write();
+  const digests = (await found(client, run, local)).map(({ digest }) => digest);
+  await noteReplaceable(client, run, digests).catch(unlessViewer);
+}
+
 /** Lets the run's later tries replace files with this content. */
 export async function noteReplaceable(client: RowcallClient, { execution }: Run, digests: string[]): Promise<void> {
   if (execution && digests.length > 0)
