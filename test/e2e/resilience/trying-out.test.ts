@@ -37,6 +37,14 @@ test.each([
   expect(readdirSync(work.folder).sort()).toEqual(['in.csv', 'job.json']);
 });
 
+test('--dry-run of a half-done run says how many rows are left to call', async () => {
+  work.write('in.csv', customers(5));
+  const { id } = (await work.rowcall('run', 'job.json', '--limit', '2', '--json')).json;
+  const dryRun = async (...flags) => (await work.rowcall('run', 'job.json', '--dry-run', flags)).stderr;
+  expect(await dryRun()).toMatch(new RegExp(`Run ${id} is unfinished and has done 2 rows.*the other 3`));
+  expect(await dryRun('--fresh')).not.toContain(id);
+});
+
 test('--limit calls the next rows and shows them, and the run goes on without it', async () => {
   work.write('in.csv', customers(9));
   const run = (...flags) => work.rowcall('run', 'job.json', '--partitions', '3', '--json', flags);

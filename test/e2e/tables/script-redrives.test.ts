@@ -22,7 +22,12 @@ describe.each([
   ['PostgreSQL', describeWithPostgres, postgresWarehouse],
 ])('a script that dedupes and totals', (name, describeDatabase, newWarehouse) => {
   /** The first row with id 2 is rejected, so that its duplicate is loaded. */
-  async function load(db, { output, totals, ...more } = {}, text = 'id,amount\n1,10\n2,x\n2,20\n', result = 'COMPLETED') {
+  async function load(
+    db,
+    { output, totals, ...more } = {},
+    text = 'id,amount\n1,10\n2,x\n2,20\n',
+    result = 'COMPLETED',
+  ) {
     const tables = {
       output: { database: db.database, table: 'orders', ...output },
       routes: { totals: { table: 'totals', ...totals } },
@@ -55,7 +60,9 @@ describe.each([
 
     test('adds nothing to the corrected tables when the uncorrected input is loaded again', async () => {
       const db = await newWarehouse();
-      await (await load(db))();
+      await (
+        await load(db)
+      )();
       for (const _ of ['second', 'third']) await load(db, {}, undefined, 'ALREADY_COMPLETE');
       expect(await contents(db)).toEqual(['1 10', '2 500', 'all 510']);
     });

@@ -56,7 +56,8 @@ async function fetchPart(part: Part, id: string, flags: DownloadFlags, command: 
     await checkWritable(path, { input: run.inputName });
     const write = () => download(handle, part, path, { partial, route, exact: flags.exact });
     // Rejects are there to be corrected. Any other path that the job does not name is the caller's to replace.
-    const isGuarded = part === 'rejects' || filesOf(found.job ?? Job.create()).some((it) => pathOf(it, run.id) === path);
+    const isGuarded =
+      part === 'rejects' || filesOf(found.job ?? Job.create()).some((it) => pathOf(it, run.id) === path);
     const target = { file: escapeTemplate(path) };
     const files = Job.create(route ? { routes: { [route]: target } } : { [part]: target });
     return await (isGuarded ? replaceUnedited(client, run, files, write) : write());

@@ -12,7 +12,7 @@ import { EXIT_CODES_HELP } from '../exit-codes';
 import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { showLockWaits } from '../jobs/lock-waits';
-import { listRejects, showNodes } from '../jobs/dry-run';
+import { describeUnfinished, listRejects, showNodes } from '../jobs/dry-run';
 import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from './job-flags';
 import { checkReplaceable, objectionOf } from '../jobs/local-files';
 import { collectJobFiles, handOver, hasDelivered, onThisMachine, printsOutput } from '../jobs/remote-job';
@@ -144,6 +144,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const ended = await submit(job, { ...upload });
   if (!ended) return;
   if (ended.dryRun) await listRejects(client, ended);
+  if (ended.dryRun && !fresh && !work.script) ended.message ||= await describeUnfinished(command, work, runId);
   const written = await collectJobFiles(client, ended, work, remote);
   if (!prints || !hasDelivered(ended) || ended.state !== 'COMPLETED') return await conclude(ended, written);
   await printOutput(client, ended, flags.format);

@@ -1,4 +1,7 @@
-import type { RowcallClient, Run } from '#sdk';
+import type { Command } from 'commander';
+import type { Job, RowcallClient, Run } from '#sdk';
+import { openClient } from '../connecting/open-client';
+import { counted, number } from '../display/format';
 import { mapping, samples } from '../display/summary';
 import { say } from '../display/terminal';
 
@@ -22,4 +25,16 @@ export async function showNodes(client: RowcallClient, { nodes }: Run): Promise<
     if (lines.length > 0 || run.rows.rejected > 0) say(`Node ${node.name}:`, ...lines);
     await listRejects(client, run);
   }
+}
+
+/** A dry run looks at every row. If the same command would go on with a run, this says how many are left to it. */
+export async function describeUnfinished(command: Command, job: Job, runIdentifier = ''): Promise<string> {
+  await using client = await openClient(command, 'look');
+  const { run } = await client.scheduler.findRun({ job, options: { continueLatest: true, runIdentifier } });
+  const done = run?.rows ? run.rows.succeeded + run.rows.rejected : 0;
+  if (!run?.rows || done === 0) return '';
+  return (
+    `That is with --fresh. Run ${run.id} is unfinished and has done ${counted(done, 'row')}, so without it ` +
+    `the command goes on with the other ${number(run.rows.total - done)}.`
+  );
 }

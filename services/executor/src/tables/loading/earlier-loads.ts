@@ -96,7 +96,8 @@ async function digestOfResults(inputDigest: string | undefined, feeds: Feed[]): 
 async function asFinal(entry: Entry, feeds: Feed[]): Promise<Entry> {
   const delivered = entry.delivered.copy();
   for (const { placement } of feeds) {
-    for await (const page of placement.destination.rows?.() ?? []) for (const row of page) delivered.add(rowNumber(row));
+    for await (const page of placement.destination.rows?.() ?? [])
+      for (const row of page) delivered.add(rowNumber(row));
   }
   for (const { number } of entry.outcome.rejects) delivered.delete(number);
   return { ...entry, delivered };
