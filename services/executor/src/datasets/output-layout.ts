@@ -25,13 +25,14 @@ export function outputLayout({ layout, fields }: DatasetRecord, binding: Binding
 }
 
 /** The types that the job declares for the columns that pass into the output, under their names there. */
-export function outputSettings({ fields }: DatasetRecord, binding: Binding, input = Input.create()): Input {
+export function outputSettings({ fields }: DatasetRecord, binding: Binding, input = Input.create()): Input | null {
   const declared = new Map(Object.entries(input.types).map(([name, type]) => [fold(name), type]));
   const types = binding.outputFields.flatMap((name, at) => {
     const column = fields[binding.outputColumns[at]!];
     const type = column !== undefined && declared.get(fold(column));
     return type ? [[name, type] as const] : [];
   });
+  if (types.length === 0) return null;
   const { decimalMark, dateFormat, timeZone } = input;
   return Input.create({ types: Object.fromEntries(types), decimalMark, dateFormat, timeZone });
 }
