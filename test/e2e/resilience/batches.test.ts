@@ -71,6 +71,16 @@ test('a redrive with a smaller size gets the good rows of a refused batch throug
   expectAKeyForEachBatch(target);
 });
 
+test('a redrive with another size does not say that repeated rows kept their key', async () => {
+  using target = await startTarget({ before: refusing(status.INTERNAL, ({ ids }) => ids.length === 4) });
+  const submit = server.job(6, inFours(target));
+  await submit();
+  const { id } = await submit({ maxFailures: 4 });
+
+  const { report } = await server.client.handle(id).redrive({ batchSize: 1 });
+  expect(report.warnings).toEqual([expect.stringMatching(/^Lines 2, 3, 4, 5 .* unless the batch size was changed/)]);
+});
+
 test('a batch that the budget cannot take whole is not rejected in part', async () => {
   using target = await startTarget({ before: refusing(status.INVALID_ARGUMENT, ({ id }) => id < 9) });
   const submit = server.job(9, inFours(target, { maxFailures: 6 }));

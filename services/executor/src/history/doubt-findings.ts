@@ -41,7 +41,8 @@ export class DoubtFindings {
     }
     const repeated = marks.rows('REPEATED');
     if (repeated.length > 0) {
-      const why = 'since no result had been saved for the earlier call. The idempotency key was the same.';
+      const unless = plan.job.batch ? ', unless the batch size was changed' : '';
+      const why = `since no result had been saved for the earlier call. The idempotency key was the same${unless}.`;
       doubts.warnings.push(`${await lines(repeated)} may have been called twice, ${why}`);
     }
     if (execution.cancelled > 0) {
