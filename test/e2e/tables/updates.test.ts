@@ -290,7 +290,8 @@ function declareUpdates() {
       'line 2, customers (id = 1): score NULL → "10"\n  line 3, customers (id = 9): not found',
     );
     expect(await all()).toEqual(ORIGINAL);
-    expect((await runFile(job)).stderr).toContain('Updated 2 rows in customers as batch 1.');
+    const { stderr } = await runFile(job, '--limit', '2');
+    expect(stderr).toMatch(/\(id = 3\): score NULL → "30"[^]*Updated 2 rows in customers as batch 1/);
     expect(service.calls).toHaveLength(3);
   });
 

@@ -29,12 +29,12 @@ export function skipped({ skipped }: Pick<Report, 'skipped'>): string[] {
   return skipped.length > 0 ? [`Skipped: ${skipped.join('; ')}.`] : [];
 }
 
-export function samples({ samples, changes }: Report): string[] {
+export function samples({ samples, changes, load }: Report): string[] {
   const calls = samples.flatMap(({ line, request, reply }) => [
     `Line ${line}:`,
     ...indented([`→ ${request}`, ...(reply ? [`← ${reply}`] : [])]),
   ]);
-  const heading = changes.length > 0 ? ['Once the run completes, it writes:'] : [];
+  const heading = changes.length > 0 ? [load ? 'Old and new values:' : 'Once the run completes, it writes:'] : [];
   return [...calls, ...heading, ...indented(changes.map(change))];
 }
 

@@ -55,6 +55,8 @@ export class TableDelivery {
     const load = await this.loadOf(claimed, plan);
     const budget = failureBudget(plan.job, claimed.total);
     const allowance = budget - failuresOf(claimed);
+    // A limit that reaches the last row completes the run, which then writes what it shows.
+    const { changes = [] } = plan.lastRow > 0 && !plan.dryRun ? await this.preview(claimed, plan, signal) : {};
     let outcome;
     try {
       if (plan.dryRun) return await this.rehearse(claimed, plan, load, signal);
@@ -69,7 +71,7 @@ export class TableDelivery {
       await this.refusals.record(claimed, rejects);
       const verdict = repeatOf ? { ...COMPLETED, message: whyNotLoaded(repeatOf, ebatch) } : COMPLETED;
       const report = LoadReport.create({ ebatch, tables: repeatOf ? [] : tables, repeatOf });
-      return { verdict, report: { load: report, precedents, warnings } };
+      return { verdict, report: { load: report, precedents, warnings, changes } };
     }
     // The rows keep their results, so that a restart calls none of them again.
     const reasons = await groupRejects([rejects.map((row) => encodeReject({ ...row, cells: [] }, row))]);
@@ -77,7 +79,7 @@ export class TableDelivery {
     return { verdict: { state: 'FAILED', message }, report: { reasons } };
   }
 
-  /** What a try that has stopped at its limit would do to the rows that it updates. */
+  /** What a try with a limit would do to the rows that it updates. */
   async preview(claimed: ExecutionRecord, plan: FullPlan, signal: AbortSignal): Promise<Partial<Report>> {
     if (!destinationsOf(plan.job).some(({ update }) => update)) return {};
     const lines = claimed.report.samples.map(({ line }) => line);

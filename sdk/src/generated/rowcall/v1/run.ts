@@ -447,7 +447,7 @@ export interface Report {
    * them again, which nothing does by itself.
    */
   rowsInDoubt: number;
-  /** The first rows that a limited run would update. It has written nothing. */
+  /** The first rows that a limited run updates. They are written only once the run completes. */
   changes: RowChange[];
   /** What the latest try committed to tables, if anything. For a dry run, the rows that it would update. */
   load:

@@ -101,6 +101,18 @@ describe.each(ENGINES.filter((engine) => engine === 'SQLite' || process.env.TEST
     await fc.assert(check, { seed: 20, numRuns: 12 });
   });
 
+  test('what protobuf gives for an unset field is not written', async () => {
+    const db = await warehouse(
+      engine,
+      'CREATE TABLE t (id integer PRIMARY KEY, a text, b text, c text)',
+      "INSERT INTO t VALUES (1, 'a', 'b', 'c')",
+    );
+    const fields = ['id', 'a', 'b', 'c'];
+    const update = { unchanged: [], origins: fields.map((name) => ({ name, from: 'reply' })), emptyIsUnset: true };
+    await db.load(into('t', fields, [[1, '', { json: '[]' }, 'new']], { key: ['id'], update }), own);
+    expect(await db.rows('SELECT * FROM t')).toEqual(['1 a b new']);
+  });
+
   test("an insert does not join an update's batch of the same name", async () => {
     const db = await warehouse(engine, 'CREATE TABLE t (id integer PRIMARY KEY, n integer, ebatch bigint)');
     await db.load(into('t', ['id', 'n'], [[1, 1]], { key: ['id'], onConflict: 'UPDATE' }), own);

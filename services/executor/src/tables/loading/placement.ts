@@ -142,7 +142,12 @@ export class Placement {
       const ifBlank = load.blanks === 'AS_NULL' ? null : isEmpty ? '' : BLANK;
       Object.assign(assignment, {
         emptyIsNull: true,
-        update: { ifBlank, emptyIsBlank: emptyIsBlank(source), echoes: source.echoes },
+        update: {
+          ifBlank,
+          emptyIsBlank: emptyIsBlank(source),
+          emptyListIsBlank: source.from === 'reply' && settings.emptyIsUnset,
+          echoes: source.echoes,
+        },
       });
     }
     if (this.assignments.length === 0 && (!settings.openEnded || this.leftOut.length > 0)) {

@@ -11,6 +11,8 @@ export interface UpdateRule {
   ifBlank: Value;
   /** Whether empty text is a blank in a text column too. */
   emptyIsBlank: boolean;
+  /** Whether an empty list or map is a blank. */
+  emptyListIsBlank?: boolean;
   /** The place of the input's cell that a reply's value may only echo. */
   echoes?: number | undefined;
   /** Whether a time is as a database spelled it, and is to be compared just so. */
@@ -19,13 +21,14 @@ export interface UpdateRule {
 
 /** Only a null gives NULL. */
 export function updateReader(
-  { ifBlank, emptyIsBlank, echoes, keepsTimes }: UpdateRule,
+  { ifBlank, emptyIsBlank, emptyListIsBlank, echoes, keepsTimes }: UpdateRule,
   kind: ColumnKind,
   convert: Converter,
 ): (cell: Cell, cells: Cell[]) => Value {
   const asItIs = keepsTimes && (kind === 'date' || kind === 'timestamp' || kind === 'instant');
   return (cell, cells) => {
     if (cell === undefined || (emptyIsBlank && cell === '')) return ifBlank;
+    if (emptyListIsBlank && typeof cell === 'object' && (cell?.json === '[]' || cell?.json === '{}')) return ifBlank;
     if (echoes !== undefined && isEcho(cell, cells[echoes], kind, convert)) return BLANK;
     if (cell === null) return null;
     return asItIs && /^\d{4}/.test(cellText(cell)) ? cellText(cell) : (convert(cell) ?? ifBlank);
