@@ -38,6 +38,8 @@ function checkKept(given: unknown, kept: unknown, path: string): void {
     throw invalid(`${path} must be an object such as ${JSON.stringify(kept)}.`);
   }
   if (typeof given !== 'object' || typeof kept !== 'object' || kept === null) return;
+  // As in a job file, this one null has a meaning: it turns batches off.
+  if ('eddFile' in given && given.eddFile === null && 'eddFile' in kept) kept.eddFile = '';
   for (const [key, value] of Object.entries(given)) {
     const here = path ? `${path}.${key}` : key;
     if (value !== undefined && !(key in kept)) {

@@ -28,14 +28,28 @@ Exit codes:
 
 const OUTCOME_UNKNOWN = [Status.UNAVAILABLE, Status.RESOURCE_EXHAUSTED, Status.INTERNAL, Status.UNKNOWN];
 
+/** How a program puts its errors. */
+export interface Program {
+  name: string;
+  howToLogIn: string;
+  howToConnect?: string;
+  reword?: (message: string) => string;
+}
+
+const ROWCALL: Program = { name: 'rowcall', howToLogIn: 'Set ROWCALL_TOKEN, or ROWCALL_USER and ROWCALL_PASSWORD.' };
+
 /** Tells the user what went wrong, and returns the exit code. Only a bug gets a stack trace. */
-export function reportError(error: unknown, json: boolean, program = 'rowcall'): number {
+export function reportError(error: unknown, json: boolean, program = ROWCALL): number {
   const deliberate = error instanceof Refusal || error instanceof BatchProcessorError;
   const aborted = error instanceof Error && error.name === 'AbortError';
   const message = aborted ? 'Stopped before any call.' : messageOf(error);
-  say(deliberate || aborted || !(error instanceof Error) ? `${program}: ${message}` : String(error.stack));
+  say(
+    deliberate || aborted || !(error instanceof Error)
+      ? `${program.name}: ${program.reword?.(message) ?? message}`
+      : String(error.stack),
+  );
 
-  if (error instanceof BatchProcessorError) say(...connectionAdvice(error));
+  if (error instanceof BatchProcessorError) say(...connectionAdvice(error, program));
 
   const invalid = deliberate && !OUTCOME_UNKNOWN.includes(error.code);
   const result = aborted ? 'STOPPED' : 'UNKNOWN';
@@ -43,14 +57,12 @@ export function reportError(error: unknown, json: boolean, program = 'rowcall'):
   return invalid ? EXIT_INVALID : EXIT_CODES[result];
 }
 
-function connectionAdvice(error: BatchProcessorError): string[] {
+function connectionAdvice(error: BatchProcessorError, { howToLogIn, howToConnect }: Program): string[] {
   const { code } = error;
-  if (code === Status.UNAUTHENTICATED) return ['Set ROWCALL_TOKEN, or ROWCALL_USER and ROWCALL_PASSWORD.'];
+  if (code === Status.UNAUTHENTICATED) return [howToLogIn];
   if (code === Status.UNIMPLEMENTED)
     return ['That server runs only some services. Use one with the scheduler and the executor.'];
-  const refusedByPeer =
-    error instanceof UnreachableError && !['ECONNREFUSED', 'ENOTFOUND', 'ENOENT'].includes(error.reason);
-  return refusedByPeer
-    ? ['ROWCALL_TLS=1 turns TLS on, and ROWCALL_TLS_CA=FILE names private roots. Both must match the server.']
-    : [];
+  if (!(error instanceof UnreachableError)) return [];
+  if (['ECONNREFUSED', 'ENOTFOUND', 'ENOENT'].includes(error.reason)) return howToConnect ? [howToConnect] : [];
+  return ['ROWCALL_TLS=1 turns TLS on, and ROWCALL_TLS_CA=FILE names private roots. Both must match the server.'];
 }

@@ -24,8 +24,8 @@ export class DefinitionController implements contract.DefinitionServiceImplement
   ) {}
 
   async applyDefinition({ definition = {} }: contract.ApplyDefinitionRequest) {
-    const name = await this.definitions.apply(definition);
-    return { name, ...(await this.listTriggers({ trigger: name })) };
+    const { name, warnings } = await this.definitions.apply(definition);
+    return { name, warnings, ...(await this.listTriggers({ trigger: name })) };
   }
 
   async getDefinition({ name }: contract.GetDefinitionRequest, { caller }: Authenticated) {

@@ -35,7 +35,19 @@ onBothStores((newStore) => {
     await expect(client.definitions.fire('b')).rejects.toMatchObject({ code: Status.NOT_FOUND });
   });
 
+  test('apply says when a watched folder does not exist', async () => {
+    work.write('later.json', { name: 'later', triggers: [{ folder: { path: 'later' } }] });
+    const apply = () => work.rowcall('apply', 'later.json', '--server', client.address);
+    expect(await apply()).toMatchObject({ code: 0, stderr: expect.stringMatching(/Warning: .*later: no such file/) });
+    work.write('later/.keep', '');
+    expect((await apply()).stderr).not.toContain('Warning');
+    await client.definitions.delete('later');
+  });
+
   test.each([
+    [{ input, output: { file: '{runId}-{scheduledTime:YYYY-MM-DD}.csv' }, triggers: [yearly] }, 'YYYY is no part'],
+    [{ input, http: { url: 'http://localhost/{scheduledTime:d}' }, triggers: [yearly] }, 'is not a pattern'],
+    [{ input: { ...input, dateFormat: 'DD/MM/YYYY' }, triggers: [yearly] }, 'input.dateFormat'],
     [{ input, output: { file: 'out.csv' }, triggers: [yearly] }, 'Put {runId} in its name'],
     [{ output: { file: '{scheduledTime}.csv' }, triggers: [{ folder: { path: 'in' } }] }, 'would overwrite'],
     [{ output: { file: 'in/{runId}.csv' }, triggers: [{ folder: { path: 'in' } }] }, "pick up the job's own output"],

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { connect } from '#sdk';
 import { holdCalls } from '../../support/hold';
 import { customers, startTarget } from '../../support/target';
+import { until } from '../../support/until';
 import { ROOT, Workspace } from '../../support/workspace';
 
 const ONE_ROW = { text: 'id\n1\n' };
@@ -196,4 +197,38 @@ test('killing the launcher stops its run, and the next launch is a new one', asy
   expect(await launch('/Package=calls.json')).toMatchObject({ code: 0 });
   const { runs } = await client.scheduler.listRuns({ name: 'calls' });
   expect(runs.map(({ state }) => state)).toEqual(['COMPLETED', 'STOPPED']);
+});
+
+test('a launch is cancelled by its correlation id, and goes on by its run id', async () => {
+  const target = await startTarget();
+  const held = holdCalls(target);
+  work.write('files/named.json', { nodes: [{ name: 'a', job: { input: { text: customers(3) }, grpc: target.grpc } }] });
+  const named = ['/Package=named.json', '/runid=night-1', '/CorrelationId=cron-7'];
+  const first = start(named);
+  const { id } = await until('the run has begun', async () => {
+    return (await client.scheduler.listRuns({ correlationId: 'cron-7' })).runs[0];
+  });
+  const mistaken = await work.rowcall('cancel', '--correlation-id', id, '--server', client.address);
+  expect(mistaken.stderr).toContain(`Did you mean "rowcall cancel ${id}"?`);
+  await client.cancel({ correlationId: 'cron-7' });
+  held.release();
+  expect((await first.ended).code).toBe(3);
+  expect(await launch(named)).toMatchObject({ code: 0, stderr: expect.stringContaining(`Continuing run ${id}`) });
+  expect(await launch(named)).toMatchObject({ code: 0, stderr: expect.stringContaining('ALREADY_COMPLETE') });
+  target.stop();
+});
+
+test('a declared variable wins over RunId', async () => {
+  const variables = { RunId: { type: 'STRING', value: '' } };
+  work.write('files/declared.json', { variables, nodes: [{ name: 'a', job: SHOW_VARIABLES }] });
+  await launch('/Package=declared.json', '/RunId=mine');
+  expect(seenByScript()).toEqual({ RunId: 'mine' });
+});
+
+test('a user with an empty password can launch, and a wrong one is told the parameters', async () => {
+  work.write('files/plain.json', { nodes: [{ name: 'a', job: { input: ONE_ROW } }] });
+  const asCron = () => launch('/Package=plain.json', '/UserName=cron');
+  expect(await asCron()).toMatchObject({ code: 2, stderr: expect.stringContaining('Give /UserName and /Password') });
+  await work.rowcall('users', 'add', 'cron', '--role', 'operator', '--empty-password', '--server', client.address);
+  expect((await asCron()).code).toBe(0);
 });

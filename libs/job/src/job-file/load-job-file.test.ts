@@ -22,6 +22,10 @@ async function refusalOf(loading) {
 }
 
 describe('a valid file', () => {
+  test('turns batches off with a null eddFile, as with an empty one', async () => {
+    expect((await load('ebatch: { eddFile: null }')).ebatch.eddFile).toBe('');
+  });
+
   test('gives the job as written, with no defaults', async () => {
     const job = await load(`
 input:

@@ -6,6 +6,8 @@ import { unknownKey } from './unknown-key';
 
 /** Strings that are converted like cells, and so may hold JSON, which is easier to write as YAML than in quotes. */
 const TAKES_JSON = new Set(['field rowcall.v1.Job.parameters', 'field rowcall.v1.Variable.value']);
+/** Any other null is the same as leaving the key out. */
+const OFF_WHEN_NULL = 'field rowcall.v1.Ebatch.edd_file';
 const IS_JSON = 'field rowcall.v1.Script.model';
 
 /** Checks a value against a message's descriptor, and gives it in protobuf's strict JSON mapping. */
@@ -18,6 +20,7 @@ export function messageJson(message: DescMessage, source: SourceValue): JsonObje
   for (const { key, value } of source.entries(expected, (key) => fieldFor(key)?.name ?? key)) {
     const field = fieldFor(key);
     if (!field) throw value.error(unknownKey(key, message, source.path));
+    if (value.kind === 'null' && field.toString() === OFF_WHEN_NULL) json[field.jsonName] = '';
     if (value.kind === 'null') continue;
 
     if (field.oneof) {

@@ -49,6 +49,12 @@ export function assign(workflow: Workflow, { node, assignments }: Pick<Launch, '
   });
 }
 
+/** Whether the package, or a port of the node, has a variable of this name in any letter case. */
+export function declares(workflow: Workflow, node: string, name: string): boolean {
+  const slots = [...slotsIn('', workflow.variables, []), ...portSlots(workflow, node)];
+  return slots.some((slot) => slot.name.toLowerCase() === name.toLowerCase());
+}
+
 function portSlots({ nodes }: Workflow, name: string): Slot[] {
   const index = nodes.findIndex((node) => node.name === name);
   // Why there is no such node is for the scheduler to say, unless a variable depends on it.

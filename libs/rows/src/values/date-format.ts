@@ -21,7 +21,9 @@ export class DateFormat {
   private readonly contradictsIso: boolean;
 
   /** @throws InvalidError if the pattern is neither empty nor usable. */
-  constructor(pattern: string) {
+  constructor(written: string) {
+    // Templates spell AM and PM as tt, and Luxon as a.
+    const pattern = written.replaceAll(/'[^']*'|tt/g, (token) => (token === 'tt' ? 'a' : token));
     const tokens = pattern.replace(/'[^']*'/g, '');
     const order = [...new Set(tokens.match(/[yMd]/g))].join('');
     this.dayFirst = order.endsWith('y') ? order.startsWith('d') : undefined;
@@ -32,8 +34,8 @@ export class DateFormat {
 
     if (order.length < 3 || !KNOWN_TOKENS.test(tokens) || !readsItself(pattern)) {
       throw new InvalidError(
-        `input.dateFormat: "${pattern}" is not a pattern like dd/MM/yyyy or M/d/yy h:mm a. It needs a year (yyyy), ` +
-          `a month (MM) and a day (dd), and may have HH, mm, ss, SSS, a, ZZ and 'quoted text'.`,
+        `input.dateFormat: "${written}" is not a pattern like dd/MM/yyyy or M/d/yy h:mm a. It needs a year (yyyy), ` +
+          `a month (MM) and a day (dd), and may have HH, mm, ss, SSS, a or tt, ZZ and 'quoted text'.`,
       );
     }
     this.parser = DateTime.buildFormatParser(pattern, ANY_MACHINE);

@@ -176,6 +176,7 @@ describe('dates', () => {
     ['dd/MM/yy', '03/04/61', 1961],
     ['ddMMyy', '030460', 2060],
     ['ddMMyy', '030461', 1961],
+    ["d MMM yyyy 'att' h:mm tt", '3 Apr 2025 att 12:00 AM', 2025],
   ])('under %s, %s is 3 April %d', (dateFormat, cell, year) => {
     expect(readers({ dateFormat }).date(cell)).toEqual({ year, month: 4, day: 3 });
   });

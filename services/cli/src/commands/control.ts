@@ -5,6 +5,7 @@ import type { CancelOptions, RowcallClient, Run, Selector } from '#sdk';
 import { durationOf } from '#platform/durations';
 import { readText } from '#platform/files/read-text';
 import { clientCommand, openClient } from '../connecting/open-client';
+import { suggestRun } from '../display/correlation';
 import { printJson } from '../display/json';
 import { outcome } from '../display/summary';
 import { say } from '../display/terminal';
@@ -77,11 +78,9 @@ function selecting<Flags>(
     .option('--name <name>', 'the runs of this job or workflow')
     .action(async (id: string | undefined, flags: Flags & Selector & { json?: boolean }, command: Command) => {
       await using client = await openClient(command, 'look');
-      reportAffected(
-        await act(client, { id, name: flags.name, correlationId: flags.correlationId }, flags),
-        flags.json,
-        id !== undefined,
-      );
+      const runs = await act(client, { id, name: flags.name, correlationId: flags.correlationId }, flags);
+      reportAffected(runs, flags.json, id !== undefined);
+      if (runs.length === 0) await suggestRun(client, flags.correlationId, name);
     });
 }
 

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { Run_State } from '#contracts/run';
 import { ListRunsResponse } from '#contracts/scheduler';
 import { clientCommand, openClient } from '../connecting/open-client';
+import { suggestRun } from '../display/correlation';
 import { aligned, moment, number } from '../display/format';
 import { printJson } from '../display/json';
 import { paged, printPage, type PageFlags } from '../paging';
@@ -27,6 +28,7 @@ export function runsCommand(): Command {
 async function listRuns({ limit, page, json, ...filter }: RunsFlags, command: Command): Promise<void> {
   await using client = await openClient(command, 'look');
   const listed = await client.scheduler.listRuns({ ...filter, pageSize: limit, pageToken: page });
+  if (listed.runs.length === 0) await suggestRun(client, filter.correlationId, 'show');
   if (json) return printJson('ListRunsResponse', ListRunsResponse, listed);
   const lines = listed.runs.map(({ id, name, state, rows, createdAt, runIdentifier }) => {
     const counts = [rows!.total, rows!.succeeded, rows!.rejected].map(number);

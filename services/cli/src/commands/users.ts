@@ -11,6 +11,7 @@ import { group } from '../flags';
 interface UserFlags {
   role?: 'viewer' | 'operator';
   passwordStdin?: boolean;
+  emptyPassword?: boolean;
   json?: boolean;
 }
 
@@ -40,13 +41,24 @@ function subcommand(name: string, description: string, action: Action): Command 
 function withDetails(command: Command): Command {
   return command
     .addOption(new Option('--role <role>').choices(['viewer', 'operator']))
-    .option('--password-stdin', 'read the password from standard input');
+    .option('--password-stdin', 'read the password from standard input')
+    .addOption(
+      new Option(
+        '--empty-password',
+        "let them in with no password, on loopback and as the server's system user",
+      ).conflicts('passwordStdin'),
+    );
 }
 
-async function details({ role, passwordStdin }: UserFlags): Promise<{ role?: User_Role; password?: string }> {
+async function details({
+  role,
+  passwordStdin,
+  emptyPassword,
+}: UserFlags): Promise<{ role?: User_Role; password?: string }> {
   const password = passwordStdin ? (await text(process.stdin)).replace(/\r?\n$/, '') : undefined;
-  if (password === '') throw new InvalidError('The password on standard input is empty.');
-  return { role: role?.toUpperCase() as User_Role | undefined, password };
+  if (password === '')
+    throw new InvalidError('The password on standard input is empty. If that is meant, use --empty-password.');
+  return { role: role?.toUpperCase() as User_Role | undefined, password: emptyPassword ? '' : password };
 }
 
 const list: Action = async (client, _, { json }) => {
@@ -64,7 +76,9 @@ const list: Action = async (client, _, { json }) => {
 
 const add: Action = async (client, name, flags) => {
   await client.createUser({ name, ...(await details(flags)) });
-  say(`Added ${name}.${flags.passwordStdin ? '' : ` Give them a token with "rowcall users token ${name}".`}`);
+  say(
+    `Added ${name}.${flags.passwordStdin || flags.emptyPassword ? '' : ` Give them a token with "rowcall users token ${name}".`}`,
+  );
 };
 
 const update: Action = async (client, name, flags) => {

@@ -2,11 +2,13 @@ import { connect, type ConnectOptions } from '#sdk';
 import { connectOptions } from '../connecting/credentials';
 import { outcome } from '../display/summary';
 import { print, say } from '../display/terminal';
-import { EXIT_CODES, reportError } from '../exit-codes';
+import { EXIT_CODES, reportError, type Program } from '../exit-codes';
 import { Attendant } from '../jobs/attend';
 import { runProgram } from '../program';
 import { saveIfCompleted } from '../workflows/saving';
 import { parseParameters, type Parameters } from './parameters';
+import { loadWithOptions } from './run-options';
+import { inTermsOfParameters } from './wording';
 
 const USAGE = `Usage: BatchLauncher /Package=FILE [parameters]
 
@@ -18,26 +20,39 @@ Write a parameter as /Name=value or -name=value, in any letter case.
   /Teach                run in Training mode
   /Deactivate[=false]   free a node's rows as soon as no other node needs them
   /Save                 write models and variable values to the package, if the run completes
+  /CorrelationId=ID     a label by which this launch can be paused or cancelled
+  /RunId=ID             name the run, so that it goes on if it has failed, and completes only once
   /Address=HOST         default: localhost
   /Port=PORT            default: 4386
   /UserName=NAME        default: service
   /Password=TEXT        default: empty
   /Var=VALUE            set a variable; /.Var is the package's, and /Port1.Var is on a port of the Node
 
-Exit codes: 0 completed, 1 failed, 2 invalid and not run, 3 stopped, 6 outcome unknown or not saved.`;
+Exit codes: 0 completed, 1 failed, 2 invalid and not run, 3 stopped, 4 already running, 5 cannot go on,
+6 outcome unknown or not saved.`;
+
+const LAUNCHER: Program = {
+  name: 'BatchLauncher',
+  howToLogIn: 'Give /UserName and /Password, or set ROWCALL_TOKEN.',
+  howToConnect: 'Check /Address and /Port.',
+  reword: inTermsOfParameters,
+};
 
 async function launchPackage(args: string[]): Promise<void> {
   if (args.some((arg) => /^(\/|--?)(\?|help)$/i.test(arg))) return print(USAGE);
   const parameters = parseParameters(args);
-  const { launch, teach, deactivate } = parameters;
+  const { teach, deactivate } = parameters;
   const { signal, onProgress } = new Attendant();
 
   await using client = connect(parameters.server, credentials(parameters));
-  const { workflow } = await client.packages.loadPackage({ launch }, { signal });
-  const run = await client.run(workflow!, { node: launch.node, teach, deactivate, signal, onProgress });
-  say(...outcome(run));
+  const { launch, workflow, options } = await loadWithOptions(
+    parameters.launch,
+    async (launch) => (await client.packages.loadPackage({ launch }, { signal })).workflow!,
+  );
+  const run = await client.run(workflow, { ...options, node: launch.node, teach, deactivate, signal, onProgress });
+  say(...outcome(run).map(inTermsOfParameters));
   process.exitCode = EXIT_CODES[run.result];
-  if (parameters.save)
+  if (parameters.save && run.result !== 'ALREADY_COMPLETE')
     await saveIfCompleted(run, async () => (await client.packages.savePackage({ launch, run })).files);
 }
 
@@ -55,5 +70,5 @@ function credentials({ user, password }: Parameters): ConnectOptions {
 
 runProgram(
   () => launchPackage(process.argv.slice(2)),
-  (error) => reportError(error, false, 'BatchLauncher'),
+  (error) => reportError(error, false, LAUNCHER),
 );

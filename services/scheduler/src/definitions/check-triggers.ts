@@ -1,12 +1,16 @@
+import { Status } from 'nice-grpc';
 import type { FolderServiceClient } from '#contracts/folder';
 import type { FolderTrigger, Trigger } from '#contracts/trigger';
-import { InvalidError } from '#platform/errors';
+import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { databaseOf, sqlitePath } from '#job/jobs/databases';
 import { expandTemplate, variableValues } from '#job/templates/template';
 import { Schedule } from '../triggers/schedule';
 import { timingOf } from '../triggers/sightings';
 import { firingVariables } from '../triggers/variables';
 import type { Contents } from './contents';
+
+/** A pattern that matches no file's name. */
+const NO_FILE = '.';
 
 /** The triggers with their folders' real paths. @throws InvalidError for one that could not work as meant. */
 export async function checkTriggers(contents: Contents, folders: FolderServiceClient, now: number): Promise<Trigger[]> {
@@ -31,6 +35,20 @@ export async function checkTriggers(contents: Contents, folders: FolderServiceCl
     }
   }
   return checked;
+}
+
+/** A folder may be made or mounted later, so one that cannot be read is no reason to refuse its trigger. */
+export async function folderWarnings(triggers: Trigger[], folders: FolderServiceClient): Promise<string[]> {
+  const warnings: string[] = [];
+  for (const path of triggers.flatMap(({ folder }) => folder?.path ?? [])) {
+    try {
+      await folders.listFolder({ path, pattern: NO_FILE });
+    } catch (error) {
+      if (!hasStatus(error, Status.INVALID_ARGUMENT)) throw error;
+      warnings.push(`${messageOf(error)} Its trigger takes no files until that folder is there.`);
+    }
+  }
+  return warnings;
 }
 
 async function locate(

@@ -6,7 +6,7 @@ import { Peers } from '#platform/grpc/peers';
 import { Metrics } from '#platform/metrics';
 import { Store } from '#platform/store/store';
 import { forgetTriggers, replaceTriggers } from '../triggers/replace-triggers';
-import { checkTriggers } from './check-triggers';
+import { checkTriggers, folderWarnings } from './check-triggers';
 import { contentsOf, type Contents } from './contents';
 import { pageOf, type Page, type PageRequest } from '../paging';
 import { DefinitionRecord } from '../definition-record';
@@ -31,17 +31,18 @@ export class Definitions {
   }
 
   /** Returns its name. */
-  async apply(definition: Definition): Promise<string> {
+  async apply(definition: Definition): Promise<{ name: string; warnings: string[] }> {
     const contents = contentsOf(definition);
     const { name } = contents;
     if (!NAME.test(name)) throw new InvalidError('A definition needs a name of up to 200 characters, with no slash.');
     const triggers = await checkTriggers(contents, this.peers.folders, this.store.now());
     await validateJobs(contents, triggers, this.peers.executor, this.store.now());
+    const warnings = await folderWarnings(triggers, this.peers.folders);
     await this.store.write(async (db) => {
       await db.upsert(DefinitionRecord, { name, definition }, ['name']);
       await replaceTriggers(db, name, triggers, this.store.now());
     });
-    return name;
+    return { name, warnings };
   }
 
   async get(name: string): Promise<Contents> {

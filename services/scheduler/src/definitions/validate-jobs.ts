@@ -1,6 +1,7 @@
 import type { ExecutorServiceClient } from '#contracts/executor';
 import type { Trigger } from '#contracts/trigger';
 import { firingVariables } from '../triggers/variables';
+import { checkPatterns } from './check-patterns';
 import type { Contents } from './contents';
 
 /** Checks the jobs as each trigger would run them, so that a mistake shows now and not at the first firing. */
@@ -11,7 +12,7 @@ export async function validateJobs(
   now: number,
 ): Promise<void> {
   // Such a workflow gets its variables from the rows that invoke it.
-  if (masked.workflow && triggers.length === 0) return;
+  const isInvoked = masked.workflow && triggers.length === 0;
   const ofTriggers = triggers.map(({ folder }) => {
     return firingVariables(
       { scheduledAt: now, lastSuccessAt: null, path: `${folder?.path}/example.csv` },
@@ -19,6 +20,10 @@ export async function validateJobs(
     );
   });
   for (const more of triggers.length > 0 ? ofTriggers : [{}]) {
-    for (const job of jobs) await executor.validate({ job: { ...job, variables: { ...job.variables, ...more } } });
+    for (const stored of jobs) {
+      const job = { ...stored, variables: { ...stored.variables, ...more } };
+      checkPatterns(job);
+      if (!isInvoked) await executor.validate({ job });
+    }
   }
 }

@@ -201,6 +201,8 @@ export interface ApplyDefinitionRequest {
 export interface ApplyDefinitionResponse {
   name: string;
   triggers: TriggerStatus[];
+  /** What may keep a trigger from firing, such as a folder that does not exist. */
+  warnings: string[];
 }
 
 export interface GetDefinitionRequest {
@@ -811,7 +813,7 @@ export const ApplyDefinitionRequest: MessageFns<ApplyDefinitionRequest> = {
 };
 
 function createBaseApplyDefinitionResponse(): ApplyDefinitionResponse {
-  return { name: "", triggers: [] };
+  return { name: "", triggers: [], warnings: [] };
 }
 
 export const ApplyDefinitionResponse: MessageFns<ApplyDefinitionResponse> = {
@@ -821,6 +823,9 @@ export const ApplyDefinitionResponse: MessageFns<ApplyDefinitionResponse> = {
     }
     for (const v of message.triggers) {
       TriggerStatus.encode(v!, writer.uint32(18).fork()).join();
+    }
+    for (const v of message.warnings) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -854,6 +859,14 @@ export const ApplyDefinitionResponse: MessageFns<ApplyDefinitionResponse> = {
             message.triggers.push(TriggerStatus.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.warnings.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -873,6 +886,7 @@ export const ApplyDefinitionResponse: MessageFns<ApplyDefinitionResponse> = {
     const message = createBaseApplyDefinitionResponse();
     message.name = object.name ?? "";
     message.triggers = object.triggers?.map((e) => TriggerStatus.fromPartial(e)) || [];
+    message.warnings = object.warnings?.map((e) => e) || [];
     return message;
   },
 };

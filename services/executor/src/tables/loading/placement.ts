@@ -185,7 +185,11 @@ export class Placement {
   private assign(source: Filler, all: Filler[]): Assignment | undefined {
     const column = source.setting ? this.columnNamed(source.column, source.setting) : this.find(source.column);
     const name = source.setting ?? `"${source.column}"`;
-    const wayOut = source.setting ? 'Remove that setting.' : `Leave it out with ${this.destination.where}.fields.`;
+    // Only a job with no processor has its mapping for the table.
+    const blank = this.destination.mapping ? `mapping: {${name}: ''} or ` : '';
+    const wayOut = source.setting
+      ? 'Remove that setting.'
+      : `Leave it out with ${blank}${this.destination.where}.fields.`;
     if (!column) {
       if (all.some(({ setting, uses }) => setting && uses.includes(source.field!.index))) return undefined;
       const guess = this.columns.all.find((it) => isNearMiss(it.name, source.column))?.name ?? 'COLUMN';
