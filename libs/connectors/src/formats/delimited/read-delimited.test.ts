@@ -116,6 +116,7 @@ describe('quoting', () => {
     ['after a quoted value', 'id,a,b\n1,x,y\n2,"x,x","y\n\n3,x,y"\n'],
     ['among words', 'name,city\nAnn,Oslo\n"Bo,Rome\nCy",Bern\n'],
     ['around a ragged row', `id,a\n1,x\n2,"x\n${'3,x\n'.repeat(5)}4,x,x\n5,x"\n`],
+    ['in a single column of names', 'name\nAnn Lee\n"Bo\nCy Young\nDi Ross"\nEd\n'],
     ['in a single column', 'email\na@example.com\n"b@example.com\nc@example.com"\n'],
   ])('two stray quotes %s swallow no rows', async (_, content) => {
     expect(await refusal(content)).toMatch(/line 3: .*looks like a whole row.*input\.quote/);
@@ -125,6 +126,10 @@ describe('quoting', () => {
     ['id,text\n1,"Hello\nworld,again"\n', 'Hello\nworld,again'],
     ['name,address\nAnn,"12 Main St\nSpringfield, IL"\n', '12 Main St\nSpringfield, IL'],
     ['id,csv\n"1","a\n2,b"\n', 'a\n2,b'],
+    [
+      'prompt\n"Dear all,\nthis is a longer line of text\nThanks"\n',
+      'Dear all,\nthis is a longer line of text\nThanks',
+    ],
     ['prompt\n"two\nlines"\n', 'two\nlines'],
   ])('%j has a value of several lines', async (content, value) => {
     expect((await read(content)).rows.map((cells) => cells.at(-1))).toEqual([value]);

@@ -2,6 +2,8 @@ import { isValue } from '../grid/likeness';
 import type { Dialect } from './dialect';
 
 const LINE_END = /\r\n|\r|\n/;
+/** A name, an address or an id, as opposed to a line of prose. */
+const FEW_WORDS = /^(\S+\s+){0,2}\S*[^\s.,:;!?]$/;
 
 /**
  * Whether a record that spans lines could just as well be several rows of `width` values, with a stray quote in the
@@ -13,7 +15,10 @@ export function couldBeRows(cells: string[], width: number, dialect: Pick<Dialec
   const [first, ...others] = lines.filter((values) => values.length === width);
   if (!first || others.length === 0 || (others.length + 1) * 4 <= lines.length * 3) return false;
   // In a single column any line is as wide as a row, so only its content can speak.
-  if (width === 1) return others.every(([text]) => isValue(text!.trim()));
+  if (width === 1) {
+    const texts = others.map(([text]) => text!.trim());
+    return texts.every(isValue) || (texts.length > 1 && texts.every((text) => FEW_WORDS.test(text)));
+  }
 
   const places = [...first.keys()].filter((place) => isValue(first[place]!.trim()));
   if (places.length > 0) return others.some((values) => places.some((place) => isValue(values[place]!.trim())));
