@@ -3,7 +3,8 @@ module.exports = {
   modulePathIgnorePatterns: ['<rootDir>/dist', '<rootDir>/sdk/dist'],
   moduleNameMapper: {
     '^#sdk$': '<rootDir>/sdk/src/index.ts',
-    '^rowcall/testing$': '<rootDir>/services/cli/src/testing.ts',
+    // They start a thread, which can load only compiled code.
+    '^rowcall/(testing|embedded)$': '<rootDir>/dist/services/cli/src/$1.js',
     '^#contracts/(.*)$': '<rootDir>/sdk/src/generated/rowcall/v1/$1.ts',
     '^(\\.{1,2}/.*)\\.js$': '$1',
     '^#health$': '<rootDir>/sdk/src/generated/grpc/health/v1/health.ts',

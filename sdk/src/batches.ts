@@ -6,7 +6,7 @@ export type BatchFilter = Partial<Pick<ListBatchesRequest, 'ebatch' | 'eddFile' 
 
 /** The batches that jobs have loaded. A `database` is written as in a job, and is reached by the server. */
 export class Batches {
-  constructor(private readonly connection: Connection) {}
+  constructor(/** @internal */ private readonly connection: Connection) {}
 
   /** Newest first, and by default up to 100. */
   async list(database: string, filter: BatchFilter = {}): Promise<Batch[]> {

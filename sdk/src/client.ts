@@ -17,12 +17,17 @@ import {
 import type { UserServiceClient } from './generated/rowcall/v1/user';
 import type { ScriptServiceClient } from './generated/rowcall/v1/script';
 import { toJob, toWorkflow, type JobSpec, type WorkflowSpec } from './job-spec';
+import type { Loan } from './embedding';
+import type { Handler, InputRow, OutputRow } from './handler';
 import { checkOptions } from './options';
 import type { Run } from './run';
 import { RunHandle, type WaitOptions } from './run-handle';
+import type { Row } from './run-results';
 import { upload, type InputSource, type UploadOptions } from './upload';
 
-export interface StartOptions extends Partial<Submission> {
+export interface StartOptions<In = InputRow, Out = unknown> extends Partial<Submission> {
+  /** The function to call for each row. Only a client from `openRowcall` can take one. */
+  handler?: Handler<In, Out>;
   /** Rows from this process, uploaded and read with the settings in `job.input`. (`job.input.file` is the server's.) */
   input?: InputSource;
   /** See `upload`. */
@@ -33,7 +38,7 @@ export interface StartOptions extends Partial<Submission> {
   signal?: AbortSignal;
 }
 
-export type RunOptions = StartOptions & WaitOptions;
+export type RunOptions<In = InputRow, Out = unknown> = StartOptions<In, Out> & WaitOptions;
 
 export interface ListOptions extends Partial<
   Pick<ListRunsRequest, 'name' | 'state' | 'correlationId' | 'parent' | 'pageSize'>
@@ -41,7 +46,7 @@ export interface ListOptions extends Partial<
   signal?: AbortSignal;
 }
 
-const INPUT_OPTIONS = ['input', 'inputName', 'signal'];
+const INPUT_OPTIONS = ['handler', 'input', 'inputName', 'signal'];
 const START_OPTIONS = [...INPUT_OPTIONS, 'objectToRestart', ...Object.keys(Submission.create())];
 
 /** Connects lazily. The default address is that of a plain `rowcall serve`. */
@@ -50,6 +55,7 @@ export function connect(address = '127.0.0.1:4386', options: ConnectOptions = {}
 }
 
 export class RowcallClient {
+  /** @internal */
   private readonly connection: Connection;
 
   constructor(
@@ -101,32 +107,54 @@ export class RowcallClient {
    * @throws BatchProcessorError if the job or its input is invalid. Nothing was called then.
    * @throws AbortError if the signal aborts before there is a run.
    */
-  async run(job: JobSpec | WorkflowSpec, options: RunOptions = {}): Promise<Run> {
+  async run<In = InputRow, Out = unknown>(
+    job: JobSpec | WorkflowSpec,
+    options: RunOptions<In, Out> = {},
+  ): Promise<Run<OutputRow<In, Out>>> {
     checkOptions(options, [...START_OPTIONS, 'onProgress']);
-    return (await this.submit(job, options, true)).attend(options);
+    const loan = this.lend(options);
+    try {
+      return (await (await this.submit(job, options, true, loan)).attend(options)) as Run<OutputRow<In, Out>>;
+    } finally {
+      loan?.end();
+    }
   }
 
   /**
    * Starts a run that goes on by itself.
    * @throws BatchProcessorError if the job or its input is invalid.
    */
-  async start(job: JobSpec | WorkflowSpec, options: StartOptions = {}): Promise<RunHandle> {
+  async start<In = InputRow, Out = unknown>(
+    job: JobSpec | WorkflowSpec,
+    options: StartOptions<In, Out> = {},
+  ): Promise<RunHandle> {
     checkOptions(options, START_OPTIONS);
-    return this.submit(job, options, false);
+    const loan = this.lend(options);
+    const handle = this.submit(job, options, false, loan);
+    // Services inside a program stop with it, so the run's lease is held to show others that the program is alive.
+    if (this.connection.embedded)
+      void handle
+        .then((it) => it.attend({}))
+        .catch(() => {})
+        .finally(() => loan?.end());
+    return handle;
   }
 
-  /** A handle for a run that was started anywhere, at any time. */
-  handle(id: string): RunHandle {
-    return new RunHandle(this.connection, id);
+  /** A handle for a run that was started anywhere, at any time. Given what `run` returned, its rows are typed. */
+  handle<Output = Row>(run: string | Run<Output>): RunHandle {
+    return new RunHandle(this.connection, typeof run === 'string' ? run : run.id);
   }
 
   /** Checks a job against its input and its service. @throws BatchProcessorError with what is wrong. */
-  async check(
+  async check<In = InputRow>(
     spec: JobSpec,
-    options: Pick<StartOptions, 'input' | 'inputName' | 'signal'> = {},
+    options: Pick<StartOptions<In>, 'handler' | 'input' | 'inputName' | 'signal'> = {},
   ): Promise<CheckJobResponse> {
     checkOptions(options, INPUT_OPTIONS);
-    const job = await this.withInput(spec, options);
+    // A check calls nothing, so the closure need only be named.
+    const loan = this.lend(options);
+    loan?.end();
+    const job = await this.withInput(spec, options, loan);
     return this.connection.call(() => this.scheduler.checkJob({ job }, { signal: options.signal }), options.signal);
   }
 
@@ -157,18 +185,30 @@ export class RowcallClient {
   }
 
   async close(): Promise<void> {
-    this.connection.close();
+    await this.connection.close();
   }
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.close();
   }
 
-  private async submit(spec: JobSpec | WorkflowSpec, options: StartOptions, attached: boolean): Promise<RunHandle> {
+  /** @internal */
+  private lend({ handler }: StartOptions<never>): Loan | undefined {
+    return handler === undefined ? undefined : this.connection.lend(handler);
+  }
+
+  /** @internal */
+  private async submit(
+    spec: JobSpec | WorkflowSpec,
+    options: StartOptions<never>,
+    attached: boolean,
+    loan?: Loan,
+  ): Promise<RunHandle> {
     const { signal, input, objectToRestart } = options;
     if ('nodes' in spec && input !== undefined)
       throw invalid('A workflow takes no input. Upload it, and give a node its id as input.dataset.');
-    const work = 'nodes' in spec ? { workflow: toWorkflow(spec) } : { job: await this.withInput(spec, options) };
+    if ('nodes' in spec && loan) throw invalid("A workflow takes no closure. Give its nodes' jobs handler.file.");
+    const work = 'nodes' in spec ? { workflow: toWorkflow(spec) } : { job: await this.withInput(spec, options, loan) };
     // With a request id, a submission whose answer was lost can be sent again.
     const request = { ...work, attached, options: { ...options, requestId: options.requestId || randomUUID() } };
     if (objectToRestart) {
@@ -178,11 +218,13 @@ export class RowcallClient {
       if (message) return new RunHandle(this.connection, earlier.id, { ...earlier, result: 'RESTART_FAILED', message });
     }
     const run = (await this.connection.call(() => this.scheduler.startRun(request, { signal }), signal)).run as Run;
+    loan?.rememberFor(run.id);
     return new RunHandle(this.connection, run.id, run);
   }
 
-  private async withInput(spec: JobSpec, { input, inputName, signal }: StartOptions): Promise<Job> {
-    const job = toJob(spec);
+  /** @internal */
+  private async withInput(spec: JobSpec, { input, inputName, signal }: StartOptions<never>, loan?: Loan): Promise<Job> {
+    const job = toJob(loan ? { ...spec, handler: { closure: loan.name } } : spec);
     if (input === undefined) return job;
     const { id } = await this.upload(input, { name: inputName, settings: job.input, signal });
     return {

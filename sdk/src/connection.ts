@@ -17,6 +17,8 @@ import { PackageServiceDefinition, type PackageServiceClient } from './generated
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
 import { ScriptServiceDefinition, type ScriptServiceClient } from './generated/rowcall/v1/script';
 import { UserServiceDefinition, type UserServiceClient } from './generated/rowcall/v1/user';
+import { Embedded, type Embedding, type Loan, needsEmbedding } from './embedding';
+import type { Handler } from './handler';
 import { checkOptions } from './options';
 
 export interface ConnectOptions {
@@ -34,6 +36,8 @@ export interface ConnectOptions {
   reconnectTimeout?: number;
   /** A channel to use in place of a new one, so that several callers can share it. Closing leaves it open. */
   channel?: Channel;
+  /** Set by `openRowcall`. */
+  embedding?: Embedding;
 }
 
 /** Addresses that are never reached through a proxy, to which they would mean its own machine. */
@@ -55,6 +59,7 @@ export class Connection {
   readonly packages: PackageServiceClient;
   readonly scripts: ScriptServiceClient;
   readonly users: UserServiceClient;
+  readonly embedded: Embedded | undefined;
   private readonly channel: Channel;
   private readonly ownsChannel: boolean;
   private readonly factory: ClientFactory;
@@ -64,7 +69,9 @@ export class Connection {
     address: string,
     private readonly options: ConnectOptions,
   ) {
-    checkOptions(options, OPTIONS);
+    const { embedding, ...given } = options;
+    checkOptions(embedding ? given : options, OPTIONS);
+    this.embedded = embedding && new Embedded(embedding);
     if (options.tls) checkOptions(options.tls, ['ca']);
     const { token, user, password = '', tls, metadata, channel } = options;
     const roots = tls?.ca === undefined ? null : Buffer.from(tls.ca);
@@ -146,8 +153,17 @@ export class Connection {
     }
   }
 
-  close(): void {
-    if (this.ownsChannel) this.channel.close();
+  /** @throws BatchProcessorError unless the services are in this process. */
+  lend(handler: Handler<never>, name?: string): Loan {
+    if (!this.embedded) throw needsEmbedding();
+    return this.embedded.lend(handler, name);
+  }
+
+  async close(): Promise<void> {
+    const disconnect = (): void => {
+      if (this.ownsChannel) this.channel.close();
+    };
+    return this.embedded ? this.embedded.close(disconnect) : disconnect();
   }
 
   private outage(signal?: AbortSignal): { waitOut(error: unknown): Promise<void> } {

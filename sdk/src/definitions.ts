@@ -17,7 +17,7 @@ import { checkOptions } from './options';
  * triggers. Every method throws BatchProcessorError with NOT_FOUND for a name that is unknown.
  */
 export class Definitions {
-  constructor(private readonly connection: Connection) {}
+  constructor(/** @internal */ private readonly connection: Connection) {}
 
   /** The generated client, for whatever this class does not wrap. */
   get service(): DefinitionServiceClient {

@@ -1,6 +1,8 @@
 export { connect, RowcallClient, type ListOptions, type RunOptions, type StartOptions } from './client';
 export type { Batches, BatchFilter } from './batches';
 export type { ConnectOptions } from './connection';
+export type { Embedding } from './embedding';
+export type { Context, Handler, JobContext } from './handler';
 export type { Definitions } from './definitions';
 export { BatchProcessorError, UnreachableError } from './errors';
 export { RunHandle, type RedriveOptions, type WaitOptions } from './run-handle';

@@ -34,9 +34,10 @@ export interface Part {
 }
 
 /** The side of a `RunHandle` that reads what its run has produced. */
-export class RunResults {
+export class RunResults<Output = Row> {
   /** @internal */
   constructor(
+    /** @internal */
     protected readonly connection: Connection,
     readonly id: string,
   ) {}
@@ -50,7 +51,7 @@ export class RunResults {
   }
 
   /** The output in input order. @throws BatchProcessorError FAILED_PRECONDITION unless the run has completed. */
-  rows<T = Row>(options: ReadOptions = {}): AsyncGenerator<T> {
+  rows<T = Output>(options: ReadOptions = {}): AsyncGenerator<T> {
     return this.read('outputDataset', options);
   }
 
@@ -85,6 +86,7 @@ export class RunResults {
     }
   }
 
+  /** @internal */
   private async *read<T>(which: 'outputDataset' | 'rejectsDataset', options: ReadOptions): AsyncGenerator<T> {
     const dataset = await this.dataset(which, options);
     if (!dataset) return;
@@ -93,6 +95,7 @@ export class RunResults {
     }
   }
 
+  /** @internal */
   private async *bytes(
     dataset: string,
     fileName: string,
@@ -106,6 +109,7 @@ export class RunResults {
     }
   }
 
+  /** @internal */
   private async dataset(which: 'outputDataset' | 'rejectsDataset', options: ReadOptions): Promise<string> {
     checkOptions(options, ['partial', 'route', 'signal']);
     const { partial, route, signal } = options;

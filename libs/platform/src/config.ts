@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import type { MessagePort } from 'node:worker_threads';
 
 export const SERVICES = ['scheduler', 'executor', 'batch-processor'] as const;
 export type ServiceName = (typeof SERVICES)[number];
@@ -25,6 +26,8 @@ export abstract class Config {
   abstract readonly allowHandlers?: boolean;
   /** The S3 buckets, each perhaps with a folder, that jobs' paths may not leave. With none, a server uses no S3. */
   abstract readonly buckets?: readonly string[];
+  /** Set inside another program. It leads to the thread that holds the closures which its jobs call. */
+  abstract readonly closures?: MessagePort;
   /** Where the other services are. Default: in this process. */
   abstract readonly scheduler?: string;
   abstract readonly executor?: string;

@@ -11,7 +11,8 @@ export class HandlerKind extends Kind {
 
   override withDefaults(): Job {
     const { batch } = this.job;
-    if (!this.handler.file) throw new InvalidError('Give handler.file, the module whose default export is called.');
+    if (!this.handler.file && !this.handler.closure)
+      throw new InvalidError('Give handler.file, the module whose default export is called.');
     if (batch?.field || batch?.results !== undefined) {
       throw new InvalidError('A handler takes and returns plain arrays, so leave out batch.field and batch.results.');
     }

@@ -18,7 +18,7 @@ async function serve(_: unknown, command: Command): Promise<void> {
   const config = serverConfig(command);
   const stop = new AbortController();
   const stopped = once(stop.signal, 'abort');
-  // A parent that holds an IPC channel, as `rowcall/testing` does, takes the server with it when it dies.
+  // A parent that holds an IPC channel takes the server with it when it dies.
   for (const event of ['SIGINT', 'SIGTERM', 'disconnect']) process.once(event, () => stop.abort());
   giveUpOnFrozenDatabase(command, stop.signal);
   await awaitDatabase(config, stop.signal);

@@ -6,6 +6,7 @@ import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
 import { Log } from '#platform/log';
 import type { PartitionWorker } from '../../targets/processor';
+import { ClosureHost } from './closures/closure-host';
 import type { HandlerHost } from './host';
 import { HandlerProcess } from './isolation/handler-process';
 import { locateHandler } from './trust';
@@ -62,6 +63,12 @@ export class Handlers implements OnApplicationShutdown {
   }
 
   private openHost({ handler, timeout }: Job): HandlerHost {
+    if (handler!.closure) {
+      if (this.config.closures) return new ClosureHost(this.config.closures);
+      throw new InvalidError(
+        "This job's handler is a function of the program that started it, so only that program can run it.",
+      );
+    }
     const file = locateHandler(handler!.file, this.config);
     return new HandlerProcess({ file, timeoutMs: millis(timeout) }, this.config.files);
   }
