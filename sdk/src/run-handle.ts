@@ -85,7 +85,7 @@ export class RunHandle extends RunResults {
     throw new BatchProcessorError(Status.NOT_FOUND, `No node "${name}" of run ${this.id} has started.${known}`);
   }
 
-  /** Calls the rejected rows again and waits. */
+  /** Calls the rejected rows again and waits. If later nodes take this node's rows, the result is the workflow's run. */
   async redrive(options: RedriveOptions = {}): Promise<Run> {
     checkOptions(options, ['corrections', 'encoding', 'asTyped', 'batchSize', 'maxCost', 'signal', 'onProgress']);
     const { corrections, encoding, asTyped, batchSize, maxCost, signal } = options;
@@ -101,7 +101,7 @@ export class RunHandle extends RunResults {
       attached: true,
     };
     const { run } = await this.connection.call(() => this.connection.scheduler.redriveRun(request, { signal }), signal);
-    return new RunHandle(this.connection, this.id, run as Run).attend(options);
+    return new RunHandle(this.connection, run!.id, run as Run).attend(options);
   }
 
   /** @internal Holds an attached run's lease until it ends. */

@@ -51,6 +51,11 @@ export function rowNumber(encoded: EncodedRow): number {
   return number;
 }
 
+/** The same row or result at another place. */
+export function movedTo({ number, line }: Place, encoded: EncodedRow): EncodedRow {
+  return encoded.replace(/^\[\d+,\d+/, `[${number},${line}`);
+}
+
 /** The number of a block's first row. */
 export function firstRowOf(block: Buffer): number {
   return rowNumber(block.toString('latin1', 0, block.indexOf(',') + 1));

@@ -10,6 +10,7 @@ import { toExecution } from './executions/records';
 import { Releaser } from './releaser';
 import { inputOf } from './files/job-files';
 import { Planner } from './planning/planner';
+import { InputRestorer } from './realigning/input-restorer';
 import { Validator } from './planning/validator';
 
 @GrpcService(ExecutorServiceDefinition)
@@ -21,6 +22,7 @@ export class ExecutorController implements contract.ExecutorServiceImplementatio
     private readonly lifecycle: Lifecycle,
     private readonly executions: Executions,
     private readonly releaser: Releaser,
+    private readonly restorer: InputRestorer,
   ) {}
 
   prepare(request: contract.PrepareRequest, { signal }: CallContext) {
@@ -37,6 +39,11 @@ export class ExecutorController implements contract.ExecutorServiceImplementatio
 
   async prepareRedrive(request: contract.PrepareRedriveRequest, { signal }: CallContext) {
     return { plan: await this.planner.prepareRedrive(request, signal) };
+  }
+
+  async restoreInput(request: contract.RestoreInputRequest, { signal }: CallContext) {
+    await this.restorer.restore(request, signal);
+    return {};
   }
 
   async startExecution(request: contract.StartExecutionRequest) {

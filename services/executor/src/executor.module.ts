@@ -24,6 +24,8 @@ import { TableDelivery } from './delivery/table-delivery';
 import { ExecutionFeed } from './executions/execution-feed';
 import { Executions } from './executions/executions';
 import { Lifecycle } from './executions/lifecycle';
+import { InputRestorer } from './realigning/input-restorer';
+import { Realigner } from './realigning/realigner';
 import { Releaser } from './releaser';
 import { ExecutorController } from './executor.controller';
 import { JobFiles } from './files/job-files';
@@ -86,6 +88,8 @@ import { Increments } from './watching/increments';
     Validator,
     Binder,
     EditedInput,
+    Realigner,
+    InputRestorer,
     Corrections,
     Kinds,
     CallWork,

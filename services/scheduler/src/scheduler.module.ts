@@ -9,6 +9,7 @@ import { EagleMl } from './control/eagle-ml';
 import { NotifyTask } from './tries/notify-task';
 import { Retention } from './retention/retention';
 import { Requests } from './tries/requests';
+import { Redriver } from './tries/redriver';
 import { Reruns } from './tries/reruns';
 import { RunTask } from './tries/run-task';
 import { Runs } from './runs/runs';
@@ -36,6 +37,7 @@ import { NodeStarter } from './tries/node-starter';
     Requests,
     Submitter,
     Reruns,
+    Redriver,
     Tracker,
     Watcher,
     Tries,

@@ -107,10 +107,9 @@ onBothStores((newStore) => {
     work.write('files/tuesday.csv', customers(4));
     const edited = expect.stringContaining('in the finished node read, its input has been edited');
     expect(await run()).toMatchObject({ result: 'RESTART_FAILED', message: edited });
-    await expect(client.scheduler.restartRun({ id })).rejects.toMatchObject({ message: edited });
 
     const accepted = await run({ acceptChanges: true });
-    expect(accepted).toMatchObject({ result: 'COMPLETED', rows: { total: 6 }, report: { warnings: [edited] } });
+    expect(accepted).toMatchObject({ id, result: 'COMPLETED', rows: { total: 6 }, report: { warnings: [edited] } });
   });
 
   test('independent branches run side by side', async () => {
@@ -122,14 +121,15 @@ onBothStores((newStore) => {
     expect(await handle.result()).toMatchObject({ result: 'COMPLETED', rows: { total: 9, succeeded: 9 } });
   });
 
-  test('a node can be redriven only until a later one has used its output', async () => {
+  test('a redrive passes its rows to a later node, and that of a last node stands alone', async () => {
     target.before = ({ id }) => (id === 2 ? Promise.reject({ code: Status.INVALID_ARGUMENT }) : undefined);
     const scoring = (name) => copy(name, { from: ['read'] }, { grpc: target.grpc, maxFailures: 1 });
     const { id } = await client.run({
       nodes: [source('read'), scoring('used'), scoring('end'), copy('next', { from: ['used'] })],
     });
     target.before = () => {};
-    await expect((await client.handle(id).node('used')).redrive()).rejects.toThrow('next has used its output');
+    const { nodes } = await (await client.handle(id).node('used')).redrive();
+    expect(nodes.map(({ rows }) => rows.succeeded)).toEqual([3, 3, 2, 3]);
     expect(await (await client.handle(id).node('end')).redrive()).toMatchObject({
       result: 'COMPLETED',
       rows: { succeeded: 3 },

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { Job } from '#sdk';
+import { Job, type RowcallClient, type Run } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { contentOf } from '#connectors/locations/file-content';
 import { fromFolder } from '#job/jobs/data-paths';
@@ -31,7 +31,8 @@ export function redriveCommand(): Command {
   return clientCommand('redrive')
     .summary("call a run's rejected rows again")
     .description(
-      'Calls the rejected rows of a run again, with any that it has not got to, and rewrites its output in input order.',
+      'Calls the rejected rows of a run again, with any that it has not got to, and rewrites its output in input order. ' +
+        "A node's repaired rows go on through the later nodes of its workflow.",
     )
     .argument('<run>', "the run's id, or the start of it")
     .argument('[corrections]', 'its rejects file, with rows corrected')
@@ -73,18 +74,31 @@ async function redrive(
     await checkReplaceable(client, before, isHandedIn ? { ...copies, rejects: undefined } : copies);
   }
   const options = { corrections: file && contentAt(file), encoding, asTyped, batchSize, maxCost, signal, onProgress };
-  const run = await handle.redrive(options).catch(inTermsOfFlags);
+  const ended = await handle.redrive(options).catch(inTermsOfFlags);
+  // If later nodes have taken the rows, it is their workflow that has had a try.
+  const run = ended.id === before.id ? ended : await handle.describe();
   if (handedIn && run.tries > before.tries) await noteReplaceable(client, run, [handedIn]);
   const written = await collectFiles(client, run, copies, true);
-  if (!isRemote(command)) {
-    const { job } = await client.scheduler.getRun({ id: run.id });
-    if (job) written.push(...(await collectFiles(client, run, job, false)));
-  }
+  if (!isRemote(command)) written.push(...(await writtenBy(client, ended)));
   const raised = isSpent(run.report.cost) ? 'a higher --max-cost and ' : '';
-  attendant.conclude(command, run, written, `redrive it again, with ${raised}no corrections`);
-  if (isRemote(command) && !output && run.result === 'COMPLETED') {
-    say(`Fetch the new output with "rowcall output ${run.id}${connectionFlags(command)} --output FILE".`);
+  const isNodeDone = ended !== run && run.state === 'COMPLETED';
+  const again = isNodeDone ? 'run the workflow again' : `redrive it again, with ${raised}no corrections`;
+  attendant.conclude(command, ended, written, again);
+  if (isRemote(command) && (!output || ended !== run) && ended.result === 'COMPLETED') {
+    const node = ended === run ? '' : ' --node NAME';
+    say(`Fetch the new output with "rowcall output ${ended.id}${connectionFlags(command)}${node} --output FILE".`);
   }
+}
+
+/** The files that a try in this process has written: a job's own, or those of the nodes that had a part in it. */
+async function writtenBy(client: RowcallClient, ended: Run): Promise<string[]> {
+  const written: string[] = [];
+  for (const id of ended.nodes.length > 0 ? ended.nodes.flatMap(({ run }) => run || []) : [ended.id]) {
+    const { job } = await client.scheduler.getRun({ id });
+    const run = id === ended.id ? ended : await client.handle(id).describe();
+    if (job && run.startedAt! >= ended.startedAt!) written.push(...(await collectFiles(client, run, job, false)));
+  }
+  return written;
 }
 
 /** The corrections have no job, whose setting a message would name. */

@@ -131,10 +131,10 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   };
 
   if ('submission' in work) {
-    const { workflow, keep } = await work.submission(client, remote, signal);
+    const { workflow, keep } = await work.submission(client, remote, options);
     const ended = await submit(workflow, { keep });
     if (!ended) return;
-    if (ended.dryRun) await showNodes(client, ended);
+    if (ended.dryRun || (limit && ended.result === ended.state)) await showNodes(client, ended);
     const written = await work.collectFiles(client, ended, remote);
     if (flags.save) await saveIfCompleted(ended, () => work.save(ended));
     return await conclude(ended, written);

@@ -164,7 +164,7 @@ function adviceOnRejects({ rows, nodes }: Run, command: (name: string) => string
   if (nodes.length > 0 ? !node : rows.rejected === 0) return [];
   const where = node ? ` --node ${/\s/.test(node) ? `'${node}'` : node}` : '';
   const see = `See the rejected rows with "${command('rejects')}${where}"`;
-  const reader = node && nodes.find(({ from, run }) => run && from.includes(node));
-  if (reader) return [`${see}. They cannot be redriven, because ${reader.name} has used the output of ${node}.`];
+  const obstacle = nodes.find(({ name }) => name === node)?.redriveObstacle;
+  if (obstacle) return [`${see}. They cannot be redriven. ${obstacle}`];
   return [`${see}, and call them again with "${command('redrive')}${where}".`];
 }

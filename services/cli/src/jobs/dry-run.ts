@@ -17,13 +17,13 @@ export async function listRejects(client: RowcallClient, { id, rows }: Run): Pro
   }
 }
 
-/** What each node of a workflow would send and reject. */
+/** What each node of a workflow would send and reject, or under a limit has sent. */
 export async function showNodes(client: RowcallClient, { nodes }: Run): Promise<void> {
   for (const node of nodes.filter(({ run }) => run)) {
     const run = await client.handle(node.run).describe();
     const lines = [...mapping(run.report), ...samples(run.report)];
-    if (lines.length > 0 || run.rows.rejected > 0) say(`Node ${node.name}:`, ...lines);
-    await listRejects(client, run);
+    if (lines.length > 0 || (run.dryRun && run.rows.rejected > 0)) say(`Node ${node.name}:`, ...lines);
+    if (run.dryRun) await listRejects(client, run);
   }
 }
 

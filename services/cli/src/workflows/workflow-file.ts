@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import type { Launch } from '#contracts/package';
-import { Input, type Job, type RowcallClient, type Run, type Workflow } from '#sdk';
+import { Input, type Job, type RowcallClient, type Run, type StartOptions, type Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { pathOf } from '#job/job-file/anchor-paths';
-import { inputFilesOf, STANDARD_STREAM } from '#job/jobs/data-paths';
+import { inputFilesOf, isUrl, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { filesOf } from '#job/jobs/outputs';
 import { assign } from '#job/workflows/assignments';
 import { Package, THIS_MACHINE } from '#job/workflows/package';
@@ -10,6 +11,9 @@ import { savePackage } from '#job/workflows/save-package';
 import { checkReplaceable } from '../jobs/local-files';
 import { collectJobFiles, forServer, onThisMachine } from '../jobs/remote-job';
 import type { WorkflowFlags } from './workflow-flags';
+
+/** In place of an upload, for a node whose rows the server has already. */
+const ARCHIVED = 'archived';
 
 /** A workflow whose files are on this machine, wherever it runs. */
 export class WorkflowFile {
@@ -37,7 +41,7 @@ export class WorkflowFile {
   async submission(
     client: RowcallClient,
     remote: boolean,
-    signal?: AbortSignal,
+    { signal, ...choice }: Pick<StartOptions, 'signal' | 'runIdentifier' | 'continueLatest' | 'fresh' | 'dryRun'> = {},
   ): Promise<{ workflow: Workflow; keep: string[] }> {
     const { workflow } = this.anchored;
     const piped = this.anchored
@@ -50,8 +54,11 @@ export class WorkflowFile {
     const options = { node: this.launch.node, teach: this.teach };
     const { nodes } = await client.scheduler.selectNodes({ workflow, options }, { signal });
     const running = this.anchored.jobs().filter(({ name }) => nodes.includes(name));
+    const { run: earlier } = await client.scheduler.findRun({ workflow, options: { ...choice, ...options } }, { signal });
     const portable = await this.anchored.withJobs(async ({ name, job: local }) => {
       if (!nodes.includes(name)) return local;
+      const isFinished = earlier?.nodes.some((node) => node.name === name && node.state === 'COMPLETED');
+      if (isFinished && isArchived(local)) return reading(ARCHIVED, (await forServer({ ...local, input: undefined })).job, local);
       const { job, upload } = await forServer(local);
       if (!upload) return job;
       const { input, inputName } = upload;
@@ -62,7 +69,7 @@ export class WorkflowFile {
         );
       }
       const { id } = await client.upload(input, { name: inputName, settings: job.input, signal });
-      return { ...job, input: Input.create({ ...job.input, file: undefined, moreFiles: [], dataset: id }) };
+      return reading(id, job);
     });
     const keep = running.filter(({ job }) => filesOf(job).length > 0).map(({ name }) => name);
     return { workflow: portable.workflow, keep };
@@ -94,4 +101,13 @@ export class WorkflowFile {
       if (id && filesOf(job).length > 0) yield { run: await client.handle(id).describe(), job };
     }
   }
+}
+
+function isArchived({ input }: Job): boolean {
+  const files = inputFilesOf(input);
+  return files.length > 0 && files.every((file) => !isUrl(file) && !/[*?[]/.test(file) && !existsSync(pathOf(file)));
+}
+
+function reading(dataset: string, job: Job, { input } = job): Job {
+  return { ...job, input: Input.create({ ...input, file: undefined, moreFiles: [], dataset }) };
 }

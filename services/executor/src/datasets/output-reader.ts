@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Store } from '#platform/store/store';
-import { joinBlock, splitBlock, type EncodedRow } from '#rows/block';
+import { firstRowOf, joinBlock, movedTo, splitBlock, type EncodedRow } from '#rows/block';
 import { MAX_COLUMNS } from '#rows/column-limit';
 import { decodeResult, hasOnlyOrdinaryRows, outputRowsOf } from '#rows/result';
 import { blockIndex } from './block-index';
@@ -57,7 +57,11 @@ export class OutputReader {
       const storedIn = own.length === 0 && decodeResult(result).note?.storedIn;
       if (!storedIn) continue;
       yield joinBlock(rows.splice(0));
-      for await (const { data } of this.reader.stored(storedIn, ALL_ROWS)) yield data;
+      // Its rows were stored with the place that the result had then, and a redrive of an earlier node may have moved it.
+      const place = decodeResult(result);
+      for await (const { data } of this.reader.stored(storedIn, ALL_ROWS)) {
+        yield firstRowOf(data) === place.number ? data : joinBlock(splitBlock(data).map((row) => movedTo(place, row)));
+      }
     }
     yield joinBlock(rows);
   }

@@ -9,6 +9,7 @@ import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { routeId, type RouteRef } from '../datasets/routes/route-ids';
 import { previewOutput } from '../datasets/preview-output';
+import { RowMoves } from '../datasets/row-moves';
 import { ALL_ROWS } from '../datasets/row-set';
 import { Views } from '../datasets/views';
 import { Executions, type FullPlan } from '../executions/executions';
@@ -20,6 +21,7 @@ import { hasSideEffects, isCopy } from '#job/kinds/kinds';
 import { destinationsOf, loadOf } from '../tables/job-load';
 import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
 import type { Destination, Load, Outcome, RefusedRow, Results } from '../tables/loading/load';
+import { MovedRows } from '../tables/loading/moved-rows';
 import { previewUpdates, rehearseLoad } from '../tables/loading/rehearse-load';
 import { withResults } from '../tables/update-fields';
 import { groupRejects } from './findings';
@@ -120,23 +122,28 @@ export class TableDelivery {
     const conventions = isCopy(job) ? plan!.conventions : undefined;
     const input = await this.datasets.get(claimed.inputDataset);
     const source = { fields: input.fields, rows: () => this.reader.rows(input.id), total: claimed.total };
-    const destinationsWith = async (dataset: string): Promise<Destination[]> => {
+    const moved = plan!.moves && RowMoves.parse(plan!.moves);
+    const loadedSource = moved
+      ? { ...new MovedRows(moved, claimed.total).atEarlierPlaces(source), total: moved.earlierTotal }
+      : source;
+    const destinationsWith = async (dataset: string, from: typeof loadedSource): Promise<Destination[]> => {
       const destinations: Destination[] = [];
       for (const destination of destinationsOf(job)) {
         const results =
           dryRun && hasSideEffects(job)
             ? await this.uncalled(dataset, { binding, input })
-            : await this.resultsOf({ dataset, route: destination.route }, total);
-        destinations.push({ ...withResults(destination, results, { job, binding }, source), conventions });
+            : await this.resultsOf({ dataset, route: destination.route }, from.total);
+        destinations.push({ ...withResults(destination, results, { job, binding }, from), conventions });
       }
       return destinations;
     };
-    const { outputDataset, loadedDataset, total } = claimed;
+    const { outputDataset, loadedDataset } = claimed;
     const hasRunAgain = loadedDataset !== '' && loadedDataset !== outputDataset;
     return {
       ...loadOf(claimed, { job, binding }, plan!, input, this.files),
-      destinations: await destinationsWith(outputDataset),
-      loaded: hasRunAgain ? await destinationsWith(loadedDataset) : undefined,
+      destinations: await destinationsWith(outputDataset, source),
+      loaded: hasRunAgain ? await destinationsWith(loadedDataset, loadedSource) : undefined,
+      moved,
     };
   }
 

@@ -45,6 +45,10 @@ export class RowMarks {
     return this.sets.get(mark)?.has(row) ?? false;
   }
 
+  of(row: number): Mark[] {
+    return [...this.sets.keys()].filter((mark) => this.has(mark, row));
+  }
+
   /** In order, the rows that have this mark, or any if none is named. */
   rows(mark?: Mark): number[] {
     const sets = [...this.sets].filter(([name]) => (mark ?? name) === name).map(([, set]) => set);

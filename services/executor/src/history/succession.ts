@@ -47,7 +47,12 @@ export class Succession {
 
   private carryKey(row: number, place: number, followed?: Followed): void {
     const { marks, next, plan } = this;
-    if (!managesKeys(plan.job)) return;
+    if (!managesKeys(plan.job)) {
+      // A row that has only moved goes on with the run that it has.
+      if (followed?.now && usualKeySeed(followed.was) !== usualKeySeed(followed.now)) return;
+      this.keep('PINNED', row, place, marks.pinOf(row));
+      return this.keep('RENEWED', row, place, marks.saltOf(row));
+    }
     if (followed?.now) {
       const seed = marks.keySeed(followed.was);
       if (seed !== usualKeySeed(followed.now)) next.add('PINNED', place, seed);

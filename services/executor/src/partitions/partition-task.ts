@@ -119,7 +119,8 @@ export class PartitionTask implements OnApplicationBootstrap {
         executionId: claim.id,
         try: claim.try,
         failuresAllowed: ledger.failuresAllowed ?? failuresAllowed(claim),
-        lastRow: last,
+        // A script's last batch stays open while more rows are to come, so that it drains no partial total.
+        lastRow: plan.partial && last === plan.rows.total ? last + 1 : last,
         borders,
         morePartitions: claim.position + execution.maxParallel < execution.openPartitions,
         dryRun: plan.dryRun,

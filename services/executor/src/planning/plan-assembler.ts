@@ -18,6 +18,7 @@ export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'reject
   input: DatasetRecord;
   dryRun?: boolean;
   limit?: number;
+  partial?: boolean;
   lastRow?: number;
   batchEnds?: number[];
   log?: LogLine[];
@@ -43,6 +44,7 @@ export class PlanAssembler {
       rejectsDataset,
       dryRun = false,
       limit = 0,
+      partial = false,
       batchEnds: earlierEnds = [],
       log = [],
       load,
@@ -86,6 +88,7 @@ export class PlanAssembler {
       skipped: input.layout?.skipped ?? [],
       dryRun,
       lastRow,
+      partial,
       batchEnds,
       openPartitions,
       history: newId(),

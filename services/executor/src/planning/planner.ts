@@ -17,6 +17,8 @@ import { JobFiles } from '../files/job-files';
 import { CarryOver } from '../history/carry-over';
 import { Kinds } from '../kinds/kinds';
 import { planPartitions } from '../partitioning/partition-plan';
+import { asRedriven, withMoves } from '../realigning/going-on';
+import { Realigner } from '../realigning/realigner';
 import { DatabaseOutage } from '#connectors/databases/connect';
 import { Binder, ServiceFault } from './binder';
 import { describeConventionChanges } from './convention-changes';
@@ -43,6 +45,7 @@ export class Planner {
     private readonly fileGuard: FileGuard,
     private readonly binder: Binder,
     private readonly restarts: Restarts,
+    private readonly realigner: Realigner,
     private readonly corrections: Corrections,
     private readonly kinds: Kinds,
     private readonly loads: LoadPlanner,
@@ -105,7 +108,7 @@ export class Planner {
     const rebound = corrections ? await this.binder.bind(known, input, signal) : binding;
     const [respelled] = describeConventionChanges(binding, rebound);
     if (respelled) throw new InvalidError(`Spell the corrections as the input does: ${respelled}.`);
-    const load = await this.loads.planRedrive(earlier, { job, binding: rebound, input }, signal);
+    const load = withMoves(await this.loads.planRedrive(earlier, { job, binding: rebound, input }, signal), before);
     const rejects = await this.datasets.create(rejectsShape(input));
     const outputDataset = await this.kinds.workOf(job).outputForRedrive(before);
     const plan = await this.assembler.assemble({
@@ -130,24 +133,29 @@ export class Planner {
   }
 
   private async plan(
-    job: Job,
+    submitted: Job,
     source: DatasetRecord,
     earlier: ExecutionRecord | null,
     request: PrepareRequest,
     signal: AbortSignal,
   ): Promise<Plan> {
-    const { executionId, acceptChanges, dryRun, limit } = request;
+    const { executionId, acceptChanges, dryRun, limit, partial } = request;
+    const before = earlier && (await this.executions.planOf(earlier));
+    const job = before && request.realign ? asRedriven(submitted, before.job) : submitted;
     const round = earlier ? await this.loads.committedRounds(earlier, job, signal) : 0;
-    const continued =
-      earlier && (await this.restarts.goOn(earlier, job, source, { acceptChanges, loaded: round > 0 }, signal));
-    const ingredients = continued ?? (await this.start(job, source, signal));
-    const load = await this.loads.plan(request, round, ingredients, signal);
+    const realigned = earlier && request.realign ? await this.realigner.realign(earlier, source, acceptChanges) : undefined;
+    const moves = realigned?.moves;
+    const terms = { acceptChanges, loaded: round > 0, realigned: realigned !== undefined };
+    const continued = earlier && (await this.restarts.goOn(realigned?.earlier ?? earlier, job, source, terms, signal));
+    const ingredients = continued ?? { ...(await this.start(job, realigned?.input ?? source, signal)), sourceDataset: source.id };
+    const load = withMoves(await this.loads.plan(request, round, ingredients, signal), before, moves);
     // With no execution id, the job is only being checked.
     if (!continued && executionId && limit === 0) {
       await passThrough(this.datasets, this.reader, ingredients, signal);
       this.metrics.rows.inc({ outcome: 'succeeded' }, await this.datasets.count(ingredients.outputDataset));
     }
-    return this.carryOver.into(await this.assembler.assemble({ ...ingredients, load, dryRun, limit }), earlier);
+    const plan = await this.assembler.assemble({ ...ingredients, load, dryRun, limit, partial });
+    return this.carryOver.into(plan, earlier, { moves });
   }
 
   private async start(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Ingredients> {

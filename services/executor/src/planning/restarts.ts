@@ -19,6 +19,14 @@ import type { Ingredients } from './plan-assembler';
 import { reshapeOutput } from './reshape-output';
 import { outputShape, rejectsShape } from './shapes';
 
+interface Terms {
+  acceptChanges: boolean;
+  /** Whether an earlier try has committed rows to its tables. */
+  loaded: boolean;
+  /** Whether an earlier node has given more rows, which may bring columns of their own. */
+  realigned: boolean;
+}
+
 /** Decides what a try that is submitted again keeps of the one before. */
 @Injectable()
 export class Restarts {
@@ -43,7 +51,7 @@ export class Restarts {
     earlier: ExecutionRecord,
     submitted: Job,
     source: DatasetRecord,
-    { acceptChanges, loaded }: { acceptChanges: boolean; loaded: boolean },
+    { acceptChanges, loaded, realigned }: Terms,
     signal: AbortSignal,
   ): Promise<Ingredients | undefined> {
     const before = await this.executions.planOf(earlier);
@@ -54,10 +62,10 @@ export class Restarts {
     const edited = !isSameInput((await this.datasets.get(earlier.sourceDataset)).digest, source.digest);
     const callsNothing = !hasSideEffects(before.job);
     if (loaded) {
-      const others = callsNothing ? [...changes, ...(edited ? [`${source.name} has been edited`] : [])] : [];
+      const others = callsNothing && !realigned ? [...changes, ...(edited ? [`${source.name} has been edited`] : [])] : [];
       refuseSecondLoad([...describeLoadChanges(before.job, submitted), ...others]);
     }
-    if (callsNothing && (edited || changes.length > 0)) return undefined;
+    if (callsNothing && (edited || realigned || changes.length > 0)) return undefined;
     const committed = earlier.succeeded > 0 || loaded;
     if (!committed && changes.length > 0) return undefined;
     if (!acceptChanges) refuseChanges(changes);
@@ -68,7 +76,7 @@ export class Restarts {
     const input = edited ? source : await this.datasets.get(earlier.inputDataset);
     const binding = await this.binder.bind(job, input, signal);
     const [was, now] = [before.binding.outputFields, binding.outputFields];
-    const reshaped = isDeepStrictEqual(was, now) ? [] : [describeChange('the output', was, now)];
+    const reshaped = realigned || isDeepStrictEqual(was, now) ? [] : [describeChange('the output', was, now)];
     if (committed && !acceptChanges)
       refuseChanges([...reshaped, ...describeConventionChanges(before.binding, binding)]);
 
@@ -81,7 +89,7 @@ export class Restarts {
       sourceDataset: edited ? source.id : earlier.sourceDataset,
       outputDataset: await this.outputIn(outputShape(job, binding, input), earlier.outputDataset, edited),
       rejectsDataset: rejects ? rejects.id : earlier.rejectsDataset,
-      batchEnds: before.batchEnds,
+      batchEnds: realigned ? [] : before.batchEnds,
       log: earlier.report.log,
     };
   }

@@ -24,6 +24,14 @@ type Edit<Allowed = Changes> = (run: RunRecord, top: RunRecord) => Allowed | und
 /** Only an event changes the state. */
 type Details = Changes & { state?: never };
 
+interface Claim {
+  requestId: string;
+  graph?: Graph;
+  replaced?: RunRecord | null;
+  /** The next try of one of the workflow's nodes, which begins with it. */
+  node?: RunRecord;
+}
+
 class LostRace extends Error {}
 
 /** The table of runs. A run is locked before its children, always. */
@@ -67,8 +75,7 @@ export class Runs {
 
   /** The runs of a workflow's nodes, by node. */
   async nodesOf(parent: string): Promise<Map<string, RunRecord>> {
-    const runs = await this.store.read((db) => db.findBy(RunRecord, { parent }));
-    return new Map(runs.map((run) => [run.node, run]));
+    return byNode(await this.store.read((db) => db.findBy(RunRecord, { parent })));
   }
 
   /** The runs that need a task. A paused one does only once it has waited too long or lost its caller. */
@@ -104,7 +111,7 @@ export class Runs {
   /** Stores a run's next try. A new run takes its identity from the one it replaces. False if it has lost a race. */
   async claim(
     run: RunRecord,
-    { requestId, graph, replaced }: { requestId: string; graph?: Graph; replaced?: RunRecord | null },
+    { requestId, graph, replaced, node }: Claim,
   ): Promise<boolean> {
     const { id, identity, tries } = run;
     try {
@@ -120,6 +127,7 @@ export class Runs {
             await change({ identity, id: replaced.id, tries: replaced.tries }, { identity: null });
           await db.insert(RunRecord, run);
         }
+        if (node) await change({ id: node.id, tries: node.tries - 1 }, node);
         if (graph) await db.upsert(GraphRecord, { run: id, graph }, ['run']);
         await recordEnd(db, run);
       });
@@ -133,6 +141,20 @@ export class Runs {
   /** Applies an event to a run that is still in the same try, and returns the run as it then is. */
   record(run: RunRecord, event: RunEvent): Promise<RunRecord> {
     return this.editTry(run, (now) => transition(now, event, this.store.now()));
+  }
+
+  /** Like `record`, for a node that is redriven by itself. If that ends it, its workflow gets the event that follows. */
+  recordOfNode(node: RunRecord, event: RunEvent, follow: (workflow: RunRecord, nodes: Map<string, RunRecord>) => RunEvent) {
+    const { forUpdate } = this.store;
+    return this.store.write(async (db): Promise<RunRecord> => {
+      const workflow = await db.findOneOrFail(RunRecord, { where: { id: node.parent }, ...forUpdate });
+      const edit: Edit = (run) => (run.tries === node.tries ? transition(run, event, this.store.now()) : undefined);
+      const [run] = await this.editIn(db, node.id, edit, 'itself');
+      const nodes = byNode(await db.findBy(RunRecord, { parent: workflow.id }));
+      const changes = hasEnded(run!) && transition(workflow, follow(workflow, nodes), this.store.now());
+      if (changes) await db.update(RunRecord, { id: workflow.id }, changes);
+      return run!;
+    });
   }
 
   /** Applies a command to a run, in whichever try. Returns the runs that it reached, that one first. */
@@ -158,8 +180,11 @@ export class Runs {
 
   /** One transaction, however far it reaches. */
   private edit(id: string, edit: Edit, reach: Reach): Promise<RunRecord[]> {
+    return this.store.write((db) => this.editIn(db, id, edit, reach));
+  }
+
+  private async editIn(db: EntityManager, id: string, edit: Edit, reach: Reach): Promise<RunRecord[]> {
     const { forUpdate } = this.store;
-    return this.store.write(async (db) => {
       const runs = [await db.findOneOrFail(RunRecord, { where: { id }, ...forUpdate })];
       // The loop also visits what it adds.
       for (const run of runs) {
@@ -174,7 +199,6 @@ export class Runs {
         }
       }
       return runs;
-    });
   }
 
   async confirmPickup({ id }: RunRecord): Promise<void> {
@@ -194,6 +218,10 @@ export class Runs {
     const workflow = await db.findOne(RunRecord, { where: { id: parent }, ...this.store.forUpdate });
     return workflow?.state === 'RUNNING' && workflow.tries === parentTry && !workflow.cancelledNodes.includes(node);
   }
+}
+
+function byNode(runs: RunRecord[]): Map<string, RunRecord> {
+  return new Map(runs.map((run) => [run.node, run]));
 }
 
 /** What follows from the end of a try, in the transaction that ends it. */

@@ -9,6 +9,7 @@ const ended = (state, more) => ({ type: 'executionEnded', execution: { state, me
 const halted = ended('STOPPED', { stopCause: 'PAUSE' });
 const planned = { type: 'resumptionPlanned', plan: {} };
 const settled = (from, state) => ({ type: 'nodesSettled', from, outcome: { state } });
+const redriven = (state) => ({ type: 'nodeRedriven', outcome: { state } });
 const over = { plan: null, endedAt: NOW };
 
 test.each([
@@ -42,6 +43,7 @@ test.each([
   [{ state: 'PAUSED', pausedUntil: null }, pause()],
   [{ state: 'STOPPING' }, pause(9)],
   [{ state: 'RUNNING' }, resume],
+  [{ state: 'RUNNING' }, redriven('COMPLETED')],
   [{ state: 'STOPPING' }, resume],
   [{ state: 'STOPPING' }, cancel],
   [{ state: 'STOPPING' }, planned],
@@ -51,4 +53,11 @@ test.each([
   ),
 ])('%j is not changed by %j', (run, event) => {
   expect(transition(run, event, NOW)).toBeUndefined();
+});
+
+test.each([
+  ['FAILED', 'COMPLETED'],
+  ['COMPLETED', 'FAILED'],
+])('a %s workflow follows a node that is redriven to %s', (state, next) => {
+  expect(transition({ state }, redriven(next), NOW)).toEqual({ state: next, result: null });
 });

@@ -21,11 +21,14 @@ export type RunEvent =
   | { type: 'executionEnded'; execution: Execution }
   /** A workflow's nodes say what it has come to. They were judged while it was in the state `from`. */
   | { type: 'nodesSettled'; from: RunRecord['state']; outcome: Changes }
+  /** A node was redriven by itself, after its workflow had ended. This is the one event that an ended run takes. */
+  | { type: 'nodeRedriven'; outcome: Changes }
   /** The command that owned the run is gone, and nobody else may finish its work. */
   | { type: 'abandoned' };
 
 /** The state machine of a run: what an event changes, or undefined if it has no effect. */
 export function transition(run: RunRecord, event: RunEvent, now: number): Changes | undefined {
+  if (event.type === 'nodeRedriven') return hasEnded(run) ? { result: null, ...event.outcome } : undefined;
   const changes = hasEnded(run) ? undefined : effectOf(event, run);
   return changes && hasEnded({ ...run, ...changes }) ? { ...changes, plan: null, endedAt: now } : changes;
 }
@@ -39,7 +42,7 @@ export function endedInPause({ state, stopCause }: Execution): boolean {
   return state === 'STOPPED' && stopCause === 'PAUSE';
 }
 
-function effectOf(event: RunEvent, run: RunRecord): Changes | undefined {
+function effectOf(event: Exclude<RunEvent, { type: 'nodeRedriven' }>, run: RunRecord): Changes | undefined {
   switch (event.type) {
     case 'pause':
       if (run.state === 'RUNNING') return { state: 'PAUSING', pausedBy: event.by, pausedUntil: event.until };

@@ -1,14 +1,15 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { Job } from '#contracts/job';
-import type { Graph, Step, Step_Source } from '#contracts/workflow';
-import { hasStatus, InvalidError, messageOf } from '#platform/errors';
+import type { Graph, Step } from '#contracts/workflow';
+import { hasStatus, messageOf } from '#platform/errors';
 import { newId } from '#platform/ids';
 import { digest } from '../runs/identity';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tries, type Preparation } from './tries';
 import { standsFor } from '../workflows/board';
+import { inputNameOf, isOutdated, lacksRows, sourcesOf } from '../workflows/downstream';
 import { hasLiveRows } from '../workflows/live-rows';
 
 const FINAL = [Status.INVALID_ARGUMENT, Status.NOT_FOUND, Status.RESOURCE_EXHAUSTED, Status.INTERNAL];
@@ -31,23 +32,24 @@ export class NodeStarter {
   ): Promise<RunRecord | undefined> {
     const identity = digest(workflow.id, step.name);
     const earlier = await this.runs.latest({ identity });
-    if (earlier && standsFor(earlier, workflow)) return earlier;
+    if (earlier && standsFor(earlier, step, workflow)) return earlier;
 
     const id = earlier?.id ?? newId();
     const job = Job.create(step.job);
     if (job.script && step.trainer) job.script.model = siblings.get(step.trainer)?.execution?.report?.model ?? '';
-    const inputName = step.from.map(sourceName).join(', ') || (job.input?.file ?? 'input');
+    const inputName = inputNameOf(step);
 
     let prepared: Preparation;
     try {
-      const from = step.from.map((source) => datasetOf(source, siblings));
       const request = {
         runId: workflow.id,
         acceptChanges: graph.acceptChanges,
         dryRun: workflow.dryRun,
         fresh: graph.fresh || hasLiveRows(graph, step),
-        from,
-        fromName: inputName,
+        limit: graph.limit,
+        partial: lacksRows(step, siblings),
+        realign: isOutdated(step, earlier),
+        ...sourcesOf(step, siblings),
       };
       prepared = await this.tries.prepare(id, job, request, signal);
     } catch (error) {
@@ -61,19 +63,4 @@ export class NodeStarter {
     const asker = { caller: workflow.startedBy, attached: workflow.leaseUntil !== null, requestId: '', signal };
     return this.tries.begin({ ...run, ...place }, job, prepared, asker);
   }
-}
-
-function sourceName({ step, route }: Step_Source): string {
-  return route ? `${step}.${route}` : step;
-}
-
-function datasetOf(source: Step_Source, runs: ReadonlyMap<string, RunRecord>): string {
-  const execution = runs.get(source.step)?.execution;
-  if (!execution?.outputDataset)
-    throw new InvalidError(`The rows of ${source.step} have been freed. Start over with --fresh.`);
-  const dataset = source.route
-    ? execution.report?.routes.find(({ name }) => name === source.route)?.dataset
-    : execution.outputDataset;
-  if (!dataset) throw new InvalidError(`There is no route ${sourceName(source)}.`);
-  return dataset;
 }

@@ -63,7 +63,7 @@ export class Submitter {
 
   submitWorkflow(workflow: Workflow, options: Submission, asker: Asker): Promise<Run> {
     const prepare = async ({ id, tries }: RunRecord): Promise<Preparation> => {
-      const graph = await this.planner.plan(workflow, options, asker.signal);
+      const graph = await this.planner.plan(workflow, options, asker.signal, await this.finishedNodes.names(id));
       return { graph: tries > 0 ? await this.finishedNodes.check(id, graph, asker.signal) : graph };
     };
     return this.submitWork({ ...namedWorkflow(workflow, options), jobs: jobsOf(workflow), prepare }, options, asker);

@@ -12,7 +12,7 @@ import { NotifyTask } from './notify-task';
 import { Board } from '../workflows/board';
 import { executionId, executionRef, RUN_QUEUE, runTaskId, type RunRecord } from '../runs/records';
 import { Runs, type Reach } from '../runs/runs';
-import { endedInPause, isPaused, type Command, type RunEvent } from '../runs/transitions';
+import { endedInPause, isPaused, type Changes, type Command, type RunEvent } from '../runs/transitions';
 
 /** Keeps a run in step with its execution, or with the runs of its nodes. Every step is safe to repeat, by any scheduler. */
 @Injectable()
@@ -80,14 +80,8 @@ export class Tracker {
   /** Ends or pauses a workflow if the stored runs of its nodes say that it has come to that. */
   async conclude(workflow: RunRecord): Promise<RunRecord | undefined> {
     const board = new Board(await this.runs.graphOf(workflow.id), workflow, await this.runs.nodesOf(workflow.id));
-    const verdict = board.verdict();
-    if (!verdict) return undefined;
-    const outcome = {
-      ...verdict,
-      progress: { nodes: board.nodes() },
-      execution: board.execution(),
-    };
-    return this.settle(workflow, { type: 'nodesSettled', from: workflow.state, outcome });
+    if (!board.verdict()) return undefined;
+    return this.settle(workflow, { type: 'nodesSettled', from: workflow.state, outcome: outcomeOf(board) });
   }
 
   /** Yields a job's run as its present execution goes on, the last time once that has ended. */
@@ -130,7 +124,9 @@ export class Tracker {
     if (state === 'STOPPING' && stopCause === 'PAUSE') return { ...run, execution };
     if (state === 'STOPPING') return { ...run, execution, state, stopCause, message };
     if (endedInPause(execution) && run.state === 'PAUSED') return run;
-    const nothingLeftToCall = run.dryRun || (state === 'COMPLETED' && !execution.rows?.rejected);
+    // A node's input may hold corrections, which it needs again if an earlier node is redriven.
+    const mayBeCorrected = run.node !== '' && run.tries > 1;
+    const nothingLeftToCall = run.dryRun || (state === 'COMPLETED' && !execution.rows?.rejected && !mayBeCorrected);
     if (nothingLeftToCall && !endedInPause(execution))
       await this.peers.executor.release({ id: execution.id, inputOnly: true });
     return this.settle(run, { type: 'executionEnded', execution });
@@ -138,10 +134,21 @@ export class Tracker {
 
   /** Records an event that may end the run. */
   private async settle(run: RunRecord, event: RunEvent): Promise<RunRecord> {
-    const settled = await this.runs.record(run, event);
+    const settled = await (run.node && run.parentTry === 0 ? this.recordOfRedrive(run, event) : this.runs.record(run, event));
     if (hasEnded(settled)) this.notifications.announce(settled);
     return settled;
   }
+
+  private async recordOfRedrive(node: RunRecord, event: RunEvent): Promise<RunRecord> {
+    const graph = await this.runs.graphOf(node.parent);
+    return this.runs.recordOfNode(node, event, (workflow, nodes) => {
+      return { type: 'nodeRedriven', outcome: outcomeOf(new Board(graph, workflow, nodes)) };
+    });
+  }
+}
+
+function outcomeOf(board: Board): Changes {
+  return { ...board.verdict(), progress: { nodes: board.nodes() }, execution: board.execution() };
 }
 
 function hasHaltedForPause({ execution, tries }: RunRecord): boolean {

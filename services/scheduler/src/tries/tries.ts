@@ -72,8 +72,32 @@ export class Tries {
     request: Request,
     replaced?: RunRecord | null,
   ): Promise<RunRecord | undefined> {
+    const next = this.nextTry(run, job, prepared, request);
+    request.signal.throwIfAborted();
+    const { requestId } = request;
+    return (await this.runs.claim(next, { requestId, graph: prepared.graph, replaced })) ? this.launch(next) : undefined;
+  }
+
+  /** Begins a try of a workflow together with one of a node, so that a crash leaves both or neither. */
+  async beginWithNode(
+    workflow: RunRecord,
+    graph: Graph,
+    node: RunRecord,
+    prepared: Preparation,
+    request: Request,
+  ): Promise<RunRecord | undefined> {
+    const next = this.nextTry(workflow, undefined, { graph }, request);
+    const first = this.nextTry({ ...node, parentTry: next.tries }, undefined, prepared, request);
+    next.progress = { nodes: new Board(graph, next, (await this.runs.nodesOf(next.id)).set(node.node, first)).nodes() };
+    request.signal.throwIfAborted();
+    if (!(await this.runs.claim(next, { requestId: request.requestId, graph, node: first }))) return undefined;
+    await this.launch(first);
+    return this.launch(next);
+  }
+
+  private nextTry(run: RunRecord, job: Job | undefined, prepared: Preparation, request: Request): RunRecord {
     const { graph, totalRows } = prepared;
-    const next: RunRecord = {
+    return {
       ...run,
       ...(job && { job: presentable(job), notify: notifyOf(job) }),
       ...this.freshTry(prepared, request),
@@ -87,8 +111,9 @@ export class Tries {
       }),
       progress: graph ? (run.progress ?? { nodes: new Board(graph, run, new Map()).nodes() }) : null,
     };
-    request.signal.throwIfAborted();
-    if (!(await this.runs.claim(next, { requestId: request.requestId, graph, replaced }))) return undefined;
+  }
+
+  private async launch(next: RunRecord): Promise<RunRecord> {
     this.log.info('run started', { run: next.id, job: next.name, try: next.tries, by: next.startedBy });
     const launched = await this.tracker.launch(next);
     this.tracker.follow(launched);

@@ -3,6 +3,7 @@ import { NodeRun, RowCounts, type NodeRun_State, type Wait } from '#contracts/ru
 import type { Graph, Step } from '#contracts/workflow';
 import { hasEnded } from '#job/jobs/states';
 import type { RunRecord } from '../runs/records';
+import { isFreed, isOutdated, obstacleToRedrive } from './downstream';
 import { dependenciesOf } from './order';
 
 const OF_A_RUN: Record<RunRecord['state'], NodeRun_State> = {
@@ -35,7 +36,7 @@ export class Board {
   /** The steps that may start now. */
   ready(): Step[] {
     if (this.workflow.state !== 'RUNNING') return [];
-    return this.inState('WAITING').filter((step) => dependenciesOf(step).every((name) => this.lets(name)));
+    return this.inState('WAITING').filter((step) => this.awaited(step).every((name) => this.lets(name)));
   }
 
   inState(...states: NodeRun_State[]): Step[] {
@@ -90,7 +91,8 @@ export class Board {
   }
 
   nodes(): NodeRun[] {
-    return this.graph.steps.map(({ name, from, after, trainer }) => {
+    return this.graph.steps.map((step) => {
+      const { name, from, after, trainer } = step;
       const run = this.runs.get(name);
       return NodeRun.create({
         ...this.states.get(name),
@@ -102,7 +104,8 @@ export class Board {
         wait: this.waitOf(name),
         model: this.runs.get(trainer)?.execution?.report?.model,
         cost: run?.execution?.report?.cost,
-        deactivated: run?.state === 'COMPLETED' && !run.execution?.outputDataset,
+        deactivated: isFreed(run),
+        redriveObstacle: run?.execution?.rows?.rejected ? obstacleToRedrive(this.graph, step, this.runs) : '',
       });
     });
   }
@@ -137,10 +140,21 @@ export class Board {
   private judge(step: Step): { state: NodeRun_State; message: string } {
     if (step.skipped) return { state: 'SKIPPED', message: step.skipped };
     const run = this.runs.get(step.name);
-    if (run && standsFor(run, this.workflow)) return { state: OF_A_RUN[run.state], message: run.message };
+    if (run && standsFor(run, step, this.workflow)) return { state: OF_A_RUN[run.state], message: run.message };
     if (this.isCancelled(step.name)) return { state: 'STOPPED', message: 'It was cancelled before it started.' };
-    const blocker = dependenciesOf(step).find((name) => this.blocks(name));
+    const blocker = this.awaited(step).find((name) => this.blocks(name));
     return blocker ? { state: 'SKIPPED', message: `It depends on ${blocker}.` } : { state: 'WAITING', message: '' };
+  }
+
+  /** What a step depends on, but for the nodes that have given it all the rows that the workflow's limit allows. */
+  private awaited(step: Step): string[] {
+    const onlyGivesRows = (name: string): boolean => name !== step.trainer && !step.after.includes(name);
+    return dependenciesOf(step).filter((name) => !(onlyGivesRows(name) && this.isAtLimit(name)));
+  }
+
+  private isAtLimit(name: string): boolean {
+    const isStopped = this.states.get(name)!.state === 'STOPPED' && !this.isCancelled(name);
+    return this.graph.limit > 0 && isStopped && this.runs.get(name)?.stopCause === 'UNSPECIFIED';
   }
 
   private lets(name: string): boolean {
@@ -157,7 +171,9 @@ export class Board {
   }
 }
 
-/** A node that failed or stopped in an earlier try of its workflow gets another. */
-export function standsFor(run: RunRecord, workflow: Pick<RunRecord, 'tries'>): boolean {
-  return !hasEnded(run) || run.state === 'COMPLETED' || run.parentTry === workflow.tries;
+/** A node gets another try if it failed or stopped before this try of its workflow, or has more rows to take in. */
+export function standsFor(run: RunRecord, step: Step, workflow: Pick<RunRecord, 'tries' | 'state'>): boolean {
+  if (run.state === 'COMPLETED') return !isOutdated(step, run);
+  const wasRedrivenSince = run.parentTry === 0 && hasEnded(workflow);
+  return !hasEnded(run) || run.parentTry === workflow.tries || wasRedrivenSince;
 }

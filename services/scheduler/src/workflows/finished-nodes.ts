@@ -9,6 +9,7 @@ import { isSameInput } from '#rows/input-digest';
 import { describeChanges, refuseChanges } from '#job/jobs/changes';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
+import { expectingRows, isOutdated } from './downstream';
 
 /** A restart repeats no finished node, so a change to one, or to its input, would be ignored in silence. */
 @Injectable()
@@ -23,35 +24,44 @@ export class FinishedNodes {
     const before = await this.runs.graphOf(workflow);
     const nodes = await this.runs.nodesOf(workflow);
     const changes: string[] = [];
+    const unread: string[] = [];
     for (const step of graph.steps) {
       const was = before.steps.find(({ name }) => name === step.name);
+      step.outdatedTry = was?.outdatedTry ?? 0;
       const run = nodes.get(step.name);
       if (!was || step.skipped || run?.state !== 'COMPLETED') continue;
       const job = Job.create(step.job);
-      const ofInput = isDeepStrictEqual(originOf(was), originOf(step))
-        ? await this.editsToInput(job, run, signal)
-        : ['its input is another'];
-      const all = [...ofInput, ...describeChanges(Job.create(was.job), job)];
+      const all = describeChanges(Job.create(was.job), job);
+      if (!isDeepStrictEqual(originOf(was), originOf(step))) all.unshift('its input is another');
+      else if (!isOutdated(step, run)) {
+        const input = await this.inputOf(job, run, signal);
+        if (input === 'edited') all.unshift('its input has been edited');
+        if (input === 'gone') unread.push(`The input of ${step.name} can no longer be read. Its stored rows are used.`);
+      }
       changes.push(...all.map((change) => `in the finished node ${step.name}, ${change}`));
     }
     if (!graph.acceptChanges) refuseChanges(changes);
     return {
-      ...graph,
+      ...expectingRows(graph, nodes),
       fresh: before.fresh,
-      warnings: changes.map((change) => `This has no effect on the run: ${change}.`),
+      warnings: [...changes.map((change) => `This has no effect on the run: ${change}.`), ...unread],
     };
   }
 
+  /** The nodes that need their input no longer. */
+  async names(workflow: string): Promise<string[]> {
+    const nodes = await this.runs.nodesOf(workflow);
+    return [...nodes.values()].filter(({ state }) => state === 'COMPLETED').map(({ node }) => node);
+  }
+
   /** A query is not asked again, since its rows are expected to move on. */
-  private async editsToInput(job: Job, { inputDigest }: RunRecord, signal: AbortSignal): Promise<string[]> {
-    if (!job.input?.file && !job.input?.dataset) return [];
+  private async inputOf(job: Job, { inputDigest }: RunRecord, signal: AbortSignal): Promise<'same' | 'edited' | 'gone'> {
+    if (!job.input?.file && !job.input?.dataset) return 'same';
     try {
       const { digest } = await this.peers.executor.digestInput({ job }, { signal });
-      return isSameInput(inputDigest, digest) ? [] : ['its input has been edited'];
+      return isSameInput(inputDigest, digest) ? 'same' : 'edited';
     } catch (error) {
-      // Only an upload of an earlier try can have been collected, and that try has compared it.
-      if (hasStatus(error, Status.NOT_FOUND)) return [];
-      if (hasStatus(error, Status.INVALID_ARGUMENT)) return ['its input can no longer be read'];
+      if (hasStatus(error, Status.NOT_FOUND) || hasStatus(error, Status.INVALID_ARGUMENT)) return 'gone';
       throw error;
     }
   }

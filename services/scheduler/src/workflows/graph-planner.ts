@@ -20,14 +20,16 @@ export class GraphPlanner {
     private readonly config: Config,
   ) {}
 
-  /** @throws InvalidError for whatever can be known to be wrong before any node has run. */
+  /**
+   * @param finished the nodes that an earlier try has completed, whose input may be gone.
+   * @throws InvalidError for whatever can be known to be wrong before any node has run.
+   */
   async plan(
     workflow: Workflow,
     options: Submission,
     signal: AbortSignal,
+    finished: string[] = [],
   ): Promise<Graph & Pick<CheckWorkflowResponse, 'scripts'>> {
-    if (options.limit > 0)
-      throw new InvalidError("A workflow cannot have a limit, since later nodes need earlier ones' results.");
     const leaves = inDependencyOrder(flatten(workflow));
     declareRoutes(leaves);
     markSkipped(leaves, options);
@@ -39,7 +41,7 @@ export class GraphPlanner {
     for (const leaf of leaves) {
       const { trainable, files, inputFile, neverRoutes, moduleState } = leaf.skipped
         ? ValidateResponse.create()
-        : await this.validate(leaf, signal);
+        : await this.validate(leaf, finished.includes(leaf.name), signal);
       const writer = steps.find(({ name }) => name === writers.get(inputFile));
       if (writer) passThroughFile(writer.job!, leaf.job);
       for (const file of files) {
@@ -63,7 +65,8 @@ export class GraphPlanner {
       steps.push(Step.create({ ...leaf, deactivate, trainer: trainer ? trainer.name : '' }));
     }
     const deactivate = deactivateSetting(workflow.variables) ?? workflow.deactivate ?? this.config.deactivate ?? false;
-    return { steps, scripts, deactivate, acceptChanges: options.acceptChanges, fresh: options.fresh, warnings: [] };
+    const { acceptChanges, fresh, limit } = options;
+    return { steps, scripts, deactivate, acceptChanges, fresh, limit, warnings: [] };
   }
 
   /** The jobs that would run. @throws InvalidError */
@@ -73,11 +76,11 @@ export class GraphPlanner {
     return leaves.filter(({ skipped }) => !skipped).map(({ name }) => name);
   }
 
-  private async validate(leaf: Leaf, signal: AbortSignal): Promise<ValidateResponse> {
+  private async validate(leaf: Leaf, isFinished: boolean, signal: AbortSignal): Promise<ValidateResponse> {
     try {
       notifyOf(leaf.job);
       // An input file may be written by a node that this one waits for.
-      const request = { job: leaf.job, inputExists: dependenciesOf(leaf).length === 0 };
+      const request = { job: leaf.job, inputExists: !isFinished && dependenciesOf(leaf).length === 0 };
       return await this.peers.executor.validate(request, { signal });
     } catch (error) {
       throw hasStatus(error, Status.INVALID_ARGUMENT)

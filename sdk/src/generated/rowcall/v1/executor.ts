@@ -63,6 +63,8 @@ export interface Plan {
     | undefined;
   /** What the try's report says of its corrections. */
   warnings: string[];
+  /** As in `PrepareRequest`. */
+  partial: boolean;
 }
 
 /** What is settled about a load before its try starts. */
@@ -84,15 +86,25 @@ export interface LoadPlan {
   origin:
     | Origin
     | undefined;
-  /** In a job with a script, the results that the last committed round has loaded. */
+  /** In a job with a script, or with `moves`, the results that the last committed round has loaded. */
   loadedDataset: string;
   /** How many of the input's rows earlier rounds have loaded. */
   loadedRows: number;
+  /** Set if more rows have been put among those of the last committed round. */
+  moves: RowMoves | undefined;
 }
 
 export interface LoadPlan_ConventionsEntry {
   key: string;
   value: Convention | undefined;
+}
+
+/** Where the rows of an input have gone in a later version of it. The first of `from` is the first of `to`, and so on. */
+export interface RowMoves {
+  earlierTotal: number;
+  /** The earlier numbers of the rows that are left, and their present ones, as compressed sets. */
+  from: string;
+  to: string;
 }
 
 /** What makes a load the same as an earlier one, whose rows it then does not load again. */
@@ -140,6 +152,10 @@ export interface PrepareRequest {
   /** The completed run of the same job that this one follows, if any: its execution, and the digest of its input. */
   previousExecutionId: string;
   previousInputDigest: string;
+  /** An earlier node may have put more rows among those of the try before, which keep their results. */
+  realign: boolean;
+  /** An earlier node has stopped at a limit, so more rows are to come. The try ends STOPPED, and delivers no output. */
+  partial: boolean;
 }
 
 export interface ValidateRequest {
@@ -204,6 +220,18 @@ export interface PrepareRedriveRequest {
 
 export interface PrepareRedriveResponse {
   plan: Plan | undefined;
+}
+
+export interface RestoreInputRequest {
+  executionId: string;
+  /** As in `PrepareRequest`. */
+  from: string[];
+  fromName: string;
+  /** Of the rows that it had. */
+  digest: string;
+}
+
+export interface RestoreInputResponse {
 }
 
 export interface StartExecutionRequest {
@@ -288,6 +316,7 @@ function createBasePlan(): Plan {
     history: "",
     load: undefined,
     warnings: [],
+    partial: false,
   };
 }
 
@@ -357,6 +386,9 @@ export const Plan: MessageFns<Plan> = {
     }
     for (const v of message.warnings) {
       writer.uint32(170).string(v!);
+    }
+    if (message.partial !== false) {
+      writer.uint32(320).bool(message.partial);
     }
     return writer;
   },
@@ -546,6 +578,14 @@ export const Plan: MessageFns<Plan> = {
             message.warnings.push(reader.string());
             continue;
           }
+          case 40: {
+            if (tag !== 320) {
+              break;
+            }
+
+            message.partial = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -584,6 +624,7 @@ export const Plan: MessageFns<Plan> = {
     message.history = object.history ?? "";
     message.load = (object.load !== undefined && object.load !== null) ? LoadPlan.fromPartial(object.load) : undefined;
     message.warnings = object.warnings?.map((e) => e) || [];
+    message.partial = object.partial ?? false;
     return message;
   },
 };
@@ -598,6 +639,7 @@ function createBaseLoadPlan(): LoadPlan {
     origin: undefined,
     loadedDataset: "",
     loadedRows: 0,
+    moves: undefined,
   };
 }
 
@@ -626,6 +668,9 @@ export const LoadPlan: MessageFns<LoadPlan> = {
     }
     if (message.loadedRows !== 0) {
       writer.uint32(152).uint64(message.loadedRows);
+    }
+    if (message.moves !== undefined) {
+      RowMoves.encode(message.moves, writer.uint32(322).fork()).join();
     }
     return writer;
   },
@@ -710,6 +755,14 @@ export const LoadPlan: MessageFns<LoadPlan> = {
             message.loadedRows = longToNumber(reader.uint64());
             continue;
           }
+          case 40: {
+            if (tag !== 322) {
+              break;
+            }
+
+            message.moves = RowMoves.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -749,6 +802,9 @@ export const LoadPlan: MessageFns<LoadPlan> = {
       : undefined;
     message.loadedDataset = object.loadedDataset ?? "";
     message.loadedRows = object.loadedRows ?? 0;
+    message.moves = (object.moves !== undefined && object.moves !== null)
+      ? RowMoves.fromPartial(object.moves)
+      : undefined;
     return message;
   },
 };
@@ -818,6 +874,85 @@ export const LoadPlan_ConventionsEntry: MessageFns<LoadPlan_ConventionsEntry> = 
     message.value = (object.value !== undefined && object.value !== null)
       ? Convention.fromPartial(object.value)
       : undefined;
+    return message;
+  },
+};
+
+function createBaseRowMoves(): RowMoves {
+  return { earlierTotal: 0, from: "", to: "" };
+}
+
+export const RowMoves: MessageFns<RowMoves> = {
+  encode(message: RowMoves, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.earlierTotal !== 0) {
+      writer.uint32(8).uint64(message.earlierTotal);
+    }
+    if (message.from !== "") {
+      writer.uint32(18).string(message.from);
+    }
+    if (message.to !== "") {
+      writer.uint32(26).string(message.to);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RowMoves {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRowMoves();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.earlierTotal = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.from = reader.string();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.to = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RowMoves>): RowMoves {
+    return RowMoves.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RowMoves>): RowMoves {
+    const message = createBaseRowMoves();
+    message.earlierTotal = object.earlierTotal ?? 0;
+    message.from = object.from ?? "";
+    message.to = object.to ?? "";
     return message;
   },
 };
@@ -1116,6 +1251,8 @@ function createBasePrepareRequest(): PrepareRequest {
     fresh: false,
     previousExecutionId: "",
     previousInputDigest: "",
+    realign: false,
+    partial: false,
   };
 }
 
@@ -1153,6 +1290,12 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
     }
     if (message.previousInputDigest !== "") {
       writer.uint32(146).string(message.previousInputDigest);
+    }
+    if (message.realign !== false) {
+      writer.uint32(320).bool(message.realign);
+    }
+    if (message.partial !== false) {
+      writer.uint32(328).bool(message.partial);
     }
     return writer;
   },
@@ -1258,6 +1401,22 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
             message.previousInputDigest = reader.string();
             continue;
           }
+          case 40: {
+            if (tag !== 320) {
+              break;
+            }
+
+            message.realign = reader.bool();
+            continue;
+          }
+          case 41: {
+            if (tag !== 328) {
+              break;
+            }
+
+            message.partial = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1286,6 +1445,8 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
     message.fresh = object.fresh ?? false;
     message.previousExecutionId = object.previousExecutionId ?? "";
     message.previousInputDigest = object.previousInputDigest ?? "";
+    message.realign = object.realign ?? false;
+    message.partial = object.partial ?? false;
     return message;
   },
 };
@@ -1851,6 +2012,140 @@ export const PrepareRedriveResponse: MessageFns<PrepareRedriveResponse> = {
   fromPartial(object: DeepPartial<PrepareRedriveResponse>): PrepareRedriveResponse {
     const message = createBasePrepareRedriveResponse();
     message.plan = (object.plan !== undefined && object.plan !== null) ? Plan.fromPartial(object.plan) : undefined;
+    return message;
+  },
+};
+
+function createBaseRestoreInputRequest(): RestoreInputRequest {
+  return { executionId: "", from: [], fromName: "", digest: "" };
+}
+
+export const RestoreInputRequest: MessageFns<RestoreInputRequest> = {
+  encode(message: RestoreInputRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.executionId !== "") {
+      writer.uint32(10).string(message.executionId);
+    }
+    for (const v of message.from) {
+      writer.uint32(18).string(v!);
+    }
+    if (message.fromName !== "") {
+      writer.uint32(26).string(message.fromName);
+    }
+    if (message.digest !== "") {
+      writer.uint32(34).string(message.digest);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RestoreInputRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRestoreInputRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.executionId = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.from.push(reader.string());
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.fromName = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.digest = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RestoreInputRequest>): RestoreInputRequest {
+    return RestoreInputRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<RestoreInputRequest>): RestoreInputRequest {
+    const message = createBaseRestoreInputRequest();
+    message.executionId = object.executionId ?? "";
+    message.from = object.from?.map((e) => e) || [];
+    message.fromName = object.fromName ?? "";
+    message.digest = object.digest ?? "";
+    return message;
+  },
+};
+
+function createBaseRestoreInputResponse(): RestoreInputResponse {
+  return {};
+}
+
+export const RestoreInputResponse: MessageFns<RestoreInputResponse> = {
+  encode(_: RestoreInputResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): RestoreInputResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseRestoreInputResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<RestoreInputResponse>): RestoreInputResponse {
+    return RestoreInputResponse.fromPartial(base ?? {});
+  },
+  fromPartial(_: DeepPartial<RestoreInputResponse>): RestoreInputResponse {
+    const message = createBaseRestoreInputResponse();
     return message;
   },
 };
@@ -2657,6 +2952,18 @@ export const ExecutorServiceDefinition = {
       responseStream: false,
       options: {},
     },
+    /**
+     * Readies an execution for a try with `realign`, by reading its input again if that was released.
+     * FAILED_PRECONDITION: it could not take more rows, and the message says why.
+     */
+    restoreInput: {
+      name: "RestoreInput",
+      requestType: RestoreInputRequest as typeof RestoreInputRequest,
+      requestStream: false,
+      responseType: RestoreInputResponse as typeof RestoreInputResponse,
+      responseStream: false,
+      options: {},
+    },
     /** Starts a try, unless that one or a later one has started already. */
     startExecution: {
       name: "StartExecution",
@@ -2736,6 +3043,14 @@ export interface ExecutorServiceImplementation<CallContextExt = {}> {
     request: PrepareRedriveRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<PrepareRedriveResponse>>;
+  /**
+   * Readies an execution for a try with `realign`, by reading its input again if that was released.
+   * FAILED_PRECONDITION: it could not take more rows, and the message says why.
+   */
+  restoreInput(
+    request: RestoreInputRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<RestoreInputResponse>>;
   /** Starts a try, unless that one or a later one has started already. */
   startExecution(
     request: StartExecutionRequest,
@@ -2787,6 +3102,14 @@ export interface ExecutorServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<PrepareRedriveRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<PrepareRedriveResponse>;
+  /**
+   * Readies an execution for a try with `realign`, by reading its input again if that was released.
+   * FAILED_PRECONDITION: it could not take more rows, and the message says why.
+   */
+  restoreInput(
+    request: DeepPartial<RestoreInputRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<RestoreInputResponse>;
   /** Starts a try, unless that one or a later one has started already. */
   startExecution(
     request: DeepPartial<StartExecutionRequest>,

@@ -174,6 +174,8 @@ export interface NodeRun {
   model: string;
   /** Its rows have been freed. */
   deactivated: boolean;
+  /** Why its rejected rows cannot be redriven, if it has any and they cannot. */
+  redriveObstacle: string;
   /** Set if its job has `cost`. */
   cost:
     | Spending
@@ -980,6 +982,7 @@ function createBaseNodeRun(): NodeRun {
     after: [],
     model: "",
     deactivated: false,
+    redriveObstacle: "",
     cost: undefined,
     wait: undefined,
   };
@@ -1013,6 +1016,9 @@ export const NodeRun: MessageFns<NodeRun> = {
     }
     if (message.deactivated !== false) {
       writer.uint32(72).bool(message.deactivated);
+    }
+    if (message.redriveObstacle !== "") {
+      writer.uint32(330).string(message.redriveObstacle);
     }
     if (message.cost !== undefined) {
       Spending.encode(message.cost, writer.uint32(322).fork()).join();
@@ -1108,6 +1114,14 @@ export const NodeRun: MessageFns<NodeRun> = {
             message.deactivated = reader.bool();
             continue;
           }
+          case 41: {
+            if (tag !== 330) {
+              break;
+            }
+
+            message.redriveObstacle = reader.string();
+            continue;
+          }
           case 40: {
             if (tag !== 322) {
               break;
@@ -1150,6 +1164,7 @@ export const NodeRun: MessageFns<NodeRun> = {
     message.after = object.after?.map((e) => e) || [];
     message.model = object.model ?? "";
     message.deactivated = object.deactivated ?? false;
+    message.redriveObstacle = object.redriveObstacle ?? "";
     message.cost = (object.cost !== undefined && object.cost !== null) ? Spending.fromPartial(object.cost) : undefined;
     message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     return message;

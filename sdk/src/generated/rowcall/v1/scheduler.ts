@@ -3014,8 +3014,9 @@ export const SchedulerServiceDefinition = {
     },
     /**
      * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
-     * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
-     * FAILED_PRECONDITION: the job never got as far as calling, or the input of a finished node has been edited.
+     * the rows that have no result, and does not read the input of a finished node.
+     * Of a run in any other state, `run.result` says why there is nothing to do.
+     * FAILED_PRECONDITION: the job never got as far as calling.
      * INVALID_ARGUMENT: it is a node; restart its workflow.
      */
     restartRun: {
@@ -3055,8 +3056,9 @@ export const SchedulerServiceDefinition = {
     },
     /**
      * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-     * FAILED_PRECONDITION: the run never got as far as calling, a later node has used its output, or one of its files is
-     * no longer what it wrote.
+     * For a node that later nodes depend on, it starts and returns a try of the workflow, which passes the rows on.
+     * FAILED_PRECONDITION: the run never got as far as calling, a later node could not take its rows, or a file is no
+     * longer what the run wrote.
      * INVALID_ARGUMENT: the corrections do not fit.
      */
     redriveRun: {
@@ -3125,8 +3127,9 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<CancelRunsResponse>>;
   /**
    * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
-   * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
-   * FAILED_PRECONDITION: the job never got as far as calling, or the input of a finished node has been edited.
+   * the rows that have no result, and does not read the input of a finished node.
+   * Of a run in any other state, `run.result` says why there is nothing to do.
+   * FAILED_PRECONDITION: the job never got as far as calling.
    * INVALID_ARGUMENT: it is a node; restart its workflow.
    */
   restartRun(
@@ -3144,8 +3147,9 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<ConfirmPickupResponse>>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-   * FAILED_PRECONDITION: the run never got as far as calling, a later node has used its output, or one of its files is
-   * no longer what it wrote.
+   * For a node that later nodes depend on, it starts and returns a try of the workflow, which passes the rows on.
+   * FAILED_PRECONDITION: the run never got as far as calling, a later node could not take its rows, or a file is no
+   * longer what the run wrote.
    * INVALID_ARGUMENT: the corrections do not fit.
    */
   redriveRun(
@@ -3209,8 +3213,9 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
   ): Promise<CancelRunsResponse>;
   /**
    * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
-   * the rows that have no result. Of a run in any other state, `run.result` says why there is nothing to do.
-   * FAILED_PRECONDITION: the job never got as far as calling, or the input of a finished node has been edited.
+   * the rows that have no result, and does not read the input of a finished node.
+   * Of a run in any other state, `run.result` says why there is nothing to do.
+   * FAILED_PRECONDITION: the job never got as far as calling.
    * INVALID_ARGUMENT: it is a node; restart its workflow.
    */
   restartRun(
@@ -3228,8 +3233,9 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
   ): Promise<ConfirmPickupResponse>;
   /**
    * Starts a try that calls the rejected rows again, with any that are still unprocessed, and rewrites the output.
-   * FAILED_PRECONDITION: the run never got as far as calling, a later node has used its output, or one of its files is
-   * no longer what it wrote.
+   * For a node that later nodes depend on, it starts and returns a try of the workflow, which passes the rows on.
+   * FAILED_PRECONDITION: the run never got as far as calling, a later node could not take its rows, or a file is no
+   * longer what the run wrote.
    * INVALID_ARGUMENT: the corrections do not fit.
    */
   redriveRun(

@@ -210,6 +210,8 @@ export interface Graph {
   warnings: string[];
   /** Whether its first try was submitted with `fresh`. */
   fresh: boolean;
+  /** As in `Submission`. */
+  limit: number;
 }
 
 export interface Step {
@@ -222,7 +224,11 @@ export interface Step {
   /** The step that trains the model which this one applies. */
   trainer: string;
   /** True starts a chain of deactivation here, and false ends one before it. */
-  deactivate?: boolean | undefined;
+  deactivate?:
+    | boolean
+    | undefined;
+  /** The try of its execution, if any, that has read fewer rows than the steps before it may now give. */
+  outdatedTry: number;
 }
 
 export interface Step_Source {
@@ -952,7 +958,7 @@ export const Activation: MessageFns<Activation> = {
 };
 
 function createBaseGraph(): Graph {
-  return { steps: [], deactivate: false, acceptChanges: false, warnings: [], fresh: false };
+  return { steps: [], deactivate: false, acceptChanges: false, warnings: [], fresh: false, limit: 0 };
 }
 
 export const Graph: MessageFns<Graph> = {
@@ -971,6 +977,9 @@ export const Graph: MessageFns<Graph> = {
     }
     if (message.fresh !== false) {
       writer.uint32(40).bool(message.fresh);
+    }
+    if (message.limit !== 0) {
+      writer.uint32(48).uint64(message.limit);
     }
     return writer;
   },
@@ -1028,6 +1037,14 @@ export const Graph: MessageFns<Graph> = {
             message.fresh = reader.bool();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.limit = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1050,12 +1067,22 @@ export const Graph: MessageFns<Graph> = {
     message.acceptChanges = object.acceptChanges ?? false;
     message.warnings = object.warnings?.map((e) => e) || [];
     message.fresh = object.fresh ?? false;
+    message.limit = object.limit ?? 0;
     return message;
   },
 };
 
 function createBaseStep(): Step {
-  return { name: "", job: undefined, from: [], after: [], skipped: "", trainer: "", deactivate: undefined };
+  return {
+    name: "",
+    job: undefined,
+    from: [],
+    after: [],
+    skipped: "",
+    trainer: "",
+    deactivate: undefined,
+    outdatedTry: 0,
+  };
 }
 
 export const Step: MessageFns<Step> = {
@@ -1080,6 +1107,9 @@ export const Step: MessageFns<Step> = {
     }
     if (message.deactivate !== undefined) {
       writer.uint32(56).bool(message.deactivate);
+    }
+    if (message.outdatedTry !== 0) {
+      writer.uint32(64).uint32(message.outdatedTry);
     }
     return writer;
   },
@@ -1153,6 +1183,14 @@ export const Step: MessageFns<Step> = {
             message.deactivate = reader.bool();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.outdatedTry = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1177,6 +1215,7 @@ export const Step: MessageFns<Step> = {
     message.skipped = object.skipped ?? "";
     message.trainer = object.trainer ?? "";
     message.deactivate = object.deactivate ?? undefined;
+    message.outdatedTry = object.outdatedTry ?? 0;
     return message;
   },
 };
@@ -1255,6 +1294,17 @@ type DeepPartial<T> = T extends Builtin ? T
   : T extends ReadonlyArray<infer U> ? ReadonlyArray<DeepPartial<U>>
   : T extends {} ? { [K in keyof T]?: DeepPartial<T[K]> }
   : Partial<T>;
+
+function longToNumber(int64: { toString(): string }): number {
+  const num = globalThis.Number(int64.toString());
+  if (num > globalThis.Number.MAX_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is larger than Number.MAX_SAFE_INTEGER");
+  }
+  if (num < globalThis.Number.MIN_SAFE_INTEGER) {
+    throw new globalThis.Error("Value is smaller than Number.MIN_SAFE_INTEGER");
+  }
+  return num;
+}
 
 interface MessageFns<T> {
   encode(message: T, writer?: BinaryWriter): BinaryWriter;

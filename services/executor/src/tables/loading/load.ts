@@ -5,6 +5,7 @@ import type { Input, Job_Blanks } from '#contracts/job';
 import type { LoadReport_Table } from '#contracts/run';
 import type { EncodedRow, Row } from '#rows/block';
 import type { Failure } from '#rows/reject';
+import type { RowMoves } from '../../datasets/row-moves';
 import type { DatabaseAddress } from '#connectors/databases/connect';
 
 /** What one job of one run puts into one database. */
@@ -20,6 +21,8 @@ export interface Load {
   destinations: Destination[];
   /** The same with the results that are in the tables, if a script has been run again since. */
   loaded?: Destination[] | undefined;
+  /** Set if more rows have since been put among those. `loaded` has the numbers that they had then. */
+  moved?: RowMoves | undefined;
   blanks: Job_Blanks;
   /** In a job that calls, the fields that copy the input. Empty text in any other is a reply's value, and no blank. */
   copiedFields?: string[] | undefined;

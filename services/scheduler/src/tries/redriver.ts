@@ -1,0 +1,83 @@
+import { Injectable } from '@nestjs/common';
+import { Status } from 'nice-grpc';
+import type { Run } from '#contracts/run';
+import type { RedriveRunRequest } from '#contracts/scheduler';
+import type { Graph } from '#contracts/workflow';
+import { hasStatus, InvalidError, messageOf, PreconditionError } from '#platform/errors';
+import { Peers } from '#platform/grpc/peers';
+import { hasEnded } from '#job/jobs/states';
+import { answer } from '../runs/answers';
+import { executionId, toRun, type RunRecord } from '../runs/records';
+import { Runs } from '../runs/runs';
+import { downstreamOf, expectingRows, obstacleToRedrive, sourcesOf, type NodeRuns } from '../workflows/downstream';
+import { dependenciesOf } from '../workflows/order';
+import { Requests, type Asker } from './requests';
+import { Tracker } from './tracker';
+import { Tries } from './tries';
+
+/** Starts a try that calls a run's rejected rows again. If later nodes need those rows, it is a try of their workflow. */
+@Injectable()
+export class Redriver {
+  constructor(
+    private readonly runs: Runs,
+    private readonly requests: Requests,
+    private readonly tries: Tries,
+    private readonly tracker: Tracker,
+    private readonly peers: Peers,
+  ) {}
+
+  redrive({ id, corrections, batchSize, maxCost, asTyped, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {
+    const request = { ...asker, requestId };
+    return this.requests.once(request, async () => {
+      const run = await this.tracker.current(await this.runs.get(id));
+      if (run.kind === 'WORKFLOW')
+        throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
+      if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
+      if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected)
+        return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');
+      if (run.dryRun || !run.execution?.rejectsDataset)
+        throw new PreconditionError(`Run ${run.id} has no rows to call again.`);
+
+      const flow = run.node ? await this.flowFrom(run, asker.signal) : undefined;
+      const prepared = await this.peers.executor.prepareRedrive(
+        { executionId: executionId(run.id), corrections, batchSize, maxCost, asTyped },
+        { signal: asker.signal },
+      );
+      const started = await (flow
+        ? this.tries.beginWithNode(flow.workflow, flow.graph, run, prepared, request)
+        : this.tries.begin({ ...run, parentTry: 0 }, undefined, prepared, request));
+      return started && toRun(started);
+    });
+  }
+
+  /** The try of its workflow that the node's rows will go through. Undefined if no node is waiting for them. */
+  private async flowFrom(node: RunRecord, signal: AbortSignal): Promise<{ workflow: RunRecord; graph: Graph } | undefined> {
+    const workflow = await this.tracker.current(await this.runs.get(node.parent));
+    if (!hasEnded(workflow)) throw new PreconditionError(`Its workflow, run ${workflow.id}, has not ended.`);
+    const [graph, nodes] = [await this.runs.graphOf(workflow.id), await this.runs.nodesOf(workflow.id)];
+    const step = graph.steps.find(({ name }) => name === node.node);
+    if (!step) return undefined;
+    const obstacle = obstacleToRedrive(graph, step, nodes);
+    if (obstacle) throw new PreconditionError(`Node ${step.name} cannot be redriven. ${obstacle}`);
+    const isAwaited = graph.steps.some(
+      (it) => !it.skipped && dependenciesOf(it).includes(step.name) && nodes.get(it.name)?.state !== 'COMPLETED',
+    );
+    if (!isAwaited && downstreamOf(graph, [step.name]).length === 0) return undefined;
+    await this.restoreInputs(graph, step.name, nodes, signal);
+    return { workflow, graph: { ...expectingRows(graph, nodes, step.name), limit: 0, acceptChanges: false } };
+  }
+
+  private async restoreInputs(graph: Graph, redriven: string, nodes: NodeRuns, signal: AbortSignal): Promise<void> {
+    for (const step of downstreamOf(graph, [redriven])) {
+      const run = nodes.get(step.name);
+      if (!run?.execution?.outputDataset) continue;
+      const request = { executionId: executionId(run.id), digest: run.inputDigest, ...sourcesOf(step, nodes) };
+      try {
+        await this.peers.executor.restoreInput(request, { signal });
+      } catch (error) {
+        if (!hasStatus(error, Status.FAILED_PRECONDITION) && !hasStatus(error, Status.INVALID_ARGUMENT)) throw error;
+        throw new PreconditionError(`Node ${step.name} could not take the rows of ${redriven}: ${messageOf(error)}`);
+      }
+    }
+  }
+}
