@@ -4,7 +4,13 @@ import { connect } from '#sdk';
 import { Workspace } from '../../support/workspace';
 import { startHttpTarget } from '../resilience/http-target';
 
-let home, client, lookUp, update, refused, folders = 0, folder;
+let home,
+  client,
+  lookUp,
+  update,
+  refused,
+  folders = 0,
+  folder;
 
 beforeAll(async () => {
   home = new Workspace();
@@ -37,7 +43,10 @@ const put = (job, from = ['find']) => ({
 const script = (name, source, job) => ({ name, from: ['find'], job: { script: { source }, ...job } });
 const run = (nodes, options) => client.run({ name: folder, nodes }, { continueLatest: true, ...options });
 const redrive = async ({ id }, node = 'find', options) => (await client.handle(id).node(node)).redrive(options);
-const WHOLE = csv('id,done', IDS.map((id) => `${id},${id}`));
+const WHOLE = csv(
+  'id,done',
+  IDS.map((id) => `${id},${id}`),
+);
 
 function table(name) {
   const db = new Database(home.path(`files/${folder}/db.sqlite`), { readonly: true });
@@ -51,15 +60,18 @@ const SUM = `
   export function consume(row: any, ctx: any) { ctx.state.sum = (ctx.state.sum ?? 0) + Number(row.id); }
   export function drain(ctx: any) { ctx.route({ id: ctx.state.sum }); }`;
 
-test.each([undefined, { fixedSize: 2 }])('repaired rows pass through later nodes, one redrive after another (%j)', async (partition) => {
-  const first = await run([find(), put({ partition })]);
-  refused.delete(5);
-  expect(await redrive(first)).toMatchObject({ id: first.id, result: 'COMPLETED', rows: { rejected: 1 } });
-  refused.clear();
-  expect(await redrive(first)).toMatchObject({ result: 'COMPLETED', rows: { total: 12, succeeded: 12 } });
-  expect(read('out.csv')).toBe(WHOLE);
-  expect(called(update)).toEqual(IDS);
-});
+test.each([undefined, { fixedSize: 2 }])(
+  'repaired rows pass through later nodes, one redrive after another (%j)',
+  async (partition) => {
+    const first = await run([find(), put({ partition })]);
+    refused.delete(5);
+    expect(await redrive(first)).toMatchObject({ id: first.id, result: 'COMPLETED', rows: { rejected: 1 } });
+    refused.clear();
+    expect(await redrive(first)).toMatchObject({ result: 'COMPLETED', rows: { total: 12, succeeded: 12 } });
+    expect(read('out.csv')).toBe(WHOLE);
+    expect(called(update)).toEqual(IDS);
+  },
+);
 
 test('a later node keeps its rejects and its corrections, and a row in doubt its key', async () => {
   update.answer = ({ id, attempt }) => {
@@ -123,7 +135,10 @@ test('a row that was called and has now changed is called anew only if that is a
   const nodes = [find(), script('sum', SUM), put({}, ['sum'])];
   const first = await run(nodes);
   refused.clear();
-  expect(await redrive(first)).toMatchObject({ state: 'FAILED', message: expect.stringContaining('sum no longer gives') });
+  expect(await redrive(first)).toMatchObject({
+    state: 'FAILED',
+    message: expect.stringContaining('sum no longer gives'),
+  });
   expect(called(update)).toEqual([14]);
   expect(await run(nodes, { acceptChanges: true })).toMatchObject({ id: first.id, result: 'COMPLETED' });
   expect(read('out.csv')).toBe('id,done\n21,21\n');
@@ -158,7 +173,12 @@ test('a workflow follows its last node from FAILED to COMPLETED', async () => {
   expect(first.result).toBe('FAILED');
   await redrive(first);
   const now = await client.handle(first.id).describe();
-  expect(now).toMatchObject({ result: 'COMPLETED', message: '', rows: { succeeded: 6 }, nodes: [{ state: 'COMPLETED' }] });
+  expect(now).toMatchObject({
+    result: 'COMPLETED',
+    message: '',
+    rows: { succeeded: 6 },
+    nodes: [{ state: 'COMPLETED' }],
+  });
 });
 
 test('a limit tries the next rows through every node, delivers nothing, and drains no partial total', async () => {
@@ -178,7 +198,10 @@ test.each(['here', 'on a server'])('the command tries, restarts without its inpu
   await using work = new Workspace();
   const where = place === 'here' ? [] : ['--server', client.address];
   work.write('in.csv', csv('id', IDS));
-  const nodes = [find({ input: { file: 'in.csv' } }), put({ maxFailures: 0, output: { file: 'out.csv', fields: ['id', 'done'] } })];
+  const nodes = [
+    find({ input: { file: 'in.csv' } }),
+    put({ maxFailures: 0, output: { file: 'out.csv', fields: ['id', 'done'] } }),
+  ];
   work.write('flow.json', { name: folder, nodes });
   const tried = await work.rowcall('run', 'flow.json', '--limit', '1', where);
   expect(tried).toMatchObject({ code: 3, stderr: expect.stringMatching(/Node find:[^]*→ GET[^]*Node put:[^]*→ GET/) });

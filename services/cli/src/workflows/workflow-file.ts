@@ -54,11 +54,15 @@ export class WorkflowFile {
     const options = { node: this.launch.node, teach: this.teach };
     const { nodes } = await client.scheduler.selectNodes({ workflow, options }, { signal });
     const running = this.anchored.jobs().filter(({ name }) => nodes.includes(name));
-    const { run: earlier } = await client.scheduler.findRun({ workflow, options: { ...choice, ...options } }, { signal });
+    const { run: earlier } = await client.scheduler.findRun(
+      { workflow, options: { ...choice, ...options } },
+      { signal },
+    );
     const portable = await this.anchored.withJobs(async ({ name, job: local }) => {
       if (!nodes.includes(name)) return local;
       const isFinished = earlier?.nodes.some((node) => node.name === name && node.state === 'COMPLETED');
-      if (isFinished && isArchived(local)) return reading(ARCHIVED, (await forServer({ ...local, input: undefined })).job, local);
+      if (isFinished && isArchived(local))
+        return reading(ARCHIVED, (await forServer({ ...local, input: undefined })).job, local);
       const { job, upload } = await forServer(local);
       if (!upload) return job;
       const { input, inputName } = upload;

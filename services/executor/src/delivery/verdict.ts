@@ -21,6 +21,7 @@ export function judge(execution: ExecutionRecord, plan: FullPlan, objection?: st
     return { state: 'FAILED', message: 'No row has succeeded, and only a redrive calls the rejected ones again.' };
   }
   if (succeeded + rejected === total && !plan.partial) return { state: 'COMPLETED', message: '' };
-  if (plan.lastRow > 0 || plan.partial) return { state: 'STOPPED', message: 'It has done as many rows as its limit allows.' };
+  if (plan.lastRow > 0 || plan.partial)
+    return { state: 'STOPPED', message: 'It has done as many rows as its limit allows.' };
   return { state: 'FAILED', message: `The counts do not add up: ${succeeded + rejected} results for ${total} rows.` };
 }

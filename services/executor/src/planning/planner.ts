@@ -143,11 +143,15 @@ export class Planner {
     const before = earlier && (await this.executions.planOf(earlier));
     const job = before && request.realign ? asRedriven(submitted, before.job) : submitted;
     const round = earlier ? await this.loads.committedRounds(earlier, job, signal) : 0;
-    const realigned = earlier && request.realign ? await this.realigner.realign(earlier, source, acceptChanges) : undefined;
+    const realigned =
+      earlier && request.realign ? await this.realigner.realign(earlier, source, acceptChanges) : undefined;
     const moves = realigned?.moves;
     const terms = { acceptChanges, loaded: round > 0, realigned: realigned !== undefined };
     const continued = earlier && (await this.restarts.goOn(realigned?.earlier ?? earlier, job, source, terms, signal));
-    const ingredients = continued ?? { ...(await this.start(job, realigned?.input ?? source, signal)), sourceDataset: source.id };
+    const ingredients = continued ?? {
+      ...(await this.start(job, realigned?.input ?? source, signal)),
+      sourceDataset: source.id,
+    };
     const load = withMoves(await this.loads.plan(request, round, ingredients, signal), before, moves);
     // With no execution id, the job is only being checked.
     if (!continued && executionId && limit === 0) {

@@ -62,7 +62,8 @@ export class Restarts {
     const edited = !isSameInput((await this.datasets.get(earlier.sourceDataset)).digest, source.digest);
     const callsNothing = !hasSideEffects(before.job);
     if (loaded) {
-      const others = callsNothing && !realigned ? [...changes, ...(edited ? [`${source.name} has been edited`] : [])] : [];
+      const others =
+        callsNothing && !realigned ? [...changes, ...(edited ? [`${source.name} has been edited`] : [])] : [];
       refuseSecondLoad([...describeLoadChanges(before.job, submitted), ...others]);
     }
     if (callsNothing && (edited || realigned || changes.length > 0)) return undefined;

@@ -56,7 +56,8 @@ async function missingFrom(later: Version, earlier: Version): Promise<RowSet> {
 }
 
 async function* described({ rows, fields }: Version, likeness: Likeness) {
-  for await (const page of rows()) for (const row of page) yield { number: rowNumber(row), text: likeness(row, fields) };
+  for await (const page of rows())
+    for (const row of page) yield { number: rowNumber(row), text: likeness(row, fields) };
 }
 
 function afterNumber(row: EncodedRow): string {
@@ -69,6 +70,6 @@ function lineAndValues(row: EncodedRow, fields: string[]): string {
 
 /** By name and without the empty ones, since a new row may have brought new columns. */
 function values(row: EncodedRow, fields: string[]): string {
-  const named = decodeRow(row).cells.map((cell, at) => [fields[at] ?? at, cellText(cell)]);
-  return JSON.stringify(named.filter(([, text]) => text !== '').sort());
+  const named = decodeRow(row).cells.flatMap((cell, at) => (cellText(cell) ? `${fields[at]}\0${cellText(cell)}` : []));
+  return JSON.stringify(named.sort());
 }

@@ -13,7 +13,11 @@ export function asRedriven(job: Job, { batch, cost }: Job): Job {
 }
 
 /** Tells a load where the rows of its last committed round are now, however many tries have moved them since. */
-export function withMoves(load: LoadPlan | undefined, before: FullPlan | null, latest?: RowMoves): LoadPlan | undefined {
+export function withMoves(
+  load: LoadPlan | undefined,
+  before: FullPlan | null,
+  latest?: RowMoves,
+): LoadPlan | undefined {
   if (!load?.round || !before?.load) return load;
   const stored = load.round === before.load.round ? before.load.moves : undefined;
   if (!latest) return { ...load, moves: stored };

@@ -53,6 +53,8 @@ export class InputRestorer {
     const marks = await RowMarks.read(this.store, historyOf(execution, plan), all);
     const succeeded = await this.reader.rowSet([execution.outputDataset], all);
     if ([...marks.rows('UNCERTAIN'), ...marks.rows('SENT')].every((row) => succeeded.has(row))) return;
-    throw new PreconditionError('A batch of it may have taken effect, and would get a new key. Redrive that node first.');
+    throw new PreconditionError(
+      'A batch of it may have taken effect, and would get a new key. Redrive that node first.',
+    );
   }
 }

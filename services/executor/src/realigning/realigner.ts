@@ -33,7 +33,11 @@ export class Realigner {
   ) {}
 
   /** Undefined if its rows are as they were. @throws PreconditionError if a row that was called is no longer there. */
-  async realign(earlier: ExecutionRecord, source: DatasetRecord, acceptChanges: boolean): Promise<Realigned | undefined> {
+  async realign(
+    earlier: ExecutionRecord,
+    source: DatasetRecord,
+    acceptChanges: boolean,
+  ): Promise<Realigned | undefined> {
     const { job, partial } = await this.executions.planOf(earlier);
     const was = await this.datasets.get(earlier.sourceDataset);
     // A script that was waiting for more rows has yet to end its last batch.
@@ -43,7 +47,9 @@ export class Realigner {
     const moves = await findMoves(await this.versionOf(was), later);
     if (hasSideEffects(job) && !acceptChanges) await this.refuseChangedRows(earlier, moves, source);
     const isCorrected = earlier.inputDataset !== was.id;
-    const input = isCorrected ? await this.datasets.create(source, this.corrected(earlier, was, source, moves)) : source;
+    const input = isCorrected
+      ? await this.datasets.create(source, this.corrected(earlier, was, source, moves))
+      : source;
     const rebased = { ...earlier, sourceDataset: source.id, inputDataset: input.id, total: later.total };
     if (!hasSideEffects(job)) return { moves, input, earlier: rebased };
 

@@ -109,10 +109,7 @@ export class Runs {
   }
 
   /** Stores a run's next try. A new run takes its identity from the one it replaces. False if it has lost a race. */
-  async claim(
-    run: RunRecord,
-    { requestId, graph, replaced, node }: Claim,
-  ): Promise<boolean> {
+  async claim(run: RunRecord, { requestId, graph, replaced, node }: Claim): Promise<boolean> {
     const { id, identity, tries } = run;
     try {
       await this.store.write(async (db) => {
@@ -144,7 +141,11 @@ export class Runs {
   }
 
   /** Like `record`, for a node that is redriven by itself. If that ends it, its workflow gets the event that follows. */
-  recordOfNode(node: RunRecord, event: RunEvent, follow: (workflow: RunRecord, nodes: Map<string, RunRecord>) => RunEvent) {
+  recordOfNode(
+    node: RunRecord,
+    event: RunEvent,
+    follow: (workflow: RunRecord, nodes: Map<string, RunRecord>) => RunEvent,
+  ) {
     const { forUpdate } = this.store;
     return this.store.write(async (db): Promise<RunRecord> => {
       const workflow = await db.findOneOrFail(RunRecord, { where: { id: node.parent }, ...forUpdate });
@@ -185,20 +186,20 @@ export class Runs {
 
   private async editIn(db: EntityManager, id: string, edit: Edit, reach: Reach): Promise<RunRecord[]> {
     const { forUpdate } = this.store;
-      const runs = [await db.findOneOrFail(RunRecord, { where: { id }, ...forUpdate })];
-      // The loop also visits what it adds.
-      for (const run of runs) {
-        if (hasEnded(run)) continue;
-        const changes = edit(run, runs[0]!);
-        if (changes) {
-          await db.update(RunRecord, { id: run.id }, changes);
-          await recordEnd(db, Object.assign(run, changes));
-        }
-        if (reach === 'descendants') {
-          runs.push(...(await db.find(RunRecord, { where: { parent: run.id, state: In(UNFINISHED) }, ...forUpdate })));
-        }
+    const runs = [await db.findOneOrFail(RunRecord, { where: { id }, ...forUpdate })];
+    // The loop also visits what it adds.
+    for (const run of runs) {
+      if (hasEnded(run)) continue;
+      const changes = edit(run, runs[0]!);
+      if (changes) {
+        await db.update(RunRecord, { id: run.id }, changes);
+        await recordEnd(db, Object.assign(run, changes));
       }
-      return runs;
+      if (reach === 'descendants') {
+        runs.push(...(await db.find(RunRecord, { where: { parent: run.id, state: In(UNFINISHED) }, ...forUpdate })));
+      }
+    }
+    return runs;
   }
 
   async confirmPickup({ id }: RunRecord): Promise<void> {

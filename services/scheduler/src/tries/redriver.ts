@@ -51,7 +51,10 @@ export class Redriver {
   }
 
   /** The try of its workflow that the node's rows will go through. Undefined if no node is waiting for them. */
-  private async flowFrom(node: RunRecord, signal: AbortSignal): Promise<{ workflow: RunRecord; graph: Graph } | undefined> {
+  private async flowFrom(
+    node: RunRecord,
+    signal: AbortSignal,
+  ): Promise<{ workflow: RunRecord; graph: Graph } | undefined> {
     const workflow = await this.tracker.current(await this.runs.get(node.parent));
     if (!hasEnded(workflow)) throw new PreconditionError(`Its workflow, run ${workflow.id}, has not ended.`);
     const [graph, nodes] = [await this.runs.graphOf(workflow.id), await this.runs.nodesOf(workflow.id)];

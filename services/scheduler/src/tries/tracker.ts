@@ -134,7 +134,9 @@ export class Tracker {
 
   /** Records an event that may end the run. */
   private async settle(run: RunRecord, event: RunEvent): Promise<RunRecord> {
-    const settled = await (run.node && run.parentTry === 0 ? this.recordOfRedrive(run, event) : this.runs.record(run, event));
+    const settled = await (run.node && run.parentTry === 0
+      ? this.recordOfRedrive(run, event)
+      : this.runs.record(run, event));
     if (hasEnded(settled)) this.notifications.announce(settled);
     return settled;
   }

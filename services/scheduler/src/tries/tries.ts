@@ -75,7 +75,9 @@ export class Tries {
     const next = this.nextTry(run, job, prepared, request);
     request.signal.throwIfAborted();
     const { requestId } = request;
-    return (await this.runs.claim(next, { requestId, graph: prepared.graph, replaced })) ? this.launch(next) : undefined;
+    return (await this.runs.claim(next, { requestId, graph: prepared.graph, replaced }))
+      ? this.launch(next)
+      : undefined;
   }
 
   /** Begins a try of a workflow together with one of a node, so that a crash leaves both or neither. */

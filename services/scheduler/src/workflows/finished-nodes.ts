@@ -55,7 +55,11 @@ export class FinishedNodes {
   }
 
   /** A query is not asked again, since its rows are expected to move on. */
-  private async inputOf(job: Job, { inputDigest }: RunRecord, signal: AbortSignal): Promise<'same' | 'edited' | 'gone'> {
+  private async inputOf(
+    job: Job,
+    { inputDigest }: RunRecord,
+    signal: AbortSignal,
+  ): Promise<'same' | 'edited' | 'gone'> {
     if (!job.input?.file && !job.input?.dataset) return 'same';
     try {
       const { digest } = await this.peers.executor.digestInput({ job }, { signal });
