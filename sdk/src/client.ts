@@ -127,7 +127,7 @@ export class RowcallClient {
   async start<In = InputRow, Out = unknown>(
     job: JobSpec | WorkflowSpec,
     options: StartOptions<In, Out> = {},
-  ): Promise<RunHandle> {
+  ): Promise<RunHandle<OutputRow<In, Out>>> {
     checkOptions(options, START_OPTIONS);
     const loan = this.lend(options);
     const handle = this.submit(job, options, false, loan);
@@ -141,7 +141,7 @@ export class RowcallClient {
   }
 
   /** A handle for a run that was started anywhere, at any time. Given what `run` returned, its rows are typed. */
-  handle<Output = Row>(run: string | Run<Output>): RunHandle {
+  handle<Output = Row>(run: string | Run<Output>): RunHandle<Output> {
     return new RunHandle(this.connection, typeof run === 'string' ? run : run.id);
   }
 

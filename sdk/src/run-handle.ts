@@ -2,11 +2,13 @@ import { Status } from 'nice-grpc';
 import { randomUUID } from 'node:crypto';
 import type { Connection } from './connection';
 import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOptions } from './control';
-import { BatchProcessorError, isUnavailable } from './errors';
+import { BatchProcessorError, invalid, isUnavailable } from './errors';
 import { Run as RunMessage } from './generated/rowcall/v1/run';
+import type { Loan } from './embedding';
+import type { Handler } from './handler';
 import { checkOptions } from './options';
 import type { Run } from './run';
-import { RunResults } from './run-results';
+import { type Row, RunResults } from './run-results';
 import { upload, type InputSource } from './upload';
 
 export interface WaitOptions {
@@ -27,10 +29,12 @@ export interface RedriveOptions extends WaitOptions {
   batchSize?: number;
   /** Replaces the job's `cost.max`. */
   maxCost?: number;
+  /** For a run whose handler was a closure. Default: the one that this client last ran it with. */
+  handler?: Handler<never>;
 }
 
 /** One run. Any number of handles may point at it, from any process. */
-export class RunHandle extends RunResults {
+export class RunHandle<Output = Row> extends RunResults<Output> {
   /** @internal */
   constructor(
     connection: Connection,
@@ -87,7 +91,41 @@ export class RunHandle extends RunResults {
 
   /** Calls the rejected rows again and waits. If later nodes take this node's rows, the result is the workflow's run. */
   async redrive(options: RedriveOptions = {}): Promise<Run> {
-    checkOptions(options, ['corrections', 'encoding', 'asTyped', 'batchSize', 'maxCost', 'signal', 'onProgress']);
+    checkOptions(options, [
+      'corrections',
+      'encoding',
+      'asTyped',
+      'batchSize',
+      'maxCost',
+      'handler',
+      'signal',
+      'onProgress',
+    ]);
+    const loan = await this.lendAgain(options);
+    try {
+      return await (await this.startRedrive(options)).attend(options);
+    } finally {
+      loan?.end();
+    }
+  }
+
+  /** @internal The stored job names its closure, so that name is used again. */
+  private async lendAgain({ handler: given, signal }: RedriveOptions): Promise<Loan | undefined> {
+    const { connection, id } = this;
+    if (!connection.embedded && !given) return undefined;
+    const { job } = await connection.call(() => connection.scheduler.getRun({ id }, { signal }), signal);
+    const name = job?.handler?.closure;
+    if (!name && given) throw invalid(`Run ${id} was not started with a closure, so its redrive takes no handler.`);
+    if (!name) return undefined;
+    const handler = given ?? connection.embedded?.handlerOf(id);
+    if (!handler) throw invalid(`The handler of run ${id} was a closure. Give it again, as redrive({ handler }).`);
+    const loan = connection.lend(handler, name);
+    loan.rememberFor(id);
+    return loan;
+  }
+
+  /** @internal */
+  private async startRedrive(options: RedriveOptions): Promise<RunHandle> {
     const { corrections, encoding, asTyped, batchSize, maxCost, signal } = options;
     const reading = { settings: { encoding }, corrections: true, signal };
     const dataset = corrections === undefined ? undefined : (await upload(this.connection, corrections, reading)).id;
@@ -101,26 +139,33 @@ export class RunHandle extends RunResults {
       attached: true,
     };
     const { run } = await this.connection.call(() => this.connection.scheduler.redriveRun(request, { signal }), signal);
-    return new RunHandle(this.connection, run!.id, run as Run).attend(options);
+    return new RunHandle(this.connection, run!.id, run as Run);
   }
 
   /** @internal Holds an attached run's lease until it ends. */
   async attend({ signal, onProgress }: WaitOptions): Promise<Run> {
-    let last = this.started!;
-    if (last.result !== 'UNSPECIFIED') return last;
+    if (this.started!.result !== 'UNSPECIFIED') return this.started!;
     // Should the request not get through, neither does the lease, and the run stops all the same.
     const cancel = (): void => void this.cancel().catch(() => {});
     signal?.addEventListener('abort', cancel);
     if (signal?.aborted) cancel();
     try {
-      onProgress?.(last);
-      for await (last of this.watch(true)) onProgress?.(last);
-      return last;
+      const ended = this.hold(onProgress);
+      return await (this.connection.embedded?.track(ended, cancel) ?? ended);
     } finally {
       signal?.removeEventListener('abort', cancel);
     }
   }
 
+  /** @internal */
+  private async hold(onProgress: WaitOptions['onProgress']): Promise<Run> {
+    let last = this.started!;
+    onProgress?.(last);
+    for await (last of this.watch(true)) onProgress?.(last);
+    return last;
+  }
+
+  /** @internal */
   private async *watch(hold: boolean, signal?: AbortSignal): AsyncGenerator<Run> {
     let last = this.started;
     if (last && last.result !== 'UNSPECIFIED') return yield last;

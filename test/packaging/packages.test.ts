@@ -12,7 +12,16 @@ beforeAll(async () => {
   project = new Workspace();
   project.write('package.json', { name: 'consumer' });
   packed = [install(project, '.'), install(project, 'sdk')];
-  link(project.folder, ['@grpc/grpc-js', '@grpc/proto-loader', '@grpc/reflection', '@types/node', 'stripe']);
+  link(project.folder, [
+    '@grpc/grpc-js',
+    '@grpc/proto-loader',
+    '@grpc/reflection',
+    '@types/node',
+    'stripe',
+    '@nestjs/common',
+    '@nestjs/core',
+    'reflect-metadata',
+  ]);
   cpSync(join(ROOT, 'examples'), project.folder, { recursive: true });
   service = await scorer.start();
   address = `127.0.0.1:${service.port}`;
@@ -99,34 +108,67 @@ test.each([
   ['module', (name, from) => `import { ${name} } from '${from}'; console.log(typeof ${name});`],
 ])('every entry point loads as %s', async (type, load) => {
   const program =
-    load('connect', '@rowcall/sdk') + load('RunHandle', 'rowcall') + load('startRowcall', 'rowcall/testing');
+    load('connect', '@rowcall/sdk') +
+    load('RunHandle', 'rowcall') +
+    load('startRowcall', 'rowcall/testing') +
+    load('openRowcall', 'rowcall/embedded');
 
-  expect(await node(`--input-type=${type}`, '--eval', program)).toMatchObject({ stdout: 'function\n'.repeat(3) });
+  expect(await node(`--input-type=${type}`, '--eval', program)).toMatchObject({ stdout: 'function\n'.repeat(4) });
 });
 
-test('the types check from ES modules and CommonJS', async () => {
+const tsc = (name, files, compilerOptions) => {
+  const shared = { target: 'es2022', lib: ['es2022'], types: ['node'], strict: true };
+  project.write(`${name}.json`, { files, compilerOptions: { ...shared, ...compilerOptions } });
+  return node(join(ROOT, 'node_modules/typescript/bin/tsc'), '--project', `${name}.json`);
+};
+
+test('the NestJS example embeds rowcall, calls its own providers, and ends by itself', async () => {
+  const options = { module: 'node16', experimentalDecorators: true, emitDecoratorMetadata: true, skipLibCheck: true };
+  expect(await tsc('nest', ['nest-service/main.ts'], options)).toMatchObject({ code: 0, stdout: '' });
+
+  const { code, stdout } = await node('nest-service/main.js', 'nest-service/plans.csv');
+
+  // Its own logger still prints, although the services have silenced theirs.
+  expect(stdout).toMatch(
+    /ana@example.com: free to team[^]*ben@example.com: team to business[^]*line 3: no such account/,
+  );
+  expect(code).toBe(0);
+});
+
+test.concurrent.each([
+  ['commonjs', ['ts'], { module: 'commonjs', moduleResolution: 'node10', ignoreDeprecations: '6.0' }],
+  ['node16', ['mts', 'cts'], { module: 'node16' }],
+  ['bundler', ['ts'], { module: 'esnext', moduleResolution: 'bundler' }],
+])('the types check under %s', async (name, endings, options) => {
   const program = `
-    import { connect, type Run } from '@rowcall/sdk';
+    import { connect, type RowcallClient, type Run } from '@rowcall/sdk';
+    import type { RunHandle } from 'rowcall';
+    import { openRowcall } from 'rowcall/embedded';
+    import type { Context, Handler } from 'rowcall/handler';
+    import type { Context as ScriptContext } from 'rowcall/script';
     import { startRowcall } from 'rowcall/testing';
 
     export const run: Promise<Run> = connect().run({ partition: { fixedCount: 2 } }, { input: [{ id: 1 }] });
+    export const clients: Promise<RowcallClient>[] = [startRowcall(), openRowcall()];
+    export const handle: RunHandle = connect().handle('id');
+    export const consume = (ctx: ScriptContext) => ctx.route({});
     // @ts-expect-error
-    connect().run({ concurrency: 'many' });
-    // @ts-expect-error
-    startRowcall().then((client) => client.run({ concurrency: 'many' }));`;
-  const files = ['typed.mts', 'typed.cts'];
-  for (const file of files) project.write(file, program);
-  project.write('tsconfig.json', {
-    files,
-    compilerOptions: {
-      module: 'nodenext',
-      target: 'es2022',
-      lib: ['es2022'],
-      types: ['node'],
-      strict: true,
-      noEmit: true,
-    },
-  });
+    startRowcall().then((client) => client.run({ concurrency: 'many' }));
 
-  expect(await node(join(ROOT, 'node_modules/typescript/bin/tsc'))).toMatchObject({ code: 0, stdout: '' });
+    const handler: Handler<{ id: string }, { n: number }> = (row, ctx: Context) => ({ n: row.id.length + ctx.line });
+    export async function typed(client: RowcallClient) {
+      for await (const row of client.handle(await client.run({}, { handler })).rows()) {
+        row.id.repeat(row.n);
+        // @ts-expect-error
+        row.other;
+      }
+      const batched = await client.start<{ id: string }[], { n: number }[]>({ batch: {} }, { handler: () => [] });
+      for await (const row of batched.rows()) row.id.repeat(row.n);
+      // @ts-expect-error
+      await client.run<{ id: string }, { n: number }>({}, { handler: async (row) => ({ n: row.id }) });
+    }`;
+  const files = endings.map((ending) => `${name}.${ending}`);
+  for (const file of files) project.write(file, program);
+
+  expect(await tsc(name, files, { ...options, noEmit: true })).toMatchObject({ code: 0, stdout: '' });
 });
