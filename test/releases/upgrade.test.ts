@@ -6,12 +6,19 @@ import * as calls from './stories/calls';
 import * as loads from './stories/loads';
 import * as scripts from './stories/scripts';
 import * as server from './stories/server';
+import * as workflows from './stories/workflows';
 
 /**
  * A story does something with the release, and returns its sequel: what a user does next, and must see, after upgrading.
  * All share one store, and the release's server is killed in between.
  */
-const STORIES = Object.entries({ ...calls.stories, ...scripts.stories, ...loads.stories, ...server.stories });
+const STORIES = Object.entries({
+  ...calls.stories,
+  ...scripts.stories,
+  ...loads.stories,
+  ...server.stories,
+  ...workflows.stories,
+});
 
 describeWithHistory.each(RELEASES)('a store that $version wrote', (release) => {
   let released;

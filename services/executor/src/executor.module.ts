@@ -32,6 +32,7 @@ import { JobFiles } from './files/job-files';
 import { ServerFiles } from './files/server-files';
 import { CarryOver } from './history/carry-over';
 import { DoubtFindings } from './history/doubt-findings';
+import { UpstreamBatches } from './kinds/script/upstream-batches';
 import { PackageController } from './packages/package.controller';
 import { Binder } from './planning/binder';
 import { EditedInput } from './planning/edited-input';
@@ -89,6 +90,7 @@ import { Increments } from './watching/increments';
     Binder,
     EditedInput,
     Realigner,
+    UpstreamBatches,
     InputRestorer,
     Corrections,
     Kinds,

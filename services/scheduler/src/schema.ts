@@ -80,6 +80,10 @@ class NameKindsOfRuns1798700200000 extends SqlMigration {
     UPDATE rowcall_runs SET kind = 'WORKFLOW' WHERE progress IS NOT NULL`;
 }
 
+class KeepUnpreparedJobs1798700210000 extends SqlMigration {
+  protected readonly sql = `ALTER TABLE rowcall_runs ADD COLUMN unprepared_job bytea`;
+}
+
 export const SCHEDULER_SCHEMA: Schema = {
   name: 'scheduler',
   entities: [
@@ -99,5 +103,6 @@ export const SCHEDULER_SCHEMA: Schema = {
     CreateTriggers1798600100000,
     SampleWatchedRows1798700160000,
     NameKindsOfRuns1798700200000,
+    KeepUnpreparedJobs1798700210000,
   ],
 };

@@ -22,7 +22,7 @@ export function planLastRow(
   partitions: RowRange[],
   { lastRow, batchEnds }: Pick<Plan, 'lastRow' | 'batchEnds'>,
 ): Pick<Plan, 'lastRow' | 'batchEnds'> {
-  if (!job.batch) return { lastRow, batchEnds: [] };
+  if (!job.batch) return { lastRow, batchEnds: job.script ? batchEnds : [] };
   const reach = lastRow || (partitions.at(-1)?.last ?? 0);
   if (batchEnds.every((end) => end < reach)) return { lastRow, batchEnds: [...batchEnds, reach] };
   if (!lastRow) return { lastRow, batchEnds };

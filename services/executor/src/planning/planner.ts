@@ -16,6 +16,7 @@ import type { ExecutionRecord } from '../executions/records';
 import { JobFiles } from '../files/job-files';
 import { CarryOver } from '../history/carry-over';
 import { Kinds } from '../kinds/kinds';
+import { UpstreamBatches } from '../kinds/script/upstream-batches';
 import { planPartitions } from '../partitioning/partition-plan';
 import { asRedriven, withMoves } from '../realigning/going-on';
 import { Realigner } from '../realigning/realigner';
@@ -48,6 +49,7 @@ export class Planner {
     private readonly realigner: Realigner,
     private readonly corrections: Corrections,
     private readonly kinds: Kinds,
+    private readonly upstream: UpstreamBatches,
     private readonly loads: LoadPlanner,
     private readonly assembler: PlanAssembler,
     private readonly carryOver: CarryOver,
@@ -150,6 +152,7 @@ export class Planner {
     const continued = earlier && (await this.restarts.goOn(realigned?.earlier ?? earlier, job, source, terms, signal));
     const ingredients = continued ?? {
       ...(await this.start(job, realigned?.input ?? source, signal)),
+      batchEnds: await this.upstream.endsIn(request.from, job),
       sourceDataset: source.id,
     };
     const load = withMoves(await this.loads.plan(request, round, ingredients, signal), before, moves);

@@ -66,6 +66,8 @@ export class RunRecord {
   @MessageColumn(Progress) progress!: Progress | null;
   /** For display only: its credentials are masked. */
   @MessageColumn(Job) job!: Job;
+  /** The job with its credentials, while the executor has none because its service could not be asked. */
+  @MessageColumn(Job) unpreparedJob!: Job | null;
   /** Kept until the executor has started this try, so that a crash in between loses nothing. */
   @MessageColumn(Plan) plan!: Plan | null;
 }

@@ -30,8 +30,7 @@ export class Reruns {
       if (run.node) throw new InvalidError(`Run ${run.id} is a node. Restart its workflow, ${run.parent}.`);
       if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
       if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
-      // Only a try that began has left its job behind with the credentials in it.
-      if (run.dryRun || (run.kind === 'JOB' && !run.execution?.outputDataset))
+      if (run.dryRun || (run.kind === 'JOB' && !run.execution?.outputDataset && !run.unpreparedJob))
         throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
 
       const prepared = await this.prepare(run, asker.signal);
@@ -46,6 +45,7 @@ export class Reruns {
       const graph = expectingRows(await this.runs.graphOf(run.id), await this.runs.nodesOf(run.id));
       return { graph: { ...graph, limit: 0 } };
     }
+    if (run.unpreparedJob) return this.tries.prepare(run.id, run.unpreparedJob, {}, signal);
     const request = { executionId: executionId(run.id), resume: true, unlimited: true };
     return this.peers.executor.prepareRedrive(request, { signal });
   }

@@ -53,6 +53,7 @@ export class Tries {
       progress: null,
       job: Job.create(),
       notify: null,
+      unpreparedJob: null,
       ...fields,
     };
   }
@@ -103,6 +104,7 @@ export class Tries {
       ...run,
       ...(job && { job: presentable(job), notify: notifyOf(job) }),
       ...this.freshTry(prepared, request),
+      unpreparedJob: prepared.fault && !run.node && !run.execution?.outputDataset ? (job ?? run.unpreparedJob) : null,
       kind: graph ? 'WORKFLOW' : 'JOB',
       tries: run.tries + 1,
       inputDigest: prepared.inputDigest || run.inputDigest,

@@ -556,6 +556,54 @@ export interface Script {
   model: string;
   /** Hands all rows to the `train` hook in place of `consume`, and reports what it returns. Workflows set this. */
   training: boolean;
+  /** Where its batches end, besides where it calls `hintEndBatch`. Default PARTITION. */
+  batches: Script_Batches;
+}
+
+export const Script_Batches = {
+  /** BATCHES_UNSPECIFIED - The same as PARTITION. */
+  BATCHES_UNSPECIFIED: "BATCHES_UNSPECIFIED",
+  /** PARTITION - With each partition. */
+  PARTITION: "PARTITION",
+  /** UPSTREAM - With each batch of the script that feeds it in a workflow. Conflicts with `partition`. */
+  UPSTREAM: "UPSTREAM",
+} as const;
+
+export type Script_Batches = typeof Script_Batches[keyof typeof Script_Batches];
+
+export namespace Script_Batches {
+  export type BATCHES_UNSPECIFIED = typeof Script_Batches.BATCHES_UNSPECIFIED;
+  export type PARTITION = typeof Script_Batches.PARTITION;
+  export type UPSTREAM = typeof Script_Batches.UPSTREAM;
+}
+
+export function script_BatchesFromJSON(object: any): Script_Batches {
+  switch (object) {
+    case 0:
+    case "BATCHES_UNSPECIFIED":
+      return Script_Batches.BATCHES_UNSPECIFIED;
+    case 1:
+    case "PARTITION":
+      return Script_Batches.PARTITION;
+    case 2:
+    case "UPSTREAM":
+      return Script_Batches.UPSTREAM;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Script_Batches");
+  }
+}
+
+export function script_BatchesToNumber(object: Script_Batches): number {
+  switch (object) {
+    case Script_Batches.BATCHES_UNSPECIFIED:
+      return 0;
+    case Script_Batches.PARTITION:
+      return 1;
+    case Script_Batches.UPSTREAM:
+      return 2;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Script_Batches");
+  }
 }
 
 /** What it means for the run when the script cancels a batch. */
@@ -3462,6 +3510,7 @@ function createBaseScript(): Script {
     threadBuffer: 0,
     model: "",
     training: false,
+    batches: Script_Batches.BATCHES_UNSPECIFIED,
   };
 }
 
@@ -3493,6 +3542,9 @@ export const Script: MessageFns<Script> = {
     }
     if (message.training !== false) {
       writer.uint32(72).bool(message.training);
+    }
+    if (message.batches !== Script_Batches.BATCHES_UNSPECIFIED) {
+      writer.uint32(320).int32(script_BatchesToNumber(message.batches));
     }
     return writer;
   },
@@ -3588,6 +3640,14 @@ export const Script: MessageFns<Script> = {
             message.training = reader.bool();
             continue;
           }
+          case 40: {
+            if (tag !== 320) {
+              break;
+            }
+
+            message.batches = script_BatchesFromJSON(reader.int32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3632,6 +3692,7 @@ export const Script: MessageFns<Script> = {
     message.threadBuffer = object.threadBuffer ?? 0;
     message.model = object.model ?? "";
     message.training = object.training ?? false;
+    message.batches = object.batches ?? Script_Batches.BATCHES_UNSPECIFIED;
     return message;
   },
 };

@@ -3016,7 +3016,7 @@ export const SchedulerServiceDefinition = {
      * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
      * the rows that have no result, and does not read the input of a finished node.
      * Of a run in any other state, `run.result` says why there is nothing to do.
-     * FAILED_PRECONDITION: the job never got as far as calling.
+     * FAILED_PRECONDITION: it is a dry run, or its job was not kept.
      * INVALID_ARGUMENT: it is a node; restart its workflow.
      */
     restartRun: {
@@ -3129,7 +3129,7 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
    * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
    * the rows that have no result, and does not read the input of a finished node.
    * Of a run in any other state, `run.result` says why there is nothing to do.
-   * FAILED_PRECONDITION: the job never got as far as calling.
+   * FAILED_PRECONDITION: it is a dry run, or its job was not kept.
    * INVALID_ARGUMENT: it is a node; restart its workflow.
    */
   restartRun(
@@ -3215,7 +3215,7 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
    * Starts a try of a FAILED or STOPPED job or workflow, as it was last submitted but with no `limit`. It calls only
    * the rows that have no result, and does not read the input of a finished node.
    * Of a run in any other state, `run.result` says why there is nothing to do.
-   * FAILED_PRECONDITION: the job never got as far as calling.
+   * FAILED_PRECONDITION: it is a dry run, or its job was not kept.
    * INVALID_ARGUMENT: it is a node; restart its workflow.
    */
   restartRun(

@@ -65,8 +65,15 @@ export class ScriptPartition implements PartitionWorker {
     const most = Math.ceil((this.open.job?.script?.threadBuffer ?? 0) / 2);
     let size = FIRST_STEP_ROWS;
     let bytes = MIN_STEP_BYTES;
+    let answeredThrough = 0;
     while (!runner.finished && (await this.hasRows())) {
       const rows = this.peek(Math.min(size, most), bytes);
+      // A cancelled segment may have answered rows that had yet to arrive.
+      const cancelled = answeredThrough - rows.row(0).number + 1;
+      if (cancelled > 0) {
+        this.drop(rows, cancelled);
+        continue;
+      }
       const step = runner.step(rows);
       if (step.succeeded.length + Buffer.byteLength(step.batch.drained) > MAX_RESULT_MB << 20) {
         throw new ScriptFault(`The script routed more than ${MAX_RESULT_MB} MB at once`);
@@ -74,6 +81,7 @@ export class ScriptPartition implements PartitionWorker {
       this.send({ ...step, log: this.takeLog() });
       const answered = step.batch.lastRow - rows.row(0).number + 1;
       this.drop(rows, answered);
+      answeredThrough = step.batch.lastRow;
       // What is handed over and not consumed is wasted work, so short segments and slow scripts get short steps.
       size = 2 * (answered < rows.length ? answered : Math.min(size, most));
       size = Math.min(size, Math.ceil((answered * STEP_RESULT_BYTES) / step.succeeded.length));
@@ -95,7 +103,7 @@ export class ScriptPartition implements PartitionWorker {
     return RowBytes.from(waiting[0]!, count, maxBytes);
   }
 
-  /** A cancelled segment may answer more rows than it was given. It then reaches to the end of the partition. */
+  /** A cancelled segment may answer more rows than it was given. */
   private drop(rows: RowBytes, answered: number): void {
     const rest = rows.bytes.subarray(rows.startOf(Math.min(answered, rows.length)));
     this.waiting.splice(0, 1, ...(rest.length > 0 ? [rest] : []));

@@ -19,6 +19,8 @@ export class SegmentRunner {
   private readonly initialState: string;
   private readonly consumer: RowConsumer;
   private segment: Segment | undefined;
+  /** The rows at which a segment must end, the nearest last. */
+  private readonly ends: number[];
   private failures = 0;
   private failuresBeforeSegment = 0;
   private samples = 0;
@@ -28,6 +30,8 @@ export class SegmentRunner {
     private readonly open: ProcessRequest_Open,
   ) {
     this.consumer = new RowConsumer(script, open);
+    // The last of the borders is the partition's, which `lastRow` puts off while more rows are to come.
+    this.ends = [...(open.borders?.ends.slice(0, -1) ?? []), open.lastRow].reverse();
     script.call('initialize');
     this.initialState = script.save();
     this.segment = open.batch;
@@ -36,7 +40,10 @@ export class SegmentRunner {
 
   /** Answers the rows up to the returned segment's `lastRow`, which is at least the first of them. */
   step(rows: RowBytes): Step {
-    const step = this.advance(rows);
+    const { number } = rows.row(0);
+    while (this.ends.at(-1)! < number) this.ends.pop();
+    const end = this.ends.at(-1)!;
+    const step = this.advance(end - number + 1 < rows.length ? rows.first(end - number + 1) : rows, end);
     const { status, lastRow } = step.batch;
     this.segment = status === 'OPEN' ? step.batch : undefined;
     if (lastRow === this.open.lastRow) this.script.call('deinitialize');
@@ -44,14 +51,14 @@ export class SegmentRunner {
     return step;
   }
 
-  private advance(rows: RowBytes): Step {
+  private advance(rows: RowBytes, end: number): Step {
     let { segment } = this;
     if (!segment) {
       this.failuresBeforeSegment = this.failures;
       this.script.restore(this.initialState);
       const { cancelled } = this.script.call('beginBatch');
       segment = Segment.create({ firstRow: rows.row(0).number, status: 'OPEN', state: this.saveState() });
-      if (cancelled !== undefined) return this.cancel(segment, this.open.lastRow, cancelled);
+      if (cancelled !== undefined) return this.cancel(segment, end, cancelled);
     }
 
     const consumed = this.consumer.answer(rows, segment, this.open.failuresAllowed - this.failures);
@@ -59,11 +66,11 @@ export class SegmentRunner {
     const last = consumed.rows.row(consumed.rows.length - 1);
     // The state is saved even if the segment ends here, so that one that cannot be saved fails small inputs too.
     const saved = this.saveState();
-    if (cancelled !== undefined) return this.cancel(segment, endHinted ? last.number : this.open.lastRow, cancelled);
+    if (cancelled !== undefined) return this.cancel(segment, endHinted ? last.number : end, cancelled);
 
     const results = this.responseTo(consumed);
     segment = { ...segment, lastRow: last.number, routes: routing.routes };
-    if (!endHinted && last.number < this.open.lastRow) return { ...results, batch: { ...segment, state: saved } };
+    if (!endHinted && last.number < end) return { ...results, batch: { ...segment, state: saved } };
 
     if (this.open.job?.script?.training) {
       // A last row that fails beyond the budget is not committed, and must not be hidden by what `endTraining` does.
