@@ -71,7 +71,8 @@ function log({ log }: Report): string[] {
   return lines.length > 0 ? ['Log:', ...indented(lines)] : [];
 }
 
-function routed({ routes }: Report): string[] {
+function routed({ routes, outputRows }: Report): string[] {
+  if (outputRows !== undefined) return indented([`They gave ${counted(outputRows, 'output row')}.`]);
   const sizes = routes.map(({ name, rows }) => `${number(rows)} to ${name || 'the output'}`);
   return sizes.length > 0 ? indented([`Routed ${sizes.join(', ')}.`]) : [];
 }

@@ -147,6 +147,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     const empty = await neverFilled(this.outputs.blocks(plan.outputDataset), outputFields, suspects);
     return {
       ...report,
+      outputRows: rows === succeeded ? undefined : rows,
       reasons: await groupRejects(this.reader.rows(plan.rejectsDataset)),
       warnings: [...report.warnings, ...empty.map((field) => `No reply had a value for the output field "${field}".`)],
     };

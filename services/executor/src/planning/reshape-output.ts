@@ -1,25 +1,54 @@
-import type { EncodedRow } from '#rows/block';
-import { objectJson, type Cell } from '#rows/cell';
-import { decodeResult, encodeResult, outputRowsOf } from '#rows/result';
-import type { DatasetShape } from '../datasets/datasets';
+import { encodeRow, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
+import { objectJson } from '#rows/cell';
+import { decodeResult, encodeResult, outputRowsOf, resultOfRows } from '#rows/result';
+import type { JoinedRows } from '../datasets/blocks';
+import type { DatasetReader } from '../datasets/dataset-reader';
+import type { Datasets, DatasetShape } from '../datasets/datasets';
+import { ALL_ROWS } from '../datasets/row-set';
 import type { RowView } from '../datasets/row-view';
 
-/** Moves earlier results into other output fields by name. A field that they never had stays empty. */
-export async function* reshapeOutput(
-  pages: AsyncIterable<EncodedRow[][]>,
+/** Copies earlier results into other output fields by name. A field that they never had stays empty. */
+export async function reshapeOutput(
+  datasets: Datasets,
+  reader: DatasetReader,
+  id: string,
   from: RowView,
-  { fields, openEnded }: DatasetShape,
-): AsyncGenerator<EncodedRow[][]> {
+  shape: DatasetShape,
+): Promise<string> {
+  const { fields, openEnded } = shape;
   const leftOver = from.fields.filter((field) => !fields.includes(field));
   const [kept, spare] = [fields, leftOver].map((names) => names.map((name) => from.fields.indexOf(name)));
 
-  function cellsOf(row: EncodedRow): Cell[] {
-    const { cells } = from.rowOf(row);
-    const pick = (indexes: number[] = []) => indexes.map((index) => cells[index]);
-    return [...pick(kept), ...(openEnded ? [{ json: objectJson(leftOver, pick(spare)) }] : [])];
+  function reshapeRow(encoded: EncodedRow): EncodedRow {
+    const row = from.rowOf(encoded);
+    const pick = (indexes: number[] = []) => indexes.map((index) => row.cells[index]);
+    const rest = openEnded ? [{ json: objectJson(leftOver, pick(spare)) }] : [];
+    return encodeRow({ ...row, cells: [...pick(kept), ...rest] });
   }
-  const reshape = (result: EncodedRow): EncodedRow =>
-    encodeResult({ ...decodeResult(result), rows: outputRowsOf(result).map((row) => ({ cells: cellsOf(row) })) });
 
-  for await (const blocks of pages) yield blocks.map((rows) => rows.map(reshape));
+  async function reshapeLong(stored: string): Promise<string> {
+    async function* pages(): AsyncGenerator<JoinedRows[]> {
+      for await (const { first, count, data } of reader.stored(stored, ALL_ROWS)) {
+        yield [{ first, last: first + count - 1, data: joinBlock(splitBlock(data).map(reshapeRow)) }];
+      }
+    }
+    const { partOf } = await datasets.get(stored);
+    return (await datasets.create({ ...shape, partOf }, pages())).id;
+  }
+
+  async function reshape(encoded: EncodedRow): Promise<EncodedRow> {
+    const rows = outputRowsOf(encoded);
+    if (rows.length > 0) return resultOfRows(rows.map(reshapeRow));
+    const result = decodeResult(encoded);
+    const stored = result.note?.storedIn;
+    return stored ? encodeResult({ ...result, note: { storedIn: await reshapeLong(stored) } }) : encoded;
+  }
+
+  async function* reshaped(): AsyncGenerator<EncodedRow[][]> {
+    for await (const blocks of reader.blocks(id)) {
+      for (const block of blocks) for (const [at, result] of block.entries()) block[at] = await reshape(result);
+      yield blocks;
+    }
+  }
+  return (await datasets.create(shape, reshaped())).id;
 }

@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { isDeepStrictEqual } from 'node:util';
-import type { Job } from '#contracts/job';
+import { Reply, type Job } from '#contracts/job';
 import { PreconditionError } from '#platform/errors';
 import { describeChange, describeChanges, describeLoadChanges, refuseChanges } from '#job/jobs/changes';
 import { maskDatabase } from '#job/jobs/credentials';
@@ -56,9 +56,8 @@ export class Restarts {
   ): Promise<Ingredients | undefined> {
     const before = await this.executions.planOf(earlier);
     // Correcting how replies are judged is the usual way past a row that was wrongly rejected, so it is no obstacle.
-    const changes = describeChanges(before.job, { ...submitted, reply: before.job.reply });
-    const rejudged =
-      earlier.succeeded > 0 ? describeChanges(before.job, { ...before.job, reply: submitted.reply }) : [];
+    const changes = describeChanges(before.job, judgedAs(before.job, submitted));
+    const rejudged = earlier.succeeded > 0 ? describeChanges(before.job, judgedAs(submitted, before.job)) : [];
     const edited = !isSameInput((await this.datasets.get(earlier.sourceDataset)).digest, source.digest);
     const callsNothing = !hasSideEffects(before.job);
     if (loaded) {
@@ -69,6 +68,7 @@ export class Restarts {
     if (callsNothing && (edited || realigned || changes.length > 0)) return undefined;
     const committed = earlier.succeeded > 0 || loaded;
     if (!committed && changes.length > 0) return undefined;
+    refuseOtherList(before.job, submitted);
     if (!acceptChanges) refuseChanges(changes);
     if (edited && committed) await this.editedInput.check(earlier, source);
 
@@ -100,9 +100,22 @@ export class Restarts {
     const output = await this.datasets.get(id);
     if (isDeepStrictEqual({ ...output }, { ...output, ...shape }) && !(edited && output.withdrawn)) return id;
     const view = await this.views.rowView(output, shape.openEnded ? undefined : shape.fields);
-    const pages = reshapeOutput(this.reader.blocks(id), view, shape);
-    return (await this.datasets.create(shape, pages)).id;
+    return reshapeOutput(this.datasets, this.reader, id, view, shape);
   }
+}
+
+/** The job, with the other's rules for judging replies. */
+function judgedAs({ reply: { rejectIf, retryIf } = Reply.create() }: Job, job: Job): Job {
+  return { ...job, reply: Reply.create({ ...job.reply, rejectIf, retryIf }) };
+}
+
+/** Replies are not kept, so the rows that are done cannot be given the items of another list. */
+function refuseOtherList(before: Job, after: Job): void {
+  const [was, now] = [before, after].map(({ reply }) => reply?.each ?? '');
+  if (was === now) return;
+  throw new PreconditionError(
+    `${describeChange('reply.each', was, now)}, which the rows that are done cannot follow. Start over with --fresh.`,
+  );
 }
 
 function judgedEarlier(change: string): string {

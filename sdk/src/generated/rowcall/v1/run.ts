@@ -458,7 +458,11 @@ export interface Report {
   /** For the rows of a watched file: the values whose spelling its later rows must follow. */
   precedents: Precedent[];
   /** Set if the job has `cost`. */
-  cost: Spending | undefined;
+  cost:
+    | Spending
+    | undefined;
+  /** How many output rows the calls have given, if that is not one for each row that succeeded. */
+  outputRows?: number | undefined;
 }
 
 /** What a run's replies have cost, over all its partitions and tries. */
@@ -1406,6 +1410,7 @@ function createBaseReport(): Report {
     load: undefined,
     precedents: [],
     cost: undefined,
+    outputRows: undefined,
   };
 }
 
@@ -1449,6 +1454,9 @@ export const Report: MessageFns<Report> = {
     }
     if (message.cost !== undefined) {
       Spending.encode(message.cost, writer.uint32(322).fork()).join();
+    }
+    if (message.outputRows !== undefined) {
+      writer.uint32(400).uint64(message.outputRows);
     }
     return writer;
   },
@@ -1570,6 +1578,14 @@ export const Report: MessageFns<Report> = {
             message.cost = Spending.decode(reader, reader.uint32());
             continue;
           }
+          case 50: {
+            if (tag !== 400) {
+              break;
+            }
+
+            message.outputRows = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1602,6 +1618,7 @@ export const Report: MessageFns<Report> = {
       : undefined;
     message.precedents = object.precedents?.map((e) => Precedent.fromPartial(e)) || [];
     message.cost = (object.cost !== undefined && object.cost !== null) ? Spending.fromPartial(object.cost) : undefined;
+    message.outputRows = object.outputRows ?? undefined;
     return message;
   },
 };
