@@ -27,6 +27,8 @@ export class Authenticator {
   private readonly throttle = new LoginThrottle();
   /** Hashing a password is slow on purpose, and a client sends its password with every call. */
   private readonly verified = new LRUCache<string, true>({ max: 10_000 });
+  /** The same wrong password again is no new guess, and must not hold up others at that address. */
+  private readonly attempts = new LRUCache<string, Promise<boolean>>({ max: 10_000, ttl: 60_000 });
   private knownUsers?: Users;
 
   constructor(
@@ -59,8 +61,8 @@ export class Authenticator {
 
   private async byToken(token: string, from: string): Promise<Caller | undefined> {
     const user = await this.users?.withToken(token);
-    // A token cannot be guessed, so the right one need not queue behind wrong ones.
-    if (!user) await this.throttle.attempt(from, async () => false);
+    // A token cannot be guessed, so neither the right one nor any password need queue behind wrong ones.
+    if (!user) await this.throttle.attempt(`tokens from ${from}`, async () => false);
     return user ?? undefined;
   }
 
@@ -77,9 +79,11 @@ export class Authenticator {
       );
     }
     const key = hash('sha256', JSON.stringify([from, pair, user?.passwordHash]));
-    const check = async (): Promise<boolean> =>
-      this.verified.has(key) || isPassword(password, user?.passwordHash ?? null);
-    if (!this.verified.has(key) && !(await this.throttle.attempt(from, check))) return undefined;
+    if (this.verified.has(key)) return user;
+    const attempt =
+      this.attempts.get(key) ?? this.throttle.attempt(from, () => isPassword(password, user?.passwordHash ?? null));
+    this.attempts.set(key, attempt);
+    if (!(await attempt)) return undefined;
     this.verified.set(key, true);
     return user;
   }
