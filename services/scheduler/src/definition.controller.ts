@@ -61,14 +61,14 @@ export class DefinitionController implements contract.DefinitionServiceImplement
     return this.listTriggers({ trigger });
   }
 
-  async fireTrigger({ trigger, requestId }: contract.FireTriggerRequest) {
-    const firings = await this.triggers.fire(await this.triggers.named(trigger), requestId);
+  async fireTrigger(request: contract.FireTriggerRequest, { caller }: Authenticated) {
+    const firings = await this.triggers.fire(await this.triggers.named(request.trigger), request, caller.name);
     await this.task.wake();
     return { firings };
   }
 
-  async reloadFile({ file, trigger }: contract.ReloadFileRequest) {
-    return { file: await this.files.reload(await this.upToDate(trigger), file) };
+  async reloadFile(request: contract.ReloadFileRequest) {
+    return { file: await this.files.reload(await this.upToDate(request.trigger), request) };
   }
 
   /** A command can have restarted a firing's run while no server was there to notice. */

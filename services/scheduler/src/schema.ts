@@ -2,6 +2,7 @@ import { SqlMigration, type Schema } from '#platform/store/schema';
 import { DefinitionRecord } from './definition-record';
 import { NotificationRecord } from './runs/notification';
 import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './runs/records';
+import { RecordFiringsByHand1798801000000 } from './triggers/by-hand-migration';
 import { CreateTriggers1798600100000 } from './triggers/migration';
 import { FileRecord, FiringRecord, SampleRecord, TriggerRecord } from './triggers/records';
 import { SampleWatchedRows1798700160000 } from './triggers/sample-migration';
@@ -84,6 +85,13 @@ class KeepUnpreparedJobs1798700210000 extends SqlMigration {
   protected readonly sql = `ALTER TABLE rowcall_runs ADD COLUMN unprepared_job bytea`;
 }
 
+class RememberEarlierTries1798801100000 extends SqlMigration {
+  protected readonly sql = `
+    ALTER TABLE rowcall_runs ADD COLUMN earlier_millis bigint NOT NULL DEFAULT 0;
+    ALTER TABLE rowcall_runs ADD COLUMN created_by text NOT NULL DEFAULT '';
+    UPDATE rowcall_runs SET created_by = started_by WHERE tries = 1`;
+}
+
 export const SCHEDULER_SCHEMA: Schema = {
   name: 'scheduler',
   entities: [
@@ -104,5 +112,7 @@ export const SCHEDULER_SCHEMA: Schema = {
     SampleWatchedRows1798700160000,
     NameKindsOfRuns1798700200000,
     KeepUnpreparedJobs1798700210000,
+    RecordFiringsByHand1798801000000,
+    RememberEarlierTries1798801100000,
   ],
 };

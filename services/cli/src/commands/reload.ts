@@ -18,7 +18,8 @@ export function reloadCommand(): Command {
 async function reload(name: string, flags: { trigger?: string; json?: boolean }, command: Command): Promise<void> {
   await using client = await openClient(command, 'look');
   const file = await client.definitions.reload(isRemote(command) ? name : await asWatched(name), flags.trigger);
-  say(`${file.trigger} will take ${file.path} from its top.`);
+  const [trigger] = await client.definitions.triggers(file.trigger);
+  say(`${file.trigger} will take ${file.path} from its top${trigger?.enabled ? '' : ', once it is enabled or fired'}.`);
   if (flags.json) printJson('ReloadFileResponse', ReloadFileResponse, { file });
 }
 

@@ -143,7 +143,7 @@ function slots({ cron }: Trigger): number {
 }
 
 export function toFiring(firing: FiringRecord, trigger: TriggerRecord): Firing {
-  const { id, state, message, run, path, rowCount, scheduledAt, retryAt } = firing;
+  const { id, state, message, run, path, rowCount, scheduledAt, retryAt, firedBy } = firing;
   return {
     id,
     trigger: nameOf(trigger),
@@ -153,6 +153,7 @@ export function toFiring(firing: FiringRecord, trigger: TriggerRecord): Firing {
     run,
     file: path,
     rows: rowCount,
+    firedBy,
     retryTime: retryAt === null ? undefined : new Date(retryAt),
   };
 }

@@ -153,6 +153,7 @@ export class Intake {
       id: newId(),
       triggerId: trigger.id,
       scheduledAt: this.store.now(),
+      firedBy: trigger.dueAt === null ? '' : trigger.firedBy,
       fileId: file.id,
       path: file.path,
       dataset,
@@ -238,7 +239,7 @@ function advanced(file: FileRecord, taken: TakeRowsResponse, reading: Reading): 
 function statusAfter({ unfinishedLine: line }: TakeRowsResponse, { lastLine }: Reading) {
   if (line === 0) return { state: 'TAKEN', message: '', lastLineWaits: false } as const;
   const message = lastLine
-    ? `The record at line ${line} has a quote that is never closed.`
+    ? `The record at line ${line} has a quote that is never closed. Correct it in the file.`
     : `The record at line ${line} has no end yet, and may be half-written.`;
   return { state: 'WAITING', message, lastLineWaits: !lastLine } as const;
 }

@@ -1,13 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { In, IsNull, Not } from 'typeorm';
-import type { Firing, TriggerStatus } from '#contracts/definition';
-import { InvalidError, NotFoundError } from '#platform/errors';
+import type { FireTriggerRequest, Firing, TriggerStatus } from '#contracts/definition';
+import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { newId } from '#platform/ids';
 import { Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
 import { digest } from '../runs/identity';
 import { OPEN, toFiring } from './firings';
-import { FiringRecord, nameOf, newFiring, TriggerRecord } from '../triggers/records';
+import { FiringRecord, isRepeat, nameOf, newFiring, TriggerRecord } from '../triggers/records';
 import { firstDue } from '../triggers/replace-triggers';
 import { retryFailures, revise } from '../triggers/revisions';
 import { Schedule } from '../triggers/schedule';
@@ -42,7 +42,7 @@ export class Triggers {
   }
 
   statusOf(trigger: TriggerRecord): TriggerStatus {
-    const { spec, enabled, dueAt, lastSuccessAt, problem } = trigger;
+    const { spec, enabled, dueAt, lastSuccessAt, problem, timesFired } = trigger;
     const times = spec.cron && enabled && dueAt !== null ? [dueAt, ...new Schedule(spec.cron).upcoming(dueAt, 2)] : [];
     return {
       name: nameOf(trigger),
@@ -51,6 +51,7 @@ export class Triggers {
       nextTimes: times.map((time) => new Date(time)),
       lastSuccessTime: lastSuccessAt === null ? undefined : new Date(lastSuccessAt),
       problem,
+      timesFired,
     };
   }
 
@@ -81,23 +82,32 @@ export class Triggers {
   }
 
   /** By hand. */
-  fire(triggers: TriggerRecord[], requestId: string): Promise<Firing[]> {
+  fire(triggers: TriggerRecord[], request: FireTriggerRequest, firedBy: string): Promise<Firing[]> {
+    const { requestId, expectedTimesFired } = request;
     const now = this.store.now();
     return this.store.write(async (db) => {
       const firings: Firing[] = [];
-      for (const trigger of triggers) {
-        const triggerId = trigger.id;
+      for (const { id: triggerId } of triggers) {
         if (!(await revise(db, { id: triggerId }))) continue;
-        if (trigger.spec.folder) {
-          await db.update(TriggerRecord, { id: triggerId }, { dueAt: now });
-          await retryFailures(db, triggerId, now);
-          continue;
-        }
+        const trigger = await db.findOneByOrFail(TriggerRecord, { id: triggerId });
         const id = requestId ? digest(triggerId, requestId).slice(0, 16) : newId();
         const repeated = await db.findOneBy(FiringRecord, { id });
-        const firing = repeated ?? newFiring({ id, triggerId, scheduledAt: now });
-        if (!repeated) await db.insert(FiringRecord, firing);
-        firings.push(toFiring(firing, trigger));
+        if (repeated) firings.push(toFiring(repeated, trigger));
+        if (repeated || isRepeat(trigger, requestId)) continue;
+        if (expectedTimesFired !== undefined && expectedTimesFired !== trigger.timesFired)
+          throw new PreconditionError(
+            `${trigger.firedBy || 'Somebody'} has fired ${nameOf(trigger)} since you looked, so it was not fired again.`,
+          );
+
+        const byHand = { timesFired: trigger.timesFired + 1, firedBy, lastRequest: requestId };
+        await db.update(TriggerRecord, { id: triggerId }, trigger.spec.folder ? { ...byHand, dueAt: now } : byHand);
+        if (trigger.spec.folder) {
+          await retryFailures(db, triggerId, now);
+        } else {
+          const firing = newFiring({ id, triggerId, scheduledAt: now, firedBy });
+          await db.insert(FiringRecord, firing);
+          firings.push(toFiring(firing, trigger));
+        }
       }
       return firings;
     });

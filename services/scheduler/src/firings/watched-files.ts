@@ -2,23 +2,27 @@ import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { isDeepStrictEqual } from 'node:util';
 import { In, IsNull, Not, type EntityManager } from 'typeorm';
-import type { ListWatchedFilesRequest, ListWatchedFilesResponse, WatchedFile } from '#contracts/definition';
+import type { ListWatchedFilesRequest, ListWatchedFilesResponse, ReloadFileRequest, WatchedFile } from '#contracts/definition';
 import { hasStatus, InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { databaseOf } from '#job/jobs/databases';
 import { Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
 import { pageOf } from '../paging';
+import { digest } from '../runs/identity';
 import { absorbsRepeats } from './absorbs-repeats';
 import { OPEN, stateOf } from './firings';
 import { LoadedBatches } from './loaded-batches';
 import { Overlaps } from './overlaps';
-import { FileRecord, FiringRecord, nameOf, SampleRecord, type TriggerRecord } from '../triggers/records';
+import { FileRecord, FiringRecord, isRepeat, nameOf, SampleRecord, TriggerRecord } from '../triggers/records';
 import { revise } from '../triggers/revisions';
 
 export type KnownFile = Pick<FileRecord, 'id' | 'path' | 'version' | 'lastLineWaits' | 'followed'>;
 
 const HAS_FAILED = `${stateOf('firing')} = 'FAILED'`;
+/** A last line with no end is taken in time. So is a file that asks for another look, if its trigger looks. */
+const WAITS_IN_VAIN = `file.state = 'WAITING' AND ((NOT file.lastLineWaits AND file.version <> '')
+  OR file.triggerId IN (SELECT id FROM rowcall_triggers WHERE NOT enabled AND due_at IS NULL))`;
 
 /** The table of files that folder triggers know. */
 @Injectable()
@@ -51,13 +55,15 @@ export class WatchedFiles {
   }
 
   async page(triggers: TriggerRecord[], request: ListWatchedFilesRequest): Promise<ListWatchedFilesResponse> {
-    const { states } = request;
+    const { states, stuck } = request;
     // Anybody can roll back a batch, so only the databases know.
     const found = await Promise.all(triggers.map((trigger) => this.batches.rolledBack(trigger)));
     const rolledBack = new Map(found.flatMap((byFile) => [...byFile]));
     return this.store.read(async (db) => {
       const query = presentIn(db, triggers);
-      if (states.length > 0) query.andWhere(`${stateSql([...rolledBack.keys()])} IN (:...states)`, { states });
+      const state = stateSql([...rolledBack.keys()]);
+      if (states.length > 0) query.andWhere(`${state} IN (:...states)`, { states });
+      if (stuck) query.andWhere(`(${state} IN ('HELD', 'FAILED', 'NEEDS_RELOAD') OR (${WAITS_IN_VAIN}))`);
       const { items, nextPageToken } = await pageOf(query, { path: 'string', id: 'string' }, 'ASC', request);
       const failed = await db
         .createQueryBuilder(FiringRecord, 'firing')
@@ -71,10 +77,13 @@ export class WatchedFiles {
   }
 
   /** Moves a file's position back to its top, unless that would load its rows a second time. */
-  async reload(triggers: TriggerRecord[], name: string): Promise<WatchedFile> {
-    const known = await this.find(triggers, name);
+  async reload(triggers: TriggerRecord[], request: ReloadFileRequest): Promise<WatchedFile> {
+    const { requestId, expectedVersion } = request;
+    const known = await this.find(triggers, request.file);
     const { id, triggerId, path, followed } = known;
     const trigger = triggers.find((it) => it.id === triggerId)!;
+    if (isRepeat(trigger, requestId)) return toWatchedFile(known, triggers);
+    requireVersion(known, expectedVersion);
     const ofFile = { where: { fileId: id }, order: { id: 'ASC' } } as const;
     const asked = await this.store.read((db) => db.find(FiringRecord, ofFile));
     const own = await this.batches.obstacle(trigger, [known]);
@@ -83,6 +92,11 @@ export class WatchedFiles {
     if (shared) throw new PreconditionError(`${path} shares rows with another file. ${shared}`);
     return this.store.write(async (db) => {
       await revise(db, { id: triggerId });
+      const current = (await db.findOneBy(FileRecord, { id })) ?? known;
+      if (isRepeat(await db.findOneByOrFail(TriggerRecord, { id: triggerId }), requestId))
+        return toWatchedFile(current, triggers);
+      requireVersion(current, expectedVersion);
+      await db.update(TriggerRecord, { id: triggerId }, { lastRequest: requestId });
       // Locked, so that none of them starts another try before this is committed.
       const firings = await db.find(FiringRecord, { ...ofFile, ...this.store.forUpdate });
       if (firings.some(({ state }) => OPEN.includes(state)) || !isDeepStrictEqual(firings, asked)) {
@@ -106,7 +120,7 @@ export class WatchedFiles {
     try {
       const { samples } = await this.peers.folders.sampleRows({ file: { path: file.path, settings } });
       const overlaps = await this.overlaps.of({ ...file, rowCount: 0 }, samples!);
-      return overlaps.filter(({ isRepeat }) => isRepeat || file.state === 'HELD').map((it) => it.file);
+      return overlaps.filter((it) => it.isRepeat || file.state === 'HELD').map((it) => it.file);
     } catch (error) {
       // It is compared when it has become readable and is taken.
       if (hasStatus(error, Status.INVALID_ARGUMENT)) return [];
@@ -150,6 +164,27 @@ function presentIn(db: EntityManager, triggers: TriggerRecord[]) {
   return db.createQueryBuilder(FileRecord, 'file').where({ triggerId, goneAt: IsNull() });
 }
 
-function toWatchedFile({ triggerId, path, state, message, rowCount }: FileRecord, all: TriggerRecord[]): WatchedFile {
-  return { path, trigger: nameOf(all.find(({ id }) => id === triggerId)!), state, message, rows: rowCount };
+function versionOf({ id, firingId, rowCount, released }: FileRecord): string {
+  return digest(id, firingId ?? '', `${rowCount} ${released}`).slice(0, 16);
+}
+
+function requireVersion(file: FileRecord, expected: string): void {
+  if (expected && expected !== versionOf(file))
+    throw new PreconditionError(
+      `${file.path} has been reloaded, replaced or read further since you looked, so it was not reloaded. Look at it again.`,
+    );
+}
+
+function toWatchedFile(file: FileRecord, all: TriggerRecord[]): WatchedFile {
+  const { triggerId, path, state, message, rowCount } = file;
+  const trigger = all.find(({ id }) => id === triggerId)!;
+  const isUnwatched = state === 'WAITING' && !trigger.enabled && trigger.dueAt === null;
+  return {
+    path,
+    trigger: nameOf(trigger),
+    state,
+    message: isUnwatched ? `${message} Nothing is taken until its trigger is enabled or fired.` : message,
+    rows: rowCount,
+    version: versionOf(file),
+  };
 }

@@ -51,6 +51,9 @@ export class RunRecord {
   @Column() createdAt!: number;
   @Column() startedAt!: number;
   @Column({ type: Number, nullable: true }) endedAt!: number | null;
+  /** How long the tries before this one took. */
+  @Column() earlierMillis!: number;
+  @FreeTextColumn() createdBy!: string;
   @FreeTextColumn() startedBy!: string;
   @FreeTextColumn() pausedBy!: string;
   /** When a pause turns into a stop. */
@@ -131,12 +134,14 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
     parent: record.parent,
     node: record.node,
     nodes: record.progress?.nodes ?? [],
+    createdBy: record.createdBy,
     startedBy: record.startedBy,
     pausedBy: record.pausedBy,
     cancelledBy: record.cancelledBy,
     createdAt: new Date(record.createdAt),
     startedAt: new Date(record.startedAt),
     endedAt: record.endedAt === null ? undefined : new Date(record.endedAt),
+    earlierMillis: record.earlierMillis,
     outputDataset: execution?.outputDataset ?? '',
     rejectsDataset: execution?.rejectsDataset ?? '',
     execution: execution?.outputDataset ? executionId(id) : '',

@@ -11,7 +11,7 @@ import { executionId, toRun, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { downstreamOf, expectingRows, obstacleToRedrive, sourcesOf, type NodeRuns } from '../workflows/downstream';
 import { dependenciesOf } from '../workflows/order';
-import { Requests, type Asker } from './requests';
+import { isStale, Requests, type Asker } from './requests';
 import { Tracker } from './tracker';
 import { Tries } from './tries';
 
@@ -26,12 +26,13 @@ export class Redriver {
     private readonly peers: Peers,
   ) {}
 
-  redrive({ id, corrections, batchSize, maxCost, asTyped, requestId }: RedriveRunRequest, asker: Asker): Promise<Run> {
-    const request = { ...asker, requestId };
+  redrive({ id, corrections, batchSize, maxCost, asTyped, requestId, expectedTries }: RedriveRunRequest, asker: Asker): Promise<Run> {
+    const request = { ...asker, requestId, expectedTries };
     return this.requests.once(request, async () => {
       const run = await this.tracker.current(await this.runs.get(id));
       if (run.kind === 'WORKFLOW')
         throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
+      if (isStale(request, run)) return this.requests.overtaken(run, request);
       if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
       if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected)
         return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');

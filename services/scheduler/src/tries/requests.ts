@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import type { Run } from '#contracts/run';
+import { PreconditionError } from '#platform/errors';
 import { answer } from '../runs/answers';
 import { toRun, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
@@ -17,6 +18,12 @@ export interface Asker {
 
 export interface Request extends Asker {
   requestId: string;
+  /** How many tries the run had when the caller looked at it, if they say. */
+  expectedTries?: number;
+}
+
+export function isStale({ expectedTries }: Request, { tries }: RunRecord): boolean {
+  return Boolean(expectedTries) && expectedTries !== tries;
 }
 
 /** Undefined: something changed while we looked, so look again. */
@@ -39,6 +46,15 @@ export class Requests {
       const run = repeated ? toRun(await this.tracker.current(repeated)) : await attempt();
       if (run) return run;
     }
+  }
+
+  /** Refuses a stale request, unless the try that overtook it is its own. */
+  async overtaken(run: RunRecord, { requestId }: Request): Answer {
+    if (await this.runs.startedBy(requestId)) return undefined;
+    throw new PreconditionError(
+      `${run.startedBy} has started another try of run ${run.id} since you looked, so this request and any changes ` +
+        'in it were not used. Look at the run again.',
+    );
   }
 
   async alreadyRunning(run: RunRecord, { requestId, signal }: Request): Answer {

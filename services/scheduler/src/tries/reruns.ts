@@ -7,7 +7,7 @@ import { hasEnded } from '#job/jobs/states';
 import { expectingRows } from '../workflows/downstream';
 import { answer } from '../runs/answers';
 import { executionId, toRun, type RunRecord } from '../runs/records';
-import { Requests, type Asker } from './requests';
+import { isStale, Requests, type Asker } from './requests';
 import { Runs } from '../runs/runs';
 import { Tracker } from './tracker';
 import { Tries, type Preparation } from './tries';
@@ -23,11 +23,12 @@ export class Reruns {
     private readonly peers: Peers,
   ) {}
 
-  restart({ id, requestId }: RestartRunRequest, asker: Asker): Promise<Run> {
-    const request = { ...asker, requestId };
+  restart({ id, requestId, expectedTries }: RestartRunRequest, asker: Asker): Promise<Run> {
+    const request = { ...asker, requestId, expectedTries };
     return this.requests.once(request, async () => {
       const run = await this.tracker.current(await this.runs.get(id));
       if (run.node) throw new InvalidError(`Run ${run.id} is a node. Restart its workflow, ${run.parent}.`);
+      if (isStale(request, run)) return this.requests.overtaken(run, request);
       if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
       if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
       if (run.dryRun || (run.kind === 'JOB' && !run.execution?.outputDataset && !run.unpreparedJob))

@@ -18,7 +18,7 @@ import { answer, answerForPruned, answerForUncollected } from '../runs/answers';
 import { digest, identityOf, lineageOf, successorIdentity } from '../runs/identity';
 import { pickupKey } from '../runs/pickup';
 import { executionId, toRun, type RunRecord } from '../runs/records';
-import { Requests, type Answer, type Asker, type Request } from './requests';
+import { isStale, Requests, type Answer, type Asker, type Request } from './requests';
 import { Runs } from '../runs/runs';
 import { Tracker } from './tracker';
 import { Tries, type Preparation } from './tries';
@@ -80,7 +80,7 @@ export class Submitter {
 
   private submitWork(work: Work, options: Submission, asker: Asker): Promise<Run> {
     notifyOf(work.job);
-    const request = { ...asker, requestId: options.requestId };
+    const request = { ...asker, requestId: options.requestId, expectedTries: options.expectedTries };
     return this.requests.once(request, () => this.trySubmit(work, options, request));
   }
 
@@ -88,6 +88,7 @@ export class Submitter {
     const { job, inputName } = work;
     const { runIdentifier, correlationId, fresh, dryRun } = options;
     const { earlier, ...keys } = await this.identify(job, inputName, options, request.parent);
+    if (earlier && isStale(request, earlier)) return this.requests.overtaken(earlier, request);
     if (earlier && !hasEnded(earlier)) return this.requests.alreadyRunning(earlier, request);
     if (options.continueRun && earlier?.state === 'COMPLETED')
       return answer(earlier, 'ALREADY_COMPLETE', 'It has completed.');

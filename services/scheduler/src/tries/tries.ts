@@ -49,6 +49,8 @@ export class Tries {
       parentTry: 0,
       tries: 0,
       createdAt: this.store.now(),
+      createdBy: '',
+      earlierMillis: 0,
       execution: null,
       progress: null,
       job: Job.create(),
@@ -107,6 +109,8 @@ export class Tries {
       unpreparedJob: prepared.fault && !run.node && !run.execution?.outputDataset ? (job ?? run.unpreparedJob) : null,
       kind: graph ? 'WORKFLOW' : 'JOB',
       tries: run.tries + 1,
+      createdBy: run.tries === 0 ? request.caller : run.createdBy,
+      earlierMillis: run.earlierMillis + Math.max(0, (run.endedAt ?? 0) - run.startedAt),
       inputDigest: prepared.inputDigest || run.inputDigest,
       execution: Execution.create({
         rows: { total: totalRows },

@@ -20,10 +20,19 @@ export class TriggerRecord {
   @Column({ type: Number, nullable: true }) dueAt!: number | null;
   @Column({ type: Number, nullable: true }) lastSuccessAt!: number | null;
   @FreeTextColumn() problem!: string;
+  /** How often it has been fired by hand, and who did so last. */
+  @Column() timesFired!: number;
+  @Column() firedBy!: string;
+  /** The id of the latest request that fired it or reloaded a file, which may come again. */
+  @FreeTextColumn() lastRequest!: string;
 }
 
 export function nameOf({ definition, place }: TriggerRecord): string {
   return place === null ? definition : `${definition}/${place}`;
+}
+
+export function isRepeat({ lastRequest }: TriggerRecord, requestId: string): boolean {
+  return requestId !== '' && requestId === lastRequest;
 }
 
 @Entity('rowcall_firings')
@@ -33,6 +42,8 @@ export class FiringRecord {
   @Column() scheduledAt!: number;
   @Column({ type: String }) state!: Firing_State;
   @FreeTextColumn() message: string = '';
+  /** Empty unless its trigger was fired by hand. */
+  @Column({ type: String }) firedBy = '';
   /** How many submissions are known to have failed. The request id changes with it, and only with it. */
   @Column({ type: Number }) failures = 0;
   /** How often it has been put off, which lengthens the next wait. */

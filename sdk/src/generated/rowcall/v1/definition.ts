@@ -28,6 +28,8 @@ export interface TriggerStatus {
     | undefined;
   /** Why the folder cannot be listed. */
   problem: string;
+  /** How often it has been fired by hand. */
+  timesFired: number;
 }
 
 /** One occasion on which a trigger started a run, or would have. */
@@ -47,7 +49,11 @@ export interface Firing {
   /** How many rows it took. */
   rows: number;
   /** When it is tried again, after an outage. */
-  retryTime: Date | undefined;
+  retryTime:
+    | Date
+    | undefined;
+  /** The user who fired its trigger by hand, if one did. */
+  firedBy: string;
 }
 
 export const Firing_State = {
@@ -123,6 +129,8 @@ export interface WatchedFile {
   message: string;
   /** How many of its rows have been taken. */
   rows: number;
+  /** Changes when rows are taken from it, and when it is reloaded or replaced. */
+  version: string;
 }
 
 export const WatchedFile_State = {
@@ -263,6 +271,11 @@ export interface ListWatchedFilesRequest {
   trigger: string;
   /** Only files in these states. */
   states: WatchedFile_State[];
+  /**
+   * Only files that will not move by themselves: those that are HELD, FAILED or NEEDS_RELOAD, and those WAITING for a
+   * closing quote, for the rest of a copy or for a disabled trigger.
+   */
+  stuck: boolean;
   /** Default 50, at most 1000. */
   pageSize: number;
   /** The `next_page_token` of the page before. */
@@ -287,6 +300,8 @@ export interface FireTriggerRequest {
   trigger: string;
   /** A request repeated with the same value makes no second firing. */
   requestId: string;
+  /** The `times_fired` that the caller saw. If somebody has fired it since, nothing is fired. */
+  expectedTimesFired?: number | undefined;
 }
 
 export interface FireTriggerResponse {
@@ -299,6 +314,10 @@ export interface ReloadFileRequest {
   file: string;
   /** Needed where several triggers watch the file. */
   trigger: string;
+  /** The trigger's latest request, if it is sent again with the same value, changes nothing. */
+  requestId: string;
+  /** The `version` that the caller saw. If the file has another by now, it is not reloaded. */
+  expectedVersion: string;
 }
 
 export interface ReloadFileResponse {
@@ -375,7 +394,15 @@ export const Definition: MessageFns<Definition> = {
 };
 
 function createBaseTriggerStatus(): TriggerStatus {
-  return { name: "", trigger: undefined, enabled: false, nextTimes: [], lastSuccessTime: undefined, problem: "" };
+  return {
+    name: "",
+    trigger: undefined,
+    enabled: false,
+    nextTimes: [],
+    lastSuccessTime: undefined,
+    problem: "",
+    timesFired: 0,
+  };
 }
 
 export const TriggerStatus: MessageFns<TriggerStatus> = {
@@ -397,6 +424,9 @@ export const TriggerStatus: MessageFns<TriggerStatus> = {
     }
     if (message.problem !== "") {
       writer.uint32(50).string(message.problem);
+    }
+    if (message.timesFired !== 0) {
+      writer.uint32(160).uint32(message.timesFired);
     }
     return writer;
   },
@@ -462,6 +492,14 @@ export const TriggerStatus: MessageFns<TriggerStatus> = {
             message.problem = reader.string();
             continue;
           }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.timesFired = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -487,6 +525,7 @@ export const TriggerStatus: MessageFns<TriggerStatus> = {
     message.nextTimes = object.nextTimes?.map((e) => e) || [];
     message.lastSuccessTime = object.lastSuccessTime ?? undefined;
     message.problem = object.problem ?? "";
+    message.timesFired = object.timesFired ?? 0;
     return message;
   },
 };
@@ -502,6 +541,7 @@ function createBaseFiring(): Firing {
     file: "",
     rows: 0,
     retryTime: undefined,
+    firedBy: "",
   };
 }
 
@@ -533,6 +573,9 @@ export const Firing: MessageFns<Firing> = {
     }
     if (message.retryTime !== undefined) {
       Timestamp.encode(toTimestamp(message.retryTime), writer.uint32(74).fork()).join();
+    }
+    if (message.firedBy !== "") {
+      writer.uint32(162).string(message.firedBy);
     }
     return writer;
   },
@@ -622,6 +665,14 @@ export const Firing: MessageFns<Firing> = {
             message.retryTime = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.firedBy = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -648,12 +699,13 @@ export const Firing: MessageFns<Firing> = {
     message.file = object.file ?? "";
     message.rows = object.rows ?? 0;
     message.retryTime = object.retryTime ?? undefined;
+    message.firedBy = object.firedBy ?? "";
     return message;
   },
 };
 
 function createBaseWatchedFile(): WatchedFile {
-  return { path: "", trigger: "", state: WatchedFile_State.UNSPECIFIED, message: "", rows: 0 };
+  return { path: "", trigger: "", state: WatchedFile_State.UNSPECIFIED, message: "", rows: 0, version: "" };
 }
 
 export const WatchedFile: MessageFns<WatchedFile> = {
@@ -672,6 +724,9 @@ export const WatchedFile: MessageFns<WatchedFile> = {
     }
     if (message.rows !== 0) {
       writer.uint32(40).uint64(message.rows);
+    }
+    if (message.version !== "") {
+      writer.uint32(162).string(message.version);
     }
     return writer;
   },
@@ -729,6 +784,14 @@ export const WatchedFile: MessageFns<WatchedFile> = {
             message.rows = longToNumber(reader.uint64());
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.version = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -751,6 +814,7 @@ export const WatchedFile: MessageFns<WatchedFile> = {
     message.state = object.state ?? WatchedFile_State.UNSPECIFIED;
     message.message = object.message ?? "";
     message.rows = object.rows ?? 0;
+    message.version = object.version ?? "";
     return message;
   },
 };
@@ -1504,7 +1568,7 @@ export const ListFiringsResponse: MessageFns<ListFiringsResponse> = {
 };
 
 function createBaseListWatchedFilesRequest(): ListWatchedFilesRequest {
-  return { trigger: "", states: [], pageSize: 0, pageToken: "" };
+  return { trigger: "", states: [], stuck: false, pageSize: 0, pageToken: "" };
 }
 
 export const ListWatchedFilesRequest: MessageFns<ListWatchedFilesRequest> = {
@@ -1518,6 +1582,9 @@ export const ListWatchedFilesRequest: MessageFns<ListWatchedFilesRequest> = {
         writer.int32(watchedFile_StateToNumber(v));
       }
       writer.join();
+    }
+    if (message.stuck !== false) {
+      writer.uint32(160).bool(message.stuck);
     }
     if (message.pageSize !== 0) {
       writer.uint32(24).uint32(message.pageSize);
@@ -1567,6 +1634,14 @@ export const ListWatchedFilesRequest: MessageFns<ListWatchedFilesRequest> = {
 
             break;
           }
+          case 20: {
+            if (tag !== 160) {
+              break;
+            }
+
+            message.stuck = reader.bool();
+            continue;
+          }
           case 3: {
             if (tag !== 24) {
               break;
@@ -1602,6 +1677,7 @@ export const ListWatchedFilesRequest: MessageFns<ListWatchedFilesRequest> = {
     const message = createBaseListWatchedFilesRequest();
     message.trigger = object.trigger ?? "";
     message.states = object.states?.map((e) => e) || [];
+    message.stuck = object.stuck ?? false;
     message.pageSize = object.pageSize ?? 0;
     message.pageToken = object.pageToken ?? "";
     return message;
@@ -1798,7 +1874,7 @@ export const SetTriggerEnabledResponse: MessageFns<SetTriggerEnabledResponse> = 
 };
 
 function createBaseFireTriggerRequest(): FireTriggerRequest {
-  return { trigger: "", requestId: "" };
+  return { trigger: "", requestId: "", expectedTimesFired: undefined };
 }
 
 export const FireTriggerRequest: MessageFns<FireTriggerRequest> = {
@@ -1808,6 +1884,9 @@ export const FireTriggerRequest: MessageFns<FireTriggerRequest> = {
     }
     if (message.requestId !== "") {
       writer.uint32(18).string(message.requestId);
+    }
+    if (message.expectedTimesFired !== undefined) {
+      writer.uint32(24).uint32(message.expectedTimesFired);
     }
     return writer;
   },
@@ -1841,6 +1920,14 @@ export const FireTriggerRequest: MessageFns<FireTriggerRequest> = {
             message.requestId = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.expectedTimesFired = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1860,6 +1947,7 @@ export const FireTriggerRequest: MessageFns<FireTriggerRequest> = {
     const message = createBaseFireTriggerRequest();
     message.trigger = object.trigger ?? "";
     message.requestId = object.requestId ?? "";
+    message.expectedTimesFired = object.expectedTimesFired ?? undefined;
     return message;
   },
 };
@@ -1920,7 +2008,7 @@ export const FireTriggerResponse: MessageFns<FireTriggerResponse> = {
 };
 
 function createBaseReloadFileRequest(): ReloadFileRequest {
-  return { file: "", trigger: "" };
+  return { file: "", trigger: "", requestId: "", expectedVersion: "" };
 }
 
 export const ReloadFileRequest: MessageFns<ReloadFileRequest> = {
@@ -1930,6 +2018,12 @@ export const ReloadFileRequest: MessageFns<ReloadFileRequest> = {
     }
     if (message.trigger !== "") {
       writer.uint32(18).string(message.trigger);
+    }
+    if (message.requestId !== "") {
+      writer.uint32(26).string(message.requestId);
+    }
+    if (message.expectedVersion !== "") {
+      writer.uint32(34).string(message.expectedVersion);
     }
     return writer;
   },
@@ -1963,6 +2057,22 @@ export const ReloadFileRequest: MessageFns<ReloadFileRequest> = {
             message.trigger = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.requestId = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.expectedVersion = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1982,6 +2092,8 @@ export const ReloadFileRequest: MessageFns<ReloadFileRequest> = {
     const message = createBaseReloadFileRequest();
     message.file = object.file ?? "";
     message.trigger = object.trigger ?? "";
+    message.requestId = object.requestId ?? "";
+    message.expectedVersion = object.expectedVersion ?? "";
     return message;
   },
 };
@@ -2133,6 +2245,7 @@ export const DefinitionServiceDefinition = {
     /**
      * Fires triggers now, also disabled ones, and returns at once. A schedule makes a firing. A folder is read without
      * waiting for its files to settle, and those that had failed are tried again.
+     * FAILED_PRECONDITION: `expected_times_fired` is out of date.
      */
     fireTrigger: {
       name: "FireTrigger",
@@ -2145,7 +2258,8 @@ export const DefinitionServiceDefinition = {
     /**
      * Has a watched file taken again from its top, even if it is held.
      * NOT_FOUND: no trigger knows the file. INVALID_ARGUMENT: several files fit.
-     * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name.
+     * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name, or
+     * `expected_version` is out of date.
      */
     reloadFile: {
       name: "ReloadFile",
@@ -2206,6 +2320,7 @@ export interface DefinitionServiceImplementation<CallContextExt = {}> {
   /**
    * Fires triggers now, also disabled ones, and returns at once. A schedule makes a firing. A folder is read without
    * waiting for its files to settle, and those that had failed are tried again.
+   * FAILED_PRECONDITION: `expected_times_fired` is out of date.
    */
   fireTrigger(
     request: FireTriggerRequest,
@@ -2214,7 +2329,8 @@ export interface DefinitionServiceImplementation<CallContextExt = {}> {
   /**
    * Has a watched file taken again from its top, even if it is held.
    * NOT_FOUND: no trigger knows the file. INVALID_ARGUMENT: several files fit.
-   * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name.
+   * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name, or
+   * `expected_version` is out of date.
    */
   reloadFile(
     request: ReloadFileRequest,
@@ -2270,6 +2386,7 @@ export interface DefinitionServiceClient<CallOptionsExt = {}> {
   /**
    * Fires triggers now, also disabled ones, and returns at once. A schedule makes a firing. A folder is read without
    * waiting for its files to settle, and those that had failed are tried again.
+   * FAILED_PRECONDITION: `expected_times_fired` is out of date.
    */
   fireTrigger(
     request: DeepPartial<FireTriggerRequest>,
@@ -2278,7 +2395,8 @@ export interface DefinitionServiceClient<CallOptionsExt = {}> {
   /**
    * Has a watched file taken again from its top, even if it is held.
    * NOT_FOUND: no trigger knows the file. INVALID_ARGUMENT: several files fit.
-   * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name.
+   * FAILED_PRECONDITION: rows of it are being processed, or are still loaded under any file's name, or
+   * `expected_version` is out of date.
    */
   reloadFile(
     request: DeepPartial<ReloadFileRequest>,

@@ -46,6 +46,8 @@ export interface Run {
   endedAt:
     | Date
     | undefined;
+  /** How long the tries before the latest took together. */
+  earlierMillis: number;
   /** The results so far, for `DatasetService`. Empty if the run never got as far as calling. */
   outputDataset: string;
   /** The rejected rows so far, for `DatasetService`. */
@@ -63,6 +65,8 @@ export interface Run {
   pausedBy: string;
   /** The user who cancelled it. */
   cancelledBy: string;
+  /** The user who started the first try. Empty if that was not recorded. */
+  createdBy: string;
   /** The workflow that this is a node of, or the run that invoked this workflow for one of its rows. */
   parent: string;
   /** Its name in that workflow, if it is a node. */
@@ -584,6 +588,7 @@ function createBaseRun(): Run {
     createdAt: undefined,
     startedAt: undefined,
     endedAt: undefined,
+    earlierMillis: 0,
     outputDataset: "",
     rejectsDataset: "",
     report: undefined,
@@ -592,6 +597,7 @@ function createBaseRun(): Run {
     startedBy: "",
     pausedBy: "",
     cancelledBy: "",
+    createdBy: "",
     parent: "",
     node: "",
     nodes: [],
@@ -651,6 +657,9 @@ export const Run: MessageFns<Run> = {
     if (message.endedAt !== undefined) {
       Timestamp.encode(toTimestamp(message.endedAt), writer.uint32(138).fork()).join();
     }
+    if (message.earlierMillis !== 0) {
+      writer.uint32(144).uint64(message.earlierMillis);
+    }
     if (message.outputDataset !== "") {
       writer.uint32(162).string(message.outputDataset);
     }
@@ -674,6 +683,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.cancelledBy !== "") {
       writer.uint32(266).string(message.cancelledBy);
+    }
+    if (message.createdBy !== "") {
+      writer.uint32(274).string(message.createdBy);
     }
     if (message.parent !== "") {
       writer.uint32(322).string(message.parent);
@@ -836,6 +848,14 @@ export const Run: MessageFns<Run> = {
             message.endedAt = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 18: {
+            if (tag !== 144) {
+              break;
+            }
+
+            message.earlierMillis = longToNumber(reader.uint64());
+            continue;
+          }
           case 20: {
             if (tag !== 162) {
               break;
@@ -900,6 +920,14 @@ export const Run: MessageFns<Run> = {
             message.cancelledBy = reader.string();
             continue;
           }
+          case 34: {
+            if (tag !== 274) {
+              break;
+            }
+
+            message.createdBy = reader.string();
+            continue;
+          }
           case 40: {
             if (tag !== 322) {
               break;
@@ -958,6 +986,7 @@ export const Run: MessageFns<Run> = {
     message.createdAt = object.createdAt ?? undefined;
     message.startedAt = object.startedAt ?? undefined;
     message.endedAt = object.endedAt ?? undefined;
+    message.earlierMillis = object.earlierMillis ?? 0;
     message.outputDataset = object.outputDataset ?? "";
     message.rejectsDataset = object.rejectsDataset ?? "";
     message.report = (object.report !== undefined && object.report !== null)
@@ -968,6 +997,7 @@ export const Run: MessageFns<Run> = {
     message.startedBy = object.startedBy ?? "";
     message.pausedBy = object.pausedBy ?? "";
     message.cancelledBy = object.cancelledBy ?? "";
+    message.createdBy = object.createdBy ?? "";
     message.parent = object.parent ?? "";
     message.node = object.node ?? "";
     message.nodes = object.nodes?.map((e) => NodeRun.fromPartial(e)) || [];

@@ -45,6 +45,11 @@ export interface Submission {
    * `run_identifier` and `fresh`.
    */
   continueRun: string;
+  /**
+   * With `continue_run`: the run's `tries` as the caller saw them. If it has had another since, the request is refused
+   * with FAILED_PRECONDITION.
+   */
+  expectedTries: number;
   /** For a workflow: run in Training mode, not Execution mode. */
   teach: boolean;
   /** For a workflow: run only this node and those whose rows it needs. It cannot be inside a supernode. */
@@ -231,6 +236,8 @@ export interface RestartRunRequest {
   id: string;
   /** As in `Submission`. */
   requestId: string;
+  /** As in `Submission`. */
+  expectedTries: number;
 }
 
 export interface RestartRunResponse {
@@ -283,6 +290,8 @@ export interface RedriveRunRequest {
   asTyped: boolean;
   /** Replaces the job's `cost.max`, so that a run which has reached it can call its rejected rows. */
   maxCost: number;
+  /** As in `Submission`. */
+  expectedTries: number;
 }
 
 export interface RedriveRunResponse {
@@ -301,6 +310,7 @@ function createBaseSubmission(): Submission {
     correlationId: "",
     pickup: false,
     continueRun: "",
+    expectedTries: 0,
     teach: false,
     node: "",
     deactivate: undefined,
@@ -339,6 +349,9 @@ export const Submission: MessageFns<Submission> = {
     }
     if (message.continueRun !== "") {
       writer.uint32(162).string(message.continueRun);
+    }
+    if (message.expectedTries !== 0) {
+      writer.uint32(168).uint32(message.expectedTries);
     }
     if (message.teach !== false) {
       writer.uint32(80).bool(message.teach);
@@ -448,6 +461,14 @@ export const Submission: MessageFns<Submission> = {
             message.continueRun = reader.string();
             continue;
           }
+          case 21: {
+            if (tag !== 168) {
+              break;
+            }
+
+            message.expectedTries = reader.uint32();
+            continue;
+          }
           case 10: {
             if (tag !== 80) {
               break;
@@ -507,6 +528,7 @@ export const Submission: MessageFns<Submission> = {
     message.correlationId = object.correlationId ?? "";
     message.pickup = object.pickup ?? false;
     message.continueRun = object.continueRun ?? "";
+    message.expectedTries = object.expectedTries ?? 0;
     message.teach = object.teach ?? false;
     message.node = object.node ?? "";
     message.deactivate = object.deactivate ?? undefined;
@@ -2236,7 +2258,7 @@ export const CancelRunsResponse: MessageFns<CancelRunsResponse> = {
 };
 
 function createBaseRestartRunRequest(): RestartRunRequest {
-  return { id: "", requestId: "" };
+  return { id: "", requestId: "", expectedTries: 0 };
 }
 
 export const RestartRunRequest: MessageFns<RestartRunRequest> = {
@@ -2246,6 +2268,9 @@ export const RestartRunRequest: MessageFns<RestartRunRequest> = {
     }
     if (message.requestId !== "") {
       writer.uint32(18).string(message.requestId);
+    }
+    if (message.expectedTries !== 0) {
+      writer.uint32(168).uint32(message.expectedTries);
     }
     return writer;
   },
@@ -2279,6 +2304,14 @@ export const RestartRunRequest: MessageFns<RestartRunRequest> = {
             message.requestId = reader.string();
             continue;
           }
+          case 21: {
+            if (tag !== 168) {
+              break;
+            }
+
+            message.expectedTries = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2298,6 +2331,7 @@ export const RestartRunRequest: MessageFns<RestartRunRequest> = {
     const message = createBaseRestartRunRequest();
     message.id = object.id ?? "";
     message.requestId = object.requestId ?? "";
+    message.expectedTries = object.expectedTries ?? 0;
     return message;
   },
 };
@@ -2704,7 +2738,16 @@ export const ConfirmPickupResponse: MessageFns<ConfirmPickupResponse> = {
 };
 
 function createBaseRedriveRunRequest(): RedriveRunRequest {
-  return { id: "", corrections: undefined, requestId: "", attached: false, batchSize: 0, asTyped: false, maxCost: 0 };
+  return {
+    id: "",
+    corrections: undefined,
+    requestId: "",
+    attached: false,
+    batchSize: 0,
+    asTyped: false,
+    maxCost: 0,
+    expectedTries: 0,
+  };
 }
 
 export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
@@ -2729,6 +2772,9 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
     }
     if (message.maxCost !== 0) {
       writer.uint32(57).double(message.maxCost);
+    }
+    if (message.expectedTries !== 0) {
+      writer.uint32(168).uint32(message.expectedTries);
     }
     return writer;
   },
@@ -2802,6 +2848,14 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
             message.maxCost = reader.double();
             continue;
           }
+          case 21: {
+            if (tag !== 168) {
+              break;
+            }
+
+            message.expectedTries = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2828,6 +2882,7 @@ export const RedriveRunRequest: MessageFns<RedriveRunRequest> = {
     message.batchSize = object.batchSize ?? 0;
     message.asTyped = object.asTyped ?? false;
     message.maxCost = object.maxCost ?? 0;
+    message.expectedTries = object.expectedTries ?? 0;
     return message;
   },
 };
