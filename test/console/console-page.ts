@@ -87,3 +87,10 @@ export async function download(from, name = 'Download CSV') {
   const [file] = await Promise.all([page.waitForEvent('download'), button(name, card(from)).click()]);
   return { name: file.suggestedFilename(), text: await readAll(await file.createReadStream()) };
 }
+
+export const triggerRow = (name) => card('Triggers').getByRole('row', { name });
+
+/** The server carries out the next such request, and its answer never reaches the page. */
+export function loseAnswer(method) {
+  return page.route(`**/api/${method}`, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+}

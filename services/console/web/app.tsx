@@ -1,6 +1,6 @@
 import { lazy, Suspense } from 'react';
 import { Link, Route, Switch, useLocation } from 'wouter';
-import { ApiError } from './api/client';
+import { useConnection } from './api/connection';
 import { credentials } from './api/credentials';
 import { useCaller } from './api/queries';
 import { BatchesPage } from './batches/batches-page';
@@ -23,9 +23,14 @@ const SECTIONS = [
 ];
 
 export function App() {
-  const caller = useCaller();
+  const isRefused = useConnection((connection) => connection.isRefused);
   const [location] = useLocation();
-  if (location === '/sign-in' || (caller.error instanceof ApiError && caller.error.status === 401)) return <SignIn />;
+  return isRefused || location === '/sign-in' ? <SignIn /> : <SignedIn />;
+}
+
+function SignedIn() {
+  const caller = useCaller({ watch: true });
+  const [location] = useLocation();
   return (
     <>
       <header className="top">

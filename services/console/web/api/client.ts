@@ -1,16 +1,24 @@
 import type { Input } from '#contracts/job';
 import type { ReadJobFile, ReopenedRun } from '../../src/job-file-answers';
+import { noteConnection } from './connection';
 import { credentials } from './credentials';
 import type { Dataset, Method, RequestOf, ResponseOf, Sent, Service } from './types';
 
 export class ApiError extends Error {
+  readonly time = Date.now();
+
   constructor(
-    /** 0 if there was no answer. */
+    /** 0 if rowcall gave no answer, though a proxy may have. */
     readonly status: number,
     message: string,
   ) {
     super(message);
   }
+}
+
+/** The request was not at fault, and it may or may not have been carried out. */
+export function isOutage(error: unknown): error is ApiError {
+  return error instanceof ApiError && (error.status === 0 || error.status >= 500);
 }
 
 interface Options {
@@ -24,7 +32,7 @@ export async function call<S extends Service, M extends Method<S>>(
   request: RequestOf<S, M>,
   options?: Options,
 ): Promise<ResponseOf<S, M>> {
-  return (await post(`/api/${service}/${method}`, JSON.stringify(request), options)).json();
+  return (await post(`/api/${service}/${method}`, JSON.stringify(request), options)).json().catch(unanswered);
 }
 
 /** The first message of a stream, if it has any. The rest is never sent. */
@@ -84,12 +92,26 @@ export async function upload(
   return (await post(`/upload?${query}`, file, { signal })).json();
 }
 
+/** Begins a download and drops it, to learn whether the server would refuse it. */
+export async function checkDownload(dataset: string, fileName: string): Promise<void> {
+  await (await post('/download', new URLSearchParams({ dataset, fileName }))).body?.cancel();
+}
+
 async function post(path: string, body: BodyInit, options: Options = {}): Promise<Response> {
   const { signal, authorization = credentials.get() } = options;
   const headers: HeadersInit = authorization ? { authorization } : {};
-  const response = await fetch(path, { method: 'POST', headers, body, signal }).catch(() => {
-    throw new ApiError(0, 'The server cannot be reached.');
-  });
-  if (!response.ok) throw new ApiError(response.status, await response.text());
-  return response;
+  const response = await fetch(path, { method: 'POST', headers, body, signal }).catch(unanswered);
+  if (response.ok) {
+    noteConnection({ answeredAt: Date.now() });
+    return response;
+  }
+  if (response.status === 401) noteConnection({ isRefused: true });
+  // A proxy answers with a page of its own, or with nothing.
+  const message = response.headers.get('content-type')?.startsWith('text/plain') && (await response.text());
+  if (message) throw new ApiError(response.status, message);
+  throw new ApiError(0, `The server cannot be reached: its proxy answered with HTTP ${response.status}.`);
+}
+
+function unanswered(): never {
+  throw new ApiError(0, 'The server cannot be reached.');
 }

@@ -1,13 +1,16 @@
 import { keepPreviousData, QueryCache, QueryClient, useMutation, useQuery } from '@tanstack/react-query';
-import { ApiError, call } from './client';
+import { call, isOutage } from './client';
 import type { Method, RequestOf, ResponseOf, Service } from './types';
 
 export const queries: QueryClient = new QueryClient({
   queryCache: new QueryCache({
-    onError(error, { queryKey }) {
-      // Asking who we are brings up the sign-in page, once a token has been revoked.
-      if (error instanceof ApiError && error.status === 401 && queryKey[0] !== 'users')
-        void queries.invalidateQueries({ queryKey: ['users'] });
+    // Who we are is asked all the time, so its answer tells that what an outage broke can be read again.
+    onSuccess(_, { queryKey }) {
+      if (queryKey[0] !== 'users') return;
+      const broken = queries
+        .getQueryCache()
+        .findAll({ type: 'active', predicate: ({ state }) => isOutage(state.error) });
+      for (const query of broken) query.fetch().catch(() => {});
     },
   }),
   // A server on this machine is there even when the browser thinks that it is offline.
@@ -49,12 +52,12 @@ export function useChange<Argument = void, Result = unknown>(change: (argument: 
   return useMutation({ mutationFn: change, onSettled: () => queries.invalidateQueries() });
 }
 
-export function useCaller() {
+/** With `watch`, it notices a changed role. One watcher is enough for the whole page. */
+export function useCaller({ watch = false } = {}) {
   return useQuery({
     queryKey: ['users', 'whoAmI'],
     queryFn: () => call('users', 'whoAmI', {}),
     staleTime: Infinity,
-    // Coming back from a password manager must not clear the sign-in form.
-    refetchOnWindowFocus: false,
+    refetchInterval: watch && 3000,
   });
 }

@@ -9,29 +9,32 @@ import { OperatorButton } from '../ui/operator-button';
 import { Empty, Loaded } from '../ui/states';
 import { Time } from '../ui/time';
 import { useAddress } from '../ui/use-address';
+import { batchesLink } from './links';
 import { Rollback } from './rollback';
 
 const PAGE = 100;
 
-/** A URL may hold a password, which must stay out of the browser's history. */
-export function batchesLink(database: string): string {
-  return database.includes('://') ? '/batches' : `/batches?${new URLSearchParams({ database })}`;
-}
-
 export function BatchesPage() {
   const [, navigate] = useLocation();
-  const address = useAddress<'database'>();
+  const address = useAddress<'database' | 'batch' | 'run'>();
+  const only = { batch: address.get('batch'), run: address.get('run') };
+  const subject = only.batch ? `batch ${only.batch}` : only.run && `the batches of run ${only.run}`;
   const [typed, setTyped] = useState(address.get('database'));
   const [database, setDatabase] = useState(address.get('database'));
   function show() {
     setDatabase(typed.trim());
-    navigate(batchesLink(typed.trim()), { replace: true });
+    navigate(batchesLink(typed.trim(), database ? {} : only), { replace: true });
   }
   return (
     <>
       <title>Batches · rowcall</title>
       <header className="page">
         <h1>Batches</h1>
+        {subject && (
+          <span className="muted grow">
+            only {subject} · <Link href={batchesLink(database)}>show all</Link>
+          </span>
+        )}
       </header>
       <form
         className="fields"
@@ -50,10 +53,10 @@ export function BatchesPage() {
         <button className="primary">Show batches</button>
       </form>
       {database ? (
-        <Batches key={database} database={database} />
+        <Batches key={database} database={database} ebatch={Number(only.batch) || 0} runId={only.run} />
       ) : (
         <div className="card">
-          <Empty title="Name a database">
+          <Empty title={subject ? `Name the database of ${subject}` : 'Name a database'}>
             Batches are recorded beside the tables that they were loaded into. Write it as in the job's{' '}
             <code>output.database</code>.
           </Empty>
@@ -63,10 +66,10 @@ export function BatchesPage() {
   );
 }
 
-function Batches({ database }: { database: string }) {
+function Batches({ database, ebatch, runId }: { database: string; ebatch: number; runId: string }) {
   const [limit, setLimit] = useState(PAGE);
   const [chosen, choose] = useState<number>();
-  const query = useRead('loads', 'listBatches', { database, limit });
+  const query = useRead('loads', 'listBatches', { database, ebatch, runId, limit }, { every: 3000 });
   return (
     <Loaded query={query}>
       {({ batches }) => (
@@ -74,7 +77,7 @@ function Batches({ database }: { database: string }) {
           {batches.length > 0 ? (
             <BatchesTable batches={batches} onRollback={choose} />
           ) : (
-            <Empty title="Nothing has been loaded into this database" />
+            <Empty title={ebatch || runId ? 'There is no such batch' : 'Nothing has been loaded into this database'} />
           )}
           {batches.length === limit && (
             <footer className="pager">

@@ -1,6 +1,7 @@
 import { useState } from 'react';
 import { Link } from 'wouter';
 import type { Run } from '../api/types';
+import { BatchMentions } from '../batches/links';
 import { hasEnded } from '../run/facts';
 import { Card } from '../ui/card';
 import { Dialog } from '../ui/dialog';
@@ -10,7 +11,7 @@ import { Loading, Problem } from '../ui/states';
 import { useForm } from './form';
 import { Setting, TRIMMED } from './settings';
 import { Trial } from './trial';
-import { RestartRefusal, type FormSubmission } from './use-submission';
+import { goingOnWith, RestartRefusal, type FormSubmission } from './use-submission';
 
 const NUMBERS = [
   ['partition.fixedCount', 'Partitions', '1'],
@@ -43,7 +44,7 @@ export function StartStep({ submission, continued, obstacle }: Props) {
         className="primary"
         disabled={!isReady}
         busy={isStarting}
-        onClick={() => start({ continueRun: continued?.id })}
+        onClick={() => start(continued ? goingOnWith(continued) : {})}
       >
         {continued ? 'Go on' : 'Start'}
       </OperatorButton>
@@ -61,10 +62,10 @@ export function StartStep({ submission, continued, obstacle }: Props) {
             ))}
         </div>
         {isTrying && <Loading />}
-        <Problem error={error} />
+        <Problem error={error} show={(text) => <BatchMentions text={text} database={submission.database} />} />
         {error instanceof RestartRefusal && (
           <div className="body buttons">
-            <button onClick={() => start({ continueRun: error.run.id, acceptChanges: true })}>
+            <button onClick={() => start({ ...goingOnWith(error.run), acceptChanges: true })}>
               Go on anyway (--continue)
             </button>
             <button onClick={() => abandon(error.run)}>Start over (--fresh)…</button>
@@ -76,9 +77,7 @@ export function StartStep({ submission, continued, obstacle }: Props) {
         <SecondRun
           earlier={earlier}
           onGoOn={
-            unfinished && hasEnded(unfinished) && !unfinished.node
-              ? () => start({ continueRun: earlier.id })
-              : undefined
+            unfinished && hasEnded(unfinished) && !unfinished.node ? () => start(goingOnWith(earlier)) : undefined
           }
           onStart={() =>
             start(abandoned ? { fresh: true, runIdentifier: abandoned.runIdentifier } : {}, { confirmed: true })

@@ -1,7 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { useLocation } from 'wouter';
 import type { Submission } from '#contracts/scheduler';
-import { call, requireUnchanged } from '../api/client';
+import { call, isOutage, requireUnchanged } from '../api/client';
+import { isUnanswered, once } from '../api/intentions';
 import type { Dataset, Run, Sent } from '../api/types';
 import { DraftStore } from './draft';
 import { entrust } from './recipients';
@@ -19,6 +20,11 @@ export class RestartRefusal extends Error {
   constructor(readonly run: Run) {
     super(run.message);
   }
+}
+
+/** The options that go on with a run, unless it has had another try since this look at it. */
+export function goingOnWith({ id, tries }: Run): Sent<Submission> {
+  return { continueRun: id, expectedTries: tries };
 }
 
 /** The name of the draft that goes on from a run's latest try. */
@@ -44,10 +50,16 @@ export function useSubmission(store: DraftStore, work: Work | undefined, dataset
   const start = useMutation({
     async mutationFn({ work, options, confirmed }: Request) {
       await prepare();
-      const unfinished = confirmed || options.continueRun ? undefined : await unfinishedRun(work, dataset);
+      const request = { ...work, options };
+      // After a lost answer, the unfinished run is the one that this very request started.
+      const isDecided = confirmed || options.continueRun || isUnanswered(request);
+      const unfinished = isDecided ? undefined : await unfinishedRun(work, dataset);
       if (unfinished) return unfinished;
 
-      const run = (await call('scheduler', 'startRun', { ...work, options })).run as Run;
+      const answer = await once(request, (requestId) =>
+        call('scheduler', 'startRun', { ...work, options: { ...options, requestId } }),
+      );
+      const run = answer.run as Run;
       if (run.result === 'RESTART_FAILED') throw new RestartRefusal(run);
       if (run.result === 'ALREADY_RUNNING' || run.result === 'ALREADY_COMPLETE')
         throw new Error(`Run ${run.id} is ${run.state.toLowerCase()} by now, so these changes were not used.`);
@@ -65,11 +77,13 @@ export function useSubmission(store: DraftStore, work: Work | undefined, dataset
   ];
   return {
     isReady: work !== undefined,
+    database: work?.job?.output?.database ?? '',
     isTrying: trial.isPending,
     isStarting: start.isPending,
     trial: tried?.data,
     unfinished: started?.data,
-    error: started?.error ?? tried?.error ?? null,
+    // A start that may have happened matters whatever has been typed since.
+    error: started?.error ?? tried?.error ?? (isOutage(start.error) ? start.error : null),
     try(limit: number) {
       start.reset();
       trial.mutate({ work: work!, options: { limit } });

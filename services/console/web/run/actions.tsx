@@ -1,18 +1,19 @@
 import { useEffect, useRef, useState } from 'react';
 import { useLocation } from 'wouter';
-import { call, upload } from '../api/client';
+import { call } from '../api/client';
+import { once } from '../api/intentions';
 import { useChange } from '../api/queries';
 import type { Run } from '../api/types';
+import { BatchMentions } from '../batches/links';
 import { Confirm } from '../ui/confirm';
-import { FileDrop } from '../ui/file-drop';
-import { plural } from '../ui/format';
 import { OperatorButton } from '../ui/operator-button';
 import { Problem } from '../ui/states';
-import { canEdit, canRedrive, canRestart, hasEnded, rowsLeft } from './facts';
+import { canEdit, canRedrive, canRestart, hasEnded } from './facts';
+import { Redrive } from './redrive';
 
 /** Only the buttons that the run's state allows. */
-export function Actions({ run }: { run: Run }) {
-  const { id, state } = run;
+export function Actions({ run, database }: { run: Run; database: string }) {
+  const { id, state, tries: expectedTries } = run;
   const [asking, ask] = useState<'cancel' | 'redrive'>();
   const change = useChange((perform: () => Promise<unknown>) => perform());
   const [, navigate] = useLocation();
@@ -23,6 +24,11 @@ export function Actions({ run }: { run: Run }) {
   useEffect(() => {
     if (used.current && document.activeElement === document.body) group.current?.focus({ preventScroll: true });
   }, [state, asking]);
+  const restart = () =>
+    once(['restart', id, expectedTries], (requestId) =>
+      call('scheduler', 'restartRun', { id, requestId, expectedTries }),
+    );
+  const withLinks = (text: string) => <BatchMentions text={text} database={database} />;
   const button = (label: string, perform: () => Promise<unknown>, className?: string) => (
     <OperatorButton className={className} busy={change.isPending} onClick={() => change.mutate(perform)}>
       {label}
@@ -36,7 +42,7 @@ export function Actions({ run }: { run: Run }) {
         {!hasEnded(run) && state !== 'STOPPING' && (
           <OperatorButton onClick={() => ask('cancel')}>Cancel…</OperatorButton>
         )}
-        {canRestart(run) && button('Restart', () => call('scheduler', 'restartRun', { id }), 'primary')}
+        {canRestart(run) && button('Restart', restart, 'primary')}
         {canEdit(run) && <OperatorButton onClick={() => navigate(`/runs/${id}/edit`)}>Edit and go on</OperatorButton>}
         {canRedrive(run) && (
           <OperatorButton className={canRestart(run) ? undefined : 'primary'} onClick={() => ask('redrive')}>
@@ -44,8 +50,8 @@ export function Actions({ run }: { run: Run }) {
           </OperatorButton>
         )}
       </div>
-      <Problem error={change.error} />
-      {asking === 'redrive' && <Redrive run={run} onClose={() => ask(undefined)} />}
+      <Problem error={change.error} show={withLinks} />
+      {asking === 'redrive' && <Redrive run={run} showRefusal={withLinks} onClose={() => ask(undefined)} />}
       {asking === 'cancel' && (
         <Confirm
           title={`Cancel ${run.name}?`}
@@ -58,28 +64,5 @@ export function Actions({ run }: { run: Run }) {
         </Confirm>
       )}
     </>
-  );
-}
-
-function Redrive({ run, onClose }: { run: Run; onClose: () => void }) {
-  const [file, setFile] = useState<File>();
-  async function redrive() {
-    const corrections = file && { dataset: (await upload(file, {}, { corrections: true })).id };
-    return call('scheduler', 'redriveRun', { id: run.id, corrections });
-  }
-  return (
-    <Confirm
-      title={`Redrive ${plural(run.rows.rejected, 'rejected row')}?`}
-      action="Redrive"
-      perform={redrive}
-      onClose={onClose}
-    >
-      <p>
-        They are tried again{rowsLeft(run) > 0 && `, with the ${plural(rowsLeft(run), 'remaining row')}`}, and the
-        output is written anew. To change their values first, download the rejects, correct them and choose that file
-        here.
-      </p>
-      <FileDrop label="Corrected rejects" name={file?.name} hint="The corrected rejects, if any" onFile={setFile} />
-    </Confirm>
   );
 }

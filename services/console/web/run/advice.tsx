@@ -2,18 +2,24 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { isSpent } from '#job/jobs/spending';
 import type { Run } from '../api/types';
+import { BatchMentions } from '../batches/links';
 import { toneOf } from '../ui/badge';
 import { plural } from '../ui/format';
+import { Time } from '../ui/time';
 import { canRedrive, canRestart, hasEnded, isWorkflow, rowsLeft } from './facts';
 
 /** Why the run stands as it does, and what pressing the likeliest button would do. */
-export function Advice({ run }: { run: Run }) {
+export function Advice({ run, database }: { run: Run; database: string }) {
   const next = nextStep(run);
   if (!run.message && !next) return null;
   return (
     <div className={`notice ${run.state === 'COMPLETED' ? 'warn' : toneOf(run.state)}`} role="status">
       <div>
-        {run.message && <p className="lead">{run.message}</p>}
+        {run.message && (
+          <p className="lead">
+            <BatchMentions text={run.message} database={database} />
+          </p>
+        )}
         {next && <p>{next}</p>}
       </div>
     </div>
@@ -30,7 +36,11 @@ function nextStep(run: Run): ReactNode {
   if (run.state === 'PAUSING' || run.state === 'STOPPING')
     return 'Calls in flight are finishing, so that none is repeated.';
   if (run.wait)
-    return `The next attempt is at ${new Date(run.wait.until ?? 0).toLocaleTimeString()}: ${run.wait.reason}`;
+    return (
+      <>
+        The next attempt is at <Time at={run.wait.until} />: {run.wait.reason}
+      </>
+    );
   if (!hasEnded(run)) return null;
   if (run.state === 'COMPLETED') {
     if (!canRedrive(run)) return null;

@@ -10,6 +10,8 @@ export function Counts({ run }: { run: Run }) {
   const { total, succeeded, rejected } = run.rows;
   const { cost } = run.report;
   const running = run.state === 'RUNNING';
+  // A running run has a message only while it waits for a lock.
+  const isHeldUp = run.wait !== undefined || run.message !== '';
   const points = pointsOf(run, useTimeline(run).data?.timeline);
   const rate = running ? meanRate(points.slice(-RECENT_STEPS), points.at(-RECENT_STEPS - 1)?.at) : meanRate(points);
   return (
@@ -27,7 +29,9 @@ export function Counts({ run }: { run: Run }) {
         )}
         {points.length > 0 && <Figure name="Rows a second" value={rough(rate)} />}
         <Figure name={hasEnded(run) ? 'Took' : 'Elapsed'} value={duration(elapsed(run))} />
-        {running && rate > 0 && <Figure name="Time left" value={duration((rowsLeft(run) / rate) * 1000)} />}
+        {running && !isHeldUp && rate > 0 && (
+          <Figure name="Time left" value={duration((rowsLeft(run) / rate) * 1000)} />
+        )}
       </dl>
       <RowBar rows={run.rows} />
     </section>

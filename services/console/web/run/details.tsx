@@ -2,10 +2,16 @@ import { useQuery } from '@tanstack/react-query';
 import type { LogLine } from '#contracts/run';
 import { jobFile } from '../api/client';
 import type { Run } from '../api/types';
+import { isWorkflow } from './facts';
 
 /** What is needed only now and then, folded away. Warnings start open. */
-export function Details({ run: { id, tries, report } }: { run: Run }) {
-  const job = useQuery({ queryKey: ['job of', id, tries], queryFn: ({ signal }) => jobFile('show', id, { signal }) });
+export function Details({ run }: { run: Run }) {
+  const { id, tries, report } = run;
+  const job = useQuery({
+    queryKey: ['job of', id, tries],
+    queryFn: ({ signal }) => jobFile('show', id, { signal }),
+    enabled: !isWorkflow(run),
+  });
   const sections = {
     Warnings: report.warnings.join('\n'),
     'Skipped in the input': report.skipped.join('\n'),
@@ -13,6 +19,7 @@ export function Details({ run: { id, tries, report } }: { run: Run }) {
     Log: logText(report.log),
     Job: job.data,
   };
+  if (!Object.values(sections).some(Boolean)) return null;
   return (
     <section className="card" aria-label="Details">
       {Object.entries(sections).map(

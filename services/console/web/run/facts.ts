@@ -12,9 +12,9 @@ export function rowsLeft({ rows: { total, succeeded, rejected } }: Run): number 
   return total - succeeded - rejected;
 }
 
-/** Of the latest try, in milliseconds. */
-export function elapsed({ startedAt, endedAt }: Run): number {
-  return (endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt!);
+/** Of all its tries together, in milliseconds. */
+export function elapsed({ startedAt, endedAt, earlierMillis }: Run): number {
+  return earlierMillis + (endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt!);
 }
 
 export function canRestart(run: Run): boolean {

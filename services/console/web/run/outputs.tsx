@@ -4,7 +4,7 @@ import { Card } from '../ui/card';
 import { Download } from '../ui/download';
 import { FirstRows } from '../ui/first-rows';
 import { Empty } from '../ui/states';
-import { downloadName } from './facts';
+import { downloadName, following } from './facts';
 
 /** The main output, and a script's routes. */
 export function Outputs({ run }: { run: Run }) {
@@ -33,7 +33,7 @@ export function Outputs({ run }: { run: Run }) {
       actions={actions}
     >
       {run.rows.succeeded > 0 ? (
-        <FirstRows dataset={dataset} version={[run.tries, run.state]} />
+        <FirstRows dataset={dataset} {...following(run, 3000)} />
       ) : (
         <Empty title="No row has succeeded" />
       )}

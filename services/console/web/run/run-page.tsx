@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/queries';
 import type { ResponseOf, Run } from '../api/types';
-import { batchesLink } from '../batches/batches-page';
+import { batchesLink, destinationOf } from '../batches/links';
 import { Badge } from '../ui/badge';
 import { Loaded } from '../ui/states';
 import { Time } from '../ui/time';
@@ -25,6 +25,9 @@ export function RunPage({ id }: { id: string }) {
 }
 
 function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'>['job'] }) {
+  const { tables, database } = destinationOf(job);
+  const ebatch = run.report.load?.ebatch;
+  const loaded = batchesLink(database, ebatch ? { batch: String(ebatch) } : { run: run.id });
   return (
     <>
       <title>{`${run.name} · rowcall`}</title>
@@ -44,20 +47,24 @@ function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'
               )}
             </Fact>
             <Fact name="Started">
-              <Time at={run.startedAt} /> by {run.startedBy}
+              <Time at={run.createdAt} /> {run.createdBy && `by ${run.createdBy}`}
             </Fact>
-            <Fact name="Table">
-              {job?.output?.table && <Link href={batchesLink(job.output.database)}>{job.output.table}</Link>}
+            <Fact name="Table">{tables.length > 0 && <Link href={loaded}>{tables.join(', ')}</Link>}</Fact>
+            <Fact name={`Try ${run.tries}`}>
+              {run.tries > 1 && (
+                <>
+                  <Time at={run.startedAt} /> by {run.startedBy}
+                </>
+              )}
             </Fact>
-            <Fact name="Try">{run.tries > 1 && run.tries}</Fact>
             <Fact name="Invoked">
               {job?.workflow && <Link href={`/?parent=${run.id}`}>runs of {job.workflow.name}</Link>}
             </Fact>
           </dl>
         </div>
-        <Actions run={run} />
+        <Actions run={run} database={database} />
       </header>
-      <Advice run={run} />
+      <Advice run={run} database={database} />
       <Counts run={run} />
       {isWorkflow(run) && <Workflow nodes={run.nodes} />}
       {run.execution && (
@@ -70,7 +77,7 @@ function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'
           <Outputs run={run} />
         </>
       )}
-      {!isWorkflow(run) && <Details run={run} />}
+      <Details run={run} />
     </>
   );
 }

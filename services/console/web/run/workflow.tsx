@@ -12,14 +12,14 @@ import { BOX, layOut } from './graph-layout';
 const NO_ROWS: RowCounts = { total: 0, succeeded: 0, rejected: 0 };
 
 export function Workflow({ nodes }: { nodes: NodeRun[] }) {
-  const troubled = nodes.filter(({ message, rows }) => message || rows?.rejected);
+  const troubled = nodes.filter(({ message, wait, rows }) => message || wait || rows?.rejected);
   return (
     <Card title="Nodes" note="A solid line carries rows, and a dashed one only orders.">
       <Graph nodes={nodes} />
       {troubled.length > 0 && (
         <table className="linked stacking">
           <tbody>
-            {troubled.map(({ name, state, message, run, rows }) => (
+            {troubled.map(({ name, state, message, wait, run, rows }) => (
               <tr key={name}>
                 <td>
                   <Badge state={state} />
@@ -27,7 +27,7 @@ export function Workflow({ nodes }: { nodes: NodeRun[] }) {
                 <td>
                   <RowLink run={run}>{name}</RowLink>
                 </td>
-                <td className="wide">{message}</td>
+                <td className="wide">{wait ? `Waiting: ${wait.reason}` : message}</td>
                 <td className="number bad toned">{rows?.rejected ? `${count(rows.rejected)} rejected` : ''}</td>
               </tr>
             ))}

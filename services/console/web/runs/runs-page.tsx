@@ -122,6 +122,7 @@ function RunsTable({ runs }: { runs: Run[] }) {
                 {[run.inputName, run.runIdentifier, run.correlationId].filter(Boolean).join(' · ')}
               </span>
               {run.message && <p className="muted clipped">{run.message}</p>}
+              {run.wait && <p className="muted clipped">Waiting: {run.wait.reason}</p>}
             </td>
             <td>
               <RowBar rows={run.rows} />
@@ -129,7 +130,7 @@ function RunsTable({ runs }: { runs: Run[] }) {
             <td className="number">{count(run.rows.total)}</td>
             <td className={`number ${run.rows.rejected ? 'bad toned' : 'muted'}`}>{count(run.rows.rejected)}</td>
             <td className="number">
-              <Time at={run.startedAt} />
+              <Time at={run.createdAt} />
             </td>
             <td className="number">{duration(elapsed(run))}</td>
           </tr>

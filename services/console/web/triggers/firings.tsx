@@ -19,7 +19,7 @@ export function Firings() {
             {firings.length === 0 && <Empty title="Nothing has fired yet" />}
             <table className="linked">
               <tbody>
-                {firings.map(({ id, state, trigger, run, file, rows, message, scheduledTime, retryTime }) => (
+                {firings.map(({ id, state, trigger, run, file, rows, message, scheduledTime, retryTime, firedBy }) => (
                   <tr key={id}>
                     <td>
                       <Badge state={state} />
@@ -31,6 +31,7 @@ export function Firings() {
                           {plural(rows, 'row')} of {file}
                         </span>
                       )}
+                      {firedBy && <p className="muted">Fired by {firedBy}</p>}
                       {message && <p className="muted">{message}</p>}
                       {retryTime && (
                         <p className="muted">

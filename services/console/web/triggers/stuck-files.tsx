@@ -1,25 +1,20 @@
 import { useState } from 'react';
 import type { WatchedFile } from '#contracts/definition';
-import { call } from '../api/client';
 import { useRead } from '../api/queries';
+import { BatchMentions } from '../batches/links';
 import { Badge } from '../ui/badge';
 import { Card } from '../ui/card';
-import { Confirm } from '../ui/confirm';
-import { plural } from '../ui/format';
 import { OperatorButton } from '../ui/operator-button';
 import { Pager } from '../ui/pager';
 import { Loaded } from '../ui/states';
+import { Reload } from './reload';
+import { useLoadedDatabase } from './use-loaded-database';
 
 /** Watched files that will not move until somebody acts. */
 export function StuckFiles() {
   const [pageToken, setPage] = useState('');
   const [chosen, choose] = useState<WatchedFile>();
-  const query = useRead(
-    'definitions',
-    'listWatchedFiles',
-    { states: ['HELD', 'FAILED', 'NEEDS_RELOAD'], pageToken },
-    { every: 3000 },
-  );
+  const query = useRead('definitions', 'listWatchedFiles', { stuck: true, pageToken }, { every: 3000 });
   return (
     <>
       <Loaded query={query}>
@@ -35,7 +30,7 @@ export function StuckFiles() {
                       </td>
                       <td className="wide">
                         <b>{file.path}</b>
-                        <p className="muted">{file.message}</p>
+                        <Reason file={file} />
                       </td>
                       <td>{file.trigger}</td>
                       <td className="number">
@@ -50,19 +45,15 @@ export function StuckFiles() {
           )
         }
       </Loaded>
-      {chosen && (
-        <Confirm
-          title="Take this file again from its top?"
-          action="Reload"
-          perform={() => call('definitions', 'reloadFile', { file: chosen.path, trigger: chosen.trigger })}
-          onClose={() => choose(undefined)}
-        >
-          <p>
-            Runs have had {plural(chosen.rows, 'row')} of {chosen.path}. Any that are still in it will be processed a
-            second time.
-          </p>
-        </Confirm>
-      )}
+      {chosen && <Reload file={chosen} onClose={() => choose(undefined)} />}
     </>
+  );
+}
+
+function Reason({ file: { trigger, message } }: { file: WatchedFile }) {
+  return (
+    <p className="muted">
+      <BatchMentions text={message} database={useLoadedDatabase(trigger)} />
+    </p>
   );
 }

@@ -1,6 +1,7 @@
 import { Link } from 'wouter';
 import type { TriggerStatus } from '#contracts/definition';
 import { call } from '../api/client';
+import { once } from '../api/intentions';
 import { useChange, useRead } from '../api/queries';
 import type { Received } from '../api/types';
 import { Badge } from '../ui/badge';
@@ -40,13 +41,26 @@ export function TriggersPage() {
 }
 
 function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
-  const fire = useChange((trigger: string) => call('definitions', 'fireTrigger', { trigger }));
+  const fire = useChange(({ name: trigger, timesFired: expectedTimesFired }: Received<TriggerStatus>) =>
+    once(['fire', trigger], (requestId) =>
+      call('definitions', 'fireTrigger', { trigger, requestId, expectedTimesFired }),
+    ),
+  );
+  // A request that is sent again after a lost answer is answered with the firing that it made the first time.
+  const [firing] = fire.data?.firings ?? [];
   const toggle = useChange(({ name, enabled }: Received<TriggerStatus>) =>
     call('definitions', 'setTriggerEnabled', { trigger: name, enabled: !enabled }),
   );
   return (
     <section className="card" aria-label="Triggers">
       <Problem error={fire.error ?? toggle.error} />
+      {firing && (
+        <p className="notice good" role="status">
+          <span>
+            You fired {firing.trigger} at <Time at={firing.scheduledTime} />.
+          </span>
+        </p>
+      )}
       <table className="stacking">
         <thead>
           <tr>
@@ -75,7 +89,7 @@ function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
                   {enabled && folder && <span className="muted">When a file arrives</span>}
                   {nextTimes.map((time, index) => (
                     <p key={time} className={index > 0 ? 'muted' : undefined}>
-                      <Time at={time} />
+                      <Time at={time} zone={cron?.timeZone || 'UTC'} />
                     </p>
                   ))}
                 </td>
@@ -83,7 +97,7 @@ function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
                   <Time at={lastSuccessTime} />
                 </td>
                 <td className="number">
-                  <OperatorButton busy={fire.isPending} onClick={() => fire.mutate(name)}>
+                  <OperatorButton busy={fire.isPending} onClick={() => fire.mutate(status)}>
                     Fire now
                   </OperatorButton>{' '}
                   <OperatorButton busy={toggle.isPending} onClick={() => toggle.mutate(status)}>

@@ -11,12 +11,14 @@ interface Props {
   danger?: boolean;
   disabled?: boolean;
   perform: () => Promise<unknown>;
+  /** Puts links into a refusal. */
+  showRefusal?: (message: string) => ReactNode;
   onClose: () => void;
   children: ReactNode;
 }
 
 /** Says what will happen, and asks. If the change is refused, it stays open with the reason. */
-export function Confirm({ title, action, danger, disabled, perform, onClose, children }: Props) {
+export function Confirm({ title, action, danger, disabled, perform, showRefusal, onClose, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   const change = useChange(perform);
   const button = (
@@ -32,7 +34,7 @@ export function Confirm({ title, action, danger, disabled, perform, onClose, chi
   return (
     <Dialog ref={dialog} title={title} buttons={button} onClose={onClose}>
       {children}
-      <Problem error={change.error} />
+      <Problem error={change.error} show={showRefusal} />
     </Dialog>
   );
 }

@@ -5,7 +5,14 @@ import { Empty, Loaded } from './states';
 
 const ROWS = 20;
 
-export function FirstRows({ dataset, version }: { dataset: string; version?: unknown }) {
+interface Props {
+  dataset: string;
+  /** As for `useRead`. */
+  version?: unknown;
+  every?: number | false;
+}
+
+export function FirstRows({ dataset, version, every }: Props) {
   const query = useQuery({
     queryKey: ['first rows', dataset, version],
     async queryFn({ signal }) {
@@ -15,6 +22,7 @@ export function FirstRows({ dataset, version }: { dataset: string; version?: unk
       ]);
       return { fields: described.dataset?.fields ?? [], rows: first?.rows.slice(0, ROWS) ?? [] };
     },
+    refetchInterval: ({ state }) => state.data !== undefined && every,
   });
   return (
     <Loaded query={query}>

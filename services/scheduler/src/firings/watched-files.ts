@@ -2,7 +2,12 @@ import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { isDeepStrictEqual } from 'node:util';
 import { In, IsNull, Not, type EntityManager } from 'typeorm';
-import type { ListWatchedFilesRequest, ListWatchedFilesResponse, ReloadFileRequest, WatchedFile } from '#contracts/definition';
+import type {
+  ListWatchedFilesRequest,
+  ListWatchedFilesResponse,
+  ReloadFileRequest,
+  WatchedFile,
+} from '#contracts/definition';
 import { hasStatus, InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { databaseOf } from '#job/jobs/databases';

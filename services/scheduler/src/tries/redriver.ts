@@ -26,7 +26,10 @@ export class Redriver {
     private readonly peers: Peers,
   ) {}
 
-  redrive({ id, corrections, batchSize, maxCost, asTyped, requestId, expectedTries }: RedriveRunRequest, asker: Asker): Promise<Run> {
+  redrive(
+    { id, corrections, batchSize, maxCost, asTyped, requestId, expectedTries }: RedriveRunRequest,
+    asker: Asker,
+  ): Promise<Run> {
     const request = { ...asker, requestId, expectedTries };
     return this.requests.once(request, async () => {
       const run = await this.tracker.current(await this.runs.get(id));

@@ -28,7 +28,15 @@ export async function replaceTriggers(
       await db.update(TriggerRecord, { id }, { place, spec, dueAt });
       await retryFailures(db, id, now);
     } else {
-      const fresh = { enabled: true, revision: 0, lastSuccessAt: null, problem: '', timesFired: 0, firedBy: '', lastRequest: '' };
+      const fresh = {
+        enabled: true,
+        revision: 0,
+        lastSuccessAt: null,
+        problem: '',
+        timesFired: 0,
+        firedBy: '',
+        lastRequest: '',
+      };
       await db.insert(TriggerRecord, { ...fresh, id, definition, place, spec, dueAt });
     }
   }

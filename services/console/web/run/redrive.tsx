@@ -1,0 +1,70 @@
+import { useState, type ReactNode } from 'react';
+import { isSpent } from '#job/jobs/spending';
+import { call, upload } from '../api/client';
+import { once } from '../api/intentions';
+import type { Run } from '../api/types';
+import { Confirm } from '../ui/confirm';
+import { Field } from '../ui/field';
+import { FileDrop } from '../ui/file-drop';
+import { amount, plural } from '../ui/format';
+import { rowsLeft } from './facts';
+
+interface Props {
+  run: Run;
+  showRefusal: (message: string) => ReactNode;
+  onClose: () => void;
+}
+
+/** It is about the run as it was when the dialog opened, and the server refuses it if there has been a try since. */
+export function Redrive({ run: current, showRefusal, onClose }: Props) {
+  const [run] = useState(current);
+  const [file, setFile] = useState<File>();
+  const [limit, setLimit] = useState('');
+  const { id, tries: expectedTries } = run;
+  const { cost } = run.report;
+
+  async function redrive() {
+    const maxCost = Number(limit);
+    if (limit.trim() && !(Number.isFinite(maxCost) && maxCost > 0))
+      throw new Error(`The cost limit "${limit}" is not a number above 0, such as 2500 or 12.5.`);
+    const corrections = file && { dataset: (await upload(file, {}, { corrections: true })).id };
+    const answer = await once(['redrive', id, expectedTries, maxCost, file?.name, file?.lastModified], (requestId) =>
+      call('scheduler', 'redriveRun', { id, corrections, maxCost, requestId, expectedTries }),
+    );
+    // A node's redrive may be answered with its workflow.
+    const after = answer.run!;
+    if (after.id === id && after.tries === expectedTries) throw new Error(`Nothing was redriven. ${after.message}`);
+  }
+
+  return (
+    <Confirm
+      title={`Redrive ${plural(run.rows.rejected, 'rejected row')}?`}
+      action="Redrive"
+      perform={redrive}
+      showRefusal={showRefusal}
+      onClose={onClose}
+    >
+      <p>
+        They are tried again{rowsLeft(run) > 0 && `, with the ${plural(rowsLeft(run), 'remaining row')}`}, and the
+        output is written anew. To change their values first, download the rejects, correct them and choose that file
+        here.
+      </p>
+      <FileDrop label="Corrected rejects" name={file?.name} hint="The corrected rejects, if any" onFile={setFile} />
+      {cost && cost.max > 0 && (
+        <>
+          <p>
+            The run has spent {amount(cost.total)} of {amount(cost.max)} {cost.of}.{' '}
+            {isSpent(cost) && <b>No row is called unless you raise the limit.</b>}
+          </p>
+          <Field
+            label="Cost limit"
+            inputMode="decimal"
+            placeholder={String(cost.max)}
+            value={limit}
+            onValue={setLimit}
+          />
+        </>
+      )}
+    </Confirm>
+  );
+}
