@@ -221,12 +221,11 @@ test('a long result follows its row when a redrive puts another before it', asyn
   Object.assign(target, { calls: [], answer });
   const db = new Database(work.path('t.db'));
   using _ = { [Symbol.dispose]: () => db.close() };
-  db.exec('CREATE TABLE t (id integer, n integer, ebatch integer)');
+  db.exec('CREATE TABLE t (id integer, n integer, note text, ebatch integer)');
   const output = {
     database: 'sqlite:t.db',
     table: 't',
     fields: ['input.id as id', 'n', 'note'],
-    mapping: { note: '' },
   };
   const nodes = [
     { name: 'find', job: { input: { text: 'id\n1\n2\n' }, http: target.http, maxFailures: 1 } },
@@ -239,7 +238,7 @@ test('a long result follows its row when a redrive puts another before it', asyn
   work.write('flow.json', { name: 'flow', nodes });
 
   const { json } = await work.rowcall('run', 'flow.json', '--json');
-  expect(await work.rowcall('redrive', json.id)).toMatchObject({ code: 0 });
+  expect(await work.rowcall('redrive', json.id, '--node', 'find')).toMatchObject({ code: 0 });
 
   expect(db.prepare('SELECT id, count(*) AS n FROM t GROUP BY id').all()).toEqual([
     { id: 1, n: 2000 },
