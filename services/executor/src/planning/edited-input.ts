@@ -7,7 +7,7 @@ import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import type { ExecutionRecord } from '../executions/records';
-import { RowCursor, sameCells } from './row-cursor';
+import { RowCursor, sameCells } from '../datasets/row-cursor';
 
 const WAY_OUT = 'Undo that, or start over with --fresh.';
 const WAY_PAST_A_BAD_ROW = 'To go on past a bad row, leave it in the file and raise maxFailures.';

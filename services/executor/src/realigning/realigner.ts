@@ -11,8 +11,7 @@ import type { RowMoves } from '../datasets/row-moves';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { planPartitions } from '../partitioning/partition-plan';
-import { RowCursor, sameCells } from '../planning/row-cursor';
-import { rejectsShape } from '../planning/shapes';
+import { RowCursor, sameCells } from '../datasets/row-cursor';
 import { findMoves, type Version } from './find-moves';
 
 export interface Realigned {
@@ -60,7 +59,8 @@ export class Realigner {
     const reasons = this.moved(earlier.rejectsDataset, input, moves, ends, (row, reject) =>
       encodeReject(row, decodeReject(reject)),
     );
-    const rejects = await this.datasets.create(rejectsShape(input), reasons);
+    const shape = { ...(await this.datasets.get(earlier.rejectsDataset)), fields: input.fields };
+    const rejects = await this.datasets.create(shape, reasons);
     return { moves, input, earlier: { ...rebased, outputDataset: output.id, rejectsDataset: rejects.id } };
   }
 
