@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { isSpent } from '#job/jobs/spending';
+import { useRead } from '../api/queries';
 import type { Run } from '../api/types';
 import { BatchMentions } from '../batches/links';
 import { toneOf } from '../ui/badge';
@@ -10,7 +11,10 @@ import { canRedrive, canRestart, hasEnded, isWorkflow, rowsLeft } from './facts'
 
 /** Why the run stands as it does, and what pressing the likeliest button would do. */
 export function Advice({ run, database }: { run: Run; database: string }) {
-  const next = nextStep(run);
+  const workflow = useRead('scheduler', 'getRun', { id: run.parent }, { enabled: run.node !== '' && canRedrive(run) });
+  const obstacle = workflow.data?.run?.nodes.find(({ name }) => name === run.node)?.redriveObstacle;
+  const next =
+    obstacle && run.state === 'COMPLETED' ? `Its rejected rows cannot be redriven. ${obstacle}` : nextStep(run);
   if (!run.message && !next) return null;
   return (
     <div className={`notice ${run.state === 'COMPLETED' ? 'warn' : toneOf(run.state)}`} role="status">
@@ -47,7 +51,7 @@ function nextStep(run: Run): ReactNode {
     return (
       <>
         <b>Redrive</b> tries the {plural(run.rows.rejected, 'rejected row')} again, as they are or from a corrected
-        file. The other rows keep their results.
+        file. The other rows keep their results.{run.node && ' Repaired rows go on through any later nodes.'}
       </>
     );
   }

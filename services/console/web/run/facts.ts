@@ -18,7 +18,11 @@ export function elapsed({ startedAt, endedAt, earlierMillis }: Run): number {
 }
 
 export function canRestart(run: Run): boolean {
-  return (run.state === 'FAILED' || run.state === 'STOPPED') && !run.node && (isWorkflow(run) || run.execution !== '');
+  return (
+    (run.state === 'FAILED' || run.state === 'STOPPED') &&
+    !run.node &&
+    (isWorkflow(run) || run.execution !== '' || (run.outage && !run.dryRun))
+  );
 }
 
 /** A workflow's file is not stored with its run, and a node goes on only with its workflow. */

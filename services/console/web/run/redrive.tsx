@@ -1,4 +1,5 @@
 import { useState, type ReactNode } from 'react';
+import { useLocation } from 'wouter';
 import { isSpent } from '#job/jobs/spending';
 import { call, upload } from '../api/client';
 import { once } from '../api/intentions';
@@ -20,6 +21,7 @@ export function Redrive({ run: current, showRefusal, onClose }: Props) {
   const [run] = useState(current);
   const [file, setFile] = useState<File>();
   const [limit, setLimit] = useState('');
+  const [, navigate] = useLocation();
   const { id, tries: expectedTries } = run;
   const { cost } = run.report;
 
@@ -34,6 +36,7 @@ export function Redrive({ run: current, showRefusal, onClose }: Props) {
     // A node's redrive may be answered with its workflow.
     const after = answer.run!;
     if (after.id === id && after.tries === expectedTries) throw new Error(`Nothing was redriven. ${after.message}`);
+    if (after.id !== id) navigate(`/runs/${after.id}`);
   }
 
   return (

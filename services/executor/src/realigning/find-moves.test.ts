@@ -23,10 +23,17 @@ async function expectFound(rows, laterFields) {
 
 test('rows are found among new ones, and equal ones by their lines', async () => {
   const fields = fc.constantFrom(['value'], ['value', 'added']);
-  await fc.assert(fc.asyncProperty(rowsOf(fc.constantFrom('a', 'b'), ['kept', 'new']), fields, expectFound), { seed: 19 });
+  await fc.assert(fc.asyncProperty(rowsOf(fc.constantFrom('a', 'b'), ['kept', 'new']), fields, expectFound), {
+    seed: 19,
+  });
 });
 
 test('rows that are gone hide none of the others', async () => {
-  const distinct = rowsOf(fc.constant(''), ['kept', 'new', 'gone']).map((rows) => rows.map((row) => ({ ...row, value: `${row.line}` })));
-  await fc.assert(fc.asyncProperty(distinct, (rows) => expectFound(rows)), { seed: 19 });
+  const distinct = rowsOf(fc.constant(''), ['kept', 'new', 'gone']).map((rows) =>
+    rows.map((row) => ({ ...row, value: `${row.line}` })),
+  );
+  await fc.assert(
+    fc.asyncProperty(distinct, (rows) => expectFound(rows)),
+    { seed: 19 },
+  );
 });
