@@ -127,6 +127,20 @@ describeWithChromium('one intention is one action', () => {
     expect(target.calls).toHaveLength(2);
   });
 
+  test('a Cancel dialog does not outlast its try', async () => {
+    using target = await startTarget();
+    using held = holdCalls(target, () => true);
+    const { id } = await rowcall.start({ input: { text: customers(1) }, grpc: target.grpc });
+    await page.goto(`/runs/${id}`);
+
+    await button('Cancel…').click();
+    await page.getByRole('dialog').waitFor();
+    held.release();
+
+    await page.getByRole('dialog').waitFor({ state: 'detached' });
+    await expectState('Completed');
+  });
+
   test('a redrive can raise the cost limit', async () => {
     using target = await startTarget({ before: refuse(1) });
     const cost = { of: 'score', max: 1 };

@@ -15,6 +15,8 @@ import { Redrive } from './redrive';
 export function Actions({ run, database }: { run: Run; database: string }) {
   const { id, state, tries: expectedTries } = run;
   const [asking, ask] = useState<'cancel' | 'redrive'>();
+  // Left open, the dialog would cancel the next try, which may be somebody else's.
+  if (asking === 'cancel' && hasEnded(run)) ask(undefined);
   const change = useChange((perform: () => Promise<unknown>) => perform());
   const [, navigate] = useLocation();
   const group = useRef<HTMLDivElement>(null);
