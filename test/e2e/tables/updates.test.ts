@@ -1,5 +1,8 @@
+import { Server, ServerCredentials } from '@grpc/grpc-js';
+import { loadSync } from '@grpc/proto-loader';
 import Sqlite from 'better-sqlite3';
 import { randomUUID } from 'node:crypto';
+import { promisify } from 'node:util';
 import { Client } from 'pg';
 import { connect } from '#sdk';
 import { collect } from '../../support/collect';
@@ -127,6 +130,15 @@ describeWithPostgres('in PostgreSQL', () => {
     expect(await all()).toEqual(ORIGINAL);
   });
 
+  test('a rollback says what to do about rows that the update took out of a view', async () => {
+    await db.sql("CREATE VIEW due AS SELECT id, tier FROM customers WHERE tier = 'old'");
+    await client.run({ input: { text: 'id,tier\n1,new\n' }, output: update({ table: 'due' }) });
+    await expect(client.batches.rollback(db.database, 1)).rejects.toThrow('redefine the view');
+    await db.sql('CREATE OR REPLACE VIEW due AS SELECT id, tier FROM customers');
+    await client.batches.rollback(db.database, 1);
+    expect(await all()).toEqual(ORIGINAL);
+  });
+
   test('a row that another transaction is changing keeps that change as its old value, or is rejected for it', async () => {
     const other = new Client(db.database);
     await other.connect();
@@ -247,6 +259,47 @@ function declareUpdates() {
     });
     expect(await rejectsOf(run)).toEqual(['2 CHANGED']);
     expect(await all()).toEqual(['1 a@x plain null', '2 b@x old null', '3 c@x gold null']);
+  });
+
+  test("an item's key is never mistaken for the input's, and finds its row once it is picked", async () => {
+    using service = await startHttpTarget({ answer: () => ({ body: { data: [{ id: 2, tier: 'new' }] } }) });
+    const job = { input: { text: 'id,tier\n1,new\n' }, http: service.http, reply: { each: 'data' } };
+    const unclear = await client.run({ ...job, output: update() });
+    expect(unclear).toMatchObject({ result: 'FAILED', message: expect.stringContaining('Say which finds the row') });
+    expect(await all()).toEqual(ORIGINAL);
+    await client.run({ ...job, output: update({ fields: ['reply.id', 'tier'] }) });
+    expect(await all()).toEqual([ORIGINAL[0], '2 b@x new null', ORIGINAL[2]]);
+  });
+
+  test("a reply's field that is picked as the key finds the row", async () => {
+    using service = await startHttpTarget({ answer: () => ({ body: { customer: 3, tier: 'new' } }) });
+    const output = update({ fields: ['customer as id', 'tier'] });
+    await client.run({ input: { text: 'id\n1\n' }, http: service.http, output });
+    expect(await all()).toEqual([ORIGINAL[0], ORIGINAL[1], '3 c@x new null']);
+  });
+
+  test("a picked field is written although it equals the file's value", async () => {
+    using service = await startHttpTarget({ answer: () => ({ body: { clean: 'n@x', tier: 'new' } }) });
+    const output = update({ fields: ['clean as email', 'reply.tier'] });
+    await client.run({ input: { text: 'id,email,tier\n1,n@x,new\n' }, http: service.http, output });
+    expect((await all())[0]).toBe('1 n@x new null');
+  });
+
+  test('an enum that a gRPC reply leaves unset leaves its column alone', async () => {
+    work.write(
+      'tiers.proto',
+      `syntax = "proto3"; enum Tier { TIER_UNSPECIFIED = 0; GOLD = 1; }
+      message Customer { int32 id = 1; Tier tier = 2; } service Tiers { rpc Get(Customer) returns (Customer); }`,
+    );
+    const server = new Server();
+    using _ = { [Symbol.dispose]: () => server.forceShutdown() };
+    server.addService(loadSync(work.path('tiers.proto')).Tiers, {
+      Get: ({ request }, respond) => respond(null, request.id === 1 ? { tier: 'GOLD' } : {}),
+    });
+    const port = await promisify(server.bindAsync.bind(server))('127.0.0.1:0', ServerCredentials.createInsecure());
+    const grpc = { address: `127.0.0.1:${port}`, method: 'Tiers/Get', proto: 'tiers.proto' };
+    expect((await runFile({ input: query('id'), grpc, output: update() })).stderr).toContain('(2 skipped)');
+    expect(await all()).toEqual(['1 a@x GOLD null', ...ORIGINAL.slice(1)]);
   });
 
   test('a repeated key stays a conflict in a redrive, which adds the other rows to the same batch', async () => {

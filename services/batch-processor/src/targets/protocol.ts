@@ -74,6 +74,8 @@ export interface ReplySchema {
   resolve(path: ReplyPath): ReplyPath | undefined;
   /** Undefined for text, and where the schema does not say. */
   typeAt?(path: ReplyPath): Layout_ColumnType | undefined;
+  /** The name that an enum at this path has for a field that was not set. */
+  unsetNameAt?(path: ReplyPath): string | undefined;
 }
 
 export interface ItemSchema extends ReplySchema {

@@ -23,7 +23,17 @@ export function withResults(
         : { name: field.replace(/^input\./, ''), from: 'chosen' };
     }
     const name = field.replace(/^(reply\.)+/, '');
-    return { name, from: 'reply', echoes: (Object.hasOwn(job.mapping, name) && job.mapping[name]) || name };
+    const entry = job.output?.fields[at];
+    const isPicked = entry !== undefined && entry !== name;
+    // A query most likely read the table's own values, but a file's may be new to it.
+    const mayEcho = !isPicked || Boolean(job.input?.query);
+    return {
+      name,
+      from: 'reply',
+      isPicked,
+      echoes: mayEcho ? (Object.hasOwn(job.mapping, name) && job.mapping[name]) || name : undefined,
+      unsetName: Object.hasOwn(binding.unsetNames, field) ? binding.unsetNames[field] : undefined,
+    };
   });
   const added = isDefault ? [] : input.fields;
   const update = {
@@ -31,6 +41,7 @@ export function withResults(
     origins: [...origins, ...added.map((name): FieldOrigin => ({ name, from: 'input' }))],
     openEnded: binding.openEnded,
     emptyIsUnset: job.grpc !== undefined,
+    hasItems: Boolean(job.reply?.each),
   };
   return {
     ...destination,

@@ -137,6 +137,8 @@ export interface Binding {
   outputColumns: number[];
   /** By output field: the types that the reply's schema gives them, unless that is text. */
   replyTypes: { [key: string]: Layout_ColumnType };
+  /** By output field: the name that its enum has for a field that was not set, such as `TIER_UNSPECIFIED`. */
+  unsetNames: { [key: string]: string };
   /** Each result has one more cell, a JSON object whose keys are further output fields. */
   openEnded: boolean;
   /** The output fields that only a reply can fill, where no schema vouches for them. */
@@ -160,6 +162,11 @@ export interface Binding_ConventionsEntry {
 export interface Binding_ReplyTypesEntry {
   key: string;
   value: Layout_ColumnType;
+}
+
+export interface Binding_UnsetNamesEntry {
+  key: string;
+  value: string;
 }
 
 /** One file of a script, as a CommonJS module. */
@@ -1192,6 +1199,7 @@ function createBaseBinding(): Binding {
     outputFields: [],
     outputColumns: [],
     replyTypes: {},
+    unsetNames: {},
     openEnded: false,
     unverifiedFields: [],
     warnings: [],
@@ -1224,6 +1232,9 @@ export const Binding: MessageFns<Binding> = {
     }
     globalThis.Object.entries(message.replyTypes).forEach(([key, value]: [string, Layout_ColumnType]) => {
       Binding_ReplyTypesEntry.encode({ key: key as any, value }, writer.uint32(330).fork()).join();
+    });
+    globalThis.Object.entries(message.unsetNames).forEach(([key, value]: [string, string]) => {
+      Binding_UnsetNamesEntry.encode({ key: key as any, value }, writer.uint32(490).fork()).join();
     });
     if (message.openEnded !== false) {
       writer.uint32(40).bool(message.openEnded);
@@ -1323,6 +1334,17 @@ export const Binding: MessageFns<Binding> = {
             }
             continue;
           }
+          case 61: {
+            if (tag !== 490) {
+              break;
+            }
+
+            const entry61 = Binding_UnsetNamesEntry.decode(reader, reader.uint32());
+            if (entry61.value !== undefined) {
+              message.unsetNames[entry61.key] = entry61.value;
+            }
+            continue;
+          }
           case 5: {
             if (tag !== 40) {
               break;
@@ -1405,6 +1427,15 @@ export const Binding: MessageFns<Binding> = {
       (acc: { [key: string]: Layout_ColumnType }, [key, value]: [string, Layout_ColumnType]) => {
         if (value !== undefined) {
           acc[key] = value as Layout_ColumnType;
+        }
+        return acc;
+      },
+      {},
+    );
+    message.unsetNames = (globalThis.Object.entries(object.unsetNames ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
         }
         return acc;
       },
@@ -1554,6 +1585,73 @@ export const Binding_ReplyTypesEntry: MessageFns<Binding_ReplyTypesEntry> = {
     const message = createBaseBinding_ReplyTypesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED;
+    return message;
+  },
+};
+
+function createBaseBinding_UnsetNamesEntry(): Binding_UnsetNamesEntry {
+  return { key: "", value: "" };
+}
+
+export const Binding_UnsetNamesEntry: MessageFns<Binding_UnsetNamesEntry> = {
+  encode(message: Binding_UnsetNamesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Binding_UnsetNamesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBinding_UnsetNamesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Binding_UnsetNamesEntry>): Binding_UnsetNamesEntry {
+    return Binding_UnsetNamesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Binding_UnsetNamesEntry>): Binding_UnsetNamesEntry {
+    const message = createBaseBinding_UnsetNamesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
     return message;
   },
 };

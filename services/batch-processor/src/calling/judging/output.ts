@@ -15,6 +15,7 @@ export interface OutputPlan {
   outputFields: string[];
   outputColumns: number[];
   replyTypes: Record<string, Layout_ColumnType>;
+  unsetNames: Record<string, string>;
   openEnded: boolean;
   unverifiedFields: string[];
   /** @throws NotJson */
@@ -29,6 +30,7 @@ interface Pick {
   column?: number;
   /** By the reply's schema. */
   type?: Layout_ColumnType;
+  unsetName?: string;
 }
 
 type OutputField = Pick & { name: string };
@@ -45,6 +47,7 @@ export function planOutput(scope: Scope, schema: ReplySchema): OutputPlan {
     outputFields: fields.map(({ name }) => name),
     outputColumns: fields.map(({ column = -1 }) => column),
     replyTypes: Object.fromEntries(fields.flatMap(({ name, type }) => (type ? [[name, type]] : []))),
+    unsetNames: Object.fromEntries(fields.flatMap(({ name, unsetName }) => (unsetName ? [[name, unsetName]] : []))),
     openEnded,
     unverifiedFields: fields.filter(({ unverified }) => unverified).map(({ name }) => name),
     cells: (row, reply, answer) => picks.map((pick) => pick.read(row, reply, answer)),
@@ -136,6 +139,7 @@ class Picker {
     return {
       unverified: schemaless && !fallback,
       type: field.path && this.schema.typeAt?.(field.path),
+      unsetName: field.path && this.schema.unsetNameAt?.(field.path),
       read(row, reply, answer) {
         const value = field.read(reply, answer);
         // Under a schema, a field that a reply leaves unset is still the reply's.

@@ -17,6 +17,12 @@ export function columnTypeOf(type: FieldType): Layout_ColumnType | undefined {
   return typeName === 'google.protobuf.Value' || WRITTEN_AS_TEXT.includes(typeName) ? undefined : 'JSON';
 }
 
+/** An enum that was not set reads as its first value. That is a real one, unless its name says otherwise. */
+export function unsetNameOf(type: FieldType | undefined): string | undefined {
+  const name = type?.kind === 'enum' ? type.enum.values[0]!.name : '';
+  return /(^|_)(UNSPECIFIED|UNKNOWN|UNSET)$/i.test(name) ? name : undefined;
+}
+
 function ofScalar(scalar: ScalarType): Layout_ColumnType | undefined {
   if (scalar === ScalarType.STRING || scalar === ScalarType.BYTES) return undefined;
   if (scalar === ScalarType.BOOL) return 'BOOLEAN';

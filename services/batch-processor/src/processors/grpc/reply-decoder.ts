@@ -7,7 +7,7 @@ import type { Answer, Fields, ItemSchema, ReplyFormat, ReplySchema, Share } from
 import type { Rejection } from '../../targets/target';
 import { AnyTypes, type Peer } from './any-types';
 import type { BatchList } from './batch-lists';
-import { columnTypeOf } from './column-types';
+import { columnTypeOf, unsetNameOf } from './column-types';
 import { type FieldType, isFreeForm, placeAt } from './field-types';
 import { floatShortener } from './floats';
 import { ReplyFailures } from './reply-failures';
@@ -46,10 +46,12 @@ export class ReplyDecoder implements ReplyFormat {
   }
 
   typeAt(path: ReplyPath): Layout_ColumnType | undefined {
-    const single =
-      path.length === 1 ? (this.results?.element ?? { kind: 'message' as const, message: this.reply }) : undefined;
-    const type = this.result ? placeAt(this.result, path)?.type : single;
+    const type = this.fieldAt(path);
     return type && columnTypeOf(type);
+  }
+
+  unsetNameAt(path: ReplyPath): string | undefined {
+    return unsetNameOf(this.fieldAt(path));
   }
 
   itemsAt(path: ReplyPath): ItemSchema | 'no list' | undefined {
@@ -58,13 +60,16 @@ export class ReplyDecoder implements ReplyFormat {
     if (type.kind !== 'list') return 'no list';
     if (isFreeForm(type.of)) return undefined;
     const item = messageWithFields(type.of);
+    const fieldAt = (inner: ReplyPath): FieldType | undefined =>
+      item ? placeAt(item, inner)?.type : inner.length === 1 ? type.of : undefined;
     return {
       fields: item?.fields.map(({ name }) => name) ?? [ITEM_VALUE],
       resolve: (inner) => (item ? placeAt(item, inner)?.path : inner[0] === ITEM_VALUE ? inner : undefined),
       typeAt(inner) {
-        const found = item ? placeAt(item, inner)?.type : inner.length === 1 ? type.of : undefined;
+        const found = fieldAt(inner);
         return found && columnTypeOf(found);
       },
+      unsetNameAt: (inner) => unsetNameOf(fieldAt(inner)),
       fieldsOf: (json) => (item ? (json as Fields) : { [ITEM_VALUE]: json }),
     };
   }
@@ -87,6 +92,11 @@ export class ReplyDecoder implements ReplyFormat {
 
   guessedFailure(share: Share): string | undefined {
     return this.failuresOf(share).guessed(share.fields);
+  }
+
+  private fieldAt(path: ReplyPath): FieldType | undefined {
+    if (this.result) return placeAt(this.result, path)?.type;
+    return path.length === 1 ? (this.results?.element ?? { kind: 'message', message: this.reply }) : undefined;
   }
 
   private failuresOf({ place }: Share): ReplyFailures {

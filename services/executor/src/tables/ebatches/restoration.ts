@@ -11,6 +11,8 @@ export class Restoration {
   readonly counts = new Map<string, { restored: number; skipped: number }>();
   /** The first of those rows. */
   readonly named = new Set<string>();
+  /** Whether some are of a view, which may only have stopped showing them. */
+  skippedInView = false;
 
   constructor(
     private readonly db: Database,
@@ -40,6 +42,7 @@ export class Restoration {
         restored: counts.restored + rows - skipped.length,
         skipped: counts.skipped + skipped.length,
       });
+      this.skippedInView ||= Boolean(table.isView) && skipped.length > 0;
       for (const values of skipped.toReversed())
         if (this.named.size < ROWS_NAMED) this.named.add(`${name} (${keyText(key, values)})`);
     }

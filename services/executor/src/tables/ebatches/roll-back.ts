@@ -124,10 +124,13 @@ class Removal {
   }
 }
 
-function changedSince(ebatch: number, { skipped, named }: Restoration): PreconditionError {
+function changedSince(ebatch: number, { skipped, named, skippedInView }: Restoration): PreconditionError {
   const rows = `${[...named].join(', ')}${skipped > named.size ? ', and more' : ''}`;
   const reason = `${skipped} of the rows that it updated ${skipped === 1 ? 'has' : 'have'} been changed or deleted since: ${rows}`;
-  return refusal(ebatch, reason, ' To roll back all the others, use --skip-changed.');
+  const ofView = skippedInView
+    ? ' A row that a view no longer shows counts as deleted. If the update took it out of the view, redefine the view to show it, and roll back again.'
+    : '';
+  return refusal(ebatch, reason, `${ofView} To roll back all the others, use --skip-changed.`);
 }
 
 function refusal(ebatch: number, reason: string, advice = ''): PreconditionError {

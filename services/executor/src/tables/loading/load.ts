@@ -78,6 +78,8 @@ export interface UpdateSettings {
   openEnded?: boolean;
   /** Whether a reply's empty text cannot be told from a field that is unset, as in protobuf. */
   emptyIsUnset?: boolean;
+  /** Whether the rows are the items of a list in the reply, which need not be about the input's row. */
+  hasItems?: boolean;
 }
 
 export interface FieldOrigin {
@@ -86,7 +88,11 @@ export interface FieldOrigin {
   /** An `input` field is never written, a `reply` field unless it echoes the input, and a `chosen` one always. */
   from: 'input' | 'reply' | 'chosen';
   /** The name of the input's column that a reply's field may be an echo of. */
-  echoes?: string;
+  echoes?: string | undefined;
+  /** Whether `output.fields` picks it from the reply in so many words, as `reply.NAME` or `PATH as NAME`. */
+  isPicked?: boolean;
+  /** See `Binding.unsetNames`. */
+  unsetName?: string | undefined;
 }
 
 /** Whether it can change rows that were there before. */

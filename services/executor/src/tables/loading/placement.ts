@@ -123,7 +123,12 @@ export class Placement {
           `${destination.where}.${isKey ? 'key' : 'unchanged'}: the rows have no "${name}". They have: ${listed([...new Set(known)])}.`,
         );
       }
-      const update = { ifBlank: BLANK, emptyIsBlank: !isKey && emptyIsBlank(source), keepsTimes };
+      const update = {
+        ifBlank: BLANK,
+        emptyIsBlank: !isKey && emptyIsBlank(source),
+        keepsTimes,
+        agreesWith: source.agreesWith,
+      };
       return { column, source, emptyIsNull: true, update };
     });
 
@@ -146,7 +151,8 @@ export class Placement {
           ifBlank,
           emptyIsBlank: emptyIsBlank(source),
           emptyListIsBlank: source.from === 'reply' && settings.emptyIsUnset,
-          echoes: source.echoes,
+          unsetName: source.unsetName,
+          echoes: sources.findsOtherRows ? undefined : source.echoes,
         },
       });
     }

@@ -3,32 +3,44 @@ import type { TableColumn } from '#connectors/databases/driver/tables';
 import type { Filler } from './fillers';
 import type { FieldOrigin, UpdateSettings } from './load';
 
-export type UpdateSource = Filler & { from: FieldOrigin['from']; echoes: number | undefined };
+export interface UpdateSource extends Filler, Pick<FieldOrigin, 'from' | 'isPicked' | 'unsetName'> {
+  /** The place of the input's cell that it may only echo. */
+  echoes: number | undefined;
+  /** For a key: the place of an item's cell, which must not give another. */
+  agreesWith?: number | undefined;
+}
 
 /** Sorts out which of an update's fields find a row, and which are written to it. */
 export class UpdateSources {
   private readonly all: UpdateSource[];
   private readonly finders = new Set<UpdateSource>();
+  private readonly hasItems: boolean;
 
   constructor(
-    { origins }: UpdateSettings,
+    { origins, hasItems = false }: UpdateSettings,
     fillers: Filler[],
     private readonly columnFor: (name: string) => TableColumn | undefined,
     where: string,
   ) {
+    this.hasItems = hasItems;
     const ofInput = origins.flatMap(({ name, from }, index) => (from === 'input' ? { name, index } : []));
     const inputs = new Columns(ofInput.map(({ name }) => name));
     this.all = fillers.map((filler) => {
       if (filler.setting) return { ...filler, from: 'chosen', echoes: undefined };
-      const { name, from, echoes } = origins[filler.field!.index]!;
+      const { name, echoes, ...origin } = origins[filler.field!.index]!;
       const namesake = echoes === undefined ? undefined : (inputs.find(echoes, where) ?? inputs.find(name, where));
-      return { ...filler, column: name, from, echoes: namesake && ofInput[namesake.index]!.index };
+      return { ...filler, ...origin, column: name, echoes: namesake && ofInput[namesake.index]!.index };
     });
   }
 
-  /** A reply gives the key only if nothing else does, since a service's `id` may be its own. */
+  /**
+   * A service's `id` may be its own, so a reply gives the key only if the job picks it or nothing else does. An item's
+   * `id` is as likely to be meant as the input's, so those two must agree.
+   */
   ofKey(column: TableColumn): UpdateSource | undefined {
-    return this.take(column, ['chosen', 'input', 'reply']);
+    const ofReply = this.fitting(column).find(({ from }) => from === 'reply');
+    const key = this.take(column, ofReply?.isPicked ? ['chosen', 'reply'] : ['chosen', 'input', 'reply']);
+    return this.hasItems && key?.from === 'input' ? { ...key, agreesWith: ofReply?.field!.index } : key;
   }
 
   ofUnchanged(column: TableColumn): UpdateSource | undefined {
@@ -40,8 +52,17 @@ export class UpdateSources {
     return this.all.filter((source) => source.from !== 'input' && !this.finders.has(source));
   }
 
+  /** Whether the key is for other rows than the input's, so that an equal value in the input is no echo. */
+  get findsOtherRows(): boolean {
+    return [...this.finders].some(({ from, isPicked }) => from === 'reply' && (isPicked || this.hasItems));
+  }
+
+  private fitting(column: TableColumn): UpdateSource[] {
+    return this.all.filter((source) => this.columnFor(source.column) === column);
+  }
+
   private take(column: TableColumn, preferred: FieldOrigin['from'][]): UpdateSource | undefined {
-    const fitting = this.all.filter((source) => this.columnFor(source.column) === column);
+    const fitting = this.fitting(column);
     const [taken] = preferred.flatMap((from) => fitting.filter((source) => source.from === from));
     if (taken) this.finders.add(taken);
     return taken;
