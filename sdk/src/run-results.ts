@@ -25,12 +25,17 @@ interface FormulaOptions {
   onGuarded?: (cells: number) => void;
 }
 
+interface DownloadOptions extends FormulaOptions {
+  /** In CSV, separate values with a semicolon or a bar if the input did. */
+  inputDelimiter?: boolean;
+}
+
 /** What one committed batch of a script sent down a route. */
 export interface Part {
   /** Its place in input order, from 1. */
   batch: number;
   /** The bytes of a file, whose format follows from the ending of `fileName`. */
-  download(fileName?: string, options?: FormulaOptions): AsyncGenerator<Uint8Array>;
+  download(fileName?: string, options?: DownloadOptions): AsyncGenerator<Uint8Array>;
 }
 
 /** The side of a `RunHandle` that reads what its run has produced. */
@@ -65,12 +70,12 @@ export class RunResults<Output = Row> {
   async *download(
     what: 'output' | 'rejects',
     fileName = '',
-    options: ReadOptions & FormulaOptions = {},
+    options: ReadOptions & DownloadOptions = {},
   ): AsyncGenerator<Uint8Array> {
-    checkOptions(options, ['partial', 'route', 'signal', 'exact', 'onGuarded']);
-    const { exact, onGuarded, ...reading } = options;
+    checkOptions(options, ['partial', 'route', 'signal', 'exact', 'onGuarded', 'inputDelimiter']);
+    const { exact, onGuarded, inputDelimiter, ...reading } = options;
     const dataset = await this.dataset(`${what}Dataset`, reading);
-    if (dataset) yield* this.bytes(dataset, fileName, { exact, onGuarded }, options.signal);
+    if (dataset) yield* this.bytes(dataset, fileName, { exact, onGuarded, inputDelimiter }, options.signal);
   }
 
   /** A script's output, batch by batch. Other runs have no parts. */
@@ -99,10 +104,10 @@ export class RunResults<Output = Row> {
   private async *bytes(
     dataset: string,
     fileName: string,
-    { exact, onGuarded }: FormulaOptions,
+    { exact, onGuarded, inputDelimiter }: DownloadOptions,
     signal?: AbortSignal,
   ): AsyncGenerator<Uint8Array> {
-    const responses = this.connection.datasets.download({ dataset, fileName, exact }, { signal });
+    const responses = this.connection.datasets.download({ dataset, fileName, exact, inputDelimiter }, { signal });
     for await (const { chunk, guardedCells } of responses) {
       if (guardedCells > 0) onGuarded?.(guardedCells);
       else yield chunk;

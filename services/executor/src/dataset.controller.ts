@@ -86,8 +86,9 @@ export class DatasetController implements DatasetServiceImplementation {
     if (rows.length > 0) yield { rows };
   }
 
-  async *download({ dataset, fileName, exact }: DownloadRequest): AsyncGenerator<DownloadResponse> {
+  async *download({ dataset, fileName, exact, inputDelimiter }: DownloadRequest): AsyncGenerator<DownloadResponse> {
     const table = await this.views.toWrite(dataset);
+    if (inputDelimiter) table.delimiter = [';', '|'].find((it) => it === table.layout?.delimiter);
     const ref = parseRouteId(dataset);
     const job = await this.executions.jobBehind(ref.dataset);
     let guardedCells = 0;

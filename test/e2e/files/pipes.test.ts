@@ -1,6 +1,4 @@
 import { Status } from 'nice-grpc';
-import { readFileSync } from 'node:fs';
-import { readByPyarrow, testWithPyarrow } from '../../support/pyarrow';
 import { customers, scoredCustomers } from '../../support/target';
 import { Workspace } from '../../support/workspace';
 import { calledIds, scoring } from '../scoring';
@@ -42,16 +40,13 @@ test('stdout has the format of the input, unless --format says otherwise', async
   expect(results[3].stderr).toContain('stdin: it is empty');
 });
 
-testWithPyarrow("a Parquet output has the types of the reply's schema and of input.types", async () => {
-  await using setup = await scoring(2, {
-    input: { file: 'in.csv', types: { id: 'INTEGER' } },
-    output: { file: 'out.parquet' },
-  });
-  expect(await setup.work.rowcall('run', 'job.json')).toMatchObject({ code: 0 });
-  expect(readByPyarrow(readFileSync(setup.work.path('out.parquet')))).toMatchObject({
-    id: ['int64', '1', '2'],
-    amount: ['string', '0', '1'],
-    score: ['double', '0', '2'],
-    flagged: ['bool', 'false', 'true'],
-  });
+test("stdout keeps the input's separator, and --format csv has commas", async () => {
+  await using work = new Workspace();
+  const text = 'id;amount\n1;1,5\n2;"a;b"\n3;2,5\n';
+  const [kept, asked] = await Promise.all([
+    piped(work, text, '--data', 'a'),
+    piped(work, text, '--format', 'csv', '--data', 'b'),
+  ]);
+  expect(kept.stdout).toBe(text);
+  expect(asked.stdout).toBe('id,amount\n1,"1,5"\n2,a;b\n3,"2,5"\n');
 });

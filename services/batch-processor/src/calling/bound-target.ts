@@ -1,5 +1,6 @@
 import type { Row } from '#rows/block';
 import { loginOf } from '../auth/login';
+import { passedColumnsCheck } from '../mapping/passed-columns';
 import type { Scope } from '../mapping/scope';
 import type { Protocol } from '../targets/protocol';
 import { type Call, type Prepared, RowError, type Shape, type Target } from '../targets/target';
@@ -12,6 +13,7 @@ export class BoundTarget<Request> implements Target {
   readonly shape: Shape;
   readonly idempotent: boolean;
   private readonly setup: CallSetup<Request>;
+  private readonly checkPassed: (cells: Row['cells']) => void;
 
   constructor(scope: Scope, protocol: Protocol<Request>, replies: ReplyReader) {
     this.idempotent = protocol.idempotent ?? false;
@@ -19,6 +21,7 @@ export class BoundTarget<Request> implements Target {
     this.setup = { scope, protocol, replies, paging, login: loginOf(scope.job, scope) };
     const { cells: _, ...fields } = replies.output;
     const { mapping, warnings } = protocol;
+    this.checkPassed = passedColumnsCheck(scope, fields.outputColumns);
     this.shape = { mapping, warnings, ...fields, typedColumns: scope.typedColumns };
   }
 
@@ -43,7 +46,9 @@ export class BoundTarget<Request> implements Target {
 
   private tryCall(rows: readonly Row[]): Call | RowError {
     try {
-      return new BoundCall(this.setup, rows);
+      const call = new BoundCall(this.setup, rows);
+      for (const { cells } of rows) this.checkPassed(cells);
+      return call;
     } catch (error) {
       if (error instanceof RowError) return error;
       throw error;

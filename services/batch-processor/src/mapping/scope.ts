@@ -1,3 +1,4 @@
+import type { Convention } from '#contracts/batch_processor';
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#job/jobs/credentials';
@@ -94,11 +95,16 @@ export class Scope {
   readers(source: Source, kind?: TypedColumn['kind']): Readers {
     const { column } = source;
     if (!column) return readersFor(source.isStatic ? inputForConstant(this.input, source.text([])) : this.input);
+    return readersFor(this.input, this.conventionOf(column, kind));
+  }
+
+  /** How a column spells its values, once that is known. Giving a `kind` has it surveyed. */
+  conventionOf(column: Column, kind?: TypedColumn['kind']): Convention | undefined {
     if (kind && !this.typedColumns.some((typed) => typed.index === column.index && typed.kind === kind)) {
       this.typedColumns.push({ ...column, kind });
     }
     const { conventions } = this.spec;
-    return readersFor(this.input, Object.hasOwn(conventions, column.name) ? conventions[column.name] : undefined);
+    return Object.hasOwn(conventions, column.name) ? conventions[column.name] : undefined;
   }
 
   private resolve(template: string, lookUp: (name: string) => readonly Piece[]): Piece[] {

@@ -152,8 +152,9 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
 }
 
 async function printOutput(client: RowcallClient, { id, outputDataset }: Run, format?: string): Promise<void> {
+  const inputDelimiter = !format;
   format ??= formatLike((await client.datasets.getDataset({ dataset: outputDataset })).dataset?.layout);
-  await printRows(client.handle(id), 'output', format).catch((error: unknown) => {
+  await printRows(client.handle(id), 'output', format, { inputDelimiter }).catch((error: unknown) => {
     throw new UnavailableError(`${messageOf(error)} Run ${id} is COMPLETED. The same command again prints its rows.`);
   });
 }

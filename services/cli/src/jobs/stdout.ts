@@ -43,7 +43,7 @@ export function printRows(
   handle: RunHandle,
   part: 'output' | 'rejects',
   format: string,
-  options: { partial?: boolean; route?: string; exact?: boolean } = {},
+  options: { partial?: boolean; route?: string; exact?: boolean; inputDelimiter?: boolean } = {},
 ): Promise<void> {
   // A spreadsheet may open what is redirected to a file, whereas a pipe leads to a program that wants the values.
   const exact = options.exact ?? !fstatSync(process.stdout.fd).isFile();

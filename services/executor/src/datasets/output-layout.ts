@@ -12,11 +12,16 @@ export function outputLayout({ layout, fields }: DatasetRecord, binding: Binding
   const types = Object.entries(columnTypes).flatMap(([column, type]) =>
     namesOf(column).map((name) => [name, type] as const),
   );
+  const spellings = Object.entries(binding.conventions).flatMap(([column, { decimalMark, dayFirst }]) =>
+    decimalMark || dayFirst !== undefined ? namesOf(column).map((name) => [name, { decimalMark, dayFirst }] as const) : [],
+  );
   return Layout.create({
     format,
     delimiter,
     watched,
     origin,
+    // The rows that succeed may be too few to show it.
+    spellings: Object.fromEntries(spellings),
     // Those of a reader are on their way to it, which may be a later node.
     precedents: precedents.flatMap((it) => (it.reader ? it : namesOf(it.column).map((column) => ({ ...it, column })))),
     // Only their names tell which of a script's fields are the input's. A type holds only as far as the values fit it.

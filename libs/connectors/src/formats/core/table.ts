@@ -19,6 +19,8 @@ export interface TableToWrite {
   header: boolean;
   /** Of the input that the rows come from, with the types of their columns as far as those are known. */
   layout?: Layout;
+  /** What separates the values of a CSV file. Default: a comma. */
+  delimiter?: string;
   /** The types that the job declares for these fields, and how it says that their values are spelled. */
   settings?: Input;
   /** Starts from the beginning each time. */

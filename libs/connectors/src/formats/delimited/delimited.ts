@@ -11,7 +11,7 @@ import { delimitedWriter } from './write-delimited';
 export const delimited: Format = {
   recognizes: () => true,
   readText: readDelimited,
-  writers: { '.csv': delimitedWriter(','), '.tsv': delimitedWriter('\t'), '.tab': delimitedWriter('\t') },
+  writers: { '.csv': delimitedWriter(), '.tsv': delimitedWriter('\t'), '.tab': delimitedWriter('\t') },
 };
 
 async function readDelimited(text: Text, settings: Input): Promise<InputTable> {

@@ -10,10 +10,11 @@ import type { FormulaOptions, TableToWrite } from '../core/table';
 /** What a reader takes as a clue to the file's separator, or to its format. */
 const DIALECT_CLUE = /["\r\n,;\t|^]|^ | {2}|^(\uFEFF|sep=|[[{<%])/i;
 
+/** Without a delimiter of its own, it takes the table's. */
 export const delimitedWriter =
-  (delimiter: string): Writer =>
+  (delimiter?: string): Writer =>
   (table, _, formulas) =>
-    delimitedBytes(table, delimiter, formulas);
+    delimitedBytes(table, delimiter ?? table.delimiter ?? ',', formulas);
 
 /** Quotes a value only where it would otherwise be read back as something else. */
 async function* delimitedBytes(

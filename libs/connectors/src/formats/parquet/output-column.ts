@@ -56,8 +56,9 @@ export class OutputColumn {
     if (typeof cell === 'boolean' || (known === 'boolean' && (cell === 0 || cell === 1))) return 'boolean';
     if (typeof cell !== 'string') return /^[[{]/.test(cellText(cell)) ? 'json' : this.numberKind(cellText(cell));
     if (known === 'date' || known === 'timestamp' || known === 'instant') return this.timeKind(cell);
-    // Protobuf's JSON has a 64-bit integer, NaN and the infinities as text.
+    // Protobuf's JSON has a 64-bit integer, NaN and the infinities as text, and a script has a long decimal so.
     if (known === 'integer' && /^(0|-?[1-9]\d*)$/.test(cell)) return this.numberKind(cell);
+    if (known === 'decimal' && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(cell)) return this.numberKind(cell);
     if ((known !== 'real' && known !== 'decimal') || !/^(NaN|-?Infinity)$/.test(cell)) return 'text';
     this.digits.whole = Infinity;
     return 'real';

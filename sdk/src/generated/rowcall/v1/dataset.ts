@@ -45,6 +45,8 @@ export interface Layout {
     | undefined;
   /** For an input of several files: each of them, in order. */
   files: InputFile[];
+  /** For a run's output: what the whole input has shown about the columns that came from it. */
+  spellings: { [key: string]: Spelling };
 }
 
 export const Layout_Format = {
@@ -203,6 +205,18 @@ export interface Layout_ColumnTypesEntry {
   value: Layout_ColumnType;
 }
 
+export interface Layout_SpellingsEntry {
+  key: string;
+  value: Spelling | undefined;
+}
+
+/** How a column spells its numbers or dates. */
+export interface Spelling {
+  decimalMark: string;
+  /** Whether 03/04/2025 is the third of April. */
+  dayFirst?: boolean | undefined;
+}
+
 /** One of the files of an input. */
 export interface InputFile {
   name: string;
@@ -301,6 +315,8 @@ export interface DownloadRequest {
   fileName: string;
   /** In CSV and TSV, leaves a cell that a spreadsheet would run as it is. Default: as the job's `output.exact` says. */
   exact: boolean;
+  /** In CSV, separates values with a semicolon or a bar if the input did. Default: always with a comma. */
+  inputDelimiter: boolean;
 }
 
 export interface DownloadResponse {
@@ -450,6 +466,7 @@ function createBaseLayout(): Layout {
     columnTypes: {},
     origin: undefined,
     files: [],
+    spellings: {},
   };
 }
 
@@ -491,6 +508,9 @@ export const Layout: MessageFns<Layout> = {
     for (const v of message.files) {
       InputFile.encode(v!, writer.uint32(202).fork()).join();
     }
+    globalThis.Object.entries(message.spellings).forEach(([key, value]: [string, Spelling]) => {
+      Layout_SpellingsEntry.encode({ key: key as any, value }, writer.uint32(210).fork()).join();
+    });
     return writer;
   },
 
@@ -606,6 +626,17 @@ export const Layout: MessageFns<Layout> = {
             message.files.push(InputFile.decode(reader, reader.uint32()));
             continue;
           }
+          case 26: {
+            if (tag !== 210) {
+              break;
+            }
+
+            const entry26 = Layout_SpellingsEntry.decode(reader, reader.uint32());
+            if (entry26.value !== undefined) {
+              message.spellings[entry26.key] = entry26.value;
+            }
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -645,6 +676,15 @@ export const Layout: MessageFns<Layout> = {
       ? Origin.fromPartial(object.origin)
       : undefined;
     message.files = object.files?.map((e) => InputFile.fromPartial(e)) || [];
+    message.spellings = (globalThis.Object.entries(object.spellings ?? {}) as [string, Spelling][]).reduce(
+      (acc: { [key: string]: Spelling }, [key, value]: [string, Spelling]) => {
+        if (value !== undefined) {
+          acc[key] = Spelling.fromPartial(value);
+        }
+        return acc;
+      },
+      {},
+    );
     return message;
   },
 };
@@ -712,6 +752,142 @@ export const Layout_ColumnTypesEntry: MessageFns<Layout_ColumnTypesEntry> = {
     const message = createBaseLayout_ColumnTypesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? Layout_ColumnType.COLUMN_TYPE_UNSPECIFIED;
+    return message;
+  },
+};
+
+function createBaseLayout_SpellingsEntry(): Layout_SpellingsEntry {
+  return { key: "", value: undefined };
+}
+
+export const Layout_SpellingsEntry: MessageFns<Layout_SpellingsEntry> = {
+  encode(message: Layout_SpellingsEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      Spelling.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Layout_SpellingsEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLayout_SpellingsEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = Spelling.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Layout_SpellingsEntry>): Layout_SpellingsEntry {
+    return Layout_SpellingsEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Layout_SpellingsEntry>): Layout_SpellingsEntry {
+    const message = createBaseLayout_SpellingsEntry();
+    message.key = object.key ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? Spelling.fromPartial(object.value)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseSpelling(): Spelling {
+  return { decimalMark: "", dayFirst: undefined };
+}
+
+export const Spelling: MessageFns<Spelling> = {
+  encode(message: Spelling, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.decimalMark !== "") {
+      writer.uint32(10).string(message.decimalMark);
+    }
+    if (message.dayFirst !== undefined) {
+      writer.uint32(16).bool(message.dayFirst);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Spelling {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSpelling();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.decimalMark = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.dayFirst = reader.bool();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Spelling>): Spelling {
+    return Spelling.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Spelling>): Spelling {
+    const message = createBaseSpelling();
+    message.decimalMark = object.decimalMark ?? "";
+    message.dayFirst = object.dayFirst ?? undefined;
     return message;
   },
 };
@@ -1703,7 +1879,7 @@ export const ReadRowsResponse: MessageFns<ReadRowsResponse> = {
 };
 
 function createBaseDownloadRequest(): DownloadRequest {
-  return { dataset: "", fileName: "", exact: false };
+  return { dataset: "", fileName: "", exact: false, inputDelimiter: false };
 }
 
 export const DownloadRequest: MessageFns<DownloadRequest> = {
@@ -1716,6 +1892,9 @@ export const DownloadRequest: MessageFns<DownloadRequest> = {
     }
     if (message.exact !== false) {
       writer.uint32(24).bool(message.exact);
+    }
+    if (message.inputDelimiter !== false) {
+      writer.uint32(32).bool(message.inputDelimiter);
     }
     return writer;
   },
@@ -1757,6 +1936,14 @@ export const DownloadRequest: MessageFns<DownloadRequest> = {
             message.exact = reader.bool();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.inputDelimiter = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1777,6 +1964,7 @@ export const DownloadRequest: MessageFns<DownloadRequest> = {
     message.dataset = object.dataset ?? "";
     message.fileName = object.fileName ?? "";
     message.exact = object.exact ?? false;
+    message.inputDelimiter = object.inputDelimiter ?? false;
     return message;
   },
 };
