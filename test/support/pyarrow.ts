@@ -22,9 +22,9 @@ export function writtenByPyarrow(columns, options = '') {
   );
 }
 
-/** Each column's type and its values as text, as pyarrow reads them. */
+/** Each column's type and its values as text, as pyarrow reads them. With threads, it sometimes aborts on exit. */
 export function readByPyarrow(bytes) {
-  const code = `table = pq.read_table(io.BytesIO(sys.stdin.buffer.read()))
+  const code = `table = pq.ParquetFile(pa.BufferReader(sys.stdin.buffer.read())).read(use_threads=False)
 plain = lambda column: column.combine_chunks().storage if isinstance(column.type, pa.BaseExtensionType) else column
 print(json.dumps({name: [str(column.type), *plain(column).cast(pa.string()).to_pylist()] for name, column in zip(table.column_names, table.columns)}))`;
   return JSON.parse(run(code, bytes).toString());

@@ -13,7 +13,9 @@ export function outputLayout({ layout, fields }: DatasetRecord, binding: Binding
     namesOf(column).map((name) => [name, type] as const),
   );
   const spellings = Object.entries(binding.conventions).flatMap(([column, { decimalMark, dayFirst }]) =>
-    decimalMark || dayFirst !== undefined ? namesOf(column).map((name) => [name, { decimalMark, dayFirst }] as const) : [],
+    decimalMark || dayFirst !== undefined
+      ? namesOf(column).map((name) => [name, { decimalMark, dayFirst }] as const)
+      : [],
   );
   return Layout.create({
     format,
