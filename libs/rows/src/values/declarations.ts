@@ -12,7 +12,7 @@ export interface Declaration {
   type?: Layout_ColumnType;
   surveyedAs?: TypedColumn['kind'];
   /** @throws ValueError */
-  convert(cell: Cell, readers: Readers): Cell;
+  convert: (cell: Cell, readers: Readers) => Cell;
 }
 
 /** Undefined for a type that leaves cells as they are. */
