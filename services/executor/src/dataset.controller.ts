@@ -25,6 +25,7 @@ import { Executions } from './executions/executions';
 import { correctionsSettings } from './corrections/corrected-file';
 import { RouteViews } from './datasets/routes/route-views';
 import { writeTable } from '#connectors/formats/write-table';
+import { fileFinder } from '#rows/places';
 import { Datasets } from './datasets/datasets';
 import { parseRouteId } from './datasets/routes/route-ids';
 import { Snapshots } from './datasets/snapshots';
@@ -61,11 +62,13 @@ export class DatasetController implements DatasetServiceImplementation {
   async inspect({ dataset, rows }: InspectRequest): Promise<InspectResponse> {
     const table = await this.views.open(dataset);
     const { fields } = table.dataset;
-    const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0 };
+    const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0, firstRaggedFile: '' };
     for await (const batch of table.rows()) {
       for (const row of batch.map(decodeRow)) {
         if (found.firstRows.length < Math.min(rows || 5, 100)) found.firstRows.push(datasetRow(fields, row));
-        if (row.cells.length !== fields.length && found.raggedRows++ === 0) found.firstRaggedLine = row.line;
+        if (row.cells.length === fields.length || found.raggedRows++ > 0) continue;
+        found.firstRaggedLine = row.line;
+        found.firstRaggedFile = fileFinder(table.dataset.layout?.files)(row.number);
       }
     }
     return { ...found, dataset: table.dataset };

@@ -71,3 +71,26 @@ test("a server's patterns stay inside its folder, and the SDK uploads several fi
     { name: 'rows', rows: 2 },
   ]);
 });
+
+test('a message that names a line names its file too', async () => {
+  await using setup = await scoring(0, { input: { file: '?.csv' }, concurrency: 1, maxFailures: 0 });
+  const { work } = setup;
+  const said = async (...args) => (await work.rowcall(...args)).stderr;
+  work.write('a.csv', 'id,amount\n1,1.5\n2,2\n');
+
+  work.write('b.csv', 'id,amount\n3,"2,5"\n');
+  expect(await said('run', 'job.json')).toMatch(/b\.csv, line 2, column "amount".* on line 2 of a\.csv/);
+
+  work.write('b.csv', 'id,amount\n3,3\n4,4,4\n');
+  const [inspected, rehearsed, failed] = await Promise.all([
+    work.rowcall('inspect', '?.csv'),
+    said('run', 'job.json', '--dry-run', '--data', 'other'),
+    said('run', 'job.json'),
+  ]);
+  expect(inspected.stdout).toMatch(/the first at line 3 of b\.csv[^]*line 3 of a\.csv[^]*line 2 of b\.csv/);
+  expect(rehearsed).toContain('line 3 of b.csv: BAD_ROW');
+  expect(failed).toContain('Line 3 of b.csv failed with BAD_ROW');
+
+  work.write('b.csv', 'id,amount\n9,3\n4,4\n');
+  expect(await said('run', 'job.json')).toContain('line 2 of b.csv is not the row');
+});

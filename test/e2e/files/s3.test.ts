@@ -101,3 +101,23 @@ test('an owner that was approved and then replaced cannot finish its upload', as
   expect(await replaced.ended).toMatchObject({ code: 1, stderr: expect.stringContaining('NoSuchUpload') });
   expect([await s3.get('out.csv'), await s3.keys()]).toEqual(['new', ['out.csv']]);
 });
+
+test('a pattern finds its objects on every page of a long listing', async () => {
+  await using work = new Workspace();
+  using s3 = await startS3(work);
+  for (const name of ['a', 'm', 'z']) await s3.put(`in/${name}.csv`, `id\n${name}1\n`);
+  // S3 ends a page after 1,000 keys, and may end one sooner.
+  s3.intercept = (request, response) => {
+    const query = new URL(request.url, 'http://127.0.0.1').searchParams;
+    if (query.get('list-type') !== '2' || query.get('prefix') !== 'in/') return false;
+    const page = Number(query.get('continuation-token'));
+    const others = Array.from({ length: 999 }, (_, i) => `in/other-${page}-${i}.txt`);
+    const keys = [[...others, 'in/a.csv'], [], ['in/m.csv', 'in/z.csv']][page];
+    const contents = keys.map((key) => `<Contents><Key>${key}</Key></Contents>`).join('');
+    const next = page < 2 ? `<NextContinuationToken>${page + 1}</NextContinuationToken>` : '';
+    response.end(`<ListBucketResult><IsTruncated>${page < 2}</IsTruncated>${next}${contents}</ListBucketResult>`);
+    return true;
+  };
+  const { stdout } = await work.rowcall('run', '--input', 's3://lake/in/*.csv', '--output', '-');
+  expect(stdout).toBe('id\na1\nm1\nz1\n');
+});

@@ -49,3 +49,13 @@ testWithPyarrow('a long decimal is still a decimal after a script', async () => 
     n: ['decimal128(38, 4)', '12345678901234567890.1230'],
   });
 });
+
+test('a table that is created for gRPC replies has the types of their schema', async () => {
+  await using setup = await scoring(2, { output: { database: 'sqlite:shop.db', table: 'scores' } });
+  const { work } = setup;
+  expect(await work.rowcall('run', 'job.json')).toMatchObject({ code: 0 });
+  const query = "SELECT name, type FROM pragma_table_info('scores') WHERE name IN ('score', 'tier', 'flagged')";
+  work.write('types.json', { input: { database: 'sqlite:shop.db', query }, output: { file: '-' } });
+  // Every score is a whole number, so only the schema can have made that column real.
+  expect((await work.rowcall('run', 'types.json')).stdout).toBe('name,type\nscore,REAL\ntier,TEXT\nflagged,BOOLEAN\n');
+});

@@ -37,14 +37,14 @@ export class DateSurvey {
     return `${this.lacksZone ? INSTANT : DAY + VERBATIM}|`;
   }
 
-  add(text: string, line: number): void {
+  add(text: string, line: number, file?: string): void {
     if ((this.lacksZone ? ISO_INSTANT : ISO_DATE).test(text)) return;
     const readings = this.format.readings(text);
     if (!readings) return;
 
-    if (this.format.dayFirst === undefined) this.noteOrder(readings, { line, text });
+    if (this.format.dayFirst === undefined) this.noteOrder(readings, { line, text, file });
     const complaint = centuryDoubt(readings) ?? (this.lacksZone && readings.time?.offset === undefined && NEEDS_ZONE);
-    if (complaint) this.lastingDoubt ??= { line, text, complaint };
+    if (complaint) this.lastingDoubt ??= { line, text, file, complaint };
   }
 
   /**

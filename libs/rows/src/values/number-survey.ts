@@ -39,7 +39,7 @@ export class NumberSurvey {
     return this.sawOtherSpelling ? String.raw`-?\d+|` : '';
   }
 
-  add(text: string, line: number): void {
+  add(text: string, line: number, file?: string): void {
     const { shownMark } = this;
     if (shownMark && PLAIN_DECIMAL[shownMark].test(text)) return;
     if (PLAIN_INTEGER.test(text)) {
@@ -50,11 +50,11 @@ export class NumberSurvey {
     const { '.': withPoint, ',': withComma } = numberReadings(text);
     if (withPoint === withComma) return;
     if (withPoint && withComma) {
-      this.doubts[withPoint.includes('.') ? '.' : ','] ??= { line, text };
+      this.doubts[withPoint.includes('.') ? '.' : ','] ??= { line, text, file };
       if (withPoint.endsWith('.000')) this.sawPointZeros = true;
       else this.sawOtherSpelling = true;
     } else {
-      this.proofs[withPoint ? '.' : ','] ??= { line, text };
+      this.proofs[withPoint ? '.' : ','] ??= { line, text, file };
     }
   }
 

@@ -2,6 +2,7 @@ import type { Convention } from '#contracts/batch_processor';
 import type { Layout, Precedent } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { decodeRow, type EncodedRow, type Row } from '../block';
+import { fileFinder } from '../places';
 import { RowPattern, VERBATIM } from '../row-pattern';
 import { DateSurvey } from './date-survey';
 import { NumberSurvey, type NumberContext } from './number-survey';
@@ -34,6 +35,7 @@ interface SurveyedColumn {
 export class Survey {
   private readonly columns: SurveyedColumn[];
   private readonly pointIsUsual: boolean;
+  private readonly fileOf: (row: number) => string;
   /** Kept only where more rows may follow. */
   private readonly precedents: Precedents | undefined;
 
@@ -47,20 +49,22 @@ export class Survey {
     });
     // Where the comma is the decimal mark, spreadsheets separate values with something else.
     this.pointIsUsual = layout.format !== 'DELIMITED' || layout.delimiter === ',';
+    this.fileOf = fileFinder(layout.files);
     this.precedents = layout.watched ? new Precedents(layout.precedents) : undefined;
     this.follow(layout.precedents);
   }
 
-  add({ cells, line }: Row): void {
+  add({ cells, line, number }: Row): void {
+    const file = this.fileOf(number);
     for (const { index, name, numbers, dates, precedents } of this.columns) {
       const cell = cells[index];
       if (typeof cell === 'string') {
-        numbers?.add(cell, line);
-        dates?.add(cell, line);
+        numbers?.add(cell, line, file);
+        dates?.add(cell, line, file);
         const precedent = this.precedents?.note(name, line, cell);
         if (precedent) precedents.push(precedent);
       } else if (typeof cell === 'number') {
-        dates?.add(String(cell), line);
+        dates?.add(String(cell), line, file);
       }
     }
   }

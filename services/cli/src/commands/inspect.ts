@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { InspectResponse } from '#contracts/dataset';
 import { Input, type Layout } from '#sdk';
 import { fromFolder } from '#job/jobs/data-paths';
+import { fileFinder, lineIn } from '#rows/places';
 import { clientCommand, openClient } from '../connecting/open-client';
 import { aligned, indented, number } from '../display/format';
 import { printJson } from '../display/json';
@@ -51,9 +52,10 @@ async function inspect(
   const inspected = await client.datasets.inspect({ dataset: id, rows: flags.rows });
   if (flags.json) return printJson('InspectResponse', InspectResponse, inspected);
 
-  const { firstRows, raggedRows, firstRaggedLine } = inspected;
+  const { firstRows, raggedRows, firstRaggedLine, firstRaggedFile } = inspected;
+  const fileOf = fileFinder(layout!.files);
   const types = Object.entries(layout!.columnTypes).map(([field, type]) => `${field}: ${type.toLowerCase()}`);
-  const ragged = `${number(raggedRows)} with too many or too few values, the first at line ${firstRaggedLine}`;
+  const ragged = `${number(raggedRows)} with too many or too few values, the first at line ${lineIn(firstRaggedLine, firstRaggedFile)}`;
   print(
     ...aligned([
       ['Format', describeFormat(layout!)],
@@ -65,7 +67,7 @@ async function inspect(
       ...layout!.skipped.map((part) => ['Skipped', part]),
     ]),
     ...(firstRows.length > 0 ? ['First rows'] : []),
-    ...indented(aligned(firstRows.map(({ line, json }) => [`line ${line}`, json]))),
+    ...indented(aligned(firstRows.map(({ line, json }, i) => [`line ${lineIn(line, fileOf(i + 1))}`, json]))),
   );
 }
 

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import type { Job, RowcallClient, Run } from '#sdk';
+import { lineIn } from '#rows/places';
 import { openClient } from '../connecting/open-client';
 import { counted, number } from '../display/format';
 import { mapping, samples } from '../display/summary';
@@ -11,9 +12,9 @@ export async function listRejects(client: RowcallClient, { id, rows }: Run): Pro
   if (rows.rejected === 0) return;
   say('These rows would be rejected:');
   let listed = 0;
-  for await (const { _line, _code, _error } of client.handle(id).rejects()) {
+  for await (const { _file, _line, _code, _error } of client.handle(id).rejects()) {
     if (listed++ === REJECTS_LISTED) return say(`  and ${rows.rejected - REJECTS_LISTED} more`);
-    say(`  line ${_line}: ${_code}: ${_error}`);
+    say(`  line ${lineIn(_line, typeof _file === 'string' ? _file : '')}: ${_code}: ${_error}`);
   }
 }
 

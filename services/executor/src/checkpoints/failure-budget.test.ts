@@ -13,8 +13,8 @@ test.each([
 
 test('the message names the line, the reason, any budget and the way out', () => {
   const reject = { line: 7, code: '400', message: 'No such customer. ' };
-  expect(overBudgetMessage(reject, 0)).toBe(
+  expect(overBudgetMessage(reject, [], 0)).toBe(
     'Line 7 failed with 400: No such customer. To go on past bad rows, raise maxFailures.',
   );
-  expect(overBudgetMessage(reject, 2)).toMatch(/customer\. That is more than the 2 rejected rows allowed\. To go on/);
+  expect(overBudgetMessage(reject, [], 2)).toMatch(/customer\. That is more than the 2 rejected rows allowed\. To go on/);
 });

@@ -1,5 +1,7 @@
+import type { InputFile } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
 import type { Reject } from '#rows/reject';
+import { lineOf } from '#rows/places';
 
 export const RAISE_THE_BUDGET = 'To go on past bad rows, raise maxFailures.';
 
@@ -11,7 +13,9 @@ export function failureBudget({ maxFailures = 0, maxFailurePercent }: Job, total
 }
 
 /** `rows` is how many failed together, starting with this one. */
-export function overBudgetMessage({ line, code, message }: Reject, budget: number, rows = 1): string {
+export function overBudgetMessage(reject: Reject, files: InputFile[], budget: number, rows = 1): string {
+  const { code, message } = reject;
+  const line = lineOf(reject, files);
   const who = rows === 1 ? `Line ${line}` : `The batch of ${rows} rows from line ${line}`;
   const limit =
     budget === 0 ? '' : ` That is more than the ${budget} rejected ${budget === 1 ? 'row' : 'rows'} allowed.`;

@@ -1,7 +1,7 @@
 import type { EncodedRow } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import { decodeReject } from '#rows/reject';
-import type { InputFile } from '#contracts/dataset';
+import { fileFinder } from '#rows/places';
 import type { DatasetRecord } from './records';
 import type { RowView } from './row-view';
 
@@ -56,16 +56,6 @@ export function rowColumn(columns: string[]): string {
 /** A ragged row cut or padded to the columns. Its error quotes any extra values. */
 export function fitCells(cells: Cell[], columns: string[]): Cell[] {
   return columns.map((_, i) => cells[i]);
-}
-
-/** Gives the name of the file that holds a row. Asking in the order of the rows is quickest. */
-function fileFinder(files: InputFile[]): (row: number) => string {
-  let [at, rowsBefore] = [0, 0];
-  return (row) => {
-    if (row <= rowsBefore) [at, rowsBefore] = [0, 0];
-    while (at < files.length - 1 && row > rowsBefore + files[at]!.rows) rowsBefore += files[at++]!.rows;
-    return files[at]!.name;
-  };
 }
 
 async function linesAscend(rejects: AsyncIterable<EncodedRow[]>): Promise<boolean> {

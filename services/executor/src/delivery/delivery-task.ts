@@ -148,7 +148,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     return {
       ...report,
       outputRows: rows === succeeded ? undefined : rows,
-      reasons: await groupRejects(this.reader.rows(plan.rejectsDataset)),
+      reasons: await groupRejects(this.reader.rows(plan.rejectsDataset), plan),
       warnings: [...report.warnings, ...empty.map((field) => `No reply had a value for the output field "${field}".`)],
     };
   }

@@ -1,7 +1,9 @@
+import type { InputFile } from '#contracts/dataset';
 import type { RejectReason } from '#contracts/run';
 import { decodeBlock, type EncodedRow } from '#rows/block';
 import { hasNoValue } from '#rows/cell';
 import { decodeReject } from '#rows/reject';
+import { fileFinder } from '#rows/places';
 
 const REASONS_SHOWN = 10;
 const REASONS_COUNTED = 1000;
@@ -9,16 +11,17 @@ const REASONS_COUNTED = 1000;
 /** The commonest reasons first. Errors that differ only in the values they mention are one reason. */
 export async function groupRejects(
   rejects: AsyncIterable<EncodedRow[]> | EncodedRow[][],
-  onRow?: (reason: RejectReason, row: EncodedRow) => void,
+  { files, onRow }: { files?: InputFile[]; onRow?: (reason: RejectReason, row: EncodedRow) => void } = {},
 ): Promise<RejectReason[]> {
   const reasons = new Map<string, RejectReason>();
+  const fileOf = fileFinder(files);
   for await (const batch of rejects) {
     for (const row of batch) {
-      const { code, message, line } = decodeReject(row);
+      const { code, message, line, number } = decodeReject(row);
       // Free text can make every error different. Beyond some, the code alone groups them.
       const pattern = `${code} ${withoutValues(message)}`;
       const key = reasons.has(pattern) || reasons.size < REASONS_COUNTED ? pattern : code;
-      const reason = reasons.get(key) ?? { code, error: message, firstLine: line, rows: 0 };
+      const reason = reasons.get(key) ?? { code, error: message, firstLine: line, firstFile: fileOf(number), rows: 0 };
       reason.rows++;
       reasons.set(key, reason);
       onRow?.(reason, row);

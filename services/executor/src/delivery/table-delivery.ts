@@ -76,8 +76,8 @@ export class TableDelivery {
       return { verdict, report: { load: report, precedents, warnings, changes } };
     }
     // The rows keep their results, so that a restart calls none of them again.
-    const reasons = await groupRejects([rejects.map((row) => encodeReject({ ...row, cells: [] }, row))]);
-    const message = `${whyRefused(rejects, claimed.total, allowance, budget)} Nothing was loaded.`;
+    const reasons = await groupRejects([rejects.map((row) => encodeReject({ ...row, cells: [] }, row))], plan);
+    const message = `${whyRefused(rejects, plan, claimed.total, allowance, budget)} Nothing was loaded.`;
     return { verdict: { state: 'FAILED', message }, report: { reasons } };
   }
 
@@ -184,10 +184,10 @@ function whyNotLoaded(run: string, ebatch: number): string {
   );
 }
 
-function whyRefused(rejects: RefusedRow[], total: number, allowance: number, budget: number): string {
+function whyRefused(rejects: RefusedRow[], { files }: FullPlan, total: number, allowance: number, budget: number): string {
   const last = rejects.at(-1)!;
   if (last.number > total) return `A row that drain() routed failed with ${last.code}: ${last.message}`;
-  return overBudgetMessage({ ...(rejects[allowance] ?? last), cells: [] }, budget);
+  return overBudgetMessage({ ...(rejects[allowance] ?? last), cells: [] }, files, budget);
 }
 
 /** The report of a try that has failed with results that no table has. They are not to be shown as succeeded. */

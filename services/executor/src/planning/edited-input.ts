@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { PreconditionError } from '#platform/errors';
 import type { EncodedRow } from '#rows/block';
 import { decodeReject, encodeReject } from '#rows/reject';
+import { lineOf } from '#rows/places';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -22,7 +23,7 @@ export class EditedInput {
 
   /** @throws PreconditionError unless every row that has succeeded is unchanged and in its place. */
   async check(earlier: ExecutionRecord, edited: DatasetRecord): Promise<void> {
-    const { fields } = await this.datasets.get(earlier.sourceDataset);
+    const { fields, layout } = await this.datasets.get(earlier.sourceDataset);
     if (!isDeepStrictEqual(fields, edited.fields)) {
       throw new PreconditionError(
         `The columns of ${edited.name} were ${fields.join(', ')} and are now ${edited.fields.join(', ')}. ${WAY_OUT}`,
@@ -40,7 +41,7 @@ export class EditedInput {
       const [was, now] = [await asRead.seek(number), await asEdited.seek(number)];
       // A row that a redrive corrected may since have been corrected in the file too.
       if (sameCells(was?.cells, now?.cells) || sameCells((await asCalled.seek(number))?.cells, now?.cells)) continue;
-      const what = now ? `line ${now.line} is not the row` : `it ends before line ${was?.line}, a row`;
+      const what = now ? `line ${lineOf(now, edited.layout?.files)} is not the row` : `it ends before line ${lineOf(was!, layout?.files)}, a row`;
       throw new PreconditionError(`${edited.name} has changed: ${what} that already succeeded there. ${wayOut}`);
     }
 

@@ -71,6 +71,7 @@ export class PlanAssembler {
       job: { ...job, grpc: job.grpc && { ...job.grpc, descriptorSet: undefined } },
       binding,
       columns: input.fields,
+      files: input.layout?.files ?? [],
       sourceDataset,
       inputDataset: input.id,
       outputDataset,

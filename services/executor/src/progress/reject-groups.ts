@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import type { DatasetRow } from '#contracts/dataset';
 import type { GetRejectGroupsResponse } from '#contracts/progress';
 import type { RejectReason } from '#contracts/run';
+import type { EncodedRow } from '#rows/block';
 import { objectJson } from '#rows/cell';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
@@ -22,9 +23,10 @@ export class RejectGroups {
   ) {}
 
   async of(rejects: string): Promise<GetRejectGroupsResponse> {
-    const { fields, rowOf } = await this.views.rowView(await this.datasets.get(rejects));
+    const dataset = await this.datasets.get(rejects);
+    const { fields, rowOf } = await this.views.rowView(dataset);
     const shown = new Map<RejectReason, { rows: DatasetRow[]; chars: number }>();
-    const reasons = await groupRejects(this.reader.rows(rejects), (reason, encoded) => {
+    const onRow = (reason: RejectReason, encoded: EncodedRow): void => {
       const group = shown.get(reason) ?? { rows: [], chars: 0 };
       shown.set(reason, group);
       if (group.rows.length === ROWS_SHOWN || group.chars > CHARS_SHOWN) return;
@@ -32,7 +34,8 @@ export class RejectGroups {
       const json = objectJson(fields, cells);
       group.chars += json.length;
       if (group.chars <= CHARS_SHOWN) group.rows.push({ line, json });
-    });
+    };
+    const reasons = await groupRejects(this.reader.rows(rejects), { files: dataset.layout?.files, onRow });
     return { fields, groups: reasons.map((reason) => ({ reason, firstRows: shown.get(reason)!.rows })) };
   }
 }

@@ -70,7 +70,7 @@ export class Recorder {
       if (failure.kind !== 'UNFIT') marks.addAll(failure.mayHaveTakenEffect ? 'UNCERTAIN' : 'REFUSED', rowsOf(failure));
     }
 
-    const wall = new Wall(execution, checkpoint, plan.job.maxRefusalsInARow || Infinity, this.marks);
+    const wall = new Wall(execution, checkpoint, plan.job.maxRefusalsInARow || Infinity, plan.files, this.marks);
     const failures = (await wall.settle(db, marks)).toSorted((a, b) => firstRowOf(a) - firstRowOf(b));
     const { charged, takenBack } = this.charge(failures, execution, marks);
     wall.remember(charged);
@@ -102,7 +102,7 @@ export class Recorder {
       // Rejecting part of a batch would leave the rest to be called as another.
       if (!isExempt && !isOver && failuresOf(execution) + rows > budget) {
         isOver = true;
-        const message = overBudgetMessage(decodeReject(rejects[0]!), budget, rows);
+        const message = overBudgetMessage(decodeReject(rejects[0]!), plan.files, budget, rows);
         record(execution, { type: 'fail', message, overPause: true });
       }
       if (isExempt || (isOver && plan.job.atMostOnce && mayHaveTakenEffect)) {

@@ -1,5 +1,7 @@
 import { In, type EntityManager } from 'typeorm';
+import type { InputFile } from '#contracts/dataset';
 import { decodeReject } from '#rows/reject';
+import { lineOf } from '#rows/places';
 import { BlockRecord } from '../../datasets/records';
 import type { ExecutionRecord, Refusals } from '../../executions/records';
 import { record } from '../../executions/transitions';
@@ -25,6 +27,7 @@ export class Wall {
     private readonly execution: ExecutionRecord,
     private readonly checkpoint: Checkpoint,
     private readonly limit: number,
+    private readonly files: InputFile[],
     marks: RowMarks,
   ) {
     const { succeeded, failures, refusalsInARow } = checkpoint;
@@ -78,13 +81,14 @@ export class Wall {
 
   private describe(someAreRejected: boolean): string {
     const { count } = this.refusals;
-    const { code, message, line } = decodeReject(this.latest.at(-1)!.rejects[0]!);
+    const reject = decodeReject(this.latest.at(-1)!.rejects[0]!);
+    const { code, message } = reject;
     const which = count >= this.limit ? `${count} calls in a row` : 'every call';
     const rows = someAreRejected
       ? 'Rows that got a server error may have taken effect, so they are rejected, and a redrive sends them again.'
       : 'Their rows stay unprocessed.';
     const advice = count >= this.limit ? ' If the rows are at fault, raise maxRefusalsInARow.' : '';
-    return `The service refused ${which}, line ${line} with ${code}: ${message.replace(/[.\s]*$/, '.')} ${rows}${advice}`;
+    return `The service refused ${which}, line ${lineOf(reject, this.files)} with ${code}: ${message.replace(/[.\s]*$/, '.')} ${rows}${advice}`;
   }
 }
 
