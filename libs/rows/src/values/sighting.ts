@@ -16,7 +16,11 @@ export interface ColumnPlace {
 }
 
 /** `complaint` is worded to follow the value. */
-export function refusal({ fileName, column }: ColumnPlace, { line, text, file }: Sighting, complaint: string): InvalidError {
+export function refusal(
+  { fileName, column }: ColumnPlace,
+  { line, text, file }: Sighting,
+  complaint: string,
+): InvalidError {
   return new InvalidError(`${file || fileName}, line ${line}, column "${column}": ${quoted(text)} ${complaint}.`);
 }
 

@@ -1,3 +1,4 @@
+import { lineIn } from '#rows/places';
 import { basename } from 'node:path';
 import type { NodeRun, Report, RowCounts, Run } from '#sdk';
 import { describeSpending } from '#job/jobs/spending';
@@ -49,8 +50,8 @@ export function outcome(run: Run): string[] {
   const { result, state, message, startedAt, endedAt, report, dryRun } = run;
   const headline = result === 'UNSPECIFIED' ? state : result;
   const took = result === state && startedAt && endedAt ? ` in ${duration(+endedAt - +startedAt)}` : '';
-  const reasons = report.reasons.map(({ rows, code, error, firstLine }) => {
-    return [`${number(rows)} ×`, code, `${error} (${rows > 1 ? 'first at ' : ''}line ${firstLine})`];
+  const reasons = report.reasons.map(({ rows, code, error, firstLine, firstFile }) => {
+    return [`${number(rows)} ×`, code, `${error} (${rows > 1 ? 'first at ' : ''}line ${lineIn(firstLine, firstFile)})`];
   });
   return [
     ...log(report),

@@ -16,5 +16,7 @@ test('the message names the line, the reason, any budget and the way out', () =>
   expect(overBudgetMessage(reject, [], 0)).toBe(
     'Line 7 failed with 400: No such customer. To go on past bad rows, raise maxFailures.',
   );
-  expect(overBudgetMessage(reject, [], 2)).toMatch(/customer\. That is more than the 2 rejected rows allowed\. To go on/);
+  expect(overBudgetMessage(reject, [], 2)).toMatch(
+    /customer\. That is more than the 2 rejected rows allowed\. To go on/,
+  );
 });

@@ -184,7 +184,13 @@ function whyNotLoaded(run: string, ebatch: number): string {
   );
 }
 
-function whyRefused(rejects: RefusedRow[], { files }: FullPlan, total: number, allowance: number, budget: number): string {
+function whyRefused(
+  rejects: RefusedRow[],
+  { files }: FullPlan,
+  total: number,
+  allowance: number,
+  budget: number,
+): string {
   const last = rejects.at(-1)!;
   if (last.number > total) return `A row that drain() routed failed with ${last.code}: ${last.message}`;
   return overBudgetMessage({ ...(rejects[allowance] ?? last), cells: [] }, files, budget);

@@ -41,7 +41,9 @@ export class EditedInput {
       const [was, now] = [await asRead.seek(number), await asEdited.seek(number)];
       // A row that a redrive corrected may since have been corrected in the file too.
       if (sameCells(was?.cells, now?.cells) || sameCells((await asCalled.seek(number))?.cells, now?.cells)) continue;
-      const what = now ? `line ${lineOf(now, edited.layout?.files)} is not the row` : `it ends before line ${lineOf(was!, layout?.files)}, a row`;
+      const what = now
+        ? `line ${lineOf(now, edited.layout?.files)} is not the row`
+        : `it ends before line ${lineOf(was!, layout?.files)}, a row`;
       throw new PreconditionError(`${edited.name} has changed: ${what} that already succeeded there. ${wayOut}`);
     }
 

@@ -292,6 +292,8 @@ export interface InspectResponse {
   /** Rows with more or fewer values than there are columns. */
   raggedRows: number;
   firstRaggedLine: number;
+  /** For an input of several files: the one that has that line. */
+  firstRaggedFile: string;
 }
 
 export interface DatasetRow {
@@ -1609,7 +1611,7 @@ export const InspectRequest: MessageFns<InspectRequest> = {
 };
 
 function createBaseInspectResponse(): InspectResponse {
-  return { dataset: undefined, firstRows: [], raggedRows: 0, firstRaggedLine: 0 };
+  return { dataset: undefined, firstRows: [], raggedRows: 0, firstRaggedLine: 0, firstRaggedFile: "" };
 }
 
 export const InspectResponse: MessageFns<InspectResponse> = {
@@ -1625,6 +1627,9 @@ export const InspectResponse: MessageFns<InspectResponse> = {
     }
     if (message.firstRaggedLine !== 0) {
       writer.uint32(32).uint64(message.firstRaggedLine);
+    }
+    if (message.firstRaggedFile !== "") {
+      writer.uint32(42).string(message.firstRaggedFile);
     }
     return writer;
   },
@@ -1674,6 +1679,14 @@ export const InspectResponse: MessageFns<InspectResponse> = {
             message.firstRaggedLine = longToNumber(reader.uint64());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.firstRaggedFile = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1697,6 +1710,7 @@ export const InspectResponse: MessageFns<InspectResponse> = {
     message.firstRows = object.firstRows?.map((e) => DatasetRow.fromPartial(e)) || [];
     message.raggedRows = object.raggedRows ?? 0;
     message.firstRaggedLine = object.firstRaggedLine ?? 0;
+    message.firstRaggedFile = object.firstRaggedFile ?? "";
     return message;
   },
 };

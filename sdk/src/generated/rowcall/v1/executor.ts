@@ -6,7 +6,7 @@ import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
 import { Timestamp } from "../../google/protobuf/timestamp";
 import { Binding, Convention } from "./batch_processor";
-import { Origin } from "./dataset";
+import { InputFile, Origin } from "./dataset";
 import { Ebatch, Input, Job } from "./job";
 import {
   LogLine,
@@ -45,6 +45,8 @@ export interface Plan {
   /** The indexes of the partitions that have rows to call. */
   openPartitions: number[];
   columns: string[];
+  /** For an input of several files: each of them, in order. */
+  files: InputFile[];
   /** How many of the rejected rows the failure budget does not count. */
   cancelledRows: number;
   /** What earlier tries logged for the results that are kept. */
@@ -309,6 +311,7 @@ function createBasePlan(): Plan {
     lastRow: 0,
     openPartitions: [],
     columns: [],
+    files: [],
     cancelledRows: 0,
     log: [],
     routes: [],
@@ -361,6 +364,9 @@ export const Plan: MessageFns<Plan> = {
     }
     for (const v of message.columns) {
       writer.uint32(98).string(v!);
+    }
+    for (const v of message.files) {
+      InputFile.encode(v!, writer.uint32(178).fork()).join();
     }
     if (message.cancelledRows !== 0) {
       writer.uint32(104).uint64(message.cancelledRows);
@@ -512,6 +518,14 @@ export const Plan: MessageFns<Plan> = {
             message.columns.push(reader.string());
             continue;
           }
+          case 22: {
+            if (tag !== 178) {
+              break;
+            }
+
+            message.files.push(InputFile.decode(reader, reader.uint32()));
+            continue;
+          }
           case 13: {
             if (tag !== 104) {
               break;
@@ -617,6 +631,7 @@ export const Plan: MessageFns<Plan> = {
     message.lastRow = object.lastRow ?? 0;
     message.openPartitions = object.openPartitions?.map((e) => e) || [];
     message.columns = object.columns?.map((e) => e) || [];
+    message.files = object.files?.map((e) => InputFile.fromPartial(e)) || [];
     message.cancelledRows = object.cancelledRows ?? 0;
     message.log = object.log?.map((e) => LogLine.fromPartial(e)) || [];
     message.routes = object.routes?.map((e) => RouteReport.fromPartial(e)) || [];

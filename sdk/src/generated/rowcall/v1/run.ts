@@ -551,6 +551,8 @@ export interface RejectReason {
   error: string;
   firstLine: number;
   rows: number;
+  /** For an input of several files: the one that has that line. */
+  firstFile: string;
 }
 
 /** One call as text, with secrets masked. */
@@ -2322,7 +2324,7 @@ export const FieldSource: MessageFns<FieldSource> = {
 };
 
 function createBaseRejectReason(): RejectReason {
-  return { code: "", error: "", firstLine: 0, rows: 0 };
+  return { code: "", error: "", firstLine: 0, rows: 0, firstFile: "" };
 }
 
 export const RejectReason: MessageFns<RejectReason> = {
@@ -2338,6 +2340,9 @@ export const RejectReason: MessageFns<RejectReason> = {
     }
     if (message.rows !== 0) {
       writer.uint32(32).uint64(message.rows);
+    }
+    if (message.firstFile !== "") {
+      writer.uint32(42).string(message.firstFile);
     }
     return writer;
   },
@@ -2387,6 +2392,14 @@ export const RejectReason: MessageFns<RejectReason> = {
             message.rows = longToNumber(reader.uint64());
             continue;
           }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.firstFile = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2408,6 +2421,7 @@ export const RejectReason: MessageFns<RejectReason> = {
     message.error = object.error ?? "";
     message.firstLine = object.firstLine ?? 0;
     message.rows = object.rows ?? 0;
+    message.firstFile = object.firstFile ?? "";
     return message;
   },
 };

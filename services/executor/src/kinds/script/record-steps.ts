@@ -38,7 +38,9 @@ export async function recordSteps(
     const failed = splitBlock(step.failed);
     const unaffordable = failed[Math.max(0, claim.budget - failuresOf(execution))];
     if (unaffordable || !step.batch) {
-      const reason = unaffordable ? overBudgetMessage(decodeReject(unaffordable), claim.plan.files, claim.budget) : step.fault;
+      const reason = unaffordable
+        ? overBudgetMessage(decodeReject(unaffordable), claim.plan.files, claim.budget)
+        : step.fault;
       beginEnding(execution, 'FAILED', reason);
       break;
     }
