@@ -217,3 +217,14 @@ test.each(['here', 'on a server'])('the command tries, restarts without its inpu
   expect(place === 'here' ? work.read('out.csv') : (await work.rowcall('output', json.id, where)).stdout).toBe(WHOLE);
   expect(called(update)).toEqual([1, 2, 3, 4, 4, 5, 6]);
 });
+
+test('a later node that gives many rows for one loads each of them once', async () => {
+  const LONG = 30_000;
+  update.answer = ({ id }) => ({ body: { items: Array.from({ length: id === 3 ? LONG : 2 }, (_, n) => ({ n })) } });
+  const first = await run([find(), put({ reply: { each: 'items' }, output: into('items') })]);
+  refused.clear();
+  expect(await redrive(first)).toMatchObject({ result: 'COMPLETED', message: '' });
+  const rows = table('items');
+  const sizes = IDS.map((id) => rows.filter((row) => Number(row.id) === id).length);
+  expect([sizes, called(update)]).toEqual([[2, 2, LONG, 2, 2, 2], IDS]);
+});
