@@ -21,7 +21,7 @@ export function loadLines(rollback: RollbackResponse): string[] {
 
 export function tableLines({ tables, skippedRows }: RollbackResponse): string[] {
   const lines = aligned(tables.map((it) => [it.table, it.missing ? 'is missing' : undone(it)]));
-  const passedOver = skippedRows.length > 0 ? [`Changed since, and left as they are: ${skippedRows.join(', ')}`] : [];
+  const passedOver = skippedRows.length > 0 ? [`Changed since, and not restored: ${skippedRows.join(', ')}`] : [];
   return [...indented(lines), ...passedOver];
 }
 
