@@ -1,8 +1,7 @@
 import { type Job, Retry } from '#contracts/job';
+import { attemptsOf } from '#job/jobs/attempts';
 import { millis } from '#platform/durations';
 import type { CallError } from '../targets/target';
-
-const DEFAULT_ATTEMPTS = 5;
 
 /** The codes that `retry.on` replaces. */
 const USUALLY_RETRIED = ['UNAVAILABLE', 'RESOURCE_EXHAUSTED', 'ABORTED', '408', '425', '429', '503'];
@@ -25,7 +24,7 @@ export class RetryPolicy {
     this.atMostOnce = atMostOnce;
     this.retry = retry;
     this.accept = accept;
-    this.attempts = retry.attempts || DEFAULT_ATTEMPTS;
+    this.attempts = attemptsOf(retry);
     this.isLimited = retry.attempts > 0;
     this.maxThrottleWaitMs = millis(retry.maxThrottleWait);
     this.maxOutageWaitMs = this.isLimited ? 0 : millis(retry.maxOutageWait);

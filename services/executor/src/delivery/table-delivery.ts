@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LoadReport, type Report } from '#contracts/run';
+import { attemptsOf } from '#job/jobs/attempts';
 import { millis } from '#platform/durations';
 import { rowNumber, type EncodedRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
@@ -170,7 +171,7 @@ async function withRetries({ job: { retry } }: FullPlan, load: Load, delivery: D
     try {
       return await deliverLoad(load, delivery);
     } catch (error) {
-      if (!(error instanceof DatabaseOutage) || failures + 1 >= retry!.attempts) throw error;
+      if (!(error instanceof DatabaseOutage) || failures + 1 >= attemptsOf(retry)) throw error;
       await pause(Math.min(millis(retry!.backoff) * 2 ** failures, millis(retry!.maxBackoff)), delivery.signal);
       await delivery.approve();
     }
@@ -180,7 +181,7 @@ async function withRetries({ job: { retry } }: FullPlan, load: Load, delivery: D
 function whyNotLoaded(run: string, ebatch: number): string {
   return (
     `Run ${run} loaded the same rows${ebatch ? ` as batch ${ebatch}` : ''}, and they are still there, so nothing was ` +
-    'loaded. To load them a second time, use --fresh.'
+    'loaded. The tables keep any corrections from its redrives. To load them a second time, use --fresh.'
   );
 }
 
