@@ -69,16 +69,18 @@ test('a redrive with a smaller size gets the good rows of a refused batch throug
   expect(run).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 5, rejected: 1 } });
   expect(batchesOf(target)).toEqual(['1 2 3 4', '1 2 3 4', '5 6', '1', '2', '3', '4']);
   expectAKeyForEachBatch(target);
+  expect(run.report.warnings).toEqual([]);
 });
 
-test('a redrive with another size does not say that repeated rows kept their key', async () => {
+test('a redrive with another size names the rows that may have taken effect under another key', async () => {
   using target = await startTarget({ before: refusing(status.INTERNAL, ({ ids }) => ids.length === 4) });
   const submit = server.job(6, inFours(target));
   await submit();
-  const { id } = await submit({ maxFailures: 4 });
+  const { id, report } = await submit({ maxFailures: 4 });
+  expect(report.warnings).toEqual([expect.stringContaining('The idempotency key was the same')]);
 
-  const { report } = await server.client.handle(id).redrive({ batchSize: 1 });
-  expect(report.warnings).toEqual([expect.stringMatching(/^Lines 2, 3, 4, 5 .* unless the batch size was changed/)]);
+  const run = await server.client.handle(id).redrive({ batchSize: 1 });
+  expect(run.report.warnings).toEqual([expect.stringMatching(/^Lines 2, 3, 4, 5 may .* other idempotency keys/)]);
 });
 
 test('a batch that the budget cannot take whole is not rejected in part', async () => {

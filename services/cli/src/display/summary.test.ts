@@ -50,13 +50,18 @@ test('the advice after an outage does not blame the rows', () => {
   expect(after(false)).toContain('Fix the cause, then run it again.');
 });
 
-test('the advice offers no redrive of a node whose output a later one has used', () => {
+test('the advice offers no redrive of a node that has an obstacle to it', () => {
   const call = { name: 'call', run: 'r1', rows: { rejected: 3 } };
   const load = { name: 'load', from: ['call'], rows: {} };
   const after = (...nodes) => advice(run({ result: 'COMPLETED', nodes }), '', 'run it again').join('\n');
 
   expect(after(call, load)).toContain('rowcall redrive abc --node call');
-  expect(after(call, { ...load, run: 'r2' })).toBe(
-    'See the rejected rows with "rowcall rejects abc --node call". They cannot be redriven, because load has used the output of call.',
+  expect(after({ ...call, redriveObstacle: 'Its rows were freed.' }, load)).toBe(
+    'See the rejected rows with "rowcall rejects abc --node call". They cannot be redriven. Its rows were freed.',
   );
+});
+
+test('when an outage has rejected every row, only a redrive is advised', () => {
+  const walled = run({ result: 'FAILED', outage: true, rows: { total: 12, succeeded: 0, rejected: 12 } });
+  expect(advice(walled, '', 'run it again')).toEqual([expect.stringContaining('rowcall redrive abc')]);
 });

@@ -144,6 +144,7 @@ export function advice(run: Run, flags: string, again: string): string[] {
       if (report.load?.repeatOf) return rejects;
       return [`Nothing was called.${run.outputDataset ? ` "${command('output')}" prints its output.` : ''}`];
     case 'FAILED': {
+      if (outage && rejects.length > 0 && run.rows.rejected === run.rows.total) return rejects;
       const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';
       const next = outage
         ? `Once the service is back or the job is corrected, ${again}.`

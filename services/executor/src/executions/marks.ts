@@ -17,6 +17,8 @@ export type Mark =
   | 'LEFT_IN_DOUBT'
   /** It may have been called twice. */
   | 'REPEATED'
+  /** It may have taken effect in a batch of another size, whose key no later call can have. */
+  | 'REBATCHED'
   /** It is not to blame for its rejection, so the failure budget does not count it. */
   | 'EXEMPT'
   /** It was rejected and is being redriven, so it is no surprise if it is refused again. */

@@ -39,10 +39,14 @@ export class DoubtFindings {
       const again = left.length === 1 ? 'that row again, with the same key' : 'those rows again, with the same keys';
       doubts.left = `${await lines(left)} may have taken effect, and running it again sends ${again}.`;
     }
-    const repeated = marks.rows('REPEATED');
+    const rebatched = marks.rows('REBATCHED');
+    if (rebatched.length > 0) {
+      const why = 'in a batch of another size, and the new batches have other idempotency keys.';
+      doubts.warnings.push(`${await lines(rebatched)} may have taken effect ${why} Check the service for duplicates.`);
+    }
+    const repeated = marks.rows('REPEATED').filter((row) => !marks.has('REBATCHED', row));
     if (repeated.length > 0) {
-      const unless = plan.job.batch ? ', unless the batch size was changed' : '';
-      const why = `since no result had been saved for the earlier call. The idempotency key was the same${unless}.`;
+      const why = 'since no result had been saved for the earlier call. The idempotency key was the same.';
       doubts.warnings.push(`${await lines(repeated)} may have been called twice, ${why}`);
     }
     if (execution.cancelled > 0) {

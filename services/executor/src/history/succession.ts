@@ -13,6 +13,7 @@ export class Succession {
   readonly next: NewMarks;
   exemptRejects = 0;
   private readonly requestChanged: boolean;
+  private readonly batchesResized: boolean;
   private readonly callsHaveSteps: boolean;
 
   constructor(
@@ -27,6 +28,7 @@ export class Succession {
     this.next = new NewMarks(new Set(starts));
     this.callsHaveSteps = kindOf(before.job).callsHaveSteps;
     this.requestChanged = hasRequestChanged(before, plan);
+    this.batchesResized = before.job.batch?.size !== plan.job.batch?.size;
   }
 
   /** The rows that have not succeeded and may have taken effect. */
@@ -72,6 +74,9 @@ export class Succession {
     const leftInDoubt = marks.has('LEFT_IN_DOUBT', row);
     if (leftInDoubt && !this.plan.job.atMostOnce) next.add('REPEATED', place);
     else this.keep('REPEATED', row, place);
+    const isDue = !results.succeeded.has(place) && !results.rejected.has(place);
+    if (this.batchesResized && isDue && this.isUncertain(row)) next.add('REBATCHED', place);
+    else this.keep('REBATCHED', row, place);
 
     // An edit to the job or the input gives rejected rows another chance, which `atMostOnce` leaves to a redrive.
     const reopened = !this.redrive && results.wasRejected.has(row) && !results.rejected.has(place);

@@ -28,7 +28,7 @@ import { LoadPlanner } from './load-planner';
 import { passThrough } from '../kinds/copy/pass-through';
 import { PlanAssembler, type Ingredients } from './plan-assembler';
 import { Restarts } from './restarts';
-import { outputShape, rejectsShape } from './shapes';
+import { outputShape, rejectsShape } from '../datasets/shapes';
 
 /**
  * Makes the plan for a try. Whatever must differ from the try before is built as a new dataset beside the old one,

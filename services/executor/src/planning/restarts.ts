@@ -17,7 +17,7 @@ import { describeConventionChanges } from './convention-changes';
 import { EditedInput } from './edited-input';
 import type { Ingredients } from './plan-assembler';
 import { reshapeOutput } from './reshape-output';
-import { outputShape, rejectsShape } from './shapes';
+import { outputShape, rejectsShape } from '../datasets/shapes';
 
 interface Terms {
   acceptChanges: boolean;

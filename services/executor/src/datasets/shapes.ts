@@ -2,9 +2,9 @@ import type { Binding } from '#contracts/batch_processor';
 import { Layout } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
 import { outputsOf } from '#job/jobs/outputs';
-import type { DatasetShape } from '../datasets/datasets';
-import { outputLayout, outputSettings } from '../datasets/output-layout';
-import type { DatasetRecord } from '../datasets/records';
+import type { DatasetShape } from './datasets';
+import { outputLayout, outputSettings } from './output-layout';
+import type { DatasetRecord } from './records';
 
 export function outputShape(job: Job, binding: Binding, input: DatasetRecord): DatasetShape {
   const { outputFields, openEnded } = binding;
