@@ -82,13 +82,13 @@ onBothStores((newStore) => {
     expect(target.calls.map((call) => call.id)).toEqual([1, 2, 2, 3]);
   });
 
-  test('a run that never reached its service cannot be restarted, nor that service listed', async () => {
+  test('while a service is down, a restart fails again and its methods cannot be listed', async () => {
     const target = await startTarget();
     target.stop();
     const { id } = await rowcall.run(job(target, 1));
     const refused = { code: Status.FAILED_PRECONDITION };
 
-    await expect(restart(id)).rejects.toMatchObject(refused);
+    expect(await restart(id)).toMatchObject({ state: 'FAILED', tries: 2 });
     await expect(rowcall.service(DiscoveryServiceDefinition).listMethods(target)).rejects.toMatchObject(refused);
   });
 
@@ -102,6 +102,7 @@ onBothStores((newStore) => {
         replyFields: ['score', 'tier', 'flagged'],
       },
       { name: 'test.v1.Target/ScoreBatch', requestFields: ['items', 'tenant'], replyFields: ['results'] },
+      expect.objectContaining({ name: 'test.v1.Target/Watch' }),
     ]);
   });
 });
