@@ -3,7 +3,8 @@ import { FreshRequest } from '../auth/fresh-request';
 import type { Login } from '../auth/login';
 import type { Scope } from '../mapping/scope';
 import { redact } from '../secrets/secrets';
-import type { Answer, Protocol, Rows } from '../targets/protocol';
+import type { Answer } from '../targets/answer';
+import type { Protocol, Rows } from '../targets/protocol';
 import {
   type Call,
   CallError,

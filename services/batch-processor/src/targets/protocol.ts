@@ -6,6 +6,7 @@ import { MASK } from '#job/jobs/credentials';
 import type { Cell } from '#rows/cell';
 import type { Pager } from './pager';
 import type { ReplyPath } from './reply-path';
+import type { Answer, Fields } from './answer';
 import { CallError, type Rejection, type Sending } from './target';
 
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
@@ -15,9 +16,6 @@ export const TOKEN_SHOWN = `[authorization: Bearer ${MASK}]`;
 
 /** The cells of a call's rows, one for each column. There is one row, unless the job has `batch`. */
 export type Rows = readonly (readonly Cell[])[];
-
-/** A reply or one of its results, as JSON values. */
-export type Fields = Record<string, unknown>;
 
 /** The part of a target that differs between gRPC and HTTP. Its errors and descriptions may still hold secrets. */
 export interface Protocol<Request> {
@@ -41,24 +39,6 @@ export interface Protocol<Request> {
   ): Promise<Answer>;
   close(): Promise<void>;
 }
-
-export interface Answer {
-  code: string;
-  /** The whole reply. Undefined for an accepted error. */
-  reply: Fields | undefined;
-  headers?: ReplyHeaders;
-  /** A batch's results, as the reply lists them. Without them, every row gets the whole reply. */
-  results?: Fields[];
-  /** Set if the reply should have a list of results and has none: what is wrong, and the way out. */
-  missingResults?: string;
-  /** Whether the reply is a page of HTML. */
-  isPage?: boolean;
-  /** The replies of a call that has any number, in place of `reply`. Reading them throws CallError. */
-  stream?: AsyncIterable<Answer> | Iterable<Answer>;
-}
-
-/** By their names in lower case, with a character for each byte. */
-export type ReplyHeaders = Record<string, string | string[] | undefined>;
 
 /** What one row gets of an answer: all of the reply, or the result at this place in its list. */
 export interface Share {

@@ -4,7 +4,7 @@ import type { Row } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import type { ResultNote } from '#rows/result';
 import type { TypedColumn } from '#rows/values/survey';
-import type { Answer } from './protocol';
+import type { Answer } from './answer';
 
 /** A job's service, bound to the input's columns. It makes single calls, and knows nothing of retries or limits. */
 export interface Target {

@@ -1,7 +1,8 @@
 import { isLosslessNumber } from 'lossless-json';
 import { InvalidError } from '#platform/errors';
 import { listed } from '#rows/names';
-import type { Answer, Fields, ReplyFormat } from '../../targets/protocol';
+import type { Answer, Fields } from '../../targets/answer';
+import type { ReplyFormat } from '../../targets/protocol';
 import { NotJson, prefixedReplyField, type ReplyField } from './reply-field';
 
 /** Finds the number that `cost.of` names: in the reply, or else in each result of a batch. */

@@ -1,5 +1,5 @@
 import { exactJson, isJsonObject } from '#rows/exact-json';
-import type { Fields } from '../../targets/protocol';
+import type { Fields } from '../../targets/answer';
 
 export const ERROR_FIELDS = ['errors', 'error'];
 const SUCCESS_FIELDS = ['ok', 'success'];

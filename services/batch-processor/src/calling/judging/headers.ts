@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import type { ReplyHeaders } from '../../targets/protocol';
+import type { ReplyHeaders } from '../../targets/answer';
 
 /** A header that came several times is one text, with commas between. `name` is in lower case. */
 export function headerText(headers: ReplyHeaders, name: string): string | undefined {

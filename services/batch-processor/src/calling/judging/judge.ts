@@ -1,7 +1,8 @@
 import { objectJson } from '#rows/cell';
 import { exactJson } from '#rows/exact-json';
 import type { Scope } from '../../mapping/scope';
-import type { Answer, ReplyFormat, Rows, Share } from '../../targets/protocol';
+import type { Answer } from '../../targets/answer';
+import type { ReplyFormat, Rows, Share } from '../../targets/protocol';
 import type { Rejection } from '../../targets/target';
 import type { Condition } from './expressions';
 import { wordsOf } from './failure-guess';

@@ -1,6 +1,6 @@
 import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
-import type { Fields } from '../../targets/protocol';
+import type { Fields } from '../../targets/answer';
 import { guessFailure, saysNothing } from './failure-guess';
 
 /** Whether a request's items have an `index` of their own, which their results may only be echoing. */

@@ -1,6 +1,7 @@
 import { parseExactJson } from '#rows/exact-json';
 import { parseReplyPath, type ReplyPath, valueAt } from '../../targets/reply-path';
-import type { Answer, Fields, ReplySchema } from '../../targets/protocol';
+import type { Answer, Fields } from '../../targets/answer';
+import type { ReplySchema } from '../../targets/protocol';
 import { headerText } from './headers';
 
 /** Something that `output.fields` or `cost.of` reads. */

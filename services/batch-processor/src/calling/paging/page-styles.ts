@@ -4,7 +4,8 @@ import { exactJson } from '#rows/exact-json';
 import { listed } from '#rows/names';
 import { BadValue } from '../../mapping/bad-value';
 import type { Pager, RequestField } from '../../targets/pager';
-import type { Answer, Fields, ReplySchema } from '../../targets/protocol';
+import type { Answer, Fields } from '../../targets/answer';
+import type { ReplySchema } from '../../targets/protocol';
 import { prefixedReplyField } from '../judging/reply-field';
 import { isCursor, nextLink } from './signs';
 

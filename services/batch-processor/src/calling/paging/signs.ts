@@ -1,6 +1,6 @@
 import { isJsonObject } from '#rows/exact-json';
 import { fold } from '#rows/names';
-import type { Answer, Fields } from '../../targets/protocol';
+import type { Answer, Fields } from '../../targets/answer';
 import { type ReplyPath, valueAt } from '../../targets/reply-path';
 import { headerText } from '../judging/headers';
 

@@ -9,15 +9,8 @@ import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
 import { checkCodes } from '../../targets/codes';
 import { Connection } from '../../targets/connection';
-import {
-  type Answer,
-  isIdempotent,
-  type Protocol,
-  type ReplyHeaders,
-  type Rows,
-  TOKEN_SHOWN,
-  unreadableReply,
-} from '../../targets/protocol';
+import type { Answer, ReplyHeaders } from '../../targets/answer';
+import { isIdempotent, type Protocol, type Rows, TOKEN_SHOWN, unreadableReply } from '../../targets/protocol';
 import type { Peer } from './any-types';
 import { batchLists } from './batch-lists';
 import { addressOf, openClient } from './channel';

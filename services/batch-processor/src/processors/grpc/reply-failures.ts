@@ -2,7 +2,7 @@ import type { DescMessage } from '@bufbuild/protobuf';
 import { status } from '@grpc/grpc-js';
 import { exactJson, isJsonObject } from '#rows/exact-json';
 import { ERROR_FIELDS, guessFailure } from '../../calling/judging/failure-guess';
-import type { Fields } from '../../targets/protocol';
+import type { Fields } from '../../targets/answer';
 import { withDetails } from './error-details';
 import { fieldsOf, type FieldType, typeOf } from './field-types';
 

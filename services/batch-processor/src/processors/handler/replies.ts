@@ -1,7 +1,8 @@
 import { LosslessNumber } from 'lossless-json';
 import { messageOf } from '#platform/errors';
 import { isJsonObject } from '#rows/exact-json';
-import { type Answer, type Fields, unreadableReply } from '../../targets/protocol';
+import type { Answer, Fields } from '../../targets/answer';
+import { unreadableReply } from '../../targets/protocol';
 import { CallError } from '../../targets/target';
 
 const CODE = 'OK';

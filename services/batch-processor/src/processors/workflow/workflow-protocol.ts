@@ -8,7 +8,8 @@ import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { openChannel, type PeerLink } from '#platform/grpc/peer-link';
 import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
-import type { Answer, Protocol, ReplySchema, Rows } from '../../targets/protocol';
+import type { Answer } from '../../targets/answer';
+import type { Protocol, ReplySchema, Rows } from '../../targets/protocol';
 import { CallError } from '../../targets/target';
 
 type Variables = Record<string, string>;
