@@ -50,6 +50,8 @@ test.concurrent('the nodes of a workflow pass exact values, also through a file'
       { name: 'first', job: { input: { file: 'in.csv' }, output: { file: 'first.csv' } } },
       { name: 'second', from: ['first'], job: { output: { file: 'between.csv' } } },
       { name: 'third', after: ['second'], job: { input: { file: 'between.csv' }, output: { file: 'out.jsonl' } } },
+      { name: 'part', from: ['first'], job: { output: { file: 'part-1.csv' } } },
+      { name: 'parts', after: ['part'], job: { input: { file: 'part-*.csv' }, output: { file: 'parts.jsonl' } } },
     ],
   });
   expect(await work.rowcall('run', 'flow.json')).toMatchObject({
@@ -58,6 +60,7 @@ test.concurrent('the nodes of a workflow pass exact values, also through a file'
   });
   expect(work.read('first.csv')).toBe(GUARDED);
   expect(work.read('out.jsonl')).toContain('{"id":"1","note":"=1+1"}');
+  expect(work.read('parts.jsonl')).toBe(work.read('out.jsonl'));
 });
 
 const hasScript = process.env.CI || spawnSync('script', ['--version']).status === 0;

@@ -123,9 +123,12 @@ test('tables gain only the repaired rows, and a total is replaced', async () => 
   expect([ids('done'), ids('copy'), ids('total')]).toEqual([[1, 3, 4, 6, 5, 2], [1, 3, 4, 6, 5, 2], [21]]);
 });
 
-test('rows flow through a file that one node writes for another', async () => {
+test.each(['between.csv', 'betw*.csv'])('rows flow through a file that another node reads as %s', async (name) => {
   const file = `${folder}/between.csv`;
-  const first = await run([find({ output: { file } }), { ...put({ input: { file } }, []), after: ['find'] }]);
+  const first = await run([
+    find({ output: { file } }),
+    { ...put({ input: { file: `${folder}/${name}` } }, []), after: ['find'] },
+  ]);
   refused.clear();
   await redrive(first);
   expect([read('out.csv'), called(update)]).toEqual([WHOLE, IDS]);

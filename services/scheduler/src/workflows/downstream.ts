@@ -12,7 +12,9 @@ export function downstreamOf({ steps }: Graph, nodes: string[]): Step[] {
   const names = new Set<string>();
   const files = new Set<string | undefined>();
   for (const step of steps.filter(({ skipped }) => !skipped)) {
-    const isReached = step.from.some((source) => names.has(source.step)) || files.has(step.job!.input?.file);
+    const sources = [...step.from.map((source) => source.step), ...step.readsFilesOf];
+    // A graph that an earlier release stored has no `readsFilesOf`.
+    const isReached = sources.some((name) => names.has(name)) || files.has(step.job!.input?.file);
     if (isReached) reached.push(step);
     if (!isReached && !nodes.includes(step.name)) continue;
     names.add(step.name);

@@ -39,11 +39,13 @@ export class GraphPlanner {
     const silent = new Set<string>();
     const scripts: CheckWorkflowResponse['scripts'] = [];
     for (const leaf of leaves) {
-      const { trainable, files, inputFile, neverRoutes, moduleState } = leaf.skipped
+      const { trainable, files, readFiles, readsOnlyThose, neverRoutes, moduleState } = leaf.skipped
         ? ValidateResponse.create()
-        : await this.validate(leaf, finished.includes(leaf.name), signal);
-      const writer = steps.find(({ name }) => name === writers.get(inputFile));
-      if (writer) passThroughFile(writer.job!, leaf.job);
+        : await this.validate(leaf, finished.includes(leaf.name), [...writers.keys()], signal);
+      const sources = steps.filter(({ name }) => readFiles.some((file) => writers.get(file) === name));
+      // A file that one node writes for another holds exactly its rows, even if there are none.
+      for (const { job } of sources) job!.output = Output.create({ ...job!.output, exact: true });
+      if (readsOnlyThose) leaf.job.input = Input.create({ ...leaf.job.input, allowEmpty: true });
       for (const file of files) {
         if (writers.has(file))
           throw new InvalidError(`Nodes ${writers.get(file)} and ${leaf.name} both write ${file}.`);
@@ -62,7 +64,8 @@ export class GraphPlanner {
       if (trainer) steps.push(trainer);
       const kept = options.dryRun || leaf.shared || options.keep.includes(leaf.name);
       const deactivate = kept ? false : (options.deactivate ?? leaf.deactivate);
-      steps.push(Step.create({ ...leaf, deactivate, trainer: trainer ? trainer.name : '' }));
+      const readsFilesOf = sources.map(({ name }) => name);
+      steps.push(Step.create({ ...leaf, deactivate, readsFilesOf, trainer: trainer ? trainer.name : '' }));
     }
     const deactivate = deactivateSetting(workflow.variables) ?? workflow.deactivate ?? this.config.deactivate ?? false;
     const { acceptChanges, fresh, limit } = options;
@@ -76,11 +79,16 @@ export class GraphPlanner {
     return leaves.filter(({ skipped }) => !skipped).map(({ name }) => name);
   }
 
-  private async validate(leaf: Leaf, isFinished: boolean, signal: AbortSignal): Promise<ValidateResponse> {
+  private async validate(
+    leaf: Leaf,
+    isFinished: boolean,
+    earlierFiles: string[],
+    signal: AbortSignal,
+  ): Promise<ValidateResponse> {
     try {
       notifyOf(leaf.job);
       // An input file may be written by a node that this one waits for.
-      const request = { job: leaf.job, inputExists: !isFinished && dependenciesOf(leaf).length === 0 };
+      const request = { job: leaf.job, earlierFiles, inputExists: !isFinished && dependenciesOf(leaf).length === 0 };
       return await this.peers.executor.validate(request, { signal });
     } catch (error) {
       throw hasStatus(error, Status.INVALID_ARGUMENT)
@@ -88,12 +96,6 @@ export class GraphPlanner {
         : error;
     }
   }
-}
-
-/** A file that one node writes for another holds exactly its rows, even if there are none. */
-function passThroughFile(writer: Job, reader: Job): void {
-  writer.output = Output.create({ ...writer.output, exact: true });
-  reader.input = Input.create({ ...reader.input, allowEmpty: true });
 }
 
 /** Passing a route on to another node is as good a use of it as delivering it. */

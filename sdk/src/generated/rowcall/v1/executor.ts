@@ -166,6 +166,8 @@ export interface ValidateRequest {
     | undefined;
   /** Whether the input file must be there already. */
   inputExists: boolean;
+  /** The real paths of files that other jobs write before it runs. */
+  earlierFiles: string[];
 }
 
 export interface ValidateResponse {
@@ -175,10 +177,14 @@ export interface ValidateResponse {
   files: string[];
   /** Whether it is a script that never calls `ctx.route`. */
   neverRoutes: boolean;
-  /** The real path of the file that it reads, if any. */
-  inputFile: string;
+  /** Those of `earlier_files` that it reads, by name or through a pattern. */
+  readFiles: string[];
   /** Of a script, as in `CheckScriptResponse`. */
-  moduleState?: SourcePosition | undefined;
+  moduleState?:
+    | SourcePosition
+    | undefined;
+  /** Whether it names each of its input files, and all are among `earlier_files`. */
+  readsOnlyThose: boolean;
 }
 
 export interface DigestInputRequest {
@@ -1467,7 +1473,7 @@ export const PrepareRequest: MessageFns<PrepareRequest> = {
 };
 
 function createBaseValidateRequest(): ValidateRequest {
-  return { job: undefined, inputExists: false };
+  return { job: undefined, inputExists: false, earlierFiles: [] };
 }
 
 export const ValidateRequest: MessageFns<ValidateRequest> = {
@@ -1477,6 +1483,9 @@ export const ValidateRequest: MessageFns<ValidateRequest> = {
     }
     if (message.inputExists !== false) {
       writer.uint32(16).bool(message.inputExists);
+    }
+    for (const v of message.earlierFiles) {
+      writer.uint32(26).string(v!);
     }
     return writer;
   },
@@ -1510,6 +1519,14 @@ export const ValidateRequest: MessageFns<ValidateRequest> = {
             message.inputExists = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.earlierFiles.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1529,12 +1546,20 @@ export const ValidateRequest: MessageFns<ValidateRequest> = {
     const message = createBaseValidateRequest();
     message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
     message.inputExists = object.inputExists ?? false;
+    message.earlierFiles = object.earlierFiles?.map((e) => e) || [];
     return message;
   },
 };
 
 function createBaseValidateResponse(): ValidateResponse {
-  return { trainable: false, files: [], neverRoutes: false, inputFile: "", moduleState: undefined };
+  return {
+    trainable: false,
+    files: [],
+    neverRoutes: false,
+    readFiles: [],
+    moduleState: undefined,
+    readsOnlyThose: false,
+  };
 }
 
 export const ValidateResponse: MessageFns<ValidateResponse> = {
@@ -1548,11 +1573,14 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
     if (message.neverRoutes !== false) {
       writer.uint32(24).bool(message.neverRoutes);
     }
-    if (message.inputFile !== "") {
-      writer.uint32(34).string(message.inputFile);
+    for (const v of message.readFiles) {
+      writer.uint32(34).string(v!);
     }
     if (message.moduleState !== undefined) {
       SourcePosition.encode(message.moduleState, writer.uint32(42).fork()).join();
+    }
+    if (message.readsOnlyThose !== false) {
+      writer.uint32(48).bool(message.readsOnlyThose);
     }
     return writer;
   },
@@ -1599,7 +1627,7 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
               break;
             }
 
-            message.inputFile = reader.string();
+            message.readFiles.push(reader.string());
             continue;
           }
           case 5: {
@@ -1608,6 +1636,14 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
             }
 
             message.moduleState = SourcePosition.decode(reader, reader.uint32());
+            continue;
+          }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.readsOnlyThose = reader.bool();
             continue;
           }
         }
@@ -1630,10 +1666,11 @@ export const ValidateResponse: MessageFns<ValidateResponse> = {
     message.trainable = object.trainable ?? false;
     message.files = object.files?.map((e) => e) || [];
     message.neverRoutes = object.neverRoutes ?? false;
-    message.inputFile = object.inputFile ?? "";
+    message.readFiles = object.readFiles?.map((e) => e) || [];
     message.moduleState = (object.moduleState !== undefined && object.moduleState !== null)
       ? SourcePosition.fromPartial(object.moduleState)
       : undefined;
+    message.readsOnlyThose = object.readsOnlyThose ?? false;
     return message;
   },
 };

@@ -229,6 +229,8 @@ export interface Step {
     | undefined;
   /** The try of its execution, if any, that has read fewer rows than the steps before it may now give. */
   outdatedTry: number;
+  /** The earlier steps whose files it reads. */
+  readsFilesOf: string[];
 }
 
 export interface Step_Source {
@@ -1082,6 +1084,7 @@ function createBaseStep(): Step {
     trainer: "",
     deactivate: undefined,
     outdatedTry: 0,
+    readsFilesOf: [],
   };
 }
 
@@ -1110,6 +1113,9 @@ export const Step: MessageFns<Step> = {
     }
     if (message.outdatedTry !== 0) {
       writer.uint32(64).uint32(message.outdatedTry);
+    }
+    for (const v of message.readsFilesOf) {
+      writer.uint32(74).string(v!);
     }
     return writer;
   },
@@ -1191,6 +1197,14 @@ export const Step: MessageFns<Step> = {
             message.outdatedTry = reader.uint32();
             continue;
           }
+          case 9: {
+            if (tag !== 74) {
+              break;
+            }
+
+            message.readsFilesOf.push(reader.string());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1216,6 +1230,7 @@ export const Step: MessageFns<Step> = {
     message.trainer = object.trainer ?? "";
     message.deactivate = object.deactivate ?? undefined;
     message.outdatedTry = object.outdatedTry ?? 0;
+    message.readsFilesOf = object.readsFilesOf?.map((e) => e) || [];
     return message;
   },
 };
