@@ -4,14 +4,14 @@ export const stories = {
   async 'a redrive flows through a workflow that has completed'({ work, rowcall, keep }) {
     const lookUp = keep(await startHttpTarget({ answer: ({ id }) => (id === 2 ? { status: 422 } : undefined) }));
     const update = keep(await startHttpTarget({ answer: ({ id }) => ({ body: { done: id } }) }));
-    work.write('flow.csv', 'id,note\n1,a\n2,\n3,\n');
-    work.write('flow.json', {
+    work.write('lookups.csv', 'id,note\n1,a\n2,\n3,\n');
+    work.write('lookups.json', {
       nodes: [
-        { name: 'find', job: { input: { file: 'flow.csv' }, http: lookUp.http, maxFailures: 1 } },
+        { name: 'find', job: { input: { file: 'lookups.csv' }, http: lookUp.http, maxFailures: 1 } },
         { name: 'put', from: ['find'], job: { http: update.http, output: { file: 'flowed.csv' } } },
       ],
     });
-    const { id } = (await rowcall('run', 'flow.json')).json;
+    const { id } = (await rowcall('run', 'lookups.json')).json;
 
     return async ({ rowcall }) => {
       lookUp.answer = () => undefined;
