@@ -24,6 +24,8 @@ const CASES = [
   [`undefined`, 'HANDLER_ERROR', 'HANDLER_ERROR'],
 ];
 
+const MAY_HAVE_TAKEN_EFFECT = /may have taken effect.*idempotent.*ctx\.retry.*ctx\.step alone does not/;
+
 async function codesOf(call, settings) {
   const job = server.job(
     CASES.length,
@@ -46,10 +48,14 @@ test('an error that a built-in call would retry leaves the row in doubt, and nam
 
   expect(codes).toEqual(CASES.map(([, code]) => code));
   expect(rejects[2]._error).toMatch(/^503 no \(.*mjs:3\).*idempotent.*ctx\.step.*ctx\.retry/);
+  expect(rejects[7]._error).toMatch(MAY_HAVE_TAKEN_EFFECT);
 });
 
 test('out of a step, it means what it does for a built-in call', async () => {
-  expect((await codesOf(`ctx.step('call', call)`)).codes).toEqual(CASES.map(([, , code]) => code));
+  const { codes, rejects } = await codesOf(`ctx.step('call', call)`);
+
+  expect(codes).toEqual(CASES.map(([, , code]) => code));
+  expect(rejects.find(({ _code }) => _code === 'IN_DOUBT')._error).toMatch(MAY_HAVE_TAKEN_EFFECT);
 });
 
 test('an idempotent job also repeats what may have taken effect, and accept applies', async () => {

@@ -20,6 +20,9 @@ const LOST = /^(ECONNRESET|ECONNABORTED|EPIPE|UND_ERR_SOCKET)$/;
 const TIMED_OUT = /^(E(SOCKET)?TIMEDOUT|UND_ERR_(HEADERS|BODY)_TIMEOUT)$/;
 /** The kinds after which a built-in call is made again, or would be if it were idempotent. */
 const RETRIED: CallErrorKind[] = ['unsent', 'unavailable', 'throttled', 'unanswered', 'timeout'];
+/** The kinds after which the call itself may have taken effect, so that a step is no reason to repeat it. */
+const UNCERTAIN: CallErrorKind[] = ['unanswered', 'timeout'];
+const WAYS_TO_REPEAT = 'The call may have taken effect. If it is safe to repeat, set idempotent: true, or catch the error and call ctx.retry. ctx.step alone does not repeat it.';
 const WAYS_TO_RETRY =
   'A retry would run the handler again from its top. To allow that, set idempotent: true, ' +
   'make the call inside ctx.step, or call ctx.retry.';
@@ -48,14 +51,17 @@ export function errorOfAttempt(thrown: unknown, attempt: Attempt, job: Job, idem
   if (!meaning) return new CallError('refused', 'HANDLER_ERROR', message, 'never');
 
   const { kind, code, retryAfterMs } = meaning;
-  if (idempotent || chain.some((each) => attempt.cameOutOfStep(each))) {
-    return new CallError(kind, code, message, retryAfterMs);
+  if (idempotent) return new CallError(kind, code, message, retryAfterMs);
+  const isListed = job.retry?.on.includes(code);
+  const isUncertain = UNCERTAIN.includes(kind) && !isListed;
+  if (chain.some((each) => attempt.cameOutOfStep(each))) {
+    return new CallError(kind, code, isUncertain ? `${message}. ${WAYS_TO_REPEAT}` : message, retryAfterMs);
   }
   if (kind === 'unauthenticated') {
     return new CallError('misconfigured', code, `The service refused the credentials: ${message}`);
   }
-  if (!RETRIED.includes(kind) && !job.retry?.on.includes(code)) return new CallError(kind, code, message, 'never');
-  return new CallError('unanswered', code, `${message}. ${WAYS_TO_RETRY}`, 'never');
+  if (!RETRIED.includes(kind) && !isListed) return new CallError(kind, code, message, 'never');
+  return new CallError('unanswered', code, `${message}. ${isUncertain ? WAYS_TO_REPEAT : WAYS_TO_RETRY}`, 'never');
 }
 
 /** It waits as for throttling, which spends no attempts and so suits polling, unless the job limits them. */
