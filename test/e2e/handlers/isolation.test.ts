@@ -27,10 +27,39 @@ test.concurrent.each([
   expect(job.notes()).toEqual(['1', '2', '3', '3', '4']);
 });
 
-test('a leaked promise fails the run, even at the last row', async () => {
-  const job = server.job(3, handler(`void Promise.reject(new Error('lost write'))`));
+test('the row that leaks a rejected promise is no success, and is called again once the handler is fixed', async () => {
+  const job = server.job(4, handler(`void Promise.reject(new Error('lost write'))`));
 
-  expect(await job.run()).toMatchObject({ state: 'FAILED', message: expect.stringMatching(/not await.*lost write/) });
+  expect(await job.run()).toMatchObject({
+    state: 'FAILED',
+    rows: { succeeded: 2 },
+    message: expect.stringMatching(/not await.*lost write/),
+  });
+
+  job.write(handler(''));
+  expect(await job.run()).toMatchObject({ state: 'COMPLETED', rows: { succeeded: 4 } });
+  expect(job.notes()).toEqual(['1', '2', '3', '3', '4']);
+});
+
+test('a leak does not count against the other rows in flight', async () => {
+  const leak = `if (id === '2') void Promise.reject(new Error('lost write'))`;
+  const job = server.job(3, `export default async ({ id }) => { ${leak} }`, { concurrency: 3, maxFailures: 1 });
+
+  expect(await job.run()).toMatchObject({ state: 'FAILED', rows: { succeeded: 2 } });
+});
+
+test('work that fails after the last row has returned fails the run, which names the row', async () => {
+  const job = server.job(
+    3,
+    `let fail;
+    ${handler(`void new Promise((_, reject) => (fail = reject))`)}
+    export const teardown = () => void setTimeout(fail, 50, new Error('lost write'));`,
+  );
+
+  expect(await job.run()).toMatchObject({
+    state: 'FAILED',
+    message: expect.stringMatching(/lost write.*line 4 .*counts as succeeded/),
+  });
 });
 
 test.each(['process.exit(1)', `process.kill(process.pid, 'SIGKILL')`])(

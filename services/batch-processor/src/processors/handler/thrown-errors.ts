@@ -22,7 +22,8 @@ const TIMED_OUT = /^(E(SOCKET)?TIMEDOUT|UND_ERR_(HEADERS|BODY)_TIMEOUT)$/;
 const RETRIED: CallErrorKind[] = ['unsent', 'unavailable', 'throttled', 'unanswered', 'timeout'];
 /** The kinds after which the call itself may have taken effect, so that a step is no reason to repeat it. */
 const UNCERTAIN: CallErrorKind[] = ['unanswered', 'timeout'];
-const WAYS_TO_REPEAT = 'The call may have taken effect. If it is safe to repeat, set idempotent: true, or catch the error and call ctx.retry. ctx.step alone does not repeat it.';
+const WAYS_TO_REPEAT =
+  'The call may have taken effect. If it is safe to repeat, set idempotent: true, or catch the error and call ctx.retry. ctx.step alone does not repeat it.';
 const WAYS_TO_RETRY =
   'A retry would run the handler again from its top. To allow that, set idempotent: true, ' +
   'make the call inside ctx.step, or call ctx.retry.';

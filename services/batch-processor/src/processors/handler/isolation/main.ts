@@ -4,6 +4,7 @@ import type { Partition } from '../../../calling/partition';
 import { presentable } from '../../../targets/wording';
 import type { HandlerModule, LoadedHandler } from '../loaded-handler';
 import { describeThrown, sourceLine } from '../source-line';
+import { Leaks } from './leaks';
 import { loadHandler } from './load';
 import { type FromHandler, type Launch, type ToHandler, writeReport } from './messages';
 import { die, Watchdog } from './watchdog';
@@ -14,9 +15,13 @@ const LOADING_MS = 30_000;
 /** Sending results before a call is worth its cost this often: once a millisecond, and so many times in a burst. */
 const EARLY_SENDS = 200;
 
+/** How long work that the handler did not await may go on after `teardown`. A client that is left open takes all of it. */
+const LAST_WORK_MS = 2000;
+
 const launch = JSON.parse(process.argv.splice(2)[0]!) as Launch;
 const loadingMs = Math.max(LOADING_MS, launch.timeoutMs);
 const partitions = new Map<number, Partition>();
+const leaks = new Leaks();
 let host: LoadedHandler | undefined;
 /** The first error that no row was waiting for. */
 let leak = '';
@@ -32,8 +37,12 @@ Error.stackTraceLimit = 50;
 process.on('SIGTERM', () => {});
 process.on('disconnect', die);
 process.on('exit', (code) => leave(`The handler called process.exit(${code})${sourceLine(new Error())}.`));
-process.on('unhandledRejection', (error) => onLeak('A promise that the handler did not await was rejected', error));
-process.on('uncaughtException', (error) => onLeak('The handler threw outside any call', error));
+process.on('unhandledRejection', (error) => onLeak(leaks.blame(error)));
+process.on('uncaughtException', (error) =>
+  onLeak(
+    `The handler threw outside any call, so a row may count as succeeded whose work has failed: ${describeThrown(error)}.`,
+  ),
+);
 
 const loaded = load();
 process.on('message', (message: ToHandler) => void loaded.then((module) => obey(message, module)));
@@ -47,6 +56,7 @@ async function load(): Promise<HandlerModule> {
 async function obey(message: ToHandler, module: HandlerModule): Promise<void> {
   if (message === 'close') {
     const problem = await host?.close();
+    if (host) await lastWork();
     // Node reports a leaked promise at the end of the turn.
     return void setImmediate(() => exit(leak || problem || ''));
   }
@@ -64,6 +74,15 @@ async function obey(message: ToHandler, module: HandlerModule): Promise<void> {
   report({ partition: id, response: 'end' });
 }
 
+/** Waits until the process has nothing left to do, so that work in the background is not cut off and its failure is seen. */
+function lastWork(): Promise<unknown> {
+  process.channel?.unref();
+  return new Promise((resolve) => {
+    process.once('beforeExit', resolve);
+    setTimeout(resolve, LAST_WORK_MS).unref();
+  });
+}
+
 /** A process that only checks that the handler loads does without the code that calls it. */
 function hostOf(module: HandlerModule): LoadedHandler {
   const { LoadedHandler } = require('../loaded-handler') as typeof import('../loaded-handler');
@@ -74,7 +93,7 @@ function hostOf(module: HandlerModule): LoadedHandler {
     handle(rows, ctx) {
       watchdog.beat();
       sendFinishedRows();
-      return handle(rows, ctx);
+      return leaks.watch(ctx.line, () => handle(rows, ctx));
     },
   });
 }
@@ -88,8 +107,8 @@ function sendFinishedRows(): void {
 }
 
 /** The calls in flight finish, and no others start. */
-function onLeak(what: string, error: unknown): void {
-  leak ||= presentable(`${what}, so a row may count as succeeded whose work has failed: ${describeThrown(error)}.`);
+function onLeak(problem: string): void {
+  leak ||= presentable(problem);
   for (const partition of partitions.values()) partition.giveUp(leak);
 }
 

@@ -22,7 +22,7 @@ export class Watchdog {
   constructor(allowedMs: number, onStuck: () => void) {
     this.allow(allowedMs);
     Object.defineProperty(globalThis, Symbol.for(ON_STUCK), { value: onStuck });
-    setInterval(() => this.beat(), TICK_MS);
+    setInterval(() => this.beat(), TICK_MS).unref();
     new Worker(__filename, { workerData: { shared: this.shared, parent: process.ppid } }).unref();
   }
 
