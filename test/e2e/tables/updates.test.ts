@@ -348,6 +348,13 @@ function declareUpdates() {
     expect(service.calls).toHaveLength(3);
   });
 
+  test('a limit shows a row whose value does not fit', async () => {
+    const job = { name: randomUUID(), input: { text: 'id,score\n1,high\n2,2\n' }, output: update() };
+    expect((await runFile(job, '--limit', '1')).stderr).toMatch(
+      /line 2, customers: .*rejected. Column "score": "high"/,
+    );
+  });
+
   test('each run has its own batch, a later change stops a rollback unless it is skipped, and undo data can go', async () => {
     work.write('tiers.csv', 'id,tier\n1,new\n2,new\n');
     const job = { input: { file: 'tiers.csv' }, output: update() };

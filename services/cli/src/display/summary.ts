@@ -39,7 +39,8 @@ export function samples({ samples, changes, load }: Report): string[] {
   return [...calls, ...heading, ...indented(changes.map(change))];
 }
 
-function change({ line, table, key, found, columns }: Report['changes'][number]): string {
+function change({ line, table, key, found, columns, error }: Report['changes'][number]): string {
+  if (error) return `line ${line}, ${table}: nothing, as it is rejected. ${error}.`;
   const shown = (value: string | undefined): string => (value === undefined ? 'NULL' : JSON.stringify(value));
   const values = columns.map(({ name, oldValue, newValue }) => `${name} ${shown(oldValue)} → ${shown(newValue)}`);
   return `line ${line}, ${table} (${key}): ${found ? values.join(', ') || 'nothing to write' : 'not found'}`;

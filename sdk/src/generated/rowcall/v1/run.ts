@@ -511,6 +511,8 @@ export interface RowChange {
   found: boolean;
   /** Those that it would write. */
   columns: RowChange_Column[];
+  /** Set in place of `key`, `found` and `columns` if a value does not fit its column, so that the row is rejected. */
+  error: string;
 }
 
 export interface RowChange_Column {
@@ -1929,7 +1931,7 @@ export const LoadReport_Table: MessageFns<LoadReport_Table> = {
 };
 
 function createBaseRowChange(): RowChange {
-  return { line: 0, table: "", key: "", found: false, columns: [] };
+  return { line: 0, table: "", key: "", found: false, columns: [], error: "" };
 }
 
 export const RowChange: MessageFns<RowChange> = {
@@ -1948,6 +1950,9 @@ export const RowChange: MessageFns<RowChange> = {
     }
     for (const v of message.columns) {
       RowChange_Column.encode(v!, writer.uint32(42).fork()).join();
+    }
+    if (message.error !== "") {
+      writer.uint32(50).string(message.error);
     }
     return writer;
   },
@@ -2005,6 +2010,14 @@ export const RowChange: MessageFns<RowChange> = {
             message.columns.push(RowChange_Column.decode(reader, reader.uint32()));
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.error = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2027,6 +2040,7 @@ export const RowChange: MessageFns<RowChange> = {
     message.key = object.key ?? "";
     message.found = object.found ?? false;
     message.columns = object.columns?.map((e) => RowChange_Column.fromPartial(e)) || [];
+    message.error = object.error ?? "";
     return message;
   },
 };

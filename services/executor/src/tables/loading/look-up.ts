@@ -1,9 +1,10 @@
-import type { RowChange } from '#contracts/run';
+import { RowChange } from '#contracts/run';
 import type { Database } from '#connectors/databases/driver/database';
 import { BLANK, type Value } from '#connectors/databases/driver/tables';
 import { InvalidError } from '#platform/errors';
 import { decodeRow, rowNumber } from '#rows/block';
 import type { Cell } from '#rows/cell';
+import { ValueError } from '#rows/values/value-error';
 import type { RefusedRow } from './load';
 import type { Placement } from './placement';
 import { unlessUnfit } from './row-converter';
@@ -46,34 +47,42 @@ export async function lookUp(
 /** The old and new values of an update's first rows from this line on. Call it outside a transaction. */
 export async function firstChanges(
   db: Database,
-  { placement, convert }: Converting,
+  converting: Converting,
   fromLine: number,
   limit: number,
 ): Promise<RowChange[]> {
-  const update = placement.asUpdate(undefined);
+  const { destination } = converting.placement;
   const changes: RowChange[] = [];
-  for await (const page of placement.destination.rows?.() ?? []) {
+  for await (const page of destination.rows?.() ?? []) {
     for (const { line, cells } of page.map(decodeRow)) {
-      const values = line >= fromLine ? unlessUnfit(() => convert(cells)) : undefined;
-      if (!values) continue;
-      const key = values.slice(0, update.key.length).map((value) => (value === BLANK ? null : value));
-      const old = await db.valuesAt(update, key).catch((error: unknown) => {
-        // The database cannot read the key, as with a malformed uuid.
-        if (!(error instanceof InvalidError)) throw error;
+      if (line < fromLine) continue;
+      const change = await changeOf(db, converting, cells).catch((error: unknown) => {
+        if (!(error instanceof ValueError)) throw error;
+        return { error: error.message };
       });
-      const written = values.slice(key.length + update.unchanged.length);
-      const columns = update.columns.flatMap(({ name, kind }, at) => {
-        const [oldValue, newValue] = [old?.[at], written[at]].map(
-          (it) => (kind === 'boolean' && (BOOLEANS[it!] ?? it)) || (it ?? undefined),
-        );
-        return old && newValue !== BLANK ? { name, oldValue, newValue } : [];
-      });
-      const table = placement.destination.table;
-      if (changes.push({ line, table, key: keyText(placement.key, key), found: Boolean(old), columns }) >= limit)
-        return changes;
+      if (changes.push(RowChange.create({ line, table: destination.table, ...change })) >= limit) return changes;
     }
   }
   return changes;
+}
+
+/** @throws ValueError */
+async function changeOf(db: Database, { placement, convert }: Converting, cells: Cell[]): Promise<Partial<RowChange>> {
+  const update = placement.asUpdate(undefined);
+  const values = convert(cells);
+  const key = values.slice(0, update.key.length).map((value) => (value === BLANK ? null : value));
+  const old = await db.valuesAt(update, key).catch((error: unknown) => {
+    // The database cannot read the key, as with a malformed uuid.
+    if (!(error instanceof InvalidError)) throw error;
+  });
+  const written = values.slice(key.length + update.unchanged.length);
+  const columns = update.columns.flatMap(({ name, kind }, at) => {
+    const [oldValue, newValue] = [old?.[at], written[at]].map(
+      (it) => (kind === 'boolean' && (BOOLEANS[it!] ?? it)) || (it ?? undefined),
+    );
+    return old && newValue !== BLANK ? { name, oldValue, newValue } : [];
+  });
+  return { key: keyText(placement.key, key), found: Boolean(old), columns };
 }
 
 const BOOLEANS: Record<string, string> = { 0: 'false', 1: 'true' };
