@@ -110,6 +110,44 @@ test.each([
   expect(await items(run)).toEqual([]);
 });
 
+describe('where the second page has no items', () => {
+  const BY_NUMBER = { page: 'cursor' };
+  const pages = (next, ...replies) => {
+    const answer = (call) => replies[(inQuery(call) ?? 1) - 1];
+    return job(1, answer, { reply: { each: 'data', next }, accept: ['404'], maxFailures: 1 })();
+  };
+  const page = (n, rest) => ({ body: { data: n ? [{ n }] : [], ...rest } });
+
+  test.each([
+    [CURSOR.next, { next_cursor: 2 }, { body: { notice: 'Cursor expired' } }, 'Cursor expired'],
+    [BY_NUMBER, { has_more: true }, { body: { notice: 'Back soon' } }, 'Back soon'],
+    [BY_NUMBER, { has_more: true }, { status: 404 }, '(page 2)'],
+  ])('the row is rejected if that is no page at all: %j %j %j', async (next, rest, second, error) => {
+    const run = await pages(next, page(1, rest), second);
+
+    expect(await server.rejects(run)).toMatchObject([{ _error: expect.stringContaining(error) }]);
+    expect(await items(run)).toEqual([]);
+  });
+
+  test.each([
+    [CURSOR.next, { next_cursor: 2 }, { body: {} }],
+    [CURSOR.next, { next_cursor: 2, total: 1 }, { body: { total: 1 } }],
+    [BY_NUMBER, {}, { body: { notice: 'No more' } }],
+    [BY_NUMBER, {}, { status: 404 }],
+  ])('the list ends if that may be its end: %j %j %j', async (next, rest, second) => {
+    expect(await items(await pages(next, page(1, rest), second))).toEqual(['1.1']);
+  });
+
+  test.each([
+    ['a flag', (page) => ({ has_more: page < 3 })],
+    ['a count', (page) => ({ page, total_pages: 3 })],
+  ])('numbers go on if %s shows more', async (_, rest) => {
+    const run = await pages(BY_NUMBER, page(1, rest(1)), page(0, rest(2)), page(3, rest(3)), page(0, rest(4)));
+
+    expect(await items(run)).toEqual(['1.1', '1.3']);
+  });
+});
+
 test('a page is retried alone, and a row whose page is refused is redriven whole', async () => {
   const statuses = { '3.2': 503, '4.3': 404 };
   const answer = (call) =>

@@ -21,6 +21,8 @@ export interface Received<Request> {
   items: Fields[];
   /** Whether its reply says that it is the last. */
   isLast: boolean;
+  /** Whether its reply says that others follow, by a flag or by a count of pages. */
+  goesOn: boolean;
 }
 
 /** One of the ways in which a page leads to the next. */
@@ -87,8 +89,11 @@ function byNumber<Request>(field: RequestField<Request>, name: string): PageStyl
     first: skipping(0),
     counts: true,
     repetition: `The items of an earlier page repeat, so the pages would never end. Check that the service reads ${name}.`,
-    after: ({ number, items, isLast }) =>
-      isLast || items.length === 0 ? undefined : { turn: skipping(number), mark: exactJson(items) },
+    after({ number, answer, items, isLast, goesOn }) {
+      // A service that filters each page after cutting it can give an empty one in the middle.
+      if (isLast || (items.length === 0 && !goesOn)) return undefined;
+      return { turn: skipping(number), mark: exactJson(items.length > 0 ? items : answer.reply) };
+    },
   };
 }
 

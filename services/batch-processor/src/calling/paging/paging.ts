@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import type { NextPage } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
+import { exactJson } from '#rows/exact-json';
 import { BadValue } from '../../mapping/bad-value';
 import type { Scope } from '../../mapping/scope';
 import type { Answer, Fields } from '../../targets/answer';
@@ -21,6 +22,8 @@ export interface Page<Request> {
   turn: Turn<Request>;
   /** The ids of the row's pages so far. */
   seen: Set<string>;
+  /** The fields of the reply before it, if that said that this page exists. */
+  promisedBy?: string[];
 }
 
 /** Finds the page after each reply, in a job with `reply.each`, and lets no page be dropped unnoticed. */
@@ -55,19 +58,21 @@ export class Paging<Request> {
   }
 
   /** Whether an error on this page leaves the row's list incomplete, even if the job accepts its code. */
-  mustExist({ number }: Page<Request>): boolean {
-    return number > 1 && !this.style?.counts;
+  mustExist({ promisedBy }: Page<Request>): boolean {
+    return promisedBy !== undefined;
   }
 
   /**
    * Undefined after the last page.
    * @throws RowError if the next cannot be followed, or CallError if the job has no way to find it.
    */
-  after({ number, seen }: Page<Request>, request: Request, answer: Answer): Page<Request> | undefined {
+  after({ number, seen, promisedBy }: Page<Request>, request: Request, answer: Answer): Page<Request> | undefined {
     const { style, list } = this;
-    const { isLast, more } = pagingSigns(answer, list.path);
+    const { isLast, hasMore, isBelowCount, more } = pagingSigns(answer, list.path);
+    if (promisedBy && !isLast && !more) this.requirePage(answer, promisedBy);
+    const goesOn = Boolean(hasMore || isBelowCount);
     const items = style?.counts ? (list.itemsIn(answer.reply, answer) as Fields[]) : [];
-    const next = style?.after({ number, request, answer, items, isLast: isLast && !this.isImplied });
+    const next = style?.after({ number, request, answer, items, goesOn, isLast: isLast && !this.isImplied });
     if (!style || !next) {
       if (!more || style?.counts || this.isImplied) return undefined;
       const problem = style ? 'reply.next finds no next page' : 'the job has no reply.next';
@@ -85,7 +90,26 @@ export class Paging<Request> {
     if (number >= this.maxPages + (style.counts ? 1 : 0)) {
       throw new BadValue(`There are more than ${this.maxPages.toLocaleString('en')} pages. Raise reply.next.maxPages.`);
     }
-    return { number: number + 1, id: style.counts ? String(number + 1) : id, turn: next.turn, seen: seen.add(id) };
+    return {
+      number: number + 1,
+      id: style.counts ? String(number + 1) : id,
+      turn: next.turn,
+      seen: seen.add(id),
+      promisedBy: style.counts && !hasMore ? undefined : Object.keys(answer.reply ?? {}),
+    };
+  }
+
+  /**
+   * A last page may leave its list out. A reply that has only other fields than the page before is something else,
+   * such as a notice or a login form, and must not pass for the end of the list.
+   * @throws RowError
+   */
+  private requirePage(answer: Answer, before: string[]): void {
+    const { reply = {} } = answer;
+    const fields = Object.keys(reply);
+    if (fields.length === 0 || fields.some((field) => before.includes(field))) return;
+    if (!this.list.isMissingFrom(reply, answer)) return;
+    throw new BadValue(`The list is cut short, as this reply is not a page of it: ${exactJson(reply)}`);
   }
 }
 

@@ -10,7 +10,7 @@ const names = (text: string): Set<string> => new Set(text.split(' ').map(fold));
 const SECTIONS = names('meta metadata response_metadata links paging pagination page page_info cursor cursors');
 const FLAGS = names('has_more has_next has_next_page');
 const POINTERS = names(
-  'next next_cursor next_token next_page next_page_token continuation_token next_link @odata.nextLink next_url next_page_url next_page_uri next_records_url',
+  'next next_cursor next_token next_page next_page_token next_offset next_marker continuation_token next_continuation_token next_link @odata.nextLink next_url next_page_url next_page_uri next_records_url',
 );
 const PAGE_NUMBERS = names('page current_page page_number');
 const PAGE_COUNTS = names('total_pages last_page page_count');
@@ -22,6 +22,10 @@ const RELATIONS = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]+))/i;
 export interface PagingSigns {
   /** Whether it says outright that it is the last. */
   isLast: boolean;
+  /** Whether it says outright that it is not. */
+  hasMore?: boolean;
+  /** Whether it has a number, and that is below the number of pages. */
+  isBelowCount?: boolean;
   /** If it shows that more follow: how it does, and the `reply.next` that would fetch them. */
   more?: { sign: string; setting: string };
 }
@@ -38,7 +42,14 @@ export function pagingSigns(answer: Answer, list: ReplyPath): PagingSigns {
   const pointer = find(POINTERS, (value) => isJsonObject(value) || (value !== true && isCursor(value)));
   if (flag?.value === false) return { isLast: true };
 
-  const more = (sign: string, setting: string): PagingSigns => ({ isLast: false, more: { sign, setting } });
+  // A count of pages never proves the last, since they may be numbered from 0 or from 1.
+  const isBelowCount = page && pages && Math.max(Number(page.value), 1) < Number(pages.value);
+  const more = (sign: string, setting: string): PagingSigns => ({
+    isLast: false,
+    hasMore: flag !== undefined,
+    isBelowCount,
+    more: { sign, setting },
+  });
   if (nextLink(answer)) return more('its Link header', '{link: true}');
   if (pointer) {
     const inner = isJsonObject(pointer.value)
@@ -49,9 +60,7 @@ export function pagingSigns(answer: Answer, list: ReplyPath): PagingSigns {
     if (!isJsonObject(value)) return more(path, isUrl ? `{url: "${path}"}` : `{from: "${path}", to: PARAMETER}`);
   }
   if (flag) return more(flag.path, '{from: PATH, to: PARAMETER} or {page: PARAMETER}');
-  // A count of pages never proves the last, since they may be numbered from 0 or from 1.
-  if (page && pages && Math.max(Number(page.value), 1) < Number(pages.value))
-    return more(pages.path, '{page: PARAMETER}');
+  if (isBelowCount) return more(pages.path, '{page: PARAMETER}');
   return { isLast: false };
 }
 
