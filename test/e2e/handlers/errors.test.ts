@@ -102,3 +102,23 @@ test('a reply that would hide unfinished work is no success', async () => {
   const errors = (await server.rejects(await job.run())).map(({ _error }) => _error);
   expect(errors).toEqual(['a Promise', 'a Response', 'itself'].map((it) => expect.stringContaining(`holds ${it}`)));
 });
+
+test.each([
+  ['is not repeated because another step is', `throw error`, ['charge'], 0],
+  ['is repeated when the handler asks', `ctx.retry()`, ['charge', 'charge'], 1],
+])('a step whose answer was lost %s', async (_, onError, calls, succeeded) => {
+  const job = server.job(
+    1,
+    `export default async (row, ctx) => {
+      const fail = (error) => { if (ctx.attempt === 1) throw error; };
+      await Promise.all([
+        ctx.step('look up', () => fail(${error({ status: 503 })})),
+        ctx.step('charge', () => (note('charge'), fail(${error({ code: 'ECONNRESET' })}))),
+      ]).catch((error) => { ${onError} });
+    }`,
+    { maxFailures: 1 },
+  );
+
+  expect(await job.run()).toMatchObject({ state: 'COMPLETED', rows: { succeeded, rejected: 1 - succeeded } });
+  expect(job.notes()).toEqual(calls);
+});

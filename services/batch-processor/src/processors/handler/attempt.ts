@@ -6,8 +6,16 @@ import type { JobValues } from './job-values';
 /** What lasts from one attempt at a row to the next. */
 export interface Progress {
   attempts: number;
-  /** The steps that have finished or are under way, by their name and how often it had been used before. */
-  steps?: Map<string, { result: Promise<unknown>; isDone: boolean }>;
+  /** The steps that are not to run again, by their name and how often it had been used before. */
+  steps?: Map<string, Step>;
+  /** Whether a step that has thrown this may run again, though the handler has not asked for a retry. */
+  mayRepeat(error: unknown): boolean;
+}
+
+interface Step {
+  result: Promise<unknown>;
+  /** A step in doubt throws its error again in later attempts. */
+  state: 'running' | 'done' | 'inDoubt';
 }
 
 /** What `ctx.retry` throws. */
@@ -84,6 +92,11 @@ export class Attempt {
     throw verdict;
   }
 
+  retry(afterMs: number | undefined): never {
+    if (!this.verdict) this.forgetSteps('inDoubt');
+    this.end(new RetryRequest(afterMs));
+  }
+
   cameOutOfStep(error: unknown): boolean {
     return this.stepErrors?.has(error) ?? false;
   }
@@ -103,17 +116,22 @@ export class Attempt {
     const uses = (begun.get(name) ?? 0) + 1;
     begun.set(name, uses);
     const key = `${uses} ${name}`;
-    const step = steps.get(key) ?? { result: (async () => work())(), isDone: false };
+    const step: Step = steps.get(key) ?? { result: (async () => work())(), state: 'running' };
     steps.set(key, step);
     try {
       const result = (await step.result) as T;
-      step.isDone = true;
+      step.state = 'done';
       return result;
     } catch (error) {
-      if (steps.get(key) === step) steps.delete(key);
+      if (!this.progress.mayRepeat(error)) step.state = 'inDoubt';
+      else if (steps.get(key) === step) steps.delete(key);
       (this.stepErrors ??= new Set()).add(error);
       throw error;
     }
+  }
+
+  private forgetSteps(state: Step['state']): void {
+    for (const [key, step] of this.progress.steps ?? []) if (step.state === state) this.progress.steps!.delete(key);
   }
 
   private startClock(): void {
@@ -129,7 +147,7 @@ export class Attempt {
   private timeOut(): void {
     const message = 'The handler did not finish in time. If it needs longer, raise timeout.';
     this.verdict ??= new CallError('timeout', 'DEADLINE_EXCEEDED', message);
-    for (const [key, { isDone }] of this.progress.steps ?? []) if (!isDone) this.progress.steps!.delete(key);
+    this.forgetSteps('running');
     this.fail!(this.verdict);
     (this.abort ??= new AbortController()).abort(new DOMException(message, 'TimeoutError'));
   }
@@ -174,7 +192,7 @@ class AttemptContext implements Context {
   }
 
   get retry(): Context['retry'] {
-    return ({ after } = {}) => this.#attempt.end(new RetryRequest(after === undefined ? undefined : waitMs(after)));
+    return ({ after } = {}) => this.#attempt.retry(after === undefined ? undefined : waitMs(after));
   }
 
   get permit(): Context['permit'] {

@@ -12,7 +12,7 @@ import { Attempt, type Progress } from './attempt';
 import { JobValues } from './job-values';
 import { answerOf, isGenerator } from './replies';
 import { RowObjects } from './row-objects';
-import { CALL_CODES, errorOfAttempt } from './thrown-errors';
+import { CALL_CODES, errorOfAttempt, leavesDoubt } from './thrown-errors';
 
 /** The user's function, and what must be done before it is called. */
 export interface Callee {
@@ -38,6 +38,7 @@ export class HandlerProtocol implements Protocol<Request> {
   private readonly timeoutMs: number;
   /** By the rows of a call, for those that have failed an attempt. */
   private readonly progress = new WeakMap<readonly Row[], Progress>();
+  private readonly mayRepeat = (error: unknown): boolean => this.idempotent || !leavesDoubt(error, this.scope.job);
   private isSetUp = false;
 
   /** With no `callee`, it can only check a job. */
@@ -86,7 +87,7 @@ export class HandlerProtocol implements Protocol<Request> {
     const objects = request.objects ?? this.build(request.cells).objects!;
     request.objects = undefined;
 
-    const progress = this.progress.get(rows) ?? { attempts: 0 };
+    const progress = this.progress.get(rows) ?? { attempts: 0, mayRepeat: this.mayRepeat };
     const attempt = new Attempt(this.values, sending!, key, progress, this.timeoutMs);
     const failure = (thrown: unknown): CallError => {
       this.progress.set(rows, progress);

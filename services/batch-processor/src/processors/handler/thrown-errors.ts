@@ -47,22 +47,27 @@ export function errorOfAttempt(thrown: unknown, attempt: Attempt, job: Job, idem
   if (thrown instanceof InvalidError) return new CallError('misconfigured', 'HANDLER_ERROR', thrown.message);
 
   const [chain, message] = [withCauses(thrown), describeThrown(thrown)];
-  const carriers = chain.map((each) => Object(each) as Carrier);
-  const meaning = carriers.map((each) => httpStatus(each) ?? grpcStatus(each) ?? connectionFailure(each)).find(Boolean);
+  const meaning = meaningOf(thrown);
   if (!meaning) return new CallError('refused', 'HANDLER_ERROR', message, 'never');
 
   const { kind, code, retryAfterMs } = meaning;
   if (idempotent) return new CallError(kind, code, message, retryAfterMs);
-  const isListed = job.retry?.on.includes(code);
-  const isUncertain = UNCERTAIN.includes(kind) && !isListed;
+  const isUncertain = leavesDoubt(thrown, job);
   if (chain.some((each) => attempt.cameOutOfStep(each))) {
     return new CallError(kind, code, isUncertain ? `${message}. ${WAYS_TO_REPEAT}` : message, retryAfterMs);
   }
   if (kind === 'unauthenticated') {
     return new CallError('misconfigured', code, `The service refused the credentials: ${message}`);
   }
-  if (!RETRIED.includes(kind) && !isListed) return new CallError(kind, code, message, 'never');
+  if (!RETRIED.includes(kind) && !job.retry?.on.includes(code)) return new CallError(kind, code, message, 'never');
   return new CallError('unanswered', code, `${message}. ${isUncertain ? WAYS_TO_REPEAT : WAYS_TO_RETRY}`, 'never');
+}
+
+/** Whether the call that threw this may have taken effect, and `retry.on` does not ask to repeat it all the same. */
+export function leavesDoubt(thrown: unknown, { retry, atMostOnce }: Job): boolean {
+  const meaning = meaningOf(thrown);
+  if (!meaning || !UNCERTAIN.includes(meaning.kind)) return false;
+  return atMostOnce || !retry?.on.includes(meaning.code);
 }
 
 /** It waits as for throttling, which spends no attempts and so suits polling, unless the job limits them. */
@@ -73,6 +78,11 @@ function retryAsked(request: RetryRequest, { number }: Attempt, { retry }: Job):
 }
 
 type Meaning = Pick<CallError, 'kind' | 'code' | 'retryAfterMs'>;
+
+function meaningOf(thrown: unknown): Meaning | undefined {
+  const carriers = withCauses(thrown).map((each) => Object(each) as Carrier);
+  return carriers.map((each) => httpStatus(each) ?? grpcStatus(each) ?? connectionFailure(each)).find(Boolean);
+}
 
 function httpStatus({ status, statusCode, headers, response, $metadata }: Carrier): Meaning | undefined {
   const found = [status, statusCode, response?.status, response?.statusCode, $metadata?.httpStatusCode].find(

@@ -31,7 +31,7 @@ export class Leaks {
     if (call.hasSucceeded) {
       return (
         `${problem}. The call for line ${call.line} made it and had already returned, so it counts as succeeded ` +
-        'and is not called again. Await the promise, and redo that work yourself.'
+        'and is not called again. The same may hold for rows near it. Await the promise, and redo that work yourself.'
       );
     }
     call.leak ??= new Error(problem);
