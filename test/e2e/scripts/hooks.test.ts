@@ -195,7 +195,9 @@ describe('cancelling a batch', () => {
   test('takes back its committed rows, and leaves the failure budget alone', async () => {
     const run = await rowcall.run(cancelling([190], { output: { file: 'part-{batch}.csv' } }, { continue: {} }));
     expect(run).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 200, rejected: 100 } });
-    expect(run.report.reasons).toEqual([{ code: 'BATCH_CANCELLED', error: 'bad 190', firstLine: 102, rows: 100 }]);
+    expect(run.report.reasons).toEqual([
+      { code: 'BATCH_CANCELLED', error: 'bad 190', firstLine: 102, firstFile: '', rows: 100 },
+    ]);
     expect((await rowsOf(run)).slice(99, 101)).toEqual([{ n: 100 }, { n: 201 }]);
     expect([1, 2, 3].map((batch) => work.has(`part-${batch}.csv`))).toEqual([true, false, true]);
   });
