@@ -209,7 +209,7 @@ test('a launch is cancelled by its correlation id, and goes on by its run id', a
     return (await client.scheduler.listRuns({ correlationId: 'cron-7' })).runs[0];
   });
   const mistaken = await work.rowcall('cancel', '--correlation-id', id, '--server', client.address);
-  expect(mistaken.stderr).toContain(`Did you mean "rowcall cancel ${id}"?`);
+  expect(mistaken.stderr).toContain(`Did you mean "rowcall cancel ${id} --server ${client.address}"?`);
   await client.cancel({ correlationId: 'cron-7' });
   held.release();
   expect((await first.ended).code).toBe(3);

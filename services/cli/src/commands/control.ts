@@ -10,6 +10,7 @@ import { printJson } from '../display/json';
 import { outcome } from '../display/summary';
 import { say } from '../display/terminal';
 import { durationMs, wholeNumber } from '../flags';
+import { connectionFlags } from '../jobs/attend';
 
 const PATIENCE_MS = 60_000;
 
@@ -80,7 +81,7 @@ function selecting<Flags>(
       await using client = await openClient(command, 'look');
       const runs = await act(client, { id, name: flags.name, correlationId: flags.correlationId }, flags);
       reportAffected(runs, flags.json, id !== undefined);
-      if (runs.length === 0) await suggestRun(client, flags.correlationId, name);
+      if (runs.length === 0) await suggestRun(client, flags.correlationId, name, connectionFlags(command));
     });
 }
 

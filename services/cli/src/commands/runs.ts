@@ -5,6 +5,7 @@ import { clientCommand, openClient } from '../connecting/open-client';
 import { suggestRun } from '../display/correlation';
 import { aligned, moment, number } from '../display/format';
 import { printJson } from '../display/json';
+import { connectionFlags } from '../jobs/attend';
 import { paged, printPage, type PageFlags } from '../paging';
 
 interface RunsFlags extends PageFlags {
@@ -28,7 +29,7 @@ export function runsCommand(): Command {
 async function listRuns({ limit, page, json, ...filter }: RunsFlags, command: Command): Promise<void> {
   await using client = await openClient(command, 'look');
   const listed = await client.scheduler.listRuns({ ...filter, pageSize: limit, pageToken: page });
-  if (listed.runs.length === 0) await suggestRun(client, filter.correlationId, 'show');
+  if (listed.runs.length === 0) await suggestRun(client, filter.correlationId, 'show', connectionFlags(command));
   if (json) return printJson('ListRunsResponse', ListRunsResponse, listed);
   const lines = listed.runs.map(({ id, name, state, rows, createdAt, runIdentifier }) => {
     const counts = [rows!.total, rows!.succeeded, rows!.rejected].map(number);

@@ -61,6 +61,24 @@ test('the advice offers no redrive of a node that has an obstacle to it', () => 
   );
 });
 
+test('the advice covers each node that has rejects, also one whose rows were freed', () => {
+  const nodes = [
+    { name: 'find', rows: { rejected: 1 }, deactivated: true, redriveObstacle: 'Its rows were freed.' },
+    { name: 'list', rows: { rejected: 2 } },
+    { name: 'load', rows: {} },
+  ];
+
+  expect(advice(run({ result: 'COMPLETED', nodes }), '', 'run it again')).toEqual([
+    'The rejected rows of find cannot be redriven. Its rows were freed.',
+    expect.stringContaining('rowcall redrive abc --node list'),
+  ]);
+});
+
+test('a run whose rows all gave nothing is not advised to go on', () => {
+  const rows = { total: 3, succeeded: 3, rejected: 0 };
+  expect(advice(run({ result: 'FAILED', rows, report: { outputRows: 0 } }), '', 'run it again')).toEqual([]);
+});
+
 test('when an outage has rejected every row, only a redrive is advised', () => {
   const walled = run({ result: 'FAILED', outage: true, rows: { total: 12, succeeded: 0, rejected: 12 } });
   expect(advice(walled, '', 'run it again')).toEqual([expect.stringContaining('rowcall redrive abc')]);

@@ -145,6 +145,8 @@ export function advice(run: Run, flags: string, again: string): string[] {
       if (report.load?.repeatOf) return rejects;
       return [`Nothing was called.${run.outputDataset ? ` "${command('output')}" prints its output.` : ''}`];
     case 'FAILED': {
+      // Every row was called and gave nothing, as with a wrong reply.each, so going on would change nothing.
+      if (report.outputRows === 0 && run.rows.succeeded === run.rows.total) return [];
       if (outage && rejects.length > 0 && run.rows.rejected === run.rows.total) return rejects;
       const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';
       const next = outage
@@ -164,11 +166,14 @@ export function advice(run: Run, flags: string, again: string): string[] {
 }
 
 function adviceOnRejects({ rows, nodes }: Run, command: (name: string) => string): string[] {
-  const node = nodes.find(({ rows, deactivated }) => rows!.rejected > 0 && !deactivated)?.name;
-  if (nodes.length > 0 ? !node : rows.rejected === 0) return [];
-  const where = node ? ` --node ${/\s/.test(node) ? `'${node}'` : node}` : '';
-  const see = `See the rejected rows with "${command('rejects')}${where}"`;
-  const obstacle = nodes.find(({ name }) => name === node)?.redriveObstacle;
-  if (obstacle) return [`${see}. They cannot be redriven. ${obstacle}`];
-  return [`${see}, and call them again with "${command('redrive')}${where}".`];
+  const see = (where: string) => `See the rejected rows with "${command('rejects')}${where}"`;
+  const redrive = (where: string) => `${see(where)}, and call them again with "${command('redrive')}${where}".`;
+  if (nodes.length === 0) return rows.rejected > 0 ? [redrive('')] : [];
+  return nodes
+    .filter(({ rows }) => rows!.rejected > 0)
+    .map(({ name, deactivated, redriveObstacle }) => {
+      if (deactivated) return `The rejected rows of ${name} cannot be redriven. ${redriveObstacle}`;
+      const where = ` --node ${/\s/.test(name) ? `'${name}'` : name}`;
+      return redriveObstacle ? `${see(where)}. They cannot be redriven. ${redriveObstacle}` : redrive(where);
+    });
 }
