@@ -197,6 +197,18 @@ test('a limit tries the next rows through every node, delivers nothing, and drai
   expect([read('out.csv'), called(lookUp), called(update)]).toEqual([WHOLE, IDS, [...IDS, 21]]);
 });
 
+test('each further limit takes new rows through a script, also a smaller one', async () => {
+  refused.clear();
+  const nodes = [find(), script('pass', 'export const consume = (row, ctx) => ctx.route(row);'), put({}, ['pass'])];
+  let rows = 0;
+  for (const limit of [2, 1, 2]) {
+    expect(await run(nodes, { limit })).toMatchObject({ result: 'STOPPED' });
+    expect(called(update)).toEqual(IDS.slice(0, (rows += limit)));
+  }
+  expect(await run(nodes, { limit: 1 })).toMatchObject({ result: 'COMPLETED' });
+  expect([read('out.csv'), called(update)]).toEqual([WHOLE, IDS]);
+});
+
 test.each(['here', 'on a server'])('the command tries, restarts without its input, and redrives, %s', async (place) => {
   await using work = new Workspace();
   const where = place === 'here' ? [] : ['--server', client.address];

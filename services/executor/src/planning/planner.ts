@@ -161,7 +161,9 @@ export class Planner {
       await passThrough(this.datasets, this.reader, ingredients, signal);
       this.metrics.rows.inc({ outcome: 'succeeded' }, await this.datasets.count(ingredients.outputDataset));
     }
-    const plan = await this.assembler.assemble({ ...ingredients, load, dryRun, limit, partial });
+    // A limit is of new rows. A node that starts over must also give later nodes the rows that they have had.
+    const again = limit > 0 && earlier && moves && !continued ? await this.realigner.reachOf(earlier, moves) : 0;
+    const plan = await this.assembler.assemble({ ...ingredients, load, dryRun, limit: limit + again, partial });
     return this.carryOver.into(plan, earlier, { moves });
   }
 

@@ -64,6 +64,16 @@ export class Realigner {
     return { moves, input, earlier: { ...rebased, outputDataset: output.id, rejectsDataset: rejects.id } };
   }
 
+  /** How far into its new input a node must go to have done again all the rows that the earlier try did. */
+  async reachOf({ outputDataset, rejectsDataset, total }: ExecutionRecord, moves: RowMoves): Promise<number> {
+    const done = await this.reader.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
+    let reach = 0;
+    for (let row = 1; row <= total; row++) {
+      if (done.has(row)) reach = Math.max(reach, moves.placeOf(row) ?? 0);
+    }
+    return reach;
+  }
+
   /** A call cannot be taken back, and making it again with other values might do the same thing twice. */
   private async refuseChangedRows(earlier: ExecutionRecord, moves: RowMoves, { name }: DatasetRecord): Promise<void> {
     const succeeded = await this.reader.rowSet([earlier.outputDataset], { first: 1, last: earlier.total });
