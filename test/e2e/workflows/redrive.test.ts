@@ -209,6 +209,19 @@ test('each further limit takes new rows through a script, also a smaller one', a
   expect([read('out.csv'), called(update)]).toEqual([WHOLE, IDS]);
 });
 
+test('an edited script that a limit holds short of the called rows is advised a higher limit', async () => {
+  const nodes = (source) => [
+    { name: 'pass', job: { input: { text: csv('id', IDS) }, script: { source } } },
+    put({}, ['pass']),
+  ];
+  const edited = nodes('export const consume = (row, ctx) => ctx.route({ ...row });');
+  await run(nodes('export const consume = (row, ctx) => ctx.route(row);'), { limit: 3 });
+
+  expect((await run(edited, { limit: 1 })).message).toContain('with a higher --limit');
+  expect(await run(edited)).toMatchObject({ result: 'COMPLETED' });
+  expect(called(update)).toEqual(IDS);
+});
+
 test.each(['here', 'on a server'])('the command tries, restarts without its input, and redrives, %s', async (place) => {
   await using work = new Workspace();
   const where = place === 'here' ? [] : ['--server', client.address];

@@ -145,8 +145,7 @@ export class Planner {
     const before = earlier && (await this.executions.planOf(earlier));
     const job = before && request.realign ? asRedriven(submitted, before.job) : submitted;
     const round = earlier ? await this.loads.committedRounds(earlier, job, signal) : 0;
-    const realigned =
-      earlier && request.realign ? await this.realigner.realign(earlier, source, acceptChanges) : undefined;
+    const realigned = earlier && request.realign ? await this.realigner.realign(earlier, source, request) : undefined;
     const moves = realigned?.moves;
     const terms = { acceptChanges, loaded: round > 0, realigned: realigned !== undefined };
     const continued = earlier && (await this.restarts.goOn(realigned?.earlier ?? earlier, job, source, terms, signal));

@@ -1,4 +1,5 @@
 import { Injectable } from '@nestjs/common';
+import type { PrepareRequest } from '#contracts/executor';
 import { PreconditionError } from '#platform/errors';
 import { decodeRow, encodeRow, movedTo, rowNumber, type EncodedRow, type Row } from '#rows/block';
 import { isSameInput } from '#rows/input-digest';
@@ -35,7 +36,7 @@ export class Realigner {
   async realign(
     earlier: ExecutionRecord,
     source: DatasetRecord,
-    acceptChanges: boolean,
+    terms: Pick<PrepareRequest, 'acceptChanges' | 'partial'>,
   ): Promise<Realigned | undefined> {
     const { job, partial } = await this.executions.planOf(earlier);
     const was = await this.datasets.get(earlier.sourceDataset);
@@ -44,7 +45,8 @@ export class Realigner {
 
     const later = await this.versionOf(source);
     const moves = await findMoves(await this.versionOf(was), later);
-    if (hasSideEffects(job) && !acceptChanges) await this.refuseChangedRows(earlier, moves, source);
+    if (hasSideEffects(job) && !terms.acceptChanges)
+      await this.refuseChangedRows(earlier, moves, source, terms.partial);
     const isCorrected = earlier.inputDataset !== was.id;
     const input = isCorrected
       ? await this.datasets.create(source, this.corrected(earlier, was, source, moves))
@@ -75,15 +77,23 @@ export class Realigner {
   }
 
   /** A call cannot be taken back, and making it again with other values might do the same thing twice. */
-  private async refuseChangedRows(earlier: ExecutionRecord, moves: RowMoves, { name }: DatasetRecord): Promise<void> {
+  private async refuseChangedRows(
+    earlier: ExecutionRecord,
+    moves: RowMoves,
+    { name }: DatasetRecord,
+    partial: boolean,
+  ): Promise<void> {
     const succeeded = await this.reader.rowSet([earlier.outputDataset], { first: 1, last: earlier.total });
     const [first, ...others] = [...moves.gone()].filter((row) => succeeded.has(row));
     if (first === undefined) return;
     const { line } = (await this.cursor(earlier.sourceDataset).seek(first))!;
+    // An edited script starts over, so under a limit the row may only be yet to come.
+    const wayOut = partial
+      ? 'It may not have got that far again. Run the workflow with a higher --limit, or with none.'
+      : 'To call the changed rows as new ones, run the workflow again with --continue.';
     throw new PreconditionError(
       `${name} no longer gives the row of line ${line}${others.length > 0 ? ` and ${others.length} more` : ''} as ` +
-        'this node has called it, so nothing more was called. To call the changed rows as new ones, run the workflow ' +
-        'again with --continue.',
+        `this node has called it, so nothing more was called. ${wayOut}`,
     );
   }
 
