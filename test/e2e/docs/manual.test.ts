@@ -107,7 +107,8 @@ test.each([
 });
 
 test('docs/tables.md', async () => {
-  const [load, naming] = examples('docs/tables.md', 'yaml');
+  const [load, ...others] = examples('docs/tables.md', 'yaml');
+  const naming = others.find((example) => example.includes('eddType'));
   work.write('load.yaml', load + naming);
   work.write('readings.csv', 'logger,time,mm\na,08:00,1.5\na,09:00,2\n');
 
