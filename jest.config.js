@@ -29,5 +29,7 @@ module.exports = {
   globalTeardown: '<rootDir>/test/support/global-teardown.ts',
   // Most tests wait for other processes, so one worker for each core would leave the cores idle.
   maxWorkers: Math.min(require('node:os').availableParallelism() + 1, 6),
+  // A worker keeps what each test file has loaded, and slows down as its heap fills.
+  workerIdleMemoryLimit: '1GB',
   testTimeout: 120_000,
 };

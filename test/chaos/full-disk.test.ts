@@ -42,7 +42,8 @@ const FULL_STORE = { fault: 'full store', complaint: /The store cannot be writte
 const FULL_OUTPUT = { fault: 'full output disk', complaint: /"state":"FAILED"/ };
 
 test.concurrent('a full SQLite store loses nothing', async () => {
-  using disk = smallDisk(8);
+  // SQLite's log grows to 16 MB before it is reused, and that must fit once the disk has been freed.
+  using disk = smallDisk(48);
   const first = await runOutOfSpace({ ...FULL_STORE, disk, store: ['--data', join(disk.folder, 'store')] });
   expect(first.message).toMatch(/^$|The store cannot be written/);
 });

@@ -10,7 +10,7 @@ test.concurrent.each([
   { what: 'an unclosed quote', input: 'id,name\n1,Ann\n2,"Bo\n3,Cy\n', says: /in\.csv.*\b3\b.*quote/ },
   { what: 'an unknown job key', change: () => ({ concurency: 4 }), says: /job\.json.*\b12\b.*concurency.*concurrency/ },
   { what: 'an unknown method', change: method('Rate'), says: /Rate[^]*Score/ },
-  { what: 'a streaming method', change: method('Watch'), says: /Watch.*stream/ },
+  { what: 'a method that takes a stream', change: method('Collect'), says: /Collect.*stream/ },
   {
     what: 'an unknown output field',
     change: () => ({ output: { file: 'out.csv', fields: ['id', 'rating'] } }),
