@@ -4,7 +4,7 @@ const { setTimeout } = require('node:timers/promises');
 const { timed } = require('../figures');
 const { writeCustomers } = require('../files');
 
-const TEN_ROWS = '0,Appended,1.25,region-0\n'.repeat(10);
+const TEN_ROWS = '0,Appended,buyer@example.com,1.25,region-0\n'.repeat(10);
 const MOMENT = { nanos: 10e6 };
 
 module.exports = async (bench) => {

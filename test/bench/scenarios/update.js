@@ -5,11 +5,11 @@ const { timed } = require('../figures');
 const { postgresPrograms, query } = require('../support');
 
 const CHECKSUM =
-  "SELECT count(*) || ' ' || sum(hashtext(concat_ws(',', id, name, amount, region))) AS sum FROM customers";
+  "SELECT count(*) || ' ' || sum(hashtext(concat_ws(',', id, name, email, amount, region))) AS sum FROM customers";
 const BY_HAND = [
   'CREATE TEMPORARY TABLE staged (LIKE customers)',
   "\\copy staged FROM 'in.csv' CSV HEADER",
-  'UPDATE customers c SET name = s.name, amount = s.amount, region = s.region FROM staged s WHERE c.id = s.id',
+  'UPDATE customers c SET name = s.name, email = s.email, amount = s.amount, region = s.region FROM staged s WHERE c.id = s.id',
 ];
 
 module.exports = async (bench) => {
@@ -18,10 +18,13 @@ module.exports = async (bench) => {
 
   async function inFullTable(update) {
     const database = await bench.newDatabase();
-    await query(database, 'CREATE TABLE customers (id bigint PRIMARY KEY, name text, amount numeric, region text)');
     await query(
       database,
-      `INSERT INTO customers SELECT id, 'Customer ' || id, 0, 'none' FROM generate_series(1, ${rows}) id`,
+      'CREATE TABLE customers (id bigint PRIMARY KEY, name text, email text, amount numeric, region text)',
+    );
+    await query(
+      database,
+      `INSERT INTO customers SELECT id, 'Customer ' || id, '', 0, 'none' FROM generate_series(1, ${rows}) id`,
     );
     await query(database, 'VACUUM ANALYZE customers');
     await query(database, 'CHECKPOINT');
