@@ -1,5 +1,5 @@
 import { messageOf } from '#platform/errors';
-import type { Secrets } from '../secrets/secrets';
+import type { Secrets } from '#job/secrets/secrets';
 import { CallError } from '../targets/target';
 import type { Login } from './login';
 

@@ -1,7 +1,7 @@
 import type { Job, Oauth2 } from '#contracts/job';
 import { InvalidError, messageOf } from '#platform/errors';
 import { httpProxies } from '../network/http-proxies';
-import { redact, type Secrets } from '../secrets/secrets';
+import { redact, type Secrets } from '#job/secrets/secrets';
 import { setting, type SettingScope } from '../secrets/setting';
 import { readPems } from '../secrets/tls';
 import { CallError } from '../targets/target';

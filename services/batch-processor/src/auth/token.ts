@@ -1,4 +1,4 @@
-import type { Proxy } from '../network/proxy';
+import type { Proxy } from '#connectors/proxies/proxy';
 import type { Pems } from '../secrets/tls';
 
 /** All that it takes to get a token, as plain data that can be handed to another thread. */

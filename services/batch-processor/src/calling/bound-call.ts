@@ -2,7 +2,7 @@ import type { Row } from '#rows/block';
 import { FreshRequest } from '../auth/fresh-request';
 import type { Login } from '../auth/login';
 import type { Scope } from '../mapping/scope';
-import { redact } from '../secrets/secrets';
+import { redact } from '#job/secrets/secrets';
 import type { Answer } from '../targets/answer';
 import type { Protocol, Rows } from '../targets/protocol';
 import {

@@ -10,7 +10,7 @@ import { Survey } from '#rows/values/survey';
 import { type Login, loginOf } from '../auth/login';
 import { Scope } from '../mapping/scope';
 import { checkVariables } from '../mapping/variables';
-import { redactFromNowOn, Secrets } from '../secrets/secrets';
+import { redactFromNowOn, Secrets } from '#job/secrets/secrets';
 import type { Protocol } from '../targets/protocol';
 import { CallError, type Target, type TargetSpec } from '../targets/target';
 import { BoundTarget } from './bound-target';

@@ -1,5 +1,5 @@
 import { InvalidError } from '#platform/errors';
-import { redact } from '../secrets/secrets';
+import { redact } from '#job/secrets/secrets';
 import { RowError } from '../targets/target';
 import type { Source } from './source';
 

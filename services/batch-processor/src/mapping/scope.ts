@@ -3,7 +3,7 @@ import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#job/jobs/credentials';
 import { resolveTemplate, variableValues } from '#job/templates/template';
-import { Secrets } from '../secrets/secrets';
+import { Secrets } from '#job/secrets/secrets';
 import type { TargetSpec } from '../targets/target';
 import { inputForConstant, type Readers, readersFor } from '#rows/values/readers';
 import type { TypedColumn } from '#rows/values/survey';

@@ -1,7 +1,7 @@
 import { InvalidError } from '#platform/errors';
 import { MASK, namesCredential } from '#job/jobs/credentials';
 import { type Cell, cellText } from '#rows/cell';
-import type { Secrets } from '../secrets/secrets';
+import type { Secrets } from '#job/secrets/secrets';
 import type { Column } from '#rows/columns';
 import { fillSlot, type JsonSpelling, jsonSpelling } from './json-spelling';
 import type { Piece } from './piece';

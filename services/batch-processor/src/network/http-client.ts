@@ -2,7 +2,7 @@ import type { SecureContext } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher } from 'undici';
 import { messageOf } from '#platform/errors';
 import type { ProxyChoice } from './http-proxies';
-import { describeProxy, type Proxy } from './proxy';
+import { describeProxy, type Proxy } from '#connectors/proxies/proxy';
 import { declinedBy, proxysOwnError } from './proxy-answers';
 import { CallError } from '../targets/target';
 import { dispatcherOptions, exchange } from './exchange';

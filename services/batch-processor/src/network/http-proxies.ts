@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { setting, type SettingScope } from '../secrets/setting';
-import { proxyFromEnvironment } from './proxy-environment';
-import { parseProxy, type Proxy } from './proxy';
+import { proxyFromEnvironment } from '#connectors/proxies/proxy-environment';
+import { parseProxy, type Proxy } from '#connectors/proxies/proxy';
 
 /** Gives the proxy through which an origin is called, if any. @throws InvalidError */
 export type ProxyChoice = (origin: string) => Proxy | undefined;

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { Response } from './response';
 import { CallError } from '../targets/target';
-import { describeProxy, type Proxy } from './proxy';
+import { describeProxy, type Proxy } from '#connectors/proxies/proxy';
 
 /** For a status with which a proxy declines to connect to `origin`. No request has gone there. */
 export function declinedBy(proxy: Proxy, status: number, origin: string): CallError {

@@ -1,7 +1,7 @@
 import { InvalidError } from '#platform/errors';
 import { listed } from '#rows/names';
 import { parseTemplate, variableValue } from '#job/templates/template';
-import type { Secrets } from './secrets';
+import type { Secrets } from '#job/secrets/secrets';
 
 /** What a setting that is the same for every row can name. */
 export interface SettingScope {

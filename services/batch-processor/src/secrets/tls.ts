@@ -1,7 +1,7 @@
 import { createSecureContext, type SecureContext } from 'node:tls';
 import type { Tls } from '#contracts/job';
 import { InvalidError, messageOf } from '#platform/errors';
-import { readSecret } from './secrets';
+import { readSecret } from '#job/secrets/secrets';
 
 export type Pems = Record<keyof Tls, string | undefined>;
 

@@ -1,4 +1,4 @@
-import { redact } from '../secrets/secrets';
+import { redact } from '#job/secrets/secrets';
 
 const MAX_ERROR_LENGTH = 1000;
 /** How many rows of a batch a sample of its request or reply shows. */

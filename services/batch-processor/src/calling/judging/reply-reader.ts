@@ -3,7 +3,7 @@ import { exactJson } from '#rows/exact-json';
 import { retryAfterMs } from '../../network/throttling';
 import { type OutputPlan, planOutput } from './output';
 import type { Scope } from '../../mapping/scope';
-import { redact } from '../../secrets/secrets';
+import { redact } from '#job/secrets/secrets';
 import type { Answer } from '../../targets/answer';
 import type { Protocol, ReplyFormat, Rows, Share } from '../../targets/protocol';
 import { CallError, isRejection, type OutputRows, type Rejection, type Reply } from '../../targets/target';

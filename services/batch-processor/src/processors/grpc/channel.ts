@@ -4,7 +4,7 @@ import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { expandTemplate, parseTemplate, variableValue } from '#job/templates/template';
 import { grpcRoute } from './proxy-route';
-import { readSecret } from '../../secrets/secrets';
+import { readSecret } from '#job/secrets/secrets';
 import { MAX_REPLY_BYTES } from '../../targets/protocol';
 import { metadataKey, metadataValue } from './metadata';
 

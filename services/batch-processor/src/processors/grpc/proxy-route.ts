@@ -1,7 +1,7 @@
 import type { ChannelOptions } from '@grpc/grpc-js';
 import { InvalidError } from '#platform/errors';
-import { proxyFromEnvironment } from '../../network/proxy-environment';
-import { describeProxy } from '../../network/proxy';
+import { proxyFromEnvironment } from '#connectors/proxies/proxy-environment';
+import { describeProxy } from '#connectors/proxies/proxy';
 
 /** How a gRPC server is reached. */
 export interface GrpcRoute {

@@ -4,7 +4,7 @@ import { InvalidError } from '#platform/errors';
 import { escapeTemplate } from '#job/templates/template';
 import type { Login } from '../../auth/login';
 import { grpcRoute } from './proxy-route';
-import { redact } from '../../secrets/secrets';
+import { redact } from '#job/secrets/secrets';
 import { secureContextFor } from '../../secrets/tls';
 import { CallError } from '../../targets/target';
 import { addressOf, connectionFailure, openClient, staticMetadata } from './channel';

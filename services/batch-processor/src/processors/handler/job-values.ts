@@ -2,7 +2,7 @@ import { format } from 'node:util';
 import type { JobContext } from '../../../../../handler';
 import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
-import { redact } from '../../secrets/secrets';
+import { redact } from '#job/secrets/secrets';
 import type { Sending } from '../../targets/target';
 import { variablesOf } from '../script/job-values';
 

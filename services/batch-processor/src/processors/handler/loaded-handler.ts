@@ -4,7 +4,7 @@ import { millis } from '#platform/durations';
 import type { Context, JobContext } from '../../../../../handler';
 import { CallProcessor } from '../../calling/call-processor';
 import type { Partition } from '../../calling/partition';
-import { redact } from '../../secrets/secrets';
+import { redact } from '#job/secrets/secrets';
 import { HandlerProtocol, type Callee } from './handler-protocol';
 import type { HandlerHost } from './host';
 import { describeThrown } from './source-line';

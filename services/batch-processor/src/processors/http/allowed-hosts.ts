@@ -1,5 +1,5 @@
 import { InvalidError } from '#platform/errors';
-import { isThisMachine } from '../../network/proxy-environment';
+import { isThisMachine } from '#connectors/proxies/proxy-environment';
 
 interface Rule {
   /** `http:` or `https:`, or undefined for both. */

@@ -8,7 +8,7 @@ import { BadValue, checkUpFront } from '../../mapping/bad-value';
 import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
 import type { Piece } from '../../mapping/piece';
-import type { Secrets } from '../../secrets/secrets';
+import type { Secrets } from '#job/secrets/secrets';
 import { quoted } from '#rows/values/value-error';
 import { AllowedHosts } from './allowed-hosts';
 

@@ -1,4 +1,4 @@
-import { secretValue } from '#job/templates/secret';
+import { secretValue } from '../templates/secret';
 import { Mask } from './mask';
 
 const everySecret = new Mask();

@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import { InvalidError } from '#platform/errors';
-import { redactFromNowOn } from '../secrets/secrets';
+import { redactFromNowOn } from '#job/secrets/secrets';
 
 /** A forward proxy, as plain data that can be handed to another thread. */
 export interface Proxy {

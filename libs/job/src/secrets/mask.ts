@@ -1,4 +1,4 @@
-import { MASK } from '#job/jobs/credentials';
+import { MASK } from '../jobs/credentials';
 import type { Cell } from '#rows/cell';
 
 /** Anything shorter turns up in ordinary data by chance, and masking it there would damage results. */
