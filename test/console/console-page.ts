@@ -10,10 +10,10 @@ const csvFile = (name, text) => ({ name, mimeType: 'text/csv', buffer: Buffer.fr
 export let work, server, url, rowcall, page;
 let browser, complaints;
 
-export function withConsole() {
+export function withConsole(...flags) {
   beforeAll(async () => {
     work = new Workspace();
-    [{ server, url, rowcall }, browser] = await Promise.all([serveConsole(work), launchChromium()]);
+    [{ server, url, rowcall }, browser] = await Promise.all([serveConsole(work, ...flags), launchChromium()]);
   });
   afterAll(async () => {
     await browser?.close();

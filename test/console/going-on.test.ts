@@ -125,6 +125,19 @@ describeWithChromium('going on with an unfinished run', () => {
     expect(ids(target)).toEqual([1]);
   });
 
+  test('a run whose service could not be asked for its schema can be restarted', async () => {
+    const gone = await startTarget();
+    gone.stop();
+    const { id } = await rowcall.run({ input: { text: customers(2) }, grpc: gone.grpc });
+    await page.goto(`/runs/${id}`);
+    await expectText('No row was at fault');
+    using target = await startTarget({ port: gone.port });
+    await button('Restart').click();
+
+    await expectState('Completed');
+    expect(ids(target)).toEqual([1, 2]);
+  });
+
   test('a second run starts once it is confirmed', async () => {
     using target = await startTarget();
     await rowcall.run({ input: { text: customers(2) }, grpc: target.grpc }, { limit: 1 });

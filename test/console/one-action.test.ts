@@ -1,4 +1,4 @@
-import { Status } from '#sdk';
+import { DefinitionServiceDefinition, Status } from '#sdk';
 import { collect } from '../support/collect';
 import { holdCalls } from '../support/hold';
 import { customers, startTarget } from '../support/target';
@@ -28,6 +28,15 @@ const refuse =
   ({ id }) => {
     if (id === wanted) throw { code: Status.NOT_FOUND, details: 'no such customer' };
   };
+
+/** A colleague takes these steps while the page's next such request is on its way. */
+function overtake(method, ...steps) {
+  async function delay(route) {
+    for (const step of steps) await step();
+    await route.continue();
+  }
+  return page.route(`**/${method}`, delay, { times: 1 });
+}
 
 describeWithChromium('one intention is one action', () => {
   withConsole();
@@ -62,10 +71,7 @@ describeWithChromium('one intention is one action', () => {
     await expectText('You fired yearly/0');
     expect(await firingsOf('yearly')).toHaveLength(2);
 
-    await page.route('**/fireTrigger', async (route) => {
-      await rowcall.definitions.fire('yearly');
-      await route.continue();
-    });
+    await overtake('fireTrigger', () => rowcall.definitions.fire('yearly'));
     await fire.click();
     await expectText('service has fired yearly/0 since you looked');
     expect(await firingsOf('yearly')).toHaveLength(3);
@@ -139,6 +145,67 @@ describeWithChromium('one intention is one action', () => {
 
     await page.getByRole('dialog').waitFor({ state: 'detached' });
     await expectState('Completed');
+  });
+
+  test('Resume, Pause and Cancel do not undo what a colleague has done since', async () => {
+    using target = await startTarget({
+      before() {
+        throw { code: Status.RESOURCE_EXHAUSTED, details: 'quota is used up' };
+      },
+    });
+    // A workflow has no new try when it is resumed, so only its revision tells.
+    const job = { input: { text: customers(1) }, grpc: target.grpc };
+    const handle = await rowcall.start({ name: 'contested', nodes: [{ name: 'score', job }] });
+    const runs = { id: handle.id };
+    const [pause, resume] = ['pauseRuns', 'resumeRuns'].map((method) => () => rowcall.scheduler[method]({ runs }));
+    const expectLeft = async (state, within) => {
+      await expectText('since you looked, so it was left as it is', within);
+      expect(await handle.describe()).toMatchObject({ state });
+    };
+    await page.goto(`/runs/${handle.id}`);
+
+    await overtake('pauseRuns', pause, resume);
+    await button('Pause').click();
+    await expectLeft('RUNNING');
+    await pause();
+    await page.reload();
+    await overtake('resumeRuns', resume, pause);
+    await button('Resume').click();
+    await expectLeft('PAUSED');
+
+    await button('Cancel…').click();
+    await overtake(
+      'cancelRuns',
+      () => rowcall.scheduler.cancelRuns({ runs }),
+      () => handle.result(),
+      () => rowcall.scheduler.restartRun(runs),
+    );
+    await page.route('**/getRun', (route) => route.abort());
+    await confirm('Cancel the run');
+    await expectLeft('RUNNING', page.getByRole('dialog'));
+
+    const seen = { ...runs, expectedRevision: (await handle.describe()).revision };
+    for (const _ of ['first', 'repeated']) await rowcall.scheduler.cancelRuns({ runs: seen });
+    expect(await handle.result()).toMatchObject({ state: 'STOPPED' });
+  });
+
+  test('a repeated Disable counts once, and Enable does not undo a later Disable', async () => {
+    await rowcall.definitions.apply({ name: 'switched', input: { text: customers(1) }, triggers: YEARLY });
+    const [enable, disable] = [true, false].map(
+      (enabled) => () =>
+        rowcall.service(DefinitionServiceDefinition).setTriggerEnabled({ trigger: 'switched', enabled }),
+    );
+    await page.goto('/triggers');
+
+    await page.route('**/setTriggerEnabled', (route) => route.fetch().then(() => route.continue()), { times: 1 });
+    await button('Disable', triggerRow('switched/0')).click();
+    await button('Enable', triggerRow('switched/0')).waitFor();
+    expect(await page.getByRole('alert').count()).toBe(0);
+    await overtake('setTriggerEnabled', enable, disable);
+    await button('Enable', triggerRow('switched/0')).click();
+
+    await expectText('Somebody has disabled switched/0 since you looked');
+    expect(await rowcall.definitions.triggers('switched')).toMatchObject([{ enabled: false, timesSwitched: 3 }]);
   });
 
   test('a redrive can raise the cost limit', async () => {

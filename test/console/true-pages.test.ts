@@ -24,7 +24,7 @@ const link = (name, within = page) => within.getByRole('link', { name, exact: tr
 const batchNumbers = () => page.locator('[data-label=Batch]').allTextContents();
 
 describeWithChromium('what the console shows is true', () => {
-  withConsole();
+  withConsole('--max-partitions', '1');
 
   test('a throttled run shows its cause, and no time left', async () => {
     using target = await startTarget({
@@ -41,6 +41,64 @@ describeWithChromium('what the console shows is true', () => {
     await expectText('Rows a second', card('Progress'));
     expect(await card('Progress').textContent()).not.toContain('Time left');
     await rowcall.scheduler.cancelRuns({ runs: { id: handle.id } });
+  });
+
+  test('a run and a node that wait for a worker say so, until they have one', async () => {
+    using target = await startTarget();
+    using held = holdCalls(target, () => true);
+    const job = { input: { text: customers(1) }, grpc: target.grpc };
+    await rowcall.start(job);
+    await held.reached(1);
+    const { id } = await rowcall.start({ name: 'behind', nodes: [{ name: 'score', job }] });
+    await page.goto('/');
+    await expectText('Waiting for a free worker', page.getByRole('row', { name: 'behind' }));
+    expect(await page.getByText('Waiting for a free worker').count()).toBe(1);
+    await page.goto(`/runs/${id}`);
+    await expectText('Waiting for a free worker', card('Nodes'));
+    await link('score', card('Nodes')).click();
+    await expectState('score');
+    await expectText('It is waiting for a free worker');
+
+    using own = holdCalls(target, () => true);
+    held.release();
+    await own.reached(1);
+    await page.getByText('free worker').waitFor({ state: 'detached' });
+    await expectState('Running');
+    own.release();
+  });
+
+  test("a node's corrections are read as the dialog says, and reach a batch that its workflow leads to", async () => {
+    using target = await startTarget();
+    const output = { table: 'scored', database: 'flow.sqlite' };
+    await rowcall.run({ input: { text: 'id\n1\n' }, output: { ...output, table: 'others' } });
+    const text = 'id,name,amount,zip\n1,Ann,5,01067\n2,Bo,many,04109\n';
+    const { id, nodes } = await rowcall.run({
+      name: 'repaired',
+      nodes: [
+        { name: 'score', job: { input: { text }, grpc: target.grpc, maxFailures: 1 } },
+        { name: 'load', from: ['score'], job: { output } },
+      ],
+    });
+    await page.goto(`/runs/${id}`);
+    await link('score', card('Nodes')).click();
+    await button('Redrive…').click();
+    const buffer = Buffer.from('id,name,amount,zip,_line\n2,Bö,7,4109,3\n', 'latin1');
+    await field('Corrected rejects').setInputFiles({ name: 'fixed.csv', mimeType: 'text/csv', buffer });
+    await confirm('Redrive');
+    await expectText('Set input.encoding', page.getByRole('dialog'));
+    await field('Encoding (input.encoding)').fill('windows-1252');
+    await page.getByLabel('--as-typed').check();
+    await confirm('Redrive');
+
+    await page.waitForURL(`/runs/${id}`);
+    await expectText('Try 2');
+    await expectState('Completed');
+    await link('scored', card('Nodes')).click();
+    await button('Roll back…').waitFor();
+    expect(await batchNumbers()).toEqual(['2']);
+    expect(await page.locator('[data-label=Rows]').textContent()).toBe('2');
+    await page.goto(`/runs/${nodes[1].run}`);
+    expect((await download('Output')).text).toContain('2,Bö,7,4109,14');
   });
 
   test('the output follows a run, and a restart keeps its first start and its duration', async () => {

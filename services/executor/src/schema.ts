@@ -150,6 +150,14 @@ class StoreLongResults1798799000000 extends SqlMigration {
     CREATE INDEX rowcall_datasets_part_of ON rowcall_datasets (part_of)`;
 }
 
+class CountQueuedPartitions1798801371000 extends SqlMigration {
+  protected readonly sql = `
+    ALTER TABLE rowcall_executions ADD COLUMN queued_partitions integer NOT NULL DEFAULT 0;
+    UPDATE rowcall_executions SET queued_partitions =
+      (SELECT count(*) FROM rowcall_partitions WHERE execution = rowcall_executions.id AND NOT claimed)
+      WHERE state = 'RUNNING'`;
+}
+
 export const EXECUTOR_SCHEMA: Schema = {
   name: 'executor',
   entities: [
@@ -173,5 +181,6 @@ export const EXECUTOR_SCHEMA: Schema = {
     ViewInputsAndWithdrawResults1798795000000,
     SummarizeBlocks1798796000000,
     StoreLongResults1798799000000,
+    CountQueuedPartitions1798801371000,
   ],
 };

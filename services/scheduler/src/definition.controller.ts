@@ -56,8 +56,8 @@ export class DefinitionController implements contract.DefinitionServiceImplement
     return { ...page, files: page.files.map((file) => withMessageFor(caller, file)) };
   }
 
-  async setTriggerEnabled({ trigger, enabled }: contract.SetTriggerEnabledRequest) {
-    await this.triggers.setEnabled(await this.triggers.named(trigger), enabled);
+  async setTriggerEnabled({ trigger, enabled, expectedTimesSwitched }: contract.SetTriggerEnabledRequest) {
+    await this.triggers.setEnabled(await this.triggers.named(trigger), enabled, expectedTimesSwitched);
     return this.listTriggers({ trigger });
   }
 

@@ -92,6 +92,12 @@ class RememberEarlierTries1798801100000 extends SqlMigration {
     UPDATE rowcall_runs SET created_by = started_by WHERE tries = 1`;
 }
 
+class CountInterventions1798801370000 extends SqlMigration {
+  protected readonly sql = `
+    ALTER TABLE rowcall_runs ADD COLUMN revision integer NOT NULL DEFAULT 0;
+    ALTER TABLE rowcall_triggers ADD COLUMN times_switched integer NOT NULL DEFAULT 0`;
+}
+
 export const SCHEDULER_SCHEMA: Schema = {
   name: 'scheduler',
   entities: [
@@ -114,5 +120,6 @@ export const SCHEDULER_SCHEMA: Schema = {
     KeepUnpreparedJobs1798700210000,
     RecordFiringsByHand1798801000000,
     RememberEarlierTries1798801100000,
+    CountInterventions1798801370000,
   ],
 };

@@ -1,6 +1,6 @@
 import { Link } from 'wouter';
 import type { Job } from '#contracts/job';
-import type { Received } from '../api/types';
+import type { Received, Run } from '../api/types';
 
 const SECRET = String.raw`\{secret:\w+\}`;
 /** The ways of naming a database that have no room for a password. Any other stays out of the browser's history. */
@@ -26,6 +26,14 @@ export function destinationOf(job: Received<Job> | undefined): { tables: string[
     tables: outputs.flatMap((output) => output?.table || []),
     database: database.replaceAll(/\{(\w+)\}/g, (whole, name: string) => job?.variables[name]?.value ?? whole),
   };
+}
+
+/** The tables that a job's run loads, which lead to its batch. A node's loads are recorded under its workflow. */
+export function TablesLink({ run, job }: { run: Run; job: Received<Job> | undefined }) {
+  const { tables, database } = destinationOf(job);
+  const ebatch = run.report.load?.ebatch;
+  const only = ebatch ? { batch: String(ebatch) } : { run: run.node ? run.parent : run.id };
+  return <Link href={batchesLink(database, only)}>{tables.join(', ')}</Link>;
 }
 
 /** A message in which the number of each batch leads to that batch. */

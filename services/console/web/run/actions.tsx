@@ -15,7 +15,6 @@ import { Redrive } from './redrive';
 export function Actions({ run, database }: { run: Run; database: string }) {
   const { id, state, tries: expectedTries } = run;
   const [asking, ask] = useState<'cancel' | 'redrive'>();
-  // Left open, the dialog would cancel the next try, which may be somebody else's.
   if (asking === 'cancel' && hasEnded(run)) ask(undefined);
   const change = useChange((perform: () => Promise<unknown>) => perform());
   const [, navigate] = useLocation();
@@ -39,8 +38,8 @@ export function Actions({ run, database }: { run: Run; database: string }) {
   return (
     <>
       <div ref={group} className="buttons" role="group" aria-label="Actions" tabIndex={-1}>
-        {state === 'RUNNING' && button('Pause', () => call('scheduler', 'pauseRuns', { runs: { id } }))}
-        {state === 'PAUSED' && button('Resume', () => call('scheduler', 'resumeRuns', { runs: { id } }), 'primary')}
+        {state === 'RUNNING' && button('Pause', () => call('scheduler', 'pauseRuns', asSeen(run)))}
+        {state === 'PAUSED' && button('Resume', () => call('scheduler', 'resumeRuns', asSeen(run)), 'primary')}
         {!hasEnded(run) && state !== 'STOPPING' && (
           <OperatorButton onClick={() => ask('cancel')}>Cancel…</OperatorButton>
         )}
@@ -54,17 +53,28 @@ export function Actions({ run, database }: { run: Run; database: string }) {
       </div>
       <Problem error={change.error} show={withLinks} />
       {asking === 'redrive' && <Redrive run={run} showRefusal={withLinks} onClose={() => ask(undefined)} />}
-      {asking === 'cancel' && (
-        <Confirm
-          title={`Cancel ${run.name}?`}
-          action="Cancel the run"
-          danger
-          perform={() => call('scheduler', 'cancelRuns', { runs: { id } })}
-          onClose={() => ask(undefined)}
-        >
-          <p>Calls in flight finish, and every result so far is kept. You can restart it later.</p>
-        </Confirm>
-      )}
+      {asking === 'cancel' && <Cancel run={run} onClose={() => ask(undefined)} />}
     </>
   );
+}
+
+/** It is about the run as it was when the dialog opened. */
+function Cancel({ run: current, onClose }: { run: Run; onClose: () => void }) {
+  const [run] = useState(current);
+  return (
+    <Confirm
+      title={`Cancel ${run.name}?`}
+      action="Cancel the run"
+      danger
+      perform={() => call('scheduler', 'cancelRuns', asSeen(run))}
+      onClose={onClose}
+    >
+      <p>Calls in flight finish, and every result so far is kept. You can restart it later.</p>
+    </Confirm>
+  );
+}
+
+/** Selects a run, unless somebody has acted on it since this look at it. */
+function asSeen({ id, revision }: Run) {
+  return { runs: { id, expectedRevision: revision } };
 }

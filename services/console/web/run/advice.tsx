@@ -45,6 +45,7 @@ function nextStep(run: Run): ReactNode {
         The next attempt is at <Time at={run.wait.until} />: {run.wait.reason}
       </>
     );
+  if (run.queued) return 'It is waiting for a free worker, and goes on by itself when its turn comes.';
   if (!hasEnded(run)) return null;
   if (run.state === 'COMPLETED') {
     if (!canRedrive(run)) return null;

@@ -11,7 +11,7 @@ export function Counts({ run }: { run: Run }) {
   const { cost } = run.report;
   const running = run.state === 'RUNNING';
   // A running run has a message only while it waits for a lock.
-  const isHeldUp = run.wait !== undefined || run.message !== '';
+  const isHeldUp = run.wait !== undefined || run.queued || run.message !== '';
   const points = pointsOf(run, useTimeline(run).data?.timeline);
   const rate = running ? meanRate(points.slice(-RECENT_STEPS), points.at(-RECENT_STEPS - 1)?.at) : meanRate(points);
   return (

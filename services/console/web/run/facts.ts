@@ -1,4 +1,4 @@
-import type { Run } from '../api/types';
+import type { NodeRun, Run } from '../api/types';
 
 export function hasEnded({ result }: Run): boolean {
   return result !== 'UNSPECIFIED';
@@ -15,6 +15,12 @@ export function rowsLeft({ rows: { total, succeeded, rejected } }: Run): number 
 /** Of all its tries together, in milliseconds. */
 export function elapsed({ startedAt, endedAt, earlierMillis }: Run): number {
   return earlierMillis + (endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt!);
+}
+
+/** Why a running job or node is making no calls, or "". */
+export function holdUpOf({ wait, queued }: Run | NodeRun): string {
+  if (wait) return `Waiting: ${wait.reason}`;
+  return queued ? 'Waiting for a free worker' : '';
 }
 
 export function canRestart(run: Run): boolean {

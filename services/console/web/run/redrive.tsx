@@ -20,6 +20,8 @@ interface Props {
 export function Redrive({ run: current, showRefusal, onClose }: Props) {
   const [run] = useState(current);
   const [file, setFile] = useState<File>();
+  const [encoding, setEncoding] = useState('');
+  const [asTyped, setAsTyped] = useState(false);
   const [limit, setLimit] = useState('');
   const [, navigate] = useLocation();
   const { id, tries: expectedTries } = run;
@@ -29,9 +31,11 @@ export function Redrive({ run: current, showRefusal, onClose }: Props) {
     const maxCost = Number(limit);
     if (limit.trim() && !(Number.isFinite(maxCost) && maxCost > 0))
       throw new Error(`The cost limit "${limit}" is not a number above 0, such as 2500 or 12.5.`);
-    const corrections = file && { dataset: (await upload(file, {}, { corrections: true })).id };
-    const answer = await once(['redrive', id, expectedTries, maxCost, file?.name, file?.lastModified], (requestId) =>
-      call('scheduler', 'redriveRun', { id, corrections, maxCost, requestId, expectedTries }),
+    const settings = { encoding: encoding.trim() };
+    const corrections = file && { dataset: (await upload(file, settings, { corrections: true })).id };
+    const request = { id, expectedTries, maxCost, asTyped };
+    const answer = await once(['redrive', request, settings, file?.name, file?.lastModified], (requestId) =>
+      call('scheduler', 'redriveRun', { ...request, corrections, requestId }),
     );
     // A node's redrive may be answered with its workflow.
     const after = answer.run!;
@@ -53,6 +57,15 @@ export function Redrive({ run: current, showRefusal, onClose }: Props) {
         here.
       </p>
       <FileDrop label="Corrected rejects" name={file?.name} hint="The corrected rejects, if any" onFile={setFile} />
+      {file && (
+        <>
+          <Field label="Encoding (input.encoding)" placeholder="UTF-8" value={encoding} onValue={setEncoding} />
+          <label className="check">
+            <input type="checkbox" checked={asTyped} onChange={() => setAsTyped(!asTyped)} /> Take every difference for
+            an edit, also 7 for 007 (--as-typed)
+          </label>
+        </>
+      )}
       {cost && cost.max > 0 && (
         <>
           <p>

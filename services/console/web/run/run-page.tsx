@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { Link } from 'wouter';
 import { useRead } from '../api/queries';
 import type { ResponseOf, Run } from '../api/types';
-import { batchesLink, destinationOf } from '../batches/links';
+import { destinationOf, TablesLink } from '../batches/links';
 import { Badge } from '../ui/badge';
 import { Loaded } from '../ui/states';
 import { Time } from '../ui/time';
@@ -26,8 +26,6 @@ export function RunPage({ id }: { id: string }) {
 
 function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'>['job'] }) {
   const { tables, database } = destinationOf(job);
-  const ebatch = run.report.load?.ebatch;
-  const loaded = batchesLink(database, ebatch ? { batch: String(ebatch) } : { run: run.id });
   return (
     <>
       <title>{`${run.name} · rowcall`}</title>
@@ -49,7 +47,7 @@ function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'
             <Fact name="Started">
               <Time at={run.createdAt} /> {run.createdBy && `by ${run.createdBy}`}
             </Fact>
-            <Fact name="Table">{tables.length > 0 && <Link href={loaded}>{tables.join(', ')}</Link>}</Fact>
+            <Fact name="Table">{tables.length > 0 && <TablesLink run={run} job={job} />}</Fact>
             <Fact name={`Try ${run.tries}`}>
               {run.tries > 1 && (
                 <>
@@ -66,7 +64,7 @@ function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'
       </header>
       <Advice run={run} database={database} />
       <Counts run={run} />
-      {isWorkflow(run) && <Workflow nodes={run.nodes} />}
+      {isWorkflow(run) && <Workflow run={run} />}
       {run.execution && (
         <>
           {run.rows.rejected > 0 && <Rejects run={run} />}

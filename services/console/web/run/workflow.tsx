@@ -1,40 +1,65 @@
 import { useEffect, useRef } from 'react';
 import { Link } from 'wouter';
 import type { RowCounts } from '#contracts/run';
-import type { NodeRun } from '../api/types';
+import { useRead } from '../api/queries';
+import type { NodeRun, Run } from '../api/types';
+import { BatchMentions, destinationOf, TablesLink } from '../batches/links';
 import { Badge, toneOf } from '../ui/badge';
 import { Card } from '../ui/card';
 import { count, plural, words } from '../ui/format';
 import { RowBar } from '../ui/row-bar';
 import { RowLink } from '../ui/row-link';
+import { holdUpOf } from './facts';
 import { BOX, layOut } from './graph-layout';
 
 const NO_ROWS: RowCounts = { total: 0, succeeded: 0, rejected: 0 };
 
-export function Workflow({ nodes }: { nodes: NodeRun[] }) {
-  const troubled = nodes.filter(({ message, wait, rows }) => message || wait || rows?.rejected);
+export function Workflow({ run: { id, nodes } }: { run: Run }) {
+  const version = nodes.map(({ state, rows }) => [state, state !== 'RUNNING' && rows]);
+  const runs = useRead('scheduler', 'listRuns', { parent: id, pageSize: nodes.length }, { version }).data?.runs;
+  const loaders = new Set(runs?.filter(({ report }) => report?.load).map(({ node }) => node));
+  const notable = nodes.filter(
+    (node) => node.message || holdUpOf(node) || node.rows?.rejected || loaders.has(node.name),
+  );
   return (
     <Card title="Nodes" note="A solid line carries rows, and a dashed one only orders.">
       <Graph nodes={nodes} />
-      {troubled.length > 0 && (
+      {notable.length > 0 && (
         <table className="linked stacking">
           <tbody>
-            {troubled.map(({ name, state, message, wait, run, rows }) => (
-              <tr key={name}>
-                <td>
-                  <Badge state={state} />
-                </td>
-                <td>
-                  <RowLink run={run}>{name}</RowLink>
-                </td>
-                <td className="wide">{wait ? `Waiting: ${wait.reason}` : message}</td>
-                <td className="number bad toned">{rows?.rejected ? `${count(rows.rejected)} rejected` : ''}</td>
-              </tr>
+            {notable.map((node) => (
+              <NodeRow key={node.name} node={node} hasLoaded={loaders.has(node.name)} />
             ))}
           </tbody>
         </table>
       )}
     </Card>
+  );
+}
+
+function NodeRow({ node, hasLoaded }: { node: NodeRun; hasLoaded: boolean }) {
+  const { name, state, message, run, rows } = node;
+  // Only its job names the database.
+  const enabled = hasLoaded || (state === 'FAILED' && run !== '');
+  const own = useRead('scheduler', 'getRun', { id: run }, { enabled, version: state }).data;
+  return (
+    <tr>
+      <td>
+        <Badge state={state} />
+      </td>
+      <td>
+        <RowLink run={run}>{name}</RowLink>
+      </td>
+      <td className="wide">
+        {holdUpOf(node) || <BatchMentions text={message} database={destinationOf(own?.job).database} />}
+        {hasLoaded && own && (
+          <p>
+            Table <TablesLink run={own.run as Run} job={own.job} />
+          </p>
+        )}
+      </td>
+      <td className="number bad toned">{rows?.rejected ? `${count(rows.rejected)} rejected` : ''}</td>
+    </tr>
   );
 }
 

@@ -2,7 +2,7 @@ import { Link } from 'wouter';
 import type { Run_State } from '#contracts/run';
 import { useRead } from '../api/queries';
 import type { Run } from '../api/types';
-import { elapsed } from '../run/facts';
+import { elapsed, holdUpOf } from '../run/facts';
 import { Badge } from '../ui/badge';
 import { count, duration, words } from '../ui/format';
 import { Pager } from '../ui/pager';
@@ -122,7 +122,7 @@ function RunsTable({ runs }: { runs: Run[] }) {
                 {[run.inputName, run.runIdentifier, run.correlationId].filter(Boolean).join(' · ')}
               </span>
               {run.message && <p className="muted clipped">{run.message}</p>}
-              {run.wait && <p className="muted clipped">Waiting: {run.wait.reason}</p>}
+              {holdUpOf(run) && <p className="muted clipped">{holdUpOf(run)}</p>}
             </td>
             <td>
               <RowBar rows={run.rows} />

@@ -48,8 +48,12 @@ function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
   );
   // A request that is sent again after a lost answer is answered with the firing that it made the first time.
   const [firing] = fire.data?.firings ?? [];
-  const toggle = useChange(({ name, enabled }: Received<TriggerStatus>) =>
-    call('definitions', 'setTriggerEnabled', { trigger: name, enabled: !enabled }),
+  const toggle = useChange(({ name, enabled, timesSwitched }: Received<TriggerStatus>) =>
+    call('definitions', 'setTriggerEnabled', {
+      trigger: name,
+      enabled: !enabled,
+      expectedTimesSwitched: timesSwitched,
+    }),
   );
   return (
     <section className="card" aria-label="Triggers">

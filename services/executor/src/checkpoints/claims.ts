@@ -77,6 +77,7 @@ export class Claims {
     const execution = await this.executions.change(ref, async (execution, db) => {
       before = await partitionOf(db, ref);
       setWait(execution, ref.position);
+      if (!before.claimed) execution.queuedPartitions--;
       // An attempt counts as a crash until it shows otherwise, since a dead process reports nothing.
       const changes = { claimed: true, attempt: before.attempt + 1, checkpoints: 0, crashes: before.crashes + 1 };
       await db.update(PartitionRecord, keyOf(ref), changes);
@@ -117,7 +118,7 @@ export class Claims {
   async release(claim: Claim, how: Release, failure?: string): Promise<boolean> {
     let again = false;
     await this.executions.change(claim, async (execution, db) => {
-      const { crashes } = await heldPartition(db, claim);
+      const { crashes, claimed } = await heldPartition(db, claim);
       setWait(execution, claim.position);
       if (how === 'done' || how === 'stopped') await clearSent(db, claim);
       if (failure) record(execution, { type: 'fail', message: failure });
@@ -125,6 +126,7 @@ export class Claims {
       if (again) {
         const counted = how === 'crashed' ? crashes : Math.max(0, crashes - 1);
         await db.update(PartitionRecord, keyOf(claim), { claimed: false, crashes: counted });
+        if (claimed) execution.queuedPartitions++;
       } else {
         await db.delete(PartitionRecord, keyOf(claim));
         execution.activePartitions--;

@@ -150,6 +150,7 @@ async function advance(before: ExecutionRecord, execution: ExecutionRecord, db: 
   const ready: number[] = [];
   while (execution.activePartitions < execution.maxParallel && execution.nextPartition < execution.openPartitions) {
     execution.activePartitions++;
+    execution.queuedPartitions++;
     ready.push(execution.nextPartition++);
   }
   const unclaimed = { execution: id, claimed: false, attempt: 0, checkpoints: 0, crashes: 0 };

@@ -50,6 +50,7 @@ export class Lifecycle implements OnApplicationBootstrap {
       openPartitions: plan.openPartitions.length,
       nextPartition: 0,
       activePartitions: 0,
+      queuedPartitions: 0,
       maxParallel: job.maxParallelPartitions,
       queue: kindOf(job).startsRuns ? INVOCATION_QUEUE : PARTITION_QUEUE,
       nextPermitAt: 0,

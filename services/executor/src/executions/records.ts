@@ -3,10 +3,10 @@ import { Plan, type Execution } from '#contracts/executor';
 import { Timeline } from '#contracts/progress';
 import { Report, type Run_State, type Stop_Cause } from '#contracts/run';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
+import { waitOf, type Waits } from './waits';
 
 /** How often in a row a task may take its process down before its run fails. */
 export const MAX_CRASHES = 5;
-import { waitOf, type Waits } from './waits';
 
 /** One try of an execution. Whatever names an earlier try can change nothing. */
 export interface TryRef {
@@ -54,6 +54,8 @@ export class ExecutionRecord implements TryRef {
   @Column() openPartitions!: number;
   @Column() nextPartition!: number;
   @Column() activePartitions!: number;
+  /** While it is RUNNING, those of the active partitions that have no worker. */
+  @Column() queuedPartitions!: number;
   @Column() maxParallel!: number;
   /** Where its partitions wait for a worker. */
   @Column() queue!: string;
@@ -114,6 +116,7 @@ export function toExecution(record: ExecutionRecord): Execution {
     rejectsDataset,
     report,
     wait: waitOf(record),
+    queued: state === 'RUNNING' && record.activePartitions > 0 && record.queuedPartitions === record.activePartitions,
   };
 }
 

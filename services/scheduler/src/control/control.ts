@@ -30,7 +30,8 @@ export class Control {
       (retries || this.config.pause?.retries || 0) * (millis(timeout) || this.config.pause?.timeoutMs || 0);
     const until = patience > 0 ? Math.ceil(this.store.now() + patience) : null;
     const runs = await this.select(selector);
-    for (const run of runs) await this.tracker.apply(run, { type: 'pause', by: caller, until }, 'descendants');
+    for (const run of runs)
+      await this.tracker.apply(run, { type: 'pause', by: caller, until }, 'descendants', selector?.expectedRevision);
     for (;;) {
       const now = await this.refresh(runs);
       if (now.every(({ state }) => state !== 'PAUSING')) return now;
@@ -40,7 +41,8 @@ export class Control {
 
   async resume(selector: RunSelector | undefined): Promise<RunRecord[]> {
     const runs = await this.select(selector);
-    for (const run of runs) await this.tracker.apply(run, { type: 'resume' }, 'descendants');
+    for (const run of runs)
+      await this.tracker.apply(run, { type: 'resume' }, 'descendants', selector?.expectedRevision);
     return this.refresh(runs);
   }
 
@@ -48,6 +50,8 @@ export class Control {
     { runs: selector, node, letFinish, cancelTriggers }: CancelRunsRequest,
     caller: string,
   ): Promise<RunRecord[]> {
+    if (selector?.expectedRevision !== undefined && (node || letFinish || cancelTriggers))
+      throw new InvalidError('expected_revision cannot go with node, let_finish or cancel_triggers.');
     if (cancelTriggers) {
       // First, or a firing could start a run that the selection has missed.
       const names =
@@ -59,13 +63,18 @@ export class Control {
     const runs = await this.select(selector);
     for (const run of runs) {
       if (node) await this.cancelNode(run, node, letFinish, caller);
-      else await this.stop(run, letFinish, caller);
+      else await this.stop(run, letFinish, caller, selector?.expectedRevision);
     }
     return this.refresh(runs);
   }
 
-  private async stop(run: RunRecord, letFinish: boolean, caller: string): Promise<void> {
-    await this.tracker.apply(run, { type: 'cancel', by: caller }, letFinish ? 'itself' : 'descendants');
+  private async stop(run: RunRecord, letFinish: boolean, caller: string, expectedRevision?: number): Promise<void> {
+    await this.tracker.apply(
+      run,
+      { type: 'cancel', by: caller },
+      letFinish ? 'itself' : 'descendants',
+      expectedRevision,
+    );
     // A node that is left to finish cannot do so while it is paused.
     if (letFinish) await this.tracker.apply(run, { type: 'resume' }, 'descendants');
   }
@@ -87,8 +96,14 @@ export class Control {
   }
 
   /** A node's name is unique only within its workflow, so nothing but its id selects it. */
-  private async select({ id = '', correlationId = '', name = '' }: Partial<RunSelector> = {}): Promise<RunRecord[]> {
+  private async select({
+    id = '',
+    correlationId = '',
+    name = '',
+    expectedRevision,
+  }: Partial<RunSelector> = {}): Promise<RunRecord[]> {
     if (!id && !correlationId && !name) throw new InvalidError('Select runs by id, correlation id or name.');
+    if (!id && expectedRevision !== undefined) throw new InvalidError('expected_revision needs the id of a run.');
     const found = id
       ? [await this.runs.get(id)]
       : await this.runs.unfinished({ node: '', ...(name && { name }), ...(correlationId && { correlationId }) });

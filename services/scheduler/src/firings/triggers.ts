@@ -42,7 +42,7 @@ export class Triggers {
   }
 
   statusOf(trigger: TriggerRecord): TriggerStatus {
-    const { spec, enabled, dueAt, lastSuccessAt, problem, timesFired } = trigger;
+    const { spec, enabled, dueAt, lastSuccessAt, problem, timesFired, timesSwitched } = trigger;
     const times = spec.cron && enabled && dueAt !== null ? [dueAt, ...new Schedule(spec.cron).upcoming(dueAt, 2)] : [];
     return {
       name: nameOf(trigger),
@@ -52,14 +52,22 @@ export class Triggers {
       lastSuccessTime: lastSuccessAt === null ? undefined : new Date(lastSuccessAt),
       problem,
       timesFired,
+      timesSwitched,
     };
   }
 
-  setEnabled(triggers: TriggerRecord[], enabled: boolean): Promise<void> {
+  setEnabled(triggers: TriggerRecord[], enabled: boolean, expectedTimesSwitched?: number): Promise<void> {
     return this.store.write(async (db) => {
-      for (const { id, spec } of triggers.filter((trigger) => trigger.enabled !== enabled)) {
+      for (const { id } of triggers.filter((trigger) => trigger.enabled !== enabled)) {
         await revise(db, { id });
-        await db.update(TriggerRecord, { id }, { enabled, dueAt: firstDue(spec, this.store.now()) });
+        const trigger = await db.findOneBy(TriggerRecord, { id, enabled: !enabled });
+        if (!trigger) continue;
+        if (expectedTimesSwitched !== undefined && expectedTimesSwitched !== trigger.timesSwitched)
+          throw new PreconditionError(
+            `Somebody has ${enabled ? 'disabled' : 'enabled'} ${nameOf(trigger)} since you looked, so it was left as it is.`,
+          );
+        const dueAt = firstDue(trigger.spec, this.store.now());
+        await db.update(TriggerRecord, { id }, { enabled, dueAt, timesSwitched: trigger.timesSwitched + 1 });
       }
     });
   }

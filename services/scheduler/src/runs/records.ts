@@ -39,6 +39,8 @@ export class RunRecord {
   @Column() parentTry!: number;
 
   @Column() tries!: number;
+  /** See `Run.revision`. */
+  @Column() revision!: number;
   /** See `Config.owner`. */
   @Column() owner!: string;
   @Column({ type: String }) state!: Run_State;
@@ -126,10 +128,12 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
     runIdentifier,
     inputName,
     tries,
+    revision: record.revision,
     dryRun,
     outage: state === 'FAILED' && (execution?.outage ?? false),
     stopCause: state === 'STOPPING' || state === 'STOPPED' ? record.stopCause : 'UNSPECIFIED',
     wait: state === 'RUNNING' ? execution?.wait : undefined,
+    queued: state === 'RUNNING' && (execution?.queued ?? false),
     correlationId: record.correlationId,
     parent: record.parent,
     node: record.node,

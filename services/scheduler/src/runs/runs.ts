@@ -3,7 +3,7 @@ import { In, IsNull, LessThan, Like, Not, type EntityManager, type FindOptionsWh
 import { Execution } from '#contracts/executor';
 import type { ListRunsRequest } from '#contracts/scheduler';
 import type { Graph } from '#contracts/workflow';
-import { InvalidError, NotFoundError } from '#platform/errors';
+import { InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { isUniqueViolation } from '#platform/library-errors';
 import { hasEnded, UNFINISHED } from '#job/jobs/states';
 import { storableText } from '#platform/store/schema';
@@ -158,11 +158,25 @@ export class Runs {
     });
   }
 
-  /** Applies a command to a run, in whichever try. Returns the runs that it reached, that one first. */
-  command(id: string, command: Command, reach: Reach): Promise<RunRecord[]> {
-    // The nodes of a workflow that is being stopped may have been left to finish, which they cannot while paused.
-    const isMoot = (top: RunRecord): boolean => command.type === 'pause' && top.state === 'STOPPING';
-    return this.edit(id, (run, top) => (isMoot(top) ? undefined : transition(run, command, this.store.now())), reach);
+  /**
+   * Applies a command to a run, in whichever try. Returns the runs that it reached, that one first.
+   * @throws PreconditionError if it would change anything, although the run is no longer at the expected revision.
+   */
+  command(id: string, command: Command, reach: Reach, expectedRevision?: number): Promise<RunRecord[]> {
+    let isStale = false;
+    const edit: Edit = (run, top) => {
+      if (run === top) isStale = expectedRevision !== undefined && expectedRevision !== run.revision;
+      // The nodes of a workflow that is being stopped may have been left to finish, which they cannot while paused.
+      if (command.type === 'pause' && top.state === 'STOPPING') return undefined;
+      const changes = transition(run, command, this.store.now());
+      if (changes && isStale)
+        throw new PreconditionError(
+          `Run ${id} has been paused, resumed or started again since you looked, so it was left as it is. ` +
+            'Look at the run again.',
+        );
+      return changes && { ...changes, revision: run.revision + 1 };
+    };
+    return this.edit(id, edit, reach);
   }
 
   /** Changes a run that is still in the same try and has not ended, and returns it as it then is. */

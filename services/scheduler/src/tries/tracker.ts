@@ -49,8 +49,8 @@ export class Tracker {
   }
 
   /** Applies a pause, a resume or a cancel. Returns the given run as it then is. */
-  async apply({ id }: { id: string }, command: Command, reach: Reach): Promise<RunRecord> {
-    const reached = await this.runs.command(id, command, reach);
+  async apply({ id }: { id: string }, command: Command, reach: Reach, expectedRevision?: number): Promise<RunRecord> {
+    const reached = await this.runs.command(id, command, reach, expectedRevision);
     for (const run of reached) {
       await this.enforce(run);
       this.follow(run);

@@ -20,6 +20,8 @@ export class TriggerRecord {
   @Column({ type: Number, nullable: true }) dueAt!: number | null;
   @Column({ type: Number, nullable: true }) lastSuccessAt!: number | null;
   @FreeTextColumn() problem!: string;
+  /** How often it has been enabled or disabled. */
+  @Column() timesSwitched!: number;
   /** How often it has been fired by hand, and who did so last. */
   @Column() timesFired!: number;
   @Column() firedBy!: string;

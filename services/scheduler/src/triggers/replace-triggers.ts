@@ -33,6 +33,7 @@ export async function replaceTriggers(
         revision: 0,
         lastSuccessAt: null,
         problem: '',
+        timesSwitched: 0,
         timesFired: 0,
         firedBy: '',
         lastRequest: '',

@@ -102,6 +102,7 @@ export class Board {
         run: run?.id,
         rows: run?.execution?.rows ?? {},
         wait: this.waitOf(name),
+        queued: this.isQueued(step),
         model: this.runs.get(trainer)?.execution?.report?.model,
         cost: run?.execution?.report?.cost,
         deactivated: isFreed(run),
@@ -124,7 +125,9 @@ export class Board {
       const wait = this.waitOf(name);
       return wait ? { ...wait, reason: `Node ${name}: ${wait.reason}` } : [];
     });
+    const running = this.inState('RUNNING');
     return Execution.create({
+      queued: running.length > 0 && running.every((step) => this.isQueued(step)),
       wait: waits.sort((a, b) => Number(a.until) - Number(b.until))[0],
       report: { warnings: [...this.graph.warnings, ...warnings], rowsInDoubt },
       rows: { total: sum('total'), succeeded: sum('succeeded'), rejected: sum('rejected') },
@@ -135,6 +138,11 @@ export class Board {
   private waitOf(name: string): Wait | undefined {
     const run = this.runs.get(name);
     return run?.state === 'RUNNING' ? run.execution?.wait : undefined;
+  }
+
+  private isQueued({ name }: Step): boolean {
+    const run = this.runs.get(name);
+    return run?.state === 'RUNNING' && Boolean(run.execution?.queued);
   }
 
   private judge(step: Step): { state: NodeRun_State; message: string } {

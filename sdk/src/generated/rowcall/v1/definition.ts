@@ -30,6 +30,8 @@ export interface TriggerStatus {
   problem: string;
   /** How often it has been fired by hand. */
   timesFired: number;
+  /** How often it has been enabled or disabled. */
+  timesSwitched: number;
 }
 
 /** One occasion on which a trigger started a run, or would have. */
@@ -290,6 +292,8 @@ export interface ListWatchedFilesResponse {
 export interface SetTriggerEnabledRequest {
   trigger: string;
   enabled: boolean;
+  /** The `times_switched` that the caller saw. If somebody has switched it since, it is not switched again. */
+  expectedTimesSwitched?: number | undefined;
 }
 
 export interface SetTriggerEnabledResponse {
@@ -402,6 +406,7 @@ function createBaseTriggerStatus(): TriggerStatus {
     lastSuccessTime: undefined,
     problem: "",
     timesFired: 0,
+    timesSwitched: 0,
   };
 }
 
@@ -427,6 +432,9 @@ export const TriggerStatus: MessageFns<TriggerStatus> = {
     }
     if (message.timesFired !== 0) {
       writer.uint32(160).uint32(message.timesFired);
+    }
+    if (message.timesSwitched !== 0) {
+      writer.uint32(168).uint32(message.timesSwitched);
     }
     return writer;
   },
@@ -500,6 +508,14 @@ export const TriggerStatus: MessageFns<TriggerStatus> = {
             message.timesFired = reader.uint32();
             continue;
           }
+          case 21: {
+            if (tag !== 168) {
+              break;
+            }
+
+            message.timesSwitched = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -526,6 +542,7 @@ export const TriggerStatus: MessageFns<TriggerStatus> = {
     message.lastSuccessTime = object.lastSuccessTime ?? undefined;
     message.problem = object.problem ?? "";
     message.timesFired = object.timesFired ?? 0;
+    message.timesSwitched = object.timesSwitched ?? 0;
     return message;
   },
 };
@@ -1752,7 +1769,7 @@ export const ListWatchedFilesResponse: MessageFns<ListWatchedFilesResponse> = {
 };
 
 function createBaseSetTriggerEnabledRequest(): SetTriggerEnabledRequest {
-  return { trigger: "", enabled: false };
+  return { trigger: "", enabled: false, expectedTimesSwitched: undefined };
 }
 
 export const SetTriggerEnabledRequest: MessageFns<SetTriggerEnabledRequest> = {
@@ -1762,6 +1779,9 @@ export const SetTriggerEnabledRequest: MessageFns<SetTriggerEnabledRequest> = {
     }
     if (message.enabled !== false) {
       writer.uint32(16).bool(message.enabled);
+    }
+    if (message.expectedTimesSwitched !== undefined) {
+      writer.uint32(24).uint32(message.expectedTimesSwitched);
     }
     return writer;
   },
@@ -1795,6 +1815,14 @@ export const SetTriggerEnabledRequest: MessageFns<SetTriggerEnabledRequest> = {
             message.enabled = reader.bool();
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.expectedTimesSwitched = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1814,6 +1842,7 @@ export const SetTriggerEnabledRequest: MessageFns<SetTriggerEnabledRequest> = {
     const message = createBaseSetTriggerEnabledRequest();
     message.trigger = object.trigger ?? "";
     message.enabled = object.enabled ?? false;
+    message.expectedTimesSwitched = object.expectedTimesSwitched ?? undefined;
     return message;
   },
 };
@@ -2233,7 +2262,10 @@ export const DefinitionServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
-    /** Turns triggers on or off. Firings that were made go on. A schedule does not catch up on the time it was off. */
+    /**
+     * Turns triggers on or off. Firings that were made go on. A schedule does not catch up on the time it was off.
+     * FAILED_PRECONDITION: `expected_times_switched` is out of date.
+     */
     setTriggerEnabled: {
       name: "SetTriggerEnabled",
       requestType: SetTriggerEnabledRequest as typeof SetTriggerEnabledRequest,
@@ -2312,7 +2344,10 @@ export interface DefinitionServiceImplementation<CallContextExt = {}> {
     request: ListWatchedFilesRequest,
     context: CallContext & CallContextExt,
   ): Promise<DeepPartial<ListWatchedFilesResponse>>;
-  /** Turns triggers on or off. Firings that were made go on. A schedule does not catch up on the time it was off. */
+  /**
+   * Turns triggers on or off. Firings that were made go on. A schedule does not catch up on the time it was off.
+   * FAILED_PRECONDITION: `expected_times_switched` is out of date.
+   */
   setTriggerEnabled(
     request: SetTriggerEnabledRequest,
     context: CallContext & CallContextExt,
@@ -2378,7 +2413,10 @@ export interface DefinitionServiceClient<CallOptionsExt = {}> {
     request: DeepPartial<ListWatchedFilesRequest>,
     options?: CallOptions & CallOptionsExt,
   ): Promise<ListWatchedFilesResponse>;
-  /** Turns triggers on or off. Firings that were made go on. A schedule does not catch up on the time it was off. */
+  /**
+   * Turns triggers on or off. Firings that were made go on. A schedule does not catch up on the time it was off.
+   * FAILED_PRECONDITION: `expected_times_switched` is out of date.
+   */
   setTriggerEnabled(
     request: DeepPartial<SetTriggerEnabledRequest>,
     options?: CallOptions & CallOptionsExt,

@@ -132,6 +132,7 @@ export interface Execution {
   outage: boolean;
   stopCause: Stop_Cause;
   wait: Wait | undefined;
+  queued: boolean;
 }
 
 export interface PrepareRequest {
@@ -1071,6 +1072,7 @@ function createBaseExecution(): Execution {
     outage: false,
     stopCause: Stop_Cause.UNSPECIFIED,
     wait: undefined,
+    queued: false,
   };
 }
 
@@ -1111,6 +1113,9 @@ export const Execution: MessageFns<Execution> = {
     }
     if (message.wait !== undefined) {
       Wait.encode(message.wait, writer.uint32(162).fork()).join();
+    }
+    if (message.queued !== false) {
+      writer.uint32(480).bool(message.queued);
     }
     return writer;
   },
@@ -1224,6 +1229,14 @@ export const Execution: MessageFns<Execution> = {
             message.wait = Wait.decode(reader, reader.uint32());
             continue;
           }
+          case 60: {
+            if (tag !== 480) {
+              break;
+            }
+
+            message.queued = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1255,6 +1268,7 @@ export const Execution: MessageFns<Execution> = {
     message.outage = object.outage ?? false;
     message.stopCause = object.stopCause ?? Stop_Cause.UNSPECIFIED;
     message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
+    message.queued = object.queued ?? false;
     return message;
   },
 };

@@ -28,6 +28,8 @@ export interface Run {
   wait:
     | Wait
     | undefined;
+  /** It is RUNNING, but waits for a free worker. Of a workflow, all of its running nodes do. */
+  queued: boolean;
   /** The job's name. */
   name: string;
   /** The identifier it was submitted with, if any. */
@@ -48,6 +50,8 @@ export interface Run {
     | undefined;
   /** How long the tries before the latest took together. */
   earlierMillis: number;
+  /** Grows each time that it is paused, resumed, cancelled, restarted or redriven. */
+  revision: number;
   /** The results so far, for `DatasetService`. Empty if the run never got as far as calling. */
   outputDataset: string;
   /** The rejected rows so far, for `DatasetService`. */
@@ -185,7 +189,11 @@ export interface NodeRun {
     | Spending
     | undefined;
   /** Set while its calls are held back. */
-  wait: Wait | undefined;
+  wait:
+    | Wait
+    | undefined;
+  /** As in `Run`. */
+  queued: boolean;
 }
 
 export const NodeRun_State = {
@@ -584,6 +592,7 @@ function createBaseRun(): Run {
     outage: false,
     stopCause: Stop_Cause.UNSPECIFIED,
     wait: undefined,
+    queued: false,
     name: "",
     runIdentifier: "",
     inputName: "",
@@ -593,6 +602,7 @@ function createBaseRun(): Run {
     startedAt: undefined,
     endedAt: undefined,
     earlierMillis: 0,
+    revision: 0,
     outputDataset: "",
     rejectsDataset: "",
     report: undefined,
@@ -637,6 +647,9 @@ export const Run: MessageFns<Run> = {
     if (message.wait !== undefined) {
       Wait.encode(message.wait, writer.uint32(74).fork()).join();
     }
+    if (message.queued !== false) {
+      writer.uint32(480).bool(message.queued);
+    }
     if (message.name !== "") {
       writer.uint32(82).string(message.name);
     }
@@ -663,6 +676,9 @@ export const Run: MessageFns<Run> = {
     }
     if (message.earlierMillis !== 0) {
       writer.uint32(144).uint64(message.earlierMillis);
+    }
+    if (message.revision !== 0) {
+      writer.uint32(488).uint32(message.revision);
     }
     if (message.outputDataset !== "") {
       writer.uint32(162).string(message.outputDataset);
@@ -788,6 +804,14 @@ export const Run: MessageFns<Run> = {
             message.wait = Wait.decode(reader, reader.uint32());
             continue;
           }
+          case 60: {
+            if (tag !== 480) {
+              break;
+            }
+
+            message.queued = reader.bool();
+            continue;
+          }
           case 10: {
             if (tag !== 82) {
               break;
@@ -858,6 +882,14 @@ export const Run: MessageFns<Run> = {
             }
 
             message.earlierMillis = longToNumber(reader.uint64());
+            continue;
+          }
+          case 61: {
+            if (tag !== 488) {
+              break;
+            }
+
+            message.revision = reader.uint32();
             continue;
           }
           case 20: {
@@ -982,6 +1014,7 @@ export const Run: MessageFns<Run> = {
     message.outage = object.outage ?? false;
     message.stopCause = object.stopCause ?? Stop_Cause.UNSPECIFIED;
     message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
+    message.queued = object.queued ?? false;
     message.name = object.name ?? "";
     message.runIdentifier = object.runIdentifier ?? "";
     message.inputName = object.inputName ?? "";
@@ -991,6 +1024,7 @@ export const Run: MessageFns<Run> = {
     message.startedAt = object.startedAt ?? undefined;
     message.endedAt = object.endedAt ?? undefined;
     message.earlierMillis = object.earlierMillis ?? 0;
+    message.revision = object.revision ?? 0;
     message.outputDataset = object.outputDataset ?? "";
     message.rejectsDataset = object.rejectsDataset ?? "";
     message.report = (object.report !== undefined && object.report !== null)
@@ -1023,6 +1057,7 @@ function createBaseNodeRun(): NodeRun {
     redriveObstacle: "",
     cost: undefined,
     wait: undefined,
+    queued: false,
   };
 }
 
@@ -1063,6 +1098,9 @@ export const NodeRun: MessageFns<NodeRun> = {
     }
     if (message.wait !== undefined) {
       Wait.encode(message.wait, writer.uint32(162).fork()).join();
+    }
+    if (message.queued !== false) {
+      writer.uint32(480).bool(message.queued);
     }
     return writer;
   },
@@ -1176,6 +1214,14 @@ export const NodeRun: MessageFns<NodeRun> = {
             message.wait = Wait.decode(reader, reader.uint32());
             continue;
           }
+          case 60: {
+            if (tag !== 480) {
+              break;
+            }
+
+            message.queued = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1205,6 +1251,7 @@ export const NodeRun: MessageFns<NodeRun> = {
     message.redriveObstacle = object.redriveObstacle ?? "";
     message.cost = (object.cost !== undefined && object.cost !== null) ? Spending.fromPartial(object.cost) : undefined;
     message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
+    message.queued = object.queued ?? false;
     return message;
   },
 };

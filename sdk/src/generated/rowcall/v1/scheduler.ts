@@ -189,6 +189,11 @@ export interface RunSelector {
   correlationId: string;
   /** The name of a job or a workflow. */
   name: string;
+  /**
+   * With `id`: the run's `revision` as the caller saw it. If it has another by now, a request that would change it is
+   * refused with FAILED_PRECONDITION, so a late or repeated one undoes nothing. Conflicts with the options of a cancel.
+   */
+  expectedRevision?: number | undefined;
 }
 
 export interface PauseRunsRequest {
@@ -1781,7 +1786,7 @@ export const WatchRunResponse: MessageFns<WatchRunResponse> = {
 };
 
 function createBaseRunSelector(): RunSelector {
-  return { id: "", correlationId: "", name: "" };
+  return { id: "", correlationId: "", name: "", expectedRevision: undefined };
 }
 
 export const RunSelector: MessageFns<RunSelector> = {
@@ -1794,6 +1799,9 @@ export const RunSelector: MessageFns<RunSelector> = {
     }
     if (message.name !== "") {
       writer.uint32(26).string(message.name);
+    }
+    if (message.expectedRevision !== undefined) {
+      writer.uint32(32).uint32(message.expectedRevision);
     }
     return writer;
   },
@@ -1835,6 +1843,14 @@ export const RunSelector: MessageFns<RunSelector> = {
             message.name = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.expectedRevision = reader.uint32();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1855,6 +1871,7 @@ export const RunSelector: MessageFns<RunSelector> = {
     message.id = object.id ?? "";
     message.correlationId = object.correlationId ?? "";
     message.name = object.name ?? "";
+    message.expectedRevision = object.expectedRevision ?? undefined;
     return message;
   },
 };
