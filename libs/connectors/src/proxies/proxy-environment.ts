@@ -22,6 +22,13 @@ export function proxyFromEnvironment(scheme: Scheme, host: string, port: number)
   return isDirect ? undefined : parseProxy(proxy.value, proxy.name);
 }
 
+/** The same, for an http or https URL. */
+export function proxyForUrl({ protocol, hostname, port }: URL): Proxy | undefined {
+  return protocol === 'https:'
+    ? proxyFromEnvironment('https', hostname, Number(port || 443))
+    : proxyFromEnvironment('http', hostname, Number(port || 80));
+}
+
 export function isThisMachine(host: string): boolean {
   return THIS_MACHINE.some((entry) => covers(entry, bare(host), 0));
 }

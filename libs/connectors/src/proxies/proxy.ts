@@ -25,6 +25,10 @@ export function parseProxy(text: string, namedBy: string): Proxy {
   return { origin: url.origin, login: url.username ? `${unescape(url.username)}:${password}` : undefined, namedBy };
 }
 
+export function loginHeader({ login }: Proxy): Record<string, string> {
+  return login ? { 'proxy-authorization': `Basic ${Buffer.from(login).toString('base64')}` } : {};
+}
+
 export function describeProxy({ origin, namedBy }: Proxy): string {
   return `proxy ${origin} (from ${namedBy})`;
 }

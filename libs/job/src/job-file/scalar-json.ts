@@ -42,7 +42,7 @@ export function scalarJson(field: DescField, type: ScalarType, source: SourceVal
 
 export function enumJson({ values }: DescEnum, source: SourceValue): string {
   const names = values.map(({ name }) => name);
-  const expected = `one of ${names.filter((name) => name !== 'UNSPECIFIED').join(', ')}`;
+  const expected = `one of ${names.filter((name) => !name.endsWith('UNSPECIFIED')).join(', ')}`;
   const name = source.text(expected).toUpperCase();
   if (!names.includes(name)) throw source.mustBe(expected);
   return name;

@@ -2,7 +2,7 @@ import type { SecureContext } from 'node:tls';
 import { Agent, buildConnector, type Dispatcher } from 'undici';
 import { messageOf } from '#platform/errors';
 import type { ProxyChoice } from './http-proxies';
-import { describeProxy, type Proxy } from '#connectors/proxies/proxy';
+import { describeProxy, loginHeader, type Proxy } from '#connectors/proxies/proxy';
 import { declinedBy, proxysOwnError } from './proxy-answers';
 import { CallError } from '../targets/target';
 import { dispatcherOptions, exchange } from './exchange';
@@ -104,10 +104,6 @@ export class HttpClient {
   private agent(connect: buildConnector.connector): Agent {
     return new Agent({ ...dispatcherOptions(this.settings.idempotent), connect });
   }
-}
-
-function loginHeader({ login }: Proxy): Record<string, string> {
-  return login ? { 'proxy-authorization': `Basic ${Buffer.from(login).toString('base64')}` } : {};
 }
 
 function outOfReach(proxy: Proxy, cause: unknown): CallError {

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { setting, type SettingScope } from '../secrets/setting';
-import { proxyFromEnvironment } from '#connectors/proxies/proxy-environment';
+import { proxyForUrl } from '#connectors/proxies/proxy-environment';
 import { parseProxy, type Proxy } from '#connectors/proxies/proxy';
 
 /** Gives the proxy through which an origin is called, if any. @throws InvalidError */
@@ -14,14 +14,8 @@ export function httpProxies(scope: SettingScope, template: string): ProxyChoice 
     const secrets = scope.secrets.version;
     const known = chosen.get(origin);
     if (known?.secrets === secrets) return known.proxy;
-    const proxy = named() ? parseProxy(named(), 'http.proxy') : fromEnvironment(new URL(origin));
+    const proxy = named() ? parseProxy(named(), 'http.proxy') : proxyForUrl(new URL(origin));
     chosen.set(origin, { proxy, secrets });
     return proxy;
   };
-}
-
-function fromEnvironment({ protocol, hostname, port }: URL): Proxy | undefined {
-  return protocol === 'https:'
-    ? proxyFromEnvironment('https', hostname, Number(port || 443))
-    : proxyFromEnvironment('http', hostname, Number(port || 80));
 }

@@ -9,6 +9,9 @@ import { escapeTemplate, expandTemplate, parseTemplate, variableValues } from '#
 import type { RunRecord } from './records';
 import { toViewersRun } from './viewers';
 
+/** Discord refuses a message of more than 2,000 characters. */
+const LONGEST_NAME = 500;
+
 /** A summary that has yet to be accepted. It is stored in the transaction that ends the try. */
 @Entity('rowcall_notifications')
 export class NotificationRecord {
@@ -38,25 +41,21 @@ export function notifyOf({ notify, variables }: Job): Notify | null {
       })
       .join(''),
   );
-  requestFor(resolved, '');
+  webhookOf(resolved);
   return resolved;
 }
 
-/** @throws InvalidError, whose message holds no secret. */
-export function requestFor(notify: Notify, body: string): Request {
+/** Where to post and with which headers, secrets filled in. @throws InvalidError, whose message holds no secret. */
+export function webhookOf(notify: Notify): { url: URL; headers: Headers } {
   const { url, headers } = mapTemplates(notify, (template) =>
     parseTemplate(template)
       .map((part) => ('secret' in part ? secretValue(part.secret) : 'text' in part && part.text))
       .join(''),
   );
   try {
-    if (!/^https?:/.test(url)) throw new TypeError();
-    return new Request(url, {
-      method: 'POST',
-      headers: { 'content-type': 'application/json', ...headers },
-      body,
-      redirect: 'manual',
-    });
+    const address = new URL(url);
+    if (!/^https?:$/.test(address.protocol) || address.username || address.password) throw new TypeError();
+    return { url: address, headers: new Headers(headers) };
   } catch {
     throw new InvalidError('notify needs valid headers, and an http or https URL with no user or password in it.');
   }
@@ -72,7 +71,7 @@ export async function queueNotification(db: EntityManager, record: RunRecord): P
 
   const summary = messageJson('Run', Run, run);
   // Chat services show `text`, and read their markup in it, so it holds nothing from a row.
-  const name = run.name.replaceAll(/[<>&@]/g, ' ');
+  const name = run.name.replaceAll(/[<>&@]/g, ' ').slice(0, LONGEST_NAME);
   const text = `${name} ${run.state}: ${succeeded} of ${total} rows succeeded, ${rejected} rejected (run ${run.id}).`;
   const body = JSON.stringify(Object.assign({ text }, summary));
   const queued = { id: notificationId(record), run: run.id, fromCommand: owner !== '', attempts: 0, dueAt: endedAt };

@@ -5,10 +5,14 @@ import { Dispatcher, type TaskKind } from '#platform/dispatch/dispatcher';
 import { codeOf, Refusal } from '#platform/errors';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
+import { loginHeader } from '#connectors/proxies/proxy';
+import { proxyForUrl } from '#connectors/proxies/proxy-environment';
 import type { RunRecord } from '../runs/records';
-import { notificationId, NotificationRecord, requestFor } from '../runs/notification';
+import { notificationId, NotificationRecord, webhookOf } from '../runs/notification';
+import { notificationBody } from '../runs/notification-bodies';
 
 const TIMEOUT_MS = 10_000;
+const USUAL_HEADERS = { 'content-type': 'application/json', 'user-agent': 'rowcall' };
 const LONGEST_WAIT_MS = 3_600_000;
 
 /** Posts a summary until the receiver accepts it. What a command could not deliver, the next process on its store does. */
@@ -55,14 +59,34 @@ export class NotifyTask implements TaskKind, OnApplicationBootstrap {
 /** Says what went wrong, if anything, without quoting the URL or the reply: either may hold a secret. */
 async function post({ id, notify, body }: NotificationRecord): Promise<string | undefined> {
   try {
-    const request = requestFor(notify, body);
-    request.headers.set('idempotency-key', id);
-    const response = await fetch(request, { signal: AbortSignal.timeout(TIMEOUT_MS) });
-    await response.body?.cancel();
-    return response.ok ? undefined : `HTTP ${response.status}`;
+    const { url, headers } = webhookOf(notify);
+    const status = await send(
+      url,
+      { ...USUAL_HEADERS, ...Object.fromEntries(headers), 'idempotency-key': id },
+      JSON.stringify(notificationBody(JSON.parse(body), notify.format, url)),
+    );
+    return status < 300 ? undefined : `HTTP ${status}`;
   } catch (error) {
     if (error instanceof Refusal) return error.message;
-    const code = codeOf((error as Error).cause);
+    const code = codeOf(error);
     return typeof code === 'string' ? code : (error as Error).name;
+  }
+}
+
+/** Posts through the proxy that a call to `url` would take, and gives the status. */
+async function send(url: URL, headers: Record<string, string>, body: string): Promise<number> {
+  const { Agent, ProxyAgent, request } = await import('undici');
+  const proxy = proxyForUrl(url);
+  // Proxies commonly open tunnels to port 443 alone, so plain HTTP is handed to them as it is.
+  const dispatcher = proxy
+    ? new ProxyAgent({ uri: proxy.origin, headers: loginHeader(proxy), proxyTunnel: false })
+    : new Agent();
+  try {
+    const signal = AbortSignal.timeout(TIMEOUT_MS);
+    const response = await request(url, { method: 'POST', headers, body, dispatcher, signal });
+    await response.body.dump();
+    return response.statusCode;
+  } finally {
+    await dispatcher.destroy();
   }
 }

@@ -941,6 +941,8 @@ export interface Notify {
   on: Notify_Event[];
   /** Templates like `url`. */
   headers: { [key: string]: string };
+  /** What to post. Default: what the chat service at `url` takes, and RUN for any other address. */
+  format: Notify_Format;
 }
 
 export const Notify_Event = {
@@ -1001,6 +1003,67 @@ export function notify_EventToNumber(object: Notify_Event): number {
       return 4;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Notify_Event");
+  }
+}
+
+export const Notify_Format = {
+  FORMAT_UNSPECIFIED: "FORMAT_UNSPECIFIED",
+  /** RUN - The run as `--json` prints it, with a line about it in `text`. */
+  RUN: "RUN",
+  /** TEXT - Only `text`, as Slack and Google Chat take it. */
+  TEXT: "TEXT",
+  /** DISCORD - That line as a Discord message. */
+  DISCORD: "DISCORD",
+  /** TEAMS - That line as an Adaptive Card, for a workflow in Microsoft Teams. */
+  TEAMS: "TEAMS",
+} as const;
+
+export type Notify_Format = typeof Notify_Format[keyof typeof Notify_Format];
+
+export namespace Notify_Format {
+  export type FORMAT_UNSPECIFIED = typeof Notify_Format.FORMAT_UNSPECIFIED;
+  export type RUN = typeof Notify_Format.RUN;
+  export type TEXT = typeof Notify_Format.TEXT;
+  export type DISCORD = typeof Notify_Format.DISCORD;
+  export type TEAMS = typeof Notify_Format.TEAMS;
+}
+
+export function notify_FormatFromJSON(object: any): Notify_Format {
+  switch (object) {
+    case 0:
+    case "FORMAT_UNSPECIFIED":
+      return Notify_Format.FORMAT_UNSPECIFIED;
+    case 1:
+    case "RUN":
+      return Notify_Format.RUN;
+    case 2:
+    case "TEXT":
+      return Notify_Format.TEXT;
+    case 3:
+    case "DISCORD":
+      return Notify_Format.DISCORD;
+    case 4:
+    case "TEAMS":
+      return Notify_Format.TEAMS;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Notify_Format");
+  }
+}
+
+export function notify_FormatToNumber(object: Notify_Format): number {
+  switch (object) {
+    case Notify_Format.FORMAT_UNSPECIFIED:
+      return 0;
+    case Notify_Format.RUN:
+      return 1;
+    case Notify_Format.TEXT:
+      return 2;
+    case Notify_Format.DISCORD:
+      return 3;
+    case Notify_Format.TEAMS:
+      return 4;
+    default:
+      throw new globalThis.Error("Unrecognized enum value " + object + " for enum Notify_Format");
   }
 }
 
@@ -4788,7 +4851,7 @@ export const Rejects: MessageFns<Rejects> = {
 };
 
 function createBaseNotify(): Notify {
-  return { url: "", on: [], headers: {} };
+  return { url: "", on: [], headers: {}, format: Notify_Format.FORMAT_UNSPECIFIED };
 }
 
 export const Notify: MessageFns<Notify> = {
@@ -4806,6 +4869,9 @@ export const Notify: MessageFns<Notify> = {
     globalThis.Object.entries(message.headers).forEach(([key, value]: [string, string]) => {
       Notify_HeadersEntry.encode({ key: key as any, value }, writer.uint32(26).fork()).join();
     });
+    if (message.format !== Notify_Format.FORMAT_UNSPECIFIED) {
+      writer.uint32(32).int32(notify_FormatToNumber(message.format));
+    }
     return writer;
   },
 
@@ -4859,6 +4925,14 @@ export const Notify: MessageFns<Notify> = {
             }
             continue;
           }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.format = notify_FormatFromJSON(reader.int32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -4887,6 +4961,7 @@ export const Notify: MessageFns<Notify> = {
       },
       {},
     );
+    message.format = object.format ?? Notify_Format.FORMAT_UNSPECIFIED;
     return message;
   },
 };
