@@ -3,24 +3,21 @@ import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#cont
 import { messageOf, Refusal } from '#platform/errors';
 import { splitBatches } from '#rows/batch-borders';
 import { decodeRow, splitBlock, type Row } from '#rows/block';
-import { TOO_MANY_REPLY_KEYS } from '#rows/column-limit';
 import { onAbort } from '#platform/waiting';
 import { hasSideEffects } from '#job/kinds/kinds';
-import { type Call, type CallError, isRejection, isRetried, type OutputRows, type Reply } from '../targets/target';
+import { type CallError, isRetried, type OutputRows, type Reply } from '../targets/target';
 import type { PartitionWorker } from '../targets/processor';
 import { BatchQueue } from './batch-queue';
 import { Caller } from './caller';
-import { describeReply, errorReply } from './error-replies';
 import { IdempotencyKeys } from './idempotency-key';
-import { type CallFailure, type Outcome, wasServedInVain } from './outcome';
+import type { Outcome } from './outcome';
 import { PendingCall } from './pending-call';
 import { Permits } from './permits';
+import { Recorder } from './recorder';
 import { Results } from './results';
 import { type OpenTarget, shareService, type Service } from './service';
 import { type Step, StuckCalls } from './stuck-calls';
 import { Waits } from './waits';
-
-const DOUBTS_OF_AN_OUTAGE = 10;
 
 /**
  * Calls the service for the batches of one `Process` stream, `concurrency` at a time and starting in their order. In a
@@ -36,14 +33,13 @@ export class Partition implements PartitionWorker {
   private readonly keys: IdempotencyKeys;
   private service!: Service;
   private caller!: Caller;
+  private recorder!: Recorder;
   private stuck!: StuckCalls;
   private calling = 0;
   private outage = false;
   private hasSucceeded = false;
   private hasAllRows = false;
   private readonly unsettled = new Set<PendingCall>();
-  /** Calls that ended in doubt since the last answer. Whether they or the service are at fault is not yet known. */
-  private readonly suspects: { rows: readonly Row[]; failure: CallFailure }[] = [];
 
   constructor(
     private readonly open: ProcessRequest_Open,
@@ -117,10 +113,11 @@ export class Partition implements PartitionWorker {
 
   /** For a process that is about to end. Sends the finished results now, and leaves the other calls in doubt. */
   breakOff(reason: string): void {
-    for (const { call } of [...this.unsettled].filter(({ latestAttempt, page }) => latestAttempt > 0 || page > 1)) {
-      this.leaveInDoubt(call.rows, { code: 'IN_DOUBT', message: reason, kind: 'IN_DOUBT', mayHaveTakenEffect: true });
+    for (const { call, latestAttempt, page } of this.unsettled) {
+      if (latestAttempt > 0 || page > 1) this.recorder.cutOff(call, reason);
     }
-    for (const { rows, failure } of this.suspects) this.leaveInDoubt(rows, failure);
+    // There is no recorder until the service has been opened.
+    this.recorder?.leaveSuspects();
     this.results.fault(reason);
     this.results.flush();
   }
@@ -132,16 +129,20 @@ export class Partition implements PartitionWorker {
     this.service = service;
     this.caller = new Caller(service, this.permits, this.waits, this.results, signal, this.handover.signal);
     const partition = {
+      samples: this.open.samples,
+      hasOutage: () => this.outage,
+      giveUp: (reason: string) => this.giveUp(reason),
       isCalling: () => this.calling > 0,
       hasAllRows: () => this.hasAllRows,
       hasSucceeded: () => this.hasSucceeded || service.health.hasSucceeded,
     };
+    this.recorder = new Recorder(service, this.results, partition);
     this.stuck = new StuckCalls(service, partition, this.batches, this.waits, signal);
 
     await Promise.all(Array.from({ length: service.job.concurrency }, () => this.keepSlotBusy()));
     for (const pending of this.stuck.abandon()) this.settle(pending, { kind: 'abandoned' });
-    this.blameSuspects();
-    for (const { rows, failure } of this.suspects) this.leaveInDoubt(rows, failure);
+    this.recorder.blameSuspects();
+    this.recorder.leaveSuspects();
   }
 
   private async keepSlotBusy(): Promise<void> {
@@ -160,18 +161,18 @@ export class Partition implements PartitionWorker {
       if (this.calling === 0) this.service.health.changed.ring();
       if (this.batches.isEmpty) {
         // No more rows may come until these results are committed.
-        if (this.calling === 0 && this.stuck.isEmpty) this.blameSuspects();
+        if (this.calling === 0 && this.stuck.isEmpty) this.recorder.blameSuspects();
         this.results.hurry();
       }
       this.stopIfEnding();
     }
   }
 
-  private async take(step: Step): Promise<void> {
+  private take(step: Step): Promise<void> | void {
     if ('fault' in step) return this.giveUp(step.fault);
     if ('blame' in step) return this.settle(step.blame, this.caller.blame(step.blame));
     const pending = 'retry' in step ? step.retry : this.callFor(step.batch.map(decodeRow));
-    if (pending) await this.call(pending);
+    return pending && this.call(pending);
   }
 
   private async call(pending: PendingCall, throttling?: CallError): Promise<void> {
@@ -182,8 +183,9 @@ export class Partition implements PartitionWorker {
       outcome = await this.caller.call(pending);
     }
     this.settle(pending, outcome);
-    if (outcome.kind === 'succeeded') await this.results.room();
-    if (outcome.kind !== 'succeeded' || !outcome.reply.throttling) return;
+    if (outcome.kind !== 'succeeded') return;
+    if (!this.results.hasRoom) await this.results.room();
+    if (!outcome.reply.throttling) return;
 
     // The rows of a batch that the reply asks to send again go on as a call of their own.
     this.stopIfEnding();
@@ -195,8 +197,7 @@ export class Partition implements PartitionWorker {
 
   /** Keeps the rows of a page that is not the last, and returns the call for the next. */
   private async turnPage(pending: PendingCall, reply: Reply): Promise<PendingCall> {
-    this.noteReply(pending, reply);
-    if (reply.tooManyKeys) this.giveUp(TOO_MANY_REPLY_KEYS);
+    this.recorder.noteReply(pending, reply);
     await this.caller.extend(pending, reply.outputs[0] as OutputRows);
     this.forget(pending);
     const next = pending.followedBy(reply.nextPage!);
@@ -218,39 +219,14 @@ export class Partition implements PartitionWorker {
     if (!this.open.dryRun || !hasSideEffects(this.service.job)) {
       return new PendingCall(call, this.keys.of(call.rows));
     }
-    this.sample(call, () => '');
-    this.results.succeed(call.rows.map((row) => this.results.begin(row).finish([[]])));
+    this.recorder.recordUnsent(call);
     return undefined;
   }
 
   private settle(pending: PendingCall, outcome: Outcome): void {
     if (outcome.kind === 'stuck') return this.stuck.add(pending);
-    const { call } = pending;
     this.forget(pending);
-    switch (outcome.kind) {
-      case 'succeeded':
-        this.noteReply(pending, outcome.reply);
-        this.record(pending, outcome.reply);
-        return outcome.reply.tooManyKeys ? this.giveUp(TOO_MANY_REPLY_KEYS) : undefined;
-      case 'rejected':
-        this.sample(call, () => outcome.failure.message);
-        if (this.service.health.doubtsInARow === 0) this.blameSuspects();
-        return this.results.fail(call.rows, outcome.failure);
-      case 'inDoubt':
-        this.sample(call, () => outcome.failure.message);
-        this.suspects.push({ rows: call.rows, failure: outcome.failure });
-        if (this.service.health.doubtsInARow < DOUBTS_OF_AN_OUTAGE) return;
-        return this.giveUp(
-          `The service has stopped answering: ${DOUBTS_OF_AN_OUTAGE} calls in a row timed out or were lost. ` +
-            `The last: ${outcome.failure.message}`,
-        );
-      case 'fault':
-        this.sample(call, () => outcome.message);
-        this.giveUp(`${outcome.message} (${pending.place})`);
-        return this.leave(pending);
-      case 'abandoned':
-        return this.leave(pending);
-    }
+    this.recorder.record(pending, outcome);
   }
 
   private forget(pending: PendingCall): void {
@@ -259,58 +235,9 @@ export class Partition implements PartitionWorker {
     this.waits.end(pending);
   }
 
-  private noteReply({ call, page }: PendingCall, reply: Reply): void {
-    if (page === 1) this.sample(call, () => describeReply(call.rows, reply));
-    this.blameSuspects();
-    if (reply.masked) this.results.warn('Some replies held the value of a secret. The output has *** there.');
-  }
-
-  /** Successes go first. If a crash parts them from the failures, only rows that have failed are called again. */
-  private record(pending: PendingCall, { outputs, notes }: Reply): void {
-    const { call, result, mayHaveTakenEffect } = pending;
-    const { rows } = call;
-    this.results.succeed(
-      outputs.flatMap((output, at) =>
-        isRejection(output) ? [] : (result ?? this.results.begin(rows[at]!)).finish(output, notes?.[at]),
-      ),
-    );
-    for (const [at, output] of outputs.entries()) {
-      if (isRejection(output) && !isRetried(output))
-        this.results.fail([rows[at]!], errorReply(pending.locate(output), mayHaveTakenEffect));
-    }
-  }
-
-  /** The call's rows stay without a result. */
-  private leave({ call, error, result, mayHaveTakenEffect }: PendingCall): void {
-    if (!mayHaveTakenEffect) return;
-    const isPartlyDone = result !== undefined || error?.mayBePartlyDone;
-    const mustNotRepeat = (error && wasServedInVain(error)) || (isPartlyDone && this.service.job.atMostOnce);
-    if (!mustNotRepeat) return this.results.leave(call.rows, { inDoubt: false });
-    const message = error?.message ?? 'The run stopped when only some of the replies for this row had come.';
-    this.leaveInDoubt(call.rows, { code: 'IN_DOUBT', message, kind: 'IN_DOUBT', mayHaveTakenEffect });
-  }
-
-  /** With `atMostOnce` the rows are rejected instead, since the next try would call them. */
-  private leaveInDoubt(rows: readonly Row[], failure: CallFailure): void {
-    const { job, policy } = this.service;
-    if (job.atMostOnce) this.results.fail(rows, failure);
-    else this.results.leave(rows, { inDoubt: !policy.idempotent });
-  }
-
-  private sample(call: Call, reply: () => string): void {
-    if (this.results.samples >= this.open.samples) return;
-    this.results.sample({ line: call.rows[0]!.line, request: call.describe(), reply: reply() });
-  }
-
-  private blameSuspects(): void {
-    if (this.outage || this.service.health.doubtsInARow >= DOUBTS_OF_AN_OUTAGE) return;
-    for (const { rows, failure } of this.suspects.splice(0)) this.results.fail(rows, failure);
-  }
-
   /** The executor decides whether the run ends, but it need not be waited for to start no further call. */
   private stopIfEnding(): void {
-    const failed = this.suspects.reduce((sum, { rows }) => sum + rows.length, this.results.failedRows);
-    if (failed > this.open.failuresAllowed) this.stopCalling();
+    if (this.recorder.failedRows > this.open.failuresAllowed) this.stopCalling();
     else if (this.results.refusalsInARow >= (this.service.job.maxRefusalsInARow || Infinity)) this.batches.windDown();
   }
 

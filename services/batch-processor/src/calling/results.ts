@@ -36,9 +36,13 @@ export class Results {
     return new GrowingResult(row, this.sendPart);
   }
 
-  /** Resolves once few enough parts of long results are on their way to the store. */
+  /** Whether few enough parts of long results are on their way to the store. */
+  get hasRoom(): boolean {
+    return this.partsAhead < MAX_PARTS_AHEAD;
+  }
+
   room(): Promise<void> {
-    return this.stored.until(() => this.partsAhead < MAX_PARTS_AHEAD);
+    return this.stored.until(() => this.hasRoom);
   }
 
   noteStored(parts: number): void {

@@ -5,7 +5,8 @@ export interface Answer {
   code: string;
   /** The whole reply. Undefined for an accepted error. */
   reply: Fields | undefined;
-  headers?: ReplyHeaders;
+  /** A function, since few jobs read them. */
+  headers?: () => ReplyHeaders;
   /** A batch's results, as the reply lists them. Without them, every row gets the whole reply. */
   results?: Fields[];
   /** Set if the reply should have a list of results and has none: what is wrong, and the way out. */

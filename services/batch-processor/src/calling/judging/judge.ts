@@ -54,9 +54,9 @@ export class Judge {
     return guessed === undefined ? undefined : { by: 'service', message: guessed, advice: GUESSED };
   }
 
-  private given({ code, headers = {} }: Answer, { fields }: Share, row: Rows[number]): string {
+  private given({ code, headers }: Answer, { fields }: Share, row: Rows[number]): string {
     const status = /^\d+$/.test(code) ? Number(code) : code;
-    return `[${[fields, status, headerTexts(headers)].map(exactJson).join()},${objectJson(this.columns, row)}]`;
+    return `[${[fields, status, headerTexts(headers?.() ?? {})].map(exactJson).join()},${objectJson(this.columns, row)}]`;
   }
 }
 

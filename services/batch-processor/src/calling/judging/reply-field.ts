@@ -20,7 +20,7 @@ const CODE_FENCE = /^\s*(```+|~~~+)(?:json\w*|javascript|js)?([^]*)\1\s*$/i;
 /** Reads `hits[0].lat`, `_headers.location` or `json(content).category`. Undefined if no reply can have it. */
 export function replyField(text: string, schema: ReplySchema): ReplyField | undefined {
   const header = /^_headers\.(.+)$/.exec(text)?.[1]?.toLowerCase();
-  if (header) return { read: (_, { headers = {} }) => headerText(headers, header) };
+  if (header) return { read: (_, { headers }) => headers && headerText(headers(), header) };
   const [, inside, after = ''] = /^json\((.+)\)\.?(.*)$/.exec(text) ?? [];
   return inside ? jsonField(inside, after, schema) : pathField(text, schema);
 }

@@ -78,7 +78,7 @@ export class ReplyReader {
   /** In the order of the rows. Undefined if the reply lacks a result for each. */
   private sharesOf(rows: number, { reply, results, missingResults }: Answer): Share[] | undefined {
     if (missingResults || !reply) return undefined;
-    if (!results) return Array<Share>(rows).fill({ fields: reply });
+    if (!results) return rows === 1 ? [{ fields: reply }] : Array<Share>(rows).fill({ fields: reply });
     if (results.length !== rows) return undefined;
     const places = (this.pairsByIndex ? placesByIndex(results) : undefined) ?? [...results.keys()];
     return places.map((place) => ({ fields: results[place]!, place }));
@@ -115,8 +115,8 @@ function isEmpty(output: OutputRows | Rejection): boolean {
   return !isRejection(output) && output.length === 0;
 }
 
-function throttlingError({ code, headers = {} }: Answer, { message }: Rejection): CallError {
-  return new CallError('throttled', code, presentable(message), retryAfterMs(headers));
+function throttlingError({ code, headers }: Answer, { message }: Rejection): CallError {
+  return new CallError('throttled', code, presentable(message), headers && retryAfterMs(headers()));
 }
 
 /** An expression that is meant for one result may throw or hold only because the job looks for them in the wrong place. */

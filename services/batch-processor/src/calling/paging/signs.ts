@@ -70,8 +70,8 @@ export function isCursor(value: unknown): boolean {
 }
 
 /** The target of the `Link` header's relation "next", by RFC 8288. */
-export function nextLink({ headers = {} }: Answer): string | undefined {
-  for (const [, url, parameters] of headerText(headers, 'link')?.matchAll(LINK) ?? []) {
+export function nextLink({ headers }: Answer): string | undefined {
+  for (const [, url, parameters] of headerText(headers?.() ?? {}, 'link')?.matchAll(LINK) ?? []) {
     const [, quoted, bare] = RELATIONS.exec(parameters!) ?? [];
     if ((quoted ?? bare)?.toLowerCase().split(/\s+/).includes('next')) return url;
   }

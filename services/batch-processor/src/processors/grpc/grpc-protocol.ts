@@ -104,7 +104,7 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
 
     const { client } = this.connection;
     const call = [client.getChannel(), this.path, request.message, metadata, this.timeoutMs] as const;
-    if (!this.streams) return this.answerOf(await unaryCall(...call), { client, metadata });
+    if (!this.streams) return await this.answerOf(await unaryCall(...call), { client, metadata });
     return { code: 'OK', reply: undefined, stream: this.answersOf(streamCall(...call), { client, metadata }) };
   }
 
@@ -122,11 +122,8 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
       throw connection.failed(peer.client, grpcCallError(reply, { address, timeoutMs }));
     }
     try {
-      return {
-        code: 'OK',
-        headers: headersOf(reply.metadata),
-        ...(await this.replies.decode(reply.message, peer)),
-      };
+      const { reply: fields, results } = await this.replies.decode(reply.message, peer);
+      return { code: 'OK', headers: () => headersOf(reply.metadata), reply: fields, results };
     } catch (error) {
       throw unreadableReply('INTERNAL', error);
     }

@@ -50,7 +50,8 @@ export class HttpReplies implements ReplyFormat {
       const error = unreadableReply(code, cause);
       throw response.body ? error : new OversizedError('reply', code, error.message);
     }
-    return { code, headers, ...content, ...(this.batch && resultsIn(content.reply, status, this.batch)) };
+    const answer = { code, headers: () => headers, reply: content.reply, isPage: content.isPage };
+    return this.batch ? { ...answer, ...resultsIn(content.reply, status, this.batch) } : answer;
   }
 
   /** For a response that is no success. It may still say what the call has cost. */
@@ -59,7 +60,7 @@ export class HttpReplies implements ReplyFormat {
     try {
       if (this.hasCost) error.answer = this.read(response);
     } catch {
-      error.answer = { code: error.code, headers: response.headers, reply: undefined };
+      error.answer = { code: error.code, headers: () => response.headers, reply: undefined };
     }
     return error;
   }
