@@ -1,6 +1,9 @@
 import { parentPort } from 'node:worker_threads';
 import { processorNamed, processorOf } from '../processors/processors';
 import { type Assignment, workAt } from '../targets/partition-port';
+import { usePlainAsyncBind } from './plain-async-bind';
+
+usePlainAsyncBind();
 
 /** The entry point of a worker thread. A string names a processor that it should load ahead of its first partition. */
 parentPort?.on('message', (message: Assignment | string) => {
