@@ -9,6 +9,7 @@ import { Peers } from './grpc/peers';
 import { HttpServer } from './http/http-server';
 import { Log } from './log';
 import { Metrics } from './metrics';
+import { noteProcess } from './owner-process';
 import { lockService } from './store/sole-server';
 
 @Module({
@@ -45,6 +46,7 @@ export async function startApplication(config: Config, services: Type[]): Promis
   const modules = needsUsers ? [AccessModule, ...services] : services;
   const root = { module: RootModule, imports: modules.map((module) => ({ module, imports: [platform] })) };
   const app = await NestFactory.createApplicationContext(root, { logger: false, abortOnError: false });
+  if (owner) unlocks.push(noteProcess(owner));
   return {
     address: app.get(GrpcServer).address,
     httpUrl: app.get(HttpServer).url,

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Config } from './config';
+import { hasDied } from './owner-process';
 import { Store } from './store/store';
 
 /** How long a caller may be silent before its attached run stops. */
@@ -29,7 +30,9 @@ export class Leases {
   callerOf({ owner, leaseUntil }: { owner: string; leaseUntil: number | null }): Presence {
     const now = this.store.now();
     // A command is its own run's caller, and a detached run needs none.
-    if ((owner && owner === this.config.owner) || leaseUntil === null || now <= leaseUntil) return 'present';
+    if ((owner && owner === this.config.owner) || leaseUntil === null) return 'present';
+    if (owner && hasDied(owner)) return 'gone';
+    if (now <= leaseUntil) return 'present';
     // A caller that had no way to renew gets a full term to return in.
     const renewableSince = Math.max(this.servingSince, this.store.lastOutage);
     return now <= renewableSince + TERM_MS ? 'awaited' : 'gone';

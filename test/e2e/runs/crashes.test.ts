@@ -85,6 +85,15 @@ test.concurrent('a row that was in flight at a crash keeps its key, although it 
   expect(keys).toEqual([keys[0], keys[0], keys[0]]);
 });
 
+test.concurrent('the next command does not wait for the lease of one that has died', async () => {
+  await using setup = await scoring(50, { concurrency: CONCURRENCY });
+  await interrupt(setup, 'SIGKILL');
+  const store = new Database(setup.work.path('.rowcall/scheduler.db'));
+  store.exec(`UPDATE rowcall_runs SET lease_until = ${Date.now() + 3_600_000}`).close();
+
+  expect((await setup.work.rowcall('run', 'job.json', '--json')).json).toMatchObject({ result: 'COMPLETED', tries: 2 });
+});
+
 test('a run that commits row by row is not stored row by row', async () => {
   await using setup = await scoring(250, { commitInterval: 1 });
   await setup.work.rowcall('run', 'job.json');
