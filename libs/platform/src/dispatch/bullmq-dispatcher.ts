@@ -13,9 +13,10 @@ const QUEUE_OPTIONS = { defaultJobOptions: { removeOnComplete: true, removeOnFai
 const WORKER_OPTIONS = {
   // A worker that runs after its first connection has failed spins, and blocks the event loop.
   autorun: false,
-  lockDuration: 6000,
-  lockRenewTime: 2000,
-  stalledInterval: 1000,
+  // A task is taken over within the lock's duration and one interval. Its lock is renewed at least once a second.
+  lockDuration: 4400,
+  lockRenewTime: 1000,
+  stalledInterval: 500,
   // Whether a task has crashed too often is for its own table to say.
   maxStalledCount: 1_000_000,
   runRetryDelay: 1000,
