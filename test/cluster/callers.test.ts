@@ -1,3 +1,4 @@
+import { connect } from '#sdk';
 import { describeWithPostgres } from '../support/stores';
 import { customers, scoredCustomers } from '../support/target';
 import { until } from '../support/until';
@@ -23,6 +24,20 @@ describeWithPostgres('a caller', () => {
     await restarted;
     expect(last).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 20 }, tries: 1 });
     expect(cluster.workspace.read('out.csv')).toBe(scoredCustomers(20));
+  });
+
+  test.concurrent("gives up with UNKNOWN when its server's database freezes", async () => {
+    await using cluster = await startCluster();
+    const url = new URL(cluster.storeFlags[1]);
+    using proxy = await startProxy(Number(url.port));
+    url.port = String(proxy.port);
+    await using client = connect((await cluster.serve('--database', url.href)).address, { reconnectTimeout: 0 });
+    cluster.target.before = ({ id }) => id === 10 && proxy.freeze();
+
+    expect(await client.run(cluster.job(20))).toMatchObject({
+      result: 'UNKNOWN',
+      message: expect.stringContaining('The database is out of reach'),
+    });
   });
 
   test.concurrent('starts one run when the reply to its submission is lost', async () => {

@@ -30,14 +30,19 @@ export function reachDatabase(url: string): Promise<void> {
   return openingDatabase(() => probe(storeConnection(url, 'probe')));
 }
 
-/** Resolves once the database has neither answered nor refused for so long. Queries to such a one wait for ever. */
+/** Resolves once the database has neither answered nor refused for so long. */
 export async function fallsSilent(url: string, ms: number): Promise<void> {
-  const reacts = async (): Promise<void> => {
+  while (await reacts(url, ms)) await pause(PROBE_MS);
+}
+
+/** Whether the database answers or refuses a new connection within this time. */
+export async function reacts(url: string, ms: number): Promise<boolean> {
+  const connect = async (): Promise<void> => {
     const options = storeConnection(url, 'probe');
     // A probe that timed out before we do would pass for a refusal.
     await probe({ ...options, url: { ...options.url, connect_timeout: String(Math.ceil((2 * ms) / 1000)) } });
   };
-  while (await within<unknown>(ms, Promise.allSettled([reacts()]), false)) await pause(PROBE_MS);
+  return Boolean(await within<unknown>(ms, Promise.allSettled([connect()]), false));
 }
 
 /** A pooler accepts connections by itself, but the query that makes the settings must reach the database. */

@@ -1,17 +1,20 @@
 import { Status } from 'nice-grpc-common';
 import { DataSource } from 'typeorm';
+import type { PostgresDriver } from 'typeorm/driver/postgres/PostgresDriver';
 import { messageOf, Refusal, UnavailableError } from '../errors';
 import { isDiskFull, isPassing, isReadOnly } from '../library-errors';
 import { poolOptions } from '../postgres/client';
 import { every } from '../timing';
 import { openingDatabase, storeConnection } from './postgres-connection';
 import { schemaOptions, type Schema } from './schema';
+import { hangUpOnSilence } from './silence';
 import { Store, type Work } from './store';
 
 export class PostgresStore extends Store {
   readonly forUpdate = { lock: { mode: 'pessimistic_write' } } as const;
   private clockOffset = 0;
   private stopClock?: () => Promise<void>;
+  private silenceWatch?: Disposable;
 
   static async open(url: string, schema: Schema): Promise<Store> {
     const source = await openingDatabase(() =>
@@ -24,6 +27,7 @@ export class PostgresStore extends Store {
       }).initialize(),
     );
     const store = new PostgresStore(source);
+    store.silenceWatch = hangUpOnSilence((source.driver as PostgresDriver).master, url);
     await store.write(async (db) => {
       await db.query(`SELECT pg_advisory_xact_lock(hashtext('rowcall migrations'))`);
       await store.migrate(db, schema);
@@ -62,6 +66,7 @@ export class PostgresStore extends Store {
   override async onApplicationShutdown(): Promise<void> {
     await this.stopClock?.();
     await super.onApplicationShutdown();
+    this.silenceWatch?.[Symbol.dispose]();
   }
 
   private setClock(): Promise<void> {
