@@ -1,3 +1,5 @@
+import { execFileSync } from 'node:child_process';
+import { open } from 'node:fs/promises';
 import { holdCalls } from '../../support/hold';
 import { range } from '../../support/range';
 import { onBothStores } from '../../support/stores';
@@ -78,4 +80,17 @@ test('a second Ctrl-C exits without waiting for calls in flight', async () => {
   expect(await command.ended).toMatchObject({ code: 3, stdout: '', stderr: expect.stringContaining('Ctrl-C again') });
   expect(setup.target.inFlight).toBe(IN_FLIGHT);
   expect(setup.work.read('out.csv')).toBe('yesterday');
+});
+
+test('a second Ctrl-C ends a command whose input is a pipe that stays silent', async () => {
+  await using setup = await scoring(ROWS, SETTINGS);
+  execFileSync('mkfifo', [setup.work.path('pipe.csv')]);
+  const command = setup.work.start('run', 'job.json', '--input', 'pipe.csv');
+  await using _writer = await open(setup.work.path('pipe.csv'), 'w');
+
+  command.child.kill('SIGINT');
+  await until('it has stopped', () => command.stderr.includes('Stopped before any call'));
+  await until('the command has exited', () => !command.child.kill('SIGINT'), 10_000);
+
+  expect((await command.ended).stderr).toContain('Ctrl-C again');
 });

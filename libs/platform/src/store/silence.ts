@@ -20,7 +20,9 @@ export function hangUpOnSilence(pool: Pool, url: string): Disposable {
   const look = async (): Promise<void> => {
     const isSuspect = lent.size > 0 && !hasAnswered;
     if (isSuspect && !(await reacts(url, SILENCE_MS)) && !hasAnswered) {
-      const silence = Object.assign(new Error(`it has not answered for ${SILENCE_MS / 1000} s.`), { code: 'ETIMEDOUT' });
+      const silence = Object.assign(new Error(`it has not answered for ${SILENCE_MS / 1000} s.`), {
+        code: 'ETIMEDOUT',
+      });
       for (const client of lent) client.connection.stream.destroy(silence);
     }
     hasAnswered = false;

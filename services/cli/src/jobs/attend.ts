@@ -11,6 +11,7 @@ import { EXIT_CODES } from '../exit-codes';
 
 // Under npm, one Ctrl-C arrives twice: from the terminal, and passed on by npm.
 const ECHO_MS = 50;
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
 
 /** Keeps the user company while a try runs: shows its progress, takes Ctrl-C, and says how it ended. */
 export class Attendant implements WaitOptions {
@@ -22,7 +23,7 @@ export class Attendant implements WaitOptions {
   readonly signal: AbortSignal = this.interrupted.signal;
 
   constructor() {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => this.interrupt());
+    for (const signal of SIGNALS) process.on(signal, () => this.interrupt(signal));
   }
 
   readonly onProgress = (run: Run): void => {
@@ -50,16 +51,24 @@ export class Attendant implements WaitOptions {
     process.exitCode = EXIT_CODES[run.result];
   }
 
-  private interrupt(): void {
+  private interrupt(signal: NodeJS.Signals): void {
     if (this.signal.aborted) {
-      if (performance.now() - this.interruptedAt > ECHO_MS) process.exit(EXIT_CODES.STOPPED);
-      return;
+      if (performance.now() - this.interruptedAt <= ECHO_MS) return;
+      process.on('exit', () => yieldToSignals(signal)).exit(EXIT_CODES.STOPPED);
     }
+    process.on('exit', () => yieldToSignals());
     this.interruptedAt = performance.now();
     this.progress.clear();
     say('Stopping: calls in flight will finish and be saved. Press Ctrl-C again to exit at once.');
     this.interrupted.abort();
   }
+}
+
+/** Node's exit waits for system calls, which a silent pipe or disk never ends. A signal that nobody handles does not. */
+function yieldToSignals(repeated?: NodeJS.Signals): void {
+  if (!process.getActiveResourcesInfo().some((it) => /^(FSReq|GetAddrInfo)/.test(it))) return;
+  for (const signal of SIGNALS) process.removeAllListeners(signal);
+  if (repeated) process.kill(process.pid, repeated);
 }
 
 /** The flags that another command needs in order to find the same runs. */
