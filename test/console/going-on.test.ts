@@ -125,6 +125,40 @@ describeWithChromium('going on with an unfinished run', () => {
     expect(ids(target)).toEqual([1]);
   });
 
+  test("a colleague corrects a file and a setting of a command's workflow, whose finished nodes stay", async () => {
+    using target = await startTarget({ reflection: false });
+    const grpc = { ...target.grpc, proto: TARGET_PROTO, metadata: { authorization: 'Bearer {door}' } };
+    const input = { file: 'may.csv', delimiter: '|' };
+    const nodes = [
+      { name: 'first', job: { input: { text: 'id,name,amount\n9,***,1\n' }, grpc } },
+      { name: 'month', after: ['first'], nodes: [{ name: 'score', job: { input, grpc } }] },
+      { name: 'last', from: ['month'], job: { output: { file: 'may-out.csv' } } },
+      { name: 'lesson', activation: { mode: 'TRAINING' }, job: { input: { text: 'id\n1\n' } } },
+    ];
+    const may = (amount) => `${june(amount)}3,Cy,lots\n`.replaceAll(',', '|');
+    work.write('may.csv', may('many'));
+    work.write('may.json', JSON.stringify({ variables: { door: { value: 'open-sesame' } }, nodes }));
+    const command = () => work.rowcall('run', 'may.json', '--teach', '--server', server.address);
+    await command();
+    const [{ id }] = (await rowcall.scheduler.listRuns({ name: 'may' })).runs;
+    await page.goto(`/runs/${id}`);
+    await button('Edit and go on').click();
+
+    await expectText('may.csv', card('Inputs'));
+    expect(await markedLine('Job file')).toBe('    value: "***"');
+    const { text } = await (await page.request.post('/job-file/reopen', { data: id, headers: { origin: url } })).json();
+    await writeJobFile(text.replace('"***"', 'open-sesame').replace(/( +)input:\n +dataset/, '$1maxFailures: 1\n$&'));
+    work.write('may.csv', may(7));
+    await field('Input file of month/score').setInputFiles(work.path('may.csv'));
+    await button('Go on').click();
+
+    await expectState('Completed');
+    expect(page.url()).toBe(`${url}/runs/${id}`);
+    await command();
+    expect(work.read('may-out.csv')).toMatch(/2.Bo.7.14/);
+    expect(ids(target)).toEqual([9, 1, 2]);
+  });
+
   test('a run whose service could not be asked for its schema can be restarted', async () => {
     const gone = await startTarget();
     gone.stop();

@@ -25,4 +25,6 @@ export interface Upload {
 export interface ReopenedRun {
   text: string;
   upload?: Upload;
+  /** Of a workflow, the options that chose how its nodes run. */
+  options?: { node: string; teach: boolean; deactivate?: boolean; keep: string[] };
 }

@@ -5,7 +5,8 @@ import { ProgressServiceDefinition } from '#contracts/progress';
 import { Workflow } from '#contracts/workflow';
 import { parseJobFile } from '#job/job-file/load-job-file';
 import { JobFileError } from '#job/job-file/parse-source';
-import { MASK, presentable } from '#job/jobs/credentials';
+import { MASK, presentable, presentableWorkflow } from '#job/jobs/credentials';
+import { mapJobs } from '#job/jobs/map-jobs';
 import { escapeTemplate } from '#job/templates/template';
 import { messageJson } from '#platform/descriptors';
 import { InvalidError, NotFoundError } from '#platform/errors';
@@ -43,8 +44,7 @@ function read(text: string): ReadJobFile {
     const { line, complaint } = error instanceof JobFileError ? error : { line: 1, complaint: error.message };
     return { problems: [{ line, message: complaint }] };
   }
-  if ('nodes' in work)
-    return { problems: [], workflow: messageJson('Workflow', Workflow, work, { zeros: false }) as JsonObject };
+  if ('nodes' in work) return { problems: maskedValues(text), workflow: workflowJson(work) };
   return { problems: maskedValues(text), job: jobJson(work), uploadSettings: uploadSettingsOf(work) };
 }
 
@@ -53,12 +53,10 @@ function maskedValues(text: string): JobFileProblem[] {
   if (!text.includes(MASK)) return [];
   const lines = text.split('\n');
   const nameOf = (index: number): string => `masked${index}line`;
-  const job = parseJobFile(
-    FILE_NAME,
-    lines.map((line, index) => line.replaceAll(MASK, nameOf(index))).join('\n'),
-  ) as Job;
-  const named = { ...job, input: job.input && { ...job.input, text: undefined } };
-  const [before, after] = [JSON.stringify(named), JSON.stringify(presentable(named))];
+  const work = parseJobFile(FILE_NAME, lines.map((line, index) => line.replaceAll(MASK, nameOf(index))).join('\n'));
+  const withoutRows = (job: Job): Job => ({ ...job, input: job.input && { ...job.input, text: undefined } });
+  const before = JSON.stringify('nodes' in work ? mapJobs(work, withoutRows) : withoutRows(work));
+  const after = JSON.stringify('nodes' in work ? presentableWorkflow(work) : presentable(work));
   const message = `${MASK} stands for a credential that is not shown. Type it again, or use {secret:NAME}.`;
   return lines.flatMap((line, index) =>
     line.includes(MASK) && before.includes(nameOf(index)) && !after.includes(nameOf(index))
@@ -70,6 +68,7 @@ function maskedValues(text: string): JobFileProblem[] {
 /** A run's job, with the rows and the schema that its record leaves out. Its rows are offered as an uploaded file. */
 async function reopen(id: string, exchange: Exchange): Promise<ReopenedRun> {
   const { run, job } = await storedRun(id, exchange);
+  if (run.nodes.length > 0) return reopenWorkflow(run.id, job, exchange);
   const { reach, signal } = exchange;
   const progress = reach('executor').service(ProgressServiceDefinition);
   const sources = run.execution ? await progress.getSources({ execution: run.execution }, { signal }) : undefined;
@@ -86,6 +85,18 @@ async function reopen(id: string, exchange: Exchange): Promise<ReopenedRun> {
   };
 }
 
+async function reopenWorkflow(id: string, { name, variables }: Job, { reach, signal }: Exchange): Promise<ReopenedRun> {
+  const { submitted } = await reach('scheduler').scheduler.getWorkflow({ id }, { signal });
+  if (!submitted) {
+    const known = fileText(workflowJson(Workflow.create({ name, variables })));
+    return {
+      text: `# An earlier release ran this workflow, and did not keep its file. Paste its nodes here.\n${known}nodes:\n`,
+    };
+  }
+  const { workflow, ...options } = submitted;
+  return { text: fileText(workflowJson(workflow!)), options };
+}
+
 async function storedRun(id: string, { reach, signal }: Exchange) {
   const { run, job = Job.create() } = await reach('scheduler').scheduler.getRun({ id }, { signal });
   return { run: run!, job };
@@ -95,10 +106,26 @@ function jobJson(job: Job): JsonObject {
   return messageJson('Job', Job, job, { zeros: false }) as JsonObject;
 }
 
+function workflowJson(workflow: Workflow): JsonObject {
+  return messageJson('Workflow', Workflow, workflow, { zeros: false }) as JsonObject;
+}
+
 function jobText(job: Job): string {
-  const document = new Document(jobJson(job));
+  return fileText(jobJson(job));
+}
+
+function fileText(json: JsonObject): string {
+  const document = new Document(json);
   // A model is JSON text in a request, and a plain value in a file.
-  if (job.script?.model) document.setIn(['script', 'model'], parseDocument(job.script.model).contents);
+  function unquoteModels(path: (string | number)[]): void {
+    const model = document.getIn([...path, 'script', 'model']);
+    if (typeof model === 'string') document.setIn([...path, 'script', 'model'], parseDocument(model).contents);
+    for (let index = 0; document.hasIn([...path, 'nodes', index]); index++) {
+      unquoteModels([...path, 'nodes', index]);
+      unquoteModels([...path, 'nodes', index, 'job']);
+    }
+  }
+  unquoteModels([]);
   return document.toString({ lineWidth: 0 });
 }
 

@@ -4,7 +4,7 @@ import type * as contract from '#contracts/scheduler';
 import { SchedulerServiceDefinition, Submission } from '#contracts/scheduler';
 import { Workflow } from '#contracts/workflow';
 import { requireOperator, type Authenticated } from '#platform/access/gate';
-import { PreconditionError } from '#platform/errors';
+import { InvalidError, PreconditionError } from '#platform/errors';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { Peers } from '#platform/grpc/peers';
 import { withoutLiterals } from '#job/jobs/literals';
@@ -23,6 +23,7 @@ import { toRunFor } from './runs/viewers';
 import { Watcher } from './tries/watcher';
 import { GraphPlanner } from './workflows/graph-planner';
 import { mermaid } from './workflows/mermaid';
+import { submittedOf } from './workflows/submitted';
 
 @GrpcService(SchedulerServiceDefinition)
 export class SchedulerController implements contract.SchedulerServiceImplementation<Authenticated> {
@@ -89,6 +90,12 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
       run: toRunFor(caller, record),
       job: caller.role === 'OPERATOR' ? record.job : withoutLiterals(record.job),
     };
+  }
+
+  async getWorkflow({ id }: contract.GetWorkflowRequest) {
+    const run = await this.runs.get(id);
+    if (run.kind !== 'WORKFLOW') throw new InvalidError(`Run ${run.id} is of a job, which GetRun returns.`);
+    return { submitted: submittedOf(await this.runs.graphOf(run.id)) };
   }
 
   async listRuns(request: contract.ListRunsRequest, { caller }: Authenticated) {

@@ -3,6 +3,7 @@ import type { Node, Workflow } from '#contracts/workflow';
 import { editSent, kindOf } from '../kinds/kinds';
 import { withDatabases } from './databases';
 import { mapBodyStrings, mapStrings } from './json-strings';
+import { jobsOf } from './map-jobs';
 
 export const MASK = '***';
 
@@ -52,8 +53,11 @@ export function valuesUsedIn(template: string, { variables, parameters }: Job): 
 }
 
 function namesIn(template: string, values: object): string[] {
-  const placeholders = Array.from(template.matchAll(/\{(?!secret:)([^{}:=]+)/g), ([, name]) => name!.trim());
-  return placeholders.filter((name) => Object.hasOwn(values, name));
+  return placeholdersOf(template).filter((name) => Object.hasOwn(values, name));
+}
+
+function placeholdersOf(template: string): string[] {
+  return Array.from(template.matchAll(/\{(?!secret:)([^{}:=]+)/g), ([, name]) => name!.trim());
 }
 
 /** The job as an operator may see it: known credentials masked, and bulky content left out. */
@@ -88,23 +92,30 @@ export function presentable(job: Job): Job {
 }
 
 export function presentableWorkflow(workflow: Workflow): Workflow {
-  const { variables, notify } = presentable(Job.create({ variables: workflow.variables, notify: workflow.notify }));
-  return { ...workflow, variables, notify, nodes: workflow.nodes.map(presentableNode) };
-}
-
-function presentableNode(node: Node): Node {
-  const ports = Object.entries(node.ports).map(([name, port]) => [name, { variables: maskVariables(port.variables) }]);
-  const { job, nodes, variables } = node;
-  return {
+  const signsInWith = new Set(jobsOf(workflow).flatMap(signInVariables));
+  const masked = (variables: Job['variables']): Job['variables'] =>
+    maskVariables(variables, new Set([...signsInWith].flatMap((name) => variables[name]?.value ?? [])));
+  const presentableNode = (node: Node): Node => ({
     ...node,
-    job: job && presentable(job),
-    nodes: nodes.map(presentableNode),
-    ports: Object.fromEntries(ports),
-    variables: maskVariables(variables),
-  };
+    job: node.job && presentable(node.job),
+    nodes: node.nodes.map(presentableNode),
+    ports: Object.fromEntries(
+      Object.entries(node.ports).map(([name, port]) => [name, { variables: masked(port.variables) }]),
+    ),
+    variables: masked(node.variables),
+  });
+  const { notify } = presentable(Job.create({ notify: workflow.notify }));
+  return { ...workflow, variables: masked(workflow.variables), notify, nodes: workflow.nodes.map(presentableNode) };
 }
 
-function maskVariables(variables: Job['variables'], credentials = new Set<string>()): Job['variables'] {
+/** The variables that may give a node its credentials, by their names without a port's. */
+function signInVariables(job: Job): string[] {
+  const templates = credentialTemplates(job);
+  const parameters = templates.flatMap((it) => namesIn(it, job.parameters)).map((name) => job.parameters[name]!);
+  return [...templates, ...parameters].flatMap(placeholdersOf).map((name) => name.replace(/.*\./, ''));
+}
+
+function maskVariables(variables: Job['variables'], credentials: Set<string>): Job['variables'] {
   const shown = (name: string, value: string): string =>
     value && credentials.has(value) ? MASK : maskValue(name, maskDatabase(value));
   return Object.fromEntries(

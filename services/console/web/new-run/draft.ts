@@ -21,6 +21,8 @@ export class DraftStore {
   job: JobText;
   /** A browser gives no way to keep it through a reload. */
   file?: File;
+  /** Those chosen for the nodes of a workflow, by the dataset that each has become. */
+  nodeFiles = new Map<string, File>();
   private readonly listeners = new Set<() => void>();
 
   private constructor(
@@ -51,8 +53,9 @@ export class DraftStore {
     }
   }
 
-  copy({ draft, file }: DraftStore): void {
+  copy({ draft, file, nodeFiles }: DraftStore): void {
     this.file = file;
+    this.nodeFiles = nodeFiles;
     this.update(draft);
   }
 

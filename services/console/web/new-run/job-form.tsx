@@ -6,16 +6,23 @@ import { FormContext, type Form } from './form';
 import { InputStep } from './input-step';
 import { JobFilePane } from './job-file-pane';
 import type { JobText } from './job-text';
+import { awaitsUpload, NodeInputs } from './node-inputs';
 import { OutputStep } from './output-step';
 import { ProcessorStep } from './processor-step';
 import { strayCredentials } from './recipients';
 import { StartStep } from './start-step';
 import { useInput } from './use-input';
-import { useReadJob } from './use-read-job';
+import { useReadJob, type Work } from './use-read-job';
 import { useSubmission } from './use-submission';
 
+interface Props {
+  store: DraftStore;
+  continued?: Run;
+  options?: Work['options'];
+}
+
 /** The form and the job file beside it. With `continued`, it goes on with that run. */
-export function JobForm({ store, continued }: { store: DraftStore; continued?: Run }) {
+export function JobForm({ store, continued, options }: Props) {
   const { text, recipients } = useDraft(store);
   const { job } = store;
   const { read, problems, isReady, error } = useReadJob(text);
@@ -28,13 +35,13 @@ export function JobForm({ store, continued }: { store: DraftStore; continued?: R
 
   const held = strayCredentials(recipients, job).length > 0;
   const isWorkflow = job.has(['nodes']);
-  const hasInput = input.name ? dataset !== undefined : isWorkflow || job.has(['input']);
+  const hasInput = input.name ? dataset !== undefined : isWorkflow ? !awaitsUpload(job) : job.has(['input']);
   const obstacle =
     (problems.length > 0 && 'once the job file is right') ||
     (!hasInput && 'once there is an input') ||
     (held && 'once you have chosen where the credentials go') ||
     undefined;
-  const work = isReady && !obstacle ? { job: request, workflow: read?.workflow } : undefined;
+  const work = isReady && !obstacle ? { job: request, workflow: read?.workflow, options } : undefined;
   const submission = useSubmission(store, work, dataset);
 
   const edit: Form['edit'] = (change) => store.update({ text: change(store.job).text });
@@ -52,7 +59,9 @@ export function JobForm({ store, continued }: { store: DraftStore; continued?: R
       <Problem error={error} />
       <div className="job-form">
         <fieldset disabled={!job.isEditable}>
-          {!isWorkflow && (
+          {isWorkflow ? (
+            <NodeInputs />
+          ) : (
             <>
               <InputStep input={input} />
               <ProcessorStep request={request} resolved={submission.trial?.report.mapping} />

@@ -1,6 +1,17 @@
-import { isCollection, isMap, isNode, isScalar, LineCounter, parseDocument, Scalar, visit, type YAMLMap } from 'yaml';
+import {
+  isCollection,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  Scalar,
+  visit,
+  type YAMLMap,
+} from 'yaml';
 
-/** The way to a setting, by keys. */
+/** The way to a setting, by keys and by places in `nodes`. */
 export type Path = readonly string[];
 
 /** Every scalar stays the text that was written, so 007 keeps its zeros. The server decides what each one means. */
@@ -78,8 +89,9 @@ export class JobText {
       const parent = maps.at(-1)!;
       const shared = this.get(keys.slice(0, depth + 1));
       // A map that an alias or a merge brings in is copied, so that its other users do not change.
-      if (!isMap(parent.get(key)))
-        put(parent, key, document.createNode(keysOf(shared).length > 0 ? shared : {}), depth);
+      const isList = key === 'nodes' && Array.isArray(shared);
+      if (isList ? !isSeq(parent.get(key)) : !isMap(parent.get(key)))
+        put(parent, key, document.createNode(isList || keysOf(shared).length > 0 ? shared : {}), depth);
       maps.push(parent.get(key) as YAMLMap);
     }
 
@@ -132,6 +144,7 @@ function keysOf(value: unknown): string[] {
 }
 
 function childOf(value: unknown, key: string): unknown {
+  if (Array.isArray(value)) return value[Number(key)];
   return keysOf(value).includes(key) ? (value as Record<string, unknown>)[key] : undefined;
 }
 

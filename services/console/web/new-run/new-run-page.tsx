@@ -46,7 +46,8 @@ export function EditRunPage({ id }: { id: string }) {
     async queryFn({ signal }) {
       const run = (await call('scheduler', 'getRun', { id }, { signal })).run as Run;
       if (!canEdit(run)) return { run };
-      return { run, store: DraftStore.named(draftNameFor(run), await jobFile('reopen', run.id, { signal })) };
+      const { options, ...draft } = await jobFile('reopen', run.id, { signal });
+      return { run, options, store: DraftStore.named(draftNameFor(run), draft) };
     },
     staleTime: 'static',
     gcTime: 0,
@@ -54,7 +55,7 @@ export function EditRunPage({ id }: { id: string }) {
   });
   return (
     <Loaded query={query}>
-      {({ run, store }) =>
+      {({ run, store, options }) =>
         store ? (
           <>
             <title>{`Edit ${run.name} · rowcall`}</title>
@@ -68,10 +69,10 @@ export function EditRunPage({ id }: { id: string }) {
               </span>
             </header>
             {run.message && <p className="notice warn">{run.message}</p>}
-            <JobForm store={store} continued={run} />
+            <JobForm store={store} continued={run} options={options} />
           </>
         ) : (
-          <Empty title="Only a job that has failed or was stopped can be edited">
+          <Empty title="Only a job or a workflow that has failed or was stopped can be edited">
             <Link href={`/runs/${run.id}`}>{run.name}</Link> is {run.state.toLowerCase()}.
           </Empty>
         )

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
 import { ApiError, call, upload as send } from '../api/client';
 import type { DraftStore } from './draft';
+import type { JobText, Path } from './job-text';
 
 let choices = 0;
 const choiceOf = new WeakMap<File, number>();
@@ -9,6 +10,13 @@ const choiceOf = new WeakMap<File, number>();
 /** A path is a template, in which a brace and the one that closes it are written twice. */
 function literal(path: string): string {
   return path.replaceAll(/\{([^{}]*)(\}?)/g, '{{$1$2$2');
+}
+
+/** Makes this the only source of the rows of the input at `path`. */
+export function withSource(job: JobText, path: Path, source: 'file' | 'dataset', value: string): JobText {
+  return ['file', 'moreFiles', 'text', 'dataset', 'query', 'database', 'queryParameters']
+    .filter((key) => key !== source)
+    .reduce((text, key) => text.with([...path, key], undefined), job.with([...path, source], value));
 }
 
 const stem = (name = '') => name.replace(/\..*/, '');
@@ -45,9 +53,7 @@ export function useInput(store: DraftStore, settings: string | undefined) {
 
   function choose(chosen: File): void {
     choiceOf.set((store.file = chosen), ++choices);
-    const others = ['text', 'dataset', 'query', 'database', 'queryParameters'];
-    let next = store.job.with(['input', 'file'], literal(chosen.name));
-    next = others.reduce((text, key) => text.with(['input', key], undefined), next);
+    let next = withSource(store.job, ['input'], 'file', literal(chosen.name));
     if (['', stem(draft.upload?.name)].includes(next.string(['name'])))
       next = next.with(['name'], stem(chosen.name) || undefined);
     store.update({ text: next.text, upload: { name: chosen.name } });

@@ -2,7 +2,7 @@ import { keepPreviousData, queryOptions, useQuery } from '@tanstack/react-query'
 import { useRef } from 'react';
 import type { Job } from '#contracts/job';
 import type { Workflow } from '#contracts/workflow';
-import type { ReadJobFile } from '../../src/job-file-answers';
+import type { ReadJobFile, ReopenedRun } from '../../src/job-file-answers';
 import { jobFile } from '../api/client';
 import type { Sent } from '../api/types';
 import { useSettled } from '../ui/use-settled';
@@ -11,6 +11,8 @@ import { useSettled } from '../ui/use-settled';
 export interface Work {
   job?: Sent<Job>;
   workflow?: Sent<Workflow>;
+  /** Those that are part of what is run, such as a choice of nodes. */
+  options?: ReopenedRun['options'];
 }
 
 export function readingOf(text: string) {

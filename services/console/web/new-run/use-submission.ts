@@ -38,12 +38,14 @@ export function useSubmission(store: DraftStore, work: Work | undefined, dataset
   async function prepare(): Promise<void> {
     store.update({ recipients: entrust(store.draft.recipients, store.job) });
     if (dataset && store.file) await requireUnchanged(store.file);
+    for (const [id, file] of store.nodeFiles) if (store.job.text.includes(id)) await requireUnchanged(file);
   }
 
   const trial = useMutation({
     async mutationFn({ work, options }: Request) {
       await prepare();
-      return (await call('scheduler', 'runJob', { ...work, options: { ...options, dryRun: true } })).run as Run;
+      return (await call('scheduler', 'runJob', { ...work, options: { ...work.options, ...options, dryRun: true } }))
+        .run as Run;
     },
   });
   /** Its result is the unfinished run that kept it from starting, if there is one. */
@@ -57,7 +59,7 @@ export function useSubmission(store: DraftStore, work: Work | undefined, dataset
       if (unfinished) return unfinished;
 
       const answer = await once(request, (requestId) =>
-        call('scheduler', 'startRun', { ...work, options: { ...options, requestId } }),
+        call('scheduler', 'startRun', { ...work, options: { ...work.options, ...options, requestId } }),
       );
       const run = answer.run as Run;
       if (run.result === 'RESTART_FAILED') throw new RestartRefusal(run);

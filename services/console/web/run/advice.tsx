@@ -59,7 +59,7 @@ function nextStep(run: Run): ReactNode {
   if (run.node)
     return (
       <>
-        To go on, restart <Link href={`/runs/${run.parent}`}>its workflow</Link>.
+        To go on, restart or edit <Link href={`/runs/${run.parent}`}>its workflow</Link>.
       </>
     );
   if (!canRestart(run))
@@ -71,7 +71,8 @@ function nextStep(run: Run): ReactNode {
   if (isWorkflow(run))
     return (
       <>
-        <b>Restart</b> goes on with the nodes that have not completed.
+        <b>Restart</b> goes on with the nodes that have not completed. To correct a file or a setting first, use{' '}
+        <b>Edit and go on</b>.
       </>
     );
 

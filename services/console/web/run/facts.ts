@@ -31,9 +31,9 @@ export function canRestart(run: Run): boolean {
   );
 }
 
-/** A workflow's file is not stored with its run, and a node goes on only with its workflow. */
+/** A node goes on only with its workflow. */
 export function canEdit(run: Run): boolean {
-  return (run.state === 'FAILED' || run.state === 'STOPPED') && !run.node && !isWorkflow(run) && !run.dryRun;
+  return (run.state === 'FAILED' || run.state === 'STOPPED') && !run.node && !run.dryRun;
 }
 
 /** What a download is called. Until the run has completed its rows are only a part, and the name says so. */

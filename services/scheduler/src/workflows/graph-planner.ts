@@ -11,6 +11,7 @@ import { hasSideEffects } from '#job/kinds/kinds';
 import { notifyOf } from '../runs/notification';
 import { deactivateSetting, flatten, type Leaf } from './flatten';
 import { dependenciesOf, inDependencyOrder } from './order';
+import { toSubmitted } from './submitted';
 
 /** Turns a workflow and the options it was submitted with into the graph that is run. */
 @Injectable()
@@ -69,7 +70,16 @@ export class GraphPlanner {
     }
     const deactivate = deactivateSetting(workflow.variables) ?? workflow.deactivate ?? this.config.deactivate ?? false;
     const { acceptChanges, fresh, limit } = options;
-    return { steps, scripts, deactivate, acceptChanges, fresh, limit, warnings: [] };
+    return {
+      steps,
+      scripts,
+      deactivate,
+      acceptChanges,
+      fresh,
+      limit,
+      warnings: [],
+      submitted: toSubmitted(workflow, options),
+    };
   }
 
   /** The jobs that would run. @throws InvalidError */

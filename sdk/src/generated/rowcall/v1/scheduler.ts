@@ -8,7 +8,7 @@ import { Duration } from "../../google/protobuf/duration";
 import { Input, Job } from "./job";
 import { Report, Run, Run_State, run_StateFromJSON, run_StateToNumber } from "./run";
 import { SourcePosition } from "./script";
-import { Workflow } from "./workflow";
+import { SubmittedWorkflow, Workflow } from "./workflow";
 
 /**
  * How to run a job. A run is identified by the job's name, `run_identifier`, the input's name, the parameters and
@@ -139,6 +139,15 @@ export interface GetRunResponse {
     | undefined;
   /** As last submitted, with credentials masked and without inline text or descriptors. */
   job: Job | undefined;
+}
+
+export interface GetWorkflowRequest {
+  id: string;
+}
+
+export interface GetWorkflowResponse {
+  /** Unset for a run of an earlier release, which did not keep it. */
+  submitted: SubmittedWorkflow | undefined;
 }
 
 export interface ListRunsRequest {
@@ -1431,6 +1440,118 @@ export const GetRunResponse: MessageFns<GetRunResponse> = {
     const message = createBaseGetRunResponse();
     message.run = (object.run !== undefined && object.run !== null) ? Run.fromPartial(object.run) : undefined;
     message.job = (object.job !== undefined && object.job !== null) ? Job.fromPartial(object.job) : undefined;
+    return message;
+  },
+};
+
+function createBaseGetWorkflowRequest(): GetWorkflowRequest {
+  return { id: "" };
+}
+
+export const GetWorkflowRequest: MessageFns<GetWorkflowRequest> = {
+  encode(message: GetWorkflowRequest, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.id !== "") {
+      writer.uint32(10).string(message.id);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetWorkflowRequest {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetWorkflowRequest();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.id = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GetWorkflowRequest>): GetWorkflowRequest {
+    return GetWorkflowRequest.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetWorkflowRequest>): GetWorkflowRequest {
+    const message = createBaseGetWorkflowRequest();
+    message.id = object.id ?? "";
+    return message;
+  },
+};
+
+function createBaseGetWorkflowResponse(): GetWorkflowResponse {
+  return { submitted: undefined };
+}
+
+export const GetWorkflowResponse: MessageFns<GetWorkflowResponse> = {
+  encode(message: GetWorkflowResponse, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.submitted !== undefined) {
+      SubmittedWorkflow.encode(message.submitted, writer.uint32(10).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): GetWorkflowResponse {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseGetWorkflowResponse();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.submitted = SubmittedWorkflow.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<GetWorkflowResponse>): GetWorkflowResponse {
+    return GetWorkflowResponse.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<GetWorkflowResponse>): GetWorkflowResponse {
+    const message = createBaseGetWorkflowResponse();
+    message.submitted = (object.submitted !== undefined && object.submitted !== null)
+      ? SubmittedWorkflow.fromPartial(object.submitted)
+      : undefined;
     return message;
   },
 };
@@ -3033,6 +3154,18 @@ export const SchedulerServiceDefinition = {
       responseStream: false,
       options: { idempotencyLevel: "NO_SIDE_EFFECTS" },
     },
+    /**
+     * Returns a run's workflow as it was last submitted, so that it can be changed and submitted again. Needs an operator.
+     * INVALID_ARGUMENT: it is the run of a job.
+     */
+    getWorkflow: {
+      name: "GetWorkflow",
+      requestType: GetWorkflowRequest as typeof GetWorkflowRequest,
+      requestStream: false,
+      responseType: GetWorkflowResponse as typeof GetWorkflowResponse,
+      responseStream: false,
+      options: {},
+    },
     /** Lists runs, newest first. INVALID_ARGUMENT: the page token is not one that this RPC gave. */
     listRuns: {
       name: "ListRuns",
@@ -3172,6 +3305,14 @@ export interface SchedulerServiceImplementation<CallContextExt = {}> {
   ): Promise<DeepPartial<SelectNodesResponse>>;
   /** Returns a run and its job. */
   getRun(request: GetRunRequest, context: CallContext & CallContextExt): Promise<DeepPartial<GetRunResponse>>;
+  /**
+   * Returns a run's workflow as it was last submitted, so that it can be changed and submitted again. Needs an operator.
+   * INVALID_ARGUMENT: it is the run of a job.
+   */
+  getWorkflow(
+    request: GetWorkflowRequest,
+    context: CallContext & CallContextExt,
+  ): Promise<DeepPartial<GetWorkflowResponse>>;
   /** Lists runs, newest first. INVALID_ARGUMENT: the page token is not one that this RPC gave. */
   listRuns(request: ListRunsRequest, context: CallContext & CallContextExt): Promise<DeepPartial<ListRunsResponse>>;
   /** Streams a run now and whenever it changes, until it has ended. */
@@ -3258,6 +3399,14 @@ export interface SchedulerServiceClient<CallOptionsExt = {}> {
   ): Promise<SelectNodesResponse>;
   /** Returns a run and its job. */
   getRun(request: DeepPartial<GetRunRequest>, options?: CallOptions & CallOptionsExt): Promise<GetRunResponse>;
+  /**
+   * Returns a run's workflow as it was last submitted, so that it can be changed and submitted again. Needs an operator.
+   * INVALID_ARGUMENT: it is the run of a job.
+   */
+  getWorkflow(
+    request: DeepPartial<GetWorkflowRequest>,
+    options?: CallOptions & CallOptionsExt,
+  ): Promise<GetWorkflowResponse>;
   /** Lists runs, newest first. INVALID_ARGUMENT: the page token is not one that this RPC gave. */
   listRuns(request: DeepPartial<ListRunsRequest>, options?: CallOptions & CallOptionsExt): Promise<ListRunsResponse>;
   /** Streams a run now and whenever it changes, until it has ended. */

@@ -212,6 +212,25 @@ export interface Graph {
   fresh: boolean;
   /** As in `Submission`. */
   limit: number;
+  /** What it was made from. */
+  submitted: SubmittedWorkflow | undefined;
+}
+
+/** A workflow with its credentials masked, and the options that chose how its nodes run. */
+export interface SubmittedWorkflow {
+  workflow:
+    | Workflow
+    | undefined;
+  /** As in `Submission`. */
+  teach: boolean;
+  /** As in `Submission`. */
+  node: string;
+  /** As in `Submission`. */
+  deactivate?:
+    | boolean
+    | undefined;
+  /** As in `Submission`. */
+  keep: string[];
 }
 
 export interface Step {
@@ -960,7 +979,15 @@ export const Activation: MessageFns<Activation> = {
 };
 
 function createBaseGraph(): Graph {
-  return { steps: [], deactivate: false, acceptChanges: false, warnings: [], fresh: false, limit: 0 };
+  return {
+    steps: [],
+    deactivate: false,
+    acceptChanges: false,
+    warnings: [],
+    fresh: false,
+    limit: 0,
+    submitted: undefined,
+  };
 }
 
 export const Graph: MessageFns<Graph> = {
@@ -982,6 +1009,9 @@ export const Graph: MessageFns<Graph> = {
     }
     if (message.limit !== 0) {
       writer.uint32(48).uint64(message.limit);
+    }
+    if (message.submitted !== undefined) {
+      SubmittedWorkflow.encode(message.submitted, writer.uint32(162).fork()).join();
     }
     return writer;
   },
@@ -1047,6 +1077,14 @@ export const Graph: MessageFns<Graph> = {
             message.limit = longToNumber(reader.uint64());
             continue;
           }
+          case 20: {
+            if (tag !== 162) {
+              break;
+            }
+
+            message.submitted = SubmittedWorkflow.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1070,6 +1108,114 @@ export const Graph: MessageFns<Graph> = {
     message.warnings = object.warnings?.map((e) => e) || [];
     message.fresh = object.fresh ?? false;
     message.limit = object.limit ?? 0;
+    message.submitted = (object.submitted !== undefined && object.submitted !== null)
+      ? SubmittedWorkflow.fromPartial(object.submitted)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseSubmittedWorkflow(): SubmittedWorkflow {
+  return { workflow: undefined, teach: false, node: "", deactivate: undefined, keep: [] };
+}
+
+export const SubmittedWorkflow: MessageFns<SubmittedWorkflow> = {
+  encode(message: SubmittedWorkflow, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.workflow !== undefined) {
+      Workflow.encode(message.workflow, writer.uint32(10).fork()).join();
+    }
+    if (message.teach !== false) {
+      writer.uint32(16).bool(message.teach);
+    }
+    if (message.node !== "") {
+      writer.uint32(26).string(message.node);
+    }
+    if (message.deactivate !== undefined) {
+      writer.uint32(32).bool(message.deactivate);
+    }
+    for (const v of message.keep) {
+      writer.uint32(42).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): SubmittedWorkflow {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseSubmittedWorkflow();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.workflow = Workflow.decode(reader, reader.uint32());
+            continue;
+          }
+          case 2: {
+            if (tag !== 16) {
+              break;
+            }
+
+            message.teach = reader.bool();
+            continue;
+          }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.node = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.deactivate = reader.bool();
+            continue;
+          }
+          case 5: {
+            if (tag !== 42) {
+              break;
+            }
+
+            message.keep.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<SubmittedWorkflow>): SubmittedWorkflow {
+    return SubmittedWorkflow.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<SubmittedWorkflow>): SubmittedWorkflow {
+    const message = createBaseSubmittedWorkflow();
+    message.workflow = (object.workflow !== undefined && object.workflow !== null)
+      ? Workflow.fromPartial(object.workflow)
+      : undefined;
+    message.teach = object.teach ?? false;
+    message.node = object.node ?? "";
+    message.deactivate = object.deactivate ?? undefined;
+    message.keep = object.keep?.map((e) => e) || [];
     return message;
   },
 };
