@@ -48,17 +48,61 @@ test('a leak does not count against the other rows in flight', async () => {
   expect(await job.run()).toMatchObject({ state: 'FAILED', rows: { succeeded: 2 } });
 });
 
-test('work that fails after the last row has returned fails the run, which names the row', async () => {
-  const job = server.job(
-    3,
-    `let fail;
-    ${handler(`void new Promise((_, reject) => (fail = reject))`)}
-    export const teardown = () => void setTimeout(fail, 50, new Error('lost write'));`,
-  );
+test.concurrent.each([
+  ['a promise', `void new Promise((_, reject) => (fail = reject))`],
+  [
+    'a promise made by a timer',
+    `fail = (error) => void (failure = error); const poll = () => failure ? Promise.reject(failure) : setTimeout(poll, 5); poll()`,
+  ],
+  [
+    'a callback',
+    `fail = (error) => void (failure = error); const poll = () => { if (failure) throw failure; setTimeout(poll, 5) }; poll()`,
+  ],
+])('%s that fails after its row has returned rejects that row, which a redrive calls again', async (_, trouble) => {
+  const source = `let fail, failure;
+    ${handler(trouble)}
+    export const teardown = () => void setTimeout(fail, 20, new Error('lost write'));`;
+  const job = server.job(4, source, { partition: { fixedSize: 3 }, maxParallelPartitions: 1 });
 
-  expect(await job.run()).toMatchObject({
+  const run = await job.run();
+  expect(run).toMatchObject({
     state: 'FAILED',
-    message: expect.stringMatching(/lost write.*line 4 .*counts as succeeded/),
+    rows: { succeeded: 3, rejected: 1 },
+    message: expect.stringMatching(/lost write.*line 4,.*now rejected/),
+  });
+  expect(await server.rejects(run)).toMatchObject([{ id: '3', _error: expect.stringContaining('lost write') }]);
+
+  job.write(handler(''));
+  expect(await job.run()).toMatchObject({ state: 'FAILED', rows: { succeeded: 3, rejected: 1 } });
+  await server.client.handle(run.id).redrive();
+  expect(await server.client.handle(run.id).result()).toMatchObject({ state: 'COMPLETED', rows: { succeeded: 4 } });
+  expect(job.notes()).toEqual(['1', '2', '3', '4', '3']);
+});
+
+describe('after the last row', () => {
+  test.concurrent('work that a row left behind is waited for', async () => {
+    const job = server.job(3, handler(`setTimeout(note, 2300, 'written')`));
+
+    expect(await job.run()).toMatchObject({ state: 'COMPLETED', report: { warnings: [] } });
+    expect(job.notes()).toEqual(['1', '2', '3', 'written']);
+  });
+
+  test.concurrent('work that outlasts the timeout rejects its row', async () => {
+    const source = `const queue = []; setInterval(() => queue.length, 100);
+      ${handler('void new Promise((sent) => queue.push(sent))')}`;
+    const run = await server.job(4, source, { timeout: { seconds: 1 } }).run();
+
+    expect(run).toMatchObject({ state: 'FAILED', message: expect.stringMatching(/cut off.*line 4/) });
+    expect(await server.rejects(run)).toMatchObject([{ id: '3' }]);
+  });
+
+  test.concurrent('a client that is left open fails no row, and is named', async () => {
+    const job = server.job(3, handler('setInterval(() => {}, 100); await Promise.race([1, new Promise(() => {})])'));
+
+    expect(await job.run()).toMatchObject({
+      state: 'COMPLETED',
+      report: { warnings: [expect.stringContaining('left something open')] },
+    });
   });
 });
 

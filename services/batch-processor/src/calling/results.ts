@@ -152,7 +152,15 @@ export class Results {
     ];
     if (!wait && !rest.fault && counts.every((count) => count === 0)) return;
     const blocks = { succeeded: joinBlock(succeeded), failed: joinBlock(failed) };
-    this.send({ ...rest, ...blocks, wait, refusalsInARow: this.refusalsInARow, resultsLost: false, failureSizes: [] });
+    this.send({
+      ...rest,
+      ...blocks,
+      wait,
+      refusalsInARow: this.refusalsInARow,
+      resultsLost: false,
+      failureSizes: [],
+      lateFailures: [],
+    });
   }
 
   private readonly sendPart = (part: ResultPart): void => {

@@ -26,6 +26,7 @@ import { FileDelivery } from './file-delivery';
 import { groupRejects, neverFilled } from './findings';
 import { notLoaded, TableDelivery } from './table-delivery';
 import { missingList } from './missing-list';
+import { Refusals } from './refusals';
 import { judge } from './verdict';
 
 /** Ends a try once its partitions have. Tables come before files, since a database may yet refuse some rows. */
@@ -40,6 +41,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     private readonly datasets: Datasets,
     private readonly outputs: OutputReader,
     private readonly tables: TableDelivery,
+    private readonly refusals: Refusals,
     private readonly files: FileDelivery,
     private readonly scriptFindings: ScriptFindings,
     private readonly doubtFindings: DoubtFindings,
@@ -82,6 +84,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
 
   private async deliver(claimed: ExecutionRecord, signal: AbortSignal): Promise<'again' | void> {
     const plan = await this.executions.planOf(claimed);
+    claimed = await this.refusals.recordLateFailures(claimed, plan);
     let verdict = judge(claimed, plan, await this.objection(plan));
     const isComplete = verdict.state === 'COMPLETED';
     let ofLoad: Partial<Report> = {};

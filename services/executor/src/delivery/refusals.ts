@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LessThanOrEqual, type EntityManager } from 'typeorm';
 import { Metrics } from '#platform/metrics';
+import { Store } from '#platform/store/store';
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { decodeResult } from '#rows/result';
@@ -9,14 +10,15 @@ import { insertBlocks } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { SegmentRecord, DatasetRecord } from '../datasets/records';
-import { Executions, Superseded } from '../executions/executions';
+import { Executions, Superseded, type FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { historyOf, NewMarks } from '../executions/marks';
+import { RowMarks } from '../executions/row-marks';
 import type { RefusedRow } from '../tables/loading/load';
 
 const ROWS_PER_TRANSACTION = 5000;
 
-/** Turns succeeded rows that a database has refused into rejected ones. */
+/** Turns succeeded rows into rejected ones: those that a database has refused, and those whose call has failed late. */
 @Injectable()
 export class Refusals {
   constructor(
@@ -24,10 +26,21 @@ export class Refusals {
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
     private readonly metrics: Metrics,
+    private readonly store: Store,
   ) {}
 
+  /** Returns the execution with the counts that it has afterwards. */
+  async recordLateFailures(claimed: ExecutionRecord, plan: FullPlan): Promise<ExecutionRecord> {
+    const marks = await RowMarks.read(this.store, historyOf(claimed, plan), { first: 1, last: claimed.total });
+    if (marks.lateFailures.size === 0) return claimed;
+    const failures = [...marks.lateFailures].map(([number, message]) => ({ number, code: 'HANDLER_ERROR', message }));
+    await this.record(claimed, failures);
+    const { succeeded, rejected } = await this.executions.get(claimed.id);
+    return { ...claimed, succeeded, rejected };
+  }
+
   /** Only rows that still have a result are withdrawn, so it is safe to repeat. */
-  async record(claimed: ExecutionRecord, refused: RefusedRow[]): Promise<void> {
+  async record(claimed: ExecutionRecord, refused: Omit<RefusedRow, 'line'>[]): Promise<void> {
     if (refused.length === 0) return;
     const { outputDataset: id, inputDataset, rejectsDataset } = claimed;
     const plan = await this.executions.planOf(claimed);

@@ -15,6 +15,8 @@ export type Mark =
   | 'UNRECORDED'
   /** This try leaves it without a result, after a call that may have taken effect and must not be repeated unasked. */
   | 'LEFT_IN_DOUBT'
+  /** It has succeeded, and then work that its call left behind has failed. The mark's value says how. */
+  | 'FAILED_LATE'
   /** It may have been called twice. */
   | 'REPEATED'
   /** It may have taken effect in a batch of another size, whose key no later call can have. */

@@ -11,6 +11,8 @@ export class RowMarks {
   private readonly sets = new Map<Mark, RowSet>();
   private readonly bySalt = new Map<string, RowSet>();
   private readonly pins = new Map<number, string>();
+  /** The messages of the rows that are FAILED_LATE. */
+  readonly lateFailures = new Map<number, string>();
   private lastMarked = 0;
 
   constructor(private readonly range: RowRange) {}
@@ -38,6 +40,7 @@ export class RowMarks {
     this.setIn(this.sets, mark).add(firstRow, lastRow);
     if (mark === 'RENEWED') this.setIn(this.bySalt, value).add(firstRow, lastRow);
     if (mark === 'PINNED') this.pins.set(firstRow, value);
+    if (mark === 'FAILED_LATE') for (let row = firstRow; row <= lastRow; row++) this.lateFailures.set(row, value);
     this.lastMarked = Math.min(this.range.last, Math.max(this.lastMarked, lastRow));
   }
 

@@ -40,7 +40,9 @@ export async function moveMarks(marks: RowMarks, { moves, earlierRows, keepsKey,
       const number = rowNumber(row);
       const place = moves.placeOf(number);
       if (!place) continue;
-      for (const mark of marks.of(number)) if (!OF_THE_KEY.includes(mark)) add(mark, place);
+      for (const mark of marks.of(number)) {
+        if (!OF_THE_KEY.includes(mark)) add(mark, place, mark === 'FAILED_LATE' ? marks.lateFailures.get(number) : '');
+      }
       if (keepsKey(number)) add('PINNED', place, marks.keySeed(decodeRow(row)));
     }
   }

@@ -490,6 +490,11 @@ export interface ProcessResponse {
   fault: string;
   /** With `fault`: the process that made the calls has died, so any row that has no result may have been called. */
   resultsLost: boolean;
+  /**
+   * Rows of any partition of this try that have succeeded, although work that their handler left behind has failed.
+   * They are rejected when the try ends.
+   */
+  lateFailures: LateFailure[];
   samples: CallSample[];
   /** For metrics: how long each attempt took, and how many were not the first for their call. */
   callSeconds: number[];
@@ -510,6 +515,14 @@ export interface ProcessResponse {
    * @deprecated
    */
   failureSizes: number[];
+}
+
+/** A failure that came after its row's result. */
+export interface LateFailure {
+  /** The row's number. */
+  row: number;
+  /** Why it is rejected. */
+  message: string;
 }
 
 function createBaseWarmUpRequest(): WarmUpRequest {
@@ -2983,6 +2996,7 @@ function createBaseProcessResponse(): ProcessResponse {
     furtherPermitsWanted: 0,
     fault: "",
     resultsLost: false,
+    lateFailures: [],
     samples: [],
     callSeconds: [],
     retries: 0,
@@ -3041,6 +3055,9 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     }
     if (message.resultsLost !== false) {
       writer.uint32(408).bool(message.resultsLost);
+    }
+    for (const v of message.lateFailures) {
+      LateFailure.encode(v!, writer.uint32(418).fork()).join();
     }
     for (const v of message.samples) {
       CallSample.encode(v!, writer.uint32(42).fork()).join();
@@ -3208,6 +3225,14 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.resultsLost = reader.bool();
             continue;
           }
+          case 52: {
+            if (tag !== 418) {
+              break;
+            }
+
+            message.lateFailures.push(LateFailure.decode(reader, reader.uint32()));
+            continue;
+          }
           case 5: {
             if (tag !== 42) {
               break;
@@ -3337,6 +3362,7 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     message.furtherPermitsWanted = object.furtherPermitsWanted ?? 0;
     message.fault = object.fault ?? "";
     message.resultsLost = object.resultsLost ?? false;
+    message.lateFailures = object.lateFailures?.map((e) => LateFailure.fromPartial(e)) || [];
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];
     message.callSeconds = object.callSeconds?.map((e) => e) || [];
     message.retries = object.retries ?? 0;
@@ -3349,6 +3375,73 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     message.repliesWithCost = object.repliesWithCost ?? 0;
     message.successesWithoutCost = object.successesWithoutCost ?? 0;
     message.failureSizes = object.failureSizes?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseLateFailure(): LateFailure {
+  return { row: 0, message: "" };
+}
+
+export const LateFailure: MessageFns<LateFailure> = {
+  encode(message: LateFailure, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.row !== 0) {
+      writer.uint32(8).uint64(message.row);
+    }
+    if (message.message !== "") {
+      writer.uint32(18).string(message.message);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): LateFailure {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseLateFailure();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 8) {
+              break;
+            }
+
+            message.row = longToNumber(reader.uint64());
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.message = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<LateFailure>): LateFailure {
+    return LateFailure.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<LateFailure>): LateFailure {
+    const message = createBaseLateFailure();
+    message.row = object.row ?? 0;
+    message.message = object.message ?? "";
     return message;
   },
 };

@@ -1,7 +1,12 @@
 import { parseDuration } from '#platform/durations';
+import type { Row } from '#rows/block';
 import type { Context } from '../../../../../handler';
 import { CallError, type Sending } from '../../targets/target';
 import type { JobValues } from './job-values';
+import { isThenable } from './replies';
+
+/** Runs the user's code for these rows: a call of the handler, or one step of a generator that it has returned. */
+export type Enter = (rows: readonly Row[], work: () => unknown) => unknown;
 
 /** What lasts from one attempt at a row to the next. */
 export interface Progress {
@@ -34,11 +39,11 @@ export class Attempt {
   private stepsBegun?: Map<string, number>;
   private abort?: AbortController;
   private timer?: NodeJS.Timeout;
+  /** Set while the handler is waited for. */
   private fail?: (error: unknown) => void;
   private msLeft = 0;
   private dueAt = 0;
   private permitsAwaited = 0;
-  private isOver = false;
 
   constructor(
     readonly values: JobValues,
@@ -46,6 +51,7 @@ export class Attempt {
     readonly key: string,
     private readonly progress: Progress,
     private readonly timeoutMs: number,
+    private readonly enter: Enter,
   ) {
     this.number = ++progress.attempts;
   }
@@ -55,22 +61,18 @@ export class Attempt {
     return (this.abort ??= new AbortController()).signal;
   }
 
-  async run(handle: (ctx: Context) => unknown): Promise<unknown> {
-    [this.msLeft, this.isOver] = [this.timeoutMs, false];
+  /** Returns a promise only if the handler does, since one that has finished needs no timer. */
+  run(handle: (ctx: Context) => unknown): unknown {
+    this.dueAt = performance.now() + (this.msLeft = this.timeoutMs);
+    let returned;
     try {
-      const returned = await new Promise((resolve, reject) => {
-        this.fail = reject;
-        this.startClock();
-        Promise.resolve(handle(new AttemptContext(this))).then(resolve, reject);
-      });
-      if (!this.verdict) return returned;
+      returned = this.enter(this.sending.rows, () => handle(new AttemptContext(this)));
     } catch (error) {
-      if (!this.verdict) throw error;
-    } finally {
-      this.isOver = true;
-      clearTimeout(this.timer);
+      throw this.verdict ?? error;
     }
-    throw this.verdict;
+    if (isThenable(returned)) return this.waitFor(returned);
+    if (this.verdict) throw this.verdict;
+    return returned;
   }
 
   /** What a generator yields. It has the whole timeout for each value, since there may be any number. */
@@ -105,7 +107,10 @@ export class Attempt {
   async permit(): Promise<void> {
     if (this.permitsAwaited++ === 0) this.stopClock();
     await this.sending.partition.permit();
-    if (--this.permitsAwaited === 0 && !this.isOver) this.startClock();
+    if (--this.permitsAwaited === 0) {
+      this.dueAt = performance.now() + this.msLeft;
+      if (this.fail) this.startClock();
+    }
     this.abort?.signal.throwIfAborted();
   }
 
@@ -130,18 +135,31 @@ export class Attempt {
     }
   }
 
+  private waitFor(returned: PromiseLike<unknown>): Promise<unknown> {
+    return new Promise((resolve, reject) => {
+      const end = (settle: (outcome: unknown) => void) => (outcome: unknown) => {
+        this.fail = undefined;
+        clearTimeout(this.timer);
+        if (this.verdict) reject(this.verdict);
+        else settle(outcome);
+      };
+      this.fail = end(reject);
+      if (this.permitsAwaited === 0) this.startClock();
+      Promise.resolve(returned).then(end(resolve), this.fail);
+    });
+  }
+
   private forgetSteps(state: Step['state']): void {
     for (const [key, step] of this.progress.steps ?? []) if (step.state === state) this.progress.steps!.delete(key);
   }
 
   private startClock(): void {
-    this.dueAt = performance.now() + this.msLeft;
-    this.timer = setTimeout(() => this.timeOut(), this.msLeft);
+    this.timer = setTimeout(() => this.timeOut(), Math.max(1, Math.ceil(this.dueAt - performance.now())));
   }
 
   private stopClock(): void {
     clearTimeout(this.timer);
-    this.msLeft = Math.max(1, this.dueAt - performance.now());
+    this.msLeft = this.dueAt - performance.now();
   }
 
   private timeOut(): void {

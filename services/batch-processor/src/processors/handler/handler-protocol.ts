@@ -8,7 +8,7 @@ import { checkCodes } from '../../targets/codes';
 import type { Answer } from '../../targets/answer';
 import { isIdempotent, type Protocol, type ReplyFormat, type Rows } from '../../targets/protocol';
 import { CallError, type Sending } from '../../targets/target';
-import { Attempt, type Progress } from './attempt';
+import { Attempt, type Enter, type Progress } from './attempt';
 import { JobValues } from './job-values';
 import { answerOf, isGenerator } from './replies';
 import { RowObjects } from './row-objects';
@@ -17,6 +17,7 @@ import { CALL_CODES, errorOfAttempt, leavesDoubt } from './thrown-errors';
 /** The user's function, and what must be done before it is called. */
 export interface Callee {
   handle(rows: unknown, ctx: Context): unknown;
+  enter: Enter;
   /** Does its work once, however often it is called. Returns what went wrong, or "". */
   setUp(ctx: JobContext): Promise<string>;
 }
@@ -88,13 +89,14 @@ export class HandlerProtocol implements Protocol<Request> {
     request.objects = undefined;
 
     const progress = this.progress.get(rows) ?? { attempts: 0, mayRepeat: this.mayRepeat };
-    const attempt = new Attempt(this.values, sending!, key, progress, this.timeoutMs);
+    const attempt = new Attempt(this.values, sending!, key, progress, this.timeoutMs, callee.enter);
     const failure = (thrown: unknown): CallError => {
       this.progress.set(rows, progress);
       return Object.assign(errorOfAttempt(thrown, attempt, job, this.idempotent), { mayBePartlyDone: true });
     };
     try {
-      const returned = await attempt.run((ctx) => callee.handle(job.batch ? objects : objects[0], ctx));
+      const running = attempt.run((ctx) => callee.handle(job.batch ? objects : objects[0], ctx));
+      const returned: unknown = running instanceof Promise ? await running : running;
       // With `reply.each`, an array is one reply that holds the list.
       const isList = Array.isArray(returned) && !job.reply?.each;
       if (job.batch || !(isList || isGenerator(returned))) return answerOf(returned, job.batch !== undefined);

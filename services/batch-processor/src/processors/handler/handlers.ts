@@ -7,7 +7,7 @@ import { InvalidError } from '#platform/errors';
 import { Log } from '#platform/log';
 import type { PartitionWorker } from '../../targets/processor';
 import { ClosureHost } from './closures/closure-host';
-import type { HandlerHost } from './host';
+import type { Findings, HandlerHost } from './host';
 import { HandlerProcess } from './isolation/handler-process';
 import { locateHandler } from './trust';
 
@@ -35,25 +35,32 @@ export class Handlers implements OnApplicationShutdown {
 
   /** Loads the job's handler, and calls none of its functions. @throws InvalidError */
   async check(job: Job): Promise<void> {
-    const problem = await this.openHost(job).close();
-    if (problem) throw new InvalidError(problem);
+    const { fault } = await this.openHost(job).close();
+    if (fault) throw new InvalidError(fault);
   }
 
-  /** The last partition of a host ends only after `teardown`, so that what it flushes is there when the run ends. */
+  /** The last partition of a host ends only after `teardown`, so that what it flushes or finds counts for the run. */
   start(open: ProcessRequest_Open, send: (response: ProcessResponse) => void): PartitionWorker {
     const tenancy = this.tenancyFor(open);
-    const worker = tenancy.host.start(open, send);
+    let hasSuccessor = open.morePartitions;
+    const worker = tenancy.host.start(open, (response) => {
+      if (response.fault) hasSuccessor = false;
+      send(response);
+    });
     clearTimeout(tenancy.linger);
     tenancy.partitions++;
     return {
-      receive: (request) => worker.receive(request),
+      receive(request) {
+        if (request.stop && !request.stop.finishRetries) hasSuccessor = false;
+        worker.receive(request);
+      },
       endInput: () => worker.endInput(),
       stop: () => worker.stop(),
       run: async () => {
         await worker.run();
         tenancy.partitions--;
-        const fault = open.morePartitions ? this.letLinger(tenancy) : await this.closeIdle(tenancy.tenant);
-        if (fault) send(ProcessResponse.create({ fault }));
+        if (hasSuccessor) return this.letLinger(tenancy);
+        for (const findings of await this.closeIdle(tenancy.tenant)) send(ProcessResponse.create(findings));
       },
     };
   }
@@ -88,21 +95,21 @@ export class Handlers implements OnApplicationShutdown {
     return [...this.tenancies].filter((tenancy) => tenancy.tenant === tenant);
   }
 
-  private letLinger(tenancy: Tenancy): undefined {
+  private letLinger(tenancy: Tenancy): void {
     if (tenancy.partitions === 0) tenancy.linger = setTimeout(() => void this.closeUnattended(tenancy), LINGER_MS);
   }
 
-  private async closeIdle(tenant: string): Promise<string | undefined> {
+  private closeIdle(tenant: string): Promise<Findings[]> {
     const idle = this.of(tenant).filter(({ partitions }) => partitions === 0);
-    return (await Promise.all(idle.map((tenancy) => this.close(tenancy)))).find(Boolean);
+    return Promise.all(idle.map((tenancy) => this.close(tenancy)));
   }
 
   private async closeUnattended(tenancy: Tenancy): Promise<void> {
-    const problem = await this.close(tenancy);
-    if (problem) this.log.failure('handler failed after its last partition', new InvalidError(problem));
+    const { fault } = await this.close(tenancy);
+    if (fault) this.log.failure('handler failed after its last partition', new InvalidError(fault));
   }
 
-  private close(tenancy: Tenancy): Promise<string> {
+  private close(tenancy: Tenancy): Promise<Findings> {
     clearTimeout(tenancy.linger);
     this.tenancies.delete(tenancy);
     const closed = tenancy.host.close().finally(() => this.closing.delete(closed));

@@ -6,7 +6,7 @@ import { CallProcessor } from '../../calling/call-processor';
 import type { Partition } from '../../calling/partition';
 import { redact } from '#job/secrets/secrets';
 import { HandlerProtocol, type Callee } from './handler-protocol';
-import type { HandlerHost } from './host';
+import type { Findings, HandlerHost } from './host';
 import { describeThrown } from './source-line';
 
 export interface HandlerModule {
@@ -29,6 +29,7 @@ export class LoadedHandler implements HandlerHost, Callee {
   constructor(
     private readonly module: HandlerModule,
     private readonly env = process.env,
+    readonly enter: Callee['enter'] = (_, work) => work(),
   ) {
     this.handle = module.handle;
   }
@@ -42,11 +43,11 @@ export class LoadedHandler implements HandlerHost, Callee {
     return (this.opened ??= { ctx, problem: this.runHook('setup', ctx) }).problem;
   }
 
-  async close(): Promise<string> {
-    if (!this.opened || (await this.opened.problem)) return '';
+  async close(): Promise<Findings> {
+    if (!this.opened || (await this.opened.problem)) return {};
     // Every partition has ended, and only they can add to the run's log.
     const log = (...values: unknown[]): void => console.error('%s', redact(format(...values)));
-    return this.runHook('teardown', { ...this.opened.ctx, log });
+    return { fault: await this.runHook('teardown', { ...this.opened.ctx, log }) };
   }
 
   private async runHook(name: 'setup' | 'teardown', ctx: JobContext): Promise<string> {

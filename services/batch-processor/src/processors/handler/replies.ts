@@ -27,7 +27,13 @@ export function answerOf(returned: unknown, isBatch: boolean): Answer {
 
 /** Whether a handler has returned any number of replies, as a generator does. */
 export function isGenerator(returned: unknown): returned is AsyncGenerator | Generator {
-  return /^\[object (Async)?Generator\]$/.test(Object.prototype.toString.call(returned));
+  const kind = (returned as Generator | undefined)?.[Symbol.toStringTag as never] as unknown;
+  return kind === 'Generator' || kind === 'AsyncGenerator';
+}
+
+/** Whether `await` would wait for it. Query builders are such things without being promises. */
+export function isThenable(returned: unknown): returned is PromiseLike<unknown> {
+  return typeof (returned as PromiseLike<unknown> | undefined)?.then === 'function';
 }
 
 function fieldsOf(returned: unknown): Fields {

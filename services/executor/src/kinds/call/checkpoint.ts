@@ -1,4 +1,4 @@
-import type { FailedCall, ResultPart } from '#contracts/batch_processor';
+import type { FailedCall, LateFailure, ResultPart } from '#contracts/batch_processor';
 import type { CallSample, LogLine, Wait } from '#contracts/run';
 import { rowNumber, type EncodedRow } from '#rows/block';
 
@@ -13,10 +13,11 @@ export interface Checkpoint {
   parts: ResultPart[];
   /** In the order they came. */
   failures: Rejection[];
-  /** See `ProcessResponse` for these four. */
+  /** See `ProcessResponse` for these five. */
   refusalsInARow: number;
   rowsInDoubt: number[];
   uncertainRows: number[];
+  lateFailures: LateFailure[];
   wait?: Wait;
   samples: CallSample[];
   log: LogLine[];
@@ -32,6 +33,7 @@ export function emptyCheckpoint(): Checkpoint {
     refusalsInARow: 0,
     rowsInDoubt: [],
     uncertainRows: [],
+    lateFailures: [],
     samples: [],
     log: [],
     fault: '',

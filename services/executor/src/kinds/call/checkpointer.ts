@@ -56,6 +56,7 @@ export class Checkpointer implements Ledger {
     next.refusalsInARow = refusalsInARow;
     next.rowsInDoubt = next.rowsInDoubt.concat(rowsInDoubt);
     next.uncertainRows = next.uncertainRows.concat(uncertainRows);
+    next.lateFailures = next.lateFailures.concat(response.lateFailures);
     next.wait = wait ?? next.wait;
     next.parts.push(...response.parts);
     next.samples.push(...response.samples);
@@ -66,7 +67,7 @@ export class Checkpointer implements Ledger {
     this.bytes += succeeded.length + failed.length;
     this.hasNews ||=
       this.rows + rowsInDoubt.length + uncertainRows.length + next.log.length > 0 || Boolean(wait ?? fault);
-    this.hasNews ||= next.parts.length > 0;
+    this.hasNews ||= next.parts.length + next.lateFailures.length > 0 || next.warning !== '';
     this.changed.ring();
     return this.rows - before;
   }

@@ -66,6 +66,7 @@ export class Recorder {
   private async accountForFailures(checkpoint: Checkpoint, execution: ExecutionRecord, db: EntityManager) {
     const { plan } = this.claim;
     const marks = new NewMarks().addAll('UNCERTAIN', checkpoint.uncertainRows);
+    for (const { row, message } of checkpoint.lateFailures) marks.add('FAILED_LATE', row, message);
     for (const failure of checkpoint.failures) {
       if (failure.kind !== 'UNFIT') marks.addAll(failure.mayHaveTakenEffect ? 'UNCERTAIN' : 'REFUSED', rowsOf(failure));
     }

@@ -2,7 +2,7 @@ import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import type { ProcessRequest_Open } from '#contracts/batch_processor';
 import type { Assignment, FromThread, ToThread } from '../../../targets/partition-port';
 import type { PartitionWorker, Send } from '../../../targets/processor';
-import type { HandlerHost } from '../host';
+import type { Findings, HandlerHost } from '../host';
 
 /** Runs a closure's partitions where the closure is: on the thread of the program that embeds these services. */
 export class ClosureHost implements HandlerHost {
@@ -22,7 +22,7 @@ export class ClosureHost implements HandlerHost {
     };
   }
 
-  async close(): Promise<string> {
-    return '';
+  async close(): Promise<Findings> {
+    return {};
   }
 }

@@ -3,7 +3,7 @@ import { basename, join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { type ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import type { PartitionWorker } from '../../../targets/processor';
-import type { HandlerHost } from '../host';
+import type { Findings, HandlerHost } from '../host';
 import { BLOCKED_SIGNAL, type FromHandler, type Launch, readReports, REPORTS_FD, type ToHandler } from './messages';
 
 const STDERR = 2;
@@ -12,9 +12,9 @@ const STDERR = 2;
 export class HandlerProcess implements HandlerHost {
   private readonly child: ChildProcess;
   private readonly listeners = new Map<number, (response: ProcessResponse | 'end') => void>();
-  private readonly ended: Promise<{ problem: string; isAccountedFor: boolean }>;
+  private readonly ended: Promise<Findings & { resultsLost?: true }>;
   private partitions = 0;
-  private farewell?: string;
+  private farewell?: Findings;
 
   constructor(launch: Launch, cwd: string | undefined) {
     this.child = fork(join(__dirname, 'main.js'), [JSON.stringify(launch)], {
@@ -28,10 +28,10 @@ export class HandlerProcess implements HandlerHost {
     readReports(this.child.stdio[REPORTS_FD] as Readable, (message) => this.receive(message));
     this.ended = new Promise((resolve) => {
       this.child.on('error', ({ message }) =>
-        resolve({ problem: `${basename(launch.file)} cannot be started: ${message}`, isAccountedFor: true }),
+        resolve({ fault: `${basename(launch.file)} cannot be started: ${message}` }),
       );
       this.child.on('close', (code, signal) =>
-        resolve({ problem: this.farewell ?? describeDeath(code, signal), isAccountedFor: this.farewell !== undefined }),
+        resolve(this.farewell ?? { fault: describeDeath(code, signal), resultsLost: true }),
       );
     });
   }
@@ -49,14 +49,14 @@ export class HandlerProcess implements HandlerHost {
       run: async () => {
         const death = await Promise.race([finished, this.ended]);
         this.listeners.delete(partition);
-        if (death) send(ProcessResponse.create({ fault: death.problem, resultsLost: !death.isAccountedFor }));
+        if (death) send(ProcessResponse.create(death));
       },
     };
   }
 
-  async close(): Promise<string> {
+  close(): Promise<Findings> {
     this.post('close');
-    return (await this.ended).problem;
+    return this.ended;
   }
 
   private receive(message: FromHandler): void {

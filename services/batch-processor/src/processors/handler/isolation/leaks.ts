@@ -1,40 +1,55 @@
-import { AsyncLocalStorage } from 'node:async_hooks';
-import { setImmediate as endOfTurn } from 'node:timers/promises';
+import type { LateFailure } from '#contracts/batch_processor';
+import { presentable } from '../../../targets/wording';
+import type { Findings } from '../host';
 import { describeThrown } from '../source-line';
+import type { BackgroundWork, Call } from './background-work';
 
-interface Call {
-  line: number;
-  hasSucceeded: boolean;
-  leak?: Error;
+/** How long a process that has only a connection or an interval left is given to end by itself. */
+const LEFT_OPEN_MS = 2000;
+
+const LEFT_OPEN =
+  'The handler left something open, such as a connection or an interval, and its process was ended all the same. ' +
+  'Close it in teardown, so that nothing it still holds is lost.';
+
+/** What an error that nobody was waiting for means for the run, and for the rows of the call that it came from. */
+export function blame(call: Call | undefined, what: string, error: unknown): Findings {
+  const problem = `${what}: ${describeThrown(error)}`;
+  if (!call)
+    return { fault: `${problem}. No row's call made it, so a row may count as succeeded whose work has failed.` };
+  const fault = `${problem}. It came from the call for line ${call.rows[0]!.line}`;
+  if (!call.hasSucceeded) {
+    call.leak ??= new Error(problem);
+    return { fault: `${fault}. Await all that a row does.` };
+  }
+  return {
+    fault: `${fault}, which had already returned and is now rejected. Await all that a row does, and redrive the run.`,
+    lateFailures: failuresOf(call, problem),
+  };
 }
 
-/** Traces a rejected promise that nobody awaited to the call of the handler that made it. */
-export class Leaks {
-  private readonly calls = new AsyncLocalStorage<Call>();
+/** Waits until the process has nothing left to do. Work that a row has left behind gets `timeoutMs`. */
+export async function awaitLastWork(work: BackgroundWork, timeoutMs: number): Promise<Findings> {
+  process.channel?.unref();
+  const idle = new Promise<boolean>((resolve) => process.once('beforeExit', () => resolve(true)));
+  const isIdleWithin = (ms: number): Promise<boolean> =>
+    Promise.race([idle, new Promise<boolean>((resolve) => setTimeout(resolve, ms, false).unref())]);
 
-  /** Makes a call, which fails if a promise that it leaks is rejected before it ends. */
-  async watch(line: number, work: () => unknown): Promise<unknown> {
-    const call: Call = { line, hasSucceeded: false };
-    const returned = await this.calls.run(call, work);
-    // Node reports a leaked promise only at the end of the turn.
-    await endOfTurn();
-    if (call.leak) throw call.leak;
-    call.hasSucceeded = true;
-    return returned;
+  for (let waitedMs = LEFT_OPEN_MS; !(await isIdleWithin(LEFT_OPEN_MS)); waitedMs += LEFT_OPEN_MS) {
+    const calls = await work.unfinishedCalls();
+    if (calls.length === 0) return { warning: LEFT_OPEN };
+    if (waitedMs < timeoutMs) continue;
+    const problem = 'Work that the handler did not await was still going on at the end of the run, and was cut off';
+    const line = calls.reduce((first, { rows }) => Math.min(first, rows[0]!.line), Infinity);
+    return {
+      fault:
+        `${problem}. The rows that began it are rejected, the first at line ${line}. ` +
+        'Await all that a row does, close clients in teardown, and redrive the run.',
+      lateFailures: calls.flatMap((call) => failuresOf(call, `${problem}.`)),
+    };
   }
+  return {};
+}
 
-  /** For a listener to `unhandledRejection`, which Node runs in the promise's context. Returns why the run fails. */
-  blame(error: unknown): string {
-    const call = this.calls.getStore();
-    const problem = `A promise that the handler did not await was rejected: ${describeThrown(error)}`;
-    if (!call) return `${problem}. A row may count as succeeded whose work has failed.`;
-    if (call.hasSucceeded) {
-      return (
-        `${problem}. The call for line ${call.line} made it and had already returned, so it counts as succeeded ` +
-        'and is not called again. The same may hold for rows near it. Await the promise, and redo that work yourself.'
-      );
-    }
-    call.leak ??= new Error(problem);
-    return `${problem}. The call for line ${call.line} made it. Await the promise.`;
-  }
+function failuresOf({ rows }: Call, problem: string): LateFailure[] {
+  return rows.map(({ number }) => ({ row: number, message: presentable(problem) }));
 }

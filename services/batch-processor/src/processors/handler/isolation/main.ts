@@ -1,10 +1,13 @@
 // The entry point of a handler's process.
 import { relative } from 'node:path';
+import { type LateFailure, ProcessResponse } from '#contracts/batch_processor';
 import type { Partition } from '../../../calling/partition';
 import { presentable } from '../../../targets/wording';
+import type { Findings } from '../host';
 import type { HandlerModule, LoadedHandler } from '../loaded-handler';
 import { describeThrown, sourceLine } from '../source-line';
-import { Leaks } from './leaks';
+import { BackgroundWork } from './background-work';
+import { awaitLastWork, blame } from './leaks';
 import { loadHandler } from './load';
 import { type FromHandler, type Launch, type ToHandler, writeReport } from './messages';
 import { die, Watchdog } from './watchdog';
@@ -15,16 +18,15 @@ const LOADING_MS = 30_000;
 /** Sending results before a call is worth its cost this often: once a millisecond, and so many times in a burst. */
 const EARLY_SENDS = 200;
 
-/** How long work that the handler did not await may go on after `teardown`. A client that is left open takes all of it. */
-const LAST_WORK_MS = 2000;
-
 const launch = JSON.parse(process.argv.splice(2)[0]!) as Launch;
 const loadingMs = Math.max(LOADING_MS, launch.timeoutMs);
 const partitions = new Map<number, Partition>();
-const leaks = new Leaks();
+let background: BackgroundWork | undefined;
 let host: LoadedHandler | undefined;
 /** The first error that no row was waiting for. */
 let leak = '';
+/** Those that wait for a partition to carry them, or for the farewell. */
+let lateFailures: LateFailure[] = [];
 let hasLeft = false;
 let nextEarlySend = -Infinity;
 
@@ -37,11 +39,11 @@ Error.stackTraceLimit = 50;
 process.on('SIGTERM', () => {});
 process.on('disconnect', die);
 process.on('exit', (code) => leave(`The handler called process.exit(${code})${sourceLine(new Error())}.`));
-process.on('unhandledRejection', (error) => onLeak(leaks.blame(error)));
+process.on('unhandledRejection', (error, promise) =>
+  onLeak(blame(background?.callBehind(promise), 'A promise that the handler did not await was rejected', error)),
+);
 process.on('uncaughtException', (error) =>
-  onLeak(
-    `The handler threw outside any call, so a row may count as succeeded whose work has failed: ${describeThrown(error)}.`,
-  ),
+  onLeak(blame(background?.callBehind(), 'A callback of the handler threw', error)),
 );
 
 const loaded = load();
@@ -55,10 +57,11 @@ async function load(): Promise<HandlerModule> {
 
 async function obey(message: ToHandler, module: HandlerModule): Promise<void> {
   if (message === 'close') {
-    const problem = await host?.close();
-    if (host) await lastWork();
+    const { fault } = (await host?.close()) ?? {};
+    const last = background ? await awaitLastWork(background, launch.timeoutMs) : {};
+    onLeak(last);
     // Node reports a leaked promise at the end of the turn.
-    return void setImmediate(() => exit(leak || problem || ''));
+    return void setImmediate(() => exit(leak || fault || '', last.warning));
   }
   const { partition: id, request } = message;
   if (request === 'end') return partitions.get(id)?.endInput();
@@ -68,33 +71,21 @@ async function obey(message: ToHandler, module: HandlerModule): Promise<void> {
   host ??= hostOf(module);
   const partition = host.start(request.open, (response) => report({ partition: id, response }));
   partitions.set(id, partition);
-  if (leak) partition.giveUp(leak);
+  passLeaksOn();
   await partition.run().catch((error: unknown) => exit(describeThrown(error)));
   partitions.delete(id);
   report({ partition: id, response: 'end' });
-}
-
-/** Waits until the process has nothing left to do, so that work in the background is not cut off and its failure is seen. */
-function lastWork(): Promise<unknown> {
-  process.channel?.unref();
-  return new Promise((resolve) => {
-    process.once('beforeExit', resolve);
-    setTimeout(resolve, LAST_WORK_MS).unref();
-  });
 }
 
 /** A process that only checks that the handler loads does without the code that calls it. */
 function hostOf(module: HandlerModule): LoadedHandler {
   const { LoadedHandler } = require('../loaded-handler') as typeof import('../loaded-handler');
   watchdog.allow(launch.timeoutMs);
-  const { handle } = module;
-  return new LoadedHandler({
-    ...module,
-    handle(rows, ctx) {
-      watchdog.beat();
-      sendFinishedRows();
-      return leaks.watch(ctx.line, () => handle(rows, ctx));
-    },
+  const started = (background = new BackgroundWork());
+  return new LoadedHandler(module, process.env, (rows, work) => {
+    watchdog.beat();
+    sendFinishedRows();
+    return started.watch(rows, work);
   });
 }
 
@@ -106,10 +97,19 @@ function sendFinishedRows(): void {
   for (const partition of partitions.values()) partition.flush();
 }
 
+function onLeak({ fault = '', lateFailures: added = [] }: Findings): void {
+  leak ||= presentable(fault);
+  for (const failure of added) lateFailures.push(failure);
+  passLeaksOn();
+}
+
 /** The calls in flight finish, and no others start. */
-function onLeak(problem: string): void {
-  leak ||= presentable(problem);
-  for (const partition of partitions.values()) partition.giveUp(leak);
+function passLeaksOn(): void {
+  for (const [id, partition] of leak ? partitions : []) {
+    if (lateFailures.length > 0) report({ partition: id, response: ProcessResponse.create({ lateFailures }) });
+    lateFailures = [];
+    partition.giveUp(leak);
+  }
 }
 
 function report(message: FromHandler): void {
@@ -121,15 +121,15 @@ function report(message: FromHandler): void {
 }
 
 /** Sends the results that are finished and names the calls that are not, without waiting for anything. */
-function leave(problem: string): void {
+function leave(problem: string, warning?: string): void {
   if (hasLeft) return;
   hasLeft = true;
-  const farewell = presentable(problem);
-  for (const partition of partitions.values()) partition.breakOff(farewell);
-  report({ farewell });
+  const fault = presentable(problem);
+  for (const partition of partitions.values()) partition.breakOff(fault);
+  report({ farewell: { fault, warning, lateFailures } });
 }
 
-function exit(problem: string): never {
-  leave(problem);
+function exit(problem: string, warning?: string): never {
+  leave(problem, warning);
   process.exit();
 }

@@ -2,6 +2,7 @@ import { writeSync } from 'node:fs';
 import type { Readable } from 'node:stream';
 import { deserialize, serialize } from 'node:v8';
 import type { ProcessRequest, ProcessResponse } from '#contracts/batch_processor';
+import type { Findings } from '../host';
 
 /** What a handler's process is started with. */
 export interface Launch {
@@ -14,8 +15,8 @@ export type ToHandler = { partition: number; request: ProcessRequest | 'end' | '
 
 export type FromHandler =
   | { partition: number; response: ProcessResponse | 'end' }
-  /** Its last message: every call is accounted for. It says what has gone wrong, or is "". */
-  | { farewell: string };
+  /** Its last message: every call is accounted for. */
+  | { farewell: Findings };
 
 /** The pipe for `FromHandler`. Unlike the IPC channel it is written at once, which a process that is exiting needs. */
 export const REPORTS_FD = 4;
