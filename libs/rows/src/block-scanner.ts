@@ -36,7 +36,14 @@ export class BlockScanner extends ByteSource {
 
   /** If all of a text has been read, moves past it. */
   leaveText(): boolean {
-    return this.byte() === Char.Quote;
+    return this.skip(Char.Quote);
+  }
+
+  /** If a text goes on with a quote, moves past that. */
+  skipQuoteInText(): boolean {
+    const isQuote = this.bytes[this.at] === Char.Backslash && this.bytes[this.at + 1] === Char.Quote;
+    if (isQuote) this.at += 2;
+    return isQuote;
   }
 
   /** Copies the next cell, which is not text, as a person would type it. False for an object, an array or a long number. */

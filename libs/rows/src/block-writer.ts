@@ -2,6 +2,8 @@ import { blockCells, type EncodedRow } from './block';
 import { ByteSink, Char, type ByteSource } from './bytes';
 import type { Cell } from './cell';
 
+const ESCAPED = Array.from({ length: 0x80 }, (_, code) => JSON.stringify(String.fromCharCode(code)).slice(1, -1));
+
 /** Writes a block, for code that copies plain cells straight from another format. */
 export class BlockWriter extends ByteSink {
   row(row: EncodedRow): void {
@@ -21,18 +23,25 @@ export class BlockWriter extends ByteSink {
     else this.text(blockCells([cell]));
   }
 
-  /** Copies UTF-8 text that needs no escapes, which ends at the character `stop`, a quote or a line break. */
-  textUntil(source: ByteSource, stop: number): void {
-    this.latin1(',"');
-    this.copyUnescaped(source, stop);
+  beginText(): void {
+    this.byte(Char.Comma);
+    this.byte(Char.Quote);
+  }
+
+  /** An ASCII character of a text, which may need an escape. */
+  character(code: number): void {
+    this.latin1(ESCAPED[code]!);
+  }
+
+  endText(): void {
     this.byte(Char.Quote);
   }
 
   /** Copies the text up to `end`. If that is not plain ASCII it returns false, and the cell must be taken back. */
   plainText(source: ByteSource, end: number): boolean {
-    this.latin1(',"');
+    this.beginText();
     this.copyPlain(source, end);
-    this.byte(Char.Quote);
+    this.endText();
     return source.at === end;
   }
 

@@ -1,6 +1,7 @@
 /** The bytes that matter in a block of rows. */
 export const Char = {
   Newline: 0x0a,
+  Return: 0x0d,
   Space: 0x20,
   Quote: 0x22,
   OpenParenthesis: 0x28,
@@ -18,6 +19,8 @@ export const Char = {
   OpenBrace: 0x7b,
   Bar: 0x7c,
 } as const;
+
+const MAX_INT32 = 2 ** 31 - 1;
 
 // For testing four bytes at once. Each test sets the high bit of the bytes that it finds.
 const EACH = 0x01010101;
@@ -39,6 +42,13 @@ export class ByteSource {
 
   byte(): number {
     return this.bytes[this.at++]!;
+  }
+
+  /** Takes the next byte if it is this one. */
+  skip(byte: number): boolean {
+    if (this.at >= this.bytes.length || this.bytes[this.at] !== byte) return false;
+    this.at++;
+    return true;
   }
 
   varint(): number {
@@ -83,9 +93,9 @@ export class ByteSink {
     this.reserve(count);
     const { bytes, at } = this;
     for (let place = at + count - 1; place >= at; place--) {
-      const digit = value % 10;
-      bytes[place] = Char.Zero + digit;
-      value = (value - digit) / 10;
+      const rest = value <= MAX_INT32 ? ((value | 0) / 10) | 0 : Math.floor(value / 10);
+      bytes[place] = Char.Zero + (value - 10 * rest);
+      value = rest;
     }
     this.at += count;
   }
@@ -115,6 +125,16 @@ export class ByteSink {
   latin1(text: string): void {
     this.reserve(text.length);
     for (let i = 0; i < text.length; i++) this.bytes[this.at++] = text.charCodeAt(i);
+  }
+
+  /** For the bytes of one row, this is quicker than a call into Node. */
+  copy(source: ByteSink, from: number, end: number): void {
+    this.reserve(end - from);
+    const { bytes, view } = this;
+    let to = this.at;
+    for (; from + 4 <= end; from += 4, to += 4) view.setInt32(to, source.view.getInt32(from, true), true);
+    while (from < end) bytes[to++] = source.bytes[from++]!;
+    this.at = to;
   }
 
   /** Takes bytes for as long as they are plain, up to `end`. Plain is ASCII that a JSON string holds as it is. */

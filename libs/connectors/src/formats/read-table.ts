@@ -4,7 +4,7 @@ import { badInput } from './core/bad-input';
 import { openContent, type Content } from './core/content';
 import type { Format } from './core/format';
 import type { InputRecord, InputTable } from './core/table';
-import { openText, type Text } from './core/text';
+import { linesOf, openText, type Text } from './core/text';
 import { FORMATS } from './formats';
 import { withNulls } from './null-values';
 
@@ -27,7 +27,7 @@ export function formatOf(content: Content, settings: Input): Format {
 /** An export that fails leaves no bytes, or only what a shell or gzip has put around them. */
 async function refuseEmpty(text: Text): Promise<void> {
   if (text.start.trim() !== '') return;
-  for await (const passage of text.passages()) if (passage.text.trim() !== '') return;
+  for await (const lines of linesOf(text)) if (lines.some((line) => line.text.trim() !== '')) return;
   throw badInput(
     text.name,
     'it is empty, as after a failed export. If that means no rows, set input.allowEmpty: true.',

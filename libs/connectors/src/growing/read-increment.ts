@@ -68,8 +68,8 @@ export async function readIncrement(
   async function* passages(): AsyncIterable<Passage> {
     yield* part(0, from.top?.bytes ?? start!, 1);
     for await (const passage of part(start!, end, from.lines + 1)) {
-      lastLineRead = Math.max(lastLineRead, passage.last);
       yield passage;
+      lastLineRead = passage.number - 1;
     }
   }
   const text = { ...whole, passages, onUnfinished: (line: number) => (openRecord = line) };

@@ -1,3 +1,4 @@
+import { ByteSource, Char } from '#rows/bytes';
 import { checkRecordLength } from './limits';
 
 export interface Line {
@@ -8,31 +9,24 @@ export interface Line {
   end: string;
 }
 
-const LINE = /([^\r\n]*)(\r\n|\r|\n|$)/y;
-
-/** Whole lines of a file, to be taken from the front. Only the file's last line may lack its end. */
-export class Passage {
-  /** The number of the last line. */
-  readonly last: number;
-  private at = 0;
-
+/** Whole lines of a file in UTF-8, to be taken from the front. Only the file's last line may lack its end. */
+export class Passage extends ByteSource {
   /** @param number that of the line to be taken next. */
   constructor(
-    readonly text: string,
+    bytes: Buffer,
     public number: number,
   ) {
-    this.last = number + countLineEnds(text) - (/[\r\n]/.test(text.at(-1)!) ? 1 : 0);
+    super(bytes);
   }
 
   get isSpent(): boolean {
-    return this.at === this.text.length;
+    return this.at === this.bytes.length;
   }
 
   takeLine(): Line {
-    LINE.lastIndex = this.at;
-    const match = LINE.exec(this.text)!;
-    this.at = LINE.lastIndex;
-    return { number: this.number++, text: match[1]!, end: match[2]! };
+    const text = this.bytes.toString('utf8', this.at, (this.at = lineEnd(this.bytes, this.at)));
+    const end = (this.skip(Char.Return) ? '\r' : '') + (this.skip(Char.Newline) ? '\n' : '');
+    return { number: this.number++, text, end };
   }
 
   takeLines(): Line[] {
@@ -40,44 +34,29 @@ export class Passage {
     while (!this.isSpent) lines.push(this.takeLine());
     return lines;
   }
-
-  /** Takes what a sticky pattern for whole lines matches here, in one piece. */
-  takeMatching(lines: RegExp): string {
-    lines.lastIndex = this.at;
-    if (!lines.test(this.text)) return '';
-    const taken = this.text.slice(this.at, (this.at = lines.lastIndex));
-    this.number = this.isSpent ? this.last + 1 : this.number + countLineEnds(taken);
-    return taken;
-  }
 }
 
-/** Cuts text anew, at its line ends. `number` is that of its first line. */
-export async function* passagesIn(name: string, pieces: AsyncIterable<string>, number = 1): AsyncIterable<Passage> {
-  let unfinished = '';
-  // A CR at the end of a piece may be the first half of a CRLF.
-  let heldReturn = '';
-  for await (const next of pieces) {
-    const joined = heldReturn + next;
-    heldReturn = joined.endsWith('\r') ? '\r' : '';
-    const piece = joined.slice(0, joined.length - heldReturn.length);
-    const firstEnd = piece.search(/[\r\n]|$/);
-    checkRecordLength(name, number, unfinished.length + firstEnd);
-    if (firstEnd === piece.length) {
-      unfinished += piece;
-      continue;
+/** Cuts UTF-8 anew, at its line ends. `number` is that of its first line. Each passage must be spent before the next. */
+export async function* passagesIn(name: string, pieces: AsyncIterable<Buffer>, number = 1): AsyncIterable<Passage> {
+  const held: Buffer[] = [];
+  /** The characters so far of the line that is not finished. */
+  let length = 0;
+  for await (const piece of pieces) {
+    if (piece.length === 0) continue;
+    // A CR at the end of a piece may be the first half of a CRLF, so its line ends only with the next piece.
+    const end = Math.max(piece.lastIndexOf(Char.Newline), piece.subarray(0, -1).lastIndexOf(Char.Return)) + 1;
+    checkRecordLength(name, number, (length += piece.toString('utf8', 0, lineEnd(piece, 0)).length));
+    if (end > 0 || held.at(-1)?.at(-1) === Char.Return) {
+      const passage = new Passage(Buffer.concat([...held.splice(0), piece.subarray(0, end)]), number);
+      yield passage;
+      [number, length] = [passage.number, piece.toString('utf8', end).length];
     }
-    let end = piece.length;
-    while (piece[end - 1] !== '\n' && piece[end - 1] !== '\r') end--;
-    const passage = new Passage(unfinished + piece.slice(0, end), number);
-    [unfinished, number] = [piece.slice(end), passage.last + 1];
-    yield passage;
+    if (end < piece.length) held.push(piece.subarray(end));
   }
-  if (unfinished || heldReturn) yield new Passage(unfinished + heldReturn, number);
+  if (held.length > 0) yield new Passage(Buffer.concat(held), number);
 }
 
-export function countLineEnds(text: string): number {
-  let count = 0;
-  for (let at = -1; (at = text.indexOf('\n', at + 1)) >= 0;) count++;
-  for (let at = -1; (at = text.indexOf('\r', at + 1)) >= 0;) if (text[at + 1] !== '\n') count++;
-  return count;
+function lineEnd(bytes: Buffer, at: number): number {
+  while (at < bytes.length && bytes[at] !== Char.Newline && bytes[at] !== Char.Return) at++;
+  return at;
 }

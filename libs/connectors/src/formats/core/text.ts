@@ -1,6 +1,7 @@
+import { isUtf8 } from 'node:buffer';
 import { markedEncoding } from '#platform/files/byte-order-marks';
 import { badInput, badLine } from './bad-input';
-import { countLineEnds, passagesIn, type Line, type Passage } from './passages';
+import { passagesIn, type Line, type Passage } from './passages';
 import type { Content } from './content';
 
 export interface Text {
@@ -45,8 +46,22 @@ export function openText(content: Content, label: string): Text {
 }
 
 /** The lines of a file, or of a part of it that starts with line number `first`. */
-export function passagesOf(content: Bytes, encoding: string, first: number): AsyncIterable<Passage> {
-  return passagesIn(content.name, decode(content, encoding, first), first);
+export async function* passagesOf(content: Bytes, encoding: string, first: number): AsyncIterable<Passage> {
+  const { name } = content;
+  if (encoding !== 'utf-8') return yield* passagesIn(name, inUtf8(decode(content, encoding, first)), first);
+  for await (const passage of passagesIn(name, content.chunks(), first)) {
+    const { bytes, number } = passage;
+    if (!isUtf8(bytes)) {
+      const lines = bytes.toString('latin1').split(/\r\n|\r|\n/);
+      throw invalidBytes(name, number + lines.findIndex((line) => !isUtf8(Buffer.from(line, 'latin1'))), encoding);
+    }
+    if (number === first && markedEncoding(bytes.toString('latin1', 0, 3))) passage.at = 3;
+    yield passage;
+  }
+}
+
+async function* inUtf8(pieces: AsyncIterable<string>): AsyncIterable<Buffer> {
+  for await (const piece of pieces) yield Buffer.from(piece);
 }
 
 export async function* linesOf(text: Text): AsyncIterable<Line[]> {
@@ -74,9 +89,13 @@ export async function* decode(content: Bytes, encoding: string, first: number): 
     yield decoder.decode();
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'ERR_ENCODING_INVALID_ENCODED_DATA') throw error;
-    const problem = `the bytes are not valid ${encoding}. Set input.encoding to the file's, such as windows-1252.`;
-    throw badLine(content.name, first - 1 + (await lineOfInvalidBytes(content, encoding, validBytes)), problem, error);
+    throw invalidBytes(content.name, first - 1 + (await lineOfInvalidBytes(content, encoding, validBytes)), encoding);
   }
+}
+
+function invalidBytes(name: string, line: number, encoding: string): Error {
+  const advice = "Set input.encoding to the file's, such as windows-1252.";
+  return badLine(name, line, `the bytes are not valid ${encoding}. ${advice}`);
 }
 
 /** A decoder does not say where it failed, so the file is decoded again, byte by byte past what is known to be valid. */
@@ -96,6 +115,8 @@ async function lineOfInvalidBytes(content: Bytes, encoding: string, validBytes: 
     }
   }
   let line = 1;
-  for await (const { text } of passagesIn(content.name, validText())) line += countLineEnds(text);
+  for await (const passage of passagesIn(content.name, inUtf8(validText()))) {
+    line += passage.takeLines().filter(({ end }) => end).length;
+  }
   return line;
 }

@@ -1,13 +1,14 @@
 import type { Input } from '#contracts/job';
 import { badLine } from '../core/bad-input';
 import type { Entry } from '../grid/grid';
+import type { PlainRow } from '../grid/plain-rows';
 import { firstLineOf } from '../grid/sample';
 import { checkColumnCount, MAX_RECORD_LENGTH, megabytes } from '../core/limits';
 import type { Line } from '../core/passages';
 import type { Text } from '../core/text';
 import type { Dialect } from './dialect';
 import { lineSplitter } from './line-splitter';
-import { plainRowReader } from './plain-row-reader';
+import { PlainRowReader } from './plain-row-reader';
 import { couldBeRows } from './stray-quote';
 
 /** A record whose last value is quoted and goes on in the next line. */
@@ -29,7 +30,6 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
   const { quote } = dialect;
   const from = firstLineOf(settings);
   const split = lineSplitter(dialect);
-  const takePlainRows = plainRowReader(dialect, comment);
   let open: OpenRecord | undefined;
   /** Of the row before. */
   let width = 0;
@@ -67,15 +67,16 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
       record.cells[record.cells.length - 1] += end;
       return undefined;
     }
-    if (settings.quote === undefined) refuseSwallowedRows(record, number, text);
+    refuseSwallowedRows(record, number, text);
     open = undefined;
     return record;
   }
 
-  function refuseSwallowedRows({ line, text, cells }: OpenRecord, lastLine: number, lastText: string): void {
+  function refuseSwallowedRows({ line, text, cells }: OpenRecord | PlainRow, lastLine: number, lastText: string): void {
+    if (settings.quote !== undefined) return;
     // A writer that quotes a row from end to end has left no quote astray.
     if (cells.length > 1 && text.startsWith(quote) && lastText.endsWith(quote)) return;
-    if (![width, cells.length].some((count) => couldBeRows(cells, count, dialect))) return;
+    if (![...new Set([width, cells.length])].some((count) => couldBeRows(cells, count, dialect))) return;
     throw badLine(
       name,
       line,
@@ -89,13 +90,16 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
 
   for await (const passage of text.passages()) {
     const entries: Entry[] = [];
+    const plainRows = new PlainRowReader(passage, dialect, comment);
     while (!passage.isSpent) {
       const entry = open ? resume(open, passage.takeLine()) : begin(passage.takeLine());
       if (!entry) continue;
       entries.push(entry);
       if (entry.kind !== 'row' || entry.line < from) continue;
       width = entry.cells.length;
-      takePlainRows(passage, width, entries);
+      for (let row; (row = plainRows.take(width)); entries.push(row)) {
+        if (passage.number > row.line + 1) refuseSwallowedRows(row, passage.number - 1, row.lines.at(-1)!);
+      }
     }
     yield entries;
   }

@@ -10,7 +10,7 @@ const LABEL_BYTES = 16;
 const FORMULA_MARKS = [Char.Equals, Char.OpenParenthesis, Char.Bar];
 
 /**
- * The lines of a block's rows. Most need no quotes, and are their JSON without its punctuation, which is several times
+ * The lines of a block's rows. Most are their JSON with other punctuation, which is several times
  * faster to copy than to decode. The others are left to `lineOf`.
  */
 export function linesOfBlock(block: Buffer, delimiter: string, lineOf: (cells: Cell[]) => string): Buffer {
@@ -29,19 +29,33 @@ export function linesOfBlock(block: Buffer, delimiter: string, lineOf: (cells: C
   return sink.written;
 }
 
-/** Returns false for a row that needs quotes or a guard, or has a single cell. */
+/** Returns false for a row that has a line break, needs a guard, could mislead a reader or has a single cell. */
 function copyRow(row: BlockScanner, sink: ByteSink, separator: number, checkFormulas: boolean): boolean {
   let cells = 0;
   for (; row.hasCell; cells++) {
     if (cells > 0) sink.byte(separator);
-    const start = sink.at;
+    let start = sink.at;
     if (row.enterText()) {
+      const from = row.at;
       sink.copyUnescaped(row, separator);
-      if (!row.leaveText() || (checkFormulas && holdsFormula(sink.bytes, start, sink.at))) return false;
+      if (!row.leaveText()) {
+        row.at = from;
+        sink.at = start++;
+        if (!copyQuoted(row, sink)) return false;
+      }
+      if (checkFormulas && holdsFormula(sink.bytes, start, sink.at)) return false;
     } else if (!row.copyLiteral(sink)) return false;
     if (cells === 0 && isMisleading(sink.bytes, start, sink.at)) return false;
   }
   return cells > 1;
+}
+
+function copyQuoted(row: BlockScanner, sink: ByteSink): boolean {
+  sink.byte(Char.Quote);
+  for (sink.copyUnescaped(row, Char.Quote); row.skipQuoteInText(); sink.copyUnescaped(row, Char.Quote))
+    sink.latin1('""');
+  sink.byte(Char.Quote);
+  return row.leaveText();
 }
 
 /** Decodes the text only if it has the marks of a formula, so that a column of negative numbers stays fast. */
@@ -55,9 +69,9 @@ function holdsFormula(bytes: Buffer, start: number, end: number): boolean {
   return false;
 }
 
-/** Whether a line that starts with this cell could be taken for a blank one, a comment or a line of totals. */
+/** Whether a line that starts with this cell could be taken for a blank one, a comment, a count of rows or a line of totals. */
 function isMisleading(bytes: Buffer, start: number, end: number): boolean {
   if (start < end && bytes[start]! >= Char.Zero && bytes[start]! <= Char.Nine) return false;
   const text = bytes.toString('utf8', start, Math.min(end, start + LABEL_BYTES));
-  return /^(\s|#|$)/.test(text) || TOTALS_LABEL.test(text);
+  return /^([\s#(]|$)/.test(text) || TOTALS_LABEL.test(text);
 }

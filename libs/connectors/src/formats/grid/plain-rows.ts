@@ -1,62 +1,44 @@
 import type { BlockWriter } from '#rows/block-writer';
-import { ByteSource, Char } from '#rows/bytes';
+import type { ByteSink } from '#rows/bytes';
+import { parseOwnJson } from '#rows/own-json';
 import type { Entry } from './grid';
 
-/** Consecutive lines whose values hold nothing special, and so can be stored by copying their bytes. */
-export class Stretch {
-  private lines?: string[];
-  private source?: ByteSource;
-  /** The line that `source` is at. */
-  private next: number;
-
-  constructor(
-    readonly text: string,
-    private readonly first: number,
-    readonly width: number,
-    readonly delimiter: string,
-  ) {
-    this.next = first;
-  }
-
-  textOf(line: number): string {
-    return (this.lines ??= this.text.split(/\r?\n/))[line - this.first]!;
-  }
-
-  /** Lines can be written only in order. */
-  writeCells(line: number, block: BlockWriter): void {
-    const source = (this.source ??= new ByteSource(Buffer.from(this.text)));
-    const { bytes } = source;
-    const separator = this.delimiter.charCodeAt(0);
-    for (; this.next < line; this.next++) source.at = bytes.indexOf(Char.Newline, source.at) + 1;
-    for (let cell = 0; cell < this.width; cell++) {
-      const quotes = bytes[source.at] === Char.Quote ? 1 : 0;
-      source.at += quotes;
-      block.textUntil(source, separator);
-      source.at += quotes + 1;
-    }
-    if (bytes[source.at - 1] !== Char.Newline) source.at++;
-    this.next++;
-  }
+/** Consecutive lines of a file, and the cells of the plain rows among them as a block holds those. */
+export interface Stretch {
+  bytes: Buffer;
+  cells: ByteSink;
 }
 
-/** Its `text` and `cells` are made on demand, which storing it does without. */
+/** A row of text with no backslash, which is stored by copying bytes. Its `text` and `cells` are made on demand. */
 export class PlainRow implements Entry {
   readonly kind = 'row';
 
   constructor(
     readonly stretch: Stretch,
     readonly line: number,
+    readonly width: number,
+    private readonly start: number,
+    private readonly end: number,
+    private readonly cellsStart: number,
+    private readonly cellsEnd: number,
   ) {}
 
+  /** As the file has them. */
+  get lines(): string[] {
+    return this.stretch.bytes.toString('utf8', this.start, this.end).split(/\r?\n/).slice(0, -1);
+  }
+
   get text(): string {
-    return this.stretch.textOf(this.line);
+    return this.lines[0]!;
   }
 
   get cells(): string[] {
-    return this.text.replaceAll('"', '').split(this.stretch.delimiter);
+    return parseOwnJson(
+      `[${this.stretch.cells.bytes.toString('utf8', this.cellsStart + 1, this.cellsEnd)}]`,
+    ) as string[];
   }
 
   writeCells(block: BlockWriter): void {
-    this.stretch.writeCells(this.line, block);
+    block.copy(this.stretch.cells, this.cellsStart, this.cellsEnd);
   }
 }

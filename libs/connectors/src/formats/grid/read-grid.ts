@@ -44,7 +44,7 @@ async function* recordsOf(
   const guessing = settings.comment === undefined;
   const fit = grid.layout.format === 'XLSX' ? padded : withoutTrailingSeparators;
   const recordOf = (row: Entry): InputRecord =>
-    row instanceof PlainRow && row.stretch.width === width ? row : { line: row.line, cells: fit(row.cells, frame) };
+    row instanceof PlainRow && row.width === width ? row : { line: row.line, cells: fit(row.cells, frame) };
   // In a single column of words, its name can be one of them.
   const headerStandsOut =
     width > 1 || sample.every(({ texts: [text = ''] }) => isValue(text) || text === frame.fields[0]);

@@ -8,7 +8,7 @@ export function repetitionTest({ text, cells }: Entry): (row: Entry) => boolean 
   return (row) => {
     if (row instanceof PlainRow) {
       const { stretch } = row;
-      if (searched?.stretch !== stretch) searched = { stretch, hasHeader: stretch.text.includes(text) };
+      if (searched?.stretch !== stretch) searched = { stretch, hasHeader: stretch.bytes.includes(text) };
       if (!searched.hasHeader) return false;
     }
     if (row.text === text) return isDeepStrictEqual(row.cells, cells);
