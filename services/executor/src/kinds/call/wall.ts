@@ -47,8 +47,9 @@ export class Wall {
     if (!refusals.isWall) return checkpoint.failures;
 
     const calls = [...refusals.charged, ...latest.map(summaryOf)];
+    if (calls.length === 0) return checkpoint.failures;
     const takenBack = calls.filter(({ repeatable }) => repeatable);
-    const keptRows = rowsOf(calls) - rowsOf(takenBack);
+    const keptRows = rowCount(calls) - rowCount(takenBack);
     await db.delete(BlockRecord, {
       dataset: execution.rejectsDataset,
       firstRow: In(takenBack.map(({ firstRow }) => firstRow)),
@@ -57,7 +58,7 @@ export class Wall {
     for (const { spans } of await db.findBy(BlockRecord, { dataset: execution.rejectsDataset, firstRow: In(kept) })) {
       for (const [first, last] of spans) for (let row = first; row <= last; row++) marks.add('EXEMPT', row);
     }
-    execution.rejected += keptRows - rowsOf(refusals.charged);
+    execution.rejected += keptRows - rowCount(refusals.charged);
     execution.cancelled += keptRows;
     refusals.charged = [];
     if (latest.length > 0) record(execution, { type: 'fail', message: this.describe(keptRows > 0), outage: true });
@@ -74,8 +75,8 @@ export class Wall {
 
   private areAllCalls(): boolean {
     const { total, succeeded, rejected } = this.execution;
-    const refusedRows = rowsOf(this.refusals.charged) + rowsOf(this.latest);
-    const isLast = rejected + rowsOf(this.checkpoint.failures) === total;
+    const refusedRows = rowCount(this.refusals.charged) + rowCount(this.latest);
+    const isLast = rejected + rowCount(this.checkpoint.failures) === total;
     return succeeded === 0 && isLast && refusedRows >= FEWEST_ROWS;
   }
 
@@ -96,6 +97,6 @@ function summaryOf(failure: Rejection): Refusals['charged'][number] {
   return { firstRow: firstRowOf(failure), rows: failure.rows, repeatable: failure.kind === 'REPEATABLE' };
 }
 
-function rowsOf(calls: { rows: number }[]): number {
+function rowCount(calls: { rows: number }[]): number {
   return calls.reduce((sum, { rows }) => sum + rows, 0);
 }
