@@ -1,11 +1,24 @@
-import { SqlMigration, type Schema } from '#platform/store/schema';
+import type { Schema } from '#platform/store/schema';
 import { SegmentRecord, BlockRecord, DatasetRecord } from './datasets/records';
 import { ReplaceableFileRecord } from './delivery/records';
 import { ExecutionRecord, PartitionRecord, PlanRecord } from './executions/records';
 import { MarkRecord } from './executions/marks';
 
-class CreateExecutor1798600000000 extends SqlMigration {
-  protected readonly sql = `
+export const EXECUTOR_SCHEMA: Schema = {
+  name: 'executor',
+  entities: [
+    DatasetRecord,
+    BlockRecord,
+    SegmentRecord,
+    ExecutionRecord,
+    PlanRecord,
+    PartitionRecord,
+    MarkRecord,
+    ReplaceableFileRecord,
+  ],
+  migrations: {
+    CreateExecutor1798600000000: {
+      sql: `
     CREATE TABLE rowcall_datasets (
       id text PRIMARY KEY,
       kind text NOT NULL,
@@ -84,30 +97,18 @@ class CreateExecutor1798600000000 extends SqlMigration {
       checkpoints integer NOT NULL,
       crashes integer NOT NULL,
       PRIMARY KEY (execution, position)
-    )`;
-
-  // The default compression takes longer than all else that storing a block does. Not every server has the other.
-  protected override readonly postgresSql = `
+    )`,
+      // The default compression takes longer than all else that storing a block does. Not every server has the other.
+      postgresSql: `
     DO $$ BEGIN
       EXECUTE 'ALTER TABLE rowcall_blocks ALTER data SET COMPRESSION lz4';
     EXCEPTION WHEN feature_not_supported OR syntax_error THEN NULL;
-    END $$`;
-}
-
-class CountRefusals1798700000000 extends SqlMigration {
-  protected readonly sql = 'ALTER TABLE rowcall_executions ADD COLUMN refusals text';
-}
-
-class CountDeliveryCrashes1798700160000 extends SqlMigration {
-  protected readonly sql = `ALTER TABLE rowcall_executions ADD COLUMN delivery_crashes integer NOT NULL DEFAULT 0`;
-}
-
-class KeepLoadedResults1798700161000 extends SqlMigration {
-  protected readonly sql = `ALTER TABLE rowcall_executions ADD COLUMN loaded_dataset text NOT NULL DEFAULT ''`;
-}
-
-class MarkRowsAndWaits1798790000000 extends SqlMigration {
-  protected readonly sql = `
+    END $$`,
+    },
+    CountRefusals1798700000000: 'ALTER TABLE rowcall_executions ADD COLUMN refusals text',
+    CountDeliveryCrashes1798700160000: `ALTER TABLE rowcall_executions ADD COLUMN delivery_crashes integer NOT NULL DEFAULT 0`,
+    KeepLoadedResults1798700161000: `ALTER TABLE rowcall_executions ADD COLUMN loaded_dataset text NOT NULL DEFAULT ''`,
+    MarkRowsAndWaits1798790000000: `
     CREATE TABLE rowcall_row_marks (
       execution text NOT NULL,
       history text NOT NULL,
@@ -117,70 +118,26 @@ class MarkRowsAndWaits1798790000000 extends SqlMigration {
       value text NOT NULL,
       PRIMARY KEY (execution, history, first_row, mark, last_row)
     );
-    ALTER TABLE rowcall_executions ADD COLUMN waits text`;
-}
-
-class RememberReplaceableFiles1798790160000 extends SqlMigration {
-  protected readonly sql = `
+    ALTER TABLE rowcall_executions ADD COLUMN waits text`,
+    RememberReplaceableFiles1798790160000: `
     CREATE TABLE rowcall_replaceable_files (
       execution text NOT NULL,
       digest text NOT NULL,
       PRIMARY KEY (execution, digest)
-    )`;
-}
-
-class PaceByCost1798790161000 extends SqlMigration {
-  protected readonly sql =
-    'ALTER TABLE rowcall_executions ADD COLUMN cost_paid_until double precision NOT NULL DEFAULT 0';
-}
-
-class ViewInputsAndWithdrawResults1798795000000 extends SqlMigration {
-  protected readonly sql = `
+    )`,
+    PaceByCost1798790161000:
+      'ALTER TABLE rowcall_executions ADD COLUMN cost_paid_until double precision NOT NULL DEFAULT 0',
+    ViewInputsAndWithdrawResults1798795000000: `
     ALTER TABLE rowcall_datasets ADD COLUMN view_of text NOT NULL DEFAULT '';
-    ALTER TABLE rowcall_datasets ADD COLUMN withdrawn text NOT NULL DEFAULT ''`;
-}
-
-class SummarizeBlocks1798796000000 extends SqlMigration {
-  protected readonly sql = 'ALTER TABLE rowcall_blocks ADD COLUMN summary text';
-}
-
-class StoreLongResults1798799000000 extends SqlMigration {
-  protected readonly sql = `
+    ALTER TABLE rowcall_datasets ADD COLUMN withdrawn text NOT NULL DEFAULT ''`,
+    SummarizeBlocks1798796000000: 'ALTER TABLE rowcall_blocks ADD COLUMN summary text',
+    StoreLongResults1798799000000: `
     ALTER TABLE rowcall_datasets ADD COLUMN part_of text NOT NULL DEFAULT '';
-    CREATE INDEX rowcall_datasets_part_of ON rowcall_datasets (part_of)`;
-}
-
-class CountQueuedPartitions1798801371000 extends SqlMigration {
-  protected readonly sql = `
+    CREATE INDEX rowcall_datasets_part_of ON rowcall_datasets (part_of)`,
+    CountQueuedPartitions1798801371000: `
     ALTER TABLE rowcall_executions ADD COLUMN queued_partitions integer NOT NULL DEFAULT 0;
     UPDATE rowcall_executions SET queued_partitions =
       (SELECT count(*) FROM rowcall_partitions WHERE execution = rowcall_executions.id AND NOT claimed)
-      WHERE state = 'RUNNING'`;
-}
-
-export const EXECUTOR_SCHEMA: Schema = {
-  name: 'executor',
-  entities: [
-    DatasetRecord,
-    BlockRecord,
-    SegmentRecord,
-    ExecutionRecord,
-    PlanRecord,
-    PartitionRecord,
-    MarkRecord,
-    ReplaceableFileRecord,
-  ],
-  migrations: [
-    CreateExecutor1798600000000,
-    CountRefusals1798700000000,
-    CountDeliveryCrashes1798700160000,
-    KeepLoadedResults1798700161000,
-    MarkRowsAndWaits1798790000000,
-    RememberReplaceableFiles1798790160000,
-    PaceByCost1798790161000,
-    ViewInputsAndWithdrawResults1798795000000,
-    SummarizeBlocks1798796000000,
-    StoreLongResults1798799000000,
-    CountQueuedPartitions1798801371000,
-  ],
+      WHERE state = 'RUNNING'`,
+  },
 };

@@ -1,14 +1,26 @@
-import { SqlMigration, type Schema } from '#platform/store/schema';
+import type { Schema } from '#platform/store/schema';
 import { DefinitionRecord } from './definition-record';
 import { NotificationRecord } from './runs/notification';
 import { GraphRecord, PrunedRecord, RequestRecord, RunRecord } from './runs/records';
-import { RecordFiringsByHand1798801000000 } from './triggers/by-hand-migration';
-import { CreateTriggers1798600100000 } from './triggers/migration';
+import { TRIGGER_MIGRATIONS } from './triggers/migrations';
 import { FileRecord, FiringRecord, SampleRecord, TriggerRecord } from './triggers/records';
-import { SampleWatchedRows1798700160000 } from './triggers/sample-migration';
 
-class CreateScheduler1798600000000 extends SqlMigration {
-  protected readonly sql = `
+export const SCHEDULER_SCHEMA: Schema = {
+  name: 'scheduler',
+  entities: [
+    RunRecord,
+    GraphRecord,
+    RequestRecord,
+    PrunedRecord,
+    NotificationRecord,
+    DefinitionRecord,
+    TriggerRecord,
+    FiringRecord,
+    FileRecord,
+    SampleRecord,
+  ],
+  migrations: {
+    CreateScheduler1798600000000: `
     CREATE TABLE rowcall_runs (
       id text PRIMARY KEY,
       identity text UNIQUE,
@@ -72,54 +84,18 @@ class CreateScheduler1798600000000 extends SqlMigration {
       id text PRIMARY KEY,
       run text NOT NULL
     );
-    CREATE INDEX rowcall_requests_by_run ON rowcall_requests (run)`;
-}
-
-class NameKindsOfRuns1798700200000 extends SqlMigration {
-  protected readonly sql = `
+    CREATE INDEX rowcall_requests_by_run ON rowcall_requests (run)`,
+    NameKindsOfRuns1798700200000: `
     ALTER TABLE rowcall_runs ADD COLUMN kind text NOT NULL DEFAULT 'JOB';
-    UPDATE rowcall_runs SET kind = 'WORKFLOW' WHERE progress IS NOT NULL`;
-}
-
-class KeepUnpreparedJobs1798700210000 extends SqlMigration {
-  protected readonly sql = `ALTER TABLE rowcall_runs ADD COLUMN unprepared_job bytea`;
-}
-
-class RememberEarlierTries1798801100000 extends SqlMigration {
-  protected readonly sql = `
+    UPDATE rowcall_runs SET kind = 'WORKFLOW' WHERE progress IS NOT NULL`,
+    KeepUnpreparedJobs1798700210000: `ALTER TABLE rowcall_runs ADD COLUMN unprepared_job bytea`,
+    RememberEarlierTries1798801100000: `
     ALTER TABLE rowcall_runs ADD COLUMN earlier_millis bigint NOT NULL DEFAULT 0;
     ALTER TABLE rowcall_runs ADD COLUMN created_by text NOT NULL DEFAULT '';
-    UPDATE rowcall_runs SET created_by = started_by WHERE tries = 1`;
-}
-
-class CountInterventions1798801370000 extends SqlMigration {
-  protected readonly sql = `
+    UPDATE rowcall_runs SET created_by = started_by WHERE tries = 1`,
+    CountInterventions1798801370000: `
     ALTER TABLE rowcall_runs ADD COLUMN revision integer NOT NULL DEFAULT 0;
-    ALTER TABLE rowcall_triggers ADD COLUMN times_switched integer NOT NULL DEFAULT 0`;
-}
-
-export const SCHEDULER_SCHEMA: Schema = {
-  name: 'scheduler',
-  entities: [
-    RunRecord,
-    GraphRecord,
-    RequestRecord,
-    PrunedRecord,
-    NotificationRecord,
-    DefinitionRecord,
-    TriggerRecord,
-    FiringRecord,
-    FileRecord,
-    SampleRecord,
-  ],
-  migrations: [
-    CreateScheduler1798600000000,
-    CreateTriggers1798600100000,
-    SampleWatchedRows1798700160000,
-    NameKindsOfRuns1798700200000,
-    KeepUnpreparedJobs1798700210000,
-    RecordFiringsByHand1798801000000,
-    RememberEarlierTries1798801100000,
-    CountInterventions1798801370000,
-  ],
+    ALTER TABLE rowcall_triggers ADD COLUMN times_switched integer NOT NULL DEFAULT 0`,
+    ...TRIGGER_MIGRATIONS,
+  },
 };

@@ -1,6 +1,6 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import type { User_Role } from '#contracts/user';
-import { SqlMigration, type Schema } from '../store/schema';
+import type { Schema } from '../store/schema';
 
 @Entity('rowcall_users')
 export class UserRecord {
@@ -18,8 +18,11 @@ export class TokenRecord {
   @Column() createdAt!: number;
 }
 
-class CreateAccess1798600000000 extends SqlMigration {
-  protected readonly sql = `
+export const ACCESS_SCHEMA: Schema = {
+  name: 'access',
+  entities: [UserRecord, TokenRecord],
+  migrations: {
+    CreateAccess1798600000000: `
     CREATE TABLE rowcall_users (
       name text PRIMARY KEY,
       role text NOT NULL,
@@ -31,11 +34,6 @@ class CreateAccess1798600000000 extends SqlMigration {
       hash text NOT NULL UNIQUE,
       created_at bigint NOT NULL
     );
-    INSERT INTO rowcall_users VALUES ('service', 'OPERATOR', '')`;
-}
-
-export const ACCESS_SCHEMA: Schema = {
-  name: 'access',
-  entities: [UserRecord, TokenRecord],
-  migrations: [CreateAccess1798600000000],
+    INSERT INTO rowcall_users VALUES ('service', 'OPERATOR', '')`,
+  },
 };

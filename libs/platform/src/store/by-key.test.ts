@@ -1,10 +1,7 @@
 import { EntitySchema } from 'typeorm';
-import { createDatabase } from '../../../../test/support/postgres';
-import { describeWithPostgres } from '../../../../test/support/stores';
-import { Workspace } from '../../../../test/support/workspace';
 import { findByKey, insertNew, updateByKey } from './by-key';
 import { openStore } from './open-store';
-import { BINARY, SqlMigration } from './schema';
+import { BINARY } from './schema';
 
 const Part = new EntitySchema({
   name: 'parts',
@@ -16,10 +13,8 @@ const Part = new EntitySchema({
     data: { type: BINARY, nullable: true },
   },
 });
-class CreateParts1798600000000 extends SqlMigration {
-  protected readonly sql = `CREATE TABLE parts (
+const CreateParts1798600000000 = `CREATE TABLE parts (
     owner text, first_row bigint, done boolean, spans text, data bytea, PRIMARY KEY (owner, first_row))`;
-}
 
 const key = (firstRow) => ({ owner: "o'clock", firstRow });
 const part = (firstRow, more) => ({ ...key(firstRow), done: false, spans: [[1, 2]], data: Buffer.of(0, 255), ...more });
@@ -42,7 +37,7 @@ function declareTests(newLocation) {
     store = await openStore(await newLocation(), {
       name: 'test',
       entities: [Part],
-      migrations: [CreateParts1798600000000],
+      migrations: { CreateParts1798600000000 },
     });
   });
   beforeEach(() =>

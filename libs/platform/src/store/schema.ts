@@ -12,7 +12,15 @@ type Entity = new () => object;
 export interface Schema {
   name: string;
   entities: Entity[];
-  migrations: (new () => SqlMigration)[];
+  /** By their names, which end in the timestamp that orders them. */
+  migrations: Record<string, string | Migration>;
+}
+
+interface Migration {
+  /** One script for both databases, written with PostgreSQL's type names. */
+  sql: string;
+  /** What only PostgreSQL runs, afterwards. */
+  postgresSql?: string;
 }
 
 class SnakeCaseColumns extends DefaultNamingStrategy {
@@ -24,28 +32,29 @@ class SnakeCaseColumns extends DefaultNamingStrategy {
 export function schemaOptions({ name, entities, migrations }: Schema) {
   return {
     entities,
-    migrations,
+    migrations: Object.entries(migrations).map(([key, it]) =>
+      migrationClass(key, typeof it === 'string' ? { sql: it } : it),
+    ),
     migrationsTableName: `rowcall_${name}_migrations`,
     namingStrategy: new SnakeCaseColumns(),
   } satisfies Partial<DataSourceOptions>;
 }
 
-/** A migration as one SQL script for both databases, written with PostgreSQL's type names. */
-export abstract class SqlMigration implements MigrationInterface {
-  protected abstract readonly sql: string;
-  /** What only PostgreSQL runs, afterwards. */
-  protected readonly postgresSql: string = '';
+function migrationClass(name: string, { sql, postgresSql }: Migration) {
+  return class implements MigrationInterface {
+    readonly name = name;
 
-  async up(runner: QueryRunner): Promise<void> {
-    const isPostgres = runner.dataSource.options.type === 'postgres';
-    const sql = isPostgres ? this.sql : this.sql.replaceAll(' bytea', ' blob');
-    for (const statement of sql.split(';')) if (statement.trim()) await runner.query(statement);
-    if (isPostgres && this.postgresSql) await runner.query(this.postgresSql);
-  }
+    async up(runner: QueryRunner): Promise<void> {
+      const isPostgres = runner.dataSource.options.type === 'postgres';
+      const script = isPostgres ? sql : sql.replaceAll(' bytea', ' blob');
+      for (const statement of script.split(';')) if (statement.trim()) await runner.query(statement);
+      if (isPostgres && postgresSql) await runner.query(postgresSql);
+    }
 
-  down(): Promise<void> {
-    return Promise.reject(new Error('Migrations only go forward. Restore a backup to go back.'));
-  }
+    down(): Promise<void> {
+      return Promise.reject(new Error('Migrations only go forward. Restore a backup to go back.'));
+    }
+  };
 }
 
 /** The databases share no name for binary data. Tables come from migrations, so any type that TypeORM leaves alone will do. */

@@ -1,20 +1,10 @@
 import { statSync } from 'node:fs';
-import { createDatabase } from '../../../../test/support/postgres';
-import { range } from '../../../../test/support/range';
-import { describeWithPostgres } from '../../../../test/support/stores';
-import { Workspace } from '../../../../test/support/workspace';
 import { openStore } from './open-store';
-import { SqlMigration } from './schema';
 import { lockService } from './sole-server';
 
-class CreateCounter1798600000000 extends SqlMigration {
-  protected readonly sql = 'CREATE TABLE counter (n integer); INSERT INTO counter VALUES (0)';
-}
-class AddTen1798600000001 extends SqlMigration {
-  protected readonly sql = 'UPDATE counter SET n = n + 10';
-}
-const OLD = { name: 'test', entities: [], migrations: [CreateCounter1798600000000] };
-const NEW = { ...OLD, migrations: [...OLD.migrations, AddTen1798600000001] };
+const migrations = { CreateCounter1798600000000: 'CREATE TABLE counter (n integer); INSERT INTO counter VALUES (0)' };
+const OLD = { name: 'test', entities: [], migrations };
+const NEW = { ...OLD, migrations: { ...migrations, AddTen1798600000001: 'UPDATE counter SET n = n + 10' } };
 
 let work, location, opened;
 

@@ -39,8 +39,7 @@ export abstract class Store implements OnApplicationShutdown {
   protected async migrate(db: EntityManager, schema: Schema): Promise<void> {
     const migrations = new MigrationExecutor(this.source, db.queryRunner);
     migrations.transaction = 'none';
-    const known = new Set(schema.migrations.map(({ name }) => name));
-    const newer = (await migrations.getExecutedMigrations()).find(({ name }) => !known.has(name));
+    const newer = (await migrations.getExecutedMigrations()).find(({ name }) => !(name in schema.migrations));
     if (newer) {
       throw new PreconditionError(
         `This store was written by a newer rowcall (it has ${newer.name}). Upgrade to open it.`,

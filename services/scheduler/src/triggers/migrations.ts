@@ -1,7 +1,5 @@
-import { SqlMigration } from '#platform/store/schema';
-
-export class CreateTriggers1798600100000 extends SqlMigration {
-  protected readonly sql = `
+export const TRIGGER_MIGRATIONS = {
+  CreateTriggers1798600100000: `
     CREATE TABLE rowcall_definitions (
       name text PRIMARY KEY,
       last_success_at bigint,
@@ -61,5 +59,24 @@ export class CreateTriggers1798600100000 extends SqlMigration {
       firing_id text
     );
     CREATE INDEX rowcall_watched_files_by_path ON rowcall_watched_files (trigger_id, path);
-    CREATE INDEX rowcall_watched_files_by_content ON rowcall_watched_files (trigger_id, fingerprint)`;
-}
+    CREATE INDEX rowcall_watched_files_by_content ON rowcall_watched_files (trigger_id, fingerprint)`,
+  // The last statement clears the batches of firings whose file has been reloaded since, as a reload now does itself.
+  SampleWatchedRows1798700160000: `
+    CREATE TABLE rowcall_row_samples (
+      fingerprint bigint NOT NULL,
+      file_id text NOT NULL,
+      PRIMARY KEY (fingerprint, file_id)
+    );
+    ALTER TABLE rowcall_watched_files ADD COLUMN sampled boolean NOT NULL DEFAULT false;
+    UPDATE rowcall_firings SET batches = '' WHERE id IN (
+      SELECT id FROM (
+        SELECT it.id, f.row_count AS taken,
+          sum(it.row_count) OVER (PARTITION BY it.file_id ORDER BY it.scheduled_at DESC) - it.row_count AS later
+        FROM rowcall_firings it JOIN rowcall_watched_files f ON f.id = it.file_id
+      ) counted WHERE later >= taken)`,
+  RecordFiringsByHand1798801000000: `
+    ALTER TABLE rowcall_triggers ADD COLUMN times_fired integer NOT NULL DEFAULT 0;
+    ALTER TABLE rowcall_triggers ADD COLUMN fired_by text NOT NULL DEFAULT '';
+    ALTER TABLE rowcall_triggers ADD COLUMN last_request text NOT NULL DEFAULT '';
+    ALTER TABLE rowcall_firings ADD COLUMN fired_by text NOT NULL DEFAULT ''`,
+};
