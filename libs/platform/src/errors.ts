@@ -44,9 +44,16 @@ export class UnavailableError extends Refusal {
   }
 }
 
-/** Whether the error, raised here or received from another service, has this gRPC status. */
-export function hasStatus(error: unknown, status: Status): boolean {
-  return codeOf(error) === status;
+/** Whether the error, raised here or received from another service, has one of these gRPC statuses. */
+export function hasStatus(error: unknown, ...statuses: Status[]): boolean {
+  return statuses.includes(codeOf(error) as Status);
+}
+
+/** For `catch`, where an error with one of these statuses means that there is no answer. */
+export function ignoreStatus(...statuses: Status[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!hasStatus(error, ...statuses)) throw error;
+  };
 }
 
 export function codeOf(error: unknown): unknown {

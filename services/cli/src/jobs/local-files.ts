@@ -1,6 +1,6 @@
 import { DeliveredFileServiceDefinition, type CheckFilesRequest_File } from '#contracts/delivered_file';
 import { Status, type Job, type RowcallClient, type Run } from '#sdk';
-import { hasStatus, messageOf } from '#platform/errors';
+import { hasStatus, ignoreStatus, messageOf } from '#platform/errors';
 import { contentOf } from '#connectors/locations/file-content';
 import { pathOf } from '#job/job-file/anchor-paths';
 import { outputsOf } from '#job/jobs/outputs';
@@ -23,16 +23,8 @@ export async function checkReplaceable(client: RowcallClient, run: Run, local: L
 export async function noteFiles(client: RowcallClient, run: Run, local: LocalFiles): Promise<void> {
   // Only a run with rows left to call has a later try, and only one that has completed has written its outputs.
   if (run.state === 'COMPLETED' && run.rows.rejected === 0) return;
-  const files = await found(
-    client,
-    run,
-    run.state === 'COMPLETED' ? local : { rejects: local.rejects, routes: {}, output: undefined },
-  );
-  await noteReplaceable(
-    client,
-    run,
-    files.map(({ digest }) => digest),
-  );
+  const written = run.state === 'COMPLETED' ? local : { rejects: local.rejects, routes: {}, output: undefined };
+  await noteReplaceable(client, run, await digestsOf(client, run, written));
 }
 
 /** Writes files that may have been edited by hand, unless they have. Only an operator can have that checked. */
@@ -42,13 +34,10 @@ export async function replaceUnedited(
   local: LocalFiles,
   write: () => Promise<void>,
 ): Promise<void> {
-  const unlessViewer = (error: unknown): void => {
-    if (!hasStatus(error, Status.PERMISSION_DENIED)) throw error;
-  };
+  const unlessViewer = ignoreStatus(Status.PERMISSION_DENIED);
   await checkReplaceable(client, run, local).catch(unlessViewer);
   await write();
-  const digests = (await found(client, run, local)).map(({ digest }) => digest);
-  await noteReplaceable(client, run, digests).catch(unlessViewer);
+  await noteReplaceable(client, run, await digestsOf(client, run, local)).catch(unlessViewer);
 }
 
 /** Lets the run's later tries replace files with this content. */
@@ -66,6 +55,10 @@ export async function objectionOf(check: Promise<void>): Promise<string | undefi
     if (hasStatus(error, Status.FAILED_PRECONDITION)) return messageOf(error);
     throw error;
   }
+}
+
+async function digestsOf(client: RowcallClient, run: Run, local: LocalFiles): Promise<string[]> {
+  return (await found(client, run, local)).map(({ digest }) => digest);
 }
 
 async function found(client: RowcallClient, run: Run, local: LocalFiles): Promise<CheckFilesRequest_File[]> {

@@ -90,7 +90,7 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
     } catch (error) {
       signal.throwIfAborted();
       this.log.failure('firing could not start', error, { trigger: nameOf(trigger), firing: firing.id });
-      const outcome = REFUSALS.some((status) => hasStatus(error, status))
+      const outcome = hasStatus(error, ...REFUSALS)
         ? ({ state: 'FAILED', failures: firing.failures + 1 } as const)
         : ({ state: 'WAITING', ...this.putOff(firing) } as const);
       await this.firings.update(firing, { ...outcome, message: messageOf(error) });

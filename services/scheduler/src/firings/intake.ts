@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import type { WatchedFile_State } from '#contracts/definition';
 import type { Reading, RecognizeResponse_Relation as Relation, RowSamples, TakeRowsResponse } from '#contracts/folder';
-import { hasStatus, messageOf } from '#platform/errors';
+import { hasStatus, ignoreStatus, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { newId } from '#platform/ids';
 import { Store } from '#platform/store/store';
@@ -130,15 +130,10 @@ export class Intake {
   private async hasJustLeft(arrival: Arrival, other: FileRecord): Promise<boolean> {
     if (other.goneAt !== null) return other.goneAt >= arrival.movedSince;
     if (!arrival.listed.has(other.path)) return true;
-    try {
-      const there = { ...arrival, reading: { ...arrival.reading, path: other.path } };
-      const [relation] = (await this.recognize(there, [other])).relations;
-      // A rotated log leaves a new file in its place, or an emptied one.
-      return relation === 'UNRELATED' || relation === 'BEGINNING';
-    } catch (error) {
-      if (hasStatus(error, Status.INVALID_ARGUMENT)) return false;
-      throw error;
-    }
+    const there = { ...arrival, reading: { ...arrival.reading, path: other.path } };
+    const found = await this.recognize(there, [other]).catch(ignoreStatus(Status.INVALID_ARGUMENT));
+    // A rotated log leaves a new file in its place, or an emptied one.
+    return found?.relations[0] === 'UNRELATED' || found?.relations[0] === 'BEGINNING';
   }
 
   private async take(arrival: Arrival, file: FileRecord): Promise<Decision> {

@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import type { Job } from '#contracts/job';
 import type { Batch, ListBatchesRequest } from '#contracts/load';
-import { hasStatus } from '#platform/errors';
+import { ignoreStatus } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { databaseOf } from '#job/jobs/databases';
 import { Log } from '#platform/log';
@@ -104,12 +104,8 @@ export class LoadedBatches {
   }
 
   private async list(request: Partial<ListBatchesRequest>, signal?: AbortSignal): Promise<Batch[]> {
-    try {
-      return (await this.peers.loads.listBatches(request, { signal })).batches;
-    } catch (error) {
-      if (hasStatus(error, Status.NOT_FOUND)) return [];
-      throw error;
-    }
+    const listed = await this.peers.loads.listBatches(request, { signal }).catch(ignoreStatus(Status.NOT_FOUND));
+    return listed?.batches ?? [];
   }
 }
 

@@ -8,7 +8,7 @@ import type {
   ReloadFileRequest,
   WatchedFile,
 } from '#contracts/definition';
-import { hasStatus, InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
+import { ignoreStatus, InvalidError, NotFoundError, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { databaseOf } from '#job/jobs/databases';
 import { Store } from '#platform/store/store';
@@ -122,15 +122,11 @@ export class WatchedFiles {
   private async relativesOf(trigger: TriggerRecord, file: FileRecord): Promise<FileRecord[]> {
     const { jobs, settings } = await this.definitions.get(trigger.definition);
     if (!jobs.some(databaseOf) || absorbsRepeats(jobs)) return [];
-    try {
-      const { samples } = await this.peers.folders.sampleRows({ file: { path: file.path, settings } });
-      const overlaps = await this.overlaps.of({ ...file, rowCount: 0 }, samples!);
-      return overlaps.filter((it) => it.isRepeat || file.state === 'HELD').map((it) => it.file);
-    } catch (error) {
-      // It is compared when it has become readable and is taken.
-      if (hasStatus(error, Status.INVALID_ARGUMENT)) return [];
-      throw error;
-    }
+    const request = { file: { path: file.path, settings } };
+    const sampled = await this.peers.folders.sampleRows(request).catch(ignoreStatus(Status.INVALID_ARGUMENT));
+    // A file that cannot be read is compared later, when it has become readable and is taken.
+    const overlaps = sampled ? await this.overlaps.of({ ...file, rowCount: 0 }, sampled.samples!) : [];
+    return overlaps.filter((it) => it.isRepeat || file.state === 'HELD').map((it) => it.file);
   }
 
   private async find(triggers: TriggerRecord[], name: string): Promise<FileRecord> {

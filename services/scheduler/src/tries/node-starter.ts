@@ -54,7 +54,7 @@ export class NodeStarter {
       prepared = await this.tries.prepare(id, job, request, signal);
     } catch (error) {
       const changed = hasStatus(error, Status.FAILED_PRECONDITION);
-      if (!changed && !FINAL.some((status) => hasStatus(error, status))) throw error;
+      if (!changed && !hasStatus(error, ...FINAL)) throw error;
       prepared = { fault: messageOf(error), refused: changed ? 'RESTART_FAILED' : 'FAILED' };
     }
 

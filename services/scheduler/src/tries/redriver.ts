@@ -82,7 +82,7 @@ export class Redriver {
       try {
         await this.peers.executor.restoreInput(request, { signal });
       } catch (error) {
-        if (!hasStatus(error, Status.FAILED_PRECONDITION) && !hasStatus(error, Status.INVALID_ARGUMENT)) throw error;
+        if (!hasStatus(error, Status.FAILED_PRECONDITION, Status.INVALID_ARGUMENT)) throw error;
         throw new PreconditionError(`Node ${step.name} could not take the rows of ${redriven}: ${messageOf(error)}`);
       }
     }

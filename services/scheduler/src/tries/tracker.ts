@@ -3,7 +3,7 @@ import { Status } from 'nice-grpc';
 import type { Execution } from '#contracts/executor';
 import { Config } from '#platform/config';
 import { Dispatcher } from '#platform/dispatch/dispatcher';
-import { hasStatus, messageOf } from '#platform/errors';
+import { hasStatus, ignoreStatus, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#job/jobs/states';
 import { Leases } from '#platform/leases';
@@ -73,7 +73,8 @@ export class Tracker {
       return (await this.conclude(run)) ?? run;
     }
     if (abandoned) await this.peers.executor.stopExecution({ ...executionRef(run), cause: 'LOST_CALLER', abandoned });
-    const now = await this.absorb(run, await this.executionOf(run));
+    const started = await this.peers.executor.getExecution(executionRef(run)).catch(ignoreStatus(Status.NOT_FOUND));
+    const now = await this.absorb(run, started?.execution);
     return abandoned ? this.settle(now, { type: 'abandoned' }) : now;
   }
 
@@ -102,17 +103,8 @@ export class Tracker {
       const { plan } = await this.peers.executor.prepareRedrive({ executionId: executionId(run.id), resume: true });
       return await this.runs.record(run, { type: 'resumptionPlanned', plan });
     } catch (error) {
-      if (!hasStatus(error, Status.INVALID_ARGUMENT) && !hasStatus(error, Status.FAILED_PRECONDITION)) throw error;
+      if (!hasStatus(error, Status.INVALID_ARGUMENT, Status.FAILED_PRECONDITION)) throw error;
       return this.settle(run, { type: 'resumptionRefused', message: messageOf(error) });
-    }
-  }
-
-  private async executionOf(run: RunRecord): Promise<Execution | undefined> {
-    try {
-      return (await this.peers.executor.getExecution(executionRef(run))).execution;
-    } catch (error) {
-      if (hasStatus(error, Status.NOT_FOUND)) return undefined;
-      throw error;
     }
   }
 

@@ -3,7 +3,7 @@ import { Status } from 'nice-grpc';
 import { isDeepStrictEqual } from 'node:util';
 import { Job } from '#contracts/job';
 import type { Graph, Step } from '#contracts/workflow';
-import { hasStatus } from '#platform/errors';
+import { ignoreStatus } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { isSameInput } from '#rows/input-digest';
 import { describeChanges, refuseChanges } from '#job/jobs/changes';
@@ -61,13 +61,10 @@ export class FinishedNodes {
     signal: AbortSignal,
   ): Promise<'same' | 'edited' | 'gone'> {
     if (!job.input?.file && !job.input?.dataset) return 'same';
-    try {
-      const { digest } = await this.peers.executor.digestInput({ job }, { signal });
-      return isSameInput(inputDigest, digest) ? 'same' : 'edited';
-    } catch (error) {
-      if (hasStatus(error, Status.NOT_FOUND) || hasStatus(error, Status.INVALID_ARGUMENT)) return 'gone';
-      throw error;
-    }
+    const unreadable = ignoreStatus(Status.NOT_FOUND, Status.INVALID_ARGUMENT);
+    const now = await this.peers.executor.digestInput({ job }, { signal }).catch(unreadable);
+    if (!now) return 'gone';
+    return isSameInput(inputDigest, now.digest) ? 'same' : 'edited';
   }
 }
 
