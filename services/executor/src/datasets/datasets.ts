@@ -22,24 +22,9 @@ export class Datasets {
 
   /** Makes a dataset and fills it with pages of blocks. If they fail, nothing is left. */
   async create(shape: DatasetShape, pages?: AsyncIterable<BlockRows[]>): Promise<DatasetRecord> {
-    const defaults = {
-      openEnded: false,
-      routes: [],
-      partOf: '',
-      digest: '',
-      ragged: false,
-      layout: null,
-      settings: null,
-    };
-    const record = {
-      ...defaults,
-      ...shape,
-      id: newId(),
-      held: false,
-      viewOf: '',
-      withdrawn: '',
-      touchedAt: this.store.now(),
-    };
+    // The shape may be another dataset, whose rows and claims do not carry over.
+    const own = { id: newId(), held: false, viewOf: '', withdrawn: '', touchedAt: this.store.now() };
+    const record = Object.assign(new DatasetRecord(), shape, own);
     await this.store.write((db) => db.insert(DatasetRecord, record));
     if (!pages) return record;
     try {

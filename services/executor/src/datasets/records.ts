@@ -15,13 +15,13 @@ export class DatasetRecord {
   /** Whether a file made from it has a header row. */
   @Column() header!: boolean;
   /** See `Binding.openEnded`. */
-  @Column() openEnded!: boolean;
+  @Column({ type: Boolean }) openEnded = false;
   /** Of a script's results: how each route is shown. With no fields, it has all that were routed. */
-  @Column('simple-json') routes!: { name: string; fields: string[]; header: boolean }[];
+  @Column('simple-json') routes: { name: string; fields: string[]; header: boolean }[] = [];
   /** Of an input's fields and rows. */
-  @Column() digest!: string;
+  @Column({ type: String }) digest = '';
   /** Of an input: whether some row has more or fewer cells than there are fields. */
-  @Column() ragged!: boolean;
+  @Column({ type: Boolean }) ragged = false;
   /** Whether it waits for a run however long that takes, out of the collector's reach. */
   @Column() held!: boolean;
   /** When it was last wanted. 0 once it is being deleted. */
@@ -29,15 +29,15 @@ export class DatasetRecord {
   /** Of an output whose rows are exactly an input's: that input. It then stores no blocks of its own. */
   @Column() viewOf!: string;
   /** Of the output rows of one long result: the execution that keeps them. Its blocks go by their places in it. */
-  @Column() partOf!: string;
+  @Column({ type: String }) partOf = '';
   /**
    * The results that a database has refused, as a `RowSet`, or "" if there are none. They stay in their blocks, and
    * readers leave them out. Nothing may be added to such a dataset, so a try that needs to works on a copy.
    */
   @Column() withdrawn!: string;
-  @MessageColumn(Layout) layout!: Layout | null;
+  @MessageColumn(Layout) layout: Layout | null = null;
   /** What an input was read with. */
-  @MessageColumn(Input) settings!: Input | null;
+  @MessageColumn(Input) settings: Input | null = null;
 }
 
 /** Rows in the order of their numbers. A result block never reaches across a partition's border. */

@@ -18,29 +18,29 @@ import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
 export class RunRecord {
   @PrimaryColumn() id!: string;
   /** A job has an execution, and a workflow has a graph whose nodes are runs. */
-  @Column({ type: String }) kind!: 'JOB' | 'WORKFLOW';
+  @Column({ type: String }) kind: 'JOB' | 'WORKFLOW' = 'JOB';
   /** Unique, so that of two submissions of the same run only one can create it. */
   @Column({ type: String, nullable: true }) identity!: string | null;
   /** Shared by the runs of one job over one input. */
-  @Column() lineage!: string;
+  @Column({ type: String }) lineage = '';
   @FreeTextColumn() name!: string;
-  @FreeTextColumn() runIdentifier!: string;
+  @FreeTextColumn() runIdentifier: string = '';
   @FreeTextColumn() inputName!: string;
   /** Of the rows that a job last read, which it outlasts. */
-  @Column() inputDigest!: string;
-  @FreeTextColumn() correlationId!: string;
-  @Column() dryRun!: boolean;
+  @Column({ type: String }) inputDigest = '';
+  @FreeTextColumn() correlationId: string = '';
+  @Column({ type: Boolean }) dryRun = false;
   /** While its caller has yet to store its results, a digest of what they are the results of. */
-  @Column() pickup!: string;
+  @Column({ type: String }) pickup = '';
   /** The workflow that this is a node of, or the run that invoked this for a row. Empty at the top. */
-  @Column() parent!: string;
-  @FreeTextColumn() node!: string;
+  @Column({ type: String }) parent = '';
+  @FreeTextColumn() node: string = '';
   /** Which try of its workflow started this try. 0 if none did. */
-  @Column() parentTry!: number;
+  @Column({ type: Number }) parentTry = 0;
 
-  @Column() tries!: number;
+  @Column({ type: Number }) tries = 0;
   /** See `Run.revision`. */
-  @Column() revision!: number;
+  @Column({ type: Number }) revision = 0;
   /** See `Config.owner`. */
   @Column() owner!: string;
   @Column({ type: String }) state!: Run_State;
@@ -54,8 +54,8 @@ export class RunRecord {
   @Column() startedAt!: number;
   @Column({ type: Number, nullable: true }) endedAt!: number | null;
   /** How long the tries before this one took. */
-  @Column() earlierMillis!: number;
-  @FreeTextColumn() createdBy!: string;
+  @Column({ type: Number }) earlierMillis = 0;
+  @FreeTextColumn() createdBy: string = '';
   @FreeTextColumn() startedBy!: string;
   @FreeTextColumn() pausedBy!: string;
   /** When a pause turns into a stop. */
@@ -63,16 +63,16 @@ export class RunRecord {
   @FreeTextColumn() cancelledBy!: string;
   /** The nodes that must not start in this try, nor any that depend on them. */
   @Column('simple-json') cancelledNodes!: string[];
-  @MessageColumn(Notify) notify!: Notify | null;
+  @MessageColumn(Notify) notify: Notify | null = null;
 
   /** As the executor last described it. */
-  @MessageColumn(Execution) execution!: Execution | null;
+  @MessageColumn(Execution) execution: Execution | null = null;
   /** How a workflow's nodes stand. Its `execution` holds nothing but the sum of its nodes' rows. */
-  @MessageColumn(Progress) progress!: Progress | null;
+  @MessageColumn(Progress) progress: Progress | null = null;
   /** For display only: its credentials are masked. */
-  @MessageColumn(Job) job!: Job;
+  @MessageColumn(Job) job: Job = Job.create();
   /** The job with its credentials, while the executor has none because its service could not be asked. */
-  @MessageColumn(Job) unpreparedJob!: Job | null;
+  @MessageColumn(Job) unpreparedJob: Job | null = null;
   /** Kept until the executor has started this try, so that a crash in between loses nothing. */
   @MessageColumn(Plan) plan!: Plan | null;
 }

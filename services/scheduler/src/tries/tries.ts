@@ -11,7 +11,7 @@ import { Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
 import { notifyOf } from '../runs/notification';
 import { Board } from '../workflows/board';
-import { executionId, type RunRecord } from '../runs/records';
+import { executionId, RunRecord } from '../runs/records';
 import type { Asker, Request } from './requests';
 import { Runs } from '../runs/runs';
 import { Tracker } from './tracker';
@@ -35,30 +35,12 @@ export class Tries {
 
   /** A run that has had no try, and is not stored yet. */
   newRun(fields: Pick<RunRecord, 'id' | 'identity' | 'name' | 'inputName'> & Partial<RunRecord>): RunRecord {
-    return {
-      ...this.freshTry({}, { caller: '', attached: false }),
-      kind: 'JOB',
-      lineage: '',
-      runIdentifier: '',
-      inputDigest: '',
-      correlationId: '',
-      dryRun: false,
-      pickup: '',
-      parent: '',
-      node: '',
-      parentTry: 0,
-      tries: 0,
-      revision: 0,
-      createdAt: this.store.now(),
-      createdBy: '',
-      earlierMillis: 0,
-      execution: null,
-      progress: null,
-      job: Job.create(),
-      notify: null,
-      unpreparedJob: null,
-      ...fields,
-    };
+    return Object.assign(
+      new RunRecord(),
+      this.freshTry({}, { caller: '', attached: false }),
+      { createdAt: this.store.now() },
+      fields,
+    );
   }
 
   /** Has the executor plan a try of the job's run. */

@@ -13,20 +13,20 @@ export class TriggerRecord {
   /** Its place in `triggers`. Null once it is no longer there: the row stays, with what it took, in case it returns. */
   @Column({ type: Number, nullable: true }) place!: number | null;
   @MessageColumn(Trigger) spec!: Trigger;
-  @Column() enabled!: boolean;
+  @Column({ type: Boolean }) enabled = true;
   /** Grows with each change to it or its files. A change is refused if it was decided at an older one. */
-  @Column() revision!: number;
+  @Column({ type: Number }) revision = 0;
   /** A schedule's next time. For a folder, when it was fired by hand, until that is done. */
   @Column({ type: Number, nullable: true }) dueAt!: number | null;
-  @Column({ type: Number, nullable: true }) lastSuccessAt!: number | null;
-  @FreeTextColumn() problem!: string;
+  @Column({ type: Number, nullable: true }) lastSuccessAt: number | null = null;
+  @FreeTextColumn() problem: string = '';
   /** How often it has been enabled or disabled. */
-  @Column() timesSwitched!: number;
+  @Column({ type: Number }) timesSwitched = 0;
   /** How often it has been fired by hand, and who did so last. */
-  @Column() timesFired!: number;
-  @Column() firedBy!: string;
+  @Column({ type: Number }) timesFired = 0;
+  @Column({ type: String }) firedBy = '';
   /** The id of the latest request that fired it or reloaded a file, which may come again. */
-  @FreeTextColumn() lastRequest!: string;
+  @FreeTextColumn() lastRequest: string = '';
 }
 
 export function nameOf({ definition, place }: TriggerRecord): string {

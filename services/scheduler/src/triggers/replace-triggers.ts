@@ -28,17 +28,7 @@ export async function replaceTriggers(
       await db.update(TriggerRecord, { id }, { place, spec, dueAt });
       await retryFailures(db, id, now);
     } else {
-      const fresh = {
-        enabled: true,
-        revision: 0,
-        lastSuccessAt: null,
-        problem: '',
-        timesSwitched: 0,
-        timesFired: 0,
-        firedBy: '',
-        lastRequest: '',
-      };
-      await db.insert(TriggerRecord, { ...fresh, id, definition, place, spec, dueAt });
+      await db.insert(TriggerRecord, Object.assign(new TriggerRecord(), { id, definition, place, spec, dueAt }));
     }
   }
 }
