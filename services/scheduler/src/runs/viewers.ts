@@ -1,5 +1,6 @@
 import type { Job } from '#contracts/job';
 import { Report, type Run } from '#contracts/run';
+import { maskChanges } from '#job/jobs/changes';
 import type { Caller } from '#platform/access/authenticator';
 import { MASK } from '#job/jobs/credentials';
 import { maskTemplate, maskUrlLiterals, possibleCredentials } from '#job/jobs/literals';
@@ -7,7 +8,6 @@ import { type RunRecord, toRun } from './records';
 
 /** A shorter text turns up in ordinary words by chance. */
 const SHORTEST_CREDENTIAL = 6;
-const JSON_STRING = /"((?:[^"\\]|\\.)*)"(:?)/g;
 
 export function toRunFor({ role }: Caller, record: RunRecord): Run {
   return role === 'OPERATOR' ? toRun(record) : toViewersRun(record);
@@ -37,10 +37,10 @@ export function toViewersRun(record: RunRecord): Run {
 /** Masks what a message quotes of a job: the source of a field, or a value before and after a change. */
 export function withoutQuotedValues(message: string): string {
   const mask = (text: string): string => (/^https?:\/\/\S*$/.test(text) ? maskUrlLiterals(text) : maskTemplate(text));
-  const masked = message.includes(' and is now ')
-    ? message.replaceAll(JSON_STRING, (whole, text, colon) => (colon ? whole : `"${mask(text)}"`))
-    : message;
-  return masked.replace(/\b(parameter|template) "(.*)"/s, (_, kind, text) => `${kind} "${mask(text)}"`);
+  return maskChanges(message, mask).replace(
+    /\b(parameter|template) "(.*)"/s,
+    (_, kind, text) => `${kind} "${mask(text)}"`,
+  );
 }
 
 function hiding(job: Job): (text: string) => string {
