@@ -1,4 +1,4 @@
-import type { CreatedKind, ForeignKey, TableColumn } from './tables';
+import type { CreatedKind, ForeignKey, Insertion, TableColumn } from './tables';
 
 /** Where a database's SQL differs from the standard that this folder writes. */
 export interface Dialect {
@@ -46,6 +46,13 @@ export function quoteAll(names: string[]): string {
 /** The SQL for what a column gets: where NULL would be refused, an empty value asks for the default. */
 export function orDefault(value: string, { notNull, fallback }: TableColumn): string {
   return notNull && fallback ? `coalesce(${value}, ${fallback})` : value;
+}
+
+/** The ending of an INSERT, for the databases that have `ON CONFLICT`. */
+export function conflictClause({ onConflict }: Insertion): string {
+  if (!onConflict) return '';
+  const changes = onConflict.overwrite.map((name) => `${quote(name)} = excluded.${quote(name)}`).join(', ');
+  return `ON CONFLICT (${quoteAll(onConflict.key)}) DO ${changes ? `UPDATE SET ${changes}` : 'NOTHING'}`;
 }
 
 /** The condition that joins a child table, as `c`, to its parent, as `p`. */

@@ -1,4 +1,4 @@
-import { orDefault, quote, quoteAll } from '../driver/sql';
+import { conflictClause, orDefault, quoteAll } from '../driver/sql';
 import type { Insertion, Value, Writer, Written } from '../driver/tables';
 import type { Connection } from './connection';
 import { quoteTable } from './dialect';
@@ -39,10 +39,4 @@ export class CopyWriter implements Writer<string> {
     await this.connection.query('ROLLBACK TO chunk; RELEASE chunk');
     return this.sieve.write(lines);
   }
-}
-
-function conflictClause({ onConflict }: Insertion): string {
-  if (!onConflict) return '';
-  const changes = onConflict.overwrite.map((name) => `${quote(name)} = excluded.${quote(name)}`).join(', ');
-  return `ON CONFLICT (${quoteAll(onConflict.key)}) DO ${changes ? `UPDATE SET ${changes}` : 'NOTHING'}`;
 }

@@ -2,7 +2,7 @@ import type { Statement } from 'better-sqlite3';
 import { messageOf } from '#platform/errors';
 import { isRowRefusal, isUniqueViolation } from '#platform/library-errors';
 import type { Failure } from '#rows/reject';
-import { orDefault, quote, quoteAll } from '../driver/sql';
+import { conflictClause, orDefault, quote, quoteAll } from '../driver/sql';
 import type { Insertion, Value, Writer, Written } from '../driver/tables';
 import { bindable } from './affinity';
 import type { Connection } from './connection';
@@ -46,10 +46,4 @@ export function failureOf(error: unknown, { database }: Statement): Failure {
   // A trigger's RAISE(ROLLBACK) ends the transaction, and the rows after it would each commit alone.
   if (!isRowRefusal(error) || !database.inTransaction) throw error;
   return { code: isUniqueViolation(error) ? 'CONFLICT' : 'REFUSED', message: messageOf(error) };
-}
-
-function conflictClause({ onConflict }: Insertion): string {
-  if (!onConflict) return '';
-  const changes = onConflict.overwrite.map((name) => `${quote(name)} = excluded.${quote(name)}`).join(', ');
-  return `ON CONFLICT (${quoteAll(onConflict.key)}) DO ${changes ? `UPDATE SET ${changes}` : 'NOTHING'}`;
 }
