@@ -1,10 +1,10 @@
 import type { IncomingHttpHeaders } from 'node:http';
+import { parseDuration } from '#platform/durations';
 
 /** As in x-ratelimit-remaining, x-ratelimit-remaining-tokens and anthropic-ratelimit-requests-remaining. */
 const REMAINING = /rate-?limit.*remaining/;
 /** One limit of the standard RateLimit header, in its two spellings: `"day";r=0;t=30` and `remaining=0, reset=30`. */
 const SPENT_LIMIT = /\br=0;\s*t=(\d+)|\bremaining=0,\s*reset=(\d+)/g;
-const UNIT_MS = { ms: 1, s: 1000, m: 60_000, h: 3_600_000 };
 /** A number from here on is a moment since 1970 and not a wait: in seconds, or a thousand times that in milliseconds. */
 const EARLIEST_UNIX_TIME = 1e9;
 
@@ -36,12 +36,8 @@ function waitMs(header: string | string[] | undefined, { date = '' }: IncomingHt
     if (number < EARLIEST_UNIX_TIME) return Math.ceil(number * 1000);
     return until(number < EARLIEST_UNIX_TIME * 1000 ? number * 1000 : number);
   }
-  if (/^(\d+(\.\d+)?(ms|[smh]))+$/.test(text)) {
-    const parts = [...text.matchAll(/([\d.]+)(ms|[smh])/g)];
-    return Math.ceil(
-      parts.reduce((sum, [, count, unit]) => sum + Number(count) * UNIT_MS[unit as keyof typeof UNIT_MS], 0),
-    );
-  }
+  const duration = parseDuration(text);
+  if (duration !== undefined) return Math.ceil(duration);
   // Date.parse would make a date of almost anything, "-1" included.
   const moment = /\d:\d\d.*(GMT|Z|[+-]\d\d:\d\d)$/.test(text) ? Date.parse(text) : NaN;
   return Number.isNaN(moment) ? undefined : until(moment);
