@@ -20,7 +20,7 @@ import { CheckScriptRequest } from '#contracts/script';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { InvalidError } from '#platform/errors';
 import { type EncodedRow, splitBlock } from '#rows/block';
-import { processorOf } from './processors/processors';
+import { processorNamed, processorOf } from './processors/processors';
 import { checkScript, compileForRows } from './processors/script/bind-script';
 import { Tools } from './processors/tools';
 import { ThreadPool } from './threads/thread-pool';
@@ -34,8 +34,7 @@ export class BatchProcessorController implements BatchProcessorServiceImplementa
 
   async warmUp({ kind, partitions }: WarmUpRequest): Promise<WarmUpResponse> {
     this.threads.warmUp(kind, partitions);
-    if (kind === 'script')
-      await this.tools.compiler.compile({ main: 'empty.ts', files: { 'empty.ts': '' }, declarations: '' });
+    await processorNamed(kind)?.warmUpTools?.(this.tools);
     return {};
   }
 

@@ -6,7 +6,7 @@ import { withSqliteFiles } from '../jobs/databases';
 import { fromFolder, withInputFiles } from '../jobs/data-paths';
 import { withOutputFiles } from '../jobs/outputs';
 import type { Files } from '../kinds/kind';
-import { kindOf } from '../kinds/kinds';
+import { hasRoutes, kindOf } from '../kinds/kinds';
 import { BATCH_PLACEHOLDER } from '../scripts/batch-files';
 import { escapeTemplate, expandTemplate, variableValues } from '../templates/template';
 
@@ -18,8 +18,7 @@ export async function anchorPaths(job: Job, folder: string, locate = (path: stri
   const inFolder = (path: string): string => join(isAbsolute(path) ? '' : folder, path);
   const variables = variableValues(job.variables);
   const outputVariables = new Map([...variables, ['runId', RUN_ID]]);
-  if (kindOf(job).features.includes('routes') && !variables.has('batch'))
-    outputVariables.set('batch', BATCH_PLACEHOLDER);
+  if (hasRoutes(job) && !variables.has('batch')) outputVariables.set('batch', BATCH_PLACEHOLDER);
   // A variable may hold an absolute path, so a template is expanded before it is anchored.
   const anchor = (template: string, where: string, values = outputVariables): string =>
     template &&

@@ -4,6 +4,8 @@ import { type Files, Kind, type Sent } from './kind';
 export class GrpcKind extends Kind {
   override readonly work = 'call';
   override readonly features = ['batch', 'reply', 'cost', 'atMostOnce', 'auth'] as const;
+  override readonly emptyIsUnset = true;
+  override readonly headersKey = 'grpc.metadata';
   private readonly grpc = this.job.grpc!;
 
   override identity(): Record<string, unknown> {
@@ -28,6 +30,11 @@ export class GrpcKind extends Kind {
     const { proto, importPaths } = this.grpc;
     const paths = { proto: proto && replace(proto), importPaths: importPaths.map(replace) };
     return { ...this.job, grpc: { ...this.grpc, ...paths } };
+  }
+
+  override withDescriptors(replace: (own?: Buffer) => Buffer | undefined): Job {
+    const descriptorSet = replace(this.grpc.descriptorSet);
+    return { ...this.job, grpc: { ...this.grpc, descriptorSet, ...(descriptorSet && { proto: undefined }) } };
   }
 
   override async withSchema(files: Files): Promise<Job> {

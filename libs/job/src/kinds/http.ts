@@ -5,6 +5,7 @@ import { type Files, Kind, type Sent } from './kind';
 export class HttpKind extends Kind {
   override readonly work = 'call';
   override readonly features = ['batch', 'reply', 'cost', 'atMostOnce', 'auth'] as const;
+  override readonly headersKey = 'http.headers';
   private readonly http = this.job.http!;
 
   override withDefaults(): Job {

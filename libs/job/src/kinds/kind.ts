@@ -23,6 +23,10 @@ export class Kind {
   readonly callsHaveSteps: boolean = false;
   /** Whether its code stays in files where the batch-processor is, which must be asked if it may run them. */
   readonly runsServerFiles: boolean = false;
+  /** Whether a reply's empty text cannot be told from a field that is unset. */
+  readonly emptyIsUnset: boolean = false;
+  /** The job key that holds `sent().headers`. */
+  readonly headersKey: string = '';
 
   constructor(protected readonly job: Job) {}
 
@@ -51,6 +55,11 @@ export class Kind {
 
   /** Reads the processor's code into the job, so that no later edit can reach a run. */
   async withCode(_files: Files): Promise<Job> {
+    return this.job;
+  }
+
+  /** Replaces the description of the service, once `withSchema` has read it or the service has given it. */
+  withDescriptors(_replace: (own?: Buffer) => Buffer | undefined): Job {
     return this.job;
   }
 

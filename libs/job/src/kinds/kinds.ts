@@ -31,6 +31,16 @@ export function isCopy(job: Job): boolean {
   return kindOf(job).work === 'copy';
 }
 
+/** Whether a row's result depends on the rows before it. Such a job works in segments, and runs again to redrive. */
+export function keepsState(job: Job): boolean {
+  return kindOf(job).work === 'script';
+}
+
+/** Whether a job sends rows down routes, whose fields are known only once it has run. */
+export function hasRoutes(job: Job): boolean {
+  return kindOf(job).features.includes('routes');
+}
+
 export function kindsWith(feature: Feature, job: Job): KindName[] {
   return KIND_NAMES.filter((name) => kindNamed(name, job).features.includes(feature));
 }

@@ -5,6 +5,8 @@ import type { EncodedRow } from '#rows/block';
 
 /** What is done with a job's rows. `Tools` are what it needs of the main thread. */
 export type Processor<Tools = unknown> = {
+  /** Readies what `bind` will need, while the input is being read. */
+  warmUpTools?(tools: Tools): Promise<unknown>;
   /** Checks what it can of a job that has no input yet. @throws InvalidError */
   vet?(job: Job, tools: Tools): Promise<void>;
   /** Decides, once for a try, all that its partitions must agree on. @throws InvalidError */

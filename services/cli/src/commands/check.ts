@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { CheckJobResponse, CheckWorkflowResponse } from '#contracts/scheduler';
 import { CheckScriptResponse } from '#contracts/script';
+import { keepsState } from '#job/kinds/kinds';
 import { isScriptFile } from '#job/scripts/imports';
 import { refuseProblems } from '#job/scripts/problems';
 import { describeResuming } from '#job/scripts/resuming';
@@ -37,7 +38,7 @@ async function check(file: string | undefined, flags: CheckFlags, command: Comma
   const report = checked.report!;
   print(
     `The job is valid, and its input has ${counted(checked.rows, 'row')}.`,
-    ...(job.script ? [describeResuming(checked.moduleState)] : []),
+    ...(keepsState(job) ? [describeResuming(checked.moduleState)] : []),
     ...mapping(report),
     ...(checked.outputFields.length > 0 ? [`Output fields: ${checked.outputFields.join(', ')}`] : []),
     ...skipped(report),

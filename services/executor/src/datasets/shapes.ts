@@ -2,6 +2,7 @@ import type { Binding } from '#contracts/batch_processor';
 import { Layout } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
 import { outputsOf } from '#job/jobs/outputs';
+import { hasRoutes } from '#job/kinds/kinds';
 import type { DatasetShape } from './datasets';
 import { outputLayout, outputSettings } from './output-layout';
 import type { DatasetRecord } from './records';
@@ -11,7 +12,7 @@ export function outputShape(job: Job, binding: Binding, input: DatasetRecord): D
   // A later node reads numbers by the dialect of the file that they came from.
   const layout = outputLayout(input, binding);
   const shape = { name: 'output', fields: outputFields, openEnded, layout, header: job.output?.header ?? input.header };
-  if (!job.script) return { ...shape, kind: 'output', settings: outputSettings(input, binding, job.input) };
+  if (!hasRoutes(job)) return { ...shape, kind: 'output', settings: outputSettings(input, binding, job.input) };
   const routes = outputsOf(job).map(({ route, output }) => {
     return { name: route, fields: output.fields, header: output.header ?? input.header };
   });

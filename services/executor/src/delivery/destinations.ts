@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { outputsOf } from '#job/jobs/outputs';
+import { hasRoutes } from '#job/kinds/kinds';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { routeId } from '../datasets/routes/route-ids';
 import type { FullPlan } from '../executions/executions';
@@ -19,7 +20,7 @@ export class Destinations {
     for (const { route, output } of outputsOf(job)) {
       const { file } = output;
       const ref = { dataset: outputDataset, route };
-      if (job.script && isPerBatch(file)) {
+      if (hasRoutes(job) && isPerBatch(file)) {
         for await (const { batch, dataset } of this.routes.parts(ref)) yield { dataset, file: batchFile(file, batch) };
       } else if (file) yield { dataset: routeId(ref), file };
     }

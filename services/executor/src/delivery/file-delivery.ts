@@ -1,7 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { hash } from 'node:crypto';
 import { locationOf } from '#connectors/locations/locations';
-import { isExact, outputsOf } from '#job/jobs/outputs';
+import { filesOf, isExact } from '#job/jobs/outputs';
+import { hasRoutes } from '#job/kinds/kinds';
 import { guardedCellWarnings } from '#rows/formulas';
 import { isPerBatch } from '#job/scripts/batch-files';
 import { staleFileWarnings } from '#connectors/locations/stale-files';
@@ -57,11 +58,8 @@ export class FileDelivery {
   }
 
   private async staleFiles({ job }: FullPlan, written: Destination[]): Promise<string[]> {
-    const patterns = job.script
-      ? outputsOf(job)
-          .map(({ output }) => output.file)
-          .filter(isPerBatch)
-      : [];
+    if (!hasRoutes(job)) return [];
+    const patterns = filesOf({ ...job, rejects: undefined }).filter(isPerBatch);
     const files = written.map(({ file }) => file);
     const locate = (folder: string) => this.files.locate(folder);
     return (await Promise.all(patterns.map((pattern) => staleFileWarnings(pattern, files, locate)))).flat();

@@ -8,7 +8,7 @@ import { withOutputFiles } from '#job/jobs/outputs';
 import { BATCH_PLACEHOLDER } from '#job/scripts/batch-files';
 import { captureScript } from '#job/scripts/capture';
 import { expandTemplate, variableValues } from '#job/templates/template';
-import { kindOf } from '#job/kinds/kinds';
+import { hasRoutes, kindOf } from '#job/kinds/kinds';
 import { InvalidError } from '#platform/errors';
 import { ServerFiles } from './server-files';
 
@@ -24,9 +24,7 @@ export class JobFiles {
     if (input.moreFiles.length > 0 && !input.file)
       throw new InvalidError('input.moreFiles adds to input.file, which is not set.');
     variables.set('runId', runId);
-    const outputVariables = kindOf(job).features.includes('routes')
-      ? new Map([['batch', BATCH_PLACEHOLDER], ...variables])
-      : variables;
+    const outputVariables = hasRoutes(job) ? new Map([['batch', BATCH_PLACEHOLDER], ...variables]) : variables;
     const locate = (path: string | undefined, where: string, values = outputVariables): string => {
       if (!path) return '';
       const expanded = expandTemplate(path, values, where);
@@ -54,8 +52,9 @@ export class JobFiles {
     return captureScript(script, (path) => this.files.locate(path));
   }
 
-  withSchema(job: Job): Promise<Job> {
-    return kindOf(job).withSchema(this.files);
+  /** With all that a batch-processor needs in order to bind it. */
+  async withSchemaAndCertificates(job: Job): Promise<Job> {
+    return this.withCertificates(await kindOf(job).withSchema(this.files));
   }
 
   /** Read at each use, so that a private key is never stored. */

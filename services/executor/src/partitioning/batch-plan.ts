@@ -1,6 +1,7 @@
 import type { BatchBorders } from '#contracts/batch_processor';
 import type { Plan } from '#contracts/executor';
 import type { Job } from '#contracts/job';
+import { keepsState } from '#job/kinds/kinds';
 import { InvalidError } from '#platform/errors';
 import { batchEnd } from '#rows/batch-borders';
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
@@ -22,7 +23,7 @@ export function planLastRow(
   partitions: RowRange[],
   { lastRow, batchEnds }: Pick<Plan, 'lastRow' | 'batchEnds'>,
 ): Pick<Plan, 'lastRow' | 'batchEnds'> {
-  if (!job.batch) return { lastRow, batchEnds: job.script ? batchEnds : [] };
+  if (!job.batch) return { lastRow, batchEnds: keepsState(job) ? batchEnds : [] };
   const reach = lastRow || (partitions.at(-1)?.last ?? 0);
   if (batchEnds.every((end) => end < reach)) return { lastRow, batchEnds: [...batchEnds, reach] };
   if (!lastRow) return { lastRow, batchEnds };

@@ -65,7 +65,7 @@ export class Binder {
     const layout = input.layout && new Reader(job.name, 'input').view(input.layout);
     const open = {
       ...mode,
-      job: await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job)),
+      job: await this.jobFiles.withSchemaAndCertificates(job),
       input: await this.datasets.describe({ ...input, layout }),
     };
     const blocks = this.reader.inOrder(input.id);

@@ -3,7 +3,7 @@ import { InvalidError } from '#platform/errors';
 import { databaseOf } from '#job/jobs/databases';
 import { outputsOf } from '#job/jobs/outputs';
 import type { Feature } from '#job/kinds/kind';
-import { KIND_NAMES, kindOf, kindsWith } from '#job/kinds/kinds';
+import { hasRoutes, KIND_NAMES, kindOf, kindsWith } from '#job/kinds/kinds';
 import { atMostOne } from '#job/kinds/settings';
 import { checkAtMostOnce } from './at-most-once';
 
@@ -75,7 +75,7 @@ function checkPages({ reply, batch }: Job): void {
 
 function checkRoutes(job: Job): void {
   for (const name of Object.keys(job.routes)) {
-    if (!kindOf(job).features.includes('routes')) throw new InvalidError(`routes.${name}: only a script has routes.`);
+    if (!hasRoutes(job)) throw new InvalidError(`routes.${name}: only a script has routes.`);
     if (!/^[\p{L}\p{N}_-]+$/u.test(name)) {
       throw new InvalidError(`routes: "${name}" is not a name of letters, digits, hyphens and underscores.`);
     }

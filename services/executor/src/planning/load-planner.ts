@@ -9,7 +9,7 @@ import { hasEnded } from '#job/jobs/states';
 import { isSameInput } from '#rows/input-digest';
 import { fileVariables } from '#job/templates/file-variables';
 import { variableValues } from '#job/templates/template';
-import { isCopy } from '#job/kinds/kinds';
+import { hasRoutes, isCopy, keepsState } from '#job/kinds/kinds';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { Executions, type FullPlan } from '../executions/executions';
@@ -91,7 +91,7 @@ export class LoadPlanner {
     const source = { fields: input.fields, rows: () => this.reader.rows(input.id), total };
     const destinations = destinationsOf(job).map((destination) => {
       // An update's key can be checked even while the keys of its replies are not known.
-      const isKnown = !job.script && (!binding.openEnded || destination.update);
+      const isKnown = !hasRoutes(job) && (!binding.openEnded || destination.update);
       return isKnown ? withResults(destination, previewOutput(this.reader, bound), bound, source) : destination;
     });
     const load = loadOf({ id, total }, bound, plan, input, this.files);
@@ -131,7 +131,7 @@ export class LoadPlanner {
 
 /** What is in the tables: the results of the try before if it committed, else those that it found there. */
 function loadedBy({ succeeded }: ExecutionRecord, { load, job, outputDataset }: FullPlan, round: number) {
-  if (load && round > load.round) return { loadedRows: succeeded, loadedDataset: job.script ? outputDataset : '' };
+  if (load && round > load.round) return { loadedRows: succeeded, loadedDataset: keepsState(job) ? outputDataset : '' };
   return { loadedRows: load?.loadedRows ?? 0, loadedDataset: load?.loadedDataset ?? '' };
 }
 

@@ -3,6 +3,7 @@ import type { Binding } from '#contracts/batch_processor';
 import type { LoadPlan, Plan } from '#contracts/executor';
 import type { Job } from '#contracts/job';
 import { RouteReport, type LogLine } from '#contracts/run';
+import { kindOf } from '#job/kinds/kinds';
 import { newId } from '#platform/ids';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
@@ -68,7 +69,7 @@ export class PlanAssembler {
     });
 
     return {
-      job: { ...job, grpc: job.grpc && { ...job.grpc, descriptorSet: undefined } },
+      job: kindOf(job).withDescriptors(() => undefined),
       binding,
       columns: input.fields,
       files: input.layout?.files ?? [],

@@ -28,7 +28,7 @@ export class Validator {
     signal: AbortSignal,
   ): Promise<ValidateResponse> {
     const job = await this.jobFiles.withPaths(withDefaults(submitted ?? Job.create()), 'check');
-    await this.jobFiles.withCertificates(await this.jobFiles.withSchema(job));
+    await this.jobFiles.withSchemaAndCertificates(job);
     this.loads.validate(job);
     const files = filesOf(job);
     const reading = await this.reading(job, earlierFiles);

@@ -4,7 +4,7 @@ import { PreconditionError } from '#platform/errors';
 import { decodeRow, encodeRow, movedTo, rowNumber, type EncodedRow, type Row } from '#rows/block';
 import { isSameInput } from '#rows/input-digest';
 import { decodeReject, encodeReject } from '#rows/reject';
-import { hasSideEffects } from '#job/kinds/kinds';
+import { hasSideEffects, keepsState } from '#job/kinds/kinds';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -41,7 +41,7 @@ export class Realigner {
     const { job, partial } = await this.executions.planOf(earlier);
     const was = await this.datasets.get(earlier.sourceDataset);
     // A script that was waiting for more rows has yet to end its last batch.
-    if (isSameInput(was.digest, source.digest) && !(partial && job.script)) return undefined;
+    if (isSameInput(was.digest, source.digest) && !(partial && keepsState(job))) return undefined;
 
     const later = await this.versionOf(source);
     const moves = await findMoves(await this.versionOf(was), later);

@@ -1,4 +1,5 @@
 import type { Job } from '#contracts/job';
+import { kindNameOf, kindOf } from '#job/kinds/kinds';
 import { InvalidError } from '#platform/errors';
 import { DateFormat } from '#rows/values/date-format';
 import { mapStrings } from '#job/jobs/json-strings';
@@ -12,19 +13,10 @@ const ANY_TIME = '2026-01-31T12:00:00Z';
 /** Checks every date pattern of a job, also those that would first be used when its trigger fires. @throws InvalidError */
 export function checkPatterns(job: Job): void {
   new DateFormat(job.input?.dateFormat ?? '');
-  const { mapping, parameters, http, ebatch, output, routes, rejects, input } = job;
+  const { mapping, parameters, ebatch, output, routes, rejects, input } = job;
   const ofInput = { file: input?.file, queryParameters: input?.queryParameters };
-  const templates = {
-    mapping,
-    parameters,
-    http,
-    ebatch,
-    output,
-    routes,
-    rejects,
-    input: ofInput,
-    grpc: job.grpc?.metadata,
-  };
+  const sent = { [kindNameOf(job) ?? '']: kindOf(job).sent() };
+  const templates = { mapping, parameters, ...sent, ebatch, output, routes, rejects, input: ofInput };
   for (const [where, settings] of Object.entries(templates)) {
     mapStrings(settings, (text) => {
       for (const [, name = '', pattern = ''] of text.matchAll(WITH_PATTERN)) {

@@ -4,6 +4,7 @@ import type { Compiler } from './compiling/compiler';
 import { ScriptPartition } from './script-partition';
 
 export const processor: Processor<{ compiler: Compiler }> = {
+  warmUpTools: ({ compiler }) => compiler.compile({ main: 'empty.ts', files: { 'empty.ts': '' }, declarations: '' }),
   bind: async (job, input, blocks, { compiler }) => ({
     binding: await bindScript(compiler, job, input, blocks),
   }),
