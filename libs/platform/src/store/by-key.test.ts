@@ -1,4 +1,7 @@
 import { EntitySchema } from 'typeorm';
+import { createDatabase } from '../../../../test/support/postgres';
+import { describeWithPostgres } from '../../../../test/support/stores';
+import { Workspace } from '../../../../test/support/workspace';
 import { findByKey, insertNew, updateByKey } from './by-key';
 import { openStore } from './open-store';
 import { BINARY } from './schema';

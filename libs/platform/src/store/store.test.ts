@@ -1,4 +1,8 @@
 import { statSync } from 'node:fs';
+import { createDatabase } from '../../../../test/support/postgres';
+import { range } from '../../../../test/support/range';
+import { describeWithPostgres } from '../../../../test/support/stores';
+import { Workspace } from '../../../../test/support/workspace';
 import { openStore } from './open-store';
 import { lockService } from './sole-server';
 
