@@ -37,6 +37,11 @@ export function messageOf(error: unknown): string {
   return typeof error === 'object' && error !== null && 'message' in error ? String(error.message) : String(error);
 }
 
+/** Another's message, made fit to be followed by a sentence of ours. */
+export function withFullStop(message: string): string {
+  return message.replace(/[.\s]*$/, '.');
+}
+
 /** Something that rowcall depends on is out of reach for now. Trying again may work. */
 export class UnavailableError extends Refusal {
   constructor(message: string, options?: ErrorOptions) {

@@ -1,5 +1,6 @@
 import type { InputFile } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
+import { withFullStop } from '#platform/errors';
 import type { Reject } from '#rows/reject';
 import { lineOf } from '#rows/places';
 
@@ -19,5 +20,5 @@ export function overBudgetMessage(reject: Reject, files: InputFile[], budget: nu
   const who = rows === 1 ? `Line ${line}` : `The batch of ${rows} rows from line ${line}`;
   const limit =
     budget === 0 ? '' : ` That is more than the ${budget} rejected ${budget === 1 ? 'row' : 'rows'} allowed.`;
-  return `${who} failed with ${code}: ${message.replace(/[.\s]*$/, '.')}${limit} ${RAISE_THE_BUDGET}`;
+  return `${who} failed with ${code}: ${withFullStop(message)}${limit} ${RAISE_THE_BUDGET}`;
 }

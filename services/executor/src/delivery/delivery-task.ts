@@ -4,7 +4,7 @@ import { In } from 'typeorm';
 import type { Report } from '#contracts/run';
 import { Config } from '#platform/config';
 import { Dispatcher, type TaskContext, type TaskKind } from '#platform/dispatch/dispatcher';
-import { hasStatus, messageOf } from '#platform/errors';
+import { hasStatus, messageOf, withFullStop } from '#platform/errors';
 import { hasSideEffects } from '#job/kinds/kinds';
 import { hasEnded, UNFINISHED } from '#job/jobs/states';
 import { TOO_MANY_REPLY_KEYS } from '#rows/column-limit';
@@ -114,7 +114,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     const found = await this.scriptFindings.addTo(await this.report(claimed, plan), plan);
     const report = { ...found, ...ofLoad, warnings: [...found.warnings, ...(ofLoad.warnings ?? [])] };
     const doubts = await this.doubtFindings.of(claimed, plan);
-    if (doubts.left) verdict.message = `${verdict.message.replace(/[.\s]*$/, '.')} ${doubts.left}`;
+    if (doubts.left) verdict.message = `${withFullStop(verdict.message)} ${doubts.left}`;
     report.warnings = [...report.warnings, ...ofFiles, ...doubts.warnings];
     const ofInput = new Reader(plan.job.name, 'input').learned(plan.binding.conventions);
     report.precedents = [...ofInput, ...(ofLoad.precedents ?? [])];

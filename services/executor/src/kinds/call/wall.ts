@@ -1,5 +1,6 @@
 import { In, type EntityManager } from 'typeorm';
 import type { InputFile } from '#contracts/dataset';
+import { withFullStop } from '#platform/errors';
 import { decodeReject } from '#rows/reject';
 import { lineOf } from '#rows/places';
 import { BlockRecord } from '../../datasets/records';
@@ -89,7 +90,7 @@ export class Wall {
       ? 'Rows that got a server error may have taken effect, so they are rejected, and a redrive sends them again.'
       : 'Their rows stay unprocessed.';
     const advice = count >= this.limit ? ' If the rows are at fault, raise maxRefusalsInARow.' : '';
-    return `The service refused ${which}, line ${lineOf(reject, this.files)} with ${code}: ${message.replace(/[.\s]*$/, '.')} ${rows}${advice}`;
+    return `The service refused ${which}, line ${lineOf(reject, this.files)} with ${code}: ${withFullStop(message)} ${rows}${advice}`;
   }
 }
 

@@ -1,5 +1,6 @@
 import { LessThan, MoreThan, type EntityManager } from 'typeorm';
 import type { Job } from '#contracts/job';
+import { withFullStop } from '#platform/errors';
 import { SegmentRecord } from '../../datasets/records';
 import type { SegmentSummary } from '../../datasets/routes/segments';
 
@@ -11,7 +12,7 @@ export function cancelLimit({ script }: Job): number {
 export function cancelMessage({ firstRow, lastRow, reason }: SegmentSummary, limit: number): string {
   const streak = limit > 1 ? ` That makes ${limit} in a row.` : '';
   const wayOut = `To go on past cancelled batches, ${limit > 1 ? 'raise script.onCancelBatch.failAfter' : 'set script.onCancelBatch'}.`;
-  return `The script cancelled the batch of rows ${firstRow} to ${lastRow}: ${reason.replace(/[.\s]*$/, '.')}${streak} ${wayOut}`;
+  return `The script cancelled the batch of rows ${firstRow} to ${lastRow}: ${withFullStop(reason)}${streak} ${wayOut}`;
 }
 
 /** Whether this cancelled segment and its neighbours reach the limit. */
