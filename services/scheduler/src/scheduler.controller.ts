@@ -13,9 +13,8 @@ import { Control } from './control/control';
 import { EagleMl } from './control/eagle-ml';
 import { notifyOf } from './runs/notification';
 import { toRun } from './runs/records';
-import { Redriver } from './tries/redriver';
-import { Reruns } from './tries/reruns';
 import { Runs } from './runs/runs';
+import { Reruns } from './tries/reruns';
 import { Submitter } from './tries/submitter';
 import { withTraceContext } from './runs/trace';
 import { Tracker } from './tries/tracker';
@@ -30,7 +29,6 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   constructor(
     private readonly submitter: Submitter,
     private readonly reruns: Reruns,
-    private readonly redriver: Redriver,
     private readonly tracker: Tracker,
     private readonly watcher: Watcher,
     private readonly control: Control,
@@ -144,6 +142,6 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async redriveRun(request: contract.RedriveRunRequest, { signal, caller }: Authenticated) {
-    return { run: await this.redriver.redrive(request, { attached: request.attached, signal, caller: caller.name }) };
+    return { run: await this.reruns.redrive(request, { attached: request.attached, signal, caller: caller.name }) };
   }
 }

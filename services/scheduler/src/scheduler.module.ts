@@ -6,10 +6,20 @@ import { provideStore } from '#platform/store/open-store';
 import { DefinitionController } from './definition.controller';
 import { Control } from './control/control';
 import { EagleMl } from './control/eagle-ml';
+import { Definitions } from './definitions/definitions';
+import { FiringHistory } from './firings/firing-history';
+import { FiringTask } from './firings/firing-task';
+import { Firings } from './firings/firings';
+import { FolderScanner } from './firings/folder-scanner';
+import { Intake } from './firings/intake';
+import { LoadedBatches } from './firings/loaded-batches';
+import { Overlaps } from './firings/overlaps';
+import { TriggerLoop } from './firings/trigger-loop';
+import { Triggers } from './firings/triggers';
+import { WatchedFiles } from './firings/watched-files';
 import { NotifyTask } from './tries/notify-task';
 import { Retention } from './retention/retention';
 import { Requests } from './tries/requests';
-import { Redriver } from './tries/redriver';
 import { Reruns } from './tries/reruns';
 import { RunTask } from './tries/run-task';
 import { Runs } from './runs/runs';
@@ -19,7 +29,6 @@ import { Tries } from './tries/tries';
 import { Watcher } from './tries/watcher';
 import { SchedulerController } from './scheduler.controller';
 import { SCHEDULER_SCHEMA } from './schema';
-import { TRIGGER_PROVIDERS } from './firings/providers';
 import { Driver } from './tries/driver';
 import { FinishedNodes } from './workflows/finished-nodes';
 import { GraphPlanner } from './workflows/graph-planner';
@@ -37,7 +46,6 @@ import { NodeStarter } from './tries/node-starter';
     Requests,
     Submitter,
     Reruns,
-    Redriver,
     Tracker,
     Watcher,
     Tries,
@@ -50,7 +58,17 @@ import { NodeStarter } from './tries/node-starter';
     EagleMl,
     NotifyTask,
     Retention,
-    ...TRIGGER_PROVIDERS,
+    Definitions,
+    Triggers,
+    Firings,
+    WatchedFiles,
+    Intake,
+    LoadedBatches,
+    Overlaps,
+    FiringHistory,
+    FolderScanner,
+    FiringTask,
+    TriggerLoop,
   ],
 })
 export class SchedulerModule {}

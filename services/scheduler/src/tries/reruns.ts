@@ -1,16 +1,19 @@
 import { Injectable } from '@nestjs/common';
+import { Status } from 'nice-grpc';
 import type { Run } from '#contracts/run';
-import type { RestartRunRequest } from '#contracts/scheduler';
-import { InvalidError, PreconditionError } from '#platform/errors';
+import type { RedriveRunRequest, RestartRunRequest } from '#contracts/scheduler';
+import type { Graph } from '#contracts/workflow';
+import { hasStatus, InvalidError, messageOf, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#job/jobs/states';
-import { expectingRows } from '../workflows/downstream';
 import { answer } from '../runs/answers';
 import { executionId, toRun, type RunRecord } from '../runs/records';
-import { isStale, Requests, type Asker } from './requests';
 import { Runs } from '../runs/runs';
+import { downstreamOf, expectingRows, obstacleToRedrive, sourcesOf, type NodeRuns } from '../workflows/downstream';
+import { dependenciesOf } from '../workflows/order';
+import { isStale, Requests, type Asker } from './requests';
 import { Tracker } from './tracker';
-import { Tries, type Preparation } from './tries';
+import { type Preparation, Tries } from './tries';
 
 /** Starts another try of a run that is named by its id, with the job that it has. */
 @Injectable()
@@ -34,14 +37,42 @@ export class Reruns {
       if (run.dryRun || (run.kind === 'JOB' && !run.execution?.outputDataset && !run.unpreparedJob))
         throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
 
-      const prepared = await this.prepare(run, asker.signal);
-      const started = await this.tries.begin(run, undefined, prepared, request);
+      const started = await this.tries.begin(run, undefined, await this.prepareRestart(run, asker.signal), request);
+      return started && toRun(started);
+    });
+  }
+
+  /** Calls the run's rejected rows again. If later nodes need those rows, it is a try of their workflow. */
+  redrive(
+    { id, corrections, batchSize, maxCost, asTyped, requestId, expectedTries }: RedriveRunRequest,
+    asker: Asker,
+  ): Promise<Run> {
+    const request = { ...asker, requestId, expectedTries };
+    return this.requests.once(request, async () => {
+      const run = await this.tracker.current(await this.runs.get(id));
+      if (run.kind === 'WORKFLOW')
+        throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
+      if (isStale(request, run)) return this.requests.overtaken(run, request);
+      if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
+      if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected)
+        return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');
+      if (run.dryRun || !run.execution?.rejectsDataset)
+        throw new PreconditionError(`Run ${run.id} has no rows to call again.`);
+
+      const flow = run.node ? await this.flowFrom(run, asker.signal) : undefined;
+      const prepared = await this.peers.executor.prepareRedrive(
+        { executionId: executionId(run.id), corrections, batchSize, maxCost, asTyped },
+        { signal: asker.signal },
+      );
+      const started = await (flow
+        ? this.tries.beginWithNode(flow.workflow, flow.graph, run, prepared, request)
+        : this.tries.begin({ ...run, parentTry: 0 }, undefined, prepared, request));
       return started && toRun(started);
     });
   }
 
   /** A workflow's finished nodes keep their stored rows, whatever has become of their files. */
-  private async prepare(run: RunRecord, signal: AbortSignal): Promise<Preparation> {
+  private async prepareRestart(run: RunRecord, signal: AbortSignal): Promise<Preparation> {
     if (run.kind === 'WORKFLOW') {
       const graph = expectingRows(await this.runs.graphOf(run.id), await this.runs.nodesOf(run.id));
       return { graph: { ...graph, limit: 0 } };
@@ -49,5 +80,39 @@ export class Reruns {
     if (run.unpreparedJob) return this.tries.prepare(run.id, run.unpreparedJob, {}, signal);
     const request = { executionId: executionId(run.id), resume: true, unlimited: true };
     return this.peers.executor.prepareRedrive(request, { signal });
+  }
+
+  /** The try of its workflow that the node's rows will go through. Undefined if no node is waiting for them. */
+  private async flowFrom(
+    node: RunRecord,
+    signal: AbortSignal,
+  ): Promise<{ workflow: RunRecord; graph: Graph } | undefined> {
+    const workflow = await this.tracker.current(await this.runs.get(node.parent));
+    if (!hasEnded(workflow)) throw new PreconditionError(`Its workflow, run ${workflow.id}, has not ended.`);
+    const [graph, nodes] = [await this.runs.graphOf(workflow.id), await this.runs.nodesOf(workflow.id)];
+    const step = graph.steps.find(({ name }) => name === node.node);
+    if (!step) return undefined;
+    const obstacle = obstacleToRedrive(graph, step, nodes);
+    if (obstacle) throw new PreconditionError(`Node ${step.name} cannot be redriven. ${obstacle}`);
+    const isAwaited = graph.steps.some(
+      (it) => !it.skipped && dependenciesOf(it).includes(step.name) && nodes.get(it.name)?.state !== 'COMPLETED',
+    );
+    if (!isAwaited && downstreamOf(graph, [step.name]).length === 0) return undefined;
+    await this.restoreInputs(graph, step.name, nodes, signal);
+    return { workflow, graph: { ...expectingRows(graph, nodes, step.name), limit: 0, acceptChanges: false } };
+  }
+
+  private async restoreInputs(graph: Graph, redriven: string, nodes: NodeRuns, signal: AbortSignal): Promise<void> {
+    for (const step of downstreamOf(graph, [redriven])) {
+      const run = nodes.get(step.name);
+      if (!run?.execution?.outputDataset) continue;
+      const request = { executionId: executionId(run.id), digest: run.inputDigest, ...sourcesOf(step, nodes) };
+      try {
+        await this.peers.executor.restoreInput(request, { signal });
+      } catch (error) {
+        if (!hasStatus(error, Status.FAILED_PRECONDITION, Status.INVALID_ARGUMENT)) throw error;
+        throw new PreconditionError(`Node ${step.name} could not take the rows of ${redriven}: ${messageOf(error)}`);
+      }
+    }
   }
 }
