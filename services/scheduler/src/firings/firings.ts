@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { In, IsNull, LessThan, LessThanOrEqual, Not, Or, type EntityManager } from 'typeorm';
 import type { Precedent } from '#contracts/dataset';
-import type { Firing, Firing_State, ListFiringsRequest, ListFiringsResponse } from '#contracts/definition';
+import { Firing, type Firing_State, type ListFiringsRequest, type ListFiringsResponse } from '#contracts/definition';
 import type { Report } from '#contracts/run';
 import type { Trigger } from '#contracts/trigger';
 import { UNFINISHED } from '#job/jobs/states';
@@ -143,17 +143,7 @@ function slots({ cron }: Trigger): number {
 }
 
 export function toFiring(firing: FiringRecord, trigger: TriggerRecord): Firing {
-  const { id, state, message, run, path, rowCount, scheduledAt, retryAt, firedBy } = firing;
-  return {
-    id,
-    trigger: nameOf(trigger),
-    state,
-    message,
-    scheduledTime: new Date(scheduledAt),
-    run,
-    file: path,
-    rows: rowCount,
-    firedBy,
-    retryTime: retryAt === null ? undefined : new Date(retryAt),
-  };
+  const { path: file, rowCount: rows, scheduledAt, retryAt } = firing;
+  const times = { scheduledTime: new Date(scheduledAt), retryTime: retryAt === null ? undefined : new Date(retryAt) };
+  return Firing.create({ ...firing, ...times, trigger: nameOf(trigger), file, rows });
 }

@@ -1,15 +1,7 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
 import { Execution, Plan } from '#contracts/executor';
 import { Job, Notify } from '#contracts/job';
-import {
-  Progress,
-  Report,
-  RowCounts,
-  type Result_Code,
-  type Run,
-  type Run_State,
-  type Stop_Cause,
-} from '#contracts/run';
+import { Progress, type Result_Code, Run, type Run_State, type Stop_Cause } from '#contracts/run';
 import { Graph } from '#contracts/workflow';
 import { hasEnded } from '#job/jobs/states';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
@@ -116,40 +108,24 @@ export function executionRef({ id, tries }: RunRecord): { id: string; try: numbe
 
 /** The run as clients see it. `answer` is for a request that did not get to start it. */
 export function toRun(record: RunRecord, answer?: { result: Result_Code; message: string }): Run {
-  const { id, name, runIdentifier, inputName, dryRun, tries, state, message, execution } = record;
-  return {
-    id,
+  const { id, state, execution } = record;
+  return Run.create({
+    ...record,
     result: hasEnded(record) ? (record.result ?? (state as Result_Code)) : 'UNSPECIFIED',
-    rows: execution?.rows ?? RowCounts.create(),
+    rows: execution?.rows ?? {},
     partitions: execution?.partitions ?? 0,
-    state,
-    message,
-    name,
-    runIdentifier,
-    inputName,
-    tries,
-    revision: record.revision,
-    dryRun,
     outage: state === 'FAILED' && (execution?.outage ?? false),
     stopCause: state === 'STOPPING' || state === 'STOPPED' ? record.stopCause : 'UNSPECIFIED',
     wait: state === 'RUNNING' ? execution?.wait : undefined,
     queued: state === 'RUNNING' && (execution?.queued ?? false),
-    correlationId: record.correlationId,
-    parent: record.parent,
-    node: record.node,
     nodes: record.progress?.nodes ?? [],
-    createdBy: record.createdBy,
-    startedBy: record.startedBy,
-    pausedBy: record.pausedBy,
-    cancelledBy: record.cancelledBy,
     createdAt: new Date(record.createdAt),
     startedAt: new Date(record.startedAt),
     endedAt: record.endedAt === null ? undefined : new Date(record.endedAt),
-    earlierMillis: record.earlierMillis,
     outputDataset: execution?.outputDataset ?? '',
     rejectsDataset: execution?.rejectsDataset ?? '',
     execution: execution?.outputDataset ? executionId(id) : '',
-    report: execution?.report ?? Report.create(),
+    report: execution?.report ?? {},
     ...answer,
-  };
+  });
 }
