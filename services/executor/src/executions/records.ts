@@ -1,5 +1,5 @@
 import { Column, Entity, PrimaryColumn } from 'typeorm';
-import { Plan, type Execution } from '#contracts/executor';
+import { Execution, Plan } from '#contracts/executor';
 import { Timeline } from '#contracts/progress';
 import { Report, type Run_State, type Stop_Cause } from '#contracts/run';
 import { FreeTextColumn, MessageColumn } from '#platform/store/schema';
@@ -101,23 +101,10 @@ export class PartitionRecord {
 }
 
 export function toExecution(record: ExecutionRecord): Execution {
-  const { id, state, message, total, succeeded, rejected, partitions, outputDataset, rejectsDataset, report } = record;
+  const { state, total, succeeded, rejected, report, activePartitions, queuedPartitions } = record;
   const rows = { total, succeeded: succeeded - (report.load?.notLoaded ?? 0), rejected };
-  return {
-    id,
-    try: record.try,
-    outage: record.outage,
-    stopCause: record.stopCause,
-    state,
-    message,
-    rows,
-    partitions,
-    outputDataset,
-    rejectsDataset,
-    report,
-    wait: waitOf(record),
-    queued: state === 'RUNNING' && record.activePartitions > 0 && record.queuedPartitions === record.activePartitions,
-  };
+  const queued = state === 'RUNNING' && activePartitions > 0 && queuedPartitions === activePartitions;
+  return Execution.create({ ...record, rows, wait: waitOf(record), queued });
 }
 
 /** The rejected rows that count against the failure budget. */
