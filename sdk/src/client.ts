@@ -7,15 +7,15 @@ import { cancelRuns, pauseRuns, resumeRuns, type CancelOptions, type PauseOption
 import { invalid } from './errors';
 import type { Dataset, DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { Input, type Job } from './generated/rowcall/v1/job';
-import type { PackageServiceClient } from './generated/rowcall/v1/package';
+import { type PackageServiceClient, PackageServiceDefinition } from './generated/rowcall/v1/package';
 import {
   Submission,
   type CheckJobResponse,
   type ListRunsRequest,
   type SchedulerServiceClient,
 } from './generated/rowcall/v1/scheduler';
-import type { UserServiceClient } from './generated/rowcall/v1/user';
-import type { ScriptServiceClient } from './generated/rowcall/v1/script';
+import { type UserServiceClient, UserServiceDefinition } from './generated/rowcall/v1/user';
+import { type ScriptServiceClient, ScriptServiceDefinition } from './generated/rowcall/v1/script';
 import { toJob, toWorkflow, type JobSpec, type WorkflowSpec } from './job-spec';
 import type { Loan } from './embedding';
 import type { Handler, InputRow, OutputRow } from './handler';
@@ -86,7 +86,7 @@ export class RowcallClient {
   }
 
   get users(): UserServiceClient {
-    return this.connection.users;
+    return this.service(UserServiceDefinition);
   }
 
   get datasets(): DatasetServiceClient {
@@ -95,11 +95,11 @@ export class RowcallClient {
 
   /** The workflow files on the server. */
   get packages(): PackageServiceClient {
-    return this.connection.packages;
+    return this.service(PackageServiceDefinition);
   }
 
   get scripts(): ScriptServiceClient {
-    return this.connection.scripts;
+    return this.service(ScriptServiceDefinition);
   }
 
   /**

@@ -13,10 +13,7 @@ import { isUnavailable, translateErrors } from './errors';
 import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { DefinitionServiceDefinition, type DefinitionServiceClient } from './generated/rowcall/v1/definition';
 import { LoadServiceDefinition, type LoadServiceClient } from './generated/rowcall/v1/load';
-import { PackageServiceDefinition, type PackageServiceClient } from './generated/rowcall/v1/package';
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
-import { ScriptServiceDefinition, type ScriptServiceClient } from './generated/rowcall/v1/script';
-import { UserServiceDefinition, type UserServiceClient } from './generated/rowcall/v1/user';
 import { Embedded, type Embedding, type Loan, needsEmbedding } from './embedding';
 import type { Handler } from './handler';
 import { checkOptions } from './options';
@@ -56,9 +53,6 @@ export class Connection {
   readonly datasets: DatasetServiceClient;
   readonly definitions: DefinitionServiceClient;
   readonly loads: LoadServiceClient;
-  readonly packages: PackageServiceClient;
-  readonly scripts: ScriptServiceClient;
-  readonly users: UserServiceClient;
   readonly embedded: Embedded | undefined;
   private readonly channel: Channel;
   private readonly ownsChannel: boolean;
@@ -103,9 +97,6 @@ export class Connection {
     this.datasets = this.service(DatasetServiceDefinition);
     this.definitions = this.service(DefinitionServiceDefinition);
     this.loads = this.service(LoadServiceDefinition);
-    this.packages = this.service(PackageServiceDefinition);
-    this.scripts = this.service(ScriptServiceDefinition);
-    this.users = this.service(UserServiceDefinition);
   }
 
   service<Service extends CompatServiceDefinition>(definition: Service): Client<Service> {

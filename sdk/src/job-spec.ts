@@ -9,24 +9,20 @@ export type JobSpec = Parameters<typeof Job.fromPartial>[0];
 export type WorkflowSpec = Parameters<typeof Workflow.fromPartial>[0] & { nodes: unknown[] };
 
 export function toWorkflow(spec: WorkflowSpec): Workflow {
-  const workflow = Workflow.fromPartial(spec);
-  checkKept(spec, workflow, '');
-  checkValues(() => Workflow.encode(workflow));
-  return workflow;
+  return checked(spec, Workflow.fromPartial(spec), Workflow);
+}
+
+export function toJob(spec: JobSpec): Job {
+  return checked(spec, Job.fromPartial(spec), Job);
 }
 
 /** @throws BatchProcessorError for anything that the message has no place for, which would be dropped in silence. */
-export function toJob(spec: JobSpec): Job {
-  const job = Job.fromPartial(spec);
-  checkKept(spec, job, '');
-  checkValues(() => Job.encode(job));
-  return job;
-}
-
-/** Only encoding finds a value that does not fit its key, and a call would report that as an internal error. */
-function checkValues(encode: () => unknown): void {
+function checked<Message>(spec: unknown, message: Message, codec: { encode(message: Message): unknown }): Message {
+  checkKept(spec, message, '');
   try {
-    encode();
+    // Only encoding finds a value that does not fit its key, and a call would report that as an internal error.
+    codec.encode(message);
+    return message;
   } catch (error) {
     throw invalid(`A value does not fit its key: ${(error as Error).message}.`, { cause: error });
   }
