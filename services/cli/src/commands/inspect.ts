@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { formatIn } from '#connectors/formats/formats';
 import { InspectResponse } from '#contracts/dataset';
 import { Input, type Layout } from '#sdk';
 import { fromFolder } from '#job/jobs/data-paths';
@@ -9,15 +10,6 @@ import { printJson } from '../display/json';
 import { print } from '../display/terminal';
 import { commaList, wholeNumber } from '../flags';
 import { uploadOf } from '../jobs/uploads';
-
-const FORMATS = {
-  UNSPECIFIED: '',
-  DELIMITED: 'delimited text',
-  JSON_LINES: 'JSON Lines',
-  JSON_ARRAY: 'JSON array',
-  PARQUET: 'Parquet',
-  XLSX: 'Excel workbook',
-};
 
 export function inspectCommand(): Command {
   return clientCommand('inspect')
@@ -71,9 +63,10 @@ async function inspect(
   );
 }
 
-function describeFormat({ format, delimiter, encoding, gzipped }: Layout): string {
+function describeFormat(layout: Layout): string {
+  const { delimiter, encoding, gzipped } = layout;
   const parts = [
-    FORMATS[format],
+    formatIn(layout)?.title,
     delimiter && `delimiter ${JSON.stringify(delimiter)}`,
     encoding,
     gzipped && 'gzipped',

@@ -1,7 +1,7 @@
 import { Option } from 'commander';
 import { fstatSync } from 'node:fs';
 import { pipeline } from 'node:stream/promises';
-import { FORMATS } from '#connectors/formats/formats';
+import { formatIn, FORMATS } from '#connectors/formats/formats';
 import { outputFormat } from '#connectors/formats/write-table';
 import { codeOf, InvalidError } from '#platform/errors';
 import { fileError } from '#platform/files/file-error';
@@ -11,14 +11,6 @@ import { warnings } from '../display/summary';
 import { harmlessStream, say } from '../display/terminal';
 
 const ENDINGS = FORMATS.toReversed().flatMap(({ writers }) => Object.keys(writers).map((ending) => ending.slice(1)));
-const ENDING_OF: Record<Layout['format'], string> = {
-  UNSPECIFIED: 'csv',
-  DELIMITED: 'csv',
-  JSON_LINES: 'jsonl',
-  JSON_ARRAY: 'json',
-  PARQUET: 'parquet',
-  XLSX: 'xlsx',
-};
 
 export function formatOption(description: string): Option {
   return new Option('--format <format>', description).choices(ENDINGS).conflicts('json');
@@ -26,7 +18,8 @@ export function formatOption(description: string): Option {
 
 /** The format in which an input was read, or CSV where a terminal could not show that. */
 export function formatLike(layout: Layout | undefined): string {
-  const format = layout?.delimiter === '\t' ? 'tsv' : ENDING_OF[layout?.format ?? 'UNSPECIFIED'];
+  const [usual = '.csv'] = Object.keys(formatIn(layout)?.writers ?? {});
+  const format = layout?.delimiter === '\t' ? 'tsv' : usual.slice(1);
   return canPrint(format) ? format : 'csv';
 }
 

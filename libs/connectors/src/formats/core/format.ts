@@ -1,3 +1,4 @@
+import type { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import type { Content } from './content';
 import type { FormulaOptions, InputTable, TableToWrite } from './table';
@@ -7,11 +8,14 @@ import type { Text } from './text';
 export type Writer = (table: TableToWrite, name: string, formulas: FormulaOptions) => AsyncIterable<Uint8Array>;
 
 export type Format = {
+  name: Layout['format'];
+  /** As it is shown to users. */
+  title: string;
   /** Whether the file is in this format. Its content counts for more than its name. */
   recognizes(content: Content, settings: Input): boolean;
   /** Set if gzip would add nothing to it. */
   isCompressed?: true;
-  /** By the ending of a file's name. */
+  /** By the ending of a file's name, with the usual one first. */
   writers: Record<string, Writer>;
 } & (
   | /** For text with records on lines. It can be read while it grows. */

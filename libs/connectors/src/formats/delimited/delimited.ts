@@ -9,6 +9,8 @@ import { entriesOf } from './entries';
 import { delimitedWriter } from './write-delimited';
 
 export const delimited: Format = {
+  name: 'DELIMITED',
+  title: 'delimited text',
   recognizes: () => true,
   readText: readDelimited,
   writers: { '.csv': delimitedWriter(), '.tsv': delimitedWriter('\t'), '.tab': delimitedWriter('\t') },

@@ -9,6 +9,8 @@ import { readJsonArray } from './read-array';
 import { readJsonLines } from './read-lines';
 
 export const jsonArray: Format = {
+  name: 'JSON_ARRAY',
+  title: 'JSON array',
   recognizes: (content, settings) =>
     isJson(content, settings) && /^\s*\[/.test(openText(content, settings.encoding).start),
   read: readJsonArray,
@@ -16,6 +18,8 @@ export const jsonArray: Format = {
 };
 
 export const jsonLines: Format = {
+  name: 'JSON_LINES',
+  title: 'JSON Lines',
   recognizes: isJson,
   readText: readJsonLines,
   writers: { '.jsonl': writeLines, '.ndjson': writeLines },

@@ -13,6 +13,8 @@ import { workbookBytes } from './write-workbook';
 const DATE = /^\d{4}-\d\d-\d\d(?:T|$)/;
 
 export const xlsx: Format = {
+  name: 'XLSX',
+  title: 'Excel workbook',
   recognizes: ({ start }) => start.startsWith('PK\x03\x04'),
   read: readWorkbook,
   isCompressed: true,
