@@ -29,54 +29,38 @@ export interface JobFlags {
   var?: Record<string, string>;
 }
 
-const FOR_A_JOB = [
-  'input',
-  'output',
-  'rejects',
-  'grpc',
-  'proto',
-  'http',
-  'httpMethod',
-  'handler',
-  'script',
-  'route',
-  'concurrency',
-  'partitions',
-  'maxFailures',
-] as const;
 const FOR_A_WORKFLOW = ['node', 'teach', 'deactivate', 'save'] as const;
 
+/** The flags that a workflow has no use for. */
+const jobOptions = (): Option[] => [
+  new Option(
+    '--input <file>',
+    'the rows: a file, a quoted pattern, s3://bucket/key or - for stdin; may be repeated',
+  ).argParser(repeated),
+  new Option('--output <file>', 'where results go: .csv, .tsv, .json, .jsonl, .parquet, .xlsx or - for stdout'),
+  new Option('--rejects <file>', 'where rejected rows go'),
+  new Option('--grpc <host:port/package.Service/Method>', 'the gRPC method to call'),
+  new Option('--proto <file>', 'its .proto file, if the server has no reflection'),
+  processor('--http <url>', 'the URL to call, with {column} for values'),
+  new Option('--http-method <method>', 'GET by default; POST sends the row as JSON'),
+  processor('--handler <file>', 'the module whose function to call for each row'),
+  processor('--script <file>', 'the TypeScript to run for each row, in a sandbox'),
+  new Option('--route <name=file>', "where a script's named route goes; may be repeated").argParser(keyValue),
+  new Option('--concurrency <n>', 'calls in flight in each partition').argParser(wholeNumber(1)),
+  new Option('--partitions <n>', 'split the rows into this many partitions').argParser(wholeNumber(1)),
+  new Option('--max-failures <n>', 'rows that may be rejected').argParser(wholeNumber(0)),
+];
+
+/** A job has one processor, so each flag that names one conflicts with those before it. */
+function processor(flags: string, description: string): Option {
+  const option = new Option(flags, description);
+  return option.conflicts(KIND_NAMES.slice(0, (KIND_NAMES as string[]).indexOf(option.name())));
+}
+
 export function addJobFlags(command: Command): Command {
-  return command
-    .argument('[file]', 'a job or workflow file, YAML or JSON')
-    .optionsGroup('The job (each overrides the file):')
-    .option(
-      '--input <file>',
-      'the rows: a file, a quoted pattern, s3://bucket/key or - for stdin; may be repeated',
-      repeated,
-    )
-    .option('--output <file>', 'where results go: .csv, .tsv, .json, .jsonl, .parquet, .xlsx or - for stdout')
-    .option('--rejects <file>', 'where rejected rows go')
-    .option('--grpc <host:port/package.Service/Method>', 'the gRPC method to call')
-    .option('--proto <file>', 'its .proto file, if the server has no reflection')
-    .addOption(new Option('--http <url>', 'the URL to call, with {column} for values').conflicts('grpc'))
-    .option('--http-method <method>', 'GET by default; POST sends the row as JSON')
-    .addOption(
-      new Option('--handler <file>', 'the module whose function to call for each row').conflicts(['grpc', 'http']),
-    )
-    .addOption(
-      new Option('--script <file>', 'the TypeScript to run for each row, in a sandbox').conflicts([
-        'grpc',
-        'http',
-        'handler',
-      ]),
-    )
-    .option('--route <name=file>', "where a script's named route goes; may be repeated", keyValue)
-    .option('--concurrency <n>', 'calls in flight in each partition', wholeNumber(1))
-    .option('--partitions <n>', 'split the rows into this many partitions', wholeNumber(1))
-    .option('--max-failures <n>', 'rows that may be rejected', wholeNumber(0))
-    .option('--var <name=value>', 'set a variable; may be repeated', keyValue)
-    .optionsGroup('Options:');
+  command.argument('[file]', 'a job or workflow file, YAML or JSON').optionsGroup('The job (each overrides the file):');
+  for (const option of jobOptions()) command.addOption(option);
+  return command.option('--var <name=value>', 'set a variable; may be repeated', keyValue).optionsGroup('Options:');
 }
 
 /** The job or the workflow that a file and flags describe, with absolute paths. */
@@ -90,7 +74,8 @@ export async function workOf(file: string | undefined, flags: JobFlags & Workflo
   content.name ||= basename(file, extname(file));
   if (!('nodes' in content)) return jobOf(content, dirname(file), flags);
 
-  refuse(flags, FOR_A_JOB, `${file} is a workflow. Set it in the job of a node`);
+  const forAJob = jobOptions().map((option) => option.attributeName() as keyof JobFlags);
+  refuse(flags, forAJob, `${file} is a workflow. Set it in the job of a node`);
   const { WorkflowFile } = await import('../workflows/workflow-file.js');
   return WorkflowFile.open(resolve(file), content, flags);
 }
