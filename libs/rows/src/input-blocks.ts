@@ -3,6 +3,7 @@ import { encodeCells } from './block';
 import { BlockWriter } from './block-writer';
 import { hasNoValue, type Cell } from './cell';
 import { NONE } from './own-json';
+import { ClueFinder, type Clues } from './values/clues';
 
 export interface InputRecord {
   /** Where it starts, from 1. In a workbook, the row's number. */
@@ -34,11 +35,17 @@ export class InputBlocks {
   /** Where the open block has `null` for a cell that its row lacks. The digest takes it as null, and then it becomes `none`. */
   private readonly lacking: number[] = [];
   private readonly sink = new BlockWriter(2 * BLOCK_BYTES);
+  private readonly clueFinder: ClueFinder;
   private rows = 0;
   private rowsInBlocks = 0;
 
   constructor(private readonly table: { fields: string[]; records: AsyncIterable<InputRecord[]> }) {
     this.hash.update(JSON.stringify(table.fields));
+    this.clueFinder = new ClueFinder(table.fields.length);
+  }
+
+  get clues(): Clues {
+    return this.clueFinder.clues;
   }
 
   /** To be compared with `isSameInput`. */
@@ -95,6 +102,7 @@ export class InputBlocks {
     // Where blocks end must make no difference to the digest.
     if (block.data.length > 0) this.hash.update(block.data).update('\n');
     for (const at of this.lacking.splice(0)) block.data.set(NONE_BYTES, at);
+    this.clueFinder.add(block.data);
     [this.rowsInBlocks, this.sink.at] = [this.rows, 0];
     return block;
   }

@@ -4,7 +4,7 @@ import type { EncodedRow, Place } from './block';
 export const VERBATIM = String.raw`[^"\\]*`;
 
 /** Far below the size at which an expression no longer compiles. */
-const MAX_CELLS = 200;
+export const MAX_CELLS = 200;
 
 /**
  * Recognises the encoded rows whose cells are all text that fits given patterns, in half the time that decoding takes.

@@ -139,5 +139,6 @@ export const EXECUTOR_SCHEMA: Schema = {
     UPDATE rowcall_executions SET queued_partitions =
       (SELECT count(*) FROM rowcall_partitions WHERE execution = rowcall_executions.id AND NOT claimed)
       WHERE state = 'RUNNING'`,
+    KeepSpellingClues1798803700000: 'ALTER TABLE rowcall_datasets ADD COLUMN clues text',
   },
 };

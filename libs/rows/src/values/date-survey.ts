@@ -5,6 +5,7 @@ import type { DateReadings } from './date-spellings';
 import { contradiction, refusal, type ColumnPlace, type Sighting } from './sighting';
 
 const DAY = String.raw`\d{4}-\d\d-\d\d`;
+const MONTH = String.raw`(?:0?\d|1[0-2])`;
 const INSTANT = String.raw`${DAY}[T ][\d:.]+(?:Z|[+-]\d\d:\d\d)`;
 const ISO_DATE = new RegExp(`^${DAY}`);
 const ISO_INSTANT = new RegExp(`^${INSTANT}$`);
@@ -34,7 +35,21 @@ export class DateSurvey {
 
   /** A pattern for common values that cannot change the decision, the empty one among them. */
   get settledValues(): string {
-    return `${this.lacksZone ? INSTANT : DAY + VERBATIM}|`;
+    if (this.lacksZone && !this.needsSetting) return `${INSTANT}|`;
+    const { dayFirstProof, monthFirstProof } = this;
+    const mark = dayFirstProof || monthFirstProof || this.orderDoubt ? '[-/.]' : this.dotted ? '[.]' : '(?!)';
+    const [first, second] = [dayFirstProof, monthFirstProof].map((proof) => (proof ? String.raw`\d\d?` : MONTH));
+    return String.raw`(?:${DAY}|${first}${mark}${second}${mark}\d{4})${VERBATIM}|`;
+  }
+
+  get needsSetting(): boolean {
+    return this.lastingDoubt !== undefined;
+  }
+
+  /** Grows with each value that could change the decision. */
+  get findings(): number {
+    const { dayFirstProof, monthFirstProof, dotted, lastingDoubt } = this;
+    return [dayFirstProof, monthFirstProof, this.orderDoubt, dotted, lastingDoubt].filter(Boolean).length;
   }
 
   add(text: string, line: number, file?: string): void {

@@ -35,8 +35,15 @@ export class NumberSurvey {
   /** A pattern for common values that can no longer change the decision. The empty one never could. */
   get settledValues(): string {
     const { shownMark } = this;
-    if (shownMark) return String.raw`-?\d+(?:[${shownMark}]\d+)?|`;
+    const thousands = shownMark === '.' ? ',' : '[.]';
+    if (shownMark) return String.raw`-?\d+(?:(?:${thousands}\d{3})*[${shownMark}]\d+)?|`;
     return this.sawOtherSpelling ? String.raw`-?\d+|` : '';
+  }
+
+  /** Grows with each value that could change the decision. */
+  get findings(): number {
+    const { proofs, doubts, sawPointZeros, sawOtherSpelling } = this;
+    return [...Object.keys(proofs), ...Object.keys(doubts), sawPointZeros, sawOtherSpelling].filter(Boolean).length;
   }
 
   add(text: string, line: number, file?: string): void {

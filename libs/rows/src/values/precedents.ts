@@ -8,7 +8,7 @@ const MAX_CHARS = 100;
 /** The commonest values, which need not be parsed. */
 const INTEGER = /^-?\d+$/;
 const POINT_DECIMAL = /^-?\d+\.(?:\d\d?|\d{4,})$/;
-const SAYS_NOTHING = /^\d{4}-\d\d-\d\d|^\D*$/;
+const SAYS_NOTHING = /^\d{4}-\d\d-\d\d|^\P{Nd}*$/u;
 
 /** Keeps each column's first value of each sort. A `Survey` learns as much from these few as from all the rows. */
 export class Precedents {

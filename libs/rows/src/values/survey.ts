@@ -1,9 +1,11 @@
 import type { Convention } from '#contracts/batch_processor';
 import type { Layout, Precedent } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
-import { decodeRow, type EncodedRow, type Row } from '../block';
+import { decodeRow, type EncodedRow, type Place, type Row } from '../block';
+import type { Cell } from '../cell';
 import { fileFinder } from '../places';
 import { RowPattern, VERBATIM } from '../row-pattern';
+import type { Clues } from './clues';
 import { DateSurvey } from './date-survey';
 import { NumberSurvey, type NumberContext } from './number-survey';
 import { Precedents } from './precedents';
@@ -35,6 +37,7 @@ interface SurveyedColumn {
 export class Survey {
   private readonly columns: SurveyedColumn[];
   private readonly pointIsUsual: boolean;
+  private readonly hasDateFormat: boolean;
   private readonly fileOf: (row: number) => string;
   /** Kept only where more rows may follow. */
   private readonly precedents: Precedents | undefined;
@@ -49,24 +52,23 @@ export class Survey {
     });
     // Where the comma is the decimal mark, spreadsheets separate values with something else.
     this.pointIsUsual = layout.format !== 'DELIMITED' || layout.delimiter === ',';
+    this.hasDateFormat = input.dateFormat !== '';
     this.fileOf = fileFinder(layout.files);
     this.precedents = layout.watched ? new Precedents(layout.precedents) : undefined;
     this.follow(layout.precedents);
   }
 
-  add({ cells, line, number }: Row): void {
-    const file = this.fileOf(number);
-    for (const { index, name, numbers, dates, precedents } of this.columns) {
-      const cell = cells[index];
-      if (typeof cell === 'string') {
-        numbers?.add(cell, line, file);
-        dates?.add(cell, line, file);
-        const precedent = this.precedents?.note(name, line, cell);
-        if (precedent) precedents.push(precedent);
-      } else if (typeof cell === 'number') {
-        dates?.add(String(cell), line, file);
-      }
-    }
+  add(row: Row): void {
+    for (const column of this.columns) this.addCell(column, row, row.cells[column.index]);
+  }
+
+  /** Takes an input's clues in place of its rows. If they cannot stand for those, it takes none and returns false. */
+  addClues(clues: Clues): boolean {
+    const open = this.columns.filter(({ numbers, dates }) => numbers ?? dates ?? this.precedents);
+    // Clues are picked by the usual spellings, and a job's own date format reads more than those.
+    if (open.some(({ index, dates }) => !clues[index] || (dates && this.hasDateFormat))) return false;
+    for (const column of open) for (const clue of clues[column.index]!) this.addCell(column, clue, clue.cell);
+    return true;
   }
 
   /** Decodes only those of the rows that could change the decision, which after the first few are seldom any. */
@@ -99,6 +101,18 @@ export class Survey {
         },
       ]),
     );
+  }
+
+  private addCell({ name, numbers, dates, precedents }: SurveyedColumn, { number, line }: Place, cell: Cell): void {
+    const file = this.fileOf(number);
+    if (typeof cell === 'string') {
+      numbers?.add(cell, line, file);
+      dates?.add(cell, line, file);
+      const precedent = this.precedents?.note(name, line, cell);
+      if (precedent) precedents.push(precedent);
+    } else if (typeof cell === 'number') {
+      dates?.add(String(cell), line, file);
+    }
   }
 
   /** Earlier rows are evidence, and what was assumed in reading them cannot be taken back. */

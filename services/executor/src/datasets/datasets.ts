@@ -23,7 +23,7 @@ export class Datasets {
   /** Makes a dataset and fills it with pages of blocks. If they fail, nothing is left. */
   async create(shape: DatasetShape, pages?: AsyncIterable<BlockRows[]>): Promise<DatasetRecord> {
     // The shape may be another dataset, whose rows and claims do not carry over.
-    const own = { id: newId(), held: false, viewOf: '', withdrawn: '', touchedAt: this.store.now() };
+    const own = { id: newId(), held: false, viewOf: '', withdrawn: '', clues: null, touchedAt: this.store.now() };
     const record = Object.assign(new DatasetRecord(), shape, own);
     await this.store.write((db) => db.insert(DatasetRecord, record));
     if (!pages) return record;

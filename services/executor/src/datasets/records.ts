@@ -3,6 +3,7 @@ import type { ScriptBatch, ScriptBatch_Route, ScriptBatch_Status } from '#contra
 import { Layout } from '#contracts/dataset';
 import { Input } from '#contracts/job';
 import { BINARY, FreeTextColumn, MessageColumn } from '#platform/store/schema';
+import type { Clues } from '#rows/values/clues';
 import type { BlockSummary } from './block-summary';
 
 @Entity('rowcall_datasets')
@@ -22,6 +23,8 @@ export class DatasetRecord {
   @Column({ type: String }) digest = '';
   /** Of an input: whether some row has more or fewer cells than there are fields. */
   @Column({ type: Boolean }) ragged = false;
+  /** Of an input: how its numbers and dates are spelled. Null if it is a corrected copy, or from the first release. */
+  @Column('simple-json', { nullable: true }) clues: Clues | null = null;
   /** Whether it waits for a run however long that takes, out of the collector's reach. */
   @Column() held!: boolean;
   /** When it was last wanted. 0 once it is being deleted. */

@@ -77,6 +77,7 @@ export class Snapshots {
       layout,
       header: layout.hasHeader,
       ragged: blocks.ragged,
+      clues: blocks.clues,
       digest: blocks.digest(),
     });
   }

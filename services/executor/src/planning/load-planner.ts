@@ -95,7 +95,11 @@ export class LoadPlanner {
       return isKnown ? withResults(destination, previewOutput(this.reader, bound), bound, source) : destination;
     });
     const load = loadOf({ id, total }, bound, plan, input, this.files);
-    const [conventions = {}] = await checkLoad({ ...load, destinations }, signal);
+    // An update's fields go on with the input's columns. What only a reply fills has no values yet.
+    const clues = [...binding.outputColumns, ...input.fields.keys()].map((at) =>
+      at < 0 ? [] : (input.clues?.[at] ?? null),
+    );
+    const [conventions = {}] = await checkLoad({ ...load, destinations }, signal, clues);
     return { ...plan, conventions: isCopy(job) ? conventions : {} };
   }
 

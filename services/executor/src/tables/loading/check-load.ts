@@ -1,4 +1,5 @@
 import { InvalidError } from '#platform/errors';
+import type { Clues } from '#rows/values/clues';
 import { connect } from '#connectors/databases/connect';
 import type { Database } from '#connectors/databases/driver/database';
 import { requireLoaded } from './ebatch';
@@ -14,12 +15,12 @@ import { surveyValues } from './survey-values';
 
 /**
  * Finds what would stop a load, and changes nothing. Fields and rows are checked as far as they are known.
- * Returns the conventions of each destination whose rows were given.
+ * Returns the conventions of each destination whose rows were given. `clues`, by field, save reading those.
  *
  * @throws InvalidError if the job does not fit the database, UnavailableError if that is out of reach, and
  * PreconditionError if this is a redrive of an ebatch that was rolled back.
  */
-export async function checkLoad(load: Load, signal: AbortSignal): Promise<(Conventions | undefined)[]> {
+export async function checkLoad(load: Load, signal: AbortSignal, clues?: Clues): Promise<(Conventions | undefined)[]> {
   checkSettings(load);
   await using db = await connect(load.address, 'check', signal);
   const placements: (Placement | undefined)[] = [];
@@ -42,7 +43,7 @@ export async function checkLoad(load: Load, signal: AbortSignal): Promise<(Conve
 
   const found: (Conventions | undefined)[] = [];
   for (const placement of placements) {
-    const conventions = placement && (await surveyValues(load, placement));
+    const conventions = placement && (await surveyValues(load, placement, clues));
     if (placement && conventions) rowConverter(load, placement, conventions);
     found.push(placement?.destination.rows && conventions);
   }

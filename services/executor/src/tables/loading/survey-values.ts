@@ -1,3 +1,4 @@
+import type { Clues } from '#rows/values/clues';
 import { Reader } from '#rows/values/precedents';
 import { Survey, type TypedColumn } from '#rows/values/survey';
 import type { ColumnKind } from '#connectors/databases/driver/tables';
@@ -14,7 +15,11 @@ const SURVEYED_AS: Partial<Record<ColumnKind, TypedColumn['kind']>> = {
 };
 
 /** Decides how the fields that fill typed columns are spelled. @throws InvalidError if one stays ambiguous. */
-export async function surveyValues(load: Load, { assignments, destination }: Placement): Promise<Conventions> {
+export async function surveyValues(
+  load: Load,
+  { assignments, destination }: Placement,
+  clues: Clues = [],
+): Promise<Conventions> {
   const { input, layout, name } = load.source;
   const typed = assignments.flatMap(({ column, source: { field } }) => {
     const kind = SURVEYED_AS[column.kind];
@@ -22,7 +27,7 @@ export async function surveyValues(load: Load, { assignments, destination }: Pla
   });
   const survey = new Survey(typed, input, readerOf(load, destination).view(layout), name);
   const { fields, rows } = destination;
-  if (rows && typed.length > 0) {
+  if (rows && !survey.addClues(clues)) {
     for await (const page of rows()) survey.addEncoded(page, fields.length);
   }
   return survey.decide();
