@@ -122,6 +122,11 @@ describe('where the second page has no items', () => {
     [CURSOR.next, { next_cursor: 2 }, { body: { notice: 'Cursor expired' } }, 'Cursor expired'],
     [BY_NUMBER, { has_more: true }, { body: { notice: 'Back soon' } }, 'Back soon'],
     [BY_NUMBER, { has_more: true }, { status: 404 }, '(page 2)'],
+    [BY_NUMBER, {}, { body: { notice: 'Back soon' } }, 'set reply.next.mayOmitList'],
+    [CURSOR.next, { next_cursor: 2, api: 'v1' }, { body: { api: 'v1', notice: 'Back soon' } }, 'Back soon'],
+    [CURSOR.next, { next_cursor: 2, meta: { state: 'up' } }, { body: { meta: { state: 'down' } } }, 'down'],
+    [CURSOR.next, { next_cursor: 2, code: 0 }, { body: { code: 7, data: null } }, 'cut short'],
+    [CURSOR.next, { next_cursor: 2, total: 2 }, { body: { total: 2 } }, 'cut short'],
   ])('the row is rejected if that is no page at all: %j %j %j', async (next, rest, second, error) => {
     const run = await pages(next, page(1, rest), second);
 
@@ -132,7 +137,9 @@ describe('where the second page has no items', () => {
   test.each([
     [CURSOR.next, { next_cursor: 2 }, { body: {} }],
     [CURSOR.next, { next_cursor: 2, total: 1 }, { body: { total: 1 } }],
-    [BY_NUMBER, {}, { body: { notice: 'No more' } }],
+    [CURSOR.next, { next_cursor: 2, api: 'v1' }, { body: { api: 'v1', data: null, next_cursor: '', request_id: 'b' } }],
+    [CURSOR.next, { next_cursor: 2 }, { body: { has_more: false, notice: 'No more' } }],
+    [{ ...BY_NUMBER, mayOmitList: true }, {}, { body: { notice: 'No more' } }],
     [BY_NUMBER, {}, { status: 404 }],
   ])('the list ends if that may be its end: %j %j %j', async (next, rest, second) => {
     expect(await items(await pages(next, page(1, rest), second))).toEqual(['1.1']);

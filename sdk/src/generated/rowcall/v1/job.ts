@@ -318,7 +318,7 @@ export interface GrpcCall {
     | undefined;
   /** The message within the request whose fields the columns fill. Default: the request itself. */
   into: string;
-  /** A FieldMask of the request, which is to list the fields of that message that each row fills. */
+  /** A FieldMask of the request, which is to list the fields of that message that each row fills, but not its id. */
   updateMask: string;
 }
 
@@ -496,6 +496,8 @@ export interface NextPage {
   firstOnly: boolean;
   /** A row with more pages than this is rejected. Default 100000. */
   maxPages: number;
+  /** Any later reply that lacks the list ends it, whatever else it says. By default a notice rejects the row. */
+  mayOmitList: boolean;
 }
 
 /** A number in every reply, added up over the whole run. */
@@ -3278,7 +3280,7 @@ export const Reply: MessageFns<Reply> = {
 };
 
 function createBaseNextPage(): NextPage {
-  return { from: "", to: "", link: false, url: "", page: "", firstOnly: false, maxPages: 0 };
+  return { from: "", to: "", link: false, url: "", page: "", firstOnly: false, maxPages: 0, mayOmitList: false };
 }
 
 export const NextPage: MessageFns<NextPage> = {
@@ -3303,6 +3305,9 @@ export const NextPage: MessageFns<NextPage> = {
     }
     if (message.maxPages !== 0) {
       writer.uint32(56).uint32(message.maxPages);
+    }
+    if (message.mayOmitList !== false) {
+      writer.uint32(64).bool(message.mayOmitList);
     }
     return writer;
   },
@@ -3376,6 +3381,14 @@ export const NextPage: MessageFns<NextPage> = {
             message.maxPages = reader.uint32();
             continue;
           }
+          case 8: {
+            if (tag !== 64) {
+              break;
+            }
+
+            message.mayOmitList = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -3400,6 +3413,7 @@ export const NextPage: MessageFns<NextPage> = {
     message.page = object.page ?? "";
     message.firstOnly = object.firstOnly ?? false;
     message.maxPages = object.maxPages ?? 0;
+    message.mayOmitList = object.mayOmitList ?? false;
     return message;
   },
 };

@@ -59,15 +59,15 @@ export class ItemList {
     };
   }
 
-  /** Never true where a schema says that replies have the list. */
-  isMissingFrom(reply: Fields, answer: Answer): boolean {
-    return !this.isVouchedFor && this.field.read(reply, answer) === undefined;
+  /** Whether it is missing or null. Never true where a schema says that replies have the list. */
+  isUnsetIn(answer: Answer): boolean {
+    return !this.isVouchedFor && (this.field.read(answer.reply, answer) ?? null) === null;
   }
 
   /** For a reply with no items: why, unless its list is empty. A run in which no reply has the list must fail. */
   noteOn(reply: Fields | undefined, answer: Answer): ResultNote | undefined {
     if (!reply) return { accepted: true };
-    if (!this.isMissingFrom(reply, answer)) return undefined;
+    if (this.isVouchedFor || this.field.read(reply, answer) !== undefined) return undefined;
     return { otherLists: Array.isArray(reply[WHOLE_LIST]) ? ['.'] : listsIn(reply, SEARCH_DEPTH).slice(0, 5) };
   }
 }

@@ -8,6 +8,7 @@ import type { Answer, Fields } from '../../targets/answer';
 import type { Protocol } from '../../targets/protocol';
 import { CallError } from '../../targets/target';
 import type { ItemList } from '../judging/item-list';
+import { isEmptyPage } from './last-page';
 import { pageStyle, type PageStyle, type Turn } from './page-styles';
 import { pagingSigns } from './signs';
 
@@ -22,8 +23,10 @@ export interface Page<Request> {
   turn: Turn<Request>;
   /** The ids of the row's pages so far. */
   seen: Set<string>;
-  /** The fields of the reply before it, if that said that this page exists. */
-  promisedBy?: string[];
+  /** The reply before it, and how many items the row's pages have had. */
+  before?: { reply: Fields | undefined; items: number };
+  /** Whether that reply said that this page exists. */
+  isPromised?: boolean;
 }
 
 /** Finds the page after each reply, in a job with `reply.each`, and lets no page be dropped unnoticed. */
@@ -31,6 +34,7 @@ export class Paging<Request> {
   private readonly style: PageStyle<Request> | undefined;
   private readonly maxPages: number;
   private readonly isImplied: boolean;
+  private readonly mayOmitList: boolean;
 
   /** Undefined for a job whose calls have no pages, or that wants only the first. @throws InvalidError */
   static of<Request>(scope: Scope, protocol: Protocol<Request>, list?: ItemList): Paging<Request> | undefined {
@@ -50,6 +54,7 @@ export class Paging<Request> {
     if (given && !next) throw new InvalidError('reply.next needs from and to, link, url, page or firstOnly.');
     this.style = next && pageStyle(next, pager!, replies);
     this.maxPages = given?.maxPages || DEFAULT_MAX_PAGES;
+    this.mayOmitList = given?.mayOmitList ?? false;
     this.isImplied = next !== undefined && next !== given;
   }
 
@@ -58,22 +63,22 @@ export class Paging<Request> {
   }
 
   /** Whether an error on this page leaves the row's list incomplete, even if the job accepts its code. */
-  mustExist({ promisedBy }: Page<Request>): boolean {
-    return promisedBy !== undefined;
+  mustExist({ isPromised = false }: Page<Request>): boolean {
+    return isPromised;
   }
 
   /**
    * Undefined after the last page.
    * @throws RowError if the next cannot be followed, or CallError if the job has no way to find it.
    */
-  after({ number, seen, promisedBy }: Page<Request>, request: Request, answer: Answer): Page<Request> | undefined {
+  after({ number, seen, before }: Page<Request>, request: Request, answer: Answer): Page<Request> | undefined {
     const { style, list } = this;
     const { isLast, hasMore, isBelowCount, more } = pagingSigns(answer, list.path);
-    if (promisedBy && !isLast && !more) this.requirePage(answer, promisedBy);
     const goesOn = Boolean(hasMore || isBelowCount);
-    const items = style?.counts ? (list.itemsIn(answer.reply, answer) as Fields[]) : [];
+    const items = list.itemsIn(answer.reply, answer) as Fields[];
     const next = style?.after({ number, request, answer, items, goesOn, isLast: isLast && !this.isImplied });
     if (!style || !next) {
+      if (before && !isLast && !this.mayOmitList) this.requirePage(answer, before);
       if (!more || style?.counts || this.isImplied) return undefined;
       const problem = style ? 'reply.next finds no next page' : 'the job has no reply.next';
       throw new CallError(
@@ -95,21 +100,19 @@ export class Paging<Request> {
       id: style.counts ? String(number + 1) : id,
       turn: next.turn,
       seen: seen.add(id),
-      promisedBy: style.counts && !hasMore ? undefined : Object.keys(answer.reply ?? {}),
+      before: { reply: answer.reply, items: (before?.items ?? 0) + items.length },
+      isPromised: !style.counts || hasMore,
     };
   }
 
-  /**
-   * A last page may leave its list out. A reply that has only other fields than the page before is something else,
-   * such as a notice or a login form, and must not pass for the end of the list.
-   * @throws RowError
-   */
-  private requirePage(answer: Answer, before: string[]): void {
+  /** @throws RowError for a stray reply, which must not pass for the end of the list. */
+  private requirePage(answer: Answer, before: NonNullable<Page<Request>['before']>): void {
     const { reply = {} } = answer;
-    const fields = Object.keys(reply);
-    if (fields.length === 0 || fields.some((field) => before.includes(field))) return;
-    if (!this.list.isMissingFrom(reply, answer)) return;
-    throw new BadValue(`The list is cut short, as this reply is not a page of it: ${exactJson(reply)}`);
+    if (!this.list.isUnsetIn(answer) || isEmptyPage(reply, before.reply, before.items)) return;
+    throw new BadValue(
+      'The list is cut short, as this reply is not a page of it. If the service ends its lists so, ' +
+        `set reply.next.mayOmitList. The reply: ${exactJson(reply)}`,
+    );
   }
 }
 

@@ -1,0 +1,25 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isJsonObject } from '#rows/exact-json';
+import { fold } from '#rows/names';
+import type { Fields } from '../../targets/answer';
+
+/** The names, folded, of what differs from one page to the next and tells nothing of how the call went. */
+const BOOKKEEPING = /^(etag|(request|trace)id|(current)?page(number)?|offset|cursor|self|prev(ious)?(cursor|page)?)$/;
+const TOTAL = /^total(count|size|items|results)?$/;
+
+/**
+ * Whether a reply that lacks the list is an empty last page, and not something else, such as a notice or a login form.
+ * It must say nothing that the page before did not, and count no more items than have come.
+ */
+export function isEmptyPage(reply: Fields, before: unknown, items: number): boolean {
+  return Object.entries(reply).every(([name, value]) => {
+    const earlier = isJsonObject(before) ? before[name] : undefined;
+    if (isJsonObject(value)) return isEmptyPage(value, earlier, items);
+    if (TOTAL.test(fold(name)) && Number(value) > items) return false;
+    return isNothing(value) || isDeepStrictEqual(value, earlier) || BOOKKEEPING.test(fold(name));
+  });
+}
+
+function isNothing(value: unknown): boolean {
+  return value === null || value === '' || value === 0 || (Array.isArray(value) && value.length === 0);
+}
