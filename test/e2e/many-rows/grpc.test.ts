@@ -23,7 +23,7 @@ beforeAll(async () => {
       .on('error', (error) => call.emit('error', error))
       .pipe(call);
   }
-  service.addService(loadSync(PROTO, { keepCase: true })['books.Books'], { List: unary, Update: unary, Stream });
+  service.addService(loadSync(PROTO, { keepCase: true })['books.Books'], { List: unary, Update: unary, UpdateShelf: unary, Stream });
   address = `127.0.0.1:${await promisify(service.bindAsync.bind(service))('127.0.0.1:0', ServerCredentials.createInsecure())}`;
 });
 afterAll(() => service.forceShutdown());
@@ -114,4 +114,16 @@ test('columns fill the message of `into`, and the mask lists only what each row 
     },
   ]);
   expect(await server.rejects(run)).toMatchObject([{ id: '3', _error: expect.stringContaining('fills no field') }]);
+});
+
+test.each([
+  ['shelf', 'name,etag,room\nshelves/1,x,Hall\nPoetry,,Hall\nshelves/3,x,\n', [['room'], ['name', 'room']]],
+  ['reader', 'id,name,reader_id\n1,a/b,2\n3,,\n', [['name', 'reader_id']]],
+  ['', 'shelf_id,note\n1,Full\n2,\n', [['note']]],
+])('the mask for "%s" leaves out what finds the resource', async (into, text, masks) => {
+  const grpc = { into, updateMask: 'update_mask' };
+  const run = await call('UpdateShelf', text, () => ({}), { grpc, maxFailures: 1 });
+
+  expect(requests.map(({ update_mask }) => update_mask.paths)).toEqual(masks);
+  expect(await server.rejects(run)).toMatchObject([{ _error: expect.stringContaining('fills no field') }]);
 });
