@@ -47,6 +47,17 @@ describe('in SQLite', () => {
   beforeEach(() => withCustomers(sqliteWarehouse(work.path(`${randomUUID()}.db`))));
   declareUpdates();
 
+  test("a handler's items must have the input's key or none, though its single reply may have its own", async () => {
+    work.write(
+      'tiers.mjs',
+      `export default ({ id }) => [[{ ID: 3, tier: 'a' }], { id: 9, tier: 'b' }, [{ id: 3, tier: 'c' }]][id - 1]`,
+    );
+    const job = { input: { text: 'id\n1\n2\n03\n' }, handler: { file: 'tiers.mjs' }, maxFailures: 1 };
+    work.write('job.json', { ...job, output: update({ fields: ['tier'] }) });
+    expect((await work.rowcall('run', 'job.json')).stderr).toContain('Say which finds the row');
+    expect(await all()).toEqual([ORIGINAL[0], '2 b@x b null', '3 c@x c null']);
+  });
+
   test('a view is refused before the first call', async () => {
     await db.sql('CREATE VIEW v AS SELECT * FROM customers');
     await expect(client.run({ input: query(), output: update({ table: 'v' }) })).rejects.toThrow('v is a view');
@@ -261,14 +272,16 @@ function declareUpdates() {
     expect(await all()).toEqual(['1 a@x plain null', '2 b@x old null', '3 c@x gold null']);
   });
 
-  test("an item's key is never mistaken for the input's, and finds its row once it is picked", async () => {
+  test.each([[[]], [['tier']], [['id', 'tier']]])("an item's key is not mistaken for the input's: %j", async (fields) => {
     using service = await startHttpTarget({ answer: () => ({ body: { data: [{ id: 2, tier: 'new' }] } }) });
     const job = { input: { text: 'id,tier\n1,new\n' }, http: service.http, reply: { each: 'data' } };
-    const unclear = await client.run({ ...job, output: update() });
+    const unclear = await client.run({ ...job, output: update({ fields }) });
     expect(unclear).toMatchObject({ result: 'FAILED', message: expect.stringContaining('Say which finds the row') });
     expect(await all()).toEqual(ORIGINAL);
     await client.run({ ...job, output: update({ fields: ['reply.id', 'tier'] }) });
     expect(await all()).toEqual([ORIGINAL[0], '2 b@x new null', ORIGINAL[2]]);
+    await client.run({ ...job, output: update({ fields: ['input.id', 'reply.tier'] }) });
+    expect((await all())[0]).toBe('1 a@x new null');
   });
 
   test("a reply's field that is picked as the key finds the row", async () => {

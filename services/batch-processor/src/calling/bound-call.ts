@@ -92,7 +92,7 @@ export class BoundCall<Request> implements Call {
     };
     try {
       for await (const answer of stream!) {
-        const { outputs, cost, masked, tooManyKeys, ...reply } = replies.read(this.cells, answer);
+        const { outputs, cost, masked, tooManyKeys, ...reply } = replies.read(this.cells, answer, { isStreamed: true });
         if (messages++ === 0) first = reply.describe();
         if (cost !== undefined) whole.cost = (whole.cost ?? 0) + cost;
         whole.masked ||= masked;

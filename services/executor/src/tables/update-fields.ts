@@ -41,7 +41,6 @@ export function withResults(
     origins: [...origins, ...added.map((name): FieldOrigin => ({ name, from: 'input' }))],
     openEnded: binding.openEnded,
     emptyIsUnset: job.grpc !== undefined,
-    hasItems: Boolean(job.reply?.each),
   };
   return {
     ...destination,

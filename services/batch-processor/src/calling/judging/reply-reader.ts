@@ -9,6 +9,7 @@ import type { Protocol, ReplyFormat, Rows, Share } from '../../targets/protocol'
 import { CallError, isRejection, type OutputRows, type Rejection, type Reply } from '../../targets/target';
 import { andMore, counted, presentable, ROWS_DESCRIBED } from '../../targets/wording';
 import { CostReader } from './cost-reader';
+import { itemKeyCheck } from './item-keys';
 import { ItemList } from './item-list';
 import { Judge } from './judge';
 import { itemsHaveIndex, placesByIndex } from './pairing';
@@ -19,6 +20,7 @@ export class ReplyReader {
   readonly output: OutputPlan;
   readonly list: ItemList | undefined;
   private readonly costs: CostReader | undefined;
+  private readonly checkKey: ReturnType<typeof itemKeyCheck>;
   /** Of the replies so far, where each becomes a column. The executor counts those of the whole run, but only at its end. */
   private readonly keys = new Set<string>();
 
@@ -30,6 +32,7 @@ export class ReplyReader {
   ) {
     this.list = scope.job.reply?.each ? new ItemList(scope.job.reply.each, format) : undefined;
     this.output = planOutput(scope, this.list?.schema ?? format);
+    this.checkKey = itemKeyCheck(scope);
     this.costs = scope.job.cost && new CostReader(scope.job.cost.of, format);
   }
 
@@ -44,7 +47,7 @@ export class ReplyReader {
   }
 
   /** @throws CallError if the call is to be made again, or its results do not match its rows. */
-  read(rows: Rows, answer: Answer): Reply {
+  read(rows: Rows, answer: Answer, { isStreamed = false } = {}): Reply {
     const shares = this.sharesOf(rows.length, answer);
     const rejections = this.rejections(rows, answer, shares);
     const retried = rejections.filter((rejection) => rejection?.by === 'retryIf');
@@ -54,7 +57,7 @@ export class ReplyReader {
     const { mask } = this.scope.secrets;
     const hitsBefore = mask.hits;
     const outputs = rows.map((row, at) => {
-      const output = rejections[at] ?? this.rowsOf(row, shares?.[at]?.fields, answer);
+      const output = rejections[at] ?? this.rowsOf(row, shares?.[at]?.fields, answer, isStreamed);
       return isRejection(output)
         ? { ...output, message: presentable(this.scope.secrets.echoes.text(output.message)) }
         : output;
@@ -98,10 +101,14 @@ export class ReplyReader {
     return rows.map(() => unassigned && { ...unassigned, mayHaveTakenEffect: true });
   }
 
-  private rowsOf(row: Rows[number], fields: Answer['reply'], answer: Answer): OutputRows | Rejection {
+  private rowsOf(row: Rows[number], fields: Answer['reply'], answer: Answer, isStreamed: boolean): OutputRows | Rejection {
     try {
       const items = this.list ? this.list.itemsIn(fields, answer) : [fields];
       if (!Array.isArray(items)) return items;
+      for (const item of this.list || isStreamed ? items : []) {
+        const unclear = this.checkKey(row, item);
+        if (unclear) return unclear;
+      }
       if (this.output.openEnded) for (const item of items) for (const key in item) this.keys.add(key);
       return items.map((item) => this.output.cells(row, item, answer));
     } catch (error) {

@@ -123,12 +123,7 @@ export class Placement {
           `${destination.where}.${isKey ? 'key' : 'unchanged'}: the rows have no "${name}". They have: ${listed([...new Set(known)])}.`,
         );
       }
-      const update = {
-        ifBlank: BLANK,
-        emptyIsBlank: !isKey && emptyIsBlank(source),
-        keepsTimes,
-        agreesWith: source.agreesWith,
-      };
+      const update = { ifBlank: BLANK, emptyIsBlank: !isKey && emptyIsBlank(source), keepsTimes };
       return { column, source, emptyIsNull: true, update };
     });
 

@@ -6,23 +6,19 @@ import type { FieldOrigin, UpdateSettings } from './load';
 export interface UpdateSource extends Filler, Pick<FieldOrigin, 'from' | 'isPicked' | 'unsetName'> {
   /** The place of the input's cell that it may only echo. */
   echoes: number | undefined;
-  /** For a key: the place of an item's cell, which must not give another. */
-  agreesWith?: number | undefined;
 }
 
 /** Sorts out which of an update's fields find a row, and which are written to it. */
 export class UpdateSources {
   private readonly all: UpdateSource[];
   private readonly finders = new Set<UpdateSource>();
-  private readonly hasItems: boolean;
 
   constructor(
-    { origins, hasItems = false }: UpdateSettings,
+    { origins }: UpdateSettings,
     fillers: Filler[],
     private readonly columnFor: (name: string) => TableColumn | undefined,
     where: string,
   ) {
-    this.hasItems = hasItems;
     const ofInput = origins.flatMap(({ name, from }, index) => (from === 'input' ? { name, index } : []));
     const inputs = new Columns(ofInput.map(({ name }) => name));
     this.all = fillers.map((filler) => {
@@ -33,14 +29,10 @@ export class UpdateSources {
     });
   }
 
-  /**
-   * A service's `id` may be its own, so a reply gives the key only if the job picks it or nothing else does. An item's
-   * `id` is as likely to be meant as the input's, so those two must agree.
-   */
+  /** A service's `id` may be its own, so a reply gives the key only if the job picks it or nothing else does. */
   ofKey(column: TableColumn): UpdateSource | undefined {
     const ofReply = this.fitting(column).find(({ from }) => from === 'reply');
-    const key = this.take(column, ofReply?.isPicked ? ['chosen', 'reply'] : ['chosen', 'input', 'reply']);
-    return this.hasItems && key?.from === 'input' ? { ...key, agreesWith: ofReply?.field!.index } : key;
+    return this.take(column, ofReply?.isPicked ? ['chosen', 'reply'] : ['chosen', 'input', 'reply']);
   }
 
   ofUnchanged(column: TableColumn): UpdateSource | undefined {
@@ -52,9 +44,9 @@ export class UpdateSources {
     return this.all.filter((source) => source.from !== 'input' && !this.finders.has(source));
   }
 
-  /** Whether the key is for other rows than the input's, so that an equal value in the input is no echo. */
+  /** Whether the key may be for other rows than the input's, so that an equal value in the input is no echo. */
   get findsOtherRows(): boolean {
-    return [...this.finders].some(({ from, isPicked }) => from === 'reply' && (isPicked || this.hasItems));
+    return [...this.finders].some(({ from }) => from === 'reply');
   }
 
   private fitting(column: TableColumn): UpdateSource[] {
