@@ -14,12 +14,11 @@ describe.each(['a command', 'a server'])('with %s', (where) => {
     const scene = await scoring(4, { rejects: { file: 'rejects.csv' }, ...settings });
     const remote = where === 'a server';
     const server = remote ? ['--server', (await scene.work.serve('--data', 'store')).address] : [];
-    const copies = remote ? ['--output', 'out.csv', '--rejects', 'rejects.csv'] : [];
     return {
       ...scene,
       run: (...flags) => scene.work.rowcall('run', 'job.json', '--json', server, flags),
       fetch: (part, id, file) => scene.work.rowcall(part, id, '--output', file, server),
-      redrive: (...args) => scene.work.rowcall('redrive', args, server, copies),
+      redrive: (...args) => scene.work.rowcall('redrive', args, server),
     };
   }
 

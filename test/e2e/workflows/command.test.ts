@@ -134,6 +134,24 @@ test('rejects and redrive mean the final node', async () => {
   expect(work.read('out.csv')).toBe(scoredCustomers(3));
 });
 
+test('a redrive on a server rewrites the files here, also those of later nodes', async () => {
+  target.before = ({ id }) => id === 2 && Promise.reject({ code: Status.NOT_FOUND });
+  const score = { input: { text: customers(3) }, grpc: target.grpc, maxFailures: 1, rejects: { file: 'left.csv' } };
+  work.write('flow.json', {
+    nodes: [
+      { name: 'last', from: ['copy'], job: { output: { file: 'last-{runId}.csv' } } },
+      { name: 'copy', from: ['score'], job: {} },
+      { name: 'score', job: score },
+    ],
+  });
+  const { id } = (await work.rowcall('run', 'flow.json', server, '--json')).json;
+
+  target.before = () => {};
+  expect(await work.rowcall('redrive', id, 'left.csv', server, '--node', 'score')).toMatchObject({ code: 0 });
+  expect(work.read(`last-${id}.csv`)).toBe(scoredCustomers(3));
+  expect(work.read('left.csv')).not.toContain('NOT_FOUND');
+});
+
 test('the command says that its run is paused, and show says by whom', async () => {
   writeChain();
   const held = holdCalls(target);

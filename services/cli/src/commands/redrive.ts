@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import { Job, type RowcallClient, type Run } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { contentOf } from '#connectors/locations/file-content';
+import { pathOf } from '#job/job-file/anchor-paths';
 import { fromFolder } from '#job/jobs/data-paths';
 import { isSpent } from '#job/jobs/spending';
 import { escapeTemplate } from '#job/templates/template';
@@ -12,6 +13,7 @@ import { EXIT_CODES_HELP } from '../exit-codes';
 import { positiveNumber, wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { checkReplaceable, noteReplaceable } from '../jobs/local-files';
+import { rememberedFiles } from '../jobs/own-files';
 import { checkLocalFiles, collectFiles } from '../jobs/remote-job';
 import { contentAt } from '../jobs/uploads';
 import { NODE_FLAG, runWithRows } from '../workflows/node-run';
@@ -69,22 +71,29 @@ async function redrive(
   const { input: file = corrections, encoding, asTyped, batchSize, maxCost } = flags;
   const handedIn = file && (await contentOf(file))?.digest;
   const before = await handle.describe();
-  if (before.state !== 'COMPLETED' || before.rows.rejected > 0) {
-    const isHandedIn = handedIn && flags.rejects && (await contentOf(flags.rejects))?.digest === handedIn;
-    await checkReplaceable(client, before, isHandedIn ? { ...copies, rejects: undefined } : copies);
+  const ownFiles = async (run: Run) => [
+    ...(isRemote(command) ? await rememberedFiles(client, run) : []),
+    { run, files: copies },
+  ];
+  const hasWork = before.state !== 'COMPLETED' || before.rows.rejected > 0;
+  for (const { run, files } of hasWork ? await ownFiles(before) : []) {
+    const path = files.rejects?.file && pathOf(files.rejects.file, run.node ? run.parent : run.id);
+    const isHandedIn = handedIn && path && (await contentOf(path))?.digest === handedIn;
+    await checkReplaceable(client, run, isHandedIn ? { ...files, rejects: undefined } : files);
   }
   const options = { corrections: file && contentAt(file), encoding, asTyped, batchSize, maxCost, signal, onProgress };
   const ended = await handle.redrive(options).catch(inTermsOfFlags);
   // If later nodes have taken the rows, it is their workflow that has had a try.
   const run = ended.id === before.id ? ended : await handle.describe();
   if (handedIn && run.tries > before.tries) await noteReplaceable(client, run, [handedIn]);
-  const written = await collectFiles(client, run, copies, true);
+  const written: string[] = [];
+  for (const own of await ownFiles(run)) written.push(...(await collectFiles(client, own.run, own.files, true)));
   if (!isRemote(command)) written.push(...(await writtenBy(client, ended)));
   const raised = isSpent(run.report.cost) ? 'a higher --max-cost and ' : '';
   const isNodeDone = ended !== run && run.state === 'COMPLETED';
   const again = isNodeDone ? 'run the workflow again' : `redrive it again, with ${raised}no corrections`;
-  attendant.conclude(command, ended, written, again);
-  if (isRemote(command) && (!output || ended !== run) && ended.result === 'COMPLETED') {
+  attendant.conclude(command, ended, [...new Set(written)], again);
+  if (isRemote(command) && written.length === 0 && ended.result === 'COMPLETED') {
     const node = ended === run ? '' : ' --node NAME';
     say(`Fetch the new output with "rowcall output ${ended.id}${connectionFlags(command)}${node} --output FILE".`);
   }

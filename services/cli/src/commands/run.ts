@@ -15,6 +15,7 @@ import { showLockWaits } from '../jobs/lock-waits';
 import { describeUnfinished, listRejects, showNodes } from '../jobs/dry-run';
 import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from './job-flags';
 import { checkReplaceable, objectionOf } from '../jobs/local-files';
+import { rememberFiles } from '../jobs/own-files';
 import { collectJobFiles, handOver, hasDelivered, onThisMachine, printsOutput } from '../jobs/remote-job';
 import { checkPrintable, formatLike, formatOption, printRows } from '../jobs/stdout';
 import { saveIfCompleted } from '../workflows/saving';
@@ -143,6 +144,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const { job, upload } = await handOver(work, remote);
   const ended = await submit(job, { ...upload });
   if (!ended) return;
+  if (remote) rememberFiles(ended, [{ name: '', job: work }]);
   if (ended.dryRun) await listRejects(client, ended);
   if (ended.dryRun && !fresh && !work.script) ended.message ||= await describeUnfinished(command, work, runId);
   const written = await collectJobFiles(client, ended, work, remote);

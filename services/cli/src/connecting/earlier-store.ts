@@ -8,9 +8,9 @@ import { presentable } from '#job/jobs/credentials';
 import { inputFilesOf, inputNameOf } from '#job/jobs/data-paths';
 import { variableValues } from '#job/templates/template';
 import { say } from '../display/terminal';
+import { Memo } from './memo';
 import { openEmbedded, usesDefaultStore } from './open-client';
 import { DEFAULT_DATA } from './store-flags';
-import { StoreMemo } from './store-memo';
 
 /** What makes two commands the same piece of work, wherever they are typed. */
 export interface SameWork {
@@ -30,7 +30,7 @@ export async function useEarlierStore(command: Command, work: SameWork, fresh: b
   const here = resolve(DEFAULT_DATA);
   const file = work.file && resolve(work.file);
   const input = inputNameOf(inputFilesOf(work.job.input).map((path) => pathOf(path))) || undefined;
-  const memo = new StoreMemo([file, input, work.job.variables, work.runId]);
+  const memo = new Memo('stores', [file, input, work.job.variables, work.runId]);
 
   // A run may have no memo, as after an upgrade. Most such runs were started beside their job or their input.
   const remembered = memo.read();

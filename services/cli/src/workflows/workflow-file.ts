@@ -9,6 +9,7 @@ import { assign } from '#job/workflows/assignments';
 import { Package, THIS_MACHINE } from '#job/workflows/package';
 import { savePackage } from '#job/workflows/save-package';
 import { checkReplaceable } from '../jobs/local-files';
+import { rememberFiles } from '../jobs/own-files';
 import { collectJobFiles, forServer, onThisMachine } from '../jobs/remote-job';
 import type { WorkflowFlags } from './workflow-flags';
 
@@ -82,6 +83,7 @@ export class WorkflowFile {
   /** The files that its nodes have delivered, also if another node failed. */
   async collectFiles(client: RowcallClient, workflow: Run, remote: boolean): Promise<string[]> {
     if (workflow.result !== workflow.state) return [];
+    if (remote) rememberFiles(workflow, this.anchored.jobs());
     const written: string[] = [];
     for await (const { run, job } of this.writers(client, workflow))
       written.push(...(await collectJobFiles(client, run, job, remote)));

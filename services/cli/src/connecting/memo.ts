@@ -5,12 +5,13 @@ import { join } from 'node:path';
 
 const KEPT_MS = 90 * 86_400_000;
 
-/** A note, in the user's state folder, of the store in which a piece of work last ran. A run does not depend on it. */
-export class StoreMemo {
-  private readonly folder = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'rowcall/stores');
+/** A note, in the user's state folder, such as of the store in which a piece of work last ran. No run depends on it. */
+export class Memo {
+  private readonly folder: string;
   private readonly path: string;
 
-  constructor(work: unknown) {
+  constructor(topic: 'stores' | 'files', work: unknown) {
+    this.folder = join(process.env.XDG_STATE_HOME || join(homedir(), '.local/state'), 'rowcall', topic);
     this.path = join(this.folder, hash('sha256', JSON.stringify(work)));
   }
 
@@ -22,10 +23,10 @@ export class StoreMemo {
     }
   }
 
-  write(store: string): void {
+  write(text: string): void {
     try {
       mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      writeFileSync(this.path, store);
+      writeFileSync(this.path, text);
       this.removeOld();
     } catch {
       // Services and containers often have no home folder that they can write to.
