@@ -23,7 +23,12 @@ beforeAll(async () => {
       .on('error', (error) => call.emit('error', error))
       .pipe(call);
   }
-  service.addService(loadSync(PROTO, { keepCase: true })['books.Books'], { List: unary, Update: unary, UpdateShelf: unary, Stream });
+  service.addService(loadSync(PROTO, { keepCase: true })['books.Books'], {
+    List: unary,
+    Update: unary,
+    UpdateShelf: unary,
+    Stream,
+  });
   address = `127.0.0.1:${await promisify(service.bindAsync.bind(service))('127.0.0.1:0', ServerCredentials.createInsecure())}`;
 });
 afterAll(() => service.forceShutdown());

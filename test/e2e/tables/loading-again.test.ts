@@ -69,6 +69,27 @@ function declareLoads() {
     expect(await count()).toBe(171);
   });
 
+  test.each([
+    ['one batch', {}],
+    ['a batch for each run', { ebatch: { eddFile: '{runId}' } }],
+    ['no batches', NO_BATCHES],
+  ])('a script whose results overlap earlier ones adds only the rest, with %s', async (_, settings) => {
+    const source = `export function consume({ id, note }, ctx) {
+      if (ctx.variables.due.includes(id)) for (const _ of [1, 2]) ctx.route({ note });
+    }`;
+    const text = 'id,note\n1,a\n2,b\n3,a\n';
+    const on = (value, options) =>
+      load('in.csv', text, { script: { source }, variables: { due: { value } }, ...settings }, options);
+    const notes = async () => (await db.rows('SELECT note FROM t ORDER BY note')).join('');
+    await on('1');
+    expect((await on('12')).report.load.tables).toMatchObject([{ rows: 2, skipped: 2 }]);
+    for (const due of ['23', '13', '123']) await on(due);
+    expect(await notes()).toBe('aaaabb');
+
+    await on('2', { fresh: true });
+    expect(await notes()).toBe('aaaabbbb');
+  });
+
   test('a blank cell is NULL in a text column, unless that is a key or must have a value', async () => {
     await db.sql('CREATE TABLE t (id text UNIQUE, plain text, needed text NOT NULL, n integer, ebatch bigint)');
     const loaded = async (file, text, settings) => {
@@ -163,6 +184,53 @@ test('a row that a redrive of the first load has added is not added by a third',
   await db.sql('DROP TRIGGER odd');
   await client.handle(id).redrive();
   expect([(await again()).result, await count()]).toEqual(['ALREADY_COMPLETE', 3]);
+});
+
+test('a redrive does not add a row that a later load has added, nor a correction of it', async () => {
+  await db.sql('CREATE TABLE t (id integer, note text, ebatch bigint)');
+  await db.sql("CREATE TRIGGER odd BEFORE INSERT ON t WHEN new.id = 2 BEGIN SELECT RAISE(ABORT, 'no'); END");
+  const again = () => load('in.csv', ids(1, 3), { maxFailures: 1 });
+  const [first, second] = [await again(), await again()];
+  await db.sql('DROP TRIGGER odd');
+  const third = await again();
+  expect(await client.handle(first.id).redrive()).toMatchObject({ result: 'COMPLETED', rows: { rejected: 0 } });
+  const corrections = Buffer.from('id,note,_line\n4,n2,3\n');
+  expect((await client.handle(second.id).redrive({ corrections })).message).toContain(`Run ${third.id} has the same`);
+  expect(await db.rows('SELECT id FROM t ORDER BY id')).toEqual(['1', '2', '3']);
+});
+
+test('a row that is still refused after corrections is not loaded as it was before them', async () => {
+  await db.sql('CREATE TABLE t (id integer, note text, ebatch bigint)');
+  await db.sql("CREATE TRIGGER odd BEFORE INSERT ON t WHEN new.note = 'x' BEGIN SELECT RAISE(ABORT, 'no'); END");
+  const source =
+    'export function consume(row, ctx) { if (ctx.state.id !== row.id) ctx.route(row); ctx.state.id = row.id }';
+  const again = () => load('in.csv', 'id,note\n1,x\n1,y\n', { script: { source }, maxFailures: 1 });
+  const first = client.handle((await again()).id);
+  await first.redrive({ corrections: Buffer.from('id,note,_line\n2,x,2\n') });
+  await db.sql('DROP TRIGGER odd');
+  expect(await again()).toMatchObject({ result: 'ALREADY_COMPLETE', rows: { rejected: 1 } });
+  await first.redrive();
+  expect(await db.rows('SELECT id, note FROM t ORDER BY id')).toEqual(['1 y', '2 x']);
+});
+
+test('rows that were passed over are loaded once the batch that had them is rolled back', async () => {
+  const script = {
+    source: 'export const consume = (row, ctx) => { if (row.id <= ctx.variables.last) ctx.route(row) }',
+  };
+  const upTo = (value) =>
+    load('in.csv', ids(1, 2), { script, variables: { last: { value } }, ebatch: { eddFile: '{runId}' } });
+  for (const last of ['1', '2']) await upTo(last);
+  await client.batches.rollback(db.database, 1);
+  await upTo('2');
+  expect(await db.rows('SELECT id FROM t ORDER BY id')).toEqual(['1', '2']);
+});
+
+test('the advice for a column with no place works, and a null eddFile needs no ebatch column', async () => {
+  await db.sql('CREATE TABLE t (id integer)');
+  const settings = { ebatch: { eddFile: null } };
+  await expect(load('in.csv', ids(1, 2), settings)).rejects.toThrow(`Leave it out with mapping: {"note": ''}`);
+  expect(await resultOf('in.csv', ids(1, 2), { ...settings, mapping: { note: '' } })).toBe('COMPLETED');
+  expect([await count(), await client.batches.list(db.database)]).toEqual([2, []]);
 });
 
 test('a fresh load that fails is still fresh when it is continued', async () => {

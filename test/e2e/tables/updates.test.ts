@@ -272,17 +272,20 @@ function declareUpdates() {
     expect(await all()).toEqual(['1 a@x plain null', '2 b@x old null', '3 c@x gold null']);
   });
 
-  test.each([[[]], [['tier']], [['id', 'tier']]])("an item's key is not mistaken for the input's: %j", async (fields) => {
-    using service = await startHttpTarget({ answer: () => ({ body: { data: [{ id: 2, tier: 'new' }] } }) });
-    const job = { input: { text: 'id,tier\n1,new\n' }, http: service.http, reply: { each: 'data' } };
-    const unclear = await client.run({ ...job, output: update({ fields }) });
-    expect(unclear).toMatchObject({ result: 'FAILED', message: expect.stringContaining('Say which finds the row') });
-    expect(await all()).toEqual(ORIGINAL);
-    await client.run({ ...job, output: update({ fields: ['reply.id', 'tier'] }) });
-    expect(await all()).toEqual([ORIGINAL[0], '2 b@x new null', ORIGINAL[2]]);
-    await client.run({ ...job, output: update({ fields: ['input.id', 'reply.tier'] }) });
-    expect((await all())[0]).toBe('1 a@x new null');
-  });
+  test.each([[[]], [['tier']], [['id', 'tier']]])(
+    "an item's key is not mistaken for the input's: %j",
+    async (fields) => {
+      using service = await startHttpTarget({ answer: () => ({ body: { data: [{ id: 2, tier: 'new' }] } }) });
+      const job = { input: { text: 'id,tier\n1,new\n' }, http: service.http, reply: { each: 'data' } };
+      const unclear = await client.run({ ...job, output: update({ fields }) });
+      expect(unclear).toMatchObject({ result: 'FAILED', message: expect.stringContaining('Say which finds the row') });
+      expect(await all()).toEqual(ORIGINAL);
+      await client.run({ ...job, output: update({ fields: ['reply.id', 'tier'] }) });
+      expect(await all()).toEqual([ORIGINAL[0], '2 b@x new null', ORIGINAL[2]]);
+      await client.run({ ...job, output: update({ fields: ['input.id', 'reply.tier'] }) });
+      expect((await all())[0]).toBe('1 a@x new null');
+    },
+  );
 
   test("a reply's field that is picked as the key finds the row", async () => {
     using service = await startHttpTarget({ answer: () => ({ body: { customer: 3, tier: 'new' } }) });

@@ -1,3 +1,4 @@
+import { sqliteWarehouse } from '../../support/warehouse';
 import { startHttpTarget } from '../../e2e/resilience/http-target';
 
 export const stories = {
@@ -18,6 +19,26 @@ export const stories = {
       expect(await rowcall('redrive', id, '--node', 'find')).toMatchObject({ json: { id, result: 'COMPLETED' } });
       expect(work.read('flowed.csv')).toBe('id,note,score,done\n1,a,10,1\n2,,20,2\n3,,30,3\n');
       expect(update.calls.map(({ id }) => id).sort((a, b) => a - b)).toEqual([1, 2, 3]);
+    };
+  },
+
+  async 'a repaired row is loaded with its blanks as the others were'({ work, rowcall, keep }) {
+    const lookUp = keep(await startHttpTarget({ answer: ({ id }) => (id > 1 ? { status: 422 } : undefined) }));
+    work.write('blanks.json', {
+      nodes: [
+        { name: 'find', job: { input: { text: 'id,note\n1,\n2,\n3,\n' }, http: lookUp.http, maxFailures: 2 } },
+        { name: 'load', from: ['find'], job: { output: { database: 'blanks.db', table: 't' } } },
+      ],
+    });
+    const { id } = (await rowcall('run', 'blanks.json')).json;
+
+    return async ({ rowcall }) => {
+      for (const last of [2, 3]) {
+        lookUp.answer = ({ id }) => (id > last ? { status: 422 } : undefined);
+        await rowcall('redrive', id, '--node', 'find');
+      }
+      const loaded = await sqliteWarehouse(work.path('blanks.db')).rows('SELECT id, note FROM t ORDER BY id');
+      expect(loaded).toEqual(['1 ', '2 ', '3 ']);
     };
   },
 };

@@ -21,12 +21,13 @@ export function destinationsOf(job: Job): (Destination & { route: string })[] {
 
 /** All of a load but its destinations, whose rows are the input's in planning and the results in delivery. */
 export function loadOf(
-  { id, total }: { id: string; total: number },
+  { id, total, sourceDataset }: { id: string; total: number; sourceDataset?: string },
   { job, binding }: { job: Job; binding: Binding },
   { runId, round, ebatch, content, origin }: LoadPlan,
   input: DatasetRecord,
   files: ServerFiles,
 ): Omit<Load, 'destinations'> {
+  const isCorrected = sourceDataset !== undefined && sourceDataset !== input.id;
   return {
     id,
     round,
@@ -38,7 +39,7 @@ export function loadOf(
       ? binding.outputFields.filter((_, at) => binding.outputColumns[at]! >= 0)
       : undefined,
     content,
-    input: { name: input.name, digest: input.digest, origin },
+    input: { name: input.name, digest: input.digest, origin, corrections: isCorrected ? input.id : undefined },
     source: {
       job: job.name,
       name: input.name,

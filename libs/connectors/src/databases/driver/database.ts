@@ -100,12 +100,14 @@ export abstract class Database implements AsyncDisposable {
     return new LoadedRows(this.sql, table, stamp);
   }
 
-  /** Makes an empty temporary table with some of a table's columns, and a writer that fills it. */
-  async stage(name: string, like: TableSchema, columns: TableColumn[]): Promise<[StagedRows, Writer]> {
-    const names = quoteAll(columns.map((column) => column.name));
+  /** Makes an empty temporary table with some of a table's columns, then any `counter`, and a writer that fills it. */
+  async stage(name: string, like: TableSchema, own: TableColumn[], counter?: string): Promise<[StagedRows, Writer]> {
+    const type = this.dialect.types.integer;
+    const added = counter ? [{ name: counter, kind: 'integer', type, fallback: null, generated: false } as const] : [];
+    const names = [...own.map((it) => quote(it.name)), ...added.map((it) => `CAST(0 AS ${type}) AS ${quote(it.name)}`)];
     const from = this.sql.dialect.quoteTable(like.name);
-    await this.sql.execute(`CREATE TEMPORARY TABLE ${name} AS SELECT ${names} FROM ${from} WHERE false`);
-    const writer = this.writer({ table: name, columns: columns.map((column) => ({ ...column, notNull: false })) });
+    await this.sql.execute(`CREATE TEMPORARY TABLE ${name} AS SELECT ${names.join()} FROM ${from} WHERE false`);
+    const writer = this.writer({ table: name, columns: [...own, ...added].map((it) => ({ ...it, notNull: false })) });
     return [new StagedRows(this.sql, name, like), writer];
   }
 

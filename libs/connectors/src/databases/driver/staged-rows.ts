@@ -39,10 +39,7 @@ export class StagedRows {
     const { sql, schema, table } = this;
     const isFilled = (name: string): boolean => schema.columns.some((it) => it.name === name && it.notNull);
     const identity = schema.uniqueKeys.find((key) => key.every(isFilled)) ?? sql.dialect.rowId;
-    // Not every type can be compared, but its text can. A blank has been loaded both as NULL and as empty text.
-    const texts = [...columns.map((name) => `coalesce(CAST(${quote(name)} AS text), '')`), "CAST('' AS text)"];
-    const named = texts.map((text, at) => `${text} AS v${at}`).join(', ');
-    const values = texts.map((_, at) => `v${at}`).join(', ');
+    const { named, values } = asTexts(columns);
     const ids = identity.map((_, at) => `id${at}`).join(', ');
     const candidates = `SELECT ${identity.map((name, at) => `${quote(name)} AS id${at}`).join(', ')}, ${named}
       FROM ${table} t WHERE ${isStamped('t', stamp)}`;
@@ -62,7 +59,35 @@ export class StagedRows {
     };
   }
 
+  /** The `counter` of each staged row that has its equal in the table. Of several, the first match, one to one. */
+  async *placesOfMatches(
+    columns: string[],
+    counter: string,
+    among?: { column: string; ebatches: number[] },
+  ): AsyncGenerator<number[]> {
+    const { named, values } = asTexts(columns);
+    const isAmong = among ? `${quote(among.column)} IN (${among.ebatches.join()})` : 'true';
+    const lists = await this.sql.query<{ places: string }>(
+      `SELECT string_agg(CAST(place AS text), ',') AS places
+       FROM (SELECT ${values}, place, row_number() OVER (PARTITION BY ${values} ORDER BY place) AS nth
+         FROM (SELECT ${named}, ${quote(counter)} AS place FROM ${this.name}) texts) staged
+       JOIN (SELECT ${values}, count(*) AS copies
+         FROM (SELECT ${named} FROM ${this.table} WHERE ${isAmong}) texts GROUP BY ${values}) loaded USING (${values})
+       WHERE nth <= copies GROUP BY place / 10000`,
+    );
+    for (const { places } of lists) yield places.split(',').map(Number);
+  }
+
   async drop(): Promise<void> {
     await this.sql.execute(`DROP TABLE ${this.name}`);
   }
+}
+
+/** Not every type can be compared, but its text can. A blank has been loaded both as NULL and as empty text. */
+function asTexts(columns: string[]): { named: string; values: string } {
+  const texts = [...columns.map((name) => `coalesce(CAST(${quote(name)} AS text), '')`), "CAST('' AS text)"];
+  return {
+    named: texts.map((text, at) => `${text} AS v${at}`).join(', '),
+    values: texts.map((_, at) => `v${at}`).join(', '),
+  };
 }

@@ -13,7 +13,9 @@ import { splitName } from './output';
 export function itemKeyCheck({ job: { output }, columns }: Scope) {
   const fields = (output?.fields ?? []).map((text) => splitName(text, columns));
   const isChosen = (key: string): boolean =>
-    fields.some(({ path, name }) => fold(name.replace(/^(input|reply)\./, '')) === fold(key) && fold(path) !== fold(key));
+    fields.some(
+      ({ path, name }) => fold(name.replace(/^(input|reply)\./, '')) === fold(key) && fold(path) !== fold(key),
+    );
   const open = output?.action === 'UPDATE' ? output.key.filter((key) => !isChosen(key)) : [];
   const keys = open.flatMap((key) => columns.find(key, 'output.key') ?? []);
 

@@ -101,7 +101,12 @@ export class ReplyReader {
     return rows.map(() => unassigned && { ...unassigned, mayHaveTakenEffect: true });
   }
 
-  private rowsOf(row: Rows[number], fields: Answer['reply'], answer: Answer, isStreamed: boolean): OutputRows | Rejection {
+  private rowsOf(
+    row: Rows[number],
+    fields: Answer['reply'],
+    answer: Answer,
+    isStreamed: boolean,
+  ): OutputRows | Rejection {
     try {
       const items = this.list ? this.list.itemsIn(fields, answer) : [fields];
       if (!Array.isArray(items)) return items;

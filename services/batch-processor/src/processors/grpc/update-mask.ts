@@ -47,7 +47,9 @@ export class UpdateMask {
     const fields = this.subject.length > 0 ? fieldsOf(form.find(this.subject.join('.'))!.type) : form.fields;
     const id = idOf(fields);
     const own = (place: ReplyPath) => place[this.subject.length];
-    this.fields = named.filter((place) => startsWith(place, this.subject) && own(place) !== id && own(place) !== 'etag');
+    this.fields = named.filter(
+      (place) => startsWith(place, this.subject) && own(place) !== id && own(place) !== 'etag',
+    );
     this.name = !id && fields[0]?.name === 'name' ? this.fields.find((place) => own(place) === 'name') : undefined;
   }
 

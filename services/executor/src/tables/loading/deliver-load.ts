@@ -4,11 +4,12 @@ import { Replaced, type Database, type OnWait } from '#connectors/databases/driv
 import { parentsFirst } from '#connectors/databases/parents-first';
 import { checkSettings, ledgerUseOf, place } from './check-load';
 import { EBATCH, openEbatch, requireLoaded } from './ebatch';
-import { EarlierLoads } from './earlier-loads';
+import { EarlierLoads, firstOf, type Start } from './earlier-loads';
 import { readEntry, rowsOf, writeEntry, type Entry } from './ledger';
 import { listed } from '#rows/names';
 import { updatesRows, type Load, type Outcome, type RefusedRow } from './load';
 import { TableWriting, type Allowance, type Feed } from './table-writing';
+import { Overlap } from './overlap';
 import type { Placement } from './placement';
 import { plainRowReader, type PlainRowReader } from './plain-rows';
 import { rowConverter } from './row-converter';
@@ -45,20 +46,24 @@ export async function deliverLoad(
   if (entry && entry.round > load.round) throw new Replaced();
   if (entry?.round === load.round) return entry.outcome;
 
+  // The rows that a redrive adds must be like those beside them. Only the first release's entries have no input.
+  const keepsEmptyText = entry && (!entry.input || entry.outcome.keepsEmptyText);
+  if (keepsEmptyText && load.blanks === 'UNSPECIFIED') load = { ...load, blanks: 'AS_EMPTY' };
   const feeds = await prepare(db, load);
   const sameContent = await EarlierLoads.of(db, load, feeds);
+  const overlap = await Overlap.of(db, load, feeds);
   // A second load of the same content adds only the rows that the first lacks, as a redrive does.
-  const earlier = entry ?? (await sameContent?.stillLoaded());
+  const earlier: Start | undefined =
+    (await (entry ? sameContent?.goingOnFrom(entry) : sameContent?.stillLoaded())) ?? entry;
+  const isRedrive = entry !== undefined && earlier === entry;
   const ebatch = await ebatchFor(db, load, earlier);
   const takeBack = new TakeBack(db, load, ebatch);
-  const loaded = entry && load.loaded && (await prepare(db, { ...load, destinations: load.loaded }));
-  const writing = await writeRows(
-    db,
-    feeds,
-    loaded ? await takeBack.run(loaded, feeds, entry.delivered) : (earlier?.delivered ?? new RowSet()),
-    { rows: allowance, lastRow: load.lastRow },
-    ebatch,
-  );
+  const loaded = isRedrive && load.loaded && (await prepare(db, { ...load, destinations: load.loaded }));
+  const before = earlier?.delivered ?? new RowSet();
+  const delivered = loaded ? await takeBack.run(loaded, feeds, before) : before;
+  await overlap?.markPresent(feeds, before);
+  const settled = { delivered, rejects: earlier?.held ?? [] };
+  const writing = await writeRows(db, feeds, settled, { rows: allowance, lastRow: load.lastRow }, ebatch);
   if (writing.isOverAllowance) return { committed: false, ebatch: undefined, tables: [], rejects: writing.rejects };
 
   const precedents = feeds.flatMap((feed) => feed.precedents);
@@ -69,19 +74,23 @@ export async function deliverLoad(
     ebatch,
     tables: writing.tables,
     repeatOf,
+    keepsEmptyText,
+    isScattered: earlier?.outcome.isScattered || overlap?.reachesBeyond(ebatch) || undefined,
     rejects: writing.rejects,
     precedents,
     warnings: feeds.flatMap(warningsOf),
   };
   const tables = [...new Set([...(entry?.tables ?? []), ...feeds.map(({ placement }) => placement.schema.name)])];
   await writeEntry(db, load, {
+    first: earlier && firstOf(earlier),
     tables,
     delivered: writing.delivered,
     outcome,
     rows: (entry?.rows ?? 0) + rows,
     updates: updatesOf(entry, feeds, writing),
   });
-  await sameContent?.add(load.id, ebatch);
+  await sameContent?.add(ebatch, isRedrive || rows > 0 ? earlier : undefined);
+  await overlap?.add(writing.delivered, ebatch);
   if (ebatch && !repeatOf) await db.ledger.countLoad(ebatch, rows);
   await approve();
   await db.commit();
@@ -162,13 +171,13 @@ async function prepare(db: Database, load: Load): Promise<Feed[]> {
 async function writeRows(
   db: Database,
   feeds: Feed[],
-  delivered: RowSet,
+  settled: { delivered: RowSet; rejects: RefusedRow[] },
   allowance: Allowance,
   ebatch: number | undefined,
 ): Promise<TableWriting> {
   const undo = await db.savepoint();
-  for (let rejects: RefusedRow[] = []; ;) {
-    const writing = new TableWriting(db, { delivered, rejects }, allowance, ebatch);
+  for (let { rejects } = settled; ;) {
+    const writing = new TableWriting(db, { ...settled, rejects }, allowance, ebatch);
     await writing.run(feeds);
     if (writing.isOverAllowance || !writing.hasPartialRows) return writing;
     await undo();

@@ -5,7 +5,9 @@ import type { LoadRecord } from '#connectors/databases/driver/ledger';
 import type { Load, LoadedInput, Outcome } from './load';
 
 /** What a load has committed so far. It is written in the rows' own transaction, so the two always agree. */
-export interface Entry extends Omit<LoadRecord, 'id' | 'delivered' | 'outcome'> {
+export interface Entry extends Omit<LoadRecord, 'delivered' | 'outcome'> {
+  /** The id of the first load of the same content, if this one has gone on from that. */
+  first: string | undefined;
   /** Undefined in an entry that is older than this field. */
   input: LoadedInput | undefined;
   /** How many it has put into its tables, in all rounds. */
@@ -38,11 +40,12 @@ export function rowsOf({ tables }: { tables: { rows: number }[] }): number {
 
 /** The parts of an entry that have no column of their own are stored with its outcome. */
 export function entryOf(record: LoadRecord): Entry {
-  const { input, rows, updates, ...outcome } = JSON.parse(record.outcome) as Outcome &
-    Partial<Pick<Entry, 'input' | 'rows' | 'updates'>>;
+  const { input, rows, updates, first, ...outcome } = JSON.parse(record.outcome) as Outcome &
+    Partial<Pick<Entry, 'input' | 'rows' | 'updates' | 'first'>>;
   return {
     ...record,
     input,
+    first,
     updates,
     rows: rows ?? rowsOf(outcome),
     delivered: RowSet.parse(record.delivered),
@@ -53,8 +56,27 @@ export function entryOf(record: LoadRecord): Entry {
 export function writeEntry(
   db: Database,
   { id, runId, round, input }: Load,
-  { tables, delivered, outcome, rows, updates }: Pick<Entry, 'updates' | 'tables' | 'delivered' | 'outcome' | 'rows'>,
+  {
+    tables,
+    delivered,
+    outcome,
+    ...rest
+  }: Pick<Entry, 'first' | 'updates' | 'tables' | 'delivered' | 'outcome' | 'rows'>,
 ): Promise<void> {
-  const stored = { delivered: delivered.toString(), outcome: JSON.stringify({ ...outcome, input, rows, updates }) };
+  const stored = { delivered: delivered.toString(), outcome: JSON.stringify({ ...outcome, input, ...rest }) };
   return db.ledger.saveLoad({ id, runId, round, ebatch: outcome.ebatch, tables, ...stored });
+}
+
+/**
+ * A note is a row of `rowcall_loads` that belongs to no ebatch, because a role that loads need not have the right to
+ * create another table.
+ */
+export async function readNote<Note>(db: Database, key: string): Promise<Note | undefined> {
+  const [noted] = await db.ledger.loads('id', key);
+  return noted && (JSON.parse(noted.outcome) as Note);
+}
+
+export function writeNote(db: Database, key: string, note: unknown): Promise<void> {
+  const nothingLoaded = { runId: '', round: 0, ebatch: undefined, tables: [], delivered: '' };
+  return db.ledger.saveLoad({ id: key, ...nothingLoaded, outcome: JSON.stringify(note) });
 }

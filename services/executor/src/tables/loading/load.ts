@@ -45,8 +45,10 @@ export interface Ebatch {
 /** What a load read, as a rollback lists it. */
 export interface LoadedInput {
   name: string;
-  /** Of its rows. */
+  /** Of its rows, before any corrections. */
   digest: string;
+  /** The id of the dataset that has them with corrections, if there are any. */
+  corrections?: string | undefined;
   origin: Origin | undefined;
 }
 
@@ -78,8 +80,6 @@ export interface UpdateSettings {
   openEnded?: boolean;
   /** Whether a reply's empty text cannot be told from a field that is unset, as in protobuf. */
   emptyIsUnset?: boolean;
-  /** Whether the rows are the items of a list in the reply, which need not be about the input's row. */
-  hasItems?: boolean;
 }
 
 export interface FieldOrigin {
@@ -100,6 +100,11 @@ export function updatesRows({ update, onConflict }: Pick<Destination, 'update' |
   return update !== undefined || onConflict === 'UPDATE';
 }
 
+/** Of a load that has a content: it copies its rows, and then has a mapping, or else has them from a script. */
+export function areScripted({ destinations }: Load): boolean {
+  return destinations.every(({ mapping }) => !mapping);
+}
+
 export type Results = Pick<Destination, 'fields' | 'rows'>;
 
 export type Conventions = Record<string, Convention>;
@@ -116,6 +121,10 @@ export interface Outcome {
   warnings?: string[];
   /** See `LoadReport.repeatOf`. */
   repeatOf?: string | undefined;
+  /** Whether it has passed over rows that are in another ebatch, so that its own does not show if all are there. */
+  isScattered?: boolean | undefined;
+  /** Whether its first round was loaded by a release that took a blank cell for empty text. */
+  keepsEmptyText?: boolean | undefined;
   /** In input order. */
   rejects: RefusedRow[];
   /** See `Report.precedents`. Unset unless it is committed. */

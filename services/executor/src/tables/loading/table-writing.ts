@@ -26,6 +26,8 @@ export interface Feed {
   readPlain: PlainRowReader;
   /** Whether refused rows are tried again at the end, because the table refers to itself and a parent may come later. */
   retries: boolean;
+  /** The places among its rows, from 1, of those that another load has put into the table. */
+  present?: RowSet;
 }
 
 /** How many rows may be refused. A row with a number above `lastRow` may never be. */
@@ -109,7 +111,7 @@ export class TableWriting {
       if (later.rows.length > 0) putOff.push(later);
     };
     // The next chunk is encoded while the database works on this one.
-    for await (const chunk of oneAhead(this.chunks(feed, writer))) {
+    for await (const chunk of oneAhead(this.chunks(feed, writer, counts))) {
       if (this.isOverAllowance) return;
       await send(chunk);
     }
@@ -134,7 +136,7 @@ export class TableWriting {
     return new Upserter(db.updater(update), db.writer(insertion), places);
   }
 
-  private async *chunks(feed: Feed, writer: Writer): AsyncGenerator<Chunk> {
+  private async *chunks(feed: Feed, writer: Writer, counts: { skipped: number }): AsyncGenerator<Chunk> {
     const excluded = new Set(this.earlier.rejects.map(({ number }) => number));
     const stamp = feed.placement.ebatch && String(this.ebatch);
     let chunk = new Chunk();
@@ -146,6 +148,10 @@ export class TableWriting {
         const row = feed.readPlain(encoded) ?? decodeRow(encoded);
         if (this.earlier.delivered.has(row.number) || excluded.has(row.number)) continue;
         (this.delivered.has(row.number) ? this.multiple : this.delivered).add(row.number);
+        if (feed.present?.has(seen)) {
+          counts.skipped++;
+          continue;
+        }
         try {
           const values = 'values' in row ? row.values : feed.convert(row.cells);
           if (stamp) values.push(stamp);
