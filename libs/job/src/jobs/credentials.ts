@@ -1,9 +1,9 @@
 import { Job, type Tls } from '#contracts/job';
-import type { Node, Workflow } from '#contracts/workflow';
+import type { Workflow } from '#contracts/workflow';
 import { editSent, kindOf } from '../kinds/kinds';
 import { withDatabases } from './databases';
 import { mapBodyStrings, mapStrings } from './json-strings';
-import { jobsOf } from './map-jobs';
+import { jobsOf, mapJobs, mapVariables } from './map-jobs';
 
 export const MASK = '***';
 
@@ -95,17 +95,8 @@ export function presentableWorkflow(workflow: Workflow): Workflow {
   const signsInWith = new Set(jobsOf(workflow).flatMap(signInVariables));
   const masked = (variables: Job['variables']): Job['variables'] =>
     maskVariables(variables, new Set([...signsInWith].flatMap((name) => variables[name]?.value ?? [])));
-  const presentableNode = (node: Node): Node => ({
-    ...node,
-    job: node.job && presentable(node.job),
-    nodes: node.nodes.map(presentableNode),
-    ports: Object.fromEntries(
-      Object.entries(node.ports).map(([name, port]) => [name, { variables: masked(port.variables) }]),
-    ),
-    variables: masked(node.variables),
-  });
   const { notify } = presentable(Job.create({ notify: workflow.notify }));
-  return { ...workflow, variables: masked(workflow.variables), notify, nodes: workflow.nodes.map(presentableNode) };
+  return { ...mapVariables(mapJobs(workflow, presentable), masked), notify };
 }
 
 /** The variables that may give a node its credentials, by their names without a port's. */

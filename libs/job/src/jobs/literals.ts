@@ -1,8 +1,9 @@
 import type { Job } from '#contracts/job';
-import type { Node, Workflow } from '#contracts/workflow';
+import type { Workflow } from '#contracts/workflow';
 import { editSent, kindOf } from '../kinds/kinds';
 import { literalCredentials, MASK, valuesUsedIn } from './credentials';
 import { mapBodyStrings, mapStrings } from './json-strings';
+import { mapJobs, mapVariables } from './map-jobs';
 
 // A key can go by any name, such as `code` or `x-client`. So this file judges the text that a job spells out by where
 // it stands, and never by what it is called.
@@ -39,23 +40,10 @@ export function withoutLiterals(job: Job): Job {
 }
 
 export function workflowWithoutLiterals(workflow: Workflow): Workflow {
-  const { variables, notify, nodes } = workflow;
+  const { notify } = workflow;
   return {
-    ...workflow,
-    variables: maskVariables(variables),
+    ...mapVariables(mapJobs(workflow, withoutLiterals), maskVariables),
     notify: notify && { ...notify, url: maskUrlLiterals(notify.url), headers: maskHeaders(notify.headers) },
-    nodes: nodes.map(nodeWithoutLiterals),
-  };
-}
-
-function nodeWithoutLiterals(node: Node): Node {
-  const ports = Object.entries(node.ports).map(([name, port]) => [name, { variables: maskVariables(port.variables) }]);
-  return {
-    ...node,
-    job: node.job && withoutLiterals(node.job),
-    nodes: node.nodes.map(nodeWithoutLiterals),
-    ports: Object.fromEntries(ports),
-    variables: maskVariables(node.variables),
   };
 }
 
@@ -140,7 +128,7 @@ function maskHeaders(headers: Record<string, string>): Record<string, string> {
   );
 }
 
-/** Every one, since a workflow hands its variables to all its nodes, and another node may sign in with them. */
+/** Masks every value: a workflow hands its variables to all its nodes, and any node may sign in with one. */
 function maskVariables(variables: Job['variables']): Job['variables'] {
   return Object.fromEntries(Object.entries(variables).map(([name, it]) => [name, { ...it, value: it.value && MASK }]));
 }
