@@ -17,7 +17,7 @@ export function listedWaitOf({ job = '', ebatch = 0 }: Waiter): OnWait {
   };
 }
 
-/** Those of this process. */
+/** The waits for a lock that this process is in now. */
 export function lockWaits(): Wait[] {
   for (const wait of waits) if (performance.now() - wait.heardAt > STALE_MS) waits.delete(wait);
   return [...waits];

@@ -20,7 +20,7 @@ export function isExact({ output, routes }: Pick<Job, 'output' | 'routes'>, rout
   return Boolean(output?.exact || routes[route]?.exact);
 }
 
-/** All that it writes. */
+/** Every file that the job writes: its output, its routes and its rejects. */
 export function filesOf(job: Job): string[] {
   return [...outputsOf(job).map(({ output }) => output.file), job.rejects?.file ?? ''].filter(Boolean);
 }

@@ -45,7 +45,7 @@ export class Window {
     return this.sent.size + this.unsent === 0;
   }
 
-  /** So many results are worth a checkpoint at once, since calling would soon run out of rows without one. */
+  /** The number of results at which a checkpoint is taken early, so that calling does not run out of rows. */
   get enoughResults(): number {
     return Math.min(this.pace.commitInterval / 2, (this.size * this.borders.size) / 2, this.rowsLeft);
   }

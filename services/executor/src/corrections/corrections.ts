@@ -82,7 +82,7 @@ export class Corrections {
     };
   }
 
-  /** Of the first rows that were not rejected. */
+  /** Learns how each column's values are written from the first rows that were not rejected. */
   private async survey({ inputDataset, rejectsDataset, total }: ExecutionRecord, fields: string[]) {
     const surveys = fields.map(() => new ColumnSurvey());
     const rejected = await this.reader.rowSet([rejectsDataset], { first: 1, last: total });

@@ -86,7 +86,7 @@ export class Succession {
     if (this.isLost(row) || mustNotBeCalled) next.add('SENT', place);
   }
 
-  /** It lasts through a redrive, so that a row that fails again does not turn a completed run into a failed one. */
+  /** A row outside the failure budget stays outside in a redrive, or failing again would fail a completed run. */
   private carryExemption(row: number, place: number): void {
     const isRejected = this.results.rejected.has(place);
     if (!this.marks.has('EXEMPT', row) || (this.requestChanged && !isRejected)) return;

@@ -46,7 +46,10 @@ export class Restarts {
     return isDeepStrictEqual(queryOf(before.job), queryOf(job)) ? this.datasets.get(earlier.sourceDataset) : undefined;
   }
 
-  /** Undefined where starting over loses nothing. @throws PreconditionError if too much has changed. */
+  /**
+   * How to carry on from an earlier execution. Returns undefined if it has no work worth keeping.
+   * @throws PreconditionError if the job or its input has changed too much.
+   */
   async goOn(
     earlier: ExecutionRecord,
     submitted: Job,

@@ -53,7 +53,7 @@ export class Control {
     if (selector?.expectedRevision !== undefined && (node || letFinish || cancelTriggers))
       throw new InvalidError('expected_revision cannot go with node, let_finish or cancel_triggers.');
     if (cancelTriggers) {
-      // First, or a firing could start a run that the selection has missed.
+      // Cancel the triggers before the runs, or one could start a run after the runs have been selected.
       const names =
         selector?.name && !selector.id
           ? [selector.name]

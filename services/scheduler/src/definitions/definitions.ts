@@ -30,7 +30,7 @@ export class Definitions {
     });
   }
 
-  /** Returns its name. */
+  /** Checks a definition and stores it with its triggers, in place of any of the same name. */
   async apply(definition: Definition): Promise<{ name: string; warnings: string[] }> {
     const contents = contentsOf(definition);
     const { name } = contents;

@@ -47,7 +47,7 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
     if (this.config.owner === '') this.dispatcher.serve(this);
   }
 
-  /** Saves new firings the wait for the next sweep. */
+  /** Starts new firings now, so that they need not wait for the next sweep. */
   async wake(): Promise<void> {
     this.dispatcher.dispatch(this.name, await this.unfinished());
   }

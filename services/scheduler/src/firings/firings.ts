@@ -125,7 +125,7 @@ export class Firings {
   }
 }
 
-/** Those of a run, or of its nodes. */
+/** The reports of a job's run, or of all the nodes of a workflow's run. */
 async function reportsOf(db: EntityManager, id: string): Promise<Report[]> {
   const where = [{ id }, { parent: id, node: Not('') }];
   const runs = await db.find(RunRecord, { select: { id: true, execution: true }, where, order: { node: 'ASC' } });

@@ -39,7 +39,7 @@ export interface Decision {
   replaces?: FiringRecord;
 }
 
-/** Undefined: not yet, since the rows before these have not ended. */
+/** Undefined if it is too early to decide, as when the file's earlier rows are still being processed. */
 type Answer = Promise<Decision | undefined>;
 
 /** Decides what a changed file is, by its content, and has its new rows read. It stores nothing. */
@@ -122,7 +122,8 @@ export class Intake {
     if (longer) return left(file, 'WAITING', `It is only a beginning of what was taken from ${longer.path}.`);
 
     const decision = await this.take(arrival, file);
-    // Unless it has long been still, it may have been replaced between the two readings by rows never compared.
+    // A file that is still being written may have been replaced between the two readings. Its new rows were never
+    // compared with the old, so the decision is put off.
     const wasReplaced = decision.firing && !arrival.reading.lastLine && decision.file.fingerprint !== fingerprint;
     return wasReplaced ? undefined : decision;
   }
@@ -208,7 +209,7 @@ export class Intake {
     return Boolean(record?.execution?.report?.rowsInDoubt);
   }
 
-  /** So is one that failed, if somebody has restarted or redriven its run and the firing has yet to follow. */
+  /** A failed firing counts as under way if its run has been restarted or redriven, and it has yet to catch up. */
   private async isUnderWay({ state, run }: FiringRecord): Promise<boolean> {
     if (state !== 'FAILED') return OPEN.includes(state);
     const record = run ? await this.runs.latest({ id: run }) : null;

@@ -76,7 +76,7 @@ export class LoadedBatches {
     return [...loaded].sort((a, b) => a - b);
   }
 
-  /** Of the files that are in the folder. */
+  /** The latest firing for each loaded batch, among the files that are still in the folder. */
   private oneFiringPerBatch({ id }: TriggerRecord): Promise<FiringRecord[]> {
     const chosen = `SELECT max(it.id) FROM rowcall_firings it JOIN rowcall_watched_files f ON f.id = it.file_id
       WHERE f.trigger_id = :id AND f.gone_at IS NULL AND it.batches <> '' GROUP BY it.file_id, it.batches`;

@@ -89,7 +89,7 @@ export class Triggers {
     });
   }
 
-  /** By hand. */
+  /** Fires triggers because a user asks for it, whatever their schedule or files. */
   fire(triggers: TriggerRecord[], request: FireTriggerRequest, firedBy: string): Promise<Firing[]> {
     const { requestId, expectedTimesFired } = request;
     const now = this.store.now();

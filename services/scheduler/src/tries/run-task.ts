@@ -40,7 +40,7 @@ export class RunTask implements TaskKind, OnApplicationBootstrap {
     if (runTaskId(run) !== task) return this.tracker.follow(run);
     if (hasEnded(run))
       this.log.info('run ended', { run: run.id, job: run.name, state: run.state, ...run.execution?.rows });
-    // It was resumed before its pause was over.
+    // The try stopped for a pause, but the run was resumed in the meantime and so needs another try.
     else if (run.state === 'RUNNING') return 'again';
   }
 

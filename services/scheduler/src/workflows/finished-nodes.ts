@@ -48,7 +48,7 @@ export class FinishedNodes {
     };
   }
 
-  /** The nodes that need their input no longer. */
+  /** The names of a workflow's completed nodes, whose input can be deleted. */
   async names(workflow: string): Promise<string[]> {
     const nodes = await this.runs.nodesOf(workflow);
     return [...nodes.values()].filter(({ state }) => state === 'COMPLETED').map(({ node }) => node);

@@ -1,7 +1,7 @@
 import type { Graph, Step } from '#contracts/workflow';
 import { hasSideEffects } from '#job/kinds/kinds';
 
-/** Whether a step's rows come from a service or a query, so that they are news even if they are the same as last time. */
+/** Whether a step's rows come from a service or a query. Such rows count as new even if they equal the last run's. */
 export function hasLiveRows({ steps }: Graph, step: Step): boolean {
   const live = new Set<string>();
   for (const { name, job, from } of steps) {

@@ -112,7 +112,7 @@ export class Ledger {
     ]);
   }
 
-  /** The newest first. */
+  /** The batches that match the filter, newest first. */
   async ebatches({ ebatch = 0, eddFile = '', runId = '', rolledBack, limit }: EbatchFilter): Promise<EbatchRecord[]> {
     if (!(await this.exists())) return [];
     const found = await this.sql.query<Required<EbatchRecord>>(
