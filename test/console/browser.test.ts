@@ -152,7 +152,7 @@ describeWithChromium('the console', () => {
     ]);
     expect(await page.locator('.graph svg > path').count()).toBe(3);
     await page.getByTitle('judge').click();
-    await expectText('To go on, restart its workflow');
+    await expectText('To go on, restart or edit its workflow');
   });
 
   test('markup in names, values and errors stays text', async () => {
