@@ -7,6 +7,7 @@ import { parseJobFile } from '#job/job-file/load-job-file';
 import { JobFileError } from '#job/job-file/parse-source';
 import { MASK, presentable, presentableWorkflow } from '#job/jobs/credentials';
 import { mapJobs } from '#job/jobs/map-jobs';
+import { kindOf } from '#job/kinds/kinds';
 import { escapeTemplate } from '#job/templates/template';
 import { messageJson } from '#platform/descriptors';
 import { InvalidError, NotFoundError } from '#platform/errors';
@@ -73,14 +74,14 @@ async function reopen(id: string, exchange: Exchange): Promise<ReopenedRun> {
   const progress = reach('executor').service(ProgressServiceDefinition);
   const sources = run.execution ? await progress.getSources({ execution: run.execution }, { signal }) : undefined;
 
-  const grpc = job.grpc?.descriptorSet ? { ...job.grpc, descriptorSet: sources?.descriptorSet } : job.grpc;
+  const whole = kindOf(job).withDescriptors((own) => own && sources?.descriptorSet);
   const { input } = job;
-  if (input?.dataset === undefined && input?.text === undefined) return { text: jobText({ ...job, grpc }) };
+  if (input?.dataset === undefined && input?.text === undefined) return { text: jobText(whole) };
 
   const dataset = input.dataset ?? sources?.inputDataset;
   const file = dataset ? escapeTemplate(run.inputName) : undefined;
   return {
-    text: jobText({ ...job, grpc, input: { ...input, dataset: undefined, text: undefined, file } }),
+    text: jobText({ ...whole, input: { ...input, dataset: undefined, text: undefined, file } }),
     upload: dataset ? { name: run.inputName, dataset, settings: uploadSettingsOf(job) } : undefined,
   };
 }

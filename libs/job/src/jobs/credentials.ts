@@ -71,10 +71,10 @@ export function presentable(job: Job): Job {
     graphql: graphql && { ...graphql, variables: maskBody(graphql.variables) },
     tls: maskKey(sent.tls),
   }));
-  const { input, grpc, notify, auth } = shown;
+  const { input, notify, auth } = shown;
   const signsInWith = new Set(credentialTemplates(job).flatMap((template) => valuesUsedIn(template, job)));
   return {
-    ...shown,
+    ...kindOf(shown).withDescriptors((own) => own?.subarray(0, 0)),
     input: input && { ...input, text: input.text && '' },
     // A webhook's path is often its password.
     notify: notify && {
@@ -87,7 +87,6 @@ export function presentable(job: Job): Job {
     ),
     variables: maskVariables(job.variables, signsInWith),
     auth: auth?.oauth2 && { oauth2: { ...auth.oauth2, clientSecret: mask(auth.oauth2.clientSecret) } },
-    grpc: grpc && { ...grpc, descriptorSet: grpc.descriptorSet?.subarray(0, 0) },
   };
 }
 

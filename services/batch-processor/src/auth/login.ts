@@ -1,4 +1,5 @@
 import type { Job, Oauth2 } from '#contracts/job';
+import { kindNameOf, kindOf } from '#job/kinds/kinds';
 import { InvalidError, messageOf } from '#platform/errors';
 import { httpProxies } from '../network/http-proxies';
 import { redact, type Secrets } from '#job/secrets/secrets';
@@ -14,12 +15,13 @@ const TRUST_MS = 60_000;
 /** Undefined if the job has no `auth`. It asks for no token yet. @throws InvalidError */
 export function loginOf(job: Job, scope: SettingScope): Login | undefined {
   if (!job.auth) return undefined;
-  const { auth, grpc, http, accept } = job;
+  const { auth, accept } = job;
+  const { headers = {}, url = '' } = kindOf(job).sent();
   if (!auth.oauth2) throw new InvalidError('auth is empty. Give it oauth2, or remove it.');
 
-  const header = Object.keys({ ...grpc?.metadata, ...http?.headers }).find((name) => /^authorization$/i.test(name));
-  if (header || /^\w+:\/\/[^/?#]*@/.test(http?.url ?? '')) {
-    const rival = header ? `${grpc ? 'grpc.metadata' : 'http.headers'}.${header}` : 'the user in http.url';
+  const header = Object.keys(headers).find((name) => /^authorization$/i.test(name));
+  if (header || /^\w+:\/\/[^/?#]*@/.test(url)) {
+    const rival = header ? `${kindOf(job).headersKey}.${header}` : 'the user in http.url';
     throw new InvalidError(`Both auth.oauth2 and ${rival} would set the authorization header. Remove one of them.`);
   }
   const refusal = accept.find((code) => code === '401' || code === 'UNAUTHENTICATED');
@@ -79,15 +81,15 @@ export class Login {
 }
 
 /** Checks the settings, and returns a function that gives their present values. */
-function clientOf({ grpc, http }: Job, oauth2: Oauth2, scope: SettingScope): () => OauthClient {
+function clientOf(job: Job, oauth2: Oauth2, scope: SettingScope): () => OauthClient {
   const valueOf = (key: keyof Oauth2): string => setting(scope, oauth2[key], `auth.oauth2.${key}`)();
   const required = (key: keyof Oauth2): string => {
     const value = valueOf(key);
     if (value === '') throw new InvalidError(`auth.oauth2.${key} is missing.`);
     return value;
   };
-  const proxyFor = httpProxies(scope, http?.proxy ?? '');
-  const tls = (grpc ?? http)?.tls;
+  const { proxy = '', tls } = kindOf(job).sent();
+  const proxyFor = httpProxies(scope, proxy);
 
   const client = (): OauthClient => {
     const url = URL.parse(required('tokenUrl'));
@@ -101,7 +103,7 @@ function clientOf({ grpc, http }: Job, oauth2: Oauth2, scope: SettingScope): () 
       scope: valueOf('scope'),
       audience: valueOf('audience'),
       proxy: proxyFor(url.origin),
-      tls: tls && readPems(tls, grpc ? 'grpc.tls' : 'http.tls'),
+      tls: tls && readPems(tls, `${kindNameOf(job)}.tls`),
     };
   };
   client();

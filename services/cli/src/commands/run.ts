@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
+import { keepsState } from '#job/kinds/kinds';
 import type { Job, RowcallClient, Run, StartOptions, Workflow } from '#sdk';
 import { InvalidError, messageOf, UnavailableError } from '#platform/errors';
 import { useEarlierStore } from '../connecting/earlier-store';
@@ -146,7 +147,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   if (!ended) return;
   if (remote) rememberFiles(ended, [{ name: '', job: work }]);
   if (ended.dryRun) await listRejects(client, ended);
-  if (ended.dryRun && !fresh && !work.script) ended.message ||= await describeUnfinished(command, work, runId);
+  if (ended.dryRun && !fresh && !keepsState(work)) ended.message ||= await describeUnfinished(command, work, runId);
   const written = await collectJobFiles(client, ended, work, remote);
   if (!prints || !hasDelivered(ended) || ended.state !== 'COMPLETED') return await conclude(ended, written);
   await printOutput(client, ended, flags.format);

@@ -7,7 +7,7 @@ import { Step, type Graph, type Workflow } from '#contracts/workflow';
 import { Config } from '#platform/config';
 import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
-import { hasSideEffects } from '#job/kinds/kinds';
+import { hasRoutes, hasSideEffects, keepsState } from '#job/kinds/kinds';
 import { notifyOf } from '../runs/notification';
 import { deactivateSetting, flatten, type Leaf } from './flatten';
 import { dependenciesOf, inDependencyOrder } from './order';
@@ -52,7 +52,7 @@ export class GraphPlanner {
           throw new InvalidError(`Nodes ${writers.get(file)} and ${leaf.name} both write ${file}.`);
         writers.set(file, leaf.name);
       }
-      if (leaf.job.script && !leaf.skipped) scripts.push({ name: leaf.name, moduleState });
+      if (keepsState(leaf.job) && !leaf.skipped) scripts.push({ name: leaf.name, moduleState });
       if (neverRoutes) silent.add(leaf.name);
       if (!leaf.skipped) refuseSilentSources(leaf, silent);
       if (options.dryRun) leaf.skipped ||= obstacleToDryRun(leaf, steps);
@@ -113,7 +113,7 @@ function declareRoutes(leaves: Leaf[]): void {
   for (const { name, from } of leaves) {
     for (const { step, route } of from.filter((source) => source.route)) {
       const { job } = leaves.find((leaf) => leaf.name === step)!;
-      if (!job.script) throw new InvalidError(`Node ${name} reads ${step}.${route}, but only a script has routes.`);
+      if (!hasRoutes(job)) throw new InvalidError(`Node ${name} reads ${step}.${route}, but only a script has routes.`);
       job.routes[route] ??= Output.create();
     }
   }
