@@ -1,6 +1,6 @@
 import type { Binding } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
-import { hasSideEffects, isCopy } from '#job/kinds/kinds';
+import { hasSideEffects, isCopy, kindOf } from '#job/kinds/kinds';
 import { decodeRow, encodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import type { Destination, FieldOrigin, Results } from './loading/load';
 
@@ -40,7 +40,7 @@ export function withResults(
     ...destination.update,
     origins: [...origins, ...added.map((name): FieldOrigin => ({ name, from: 'input' }))],
     openEnded: binding.openEnded,
-    emptyIsUnset: job.grpc !== undefined,
+    emptyIsUnset: kindOf(job).emptyIsUnset,
   };
   return {
     ...destination,
