@@ -1,6 +1,7 @@
 import { Status } from 'nice-grpc-common';
 import { BatchProcessorError, UnreachableError, type Result_Code } from '#sdk';
 import { messageOf, Refusal } from '#platform/errors';
+import { renameSettings, type SettingNames } from './display/settings';
 import { harmlessJson, say } from './display/terminal';
 
 export const EXIT_INVALID = 2;
@@ -33,7 +34,7 @@ export interface Program {
   name: string;
   howToLogIn: string;
   howToConnect?: string;
-  reword?: (message: string) => string;
+  settings?: SettingNames;
 }
 
 const ROWCALL: Program = { name: 'rowcall', howToLogIn: 'Set ROWCALL_TOKEN, or ROWCALL_USER and ROWCALL_PASSWORD.' };
@@ -45,7 +46,7 @@ export function reportError(error: unknown, json: boolean, program = ROWCALL): n
   const message = aborted ? 'Stopped before any call.' : messageOf(error);
   say(
     deliberate || aborted || !(error instanceof Error)
-      ? `${program.name}: ${program.reword?.(message) ?? message}`
+      ? `${program.name}: ${renameSettings(message, program.settings ?? {})}`
       : String(error.stack),
   );
 

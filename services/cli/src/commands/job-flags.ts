@@ -80,12 +80,6 @@ export async function workOf(file: string | undefined, flags: JobFlags & Workflo
   return WorkflowFile.open(resolve(file), content, flags);
 }
 
-/** The services know only a job's keys, and advice to edit one is no use if there is no file or a flag overrides it. */
-export function inTermsOfFlags(message: string, file: string | undefined, { maxFailures }: JobFlags): string {
-  const setByFlag = file === undefined || maxFailures !== undefined;
-  return setByFlag ? message.replace(/raise maxFailures\./, 'raise --max-failures.') : message;
-}
-
 function refuse<Flags>(flags: Flags, names: readonly (keyof Flags & string)[], reason: string): void {
   const given = names.find((name) => flags[name] !== undefined);
   if (given)

@@ -8,6 +8,7 @@ import { isSpent } from '#job/jobs/spending';
 import { escapeTemplate } from '#job/templates/template';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
+import { renameSettings } from '../display/settings';
 import { say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
 import { positiveNumber, wholeNumber } from '../flags';
@@ -112,6 +113,6 @@ async function writtenBy(client: RowcallClient, ended: Run): Promise<string[]> {
 
 /** The corrections have no job, whose setting a message would name. */
 function inTermsOfFlags(error: unknown): never {
-  if (error instanceof Error) error.message = error.message.replace('input.encoding', '--encoding');
+  if (error instanceof Error) error.message = renameSettings(error.message, { 'input.encoding': '--encoding' });
   throw error;
 }

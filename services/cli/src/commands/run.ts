@@ -7,6 +7,7 @@ import { useEarlierStore } from '../connecting/earlier-store';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
 import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { printJson } from '../display/json';
+import { renameSettings } from '../display/settings';
 import { opening } from '../display/summary';
 import { print, say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
@@ -14,7 +15,7 @@ import { wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { showLockWaits } from '../jobs/lock-waits';
 import { describeUnfinished, listRejects, showNodes } from '../jobs/dry-run';
-import { addJobFlags, inTermsOfFlags, workOf, type JobFlags } from './job-flags';
+import { addJobFlags, workOf, type JobFlags } from './job-flags';
 import { checkReplaceable, objectionOf } from '../jobs/local-files';
 import { rememberFiles } from '../jobs/own-files';
 import { collectJobFiles, handOver, hasDelivered, onThisMachine, printsOutput } from '../jobs/remote-job';
@@ -129,7 +130,10 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const conclude = async (ended: Run, written: string[]): Promise<void> => {
     if (pickup && (ended.result === 'COMPLETED' || ended.report.load?.repeatOf))
       await client.handle(ended.id).confirmPickup();
-    attendant.conclude(command, { ...ended, message: inTermsOfFlags(ended.message, file, flags) }, written, again);
+    // Advice to edit a job key is no use if there is no file, or a flag overrides it.
+    const isFlag = file === undefined || flags.maxFailures !== undefined;
+    const message = isFlag ? renameSettings(ended.message, { maxFailures: '--max-failures' }) : ended.message;
+    attendant.conclude(command, { ...ended, message }, written, again);
   };
 
   if ('submission' in work) {

@@ -1,5 +1,6 @@
 import { connect, type ConnectOptions } from '#sdk';
 import { connectOptions } from '../connecting/credentials';
+import { renameSettings } from '../display/settings';
 import { outcome } from '../display/summary';
 import { print, say } from '../display/terminal';
 import { EXIT_CODES, reportError, type Program } from '../exit-codes';
@@ -8,7 +9,6 @@ import { runProgram } from '../program';
 import { saveIfCompleted } from '../workflows/saving';
 import { parseParameters, type Parameters } from './parameters';
 import { loadWithOptions } from './run-options';
-import { inTermsOfParameters } from './wording';
 
 const USAGE = `Usage: BatchLauncher /Package=FILE [parameters]
 
@@ -31,11 +31,18 @@ Write a parameter as /Name=value or -name=value, in any letter case.
 Exit codes: 0 completed, 1 failed, 2 invalid and not run, 3 stopped, 4 already running, 5 cannot go on,
 6 outcome unknown or not saved.`;
 
+/** It has no way to accept a change, and starts over by naming another run. */
+const SETTINGS = {
+  'Go on anyway with --continue': 'Undo that',
+  '--fresh': 'a new /RunId',
+  '--deactivate': '/Deactivate',
+};
+
 const LAUNCHER: Program = {
   name: 'BatchLauncher',
   howToLogIn: 'Give /UserName and /Password, or set ROWCALL_TOKEN.',
   howToConnect: 'Check /Address and /Port.',
-  reword: inTermsOfParameters,
+  settings: SETTINGS,
 };
 
 async function launchPackage(args: string[]): Promise<void> {
@@ -50,7 +57,7 @@ async function launchPackage(args: string[]): Promise<void> {
     async (launch) => (await client.packages.loadPackage({ launch }, { signal })).workflow!,
   );
   const run = await client.run(workflow, { ...options, node: launch.node, teach, deactivate, signal, onProgress });
-  say(...outcome(run).map(inTermsOfParameters));
+  say(...outcome(run).map((line) => renameSettings(line, SETTINGS)));
   process.exitCode = EXIT_CODES[run.result];
   if (parameters.save && run.result !== 'ALREADY_COMPLETE')
     await saveIfCompleted(run, async () => (await client.packages.savePackage({ launch, run })).files);
