@@ -28,5 +28,5 @@ export function withNulls(name: string, table: InputTable, { nullValues }: Input
         "Set input.nullValues: ['\\N'] if it is a null. If it is text, list another marker, such as ['NULL'].",
     );
   }
-  return mapRecords(table, (batch) => batch.map(settle));
+  return mapRecords(table, (page) => page.map(settle));
 }

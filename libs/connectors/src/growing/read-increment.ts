@@ -79,8 +79,8 @@ export async function readIncrement(
   let belowTop: InputRecord | undefined;
   let beyondLimit: InputRecord | undefined;
   async function* records(): AsyncIterable<InputRecord[]> {
-    for await (const batch of table.records) {
-      const fresh = batch.filter(({ line }) => line > from.lines);
+    for await (const page of table.records) {
+      const fresh = page.filter(({ line }) => line > from.lines);
       [beyondLimit] = fresh.splice(from.rows + maxRows - rows);
       belowTop ??= fresh[SAMPLE_ROWS - rows];
       rows += fresh.length;
@@ -113,7 +113,7 @@ async function readPacked(file: OpenFile, size: number, settings: Input, from: P
   const table = await readTable(file, { ...settings, allowEmpty: true });
   let rows = 0;
   return {
-    ...mapRecords(table, (batch) => ((rows += batch.length), batch)),
+    ...mapRecords(table, (page) => ((rows += page.length), page)),
     end: async () => ({ position: { bytes: size, lines: 0, rows }, unfinishedLine: 0 }),
   };
 }

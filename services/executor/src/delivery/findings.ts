@@ -15,8 +15,8 @@ export async function groupRejects(
 ): Promise<RejectReason[]> {
   const reasons = new Map<string, RejectReason>();
   const fileOf = fileFinder(files);
-  for await (const batch of rejects) {
-    for (const row of batch) {
+  for await (const page of rejects) {
+    for (const row of page) {
       const { code, message, line, number } = decodeReject(row);
       // Free text can make every error different. Beyond some, the code alone groups them.
       const pattern = `${code} ${withoutValues(message)}`;

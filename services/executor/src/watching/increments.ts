@@ -91,13 +91,13 @@ export class Increments {
     const marks = [...from.marks];
     const sampler = new Sampler(from.position.rows, from.recent);
     const precedents = new Precedents(from.precedents);
-    const mark = (batch: InputRecord[]) => {
-      marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf));
-      for (const record of batch) {
+    const mark = (page: InputRecord[]) => {
+      marks.push(...page.slice(0, REMEMBERED_ROWS - marks.length).map(markOf));
+      for (const record of page) {
         sampler.add(fingerprintOf(record.cells));
         precedents.add(increment.fields, record);
       }
-      return batch;
+      return page;
     };
     const earlier = [...from.precedents, ...request.precedents];
     const layout = () => ({ ...increment.layout(), watched: true, precedents: earlier });
@@ -147,8 +147,8 @@ export class Increments {
 async function firstMarks(file: OpenFile, settings: Input, lastLine: boolean): Promise<string[]> {
   const marks: string[] = [];
   const { records } = await readIncrement(file, settings, BEGINNING, { lastLine, maxRows: REMEMBERED_ROWS });
-  for await (const batch of records) {
-    if (marks.push(...batch.slice(0, REMEMBERED_ROWS - marks.length).map(markOf)) === REMEMBERED_ROWS) break;
+  for await (const page of records) {
+    if (marks.push(...page.slice(0, REMEMBERED_ROWS - marks.length).map(markOf)) === REMEMBERED_ROWS) break;
   }
   return marks;
 }
@@ -156,9 +156,9 @@ async function firstMarks(file: OpenFile, settings: Input, lastLine: boolean): P
 async function sampleFile(file: OpenFile, settings: Input, maxRows: number, signal: AbortSignal): Promise<Sampler> {
   const sampler = new Sampler();
   const { records } = await readIncrement(file, settings, BEGINNING, { lastLine: true, maxRows });
-  for await (const batch of records) {
+  for await (const page of records) {
     signal.throwIfAborted();
-    for (const record of batch) sampler.add(fingerprintOf(record.cells));
+    for (const record of page) sampler.add(fingerprintOf(record.cells));
   }
   return sampler;
 }

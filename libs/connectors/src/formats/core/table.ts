@@ -7,7 +7,7 @@ export type { InputRecord };
 export interface InputTable {
   /** Unique and not empty. */
   fields: string[];
-  /** Batches of bounded size, none of them empty. Can be read once. */
+  /** Pages of bounded size, none of them empty. Can be read once. */
   records: AsyncIterable<InputRecord[]>;
   /** Final once `records` is exhausted. */
   layout(): Layout;
@@ -34,10 +34,10 @@ export interface FormulaOptions {
   onGuarded?: (cells: number) => void;
 }
 
-/** The same table, with each batch of records passed through `convert`. */
-export function mapRecords(table: InputTable, convert: (batch: InputRecord[]) => InputRecord[]): InputTable {
+/** The same table, with each page of records passed through `convert`. */
+export function mapRecords(table: InputTable, convert: (page: InputRecord[]) => InputRecord[]): InputTable {
   async function* records(): AsyncIterable<InputRecord[]> {
-    for await (const batch of table.records) yield convert(batch);
+    for await (const page of table.records) yield convert(page);
   }
   return { ...table, records: records() };
 }

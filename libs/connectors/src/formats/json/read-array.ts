@@ -34,5 +34,5 @@ export async function readJsonArray(content: Content, settings: Input): Promise<
   const layout = () => Layout.create({ format: 'JSON_ARRAY', gzipped, encoding, hasHeader: true });
   const table = { ...(await readObjects({ name, texts, refusal })), layout };
   let place = 0;
-  return shareLines ? mapRecords(table, (batch) => batch.map(({ cells }) => ({ line: ++place, cells }))) : table;
+  return shareLines ? mapRecords(table, (page) => page.map(({ cells }) => ({ line: ++place, cells }))) : table;
 }

@@ -33,10 +33,10 @@ async function readWorkbook(content: Content, settings: Input): Promise<InputTab
 /** A date is given as text, so the layout has to say which columns have any. */
 function notingDates(table: InputTable): InputTable {
   const dated = new Set<number>();
-  const noting = mapRecords(table, (batch) => {
-    for (const { cells } of batch)
+  const noting = mapRecords(table, (page) => {
+    for (const { cells } of page)
       cells.forEach((cell, i) => typeof cell === 'string' && DATE.test(cell) && dated.add(i));
-    return batch;
+    return page;
   });
   const types = () => table.fields.filter((_, i) => dated.has(i)).map((field) => [field, 'DATE'] as const);
   return { ...noting, layout: () => ({ ...table.layout(), columnTypes: Object.fromEntries(types()) }) };
