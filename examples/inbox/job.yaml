@@ -1,6 +1,9 @@
-# Writes the new rows of each CSV file in inbox/ to done/, as JSON Lines.
 name: readings
+input:
+  types: { time: DATE_TIME, mm: REAL }
 output:
-  file: done/{fileNameWithoutExtension}-{runId}.jsonl
+  database: weather.db
+  table: readings # created by the first load
+  key: [logger, time]
 triggers:
   - folder: { path: inbox, pattern: '*.csv', settle: 500ms }

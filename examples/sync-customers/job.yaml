@@ -1,8 +1,6 @@
-# Looks each customer up by email, and then updates them, through Stripe's own client.
-# Run it with npm install stripe, and ROWCALL_SECRET_STRIPE=... rowcall run job.yaml
 name: sync-customers
 variables:
-  api: { value: 'https://api.stripe.com' }
+  api: { value: 'http://localhost:8099' }
 
 input: { file: customers.csv }
 handler: { file: sync.ts }

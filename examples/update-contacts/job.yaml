@@ -1,20 +1,20 @@
-# Updates contacts from a spreadsheet. A blank cell is not sent, so the value that the service has stays.
-# Run it with ROWCALL_SECRET_CLIENT=... rowcall run job.yaml --var api=URL --var tokenUrl=URL --var clientId=ID
 name: update-contacts
-variables:
-  api: { value: 'https://crm.example.com' }
-  tokenUrl: { value: 'https://login.example.com/token' }
-  clientId: { value: rowcall }
-
 input:
-  file: contacts.csv
-  types: { seats: INTEGER }
+  file: contacts.csv # or contacts.xlsx
+  types: { seats: INTEGER } # sent as a number; other cells are text
 
 http:
   method: PATCH
-  url: '{api}/contacts/{id}'
+  url: 'http://localhost:8099/contacts/{id}'
   body: { phone: '{phone}', title: '{title}', plan: { seats: '{seats}' } }
 auth: # one token serves all calls, and is renewed as it expires
-  oauth2: { tokenUrl: '{tokenUrl}', clientId: '{clientId}', clientSecret: '{secret:CLIENT}', scope: orders }
+  oauth2: { tokenUrl: 'http://localhost:8099/token', clientId: rowcall, clientSecret: '{secret:CLIENT}' }
 
-output: { file: updated.csv }
+concurrency: 4
+rateLimit: 10 # calls in a second
+maxFailures: 10
+
+output:
+  file: updated.csv
+  fields: [id, phone, title, plan.seats as seats] # as the service has them afterwards
+rejects: { file: rejected.csv }

@@ -57,7 +57,7 @@ test('the handler example looks customers up and updates them through an npm cli
   let throttled = false;
   using stripe = await startLoopbackServer(({ method, url }) => {
     const name = /email=(\w+)/.exec(url)?.[1];
-    if (method === 'GET') return [200, { data: name === 'nobody' ? [] : [{ id: `cus_${name}` }] }];
+    if (method === 'GET') return [200, { data: url.includes('exampel') ? [] : [{ id: `cus_${name}` }] }];
     if (url.endsWith('ben') && !throttled) return ((throttled = true), [429, { error: { message: 'Slow down' } }]);
     return [200, { id: url.split('/').at(-1) }];
   });
@@ -66,9 +66,9 @@ test('the handler example looks customers up and updates them through an npm cli
   const job = ['sync-customers/job.yaml', '--var', `api=${stripe.url}`];
   const ended = await node('node_modules/rowcall/services/cli/bin/rowcall.js', 'run', job);
 
-  expect(ended.stderr).toContain('3 of 4 rows succeeded');
+  expect(ended.stderr).toContain('2 of 3 rows succeeded');
   expect(project.read('sync-customers/synced.csv')).toContain('ben@example.com,free,cus_ben\n');
-  expect(project.read('sync-customers/rejects.csv')).toContain('nobody@example.com,team,4,REJECTED');
+  expect(project.read('sync-customers/rejects.csv')).toContain('cleo@exampel.com,team,4,REJECTED');
   const ofBen = stripe.requests.filter(({ url }) => url.includes('ben'));
   expect(ofBen.map(({ method, body }) => `${method} ${body}`)).toEqual([
     'GET ',

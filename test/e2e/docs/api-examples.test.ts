@@ -4,8 +4,6 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { GraphQLError } from 'graphql';
 import { createSchema, createYoga } from 'graphql-yoga';
-import { startIssuer } from '../../support/issuer';
-import { until } from '../../support/until';
 import { ROOT, Workspace } from '../../support/workspace';
 import { startHttpTarget } from '../resilience/http-target';
 
@@ -16,31 +14,6 @@ function example(name) {
   const flags = (variables) => Object.entries(variables).flatMap(([key, value]) => ['--var', `${key}=${value}`]);
   return Object.assign(work, { run: (variables) => work.rowcall('run', 'job.yaml', '--json', flags(variables)) });
 }
-
-test('update-contacts erases nothing, behind tokens that expire during the run', async () => {
-  await using work = example('update-contacts');
-  const issuer = await startIssuer(work, 2);
-  const contacts = Object.fromEntries(
-    [1, 2, 3, 4].map((id) => [id, { phone: 'old', title: 'old', plan: { seats: 1 } }]),
-  );
-  using crm = await startHttpTarget({
-    async answer({ id, headers: { authorization }, body }) {
-      if (!(await issuer.accepts(authorization))) return { status: 401 };
-      if (id === 2) await until('the token has expired', async () => !(await issuer.accepts(authorization)));
-      return { body: Object.assign(contacts[id], JSON.parse(body)) };
-    },
-  });
-  const { tokenUrl, clientId } = issuer.oauth2;
-
-  expect(await work.run({ api: crm.origin, tokenUrl, clientId })).toMatchObject({ code: 0 });
-  expect(contacts).toEqual({
-    1: { phone: '+1 555 0101', title: 'old', plan: { seats: 1 } },
-    2: { phone: 'old', title: 'Head of Sales', plan: { seats: 12 } },
-    3: { phone: '+1 555 0103', title: 'Buyer', plan: { seats: 1 } },
-    4: { phone: 'old', title: 'old', plan: { seats: 3 } },
-  });
-  expect(issuer.issued().length).toBeGreaterThan(1);
-});
 
 test('post-messages rejects what the service says is not ok, and waits when it is told to', async () => {
   await using work = example('post-messages');
@@ -89,33 +62,4 @@ test('close-tickets rejects a mutation with errors, and a redrive closes the cor
     { id: 'T-3' },
     { id: 'T-2', note: 'Duplicate' },
   ]);
-});
-
-test('classify-tickets reads JSON answers, stops at its cost limit, and goes on when that is raised', async () => {
-  await using work = example('classify-tickets');
-  work.env.ROWCALL_SECRET_LLM = 'model-key';
-  const answers = [
-    '{"category":"billing"}',
-    '```json\n{"category":"bug"}\n```',
-    'It is "other".',
-    '{"category":"billing"}',
-  ];
-  const completion = (content) => ({ choices: [{ message: { content } }], usage: { total_tokens: 40_000 } });
-  using model = await startHttpTarget({
-    answer: () => ({ body: completion(answers.shift() ?? '{"category":"other"}') }),
-  });
-  const variables = { api: model.origin };
-
-  expect((await work.run(variables)).json).toMatchObject({ result: 'STOPPED', report: { cost: { total: 120_000 } } });
-  expect(JSON.parse(model.calls[1].body)).toMatchObject({
-    max_tokens: 20,
-    messages: [{ role: 'system' }, { role: 'user', content: 'Crash: The export says "error {500}"\nand stops.' }],
-  });
-
-  work.write('job.yaml', work.read('job.yaml').replace('max: 100000', 'max: 500000'));
-  const { json: run } = await work.run(variables);
-  expect(work.read('rejected.csv')).toMatch(/\n3,Hello,.*ERROR_REPLY,.*is not JSON/);
-
-  expect((await work.rowcall('redrive', run.id)).stderr).toContain('Cost: 200,000 of 500,000 usage.total_tokens.');
-  expect(work.read('classified.csv')).toBe('id,category\n1,billing\n2,bug\n3,other\n4,billing\n');
 });

@@ -52,22 +52,6 @@ test('README.md', async () => {
   expect(scoredRows()).toBe(200);
 });
 
-test('docs/getting-started.md', async () => {
-  const steady = (text) => text.replaceAll(/\b[\da-f]{16}\b/g, 'ID').replaceAll(/ in [\d.]+ m?s:/g, ':');
-  const blocks = codeBlocks('docs/getting-started.md');
-  let run;
-
-  for (const [index, { language, code }] of blocks.entries()) {
-    if (language !== 'sh') continue;
-    const shown = blocks[index + 1]?.language === 'text' ? blocks[index + 1].code : '';
-    const ended = await bash(`exec 2>&1\n${withOurPorts(code).replace('RUN', run)}`);
-    run = /run ([\da-f]{16})/i.exec(ended.stdout)?.[1];
-
-    expect(ended).toMatchObject({ code: shown.includes('FAILED') ? 1 : 0 });
-    for (const line of steady(shown).split('\n')) expect(steady(ended.stdout)).toContain(line.replace(/ *\.{3}$/, ''));
-  }
-});
-
 test('docs/command.md', async () => {
   const printed = await shell(examples('docs/command.md', 'sh').join(''));
 

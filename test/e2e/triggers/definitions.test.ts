@@ -1,13 +1,12 @@
 import { Status } from 'nice-grpc';
-import { cpSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { readdirSync } from 'node:fs';
 import { connect } from '#sdk';
 import { collect } from '../../support/collect';
 import { holdCalls } from '../../support/hold';
 import { onBothStores } from '../../support/stores';
 import { customers, startTarget, TARGET_PROTO } from '../../support/target';
 import { until } from '../../support/until';
-import { ROOT, Workspace } from '../../support/workspace';
+import { Workspace } from '../../support/workspace';
 
 const input = { text: customers(1) };
 const yearly = { cron: { expression: '0 0 1 1 *' } };
@@ -118,14 +117,19 @@ onBothStores((newStore) => {
   });
 });
 
-test('the example is applied to a store, and a server finds what arrived before it started', async () => {
+test('a job is applied to a store, and a server finds what arrived before it started', async () => {
   await using work = new Workspace();
-  cpSync(join(ROOT, 'examples/inbox'), work.path('site'), { recursive: true });
+  work.write('site/inbox/rainfall.csv', 'time,rainfall\n06:00,0.2\n07:00,1.4\n08:00,0.0\n');
+  work.write('site/job.yaml', {
+    name: 'readings',
+    output: { file: '{fileNameWithoutExtension}-{runId}.jsonl' },
+    triggers: [{ folder: { path: 'inbox', pattern: '*.csv', settle: '500ms' } }],
+  });
   expect((await work.rowcall('apply', 'site/job.yaml')).stdout).toBe('readings/0: folder site/inbox, files *.csv\n');
   await work.serve('--files', 'site');
   const output = await until('there is an output', () =>
-    readdirSync(work.path('site/done')).find((name) => name.endsWith('.jsonl')),
+    readdirSync(work.path('site')).find((name) => name.endsWith('.jsonl')),
   );
-  expect(work.read(`site/done/${output}`)).toMatch(/^\{"time":"2026-05-26T06:00:00Z","rainfall":"0.2"\}\n/);
+  expect(work.read(`site/${output}`)).toMatch(/^\{"time":"06:00","rainfall":"0.2"\}\n/);
   expect((await work.rowcall('triggers', 'files')).stdout).toMatch(/readings\/0 +TAKEN +3 +site\/inbox\/rainfall.csv/);
 });
