@@ -1,9 +1,9 @@
-FROM node:20-bookworm AS build
+FROM node:24-trixie AS build
 WORKDIR /app
 COPY . .
 RUN npm ci && npm prune --omit=dev --ignore-scripts
 
-FROM node:20-bookworm-slim
+FROM node:24-trixie-slim
 COPY --from=build /app /app
 RUN ln -s /app/services/cli/bin/rowcall.js /usr/local/bin/rowcall \
   && ln -s /app/services/cli/bin/batch-launcher.js /usr/local/bin/BatchLauncher \

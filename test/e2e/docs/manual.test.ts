@@ -2,6 +2,7 @@ import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { startRowcall } from 'rowcall/testing';
 import scorer from '../../../examples/scorer/server';
+import { until } from '../../support/until';
 import { ROOT, Workspace } from '../../support/workspace';
 import { codeBlocks, read } from './pages';
 import { python, testWithPython } from './python';
@@ -31,7 +32,8 @@ function examples(page, wanted) {
     .map(({ code }) => withOurPorts(code));
 }
 
-const bash = (script) => work.spawn('bash', '-ec', `. '${__dirname}/stand-ins.sh'\n${script}`).ended;
+const startBash = (script) => work.spawn('bash', '-ec', `. '${__dirname}/stand-ins.sh'\n${script}`);
+const bash = (script) => startBash(script).ended;
 
 /** What the script prints, provided that each of its commands succeeds. */
 async function shell(script) {
@@ -47,9 +49,17 @@ test('the demo shows scored rows', async () => {
 });
 
 test('README.md', async () => {
-  await shell(examples('README.md', 'sh').find((script) => script.startsWith('rowcall')));
+  const [[handler], [load]] = [examples('README.md', 'ts'), examples('README.md', 'yaml')];
+  work.write('domain.ts', handler);
+  work.write('load.yaml', load);
 
+  const commands = examples('README.md', 'sh').filter((script) => script.startsWith('rowcall'));
+  const printed = await shell(`exec 2>&1\n${commands.join('')}`);
+
+  expect([handler, load]).toEqual([read('examples/scorer/domain.ts'), read('examples/scorer/load.yaml')]);
   expect(scoredRows()).toBe(200);
+  expect(work.read('domains.csv')).toMatch(/,domain\n.*@([\w.-]+),.*,\1\n/);
+  expect(printed).toContain('Loaded 200 rows into customers');
 });
 
 test('docs/command.md', async () => {
@@ -129,7 +139,10 @@ test.each(['docs/sdk.md', 'sdk/README.md'])('%s', async (page) => {
 });
 
 test('docs/grpcurl.md', async () => {
-  const [list, health, inlineText, readRows, serverFiles, bufCurl] = examples('docs/grpcurl.md', 'sh');
+  const [list, health, inlineText, readRows, serverFiles, start, watch, cancel, bufCurl] = examples(
+    'docs/grpcurl.md',
+    'sh',
+  );
   const reply = async (script) => JSON.parse(await shell(script));
 
   expect(await shell(list)).toMatch(/rowcall\.v1\.DatasetService[^]*rowcall\.v1\.SchedulerService/);
@@ -142,4 +155,10 @@ test('docs/grpcurl.md', async () => {
   expect((await reply(serverFiles)).run).toMatchObject({ result: 'COMPLETED', partitions: 4 });
   expect(scoredRows()).toBe(200);
   expect((await reply(serverFiles)).run.result).toBe('ALREADY_COMPLETE');
+
+  const ofRun = `RUN=${(await reply(start)).run.id}\n`;
+  const watching = startBash(ofRun + watch);
+  await until('the watch shows progress', () => watching.stdout.includes('"succeeded"'));
+  await shell(ofRun + cancel);
+  expect(await watching.ended).toMatchObject({ code: 0, stdout: expect.stringContaining('"result": "STOPPED"') });
 });

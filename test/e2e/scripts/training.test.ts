@@ -6,7 +6,7 @@ import { until } from '../../support/until';
 import { ROOT, Workspace } from '../../support/workspace';
 import { all, counting } from './scripting';
 
-const MANUAL = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/training.md'), 'utf8'))[1];
+const MANUAL = /```ts\n(.*?)```/s.exec(readFileSync(join(ROOT, 'docs/compatibility/training.md'), 'utf8'))[1];
 
 const work = new Workspace();
 let rowcall;

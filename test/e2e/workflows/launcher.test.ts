@@ -122,7 +122,7 @@ describe('with ports', () => {
 });
 
 test("the manual's commands work, with paths relative to each package and made of the given values", async () => {
-  const manual = readFileSync(join(ROOT, 'docs/batch-launcher.md'), 'utf8');
+  const manual = readFileSync(join(ROOT, 'docs/compatibility/batch-launcher.md'), 'utf8');
   for (const [, args] of manual.matchAll(/^BatchLauncher (.*)$/gm))
     expect(await launch(args.split(' '))).toMatchObject({ code: 0 });
 

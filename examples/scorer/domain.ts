@@ -1,0 +1,1 @@
+export default async (row: { email: string }) => ({ domain: row.email.split('@')[1] });

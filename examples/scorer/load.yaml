@@ -1,0 +1,2 @@
+input: { file: customers.csv }
+output: { database: shop.db, table: customers, key: [id] }
