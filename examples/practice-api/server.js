@@ -1,5 +1,5 @@
 // Stands in for the HTTP services of the recipes in docs/recipes. Run it with `node server.js [PORT]`.
-const { once } = require('node:events');
+const events = require('node:events');
 const { createServer } = require('node:http');
 const { text } = require('node:stream/consumers');
 
@@ -62,7 +62,7 @@ async function start(port = 0) {
     const [status, reply] = answer(table, `${request.method} ${pathname}`, received);
     response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
   });
-  await once(server.listen(port, '127.0.0.1'), 'listening');
+  await events.once(server.listen(port, '127.0.0.1'), 'listening');
   return { port: server.address().port, stop: () => server.close().closeAllConnections() };
 }
 
