@@ -102,6 +102,16 @@ test('an owner that was approved and then replaced cannot finish its upload', as
   expect([await s3.get('out.csv'), await s3.keys()]).toEqual(['new', ['out.csv']]);
 });
 
+test('a missing bucket is told from a missing object', async () => {
+  await using work = new Workspace();
+  using _ = await startS3(work);
+  const [bucket, object] = await Promise.all(
+    ['pond', 'lake'].map((it) => work.rowcall('inspect', `s3://${it}/a.csv`, '--data', it)),
+  );
+  expect(bucket.stderr).toContain('Cannot read s3://pond/a.csv: there is no such bucket');
+  expect(object.stderr).toContain('Cannot read s3://lake/a.csv: there is no such object');
+});
+
 test('a pattern finds its objects on every page of a long listing', async () => {
   await using work = new Workspace();
   using s3 = await startS3(work);

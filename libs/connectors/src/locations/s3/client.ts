@@ -79,6 +79,7 @@ async function connect(): Promise<S3> {
 function reasonOf(error: unknown): string {
   const where = 'AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE';
   if ((error as Error).name === 'CredentialsProviderError') return `there are no AWS credentials. Set ${where}`;
+  if ((error as Error).name === 'NoSuchBucket') return 'there is no such bucket. Check its name, and the endpoint';
   // An answer to HEAD has no body, and so no message.
   if (statusOf(error) === 403) return `access is denied. Check the bucket's policy and ${where}`;
   return messageOf(error).replace(/\.$/, '');

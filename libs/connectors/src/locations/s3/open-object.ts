@@ -1,5 +1,6 @@
 import { buffer } from 'node:stream/consumers';
 import type { Readable } from 'node:stream';
+import type { S3 } from '@aws-sdk/client-s3';
 import { InvalidError } from '#platform/errors';
 import type { OpenFile } from '../core/location';
 import { addressOf, headOf, ignoreStatus, request } from './client';
@@ -10,7 +11,7 @@ const READ_AHEAD_BYTES = 8 * 1024 * 1024;
 /** Every read is of the version that the object had when it was opened, or is refused. */
 export async function openObject(path: string, name = path): Promise<OpenFile> {
   const head = await headOf(path);
-  if (!head) throw new InvalidError(`Cannot read ${name}: there is no such object.`);
+  if (!head) throw await whyMissing(path, name);
   const { stat, etag } = head;
   const changed = () =>
     new InvalidError(`${name}: the object changed while it was being read. Try again once it is completely written.`);
@@ -46,4 +47,17 @@ export async function openObject(path: string, name = path): Promise<OpenFile> {
     },
     async [Symbol.asyncDispose]() {},
   };
+}
+
+/** An answer to HEAD has no body to say whether the object or its bucket is missing. One to GET has. */
+async function whyMissing(path: string, name: string): Promise<InvalidError> {
+  const address = addressOf(path);
+  if (/(^|\/)$/.test(address.Key))
+    return new InvalidError(`Cannot read ${name}: it is a folder. Name an object, or a pattern such as *.csv.`);
+  const ask = (client: S3) =>
+    client.getObject({ ...address, Range: 'bytes=0-0' }).catch((error: Error) => {
+      if (error.name !== 'NoSuchKey') throw error;
+    });
+  await request('read', name, ask);
+  return new InvalidError(`Cannot read ${name}: there is no such object.`);
 }
