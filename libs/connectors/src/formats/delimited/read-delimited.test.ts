@@ -117,6 +117,14 @@ describe('quoting', () => {
     ['among words', 'name,city\nAnn,Oslo\n"Bo,Rome\nCy",Bern\n'],
     ['around a ragged row', `id,a\n1,x\n2,"x\n${'3,x\n'.repeat(5)}4,x,x\n5,x"\n`],
     ['in a single column of names', 'name\nAnn Lee\n"Bo\nCy Young\nDi Ross"\nEd\n'],
+    ['where a quarter of the lines are ragged', 'name,city\nAnn,Oslo\nBo,"Rome\nCy,Bern,CH\nDi,Graz\nEd,Linz"\n'],
+    ['where most lines are ragged', 'id,a,b\n1,x,y\n2,x,"y\n3,x\n4,x,y,z\n5,x\n6,x,y"\n'],
+    [
+      'in a single column of sentences',
+      'review\nIt came on time.\n"Best I have had.\nwould buy it again\nIt is only 12"\nFine.\n',
+    ],
+    ['around two sentences', 'review\nIt came on time.\n"The best that I have had.\nThe screen is only 12"\n'],
+    ['around two lines of words', 'fruit\napple\n"banana\nsour cherry"\n'],
     ['in a single column', 'email\na@example.com\n"b@example.com\nc@example.com"\n'],
   ])('two stray quotes %s swallow no rows', async (_, content) => {
     expect(await refusal(content)).toMatch(/line 3: .*looks like a whole row.*input\.quote/);
@@ -130,7 +138,9 @@ describe('quoting', () => {
       'prompt\n"Dear all,\nthis is a longer line of text\nThanks"\n',
       'Dear all,\nthis is a longer line of text\nThanks',
     ],
-    ['prompt\n"two\nlines"\n', 'two\nlines'],
+    ['prompt\n"A sentence that\nruns on"\n', 'A sentence that\nruns on'],
+    ['prompt\n"Be brief.\n\nWhat is a quorum?"\n', 'Be brief.\n\nWhat is a quorum?'],
+    ['id,address\n1,"Acme\n12, rue Haute, Lille\nFrance"\n', 'Acme\n12, rue Haute, Lille\nFrance'],
   ])('%j has a value of several lines', async (content, value) => {
     expect((await read(content)).rows.map((cells) => cells.at(-1))).toEqual([value]);
   });
