@@ -23,6 +23,7 @@ import { Realigner } from '../realigning/realigner';
 import { DatabaseOutage } from '#connectors/databases/connect';
 import { Binder, ServiceFault } from './binder';
 import { describeConventionChanges } from './convention-changes';
+import { checkDeclaredColumns } from './declared-columns';
 import { withDefaults } from './job-defaults';
 import { LoadPlanner } from './load-planner';
 import { passThrough } from '../kinds/copy/pass-through';
@@ -168,6 +169,7 @@ export class Planner {
 
   private async start(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Ingredients> {
     const binding = await this.binder.bind(job, input, signal);
+    checkDeclaredColumns(job, input.fields, binding);
     const output = await this.datasets.create(outputShape(job, binding, input));
     const rejects = await this.datasets.create(rejectsShape(input));
     return { job, binding, input, sourceDataset: input.id, outputDataset: output.id, rejectsDataset: rejects.id };

@@ -10,7 +10,8 @@ import type { FullPlan } from '../../executions/executions';
 /**
  * Where a job has no processor, gives its rows their results at once, so that none need travel to a batch-processor.
  * If the rows go out as they came in, the output becomes a view of the input and nothing is copied.
- * A ragged row is left without one, and goes the usual way to be padded or rejected.
+ * A ragged row is left without one, and goes the usual way to be padded or rejected. So do all rows that have to be
+ * held to `input.types`, which a table does for itself.
  */
 export async function passThrough(
   datasets: Datasets,
@@ -26,6 +27,7 @@ export async function passThrough(
   // A block of results must lie within one partition, and a block of the input may span two.
   const { count } = planPartitions(await datasets.count(input.id), job.partition);
   if (!isCopy(job) || outputColumns.includes(-1) || count > 1) return;
+  if (!job.output?.table && Object.keys(job.input?.types ?? {}).length > 0) return;
   if (isUnchanged(input, outputColumns)) {
     await datasets.update(outputDataset, { viewOf: input.id });
     return;
