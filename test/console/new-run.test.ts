@@ -1,3 +1,4 @@
+import { buffer } from 'node:stream/consumers';
 import { startLoopbackServer } from '../support/loopback-server';
 import { customers, startTarget } from '../support/target';
 import { describeWithChromium } from './chromium';
@@ -12,6 +13,7 @@ import {
   jobFileText,
   markedLine,
   page,
+  rowcall,
   saveLater,
   server,
   unfold,
@@ -54,6 +56,26 @@ describeWithChromium('the form for a new run', () => {
 
     expect((await work.rowcall('run', 'may.yaml', '--output', 'out.csv', '--server', server.address)).code).toBe(0);
     expect((await download('Output')).text).toBe(work.read('out.csv'));
+  });
+
+  test.each([
+    ['json', 'a JSON array'],
+    ['parquet', 'Parquet'],
+  ])('a .%s file is previewed, run and downloaded with every digit', async (ending, format) => {
+    const row = '{"id":9223372036854775807,"tags":["a"]}';
+    const { id } = await rowcall.run({ name: ending }, { input: Buffer.from(`${row}\n`) });
+    await chooseFile(`in.${ending}`, await buffer(rowcall.handle(id).download('output', `in.${ending}`)));
+    await expectText(`1 row · 2 columns · ${format}`);
+    expect(await card('Input').getByRole('cell').allTextContents()).toEqual(['9223372036854775807', '["a"]']);
+    await button('Other').click();
+    await button('Start').click();
+    await expectState('Completed');
+
+    const [file] = await Promise.all([page.waitForEvent('download'), button(`Download ${ending}`).click()]);
+    expect(file.suggestedFilename().endsWith(`.${ending}`)).toBe(true);
+    const { id: dataset, layout } = await rowcall.upload(await file.path());
+    expect(layout.format).toBe(ending === 'json' ? 'JSON_ARRAY' : 'PARQUET');
+    expect((await rowcall.datasets.inspect({ dataset })).firstRows).toMatchObject([{ json: row }]);
   });
 
   test('the form and the job file are in step, and each marks an error where it is', async () => {

@@ -31,6 +31,20 @@ const outputOf = async ({ id }) => Buffer.concat(await collect(rowcall.handle(id
 const objects = () => range(1, 3).map((id) => ({ id, name: `Shop ${id}, Ltd`, amount: id - 1 }));
 
 describe('input', () => {
+  test.each(['json', 'parquet'])('is uploaded and downloaded as %s, with every digit', async (ending) => {
+    const rows = [{ id: 2n ** 63n - 1n, tags: ['a'], note: null }];
+    const { id } = await rowcall.run({ name: 'to' }, { input: rows });
+    const bytes = Buffer.concat(await collect(rowcall.handle(id).download('output', `rows.${ending}`)));
+    work.write(`rows.${ending}`, bytes);
+
+    const { layout } = await rowcall.upload(work.path(`rows.${ending}`));
+    expect(layout.format).toBe(ending === 'json' ? 'JSON_ARRAY' : 'PARQUET');
+    for (const input of [bytes, createReadStream(work.path(`rows.${ending}`), { highWaterMark: 7 })]) {
+      const run = await rowcall.run({ name: 'from' }, { input });
+      expect(await collect(rowcall.handle(run.id).rows())).toEqual(rows);
+    }
+  });
+
   test.each([
     ['a path', () => work.path('in.csv')],
     ['a stream', () => createReadStream(work.path('in.csv'), { highWaterMark: 7 })],
