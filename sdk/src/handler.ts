@@ -23,6 +23,8 @@ export interface Context extends JobContext {
   readonly signal: AbortSignal;
   /** The row's line in the input. For a batch, that of its first row. */
   readonly line: number;
+  /** For an input of several files, the one that has that line. Otherwise it is empty. */
+  readonly file: string;
   /** Counted from 1, and from 1 again after a restart. */
   readonly attempt: number;
 

@@ -22,10 +22,11 @@ export function writtenByPyarrow(columns, options = '') {
   );
 }
 
-/** Each column's type and its values as text, as pyarrow reads them. With threads, it sometimes aborts on exit. */
+/** Each column's type and its values as text or in hexadecimal, as pyarrow reads them. With threads, it sometimes aborts on exit. */
 export function readByPyarrow(bytes) {
   const code = `table = pq.ParquetFile(pa.BufferReader(sys.stdin.buffer.read())).read(use_threads=False)
 plain = lambda column: column.combine_chunks().storage if isinstance(column.type, pa.BaseExtensionType) else column
-print(json.dumps({name: [str(column.type), *plain(column).cast(pa.string()).to_pylist()] for name, column in zip(table.column_names, table.columns)}))`;
+texts = lambda column: [None if it is None else it.hex() for it in column.to_pylist()] if 'binary' in str(column.type) else column.cast(pa.string()).to_pylist()
+print(json.dumps({name: [str(column.type), *texts(plain(column))] for name, column in zip(table.column_names, table.columns)}))`;
   return JSON.parse(run(code, bytes).toString());
 }

@@ -62,13 +62,14 @@ export class DatasetController implements DatasetServiceImplementation {
   async inspect({ dataset, rows }: InspectRequest): Promise<InspectResponse> {
     const table = await this.views.open(dataset);
     const { fields } = table.dataset;
+    const fileOf = fileFinder(table.dataset.layout?.files);
     const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0, firstRaggedFile: '' };
     for await (const batch of table.rows()) {
       for (const row of batch.map(decodeRow)) {
-        if (found.firstRows.length < Math.min(rows || 5, 100)) found.firstRows.push(datasetRow(fields, row));
+        if (found.firstRows.length < Math.min(rows || 5, 100)) found.firstRows.push(datasetRow(fields, row, fileOf));
         if (row.cells.length === fields.length || found.raggedRows++ > 0) continue;
         found.firstRaggedLine = row.line;
-        found.firstRaggedFile = fileFinder(table.dataset.layout?.files)(row.number);
+        found.firstRaggedFile = fileOf(row.number);
       }
     }
     return { ...found, dataset: table.dataset };
@@ -76,10 +77,11 @@ export class DatasetController implements DatasetServiceImplementation {
 
   async *readRows({ dataset }: ReadRowsRequest): AsyncGenerator<ReadRowsResponse> {
     const table = await this.views.open(dataset);
+    const fileOf = fileFinder(table.dataset.layout?.files);
     let rows: DatasetRow[] = [];
     let chars = 0;
     for await (const batch of table.rows()) {
-      for (const row of batch.map((it) => datasetRow(table.dataset.fields, decodeRow(it)))) {
+      for (const row of batch.map((it) => datasetRow(table.dataset.fields, decodeRow(it), fileOf))) {
         rows.push(row);
         if ((chars += row.json.length) < MESSAGE_BYTES / 4) continue;
         yield { rows };
@@ -113,6 +115,6 @@ export class DatasetController implements DatasetServiceImplementation {
   }
 }
 
-function datasetRow(fields: string[], { line, cells }: Row): DatasetRow {
-  return { line, json: objectJson(fields, cells) };
+function datasetRow(fields: string[], { number, line, cells }: Row, fileOf: (row: number) => string): DatasetRow {
+  return { line, file: fileOf(number), json: objectJson(fields, cells) };
 }

@@ -91,5 +91,5 @@ test('inspect shows how a file is read', async () => {
     rows: '2',
     layout: { delimiter: ';', headerLine: 3 },
   });
-  expect(json.firstRows[0]).toEqual({ line: '4', json: '{"id":"1","amount":"2,50"}' });
+  expect(json.firstRows[0]).toEqual({ line: '4', file: '', json: '{"id":"1","amount":"2,50"}' });
 });

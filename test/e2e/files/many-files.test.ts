@@ -89,8 +89,36 @@ test('a message that names a line names its file too', async () => {
   ]);
   expect(inspected.stdout).toMatch(/the first at line 3 of b\.csv[^]*line 3 of a\.csv[^]*line 2 of b\.csv/);
   expect(rehearsed).toContain('line 3 of b.csv: BAD_ROW');
+  expect(rehearsed).toMatch(/Line 2 of a\.csv:[^]*Line 3 of a\.csv:[^]*Line 2 of b\.csv:/);
   expect(failed).toContain('Line 3 of b.csv failed with BAD_ROW');
 
   work.write('b.csv', 'id,amount\n9,3\n4,4\n');
   expect(await said('run', 'job.json')).toContain('line 2 of b.csv is not the row');
+});
+
+test('so do the log, a fault and a value that breaks input.types in a conversion', async () => {
+  await using setup = await scoring(0, { input: { file: '?.csv' }, concurrency: 1 });
+  const { work, target } = setup;
+  work.write('a.csv', 'id,amount\n1,1\n');
+  work.write('b.csv', 'id,amount\n2,2\n');
+  work.write('script.ts', 'export function consume(row, ctx) { ctx.log(row.id); }');
+  work.write('handler.ts', 'export default (row, ctx) => void ctx.log(ctx.file);');
+  work.write('typed.json', { input: { file: '?.csv', types: { id: 'LOGICAL' } }, output: { file: 'out.parquet' } });
+  target.before = ({ id }) => id === 2 && Promise.reject({ code: Status.UNIMPLEMENTED, details: 'no' });
+
+  const jobs = [
+    ['--input', '?.csv', '--script', 'script.ts'],
+    ['--input', '?.csv', '--handler', 'handler.ts'],
+    ['job.json'],
+    ['typed.json'],
+  ];
+  const runs = await Promise.all(jobs.map((job, i) => work.rowcall('run', job, '--data', `store ${i}`)));
+  expect(runs.map(({ stderr }) => stderr)).toEqual(
+    [
+      'line 2 of b.csv: 2',
+      'line 2 of b.csv: b.csv',
+      '(at line 2 of b.csv)',
+      'Line 2 of b.csv failed with BAD_VALUE',
+    ].map((text) => expect.stringContaining(text)),
+  );
 });

@@ -33,7 +33,7 @@ test('a handler gets typed rows and its context, and what it returns is the repl
     tags: ['a'],
   });
   expect(second.line ?? null).toBeNull();
-  expect(run.report.log).toEqual([2, 3].map((line) => ({ line, text: 'key ***' })));
+  expect(run.report.log).toMatchObject([2, 3].map((line) => ({ line, text: 'key ***' })));
 });
 
 test('setup and teardown run once in each process, around its calls, and a dry run calls nothing', async () => {

@@ -236,10 +236,10 @@ test('a redrive runs the batches with rejects again, whole, and keeps the others
 test('a dry run shows what would be routed, and the log is capped', async () => {
   const source = 'export function consume(row, ctx) { ctx.log(row); ctx.route(row); }';
   const run = await rowcall.run(counting(1000, source, { output: { file: 'dry.csv' } }), { dryRun: true });
-  expect(run.report.samples[0]).toEqual({ line: 2, request: '{"n":"1"}', reply: 'output {"n":1}' });
+  expect(run.report.samples[0]).toMatchObject({ line: 2, request: '{"n":"1"}', reply: 'output {"n":1}' });
   expect(run.report.log.slice(199)).toEqual([
-    { line: 201, text: '{"n":200}' },
-    { line: 0, text: expect.stringContaining('first 200') },
+    { line: 201, row: 200, file: '', text: '{"n":200}' },
+    { line: 0, row: 0, file: '', text: expect.stringContaining('first 200') },
   ]);
   expect(work.has('dry.csv')).toBe(false);
 });

@@ -1,6 +1,7 @@
 import { Layout, type InputFile } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { emptyTextIsBlank } from '#rows/blanks';
+import { jointColumnTypes } from '#rows/column-types';
 import { listed } from '#rows/names';
 import type { OpenFile } from '../locations/core/location';
 import { badInput, badLine } from './core/bad-input';
@@ -30,6 +31,7 @@ export async function readTables(files: AsyncIterable<OpenFile>, settings: Input
   const parts = filledParts();
   const { value: first } = await parts.next();
 
+  const checkBytes = bytesCheck();
   async function* records(): AsyncIterable<InputRecord[]> {
     try {
       for (let part = first; part; part = (await parts.next()).value) {
@@ -37,6 +39,7 @@ export async function readTables(files: AsyncIterable<OpenFile>, settings: Input
         let rows = 0;
         for await (const batch of part.table.records) {
           rows += batch.length;
+          checkBytes(part, batch);
           yield arrange ? batch.map(arrange) : batch;
         }
         read.push({ name: part.name, rows, layout: part.table.layout() });
@@ -67,6 +70,26 @@ function arranger({ name, table: { fields } }: Part, first: Part, { padShortRows
   };
 }
 
+/** Each Parquet file decides for itself whether its plain bytes are text. One column must not be read in both ways. */
+function bytesCheck(): (part: Part, batch: InputRecord[]) => void {
+  const earlier = new Map<string, { name: string; type: string }>();
+  return ({ name, table }, batch) => {
+    for (const [field, type] of Object.entries(table.layout().columnTypes)) {
+      const at = type.endsWith('_BYTES') ? table.fields.indexOf(field) : -1;
+      if (at < 0 || !batch.some(({ cells }) => cells[at])) continue;
+      const other = earlier.get(field) ?? { name, type };
+      earlier.set(field, other);
+      if (other.type === type) continue;
+      const [text, bytes] = type === 'UTF8_BYTES' ? [name, other.name] : [other.name, name];
+      throw badInput(
+        name,
+        `the column "${field}" would be read as text in ${text}, and as base64 in ${bytes}, where it is not UTF-8. ` +
+          'Run these files apart, or write the column as text.',
+      );
+    }
+  };
+}
+
 function otherColumns(name: string, fields: string[], first: Part): Error {
   const beyond = (these: string[], those: string[]) => these.filter((field) => !those.includes(field));
   const [extra, missing] = [beyond(fields, first.table.fields), beyond(first.table.fields, fields)];
@@ -89,7 +112,7 @@ function jointLayout(read: (InputFile & { layout: Layout })[]): Layout {
     // Where dialects differ, none can vouch for how numbers are spelled.
     ...(!isOneDialect && { format: 'DELIMITED', delimiter: '' }),
     skipped: more > 0 ? [...skipped, `${more} more such parts`] : skipped,
-    columnTypes: Object.fromEntries(layouts.flatMap(({ columnTypes }) => Object.entries(columnTypes))),
+    columnTypes: jointColumnTypes(layouts),
     files: read.map(({ name, rows }) => ({ name, rows })),
   };
 }

@@ -1,5 +1,7 @@
 import type { FailedCall_Kind } from '#contracts/batch_processor';
+import type { InputFile } from '#contracts/dataset';
 import { pause } from '#platform/timing';
+import type { Place } from '#rows/block';
 import {
   CallError,
   type CallErrorKind,
@@ -56,7 +58,7 @@ export class Caller implements PartitionServices {
     private readonly service: Service,
     private readonly permits: Permits,
     private readonly waits: Waits,
-    private readonly results: Pick<Results, 'time' | 'charge' | 'log' | 'begin' | 'room'>,
+    private readonly results: Pick<Results, 'time' | 'charge' | 'log' | 'begin' | 'room' | 'files'>,
     private readonly halt: AbortSignal,
     private readonly handover: AbortSignal,
   ) {
@@ -86,8 +88,12 @@ export class Caller implements PartitionServices {
     if (this.service.job.rateLimit > 0) await this.permits.acquireFurther();
   }
 
-  log(line: number, text: () => string): void {
-    this.results.log(line, text);
+  get files(): InputFile[] {
+    return this.results.files;
+  }
+
+  log(row: Place | undefined, text: () => string): void {
+    this.results.log(row, text);
   }
 
   /** Adds rows to a result that is not finished yet, and waits until there is room for more. */

@@ -1,4 +1,6 @@
+import type { InputFile } from '#contracts/dataset';
 import type { Row } from '#rows/block';
+import { lineOf } from '#rows/places';
 import { isRejection, isRetried, type Rejection, type Reply } from '../targets/target';
 import { andMore, ROWS_DESCRIBED } from '../targets/wording';
 import type { CallFailure } from './outcome';
@@ -19,10 +21,10 @@ export function errorReply(
 }
 
 /** A reply and what was made of it, for a sample. */
-export function describeReply(rows: readonly Row[], reply: Reply): string {
+export function describeReply(rows: readonly Row[], reply: Reply, files: InputFile[]): string {
   const rejections = reply.outputs.flatMap((output, at) => {
     if (!isRejection(output)) return [];
-    return `Line ${rows[at]!.line} ${isRetried(output) ? 'is called again' : `is rejected as ${CODE}`}: ${output.message}`;
+    return `Line ${lineOf(rows[at]!, files)} ${isRetried(output) ? 'is called again' : `is rejected as ${CODE}`}: ${output.message}`;
   });
   const cost = reply.cost === undefined ? [] : [`Cost: ${reply.cost}`];
   return [reply.describe(), ...cost, ...rejections.slice(0, ROWS_DESCRIBED)].join('\n  ') + andMore(rejections.length);

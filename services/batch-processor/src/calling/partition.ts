@@ -48,7 +48,7 @@ export class Partition implements PartitionWorker {
   ) {
     setMaxListeners(0, this.halt.signal, this.handover.signal);
     // A checkpoint is due at half the interval.
-    this.results = new Results(send, (open.job?.commitInterval ?? 0) / 4);
+    this.results = new Results(send, (open.job?.commitInterval ?? 0) / 4, open.files);
     this.permits = new Permits(this.results, this.halt.signal);
     this.waits = new Waits(this.results);
     this.keys = new IdempotencyKeys(open.executionId);
@@ -130,6 +130,7 @@ export class Partition implements PartitionWorker {
     this.caller = new Caller(service, this.permits, this.waits, this.results, signal, this.handover.signal);
     const partition = {
       samples: this.open.samples,
+      files: this.open.files,
       hasOutage: () => this.outage,
       giveUp: (reason: string) => this.giveUp(reason),
       isCalling: () => this.calling > 0,

@@ -1,4 +1,6 @@
 import { hash } from 'node:crypto';
+import type { InputFile } from '#contracts/dataset';
+import { lineOf } from '#rows/places';
 import type { Call, CallError, Reply } from '../targets/target';
 import type { GrowingResult } from './growing-result';
 
@@ -41,8 +43,8 @@ export class PendingCall {
   }
 
   /** For messages. */
-  get place(): string {
+  placeIn(files: InputFile[]): string {
     const { rows } = this.call;
-    return `${rows.length > 1 ? 'in the batch from' : 'at'} line ${rows[0]!.line}`;
+    return `${rows.length > 1 ? 'in the batch from' : 'at'} line ${lineOf(rows[0]!, files)}`;
   }
 }

@@ -1,5 +1,6 @@
 import type { EncodedRow, Row } from '#rows/block';
 import { TOO_MANY_REPLY_KEYS } from '#rows/column-limit';
+import { sourceOf } from '#rows/places';
 import { type Call, isRejection, isRetried, type Reply } from '../targets/target';
 import { describeReply, errorReply } from './error-replies';
 import { type CallFailure, type Outcome, wasServedInVain } from './outcome';
@@ -53,7 +54,7 @@ export class Recorder {
         );
       case 'fault':
         this.sample(call, () => outcome.message);
-        this.partition.giveUp(`${outcome.message} (${pending.place})`);
+        this.partition.giveUp(`${outcome.message} (${pending.placeIn(this.results.files)})`);
         return this.leave(pending);
       case 'abandoned':
         return this.leave(pending);
@@ -68,7 +69,7 @@ export class Recorder {
 
   /** For every reply, and so for each page of a row. */
   noteReply({ call, page }: PendingCall, reply: Reply): void {
-    if (page === 1) this.sample(call, () => describeReply(call.rows, reply));
+    if (page === 1) this.sample(call, () => describeReply(call.rows, reply, this.results.files));
     this.blameSuspects();
     if (reply.masked) this.results.warn('Some replies held the value of a secret. The output has *** there.');
     if (reply.tooManyKeys) this.partition.giveUp(TOO_MANY_REPLY_KEYS);
@@ -124,6 +125,6 @@ export class Recorder {
 
   private sample(call: Call, reply: () => string): void {
     if (this.results.samples >= this.partition.samples) return;
-    this.results.sample({ line: call.rows[0]!.line, request: call.describe(), reply: reply() });
+    this.results.sample({ ...sourceOf(call.rows[0], this.results.files), request: call.describe(), reply: reply() });
   }
 }

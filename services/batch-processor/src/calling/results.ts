@@ -1,8 +1,10 @@
 import type { FailedCall, ProcessResponse, ResultPart } from '#contracts/batch_processor';
+import type { InputFile } from '#contracts/dataset';
 import type { CallSample, LogLine, Wait } from '#contracts/run';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#job/scripts/log';
 import { Bell } from '#platform/waiting';
-import { joinBlock, type EncodedRow, type Row } from '#rows/block';
+import { type Place, joinBlock, type EncodedRow, type Row } from '#rows/block';
+import { sourceOf } from '#rows/places';
 import { encodeReject } from '#rows/reject';
 import { GrowingResult } from './growing-result';
 import type { CallFailure } from './outcome';
@@ -30,6 +32,7 @@ export class Results {
   constructor(
     private readonly send: (response: ProcessResponse) => void,
     private readonly enough: number,
+    readonly files: InputFile[],
   ) {}
 
   begin(row: Row): GrowingResult {
@@ -124,9 +127,9 @@ export class Results {
   }
 
   /** One line more than the log keeps is sent, which tells the executor that it is full. */
-  log(line: number, text: () => string): void {
+  log(row: Place | undefined, text: () => string): void {
     if (this.logged++ > MAX_LOG_LINES) return;
-    this.pending.log.push({ line, text: text().slice(0, MAX_LOG_LINE_LENGTH) });
+    this.pending.log.push({ ...sourceOf(row, this.files), text: text().slice(0, MAX_LOG_LINE_LENGTH) });
     this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 

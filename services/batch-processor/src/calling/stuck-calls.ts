@@ -1,3 +1,4 @@
+import type { InputFile } from '#contracts/dataset';
 import type { Batch, BatchQueue } from './batch-queue';
 import type { PendingCall } from './pending-call';
 import type { Service } from './service';
@@ -12,6 +13,7 @@ const LAST_ROWS_WAIT_MS = 30_000;
 export type Step = { batch: Batch } | { retry: PendingCall } | { blame: PendingCall } | { fault: string };
 
 export interface PartitionState {
+  readonly files: InputFile[];
   isCalling(): boolean;
   /** Whether it has been sent its last row. */
   hasAllRows(): boolean;
@@ -118,7 +120,8 @@ export class StuckCalls {
 
   private describeOutage(): string {
     const [first] = this.calls.toSorted((a, b) => a.firstAttempt - b.firstAttempt);
-    const { failures, error, place } = first!;
+    const { failures, error } = first!;
+    const place = first!.placeIn(this.partition.files);
     const tries = failures > 1 ? ` after ${failures} attempts` : '';
     const how = this.patienceMs > 0 ? ' for longer than retry.maxOutageWait' : tries;
     const advice = this.keepsOrder ? ' To try the next row before giving up, leave out partition.sequential.' : '';

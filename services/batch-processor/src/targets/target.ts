@@ -1,6 +1,7 @@
 import type { Binding, Convention } from '#contracts/batch_processor';
+import type { InputFile } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
-import type { Row } from '#rows/block';
+import type { Place, Row } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import type { ResultNote } from '#rows/result';
 import type { TypedColumn } from '#rows/values/survey';
@@ -64,10 +65,12 @@ export interface Call {
 
 /** What a call that is under way may ask of its partition. */
 export interface PartitionServices {
+  /** Empty unless the input has several. */
+  readonly files: InputFile[];
   /** Waits until the rate limit allows one more request. The call's first request has its permit already. */
   permit(): Promise<void>;
   /** Adds a line to the run's log. `text` is asked for only while the log has room. */
-  log(line: number, text: () => string): void;
+  log(row: Place | undefined, text: () => string): void;
 }
 
 /** The surroundings of one attempt. `rows` is the same array in every attempt at a call. */

@@ -31,19 +31,19 @@ export function skipped({ skipped }: Pick<Report, 'skipped'>): string[] {
 }
 
 export function samples({ samples, changes, load }: Report): string[] {
-  const calls = samples.flatMap(({ line, request, reply }) => [
-    `Line ${line}:`,
+  const calls = samples.flatMap(({ line, file, request, reply }) => [
+    `Line ${lineIn(line, file)}:`,
     ...indented([`→ ${request}`, ...(reply ? [`← ${reply}`] : [])]),
   ]);
   const heading = changes.length > 0 ? [load ? 'Old and new values:' : 'Once the run completes, it writes:'] : [];
   return [...calls, ...heading, ...indented(changes.map(change))];
 }
 
-function change({ line, table, key, found, columns, error }: Report['changes'][number]): string {
-  if (error) return `line ${line}, ${table}: nothing, as it is rejected. ${error}.`;
+function change({ line, file, table, key, found, columns, error }: Report['changes'][number]): string {
+  if (error) return `line ${lineIn(line, file)}, ${table}: nothing, as it is rejected. ${error}.`;
   const shown = (value: string | undefined): string => (value === undefined ? 'NULL' : JSON.stringify(value));
   const values = columns.map(({ name, oldValue, newValue }) => `${name} ${shown(oldValue)} → ${shown(newValue)}`);
-  return `line ${line}, ${table} (${key}): ${found ? values.join(', ') || 'nothing to write' : 'not found'}`;
+  return `line ${lineIn(line, file)}, ${table} (${key}): ${found ? values.join(', ') || 'nothing to write' : 'not found'}`;
 }
 
 /** How the run stands, with its counts and the reasons for its rejects. */
@@ -69,7 +69,7 @@ export function outcome(run: Run): string[] {
 }
 
 function log({ log }: Report): string[] {
-  const lines = log.map(({ line, text }) => (line > 0 ? `line ${line}: ${text}` : text));
+  const lines = log.map(({ line, file, text }) => (line > 0 ? `line ${lineIn(line, file)}: ${text}` : text));
   return lines.length > 0 ? ['Log:', ...indented(lines)] : [];
 }
 

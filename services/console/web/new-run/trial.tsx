@@ -13,7 +13,7 @@ export function Trial({ run, scripted, onTryAll }: { run: Run; scripted: boolean
   const failed = run.state === 'FAILED';
   const isCutShort = scripted && !failed && rowsLeft(run) > 0;
   const passed = `${plural(succeeded, 'row')} passed, and ${rejected > 0 ? count(rejected) : 'none'} would be rejected.`;
-  const requests = scripted ? [] : samples.map(({ line, request }) => ({ line, text: request }));
+  const requests = scripted ? [] : samples.map(({ request, ...source }) => ({ ...source, text: request }));
   const text = logText([...requests, ...log]);
   return (
     <>

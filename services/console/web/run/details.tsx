@@ -1,5 +1,6 @@
 import { useQuery } from '@tanstack/react-query';
 import type { LogLine } from '#contracts/run';
+import { lineIn } from '#rows/places';
 import { jobFile } from '../api/client';
 import type { Run } from '../api/types';
 import { isWorkflow } from './facts';
@@ -36,5 +37,5 @@ export function Details({ run }: { run: Run }) {
 }
 
 export function logText(log: LogLine[]): string {
-  return log.map(({ line, text }) => (line ? `line ${line}: ${text}` : text)).join('\n');
+  return log.map(({ line, file, text }) => (line ? `line ${lineIn(line, file)}: ${text}` : text)).join('\n');
 }

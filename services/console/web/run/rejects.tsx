@@ -1,3 +1,4 @@
+import { lineIn } from '#rows/places';
 import { useRead } from '../api/queries';
 import type { Run } from '../api/types';
 import { Card } from '../ui/card';
@@ -23,16 +24,17 @@ export function Rejects({ run }: { run: Run }) {
         {({ groups, fields }) => (
           <>
             {groups.map(({ reason, firstRows }, index) => {
-              const { rows, code, error, firstLine } = reason!;
-              const lines =
-                firstRows.length > 0 ? firstRows.slice(0, LINES_NAMED).map(({ line }) => line) : [firstLine];
+              const { rows, code, error, firstLine, firstFile } = reason!;
+              // A file's name takes the room of several lines.
+              const named = firstFile ? [] : firstRows.slice(0, LINES_NAMED);
+              const lines = named.length > 0 ? named.map(({ line }) => line) : [lineIn(firstLine, firstFile)];
               return (
-                <details key={firstLine} className="reason" open={index === 0}>
+                <details key={lineIn(firstLine, firstFile)} className="reason" open={index === 0}>
                   <summary>
                     <b className="number">{count(rows)}</b>
                     <code className="badge bad">{code}</code>
                     <span className="grow clipped">{error}</span>
-                    <span className="muted">
+                    <span className="muted clipped">
                       {rows === 1 ? 'line' : 'lines'} {lines.join(', ')}
                       {rows > lines.length && ', …'}
                     </span>

@@ -1,5 +1,6 @@
 import { parse, stringify } from 'lossless-json';
 import type { DatasetRow } from '#contracts/dataset';
+import { lineIn } from '#rows/places';
 
 interface Props {
   fields: string[];
@@ -20,12 +21,12 @@ export function RowsTable({ fields, rows }: Props) {
           </tr>
         </thead>
         <tbody>
-          {rows.map(({ line, json }, index) => {
+          {rows.map(({ line, file, json }, index) => {
             const cells = new Map(Object.entries(parse(json) as object));
             return (
               <tr key={index}>
                 <th className="number" scope="row">
-                  {line}
+                  {fields.includes('_file') ? line : lineIn(line, file)}
                 </th>
                 {fields.map((field) => (
                   <Cell key={field} value={cells.get(field)} />

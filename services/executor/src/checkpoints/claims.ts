@@ -59,7 +59,7 @@ export function sampleLimit({ dryRun, lastRow }: FullPlan): number {
 }
 
 export function addSamples(execution: ExecutionRecord, added: CallSample[], plan: FullPlan): void {
-  const samples = [...execution.report.samples, ...added].sort((a, b) => a.line - b.line);
+  const samples = [...execution.report.samples, ...added].sort((a, b) => a.row - b.row);
   execution.report = { ...execution.report, samples: samples.slice(0, sampleLimit(plan)) };
 }
 

@@ -1,8 +1,8 @@
-import type { LogLine } from '#contracts/run';
+import { LogLine } from '#contracts/run';
 import { MAX_LOG_LINES } from '#job/scripts/log';
 import type { ExecutionRecord } from '../executions/records';
 
-const LOG_FULL: LogLine = { line: 0, text: `(The log keeps only its first ${MAX_LOG_LINES} lines.)` };
+const LOG_FULL = LogLine.create({ text: `(The log keeps only its first ${MAX_LOG_LINES} lines.)` });
 
 export function addToLog(execution: ExecutionRecord, lines: LogLine[]): void {
   if (lines.length === 0) return;

@@ -1,5 +1,6 @@
 import { Layout } from '#contracts/dataset';
 import { decodeRow } from '#rows/block';
+import { jointColumnTypes } from '#rows/column-types';
 import type { InputRecord, InputTable } from '#connectors/formats/core/table';
 import { mapPages } from './blocks';
 import type { Views } from './views';
@@ -32,6 +33,6 @@ function jointLayout(layouts: Layout[]): Layout {
     watched: layouts.some(({ watched }) => watched),
     origin: layouts.find(({ origin }) => origin)?.origin,
     precedents: [...precedents.values()],
-    columnTypes: Object.fromEntries(layouts.flatMap(({ columnTypes }) => Object.entries(columnTypes))),
+    columnTypes: jointColumnTypes(layouts),
   });
 }

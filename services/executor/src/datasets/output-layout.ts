@@ -6,7 +6,7 @@ import type { DatasetRecord } from './records';
 
 /** What an input's layout says about the columns that pass into the output, under their names there. */
 export function outputLayout({ layout, fields }: DatasetRecord, binding: Binding): Layout {
-  const { format, delimiter, watched, origin, precedents, columnTypes } = layout ?? Layout.create();
+  const { format, delimiter, watched, origin, files, precedents, columnTypes } = layout ?? Layout.create();
   const namesOf = (column: string) =>
     binding.outputFields.filter((_, at) => fields[binding.outputColumns[at]!] === column);
   const types = Object.entries(columnTypes).flatMap(([column, type]) =>
@@ -22,6 +22,7 @@ export function outputLayout({ layout, fields }: DatasetRecord, binding: Binding
     delimiter,
     watched,
     origin,
+    files,
     // The rows that succeed may be too few to show it.
     spellings: Object.fromEntries(spellings),
     // Those of a reader are on their way to it, which may be a later node.

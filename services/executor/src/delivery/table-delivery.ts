@@ -85,11 +85,10 @@ export class TableDelivery {
   /** What a try with a limit would do to the rows that it updates. */
   async preview(claimed: ExecutionRecord, plan: FullPlan, signal: AbortSignal): Promise<Partial<Report>> {
     if (!destinationsOf(plan.job).some(({ update }) => update)) return {};
-    const lines = claimed.report.samples.map(({ line }) => line);
-    const fromLine = lines.length > 0 ? Math.min(...lines) : 0;
+    const fromRow = claimed.report.samples[0]?.row ?? 0;
     try {
       return {
-        changes: await previewUpdates(await this.loadOf(claimed, plan), fromLine, signal, this.showWaits(claimed)),
+        changes: await previewUpdates(await this.loadOf(claimed, plan), fromRow, signal, this.showWaits(claimed)),
       };
     } catch (error) {
       if (!(error instanceof DatabaseOutage) || signal.aborted) throw error;

@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
-import { decodeBlock } from '#rows/block';
+import { decodeBlock, type Row } from '#rows/block';
+import { linesBetween } from '#rows/places';
 import { Store } from '#platform/store/store';
 import { hasSideEffects } from '#job/kinds/kinds';
 import { spansOf } from '../datasets/blocks';
@@ -32,7 +33,7 @@ export class DoubtFindings {
     if (!hasSideEffects(plan.job)) return doubts;
     const all = { first: 1, last: execution.total };
     const marks = await RowMarks.read(this.store, historyOf(execution, plan), all);
-    const lines = (rows: number[]): Promise<string> => this.describeLines(rows, plan.inputDataset);
+    const lines = (rows: number[]): Promise<string> => this.describeLines(rows, plan);
 
     const left = marks.rows('LEFT_IN_DOUBT');
     if (left.length > 0) {
@@ -60,20 +61,19 @@ export class DoubtFindings {
     return doubts;
   }
 
-  private async describeLines(rows: number[], input: string): Promise<string> {
+  private async describeLines(rows: number[], { inputDataset, files }: FullPlan): Promise<string> {
     const spans = rows.length <= SINGLE_LINES ? rows.map((row) => [row, row] as const) : spansOf(rows);
     const parts = [];
     for (const [firstRow, lastRow] of spans.slice(0, MOST_RANGES)) {
-      const first = await this.lineOf(firstRow, input);
-      parts.push(firstRow === lastRow ? first : `${first}-${await this.lineOf(lastRow, input)}`);
+      const first = await this.rowAt(firstRow, inputDataset);
+      parts.push(linesBetween(first, firstRow === lastRow ? first : await this.rowAt(lastRow, inputDataset), files));
     }
     const more = rows.filter((row) => row >= (spans[MOST_RANGES]?.[0] ?? Infinity)).length;
     return `${rows.length === 1 ? 'Line' : 'Lines'} ${parts.join(', ')}${more > 0 ? ` and ${more} more` : ''}`;
   }
 
-  private async lineOf(row: number, input: string): Promise<number> {
-    for await (const { data } of this.reader.stretch(input, { first: row, last: row }))
-      return decodeBlock(data)[0]!.line;
+  private async rowAt(row: number, input: string): Promise<Row> {
+    for await (const { data } of this.reader.stretch(input, { first: row, last: row })) return decodeBlock(data)[0]!;
     throw new Error(`The input has no row ${row}.`);
   }
 }

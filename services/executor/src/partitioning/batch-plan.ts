@@ -1,10 +1,12 @@
 import type { BatchBorders } from '#contracts/batch_processor';
+import type { InputFile } from '#contracts/dataset';
 import type { Plan } from '#contracts/executor';
 import type { Job } from '#contracts/job';
 import { keepsState } from '#job/kinds/kinds';
 import { InvalidError } from '#platform/errors';
 import { batchEnd } from '#rows/batch-borders';
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { lineOf } from '#rows/places';
 import type { RowRange } from '../datasets/row-set';
 
 /** A batch travels to its processor in one message, which this many characters always fit. */
@@ -35,13 +37,14 @@ export function planLastRow(
 export async function* inWholeBatches(
   pages: AsyncIterable<EncodedRow[]>,
   borders: BatchBorders,
+  files?: InputFile[],
 ): AsyncGenerator<EncodedRow[]> {
   let held: EncodedRow[] = [];
   for await (const page of pages) {
     if (page.length === 0) continue;
     const rows = held.concat(page);
     const unfinished = batchEnd(rowNumber(rows.at(-1)!) + 1, borders);
-    if (held[0]) refuseOversized(rows, batchEnd(rowNumber(held[0]), borders));
+    if (held[0]) refuseOversized(rows, batchEnd(rowNumber(held[0]), borders), files);
     held = rows.splice(rows.findLastIndex((row) => batchEnd(rowNumber(row), borders) < unfinished) + 1);
     yield rows;
   }
@@ -49,10 +52,10 @@ export async function* inWholeBatches(
 }
 
 /** Looks at the first batch of these rows, which ends at `end`. */
-function refuseOversized(rows: EncodedRow[], end: number): void {
+function refuseOversized(rows: EncodedRow[], end: number, files: InputFile[] | undefined): void {
   const batch = rows.filter((row) => rowNumber(row) <= end);
   if (batch.length === 1 || batch.reduce((chars, row) => chars + row.length, 0) <= MAX_BATCH_CHARS) return;
   throw new InvalidError(
-    `The batch that starts at line ${decodeRow(batch[0]!).line} is larger than ${MAX_BATCH_CHARS >> 20} MB. Lower batch.size.`,
+    `The batch that starts at line ${lineOf(decodeRow(batch[0]!), files)} is larger than ${MAX_BATCH_CHARS >> 20} MB. Lower batch.size.`,
   );
 }

@@ -9,6 +9,7 @@ import { Leases } from '#platform/leases';
 import { Log } from '#platform/log';
 import { Metrics } from '#platform/metrics';
 import { decodeRow } from '#rows/block';
+import { lineOf } from '#rows/places';
 import { SHUTDOWN_GRACE_MS, Store } from '#platform/store/store';
 import { outlast } from '#platform/timing';
 import { onAbort } from '#platform/waiting';
@@ -115,6 +116,7 @@ export class PartitionTask implements OnApplicationBootstrap {
       open: {
         job: await this.jobFiles.withCertificates(plan.job),
         columns: plan.columns,
+        files: plan.files,
         binding: plan.binding,
         executionId: claim.id,
         try: claim.try,
@@ -162,11 +164,11 @@ export class PartitionTask implements OnApplicationBootstrap {
   }
 
   private async describeCrashes(claim: Claim, range: RowRange): Promise<string> {
-    let lines: number[] = [];
+    let lines: string[] = [];
     const { inputDataset, outputDataset, rejectsDataset } = claim.plan;
     const done = await this.reader.rowSet([outputDataset, rejectsDataset], range);
     for await (const rows of this.reader.rowsExcept(inputDataset, done)) {
-      lines = rows.slice(0, 20).map((row) => decodeRow(row).line);
+      lines = rows.slice(0, 20).map((row) => lineOf(decodeRow(row), claim.plan.files));
       if (lines.length > 0) break;
     }
     return `A worker died ${claim.crashes} times in a row on the same rows, which start with those at lines ${lines.join(', ')}.`;

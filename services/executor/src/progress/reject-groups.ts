@@ -4,6 +4,7 @@ import type { GetRejectGroupsResponse } from '#contracts/progress';
 import type { RejectReason } from '#contracts/run';
 import type { EncodedRow } from '#rows/block';
 import { objectJson } from '#rows/cell';
+import { fileFinder } from '#rows/places';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { Views } from '../datasets/views';
@@ -25,15 +26,16 @@ export class RejectGroups {
   async of(rejects: string): Promise<GetRejectGroupsResponse> {
     const dataset = await this.datasets.get(rejects);
     const { fields, rowOf } = await this.views.rowView(dataset);
+    const fileOf = fileFinder(dataset.layout?.files);
     const shown = new Map<RejectReason, { rows: DatasetRow[]; chars: number }>();
     const onRow = (reason: RejectReason, encoded: EncodedRow): void => {
       const group = shown.get(reason) ?? { rows: [], chars: 0 };
       shown.set(reason, group);
       if (group.rows.length === ROWS_SHOWN || group.chars > CHARS_SHOWN) return;
-      const { line, cells } = rowOf(encoded);
+      const { number, line, cells } = rowOf(encoded);
       const json = objectJson(fields, cells);
       group.chars += json.length;
-      if (group.chars <= CHARS_SHOWN) group.rows.push({ line, json });
+      if (group.chars <= CHARS_SHOWN) group.rows.push({ line, file: fileOf(number), json });
     };
     const reasons = await groupRejects(this.reader.rows(rejects), { files: dataset.layout?.files, onRow });
     return { fields, groups: reasons.map((reason) => ({ reason, firstRows: shown.get(reason)!.rows })) };

@@ -25,10 +25,13 @@ export interface Owner {
   attempt: number;
 }
 
+/** A query's result tells a few more types apart than a load needs to. */
+export type SelectedKind = ColumnKind | 'time' | 'uuid' | 'hex_bytes';
+
 export interface Selection {
   fields: string[];
   /** What the database says that each field holds. */
-  kinds: ColumnKind[];
+  kinds: SelectedKind[];
   rows: AsyncIterable<Cell[][]>;
 }
 

@@ -1,7 +1,6 @@
 import { types, type CustomTypesConfig } from 'pg';
 import { cellJson, type Cell } from '#rows/cell';
-import { exactNumber, jsonCell, type Selection } from '../driver/database';
-import type { ColumnKind } from '../driver/tables';
+import { exactNumber, jsonCell, type SelectedKind, type Selection } from '../driver/database';
 import type { Connection } from './connection';
 
 const ROWS_PER_FETCH = 2000;
@@ -9,7 +8,7 @@ const ROWS_PER_FETCH = 2000;
 const INSTANT = /^(\d{4}-\d\d-\d\d) ([\d:]{8})(\.\d+)?([+-])(\d\d)(?::(\d\d))?(?::(\d\d))?$/;
 const { builtins } = types;
 
-const KINDS = new Map<number, ColumnKind>([
+const KINDS = new Map<number, SelectedKind>([
   [builtins.INT2, 'integer'],
   [builtins.INT4, 'integer'],
   [builtins.INT8, 'integer'],
@@ -20,10 +19,13 @@ const KINDS = new Map<number, ColumnKind>([
   [builtins.DATE, 'date'],
   [builtins.TIMESTAMP, 'timestamp'],
   [builtins.TIMESTAMPTZ, 'instant'],
+  [builtins.TIME, 'time'],
+  [builtins.UUID, 'uuid'],
+  [builtins.BYTEA, 'hex_bytes'],
   [builtins.JSON, 'json'],
   [builtins.JSONB, 'json'],
 ]);
-const CELLS: Partial<Record<ColumnKind, (text: string) => Cell>> = {
+const CELLS: Partial<Record<SelectedKind, (text: string) => Cell>> = {
   integer: exactNumber,
   real: exactNumber,
   decimal: exactNumber,
@@ -78,7 +80,7 @@ function arrayReader(element: number): (text: string) => Cell {
   return (text) => ({ json: jsonOf(split(text)) });
 }
 
-function kindOf(type: number): ColumnKind {
+function kindOf(type: number): SelectedKind {
   return KINDS.get(type) ?? 'other';
 }
 

@@ -102,7 +102,8 @@ class SqliteDatabase extends Database {
     async function* rows(): AsyncGenerator<Cell[][]> {
       for (let page; (page = await connection.slice(() => nextPage(cursor, kinds))).length > 0;) yield page;
     }
-    return { fields: columns.map(({ name }) => name), kinds, rows: rows() };
+    const selected = kinds.map((kind, at) => (/BLOB/i.test(columns[at]!.type ?? '') ? 'hex_bytes' : kind));
+    return { fields: columns.map(({ name }) => name), kinds: selected, rows: rows() };
   }
 
   async [Symbol.asyncDispose](): Promise<void> {

@@ -3,6 +3,7 @@ import { Layout } from '#contracts/dataset';
 import { InvalidError } from '#platform/errors';
 import { decodeBlock, type Row } from '#rows/block';
 import type { Cell } from '#rows/cell';
+import { fileFinder } from '#rows/places';
 import { declarationOf, declaredReader } from '#rows/values/declarations';
 import { ValueError } from '#rows/values/readers';
 import { Survey } from '#rows/values/survey';
@@ -34,14 +35,16 @@ export async function withDeclaredTypes(
     declaredReader(column, settings!, Convention.create(spellings.get(column.name))),
   );
 
-  function convert({ line, cells }: Row): Cell[] {
+  function convert(row: Row): Cell[] {
+    const { cells } = row;
     for (const [i, column] of declared.entries()) {
       try {
         cells[column.index] = readers[i]!(cells[column.index]);
       } catch (error) {
         if (!(error instanceof ValueError)) throw error;
+        const file = fileFinder(layout.files)(row.number) || 'the input';
         throw new InvalidError(
-          `${name}: on line ${line} of the input, in the column "${column.name}", ${error.message}. Correct that, or input.types.`,
+          `${name}: on line ${row.line} of ${file}, in the column "${column.name}", ${error.message}. Correct that, or input.types.`,
         );
       }
     }

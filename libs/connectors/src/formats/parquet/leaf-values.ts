@@ -4,7 +4,7 @@ import type { Layout_ColumnType } from '#contracts/dataset';
 import { cellOf, type Cell } from '#rows/cell';
 import { parseExactJson } from '#rows/exact-json';
 import { decimalText } from './decimals';
-import { dateText, NANOS_IN, timestampText } from './times';
+import { clockText, dateText, NANOS_IN, timestampText } from './times';
 
 /** How the stored values of one physical column become cells. The library's own conversions lose digits. */
 export interface LeafReader {
@@ -17,7 +17,11 @@ const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const buffered = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
 export const AS_TEXT: LeafReader = { cellOf: (bytes: Uint8Array) => utf8.decode(bytes) };
-export const AS_BASE64: LeafReader = { cellOf: (bytes: Uint8Array) => buffered(bytes).toString('base64') };
+export const AS_UTF8: LeafReader = { ...AS_TEXT, type: 'UTF8_BYTES' };
+export const AS_BASE64: LeafReader = {
+  type: 'BASE64_BYTES',
+  cellOf: (bytes: Uint8Array) => buffered(bytes).toString('base64'),
+};
 
 /** The name of the element's logical type, whether the file gives it in the current way or the older one. */
 export function annotationOf({ logical_type, converted_type }: SchemaElement): string | undefined {
@@ -58,7 +62,7 @@ export function leafReader(element: SchemaElement): LeafReader | undefined {
     case 'TIME':
     case 'TIME_MILLIS':
     case 'TIME_MICROS':
-      return { cellOf: (value: bigint | number) => timestampText(BigInt(value) * NANOS_IN[unit]).split('T')[1] };
+      return { type: 'TIME', cellOf: (value: bigint | number) => clockText(BigInt(value) * NANOS_IN[unit]) };
     case 'INT96':
       return { type: 'TIMESTAMP', cellOf: timestampText };
     case 'TIMESTAMP':
@@ -74,6 +78,7 @@ export function leafReader(element: SchemaElement): LeafReader | undefined {
       return { type: 'JSON', cellOf: (bytes: Uint8Array) => cellOf(parseExactJson(utf8.decode(bytes))) };
     case 'UUID':
       return {
+        type: 'UUID',
         cellOf: (bytes: Uint8Array) =>
           buffered(bytes)
             .toString('hex')

@@ -3,7 +3,7 @@ import type { Layout_ColumnType } from '#contracts/dataset';
 import { cellJson, cellText, type Cell } from '#rows/cell';
 import { DAY_MS } from '#rows/values/moment';
 import { fitsDouble, parseDecimal, unitsAt } from './decimals';
-import { NANOS_IN, parseTime } from './times';
+import { NANOS_IN, parseClock, parseTime } from './times';
 
 type Value = NonNullable<Cell>;
 type Kind = Lowercase<Exclude<Layout_ColumnType, 'COLUMN_TYPE_UNSPECIFIED'>> | 'text';
@@ -44,6 +44,9 @@ export class OutputColumn {
     if (this.known === 'json' || kinds.includes('json')) return JSON_TEXT;
     if (only('boolean')) return { element: { type: 'BOOLEAN' }, stored: Boolean };
     if (only('date') && this.known === 'date') return DATE;
+    if (only('time')) return this.timeOfDay();
+    const spelled = this.known && SPELLED[this.known];
+    if (spelled && only(this.known!)) return spelled;
     if (only('date', 'timestamp') || only('instant')) return this.timestamp(only('instant'));
     if (!only(...NUMBERS)) return TEXT;
     if (only('integer') && this.known !== 'real' && this.known !== 'decimal') return INTEGER;
@@ -56,6 +59,8 @@ export class OutputColumn {
     if (typeof cell === 'boolean' || (known === 'boolean' && (cell === 0 || cell === 1))) return 'boolean';
     if (typeof cell !== 'string') return /^[[{]/.test(cellText(cell)) ? 'json' : this.numberKind(cellText(cell));
     if (known === 'date' || known === 'timestamp' || known === 'instant') return this.timeKind(cell);
+    if (known === 'time') return this.clockKind(cell);
+    if (known && SPELLED[known]?.fits(cell)) return known;
     // Protobuf's JSON has a 64-bit integer, NaN and the infinities as text, and a script has a long decimal so.
     if (known === 'integer' && /^(0|-?[1-9]\d*)$/.test(cell)) return this.numberKind(cell);
     if (known === 'decimal' && /^-?(0|[1-9]\d*)(\.\d+)?$/.test(cell)) return this.numberKind(cell);
@@ -89,6 +94,21 @@ export class OutputColumn {
     this.hasNanos ||= time.nanos % NANOS_IN.MICROS !== 0n;
     this.fitsNanos &&= fitsInt64(time.nanos);
     return time.kind;
+  }
+
+  private clockKind(text: string): Kind {
+    const nanos = parseClock(text);
+    if (nanos === undefined) return 'text';
+    this.hasNanos ||= nanos % NANOS_IN.MICROS !== 0n;
+    return 'time';
+  }
+
+  private timeOfDay(): Encoding {
+    const unit = this.hasNanos ? 'NANOS' : 'MICROS';
+    return {
+      element: { type: 'INT64', logical_type: { type: 'TIME', isAdjustedToUTC: false, unit } },
+      stored: (cell) => parseClock(cell as string)! / NANOS_IN[unit],
+    };
   }
 
   private timestamp(isAdjustedToUTC: boolean): Encoding {
@@ -134,3 +154,21 @@ const JSON_TEXT: Encoding = {
   element: { type: 'BYTE_ARRAY', logical_type: { type: 'JSON' } },
   stored: (cell) => Buffer.from(cellJson(cell)),
 };
+
+/** The types whose cells are text, and stand for bytes if they are spelled in the one way. */
+const SPELLED: Partial<Record<Kind, Encoding & { fits(text: string): boolean }>> = {
+  uuid: {
+    element: { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, logical_type: { type: 'UUID' } },
+    fits: (text) => /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/.test(text),
+    stored: cellText,
+  },
+  base64_bytes: bytesIn('base64'),
+  hex_bytes: bytesIn('hex', '\\x'),
+  utf8_bytes: bytesIn('utf8'),
+};
+
+function bytesIn(spelling: BufferEncoding, prefix = '') {
+  const stored = (cell: Value) => Buffer.from(cellText(cell).slice(prefix.length), spelling);
+  const fits = (text: string) => prefix + stored(text).toString(spelling) === text;
+  return { element: { type: 'BYTE_ARRAY' as const }, stored, fits };
+}

@@ -5,8 +5,11 @@ import { Layout } from '#contracts/dataset';
 import { Input } from '#contracts/job';
 import { encodeRow, joinBlock } from '#rows/block';
 import { cellJson, cellOfJson } from '#rows/cell';
+import { collect } from '../../../../../test/support/collect';
 import { readByPyarrow, testWithPyarrow, writtenByPyarrow } from '../../../../../test/support/pyarrow';
+import { spool } from '../../locations/disk/open-file';
 import { read, refusal } from '../fixtures/read';
+import { readTables } from '../read-tables';
 import { writeTable } from '../write-table';
 
 function written(columns, { layout = {}, settings = {}, rowsInBlock = 1000 } = {}) {
@@ -144,6 +147,31 @@ testWithPyarrow('pyarrow reads what is written, with its types', async () => {
   });
 });
 
+testWithPyarrow('times of day, UUIDs and bytes keep their types from one Parquet file to the next', async () => {
+  const { fields, rows, layout } = await read(
+    writtenByPyarrow(`{
+      "ms": pa.array([1500, None], pa.time32("ms")), "ns": pa.array([86399999999999, 0], pa.time64("ns")),
+      "id": pa.array([uuid.UUID(int=171).bytes, None], pa.uuid()),
+      "bytes": [b"\\xff\\x00", b""], "legible": [b"abcd", None], "fixed": pa.array([b"\\xfe", b"a"], pa.binary(1)),
+    }`),
+  );
+  const columns = Object.fromEntries(fields.map((field, i) => [field, rows.map((cells) => cells[i])]));
+  expect(readByPyarrow(await written(columns, { layout }))).toEqual({
+    ms: ['time64[us]', '00:00:01.500000', null],
+    ns: ['time64[ns]', '23:59:59.999999999', '00:00:00.000000000'],
+    id: ['extension<arrow.uuid>', 'ab'.padStart(32, '0'), null],
+    bytes: ['binary', 'ff00', ''],
+    legible: ['binary', '61626364', null],
+    fixed: ['binary', 'fe', '61'],
+  });
+  const unfit = { ms: ['24:00:00'], id: ['none'], bytes: ['not base64'] };
+  expect(readByPyarrow(await written(unfit, { layout }))).toEqual({
+    ms: ['string', '24:00:00'],
+    id: ['string', 'none'],
+    bytes: ['string', 'not base64'],
+  });
+});
+
 test('declared types are read as the whole column spells them', async () => {
   const layout = { format: 'DELIMITED', delimiter: ';' };
   const settings = { types: { amount: 'REAL', day: 'DATE_TIME', paid: 'LOGICAL' } };
@@ -154,6 +182,8 @@ test('declared types are read as the whole column spells them', async () => {
     paid: 'true null',
   });
   await expect(written({ amount: ['1', 'lots'] }, { settings })).rejects.toThrow(/line 3.*"amount".*"lots"/);
+  const files = ['a.csv', 'b.csv'].map((name) => ({ name, rows: 1 }));
+  await expect(written({ amount: ['1', 'lots'] }, { settings, layout: { files } })).rejects.toThrow('line 3 of b.csv');
 });
 
 test('numbers of any size come back with the same value', async () => {
@@ -189,3 +219,23 @@ test('a file that is cut short, gzipped or encrypted is refused by name, and tex
   expect((await read('PARENT,PAR1\n1,2\n')).fields).toEqual(['PARENT', 'PAR1']);
   expect((await read(await written({ id: [] }))).fields).toEqual(['id']);
 });
+
+testWithPyarrow(
+  'files that would spell one column of bytes in two ways are refused, unless one has no values',
+  async () => {
+    const [text, bytes, none] = ['b"abcd"', 'b"\\xff"', 'None'].map((it) =>
+      writtenByPyarrow(`{"h": pa.array([${it}], pa.binary())}`),
+    );
+    async function together(...contents) {
+      async function* files() {
+        for (const [i, content] of contents.entries()) {
+          await using file = await spool(`${i}.parquet`, [content]);
+          yield file;
+        }
+      }
+      return (await collect((await readTables(files(), Input.create())).records)).flat().map(({ cells }) => cells[0]);
+    }
+    await expect(together(text, bytes)).rejects.toThrow('as text in 0.parquet, and as base64 in 1.parquet');
+    expect(await together(none, bytes)).toEqual([null, '/w==']);
+  },
+);

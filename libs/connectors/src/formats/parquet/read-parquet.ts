@@ -11,7 +11,7 @@ import { uniqueNames } from '../core/field-names';
 import { checkRecordLength, checkUnpackedSize } from '../core/limits';
 import type { InputRecord, InputTable } from '../core/table';
 import { PARSERS, type Page } from './column-chunk';
-import { annotationOf, AS_BASE64, AS_TEXT, leafReader, type LeafReader } from './leaf-values';
+import { annotationOf, AS_BASE64, AS_UTF8, leafReader, type LeafReader } from './leaf-values';
 import { renderer } from './nested-values';
 import { isFlat, ParquetFile, type Leaf } from './parquet-file';
 
@@ -106,7 +106,7 @@ async function leafReaders(name: string, file: ParquetFile): Promise<Map<SchemaT
   for (const leaf of file.leaves) {
     const { element } = leaf.node;
     const isBytes = !annotationOf(element) && element.type!.endsWith('BYTE_ARRAY');
-    const reader = isBytes ? ((await holdsText(file, leaf)) ? AS_TEXT : AS_BASE64) : leafReader(element);
+    const reader = isBytes ? ((await holdsText(file, leaf)) ? AS_UTF8 : AS_BASE64) : leafReader(element);
     if (!reader) throw unreadable(leaf.node);
     readers.set(leaf.node, reader);
   }

@@ -19,6 +19,11 @@ export function timestampText(nanos: bigint): string {
         .replace(/(000)+$/, '')}`;
 }
 
+/** A time of day. PostgreSQL's may be the end of the day, which is not its start. */
+export function clockText(nanos: bigint): string {
+  return nanos === BigInt(DAY_MS) * NANOS_IN.MILLIS ? '24:00:00' : timestampText(nanos).split('T')[1]!;
+}
+
 function isoText(ms: number): string {
   const date = new Date(ms);
   if (Number.isNaN(date.getTime())) throw new RangeError('a date is beyond the year 275,760');
@@ -39,4 +44,9 @@ export function parseTime(text: string): Time | undefined {
   if (Number.isNaN(ms) || new Date(date!).getUTCDate() !== Number(date!.slice(8))) return undefined;
   const nanos = BigInt(ms) * NANOS_IN.MILLIS + BigInt(fraction.padEnd(9, '0'));
   return { kind: zone ? 'instant' : time ? 'timestamp' : 'date', nanos };
+}
+
+/** Nanoseconds since midnight. Undefined unless the text is a time of day with no zone. */
+export function parseClock(text: string): bigint | undefined {
+  return /^([01]\d|2[0-3]):[\d:.]+$/.test(text) ? parseTime(`1970-01-01T${text}`)?.nanos : undefined;
 }

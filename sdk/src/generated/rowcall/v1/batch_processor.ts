@@ -4,7 +4,14 @@
 /* eslint-disable */
 import { BinaryReader, BinaryWriter } from "@bufbuild/protobuf/wire";
 import type { CallContext, CallOptions } from "nice-grpc-common";
-import { Dataset, Layout_ColumnType, layout_ColumnTypeFromJSON, layout_ColumnTypeToNumber, Precedent } from "./dataset";
+import {
+  Dataset,
+  InputFile,
+  Layout_ColumnType,
+  layout_ColumnTypeFromJSON,
+  layout_ColumnTypeToNumber,
+  Precedent,
+} from "./dataset";
 import { ListMethodsResponse } from "./discovery";
 import { GrpcCall, Job } from "./job";
 import { CallSample, FieldSource, LogLine, Wait } from "./run";
@@ -353,6 +360,8 @@ export interface ProcessRequest_Open {
     | undefined;
   /** Whether a partition that has yet to start will follow this one. */
   morePartitions: boolean;
+  /** For an input of several files: each of them, in order. */
+  files: InputFile[];
 }
 
 /** Start no more calls; finish those in flight. */
@@ -2462,6 +2471,7 @@ function createBaseProcessRequest_Open(): ProcessRequest_Open {
     batch: undefined,
     borders: undefined,
     morePartitions: false,
+    files: [],
   };
 }
 
@@ -2502,6 +2512,9 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     }
     if (message.morePartitions !== false) {
       writer.uint32(240).bool(message.morePartitions);
+    }
+    for (const v of message.files) {
+      InputFile.encode(v!, writer.uint32(250).fork()).join();
     }
     return writer;
   },
@@ -2615,6 +2628,14 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
             message.morePartitions = reader.bool();
             continue;
           }
+          case 31: {
+            if (tag !== 250) {
+              break;
+            }
+
+            message.files.push(InputFile.decode(reader, reader.uint32()));
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2650,6 +2671,7 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
       ? BatchBorders.fromPartial(object.borders)
       : undefined;
     message.morePartitions = object.morePartitions ?? false;
+    message.files = object.files?.map((e) => InputFile.fromPartial(e)) || [];
     return message;
   },
 };

@@ -125,6 +125,15 @@ export const Layout_ColumnType = {
   /** INSTANT - A time with a zone. */
   INSTANT: "INSTANT",
   JSON: "JSON",
+  /** TIME - A time of day, with no zone. */
+  TIME: "TIME",
+  UUID: "UUID",
+  /** BASE64_BYTES - Bytes, which cells spell in base64. */
+  BASE64_BYTES: "BASE64_BYTES",
+  /** HEX_BYTES - Bytes, which cells spell as `\x` and hexadecimal digits. */
+  HEX_BYTES: "HEX_BYTES",
+  /** UTF8_BYTES - Bytes that are all UTF-8, which cells hold as that text. */
+  UTF8_BYTES: "UTF8_BYTES",
 } as const;
 
 export type Layout_ColumnType = typeof Layout_ColumnType[keyof typeof Layout_ColumnType];
@@ -139,6 +148,11 @@ export namespace Layout_ColumnType {
   export type TIMESTAMP = typeof Layout_ColumnType.TIMESTAMP;
   export type INSTANT = typeof Layout_ColumnType.INSTANT;
   export type JSON = typeof Layout_ColumnType.JSON;
+  export type TIME = typeof Layout_ColumnType.TIME;
+  export type UUID = typeof Layout_ColumnType.UUID;
+  export type BASE64_BYTES = typeof Layout_ColumnType.BASE64_BYTES;
+  export type HEX_BYTES = typeof Layout_ColumnType.HEX_BYTES;
+  export type UTF8_BYTES = typeof Layout_ColumnType.UTF8_BYTES;
 }
 
 export function layout_ColumnTypeFromJSON(object: any): Layout_ColumnType {
@@ -170,6 +184,21 @@ export function layout_ColumnTypeFromJSON(object: any): Layout_ColumnType {
     case 8:
     case "JSON":
       return Layout_ColumnType.JSON;
+    case 9:
+    case "TIME":
+      return Layout_ColumnType.TIME;
+    case 10:
+    case "UUID":
+      return Layout_ColumnType.UUID;
+    case 11:
+    case "BASE64_BYTES":
+      return Layout_ColumnType.BASE64_BYTES;
+    case 12:
+    case "HEX_BYTES":
+      return Layout_ColumnType.HEX_BYTES;
+    case 13:
+    case "UTF8_BYTES":
+      return Layout_ColumnType.UTF8_BYTES;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Layout_ColumnType");
   }
@@ -195,6 +224,16 @@ export function layout_ColumnTypeToNumber(object: Layout_ColumnType): number {
       return 7;
     case Layout_ColumnType.JSON:
       return 8;
+    case Layout_ColumnType.TIME:
+      return 9;
+    case Layout_ColumnType.UUID:
+      return 10;
+    case Layout_ColumnType.BASE64_BYTES:
+      return 11;
+    case Layout_ColumnType.HEX_BYTES:
+      return 12;
+    case Layout_ColumnType.UTF8_BYTES:
+      return 13;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Layout_ColumnType");
   }
@@ -301,6 +340,8 @@ export interface DatasetRow {
   line: number;
   /** A JSON object of field names to values. It is text so that large integers stay exact. */
   json: string;
+  /** For an input of several files: the one that has that line. */
+  file: string;
 }
 
 export interface ReadRowsRequest {
@@ -1716,7 +1757,7 @@ export const InspectResponse: MessageFns<InspectResponse> = {
 };
 
 function createBaseDatasetRow(): DatasetRow {
-  return { line: 0, json: "" };
+  return { line: 0, json: "", file: "" };
 }
 
 export const DatasetRow: MessageFns<DatasetRow> = {
@@ -1726,6 +1767,9 @@ export const DatasetRow: MessageFns<DatasetRow> = {
     }
     if (message.json !== "") {
       writer.uint32(18).string(message.json);
+    }
+    if (message.file !== "") {
+      writer.uint32(26).string(message.file);
     }
     return writer;
   },
@@ -1759,6 +1803,14 @@ export const DatasetRow: MessageFns<DatasetRow> = {
             message.json = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.file = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1778,6 +1830,7 @@ export const DatasetRow: MessageFns<DatasetRow> = {
     const message = createBaseDatasetRow();
     message.line = object.line ?? 0;
     message.json = object.json ?? "";
+    message.file = object.file ?? "";
     return message;
   },
 };

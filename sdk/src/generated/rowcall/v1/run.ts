@@ -521,6 +521,8 @@ export interface RowChange {
   columns: RowChange_Column[];
   /** Set in place of `key`, `found` and `columns` if a value does not fit its column, so that the row is rejected. */
   error: string;
+  /** For an input of several files: the one that has that line. */
+  file: string;
 }
 
 export interface RowChange_Column {
@@ -546,6 +548,10 @@ export interface LogLine {
   /** The source line of the row that was being consumed, else 0. */
   line: number;
   text: string;
+  /** For an input of several files: the one that has that line. */
+  file: string;
+  /** The row's number in the whole input, else 0. */
+  row: number;
 }
 
 export interface FieldSource {
@@ -571,6 +577,10 @@ export interface CallSample {
   request: string;
   /** Empty in a dry run. */
   reply: string;
+  /** For an input of several files: the one that has that line. */
+  file: string;
+  /** The row's number in the whole input. */
+  row: number;
 }
 
 /** Why calls are held back. */
@@ -1978,7 +1988,7 @@ export const LoadReport_Table: MessageFns<LoadReport_Table> = {
 };
 
 function createBaseRowChange(): RowChange {
-  return { line: 0, table: "", key: "", found: false, columns: [], error: "" };
+  return { line: 0, table: "", key: "", found: false, columns: [], error: "", file: "" };
 }
 
 export const RowChange: MessageFns<RowChange> = {
@@ -2000,6 +2010,9 @@ export const RowChange: MessageFns<RowChange> = {
     }
     if (message.error !== "") {
       writer.uint32(50).string(message.error);
+    }
+    if (message.file !== "") {
+      writer.uint32(58).string(message.file);
     }
     return writer;
   },
@@ -2065,6 +2078,14 @@ export const RowChange: MessageFns<RowChange> = {
             message.error = reader.string();
             continue;
           }
+          case 7: {
+            if (tag !== 58) {
+              break;
+            }
+
+            message.file = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2088,6 +2109,7 @@ export const RowChange: MessageFns<RowChange> = {
     message.found = object.found ?? false;
     message.columns = object.columns?.map((e) => RowChange_Column.fromPartial(e)) || [];
     message.error = object.error ?? "";
+    message.file = object.file ?? "";
     return message;
   },
 };
@@ -2251,7 +2273,7 @@ export const RouteReport: MessageFns<RouteReport> = {
 };
 
 function createBaseLogLine(): LogLine {
-  return { line: 0, text: "" };
+  return { line: 0, text: "", file: "", row: 0 };
 }
 
 export const LogLine: MessageFns<LogLine> = {
@@ -2261,6 +2283,12 @@ export const LogLine: MessageFns<LogLine> = {
     }
     if (message.text !== "") {
       writer.uint32(18).string(message.text);
+    }
+    if (message.file !== "") {
+      writer.uint32(26).string(message.file);
+    }
+    if (message.row !== 0) {
+      writer.uint32(32).uint64(message.row);
     }
     return writer;
   },
@@ -2294,6 +2322,22 @@ export const LogLine: MessageFns<LogLine> = {
             message.text = reader.string();
             continue;
           }
+          case 3: {
+            if (tag !== 26) {
+              break;
+            }
+
+            message.file = reader.string();
+            continue;
+          }
+          case 4: {
+            if (tag !== 32) {
+              break;
+            }
+
+            message.row = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2313,6 +2357,8 @@ export const LogLine: MessageFns<LogLine> = {
     const message = createBaseLogLine();
     message.line = object.line ?? 0;
     message.text = object.text ?? "";
+    message.file = object.file ?? "";
+    message.row = object.row ?? 0;
     return message;
   },
 };
@@ -2488,7 +2534,7 @@ export const RejectReason: MessageFns<RejectReason> = {
 };
 
 function createBaseCallSample(): CallSample {
-  return { line: 0, request: "", reply: "" };
+  return { line: 0, request: "", reply: "", file: "", row: 0 };
 }
 
 export const CallSample: MessageFns<CallSample> = {
@@ -2501,6 +2547,12 @@ export const CallSample: MessageFns<CallSample> = {
     }
     if (message.reply !== "") {
       writer.uint32(26).string(message.reply);
+    }
+    if (message.file !== "") {
+      writer.uint32(34).string(message.file);
+    }
+    if (message.row !== 0) {
+      writer.uint32(40).uint64(message.row);
     }
     return writer;
   },
@@ -2542,6 +2594,22 @@ export const CallSample: MessageFns<CallSample> = {
             message.reply = reader.string();
             continue;
           }
+          case 4: {
+            if (tag !== 34) {
+              break;
+            }
+
+            message.file = reader.string();
+            continue;
+          }
+          case 5: {
+            if (tag !== 40) {
+              break;
+            }
+
+            message.row = longToNumber(reader.uint64());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2562,6 +2630,8 @@ export const CallSample: MessageFns<CallSample> = {
     message.line = object.line ?? 0;
     message.request = object.request ?? "";
     message.reply = object.reply ?? "";
+    message.file = object.file ?? "";
+    message.row = object.row ?? 0;
     return message;
   },
 };

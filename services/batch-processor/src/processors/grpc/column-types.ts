@@ -24,7 +24,8 @@ export function unsetNameOf(type: FieldType | undefined): string | undefined {
 }
 
 function ofScalar(scalar: ScalarType): Layout_ColumnType | undefined {
-  if (scalar === ScalarType.STRING || scalar === ScalarType.BYTES) return undefined;
+  if (scalar === ScalarType.STRING) return undefined;
+  if (scalar === ScalarType.BYTES) return 'BASE64_BYTES';
   if (scalar === ScalarType.BOOL) return 'BOOLEAN';
   return scalar === ScalarType.DOUBLE || scalar === ScalarType.FLOAT ? 'REAL' : 'INTEGER';
 }

@@ -1,5 +1,6 @@
 import { parseDuration } from '#platform/durations';
 import type { Row } from '#rows/block';
+import { sourceOf } from '#rows/places';
 import type { Context } from '../../../../../handler';
 import { CallError, type Sending } from '../../targets/target';
 import type { JobValues } from './job-values';
@@ -185,6 +186,11 @@ class AttemptContext implements Context {
     this.#attempt = attempt;
   }
 
+  get file(): string {
+    const { rows, partition } = this.#attempt.sending;
+    return sourceOf(rows[0], partition.files).file;
+  }
+
   get signal(): AbortSignal {
     return this.#attempt.signal;
   }
@@ -202,7 +208,8 @@ class AttemptContext implements Context {
   }
 
   get log(): Context['log'] {
-    return (...values) => this.#attempt.values.log(this.#attempt.sending, this.line, values);
+    const { sending } = this.#attempt;
+    return (...values) => this.#attempt.values.log(sending, sending.rows[0], values);
   }
 
   get reject(): Context['reject'] {

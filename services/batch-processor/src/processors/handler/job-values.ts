@@ -1,4 +1,5 @@
 import { format } from 'node:util';
+import type { Place } from '#rows/block';
 import type { JobContext } from '../../../../../handler';
 import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
@@ -25,8 +26,8 @@ export class JobValues {
     return this.scope.secrets.get(name);
   }
 
-  log(sending: Sending, line: number, values: unknown[]): void {
-    sending.partition.log(line, () => redact(format(...values)));
+  log(sending: Sending, row: Place | undefined, values: unknown[]): void {
+    sending.partition.log(row, () => redact(format(...values)));
   }
 
   /** For `setup` and `teardown`. */
@@ -35,7 +36,7 @@ export class JobValues {
       parameters: this.parameters,
       variables: this.variables,
       secret: (name) => this.secret(name),
-      log: (...values) => this.log(sending, 0, values),
+      log: (...values) => this.log(sending, undefined, values),
     };
   }
 }

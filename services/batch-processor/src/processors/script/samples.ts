@@ -1,7 +1,8 @@
-import type { ScriptBatch_Route } from '#contracts/batch_processor';
+import type { ProcessRequest_Open, ScriptBatch_Route } from '#contracts/batch_processor';
 import type { CallSample } from '#contracts/run';
 import { splitBlock, type EncodedRow } from '#rows/block';
 import { objectJson } from '#rows/cell';
+import { sourceOf } from '#rows/places';
 import { decodeResult } from '#rows/result';
 import type { Answered } from './row-consumer';
 
@@ -11,15 +12,15 @@ const MAX_REPLY_LENGTH = 2000;
 export function samplesOf(
   { rows, failures, succeeded, routing }: Answered,
   wanted: number,
-  columns: string[],
+  { columns, files }: ProcessRequest_Open,
 ): CallSample[] {
   if (wanted <= 0) return [];
   const results = splitBlock(succeeded);
   return Array.from({ length: Math.min(wanted, rows.length) }, (_, index) => {
-    const { line, cells } = rows.row(index);
+    const row = rows.row(index);
     const failure = failures.get(index);
     const reply = failure ? `${failure.code}: ${failure.message}` : describe(results.shift()!, routing.routes);
-    return { line, request: objectJson(columns, cells), reply };
+    return { ...sourceOf(row, files), request: objectJson(columns, row.cells), reply };
   });
 }
 

@@ -1,8 +1,10 @@
 import type { ProcessRequest_Open } from '#contracts/batch_processor';
+import type { InputFile } from '#contracts/dataset';
 import { Script } from '#contracts/job';
 import type { LogLine } from '#contracts/run';
 import { millis } from '#platform/durations';
 import { InvalidError } from '#platform/errors';
+import { sourceOf } from '#rows/places';
 import type { Failure } from '#rows/reject';
 import type { RowBytes } from '#rows/row-bytes';
 import { NotFlat } from './border/engine-values';
@@ -45,11 +47,12 @@ export class ScriptHost {
   private constructor(
     private readonly sandbox: Sandbox,
     private readonly types: RecordTypes,
+    private readonly files: InputFile[],
   ) {
     this.records = new RecordEncoder(types);
   }
 
-  static async start({ job, binding, columns }: ProcessRequest_Open): Promise<ScriptHost> {
+  static async start({ job, binding, columns, files }: ProcessRequest_Open): Promise<ScriptHost> {
     if (!job || !binding) throw new InvalidError('`open` needs a job and a binding.');
     const types = new RecordTypes(job, columns, binding.conventions);
     const { model, training } = job.script ?? Script.create();
@@ -62,7 +65,7 @@ export class ScriptHost {
       training,
       stateless: !binding.moduleState,
     };
-    return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types);
+    return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types, files);
   }
 
   call(hook: LifecycleHook): Turn & { routed: Routed[] } {
@@ -117,8 +120,8 @@ export class ScriptHost {
 
   /** Keeps what the work logs, also if it ends in a fault. */
   private watching<Report extends GuestReport>(work: () => Report, rows?: RowBytes): Report {
-    const lineOf = (row: number): number => (rows && row >= 0 ? rows.row(row).line : 0);
-    const keepLog = ({ log }: GuestReport) => this.log.push(...log.map(([row, text]) => ({ line: lineOf(row), text })));
+    const sourceAt = (index: number) => sourceOf(index >= 0 ? rows?.row(index) : undefined, this.files);
+    const keepLog = ({ log }: GuestReport) => this.log.push(...log.map(([row, text]) => ({ ...sourceAt(row), text })));
     try {
       const report = work();
       keepLog(report);
@@ -126,8 +129,8 @@ export class ScriptHost {
     } catch (fault) {
       if (!(fault instanceof ScriptFault) || !fault.report) throw fault;
       keepLog(fault.report);
-      const line = lineOf(fault.report.row);
-      throw line ? new ScriptFault(`${fault.message}, at line ${line} of the input`) : fault;
+      const { line, file } = sourceAt(fault.report.row);
+      throw line ? new ScriptFault(`${fault.message}, at line ${line} of ${file || 'the input'}`) : fault;
     }
   }
 }

@@ -104,7 +104,7 @@ export class SegmentRunner {
   private responseTo(consumed: Answered): ProcessResponse {
     const { rows, failures, succeeded } = consumed;
     const failed = [...failures].map(([index, failure]) => encodeReject(rows.row(index), failure));
-    const samples = samplesOf(consumed, this.open.samples - this.samples, this.open.columns);
+    const samples = samplesOf(consumed, this.open.samples - this.samples, this.open);
     this.failures += failed.length;
     this.samples += samples.length;
     return ProcessResponse.create({ succeeded, failed: joinBlock(failed), samples });

@@ -36,7 +36,7 @@ export class CallWork implements Work {
     await settleSent(claim, marks, reader, commit);
 
     const done = await reader.rowSet([outputDataset, rejectsDataset], range);
-    const input = inWholeBatches(reader.rowsExcept(inputDataset, done), borders);
+    const input = inWholeBatches(reader.rowsExcept(inputDataset, done), borders, claim.plan.files);
     const exempt = marks.rows('EXEMPT').filter((row) => !done.has(row));
     const window = new Window(pace, borders, done.missing());
     const recorder = new Recorder(claim, marks, commit);

@@ -1,5 +1,4 @@
 import { Between, type EntityManager } from 'typeorm';
-import { decodeRow } from '#rows/block';
 import { failuresAllowed, type Claim, type Commit } from '../../checkpoints/claims';
 import type { DatasetReader } from '../../datasets/dataset-reader';
 import { SegmentRecord, BlockRecord } from '../../datasets/records';
@@ -20,13 +19,12 @@ export async function withdraw(
   if ((await segments.of(dataset, rows).next()).done) return allowed;
 
   const cancelled = await segments.cancelledRows(dataset, plan.rejectsDataset, rows);
-  const [from, to] = [await lineOf(rows.first, claim, reader), await lineOf(rows.last, claim, reader)];
   await commit(async (execution, db) => {
     await takeBack(rows, execution, db);
     await db.delete(SegmentRecord, { dataset, firstRow: Between(rows.first, rows.last) });
     execution.cancelled -= cancelled;
-    // What hooks other than `consume` have logged has no line, so it stays if another partition may have logged it.
-    const stays = ({ line }: { line: number }) => execution.partitions > 1 && (line < from || line > to);
+    // What hooks other than `consume` have logged has no row, so it stays if another partition may have logged it.
+    const stays = ({ row }: { row: number }) => execution.partitions > 1 && (row < rows.first || row > rows.last);
     const { log, samples } = execution.report;
     execution.report = { ...execution.report, log: log.filter(stays), samples: samples.filter(stays) };
     allowed = failuresAllowed({ ...claim, execution });
@@ -44,11 +42,4 @@ export async function takeBack({ first, last }: RowRange, execution: ExecutionRe
   };
   execution.succeeded -= await deleteIn(execution.outputDataset);
   execution.rejected -= await deleteIn(execution.rejectsDataset);
-}
-
-async function lineOf(row: number, { plan }: Claim, reader: DatasetReader): Promise<number> {
-  for await (const { data } of reader.stretch(plan.inputDataset, { first: row, last: row })) {
-    return decodeRow(String(data)).line;
-  }
-  return 0;
 }

@@ -18,6 +18,7 @@ const DECLARED: Record<Variable_Type, CreatedKind | undefined> = {
   DATE_TIME: 'timestamp',
   VARIANT: 'json',
 };
+const CREATED_AS_TEXT = /^(TIME|UUID|\w+_BYTES)$/;
 /** In each list, a kind holds the values of those before it. */
 const WIDENINGS: CreatedKind[][] = [
   ['integer', 'real', 'decimal'],
@@ -54,7 +55,8 @@ export async function kindsOf({ source }: Load, { rows }: Destination, fillers: 
 }
 
 function originalKind({ columnTypes }: Layout, field: string): CreatedKind | undefined {
-  return Object.hasOwn(columnTypes, field) ? (columnTypes[field]!.toLowerCase() as CreatedKind) : undefined;
+  const type = Object.hasOwn(columnTypes, field) ? columnTypes[field]! : undefined;
+  return !type || CREATED_AS_TEXT.test(type) ? undefined : (type.toLowerCase() as CreatedKind);
 }
 
 /** A time has a zone if the job or a value names one. */

@@ -1,9 +1,11 @@
+import type { InputFile } from '#contracts/dataset';
 import { RowChange } from '#contracts/run';
 import type { Database } from '#connectors/databases/driver/database';
 import { BLANK, type Value } from '#connectors/databases/driver/tables';
 import { InvalidError } from '#platform/errors';
 import { decodeRow, rowNumber } from '#rows/block';
 import type { Cell } from '#rows/cell';
+import { fileFinder } from '#rows/places';
 import { ValueError } from '#rows/values/value-error';
 import type { RefusedRow } from './load';
 import type { Placement } from './placement';
@@ -44,23 +46,26 @@ export async function lookUp(
   return result;
 }
 
-/** The old and new values of an update's first rows from this line on. Call it outside a transaction. */
+/** The old and new values of an update's first rows from this one on. Call it outside a transaction. */
 export async function firstChanges(
   db: Database,
   converting: Converting,
-  fromLine: number,
+  fromRow: number,
   limit: number,
+  files: InputFile[],
 ): Promise<RowChange[]> {
   const { destination } = converting.placement;
+  const fileOf = fileFinder(files);
   const changes: RowChange[] = [];
   for await (const page of destination.rows?.() ?? []) {
-    for (const { line, cells } of page.map(decodeRow)) {
-      if (line < fromLine) continue;
+    for (const { number, line, cells } of page.map(decodeRow)) {
+      if (number < fromRow) continue;
       const change = await changeOf(db, converting, cells).catch((error: unknown) => {
         if (!(error instanceof ValueError)) throw error;
         return { error: error.message };
       });
-      if (changes.push(RowChange.create({ line, table: destination.table, ...change })) >= limit) return changes;
+      if (changes.push(RowChange.create({ line, file: fileOf(number), table: destination.table, ...change })) >= limit)
+        return changes;
     }
   }
   return changes;

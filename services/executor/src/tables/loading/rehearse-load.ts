@@ -48,10 +48,10 @@ export async function rehearseLoad(
   return { rejects: [...refused.values()].sort((a, b) => a.number - b.number), tables };
 }
 
-/** What the load's updates would do to their first rows from this line on. */
+/** What the load's updates would do to their first rows from this one on. */
 export async function previewUpdates(
   load: Load,
-  fromLine: number,
+  fromRow: number,
   signal: AbortSignal,
   onWait: OnWait,
 ): Promise<RowChange[]> {
@@ -59,7 +59,7 @@ export async function previewUpdates(
   const changes: RowChange[] = [];
   for (const destination of load.destinations.filter(({ update }) => update)) {
     const feed = await converting(db, load, destination);
-    if (feed) changes.push(...(await firstChanges(db, feed, fromLine, CHANGES_SHOWN)));
+    if (feed) changes.push(...(await firstChanges(db, feed, fromRow, CHANGES_SHOWN, load.source.layout.files)));
   }
   return changes;
 }

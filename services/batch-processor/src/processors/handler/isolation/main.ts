@@ -1,6 +1,7 @@
 // The entry point of a handler's process.
 import { relative } from 'node:path';
 import { type LateFailure, ProcessResponse } from '#contracts/batch_processor';
+import type { InputFile } from '#contracts/dataset';
 import type { Partition } from '../../../calling/partition';
 import { presentable } from '../../../targets/wording';
 import type { Findings } from '../host';
@@ -23,6 +24,8 @@ const loadingMs = Math.max(LOADING_MS, launch.timeoutMs);
 const partitions = new Map<number, Partition>();
 let background: BackgroundWork | undefined;
 let host: LoadedHandler | undefined;
+/** Of the input, for messages. */
+let files: InputFile[] = [];
 /** The first error that no row was waiting for. */
 let leak = '';
 /** Those that wait for a partition to carry them, or for the farewell. */
@@ -40,10 +43,10 @@ process.on('SIGTERM', () => {});
 process.on('disconnect', die);
 process.on('exit', (code) => leave(`The handler called process.exit(${code})${sourceLine(new Error())}.`));
 process.on('unhandledRejection', (error, promise) =>
-  onLeak(blame(background?.callBehind(promise), 'A promise that the handler did not await was rejected', error)),
+  onLeak(blame(background?.callBehind(promise), 'A promise that the handler did not await was rejected', error, files)),
 );
 process.on('uncaughtException', (error) =>
-  onLeak(blame(background?.callBehind(), 'A callback of the handler threw', error)),
+  onLeak(blame(background?.callBehind(), 'A callback of the handler threw', error, files)),
 );
 
 const loaded = load();
@@ -58,7 +61,7 @@ async function load(): Promise<HandlerModule> {
 async function obey(message: ToHandler, module: HandlerModule): Promise<void> {
   if (message === 'close') {
     const { fault } = (await host?.close()) ?? {};
-    const last = background ? await awaitLastWork(background, launch.timeoutMs) : {};
+    const last = background ? await awaitLastWork(background, launch.timeoutMs, files) : {};
     onLeak(last);
     // Node reports a leaked promise at the end of the turn.
     return void setImmediate(() => exit(leak || fault || '', last.warning));
@@ -69,6 +72,7 @@ async function obey(message: ToHandler, module: HandlerModule): Promise<void> {
   if (!request.open) return partitions.get(id)?.receive(request);
 
   host ??= hostOf(module);
+  files = request.open.files;
   const partition = host.start(request.open, (response) => report({ partition: id, response }));
   partitions.set(id, partition);
   passLeaksOn();
