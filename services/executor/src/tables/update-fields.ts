@@ -10,11 +10,11 @@ import type { Destination, FieldOrigin, Results } from './loading/load';
  */
 export function withResults(
   destination: Destination,
-  { fields, rows }: Results,
+  { fields, rows, blocks }: Results & Pick<Destination, 'blocks'>,
   { job, binding }: { job: Job; binding: Binding },
   input: Required<Results> & { total: number },
 ): Destination {
-  if (!destination.update || !rows || fields.length === 0) return { ...destination, fields, rows };
+  if (!destination.update || !rows || fields.length === 0) return { ...destination, fields, rows, blocks };
   const isDefault = !job.output?.fields.length && (hasSideEffects(job) || isCopy(job));
   const origins = fields.map((field, at): FieldOrigin => {
     if (!hasSideEffects(job) || (binding.outputColumns[at] ?? -1) >= 0) {

@@ -94,6 +94,8 @@ export interface Written {
 export interface Writer<Encoded = unknown> {
   /** `arePlain` promises that no value has a backslash or a control character. */
   encode(values: Value[], arePlain: boolean): Encoded;
+  /** For a writer that sends UTF-8: the same for plain values that are `ByteString`s, which saves decoding them. */
+  encodeBytes?: (values: Value[]) => Encoded;
   /** A refused row leaves the others, and the transaction, as they are. */
   write(rows: Encoded[]): Promise<Written>;
 }

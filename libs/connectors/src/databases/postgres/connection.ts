@@ -79,15 +79,15 @@ export class Connection implements Sql {
     return this.locks?.during(result) ?? result;
   }
 
-  /** Gives the number of rows taken, or what the server said against one of them, which fails the transaction. */
-  copy(target: string, lines: string[]): Promise<number | Error> {
+  /** Feeds a COPY. Gives the rows taken, or what the server said against one of them, which fails the transaction. */
+  copy(statements: string, lines: string[], encoding: 'utf8' | 'latin1' = 'utf8'): Promise<number | Error> {
     const copied = new Promise<number | Error>((resolve, reject) => {
-      const stream = this.client.query(copyFrom(`COPY ${target} FROM STDIN`));
+      const stream = this.client.query(copyFrom(statements));
       stream.on('finish', () => resolve(stream.rowCount));
       stream.on('error', (error) => {
         (isRowRefusal(error) ? resolve : reject)(this.explain(error));
       });
-      stream.end(`${lines.join('\n')}\n`);
+      stream.end(`${lines.join('\n')}\n`, encoding);
     });
     return this.locks?.during(copied) ?? copied;
   }

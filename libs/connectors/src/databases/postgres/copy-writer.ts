@@ -1,3 +1,4 @@
+import { fromByteString, toByteString, type ByteString } from '#rows/byte-strings';
 import { conflictClause, orDefault, quoteAll } from '../driver/sql';
 import type { Insertion, Value, Writer, Written } from '../driver/tables';
 import type { Connection } from './connection';
@@ -6,7 +7,7 @@ import { Sieve } from './sieve';
 import { cast, copyText, holdsMoney } from './values';
 
 /** Copies rows straight into the table. Where that fails, for a bad row or a conflict, the same rows go through a sieve. */
-export class CopyWriter implements Writer<string> {
+export class CopyWriter implements Writer<ByteString> {
   private readonly target: string;
   private readonly sieve: Sieve;
 
@@ -24,19 +25,20 @@ export class CopyWriter implements Writer<string> {
     this.sieve = new Sieve(connection, { name: 'insert', table, columns, write });
   }
 
-  encode(values: Value[], arePlain: boolean): string {
-    return (arePlain && !values.includes(null) ? values : values.map(copyText)).join('\t');
+  encode(values: Value[], arePlain: boolean): ByteString {
+    return toByteString(arePlain ? this.encodeBytes(values) : values.map(copyText).join('\t'));
   }
 
-  async write(lines: string[]): Promise<Written> {
-    if (this.insertion.columns.some(holdsMoney)) return this.sieve.write(lines);
-    await this.connection.query('SAVEPOINT chunk');
-    const copied = await this.connection.copy(this.target, lines);
-    if (typeof copied === 'number') {
-      await this.connection.query('RELEASE chunk');
-      return { rows: copied, refused: [] };
+  encodeBytes = (values: Value[]): ByteString => (values.includes(null) ? values.map(copyText) : values).join('\t');
+
+  async write(lines: ByteString[]): Promise<Written> {
+    if (!this.insertion.columns.some(holdsMoney)) {
+      // In one message, so that the server does not wait for us between them.
+      const statements = `SAVEPOINT chunk; COPY ${this.target} FROM STDIN; RELEASE chunk`;
+      const copied = await this.connection.copy(statements, lines, 'latin1');
+      if (typeof copied === 'number') return { rows: copied, refused: [] };
+      await this.connection.query('ROLLBACK TO chunk; RELEASE chunk');
     }
-    await this.connection.query('ROLLBACK TO chunk; RELEASE chunk');
-    return this.sieve.write(lines);
+    return this.sieve.write(lines.map(fromByteString));
   }
 }

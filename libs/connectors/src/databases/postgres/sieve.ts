@@ -46,7 +46,7 @@ export class Sieve {
     await connection.query(this.isReady ? `TRUNCATE ${staging}` : this.definition());
     this.isReady = true;
     const staged = await connection.copy(
-      staging,
+      `COPY ${staging} FROM STDIN`,
       lines.map((line, index) => `${index}\t${line}`),
     );
     if (typeof staged !== 'number') throw staged;

@@ -1,3 +1,4 @@
+import fc from 'fast-check';
 import { Status } from 'nice-grpc-common';
 import { ENGINES, gate, into, warehouse } from '../fixtures/warehouse';
 
@@ -27,6 +28,19 @@ describe.each(ENGINES)('%s', (engine) => {
       '1000 1 2025-04-13 2025-01-31 14:30:00 0 ',
       'null null null null null null',
     ]);
+  });
+
+  test.each([
+    ['all rows fit', '1'],
+    ['a row beside it is refused', '-1'],
+  ])('any text arrives as it is when %s', async (_, level) => {
+    const db = await warehouse(engine, READINGS.replace('ebatch', 's text, ebatch'));
+    const text = fc.string({ unit: fc.constantFrom(...'ab ,é\u0085Ã©北😀"\\\t\n'), maxLength: 5 });
+    const texts = fc.sample(text, { seed: 23, numRuns: 300 });
+    const cells = [['0', level, 'é'], ...texts.map((it, i) => [String(i + 1), i % 3 ? '1' : '', it])];
+    const { rejects } = await db.load(into('readings', ['id', 'level', 's'], cells), { allowance: 1 });
+    expect(rejects).toHaveLength(level === '1' ? 0 : 1);
+    expect(await db.rows('SELECT s FROM readings WHERE id > 0 ORDER BY id')).toEqual(texts);
   });
 
   test('uses a default for a column that nothing fills, and for an empty value that cannot be NULL', async () => {

@@ -68,6 +68,8 @@ export interface Destination {
   fields: string[];
   /** Can be read many times. Rows that came from one source row share its number. Absent before the calls. */
   rows?: () => AsyncIterable<EncodedRow[]>;
+  /** The same rows as they are stored, if they are. */
+  blocks?: (() => AsyncIterable<Buffer>) | undefined;
   /** What `checkLoad` found in these same rows, which saves reading them once more. */
   conventions?: Conventions;
 }

@@ -2,6 +2,7 @@ import type { Precedent } from '#contracts/dataset';
 import { setImmediate } from 'node:timers/promises';
 import { oneAhead } from '#platform/one-ahead';
 import { decodeRow, type Row } from '#rows/block';
+import { byteStringRows, fromByteString } from '#rows/byte-strings';
 import type { Cell } from '#rows/cell';
 import type { Failure } from '#rows/reject';
 import { Upserter } from '#connectors/databases/driver/updates';
@@ -141,11 +142,13 @@ export class TableWriting {
     const stamp = feed.placement.ebatch && String(this.ebatch);
     let chunk = new Chunk();
     let seen = 0;
-    for await (const page of feed.placement.destination.rows?.() ?? []) {
+    const { rows, blocks } = feed.placement.destination;
+    const asBytes = blocks && writer.encodeBytes;
+    for await (const page of asBytes ? byteStringRows(blocks()) : (rows?.() ?? [])) {
       for (const encoded of page) {
         // Yielding lets the previous chunk's statements go on while this one is encoded.
         if (++seen % ROWS_PER_TURN === 0) await setImmediate();
-        const row = feed.readPlain(encoded) ?? decodeRow(encoded);
+        const row = feed.readPlain(encoded) ?? decodeRow(asBytes ? fromByteString(encoded) : encoded);
         if (this.earlier.delivered.has(row.number) || excluded.has(row.number)) continue;
         (this.delivered.has(row.number) ? this.multiple : this.delivered).add(row.number);
         if (feed.present?.has(seen)) {
@@ -155,7 +158,7 @@ export class TableWriting {
         try {
           const values = 'values' in row ? row.values : feed.convert(row.cells);
           if (stamp) values.push(stamp);
-          chunk.add(writer.encode(values, 'values' in row), row);
+          chunk.add(asBytes && 'values' in row ? asBytes(values) : writer.encode(values, 'values' in row), row);
           for (const value of values) chunk.chars += value?.length ?? 0;
         } catch (error) {
           if (!(error instanceof ValueError)) throw error;

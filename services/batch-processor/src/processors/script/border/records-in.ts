@@ -1,5 +1,5 @@
 import { BlockScanner } from '#rows/block-scanner';
-import { ByteSink } from '#rows/bytes';
+import { ByteSink, Char } from '#rows/bytes';
 import type { RowBytes } from '#rows/row-bytes';
 import { RowError } from '../../../targets/target';
 import type { RecordTypes } from '../record-types';
@@ -46,7 +46,7 @@ export class RecordEncoder {
     return { bytes: sink.written, unfit };
   }
 
-  /** The short cut for a row that has plain text in each column. Says whether it is one. */
+  /** The short cut for a row that has text with no escapes in each column. Says whether it is one. */
   private copy(row: BlockScanner, end: number, sink: ByteSink): boolean {
     const codes = this.codes[0]!;
     sink.byte(Tag.Object);
@@ -54,11 +54,17 @@ export class RecordEncoder {
     for (const code of codes) {
       if (!row.enterText()) return false;
       sink.varint(code);
+      const written = sink.at;
       sink.byte(Tag.String);
       const length = sink.deferVarint();
       const start = row.at;
       sink.copyPlain(row, end);
       sink.fillVarint(length, 2 * (row.at - start));
+      if (row.leaveText()) continue;
+      // Only this cell is decoded, since the engine holds what is not ASCII in another encoding.
+      sink.copyUnescaped(row, Char.Quote);
+      sink.at = written;
+      writePrimitive(sink, row.bytes.toString('utf8', start, row.at));
       if (!row.leaveText()) return false;
     }
     return !row.hasCell;
