@@ -15,11 +15,12 @@ export async function outlast<T>(
   signal: AbortSignal,
   { graceMs = 0, onOutage }: { graceMs?: number; onOutage?: (error: unknown) => void } = {},
 ): Promise<T> {
-  for (let graceLeft = graceMs; ; graceLeft -= signal.aborted ? RETRY_MS : 0) {
+  for (let giveUpAt = Infinity; ; ) {
     try {
       return await work();
     } catch (error) {
-      if (!hasStatus(error, Status.UNAVAILABLE) || (signal.aborted && graceLeft <= 0)) throw error;
+      if (signal.aborted) giveUpAt = Math.min(giveUpAt, performance.now() + graceMs);
+      if (!hasStatus(error, Status.UNAVAILABLE) || performance.now() >= giveUpAt) throw error;
       onOutage?.(error);
       await pause(RETRY_MS);
     }
