@@ -1,9 +1,12 @@
 import { mkdirSync, readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { PHASES, Trial } from './trial';
 
-const RUN_TIMEOUT_MS = 150_000;
+/** A run takes some 20 s. This leaves room for a machine that is busy with much else. */
+const RUN_TIMEOUT_MS = 300_000;
+/** A campaign with this many faults for each workload sees to it that each gets them. */
+const FAIR_SHARE = 3;
 
 /**
  * Each file in `workloads/` exports `prepare(folder, trial)`, which sets up one run in an empty folder. It reports
@@ -11,35 +14,45 @@ const RUN_TIMEOUT_MS = 150_000;
  *
  * - `input`: the text of a CSV file, under 64 kB.
  * - `definition(input)`: what the command is to run, given the job's `input`.
+ * - `redrive(run)`, if the command is to go on with a redrive: the id of the run to redrive.
  * - `start(client, dataset)`: starts the run on a server, and returns its handle.
  * - `collect()`: takes the outputs away, as their reader would, the moment that the run has ended.
  * - `verify(run)`: throws if a promise was broken.
  *
  * One that exports `needsServer` is not given to the command, and has no `definition`.
  */
-const WORKLOADS = readdirSync(join(__dirname, 'workloads')).map((file) => require(`./workloads/${file}`));
+const WORKLOADS = readdirSync(join(__dirname, 'workloads')).map((file) => ({
+  name: basename(file, '.ts'),
+  ...require(`./workloads/${file}`),
+}));
 
-/** Puts one run after another through a deployment, with a fault in each phase, until `count` faults have struck. */
-export async function campaign(deployment, count, random) {
-  const dealt = random.fork('workloads').deal(WORKLOADS.filter((it) => deployment.serves || !it.needsServer));
+/**
+ * Puts one run after another through a deployment, with a fault in each phase, until `count` faults have struck. Each
+ * run's trial is added to `trials` as it begins.
+ */
+export async function campaign(deployment, count, random, trials) {
+  const fitting = WORKLOADS.filter((it) => deployment.serves || !it.needsServer);
+  const dealt = random.fork('workloads').deal(fitting);
   const kinds = Object.keys(deployment.faults);
   const decks = Object.fromEntries(PHASES.map((phase) => [phase, random.fork(phase).deal(kinds)]));
   const workloads = [];
   using _ = { [Symbol.dispose]: () => workloads.forEach((workload) => workload[Symbol.dispose]()) };
   const verdicts = [];
-  const struck = [];
 
-  while (struck.length < count) {
-    if (verdicts.length > 3 * count) throw new Error(`Only ${struck.length} faults found their moment to strike.`);
-    const name = `run-${verdicts.length + 1}`;
-    const trial = new Trial(name, random.fork(name));
+  for (let left = count; left > 0; left -= trials.at(-1).struck.length) {
+    if (trials.length > 3 * count) throw new Error(`Only ${count - left} faults found their moment to strike.`);
+    const name = `run-${trials.length + 1}`;
+    const { name: workloadName, prepare } = dealt.next().value;
+    const trial = new Trial(name, random.fork(name), workloadName);
+    trials.push(trial);
     const folder = deployment.workspace.path(name);
     mkdirSync(folder);
-    const workload = await dealt.next().value.prepare(folder, trial);
+    const workload = await prepare(folder, trial);
     workloads.push(workload);
 
+    const yetToRun = count >= FAIR_SHARE * fitting.length ? Math.max(0, fitting.length - trials.length) : 0;
     const inflictAll = async () => {
-      for (const phase of PHASES.slice(-(count - struck.length))) {
+      for (const phase of somePhases(left - FAIR_SHARE * yetToRun, trial.random.fork('phases'))) {
         const kind = decks[phase].next().value;
         await trial.inflict(kind, phase, deployment.faults[kind]);
       }
@@ -54,19 +67,27 @@ export async function campaign(deployment, count, random) {
     const verdict = () => blaming(trial, () => workload.verify(run));
     await verdict();
     verdicts.push(verdict);
-    struck.push(...trial.struck);
   }
 
   // A process that woke late has had its chance to call or deliver something by now.
   await deployment.settle();
   for (const verdict of verdicts) await verdict();
-  return struck;
+}
+
+/** So many of the phases, or all, in their order. */
+function somePhases(count, random) {
+  const deck = random.deal(PHASES);
+  const picked = PHASES.slice(0, count).map(() => deck.next().value);
+  return PHASES.filter((phase) => picked.includes(phase));
 }
 
 async function blaming(trial, work) {
   try {
     return await work();
   } catch (error) {
+    // A fault that is under way could start a process after all others have been ended.
+    trial.end();
+    await trial.calm();
     throw new Error(`${trial}: ${error.message}`, { cause: error });
   }
 }

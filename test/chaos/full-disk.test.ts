@@ -20,7 +20,7 @@ async function runOutOfSpace({ disk, store, fault, complaint }) {
   const folder = fault === 'full output disk' ? disk.folder : cluster.workspace.folder;
   const server = await cluster.serve('--files', folder);
   const client = cluster.connect(server);
-  const trial = new Trial('full-disk', new Random(process.env.CHAOS_SEED ?? '1').fork(fault));
+  const trial = new Trial('full-disk', new Random(process.env.CHAOS_SEEDS ?? '1').fork(fault), 'grpc-calls');
   using workload = await prepare(folder, trial);
   const submit = () => client.start(workload.definition({ text: workload.input }), { runIdentifier: 'payroll' });
 

@@ -27,6 +27,7 @@ export async function openTable(folder, trial, refused = []) {
 export async function openDatabase(folder, trial, onWrite) {
   const inPostgres = process.env.TEST_POSTGRES_URL && trial.random.fork('engine').between(1, 3) > 1;
   const db = inPostgres ? await postgresWarehouse() : sqliteWarehouse(join(folder, 'warehouse.db'));
+  if (inPostgres) trial.warehouse = db.database;
   return { db, ...(inPostgres ? await behindProxy(db.database, onWrite) : watchJournal(db.database, folder, onWrite)) };
 }
 

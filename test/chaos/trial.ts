@@ -20,8 +20,10 @@ const HARMLESS = ['SIGTERM', 'full output disk'];
 
 /** One run under faults. Its deployment and its workload say where the run is, and the trial strikes there. */
 export class Trial {
-  /** The faults so far, as `{ kind, phase }`. */
+  /** The faults so far, as `{ kind, phase, time }`. */
   readonly struck = [];
+  /** The URL of the PostgreSQL database that its workload writes to, if there is one. */
+  warehouse;
   private readonly signs = new EventEmitter();
   private ended = false;
   private fault;
@@ -29,6 +31,7 @@ export class Trial {
   constructor(
     readonly name,
     readonly random,
+    readonly workload,
   ) {}
 
   /** How many of the faults may have repeated calls. */
@@ -76,7 +79,7 @@ export class Trial {
     const delay = this.random.between(0, LEEWAY[phase].ms);
     const begin = async () => {
       if (delay > 0) await setTimeout(delay);
-      this.struck.push({ kind, phase });
+      this.struck.push({ kind, phase, time: new Date().toISOString() });
       await strike(this, phase);
     };
     await new Promise((resolve) => {
@@ -94,6 +97,6 @@ export class Trial {
   }
 
   toString() {
-    return `${this.name} (${this.struck.map(({ kind, phase }) => `${kind} in ${phase}`).join(', ') || 'no fault'})`;
+    return `${this.name}, ${this.workload} (${this.struck.map(({ kind, phase }) => `${kind} in ${phase}`).join(', ') || 'no fault'})`;
   }
 }

@@ -1,8 +1,9 @@
-import { execFileSync } from 'node:child_process';
+import { execFile, execFileSync } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
 import { Client } from 'pg';
 import { freePort } from './ports';
 
@@ -29,27 +30,32 @@ export async function startPostgres({ parent = tmpdir(), fsync = false, files = 
   const folder = mkdtempSync(join(parent, 'rowcall-pg-'));
   const user = serverUser();
   if (user.uid) chownSync(folder, user.uid, user.gid);
-  const run = (program, ...args) =>
-    execFileSync(join(postgresPrograms(), program), ['-D', join(folder, 'data'), ...args], {
-      ...user,
-      cwd: folder,
-      stdio: 'pipe',
-    });
-
   const port = await freePort();
   const settings = `-p ${port} -h 127.0.0.1 -k '' -c max_connections=400 -c fsync=${fsync ? 'on' : 'off'}`;
-  const start = () => run('pg_ctl', 'start', '-w', '-l', join(folder, 'log'), '-o', settings);
-  const stop = (mode = 'fast') => run('pg_ctl', 'stop', '-w', '-m', mode);
-  run('initdb', '-U', 'rowcall', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync');
+  const controls = (exec) => {
+    const run = (program, ...args) =>
+      exec(join(postgresPrograms(), program), ['-D', join(folder, 'data'), ...args], { ...user, cwd: folder, stdio: 'pipe' });
+    return {
+      create: () => run('initdb', '-U', 'rowcall', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'),
+      start: () => run('pg_ctl', 'start', '-w', '-l', join(folder, 'log'), '-o', settings),
+      stop: (mode = 'fast') => run('pg_ctl', 'stop', '-w', '-m', mode),
+    };
+  };
+  const { start, stop } = controls(execFileSync);
+  const background = controls(promisify(execFile));
+  await background.create();
   for (const [name, content] of Object.entries(files)) {
     writeFileSync(join(folder, 'data', name), content, { mode: 0o600 });
     if (user.uid) chownSync(join(folder, 'data', name), user.uid, user.gid);
   }
-  start();
+  await background.start();
   return {
     url: `postgres://rowcall@127.0.0.1:${port}/postgres`,
+    folder,
     start,
     stop,
+    /** The same two as promises, which leave this process free to run its proxies and services meanwhile. */
+    background,
     remove() {
       if (existsSync(join(folder, 'data', 'postmaster.pid'))) stop('immediate');
       rmSync(folder, { recursive: true, force: true });

@@ -13,7 +13,10 @@ export class Workspace {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), 'rowcall-work-')));
   /** Added to the environment of every process started from now on. */
   readonly env = {};
-  private readonly started = [];
+  readonly started = [];
+
+  /** `nodeFlags` are given to Node ahead of the command. */
+  constructor(private readonly nodeFlags = []) {}
 
   path(name) {
     return join(this.folder, name);
@@ -35,7 +38,7 @@ export class Workspace {
 
   /** Starts the command. `stdout` and `stderr` grow as it runs, and `ended` adds its exit `code` and any `json`. */
   start(...args) {
-    return this.spawn(process.execPath, ROWCALL, ...args);
+    return this.spawn(process.execPath, this.nodeFlags, ROWCALL, ...args);
   }
 
   /** Like `start`, for any program. */
@@ -70,9 +73,13 @@ export class Workspace {
     );
   }
 
-  async close() {
+  async killAll() {
     for (const { child } of this.started) child.kill('SIGKILL');
     await Promise.allSettled(this.started.map(({ ended }) => ended));
+  }
+
+  async close() {
+    await this.killAll();
     rmSync(this.folder, { recursive: true, force: true });
   }
 

@@ -2,13 +2,15 @@ import { execFileSync } from 'node:child_process';
 import { closeSync, constants, openSync, renameSync, writeSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { Workspace } from '../../support/workspace';
+import { SHORT_LIVED } from './short-lived';
 
 const STOPPED = 3;
 const UNKNOWN = 6;
 
 /** `rowcall run` with no server. When a fault ends it, the same command is given again, and nothing else is done. */
 export async function localCommand(openStore) {
-  const workspace = new Workspace();
+  const workspace = new Workspace(SHORT_LIVED);
+  workspace.env.ROWCALL_LOG_LEVEL = 'info';
   const store = await openStore(workspace);
   let trial, command;
   const storeFlags = await store.attach((sign) => trial.reach(sign));
@@ -17,8 +19,21 @@ export async function localCommand(openStore) {
     await command.ended;
   };
 
+  async function insist(args, attend = () => {}) {
+    for (;;) {
+      const faultsBefore = trial.struck.length;
+      command = workspace.start(...args, '--json', storeFlags);
+      const [{ code, json, stderr }] = await Promise.all([command.ended, attend()]);
+      if (code === 0) return { ...json, message: '', rows: asNumbers(json.rows) };
+      const explained = trial.struck.length > faultsBefore && [null, STOPPED, UNKNOWN].includes(code);
+      if (!explained) throw new Error(`The command ended with ${code}: ${stderr}`);
+      await trial.calm();
+    }
+  }
+
   return {
     workspace,
+    store,
     faults: {
       'kill -9': end('SIGKILL'),
       SIGTERM: end('SIGTERM'),
@@ -38,15 +53,9 @@ export async function localCommand(openStore) {
       const pipe = workspace.path(`${trial.name}.csv`);
       makePipe(pipe);
       workspace.write('job.json', workload.definition({ file: pipe }));
-      for (;;) {
-        const faultsBefore = trial.struck.length;
-        command = workspace.start('run', 'job.json', '--run-id', trial.name, '--json', storeFlags);
-        const [{ code, json, stderr }] = await Promise.all([command.ended, feed(pipe, workload.input, command, trial)]);
-        if (code === 0) return { ...json, message: '', rows: asNumbers(json.rows) };
-        const explained = trial.struck.length > faultsBefore && [null, STOPPED, UNKNOWN].includes(code);
-        if (!explained) throw new Error(`The command ended with ${code}: ${stderr}`);
-        await trial.calm();
-      }
+      const args = ['run', 'job.json', '--run-id', trial.name];
+      const run = await insist(args, () => feed(pipe, workload.input, command, trial));
+      return workload.redrive ? insist(['redrive', workload.redrive(run)]) : run;
     },
 
     // Its last process has ended with its last run.
@@ -54,7 +63,7 @@ export async function localCommand(openStore) {
 
     async [Symbol.asyncDispose]() {
       await workspace.close();
-      store.close();
+      await store.close();
     },
   };
 }

@@ -2,10 +2,11 @@ import { setTimeout } from 'node:timers/promises';
 import { connect } from '#sdk';
 import { startProxy } from '../../cluster/proxy';
 import { Workspace } from '../../support/workspace';
+import { SHORT_LIVED } from './short-lived';
 
 const WHOLE = 'scheduler,executor,batch-processor';
-/** A frozen process that had no work is never taken over from. */
-const LONGEST_FREEZE_MS = 15_000;
+/** A frozen process that had no work is never taken over from. One that had is within 5 s, or 10 s for a batch-processor. */
+const LONGEST_FREEZE_MS = { [WHOLE]: 8000, 'batch-processor': 15_000 };
 
 export const oneServer = (openStore) => Servers.start(openStore, [WHOLE]);
 export const twoServers = (openStore) => Servers.start(openStore, [WHOLE, WHOLE]);
@@ -14,10 +15,10 @@ export const splitServices = (openStore) =>
 
 /** Servers that are started again whenever they end. Each run is submitted once, detached, and must finish alone. */
 class Servers {
-  readonly workspace = new Workspace();
+  readonly workspace = new Workspace(SHORT_LIVED);
   readonly serves = true;
   faults;
-  private store;
+  store;
   private nodes = [];
   /** The node that the client talks to, the proxy through which it does, and the node that last took or saved work. */
   private front;
@@ -60,7 +61,7 @@ class Servers {
     await this.client?.close();
     await this.workspace.close();
     for (const proxy of [this.balancer, ...this.nodes.map((node) => node.proxy)]) proxy?.close();
-    this.store?.close();
+    await this.store?.close();
   }
 
   private async open(openStore, roles) {
@@ -149,7 +150,7 @@ class Servers {
     node.server.child.kill('SIGSTOP');
     if (this.twinOf(node)) {
       const replaced = trial.next(phase === 'delivery' ? 'end' : 'claim');
-      await Promise.race([replaced, setTimeout(LONGEST_FREEZE_MS, undefined, { ref: false })]);
+      await Promise.race([replaced, setTimeout(LONGEST_FREEZE_MS[node.role], undefined, { ref: false })]);
     }
     await setTimeout(trial.random.between(100, 1500));
     node.server.child.kill('SIGCONT');

@@ -1,9 +1,10 @@
-import { mkdirSync, watch } from 'node:fs';
+import { cpSync, mkdirSync, watch } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { startProxy } from '../../cluster/proxy';
 import { startPostgres } from '../../support/postgres';
 
 // Both stores have `attach(onSign)`, which gives the flags for one process and reports what it does in the store.
+// `close(copy)` leaves a copy in that folder of whatever lies outside the workspace.
 
 export async function sqlite(workspace) {
   const folder = workspace.path('store');
@@ -28,10 +29,10 @@ export async function postgres() {
   return {
     faults: {
       async 'database restart'({ random }) {
-        server.stop(random.pick(['fast', 'immediate']));
+        await server.background.stop(random.pick(['fast', 'immediate']));
         // Now and then for longer than a lock or a lease lasts.
-        await setTimeout(random.pick([0, 500, 1000, 7000]));
-        server.start();
+        await setTimeout(random.pick([0, 500, 1000, 6000]));
+        await server.background.start();
       },
     },
     async attach(onSign) {
@@ -57,8 +58,11 @@ export async function postgres() {
       return ['--database', url.href];
     },
     cut: () => proxies.forEach((proxy) => proxy.cut()),
-    close() {
+    async close(copy) {
       for (const proxy of proxies) proxy.close();
+      // It may be down already.
+      await server.background.stop('immediate').catch(() => {});
+      if (copy) cpSync(server.folder, copy, { recursive: true });
       server.remove();
     },
   };

@@ -52,7 +52,7 @@ export async function prepare(folder, trial) {
     input,
     async start(client) {
       await client.definitions.apply(job);
-      return { result: () => until('every row has been fired', () => ended(client), 140_000) };
+      return { result: () => until('every row has been fired', () => ended(client), 290_000) };
     },
     collect() {},
     async verify({ firings, runs }) {

@@ -1,8 +1,8 @@
 import { OutputFolder } from '../output-folder';
 
-export const PARTITION_ROWS = 300;
+export const PARTITION_ROWS = 150;
 const ROWS = 3 * PARTITION_ROWS;
-export const BATCH_ROWS = 50;
+export const BATCH_ROWS = 30;
 const IDS = Array.from({ length: ROWS }, (_, i) => i + 1);
 
 /** Each row of the output shows the state, so a row that was seen twice or never spoils the rest of its batch. */

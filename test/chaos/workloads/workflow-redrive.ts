@@ -7,8 +7,6 @@ import { OutputFolder } from '../output-folder';
 
 const ROWS = 120;
 
-export const needsServer = true;
-
 /** The first node of a workflow rejects many rows. The faults strike the redrive, as it takes them through the second. */
 export async function prepare(folder, trial) {
   const random = trial.random.fork('workload');
@@ -18,19 +16,18 @@ export async function prepare(folder, trial) {
   let files;
   lookUp.before = ({ id }) => (refused.has(id) ? Promise.reject({ code: status.INVALID_ARGUMENT }) : undefined);
 
+  const fields = customers(0).trim().split(',');
+  const output = { file: `${folder}/out.csv` };
+  const definition = (input) => ({
+    name: trial.name,
+    nodes: [
+      { name: 'find', job: { input, grpc: lookUp.grpc, maxFailures: ROWS, output: { fields } } },
+      { name: 'score', from: ['find'], job: { grpc: score.grpc, output, partition: { fixedCount: 3 }, concurrency: 2 } },
+    ],
+  });
+
   const callsBefore = new Map();
-  async function start(client, dataset) {
-    const fields = customers(0).trim().split(',');
-    const output = { file: `${folder}/out.csv` };
-    const nodes = [
-      { name: 'find', job: { input: { dataset }, grpc: lookUp.grpc, maxFailures: ROWS, output: { fields } } },
-      {
-        name: 'score',
-        from: ['find'],
-        job: { grpc: score.grpc, output, partition: { fixedCount: 3 }, concurrency: 2 },
-      },
-    ];
-    const first = await (await client.start({ name: trial.name, nodes })).result();
+  function redrive(first) {
     for (const target of [lookUp, score]) {
       callsBefore.set(target, target.calls.length);
       target.before = async () => {
@@ -40,13 +37,20 @@ export async function prepare(folder, trial) {
     }
     rmSync(output.file);
     files = new OutputFolder(folder, () => trial.reach('delivery'));
-    const request = { id: first.nodes[0].run, requestId: trial.name };
+    return first.nodes[0].run;
+  }
+
+  async function start(client, dataset) {
+    const first = await (await client.start(definition({ dataset }))).result();
+    const request = { id: redrive(first), requestId: trial.name };
     await until('the redrive has begun', () => client.scheduler.redriveRun(request).catch(unlessUnavailable), 60_000);
     return client.handle(first.id);
   }
 
   return {
     input: customers(ROWS),
+    definition,
+    redrive,
     start,
     collect: () => files.collect(),
     verify({ state, message, rows }) {
