@@ -41,7 +41,11 @@ for (const [index, { name, deploy, store, seed }] of CAMPAIGNS.entries()) {
         await campaign(deployment, share, new Random(seed).fork(name), trials);
       } catch (error) {
         const again = `CHAOS_SEEDS=${seed} CHAOS_FAULTS=${share * DEPLOYMENTS.length} npm run chaos -- -t '${name}'`;
-        const folder = await keepEvidence(deployment, trials, `${again}\n\n${error.stack}\n${error.cause?.stack ?? ''}`);
+        const folder = await keepEvidence(
+          deployment,
+          trials,
+          `${again}\n\n${error.stack}\n${error.cause?.stack ?? ''}`,
+        );
         error.message += `\nIts logs, stores and seed are in ${folder}`;
         say(`Seed ${seed}, ${name}: ${error.message}`);
         throw error;

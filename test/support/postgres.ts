@@ -34,7 +34,11 @@ export async function startPostgres({ parent = tmpdir(), fsync = false, files = 
   const settings = `-p ${port} -h 127.0.0.1 -k '' -c max_connections=400 -c fsync=${fsync ? 'on' : 'off'}`;
   const controls = (exec) => {
     const run = (program, ...args) =>
-      exec(join(postgresPrograms(), program), ['-D', join(folder, 'data'), ...args], { ...user, cwd: folder, stdio: 'pipe' });
+      exec(join(postgresPrograms(), program), ['-D', join(folder, 'data'), ...args], {
+        ...user,
+        cwd: folder,
+        stdio: 'pipe',
+      });
     return {
       create: () => run('initdb', '-U', 'rowcall', '-A', 'trust', '-E', 'UTF8', '--no-locale', '--no-sync'),
       start: () => run('pg_ctl', 'start', '-w', '-l', join(folder, 'log'), '-o', settings),

@@ -15,7 +15,7 @@ export async function outlast<T>(
   signal: AbortSignal,
   { graceMs = 0, onOutage }: { graceMs?: number; onOutage?: (error: unknown) => void } = {},
 ): Promise<T> {
-  for (let giveUpAt = Infinity; ; ) {
+  for (let giveUpAt = Infinity; ;) {
     try {
       return await work();
     } catch (error) {

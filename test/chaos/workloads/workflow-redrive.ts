@@ -22,7 +22,11 @@ export async function prepare(folder, trial) {
     name: trial.name,
     nodes: [
       { name: 'find', job: { input, grpc: lookUp.grpc, maxFailures: ROWS, output: { fields } } },
-      { name: 'score', from: ['find'], job: { grpc: score.grpc, output, partition: { fixedCount: 3 }, concurrency: 2 } },
+      {
+        name: 'score',
+        from: ['find'],
+        job: { grpc: score.grpc, output, partition: { fixedCount: 3 }, concurrency: 2 },
+      },
     ],
   });
 
