@@ -160,7 +160,7 @@ export class TableDelivery {
   private async resultsOf(ref: RouteRef, total: number) {
     // Numbered past the input's, a drained row does not share the fate of its batch's last row.
     const view = await this.views.open(routeId(ref), { drainOffset: total });
-    return { fields: view.dataset.fields, rows: view.rows };
+    return { fields: view.dataset.fields, rows: view.rows, blocks: view.blocks };
   }
 }
 
