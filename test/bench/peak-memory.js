@@ -1,4 +1,4 @@
-// Preloaded into a measured command: writes its peak resident memory, in kilobytes, to descriptor 3.
+// Preloaded into a measured command: writes its peak resident memory in kilobytes, and its CPU time in seconds, to descriptor 3.
 const { readFileSync, writeSync } = require('node:fs');
 const { isMainThread } = require('node:worker_threads');
 
@@ -8,4 +8,9 @@ function peak() {
   return String(process.resourceUsage().maxRSS);
 }
 
-if (isMainThread) process.on('exit', () => writeSync(3, peak()));
+function cpuSeconds() {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1e6;
+}
+
+if (isMainThread) process.on('exit', () => writeSync(3, `${peak()} ${cpuSeconds()}`));

@@ -25,14 +25,15 @@ class Processes {
     return { printed: (pattern) => printed(child, pattern), stop };
   }
 
-  /** Runs a command to its end, and returns its time and its peak resident memory, threads included. */
+  /** Runs a command to its end, and returns its time, its CPU time and its peak resident memory, threads included. */
   async measure(args) {
     const started = performance.now();
     const preload = ['--require', require.resolve('./peak-memory')];
     const { child, closed } = this.#spawn([...preload, ...args], ['ignore', 'ignore', 'pipe', 'pipe']);
-    const [[code], stderr, kilobytes] = await Promise.all([closed, text(child.stderr), text(child.stdio[3])]);
+    const [[code], stderr, usage] = await Promise.all([closed, text(child.stderr), text(child.stdio[3])]);
     if (code !== 0) throw new Error(`${args.join(' ')} ended with ${code}:\n${stderr}`);
-    return { seconds: (performance.now() - started) / 1000, megabytes: Number(kilobytes) / 1024 };
+    const [kilobytes, cpuSeconds] = usage.split(' ').map(Number);
+    return { seconds: (performance.now() - started) / 1000, cpuSeconds, megabytes: kilobytes / 1024 };
   }
 
   /** Likewise for a program that is not Node, by way of GNU time. What it prints goes to the file. */

@@ -1,5 +1,5 @@
 // The service that is called, in a process of its own. Its one argument is these options, as JSON.
-const { http, latency = 0, straggler, mostAtOnce = Infinity, perSecond, log } = JSON.parse(process.argv[2]);
+const { http, latency = 0, straggler, mostAtOnce = Infinity, perSecond, replyBytes, log } = JSON.parse(process.argv[2]);
 
 const grpc = require('@grpc/grpc-js');
 const { loadSync } = require('@grpc/proto-loader');
@@ -51,10 +51,22 @@ function serveGrpc(listening) {
   server.bindAsync('127.0.0.1:0', grpc.ServerCredentials.createInsecure(), (_, port) => listening(port));
 }
 
+/** A member that lists orders, with prices such as 12.50, whose spelling a double would lose. */
+function ordersOf(bytes) {
+  const order = (id) =>
+    `{"id":${id},"customer":"${id % 5 ? 'Customer' : 'Zoë'} ${id}","price":${((id % 997) + (id % 4) / 4).toFixed(2)},` +
+    `"paid":${id % 2 === 0},"tags":["north","retail"],"address":{"street":"${id} High Street","zip":null}}`;
+  const orders = [];
+  for (let size = 0; size < bytes; size += orders.at(-1).length + 1) orders.push(order(orders.length + 1));
+  return `"orders":[${orders}]`;
+}
+
 function serveHttp(listening) {
+  const orders = replyBytes && ordersOf(replyBytes);
+  const textOf = (reply) => (orders ? `${JSON.stringify(reply).slice(0, -1)},${orders}}` : JSON.stringify(reply));
   const server = createServer((request, response) => {
     const respond = (reply) =>
-      response.writeHead(reply ? 200 : 429, { 'content-type': 'application/json' }).end(JSON.stringify(reply));
+      response.writeHead(reply ? 200 : 429, { 'content-type': 'application/json' }).end(textOf(reply));
     let body = '';
     request.on('data', (chunk) => (body += chunk)).on('end', () => score(JSON.parse(body), respond));
   });

@@ -33,10 +33,9 @@ export function parseExactJson(text: string): unknown {
 
 /** Like `JSON.stringify`, with every digit of a LosslessNumber. */
 export function exactJson(value: unknown): string {
-  const json = JSON.stringify(value ?? null, (_, each: unknown) =>
-    isLosslessNumber(each) ? [STAND_IN, each.value] : each,
-  );
-  return json.replace(STAND_INS, '$1');
+  const marked = withStandIns(value);
+  const json = JSON.stringify(marked ?? null);
+  return marked === value ? json : json.replace(STAND_INS, '$1');
 }
 
 /** The members of a well-formed JSON object, each as its JSON text. What is nested in them is not parsed. */
@@ -69,6 +68,23 @@ function closingQuote(text: string, opening: number): number {
     if (backslashes % 2 === 0) return at;
   }
   return text.length;
+}
+
+/** Copies only what holds a LosslessNumber. A replacer would make `JSON.stringify` several times slower. */
+function withStandIns(value: unknown): unknown {
+  if (typeof value !== 'object' || value === null) return value;
+  if (isLosslessNumber(value)) return [STAND_IN, value.value];
+  if (Array.isArray(value)) {
+    const items = value.map(withStandIns);
+    return items.some((item, at) => item !== value[at]) ? items : value;
+  }
+  const members = value as Record<string, unknown>;
+  let copy: typeof members | undefined;
+  for (const key in members) {
+    const marked = withStandIns(members[key]);
+    if (marked !== members[key]) (copy ??= { ...members })[key] = marked;
+  }
+  return copy ?? value;
 }
 
 function withNumbers(value: unknown): unknown {

@@ -1,7 +1,6 @@
-import type { EncodedRow } from '#rows/block';
-import { cellText } from '#rows/cell';
-import { memberTexts } from '#rows/exact-json';
-import { decodeResult, isOrdinaryRow } from '#rows/result';
+import { rowNumber, type EncodedRow } from '#rows/block';
+import { replyKeysOf } from '#rows/kept-reply';
+import { decodeResult, outputRowsOf } from '#rows/result';
 
 /** What a block of results holds. It is noted when the block is stored, so that none need be read to describe an output. */
 export interface BlockSummary {
@@ -13,16 +12,13 @@ export interface BlockSummary {
 }
 
 export function summarize(results: EncodedRow[], openEnded: boolean): BlockSummary {
-  const listed = openEnded ? results : results.filter((result) => !isOrdinaryRow(result));
-  const keys = new Map<string, number>();
-  const longResults: string[] = [];
-  let outputRows = results.length - listed.length;
-  for (const { number, rows, note } of listed.map(decodeResult)) {
-    outputRows += rows.length;
-    if (note?.storedIn) longResults.push(note.storedIn);
-    for (const { cells } of openEnded ? rows : []) {
-      for (const key of memberTexts(cellText(cells.at(-1))).keys()) if (!keys.has(key)) keys.set(key, number);
-    }
+  const [rows, longResults]: [EncodedRow[], string[]] = [[], []];
+  for (const result of results) {
+    const own = outputRowsOf(result);
+    for (const row of own) rows.push(row);
+    const storedIn = own.length === 0 && decodeResult(result).note?.storedIn;
+    if (storedIn) longResults.push(storedIn);
   }
-  return { outputRows, replyKeys: [...keys], longResults };
+  const keys = openEnded ? replyKeysOf(rows) : [];
+  return { outputRows: rows.length, replyKeys: keys.map(([key, row]) => [key, rowNumber(row)]), longResults };
 }

@@ -5,4 +5,6 @@ export interface RowView {
   fields: string[];
   header: boolean;
   rowOf: (encoded: EncodedRow) => Row;
+  /** A quicker way to the encoding of what `rowOf` gives. */
+  encodedOf?: (encoded: EncodedRow) => EncodedRow;
 }

@@ -3,6 +3,7 @@ import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { WHOLE_REPLY } from '#rows/column-limit';
+import { replySpreader } from '#rows/kept-reply';
 import { paddableBatches } from '#connectors/formats/core/limits';
 import { RouteViews } from './routes/route-views';
 import type { TableToWrite } from '#connectors/formats/core/table';
@@ -11,7 +12,6 @@ import { Datasets } from './datasets';
 import { OutputReader } from './output-reader';
 import type { DatasetRecord } from './records';
 import { rejectsView } from './rejects-view';
-import { replySpreader } from './reply-columns';
 import { parseRouteId } from './routes/route-ids';
 import type { RowView } from './row-view';
 
@@ -55,7 +55,7 @@ export class Views {
       };
     }
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
-    const { fields, header, rowOf } = await this.rowView(record);
+    const { fields, header, rowOf, encodedOf = (row) => encodeRow(rowOf(row)) } = await this.rowView(record);
     const dataset = await this.datasets.describe({ ...record, fields });
     if (record.kind === 'output') dataset.rows = (await this.outputs.summary(record)).rows;
     const stored = () => (record.kind === 'output' ? this.outputs.blocks(id) : this.reader.inOrder(id));
@@ -63,7 +63,7 @@ export class Views {
     async function* rows(): AsyncGenerator<EncodedRow[]> {
       for await (const block of stored()) {
         for (const page of paddableBatches(splitBlock(block), fields.length))
-          yield page.map((row) => encodeRow(rowOf(row)));
+          yield page.map(encodedOf);
       }
     }
     return { dataset, header, rows, blocks: () => mapEach(rows(), joinBlock) };
@@ -82,10 +82,12 @@ export class Views {
     const whole = wanted?.includes(WHOLE_REPLY) ? [WHOLE_REPLY] : [];
     const found = (await this.outputs.summary(dataset)).replyKeys;
     const keys = found ? [...found, ...whole] : (wanted?.map((name) => name.replace(/^reply\./, '')) ?? [WHOLE_REPLY]);
+    const spread = replySpreader(keys);
     return {
       fields: [...fields, ...keys.map((key) => freeName(key, 'reply', fields))],
       header,
-      rowOf: replySpreader(keys),
+      rowOf: (row) => decodeRow(spread(row)),
+      encodedOf: spread,
     };
   }
 

@@ -1,0 +1,38 @@
+import fc from 'fast-check';
+import { LosslessNumber } from 'lossless-json';
+import { encodeRow } from './block';
+import { cellOf } from './cell';
+import { WHOLE_REPLY } from './column-limit';
+import { replyKeysOf, replySpreader } from './kept-reply';
+
+const awkward = fc.constantFrom('\\', '"', ',{"json":"{', '"}]', ':', '[', '\n', 'é', '\ud800', 'a');
+const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: awkward, maxLength: 4 }));
+const { reply } = fc.letrec((tie) => ({
+  reply: fc.dictionary(text, tie('value'), { maxKeys: 4 }),
+  value: fc.oneof(
+    { maxDepth: 3 },
+    text,
+    fc.constantFrom(null, true, false, 0, -1.5, 1e21, new LosslessNumber('1.50'), new LosslessNumber('-0')),
+    fc.array(tie('value'), { maxLength: 3 }),
+    tie('reply'),
+  ),
+}));
+const rowOf = (...cells) => encodeRow({ number: 1, line: 2, cells });
+
+test('a kept reply spreads into the cells that its values would have made', () => {
+  const property = (before, kept, lacking) => {
+    const own = [...Object.values(before).map(cellOf), cellOf(before)];
+    const [row, keys] = [rowOf(...own, cellOf(kept)), Object.keys(kept)];
+    fc.pre(!Object.hasOwn(kept, lacking));
+
+    expect(replyKeysOf([row, row])).toEqual(keys.map((key) => [key, row]));
+    expect(replySpreader([lacking, ...keys, WHOLE_REPLY])(row)).toBe(
+      rowOf(...own, undefined, ...Object.values(kept).map(cellOf), cellOf(kept)),
+    );
+  };
+  fc.assert(fc.property(reply, reply, text, property), { seed: 1, numRuns: 500 });
+});
+
+test('a row with no reply lacks every key', () => {
+  expect(replySpreader(['a', WHOLE_REPLY])(rowOf())).toBe(rowOf(undefined, undefined));
+});
