@@ -34,16 +34,26 @@ export class BlockScanner extends ByteSource {
     return isText;
   }
 
-  /** If all of a text has been read, moves past it. */
-  leaveText(): boolean {
-    return this.skip(Char.Quote);
+  /** If the next cell is an object, an array or a long number, moves to the first character of its JSON, which is text. */
+  enterJson(): boolean {
+    const isJson = this.hasCell && this.bytes[this.at + 1] === Char.OpenBrace;
+    if (isJson) this.at += ',{"json":"'.length;
+    return isJson;
   }
 
-  /** If a text goes on with a quote, moves past that. */
-  skipQuoteInText(): boolean {
-    const isQuote = this.bytes[this.at] === Char.Backslash && this.bytes[this.at + 1] === Char.Quote;
-    if (isQuote) this.at += 2;
-    return isQuote;
+  /** If all of a text has been read, moves past it. */
+  leaveText(): boolean {
+    if (!this.skip(Char.Quote)) return false;
+    this.skip(Char.CloseBrace);
+    return true;
+  }
+
+  /** If a text goes on with a quote or a backslash, takes that. */
+  takeEscaped(): number | undefined {
+    const byte = this.bytes[this.at + 1];
+    if (this.bytes[this.at] !== Char.Backslash || (byte !== Char.Quote && byte !== Char.Backslash)) return undefined;
+    this.at += 2;
+    return byte;
   }
 
   /** Copies the next cell, which is not text, as a person would type it. False for an object, an array or a long number. */

@@ -18,6 +18,7 @@ export const Char = {
   N: 0x6e,
   OpenBrace: 0x7b,
   Bar: 0x7c,
+  CloseBrace: 0x7d,
 } as const;
 
 const MAX_INT32 = 2 ** 31 - 1;

@@ -20,6 +20,18 @@ test('any JSON comes back with every number as it was written', () => {
   fc.assert(fc.property(json, roundTrip), { seed: 1, numRuns: 300 });
 });
 
+test.each([
+  ['', '"é"', '"é"'],
+  [' ', '1.50', '1.50'],
+  ['', '"\\u00e9\\/"', '"é/"'],
+  ['', '{"2":0,"1":0}', '{"1":0,"2":0}'],
+])('a large text is written as a small one is: %j %s', (space, item, written) => {
+  const body = parseExactJson(`[${space}${Array(30_000).fill(item)}]\n`);
+  expect(exactJson({ body, after: new LosslessNumber('1.0') })).toBe(
+    `{"body":[${Array(30_000).fill(written)}],"after":1.0}`,
+  );
+});
+
 test('an object is split into the texts of its members', () => {
   const split = (object) => {
     const texts = Object.entries(object).map(([key, value]) => [key, stringify(value)]);

@@ -3,20 +3,30 @@ import { isLosslessNumber, LosslessNumber } from 'lossless-json';
 
 /**
  * The engine's own JSON functions do the work, several times faster than a parser in JavaScript. A number that a double
- * would change gets through them as `[STAND_IN, "digits"]`, which no JSON from outside can hold.
+ * would change gets through them as a stand-in, which no JSON from outside can hold.
  */
 const STAND_IN = randomUUID();
-const STAND_INS = new RegExp(String.raw`\["${STAND_IN}","([^"]+)"\]`, 'g');
 
-const [QUOTE, BACKSLASH, MINUS, ZERO, NINE] = Buffer.from('"\\-09') as unknown as number[];
+const [QUOTE, BACKSLASH, MINUS, ZERO, NINE, SPACE] = Buffer.from('"\\-09 ') as unknown as number[];
 const NUMBER = /-?\d[\d.eE+-]*/y;
+/** What `JSON.stringify` may spell in another way, or put in another order. */
+const RESPELLED = /\\[u/]|"\d+":/;
 
-/** Like `JSON.parse`, but a number that a double would spell otherwise is a LosslessNumber. @throws Error */
+/** The texts of large values that were parsed, where `exactJson` would write them again just so. */
+const sources = new WeakMap<object, string>();
+const LARGE_CHARS = 64 << 10;
+
+/**
+ * Like `JSON.parse`, but a number that a double would spell otherwise is a LosslessNumber. Do not change what it returns.
+ * @throws Error
+ */
 export function parseExactJson(text: string): unknown {
-  let [marked, copied] = ['', 0];
-  for (let at = 0; at < text.length; at++) {
+  const end = text.trimEnd().length;
+  let [marked, copied, hasSpaces] = ['', 0, false];
+  for (let at = 0; at < end; at++) {
     const code = text.charCodeAt(at);
     if (code === QUOTE) at = closingQuote(text, at);
+    else if (code <= SPACE!) hasSpaces = true;
     else if (code === MINUS || (code >= ZERO! && code <= NINE!)) {
       NUMBER.lastIndex = at;
       if (!NUMBER.test(text)) continue;
@@ -28,14 +38,18 @@ export function parseExactJson(text: string): unknown {
       at = NUMBER.lastIndex - 1;
     }
   }
-  return copied === 0 ? JSON.parse(text) : withNumbers(JSON.parse(marked + text.slice(copied)));
+  const value: unknown = copied === 0 ? JSON.parse(text) : withNumbers(JSON.parse(marked + text.slice(copied)));
+  const isWorthKeeping = text.length > LARGE_CHARS && typeof value === 'object' && value !== null;
+  if (isWorthKeeping && !hasSpaces && !RESPELLED.test(text)) sources.set(value, text.slice(0, end));
+  return value;
 }
 
 /** Like `JSON.stringify`, with every digit of a LosslessNumber. */
 export function exactJson(value: unknown): string {
-  const marked = withStandIns(value);
-  const json = JSON.stringify(marked ?? null);
-  return marked === value ? json : json.replace(STAND_INS, '$1');
+  const texts: string[] = [];
+  const json = JSON.stringify(withStandIns(value, texts) ?? null);
+  if (texts.length === 0) return json;
+  return json.split(`"${STAND_IN}"`).reduce((all, next, at) => all + texts[at - 1]! + next);
 }
 
 /** The members of a well-formed JSON object, each as its JSON text. What is nested in them is not parsed. */
@@ -70,18 +84,19 @@ function closingQuote(text: string, opening: number): number {
   return text.length;
 }
 
-/** Copies only what holds a LosslessNumber. A replacer would make `JSON.stringify` several times slower. */
-function withStandIns(value: unknown): unknown {
+/** Adds what each stand-in stands for to `texts`. A replacer would make `JSON.stringify` several times slower. */
+function withStandIns(value: unknown, texts: string[]): unknown {
   if (typeof value !== 'object' || value === null) return value;
-  if (isLosslessNumber(value)) return [STAND_IN, value.value];
-  if (Array.isArray(value)) {
-    const items = value.map(withStandIns);
-    return items.some((item, at) => item !== value[at]) ? items : value;
+  const text = isLosslessNumber(value) ? value.value : sources.get(value);
+  if (text !== undefined) {
+    texts.push(text);
+    return STAND_IN;
   }
+  if (Array.isArray(value)) return value.map((item) => withStandIns(item, texts));
   const members = value as Record<string, unknown>;
   let copy: typeof members | undefined;
   for (const key in members) {
-    const marked = withStandIns(members[key]);
+    const marked = withStandIns(members[key], texts);
     if (marked !== members[key]) (copy ??= { ...members })[key] = marked;
   }
   return copy ?? value;

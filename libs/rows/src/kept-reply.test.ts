@@ -18,6 +18,7 @@ const { reply } = fc.letrec((tie) => ({
   ),
 }));
 const rowOf = (...cells) => encodeRow({ number: 1, line: 2, cells });
+const spread = (keys, row) => [...replySpreader(keys)(Buffer.from(row))].join();
 
 test('a kept reply spreads into the cells that its values would have made', () => {
   const property = (before, kept, lacking) => {
@@ -26,7 +27,7 @@ test('a kept reply spreads into the cells that its values would have made', () =
     fc.pre(!Object.hasOwn(kept, lacking));
 
     expect(replyKeysOf([row, row])).toEqual(keys.map((key) => [key, row]));
-    expect(replySpreader([lacking, ...keys, WHOLE_REPLY])(row)).toBe(
+    expect(spread([lacking, ...keys, WHOLE_REPLY], row)).toBe(
       rowOf(...own, undefined, ...Object.values(kept).map(cellOf), cellOf(kept)),
     );
   };
@@ -34,5 +35,5 @@ test('a kept reply spreads into the cells that its values would have made', () =
 });
 
 test('a row with no reply lacks every key', () => {
-  expect(replySpreader(['a', WHOLE_REPLY])(rowOf())).toBe(rowOf(undefined, undefined));
+  expect(spread(['a', WHOLE_REPLY], rowOf())).toBe(rowOf(undefined, undefined));
 });

@@ -9,7 +9,13 @@ import { NONE } from './own-json';
 /** No string can hold this, because its quotes would be escaped. */
 const CELL_START = ',{"json":"{';
 const CELL_END = '"}]';
-const [QUOTE, BACKSLASH, COLON, COMMA, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Buffer.from('"\\:,[]{}');
+const QUOTE = 0x22;
+const COMMA = 0x2c;
+const OPEN_ARRAY = 0x5b;
+const BACKSLASH = 0x5c;
+const CLOSE_ARRAY = 0x5d;
+const OPEN_OBJECT = 0x7b;
+const CLOSE_OBJECT = 0x7d;
 
 /** Each key of the rows' replies, in order, with the first row that has it. */
 export function replyKeysOf(rows: EncodedRow[]): [key: string, row: EncodedRow][] {
@@ -18,9 +24,19 @@ export function replyKeysOf(rows: EncodedRow[]): [key: string, row: EncodedRow][
   return [...keys].map(([key, row]) => [textOf(key), row]);
 }
 
-/** Gives a row a cell for each of these keys in place of its reply. `WHOLE_REPLY` stands for the reply itself. */
-export function replySpreader(keys: string[]): (row: EncodedRow) => EncodedRow {
-  const places = new Map(keys.map((key, place) => [JSON.stringify(JSON.stringify(key)).slice(1, -1), place]));
+/** Gives each row of a block a cell for each of these keys in place of its reply. `WHOLE_REPLY` stands for the reply. */
+export function replySpreader(keys: string[]): (block: Buffer, pageRows?: number) => Iterable<Buffer> {
+  const spread = rowSpreader(keys);
+  return function* (block, pageRows = Infinity) {
+    // Only ASCII marks are looked at, so the bytes need no decoding. Latin-1 makes a character of each as it is.
+    const rows = block.length > 0 ? block.toString('latin1').split('\n') : [];
+    while (rows.length > 0) yield Buffer.from(rows.splice(0, pageRows).map(spread).join('\n'), 'latin1');
+  };
+}
+
+function rowSpreader(keys: string[]): (row: string) => string {
+  const spelled = (key: string): string => Buffer.from(JSON.stringify(JSON.stringify(key))).toString('latin1');
+  const places = new Map(keys.map((key, place) => [spelled(key).slice(1, -1), place]));
   const placeOfWhole = keys.indexOf(WHOLE_REPLY);
   const lacking = keys.map(() => NONE);
   return (row) => {
@@ -40,24 +56,31 @@ export function replySpreader(keys: string[]): (row: EncodedRow) => EncodedRow {
 function eachMember(row: EncodedRow, visit: (key: string, from: number, to: number) => unknown): number {
   const start = row.endsWith(CELL_END) ? row.lastIndexOf(CELL_START) : -1;
   if (start < 0) return row.length - 1;
-  let [depth, keyStart, valueStart, inText] = [0, start + CELL_START.length, 0, false];
-  for (let at = keyStart, end = row.length - CELL_END.length; at < end; at++) {
-    const code = row.charCodeAt(at);
-    if (code === BACKSLASH) {
-      const escaped = row.charCodeAt(++at);
-      if (escaped === QUOTE) inText = !inText;
-      // This is the reply's own backslash. A quote or a backslash that it escapes is escaped once more.
-      else if (escaped === BACKSLASH && row.charCodeAt(at + 1) === BACKSLASH) at += 2;
-    } else if (inText) continue;
-    else if (code === OPEN_OBJECT || code === OPEN_ARRAY) depth++;
-    else if (depth > 0) depth -= code === CLOSE_OBJECT || code === CLOSE_ARRAY ? 1 : 0;
-    else if (code === COLON) valueStart = at + 1;
-    else if ((code === COMMA || code === CLOSE_OBJECT) && valueStart > keyStart) {
-      visit(row.slice(keyStart, valueStart - 1), valueStart, at);
-      keyStart = at + 1;
-    }
+  for (let at = start + CELL_START.length; row.charCodeAt(at) === BACKSLASH; at++) {
+    const colon = closingQuote(row, at + 1) + 1;
+    visit(row.slice(at, colon), colon + 1, (at = valueEnd(row, colon + 1)));
   }
   return start;
+}
+
+function valueEnd(row: string, at: number): number {
+  for (let depth = 0; at < row.length; at++) {
+    const code = row.charCodeAt(at);
+    if (code === BACKSLASH) at = row.charCodeAt(++at) === QUOTE ? closingQuote(row, at) : at;
+    else if (code === OPEN_OBJECT || code === OPEN_ARRAY) depth++;
+    else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY ? depth-- === 0 : code === COMMA && depth === 0) break;
+  }
+  return at;
+}
+
+function closingQuote(row: string, at: number): number {
+  while (++at < row.length) {
+    if (row.charCodeAt(at) !== BACKSLASH) continue;
+    if (row.charCodeAt(++at) === QUOTE) break;
+    // This is the text's own backslash. A quote or a backslash that it escapes is escaped once more.
+    if (row.charCodeAt(at + 1) === BACKSLASH) at += 2;
+  }
+  return at;
 }
 
 /** A member's value, as a block holds that cell. */

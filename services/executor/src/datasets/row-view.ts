@@ -5,6 +5,6 @@ export interface RowView {
   fields: string[];
   header: boolean;
   rowOf: (encoded: EncodedRow) => Row;
-  /** A quicker way to the encoding of what `rowOf` gives. */
-  encodedOf?: (encoded: EncodedRow) => EncodedRow;
+  /** A quicker way to what `rowOf` gives for all the rows of a block, as blocks. */
+  blocksOf?: (block: Buffer) => Iterable<Buffer>;
 }

@@ -4,7 +4,7 @@ import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { WHOLE_REPLY } from '#rows/column-limit';
 import { replySpreader } from '#rows/kept-reply';
-import { paddableBatches } from '#connectors/formats/core/limits';
+import { paddableBatches, paddableRows } from '#connectors/formats/core/limits';
 import { RouteViews } from './routes/route-views';
 import type { TableToWrite } from '#connectors/formats/core/table';
 import { DatasetReader } from './dataset-reader';
@@ -55,18 +55,21 @@ export class Views {
       };
     }
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
-    const { fields, header, rowOf, encodedOf = (row) => encodeRow(rowOf(row)) } = await this.rowView(record);
+    const { fields, header, rowOf, blocksOf } = await this.rowView(record);
     const dataset = await this.datasets.describe({ ...record, fields });
     if (record.kind === 'output') dataset.rows = (await this.outputs.summary(record)).rows;
     const stored = () => (record.kind === 'output' ? this.outputs.blocks(id) : this.reader.inOrder(id));
     if (rowOf === decodeRow) return { dataset, header, rows: () => mapEach(stored(), splitBlock), blocks: stored };
-    async function* rows(): AsyncGenerator<EncodedRow[]> {
+    async function* blocks(): AsyncGenerator<Buffer> {
       for await (const block of stored()) {
-        for (const page of paddableBatches(splitBlock(block), fields.length))
-          yield page.map(encodedOf);
+        if (blocksOf) yield* blocksOf(block);
+        else {
+          for (const page of paddableBatches(splitBlock(block), fields.length))
+            yield joinBlock(page.map((row) => encodeRow(rowOf(row))));
+        }
       }
     }
-    return { dataset, header, rows, blocks: () => mapEach(rows(), joinBlock) };
+    return { dataset, header, rows: () => mapEach(blocks(), splitBlock), blocks };
   }
 
   /**
@@ -86,8 +89,8 @@ export class Views {
     return {
       fields: [...fields, ...keys.map((key) => freeName(key, 'reply', fields))],
       header,
-      rowOf: (row) => decodeRow(spread(row)),
-      encodedOf: spread,
+      rowOf: (row) => decodeRow([...spread(Buffer.from(row))].join()),
+      blocksOf: (block) => spread(block, paddableRows(fields.length + keys.length)),
     };
   }
 

@@ -40,6 +40,10 @@ export function checkUnpackedSize(name: string, packed: number, unpacked: number
 
 /** Cuts rows into groups that stay small even once each row is padded to `width` cells. */
 export function* paddableBatches<T>(rows: T[], width: number): Iterable<T[]> {
-  const size = Math.ceil(MAX_BATCH_CELLS / (width + 1));
+  const size = paddableRows(width);
   for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size);
+}
+
+export function paddableRows(width: number): number {
+  return Math.ceil(MAX_BATCH_CELLS / (width + 1));
 }

@@ -35,7 +35,7 @@ function copyRow(row: BlockScanner, sink: ByteSink, separator: number, checkForm
   for (; row.hasCell; cells++) {
     if (cells > 0) sink.byte(separator);
     let start = sink.at;
-    if (row.enterText()) {
+    if (row.enterText() || row.enterJson()) {
       const from = row.at;
       sink.copyUnescaped(row, separator);
       if (!row.leaveText()) {
@@ -52,8 +52,13 @@ function copyRow(row: BlockScanner, sink: ByteSink, separator: number, checkForm
 
 function copyQuoted(row: BlockScanner, sink: ByteSink): boolean {
   sink.byte(Char.Quote);
-  for (sink.copyUnescaped(row, Char.Quote); row.skipQuoteInText(); sink.copyUnescaped(row, Char.Quote))
-    sink.latin1('""');
+  for (;;) {
+    sink.copyUnescaped(row, Char.Quote);
+    const escaped = row.takeEscaped();
+    if (escaped === undefined) break;
+    if (escaped === Char.Quote) sink.byte(escaped);
+    sink.byte(escaped);
+  }
   sink.byte(Char.Quote);
   return row.leaveText();
 }

@@ -57,7 +57,8 @@ test('rows that are copied as bytes are read, stored and refused like those that
 });
 
 test('rows that are copied as bytes are written like those that are decoded', async () => {
-  const cell = rarely(fc.constantFrom(null, undefined, -1.5, true, { json: '[1,"a"]' }), text);
+  const json = fc.oneof(fc.constantFrom('-1.50', '[]', '[1,2]'), fc.dictionary(text, text).map(JSON.stringify));
+  const cell = rarely(fc.oneof(fc.constantFrom(null, undefined, -1.5, true), fc.record({ json })), text);
   const rows = fc.array(fc.tuple(cell, cell), { maxLength: 6 });
   const blockOf = (some) => joinBlock(some.map((cells) => encodeRow({ number: 1, line: 1, cells })));
   const property = fc.asyncProperty(fc.constantFrom('out.csv', 'out.tsv'), rows, async (name, some) => {

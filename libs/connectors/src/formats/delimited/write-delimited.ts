@@ -79,5 +79,6 @@ function passesForNoRow(values: string[]): boolean {
 }
 
 function quoted(text: string): string {
-  return `"${text.replaceAll('"', '""')}"`;
+  // On a long text with many quotes, `replaceAll` is several times slower.
+  return `"${text.split('"').join('""')}"`;
 }
