@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { isDeepStrictEqual } from 'node:util';
+import type { PrepareRequest } from '#contracts/executor';
 import { Input, type Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { readTables } from '#connectors/formats/read-tables';
@@ -11,17 +12,30 @@ import type { InputTable } from '#connectors/formats/core/table';
 import { readTable } from '#connectors/formats/read-table';
 import { addressOf } from '../files/database-address';
 import { readQuery } from '#connectors/databases/read-query';
+import { concatenate } from './concatenate';
 import { Datasets } from './datasets';
 import { InputBlocks } from '#rows/input-blocks';
 import type { DatasetRecord } from './records';
+import { Views } from './views';
 
 /** Parses an input into a dataset, once and before any call, so that no later edit to the file can reach a run. */
 @Injectable()
 export class Snapshots {
   constructor(
     private readonly datasets: Datasets,
+    private readonly views: Views,
     private readonly files: ServerFiles,
   ) {}
+
+  /** The rows of the datasets `from`, which earlier nodes have given, or else those of the job's own input. */
+  async ofJob(job: Job, { from, fromName }: Pick<PrepareRequest, 'from' | 'fromName'>, signal: AbortSignal) {
+    const input = job.input ?? Input.create();
+    if (from.length > 0) return this.ofTable(fromName, await concatenate(this.views, from), input, signal);
+    if (input.query === undefined) return this.ofInput(input, signal);
+    const { query, queryParameters } = input;
+    await using table = await readQuery(addressOf(job, 'input', this.files), { query, queryParameters }, signal);
+    return await this.ofTable('input.query', table, input, signal);
+  }
 
   async ofInput(input: Input, signal: AbortSignal): Promise<DatasetRecord> {
     if (input.dataset !== undefined) return this.ofUpload(input.dataset, input);
@@ -47,13 +61,6 @@ export class Snapshots {
     const { id, digest } = await this.ofInput(input, signal);
     if (input.dataset === undefined) await this.datasets.delete(id);
     return digest;
-  }
-
-  async ofQuery(job: Job, signal: AbortSignal): Promise<DatasetRecord> {
-    const input = job.input ?? Input.create();
-    const { query = '', queryParameters } = input;
-    await using table = await readQuery(addressOf(job, 'input', this.files), { query, queryParameters }, signal);
-    return await this.ofTable('input.query', table, input, signal);
   }
 
   /** Readers go through a file more than once, so a stream is put into one first. */

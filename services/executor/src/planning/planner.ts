@@ -4,12 +4,10 @@ import { Input, Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { Metrics } from '#platform/metrics';
 import { Corrections } from '../corrections/corrections';
-import { concatenate } from '../datasets/concatenate';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { Snapshots } from '../datasets/snapshots';
-import { Views } from '../datasets/views';
 import { FileGuard } from '../delivery/file-guard';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
@@ -41,7 +39,6 @@ export class Planner {
     private readonly executions: Executions,
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
-    private readonly views: Views,
     private readonly snapshots: Snapshots,
     private readonly jobFiles: JobFiles,
     private readonly fileGuard: FileGuard,
@@ -66,7 +63,7 @@ export class Planner {
     let source, plan;
     let totalRows = 0;
     try {
-      source = kept ?? (await this.snapshot(job, request, signal));
+      source = kept ?? (await this.snapshots.ofJob(job, request, signal));
       totalRows = await this.datasets.count(source.id);
       planPartitions(totalRows, job.partition);
       const withoutText = { ...job, input: Input.create({ ...job.input, text: undefined }) };
@@ -127,12 +124,6 @@ export class Planner {
     const carried = await this.carryOver.into(plan, earlier, { redrive: true });
     if (handedIn) await this.fileGuard.allow(earlier.id, handedIn);
     return { ...carried, warnings };
-  }
-
-  private async snapshot(job: Job, { from, fromName }: PrepareRequest, signal: AbortSignal): Promise<DatasetRecord> {
-    const input = job.input ?? Input.create();
-    if (from.length > 0) return this.snapshots.ofTable(fromName, await concatenate(this.views, from), input, signal);
-    return input.query === undefined ? this.snapshots.ofInput(input, signal) : this.snapshots.ofQuery(job, signal);
   }
 
   private async plan(

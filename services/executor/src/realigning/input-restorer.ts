@@ -3,10 +3,8 @@ import type { RestoreInputRequest } from '#contracts/executor';
 import { PreconditionError } from '#platform/errors';
 import { Store } from '#platform/store/store';
 import { isSameInput } from '#rows/input-digest';
-import { concatenate } from '../datasets/concatenate';
 import { Datasets } from '../datasets/datasets';
 import { Snapshots } from '../datasets/snapshots';
-import { Views } from '../datasets/views';
 import { FileGuard } from '../delivery/file-guard';
 import { Executions, type FullPlan } from '../executions/executions';
 import { historyOf } from '../executions/marks';
@@ -21,7 +19,6 @@ export class InputRestorer {
     private readonly executions: Executions,
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
-    private readonly views: Views,
     private readonly snapshots: Snapshots,
     private readonly fileGuard: FileGuard,
     private readonly store: Store,
@@ -35,10 +32,7 @@ export class InputRestorer {
     if (plan.job.batch) await this.refuseBatchesInDoubt(execution, plan);
     if (execution.sourceDataset) return;
 
-    const input = plan.job.input!;
-    const source = await (from.length > 0
-      ? this.snapshots.ofTable(fromName, await concatenate(this.views, from), input, signal)
-      : this.snapshots.ofInput(input, signal));
+    const source = await this.snapshots.ofJob(plan.job, { from, fromName }, signal);
     if (digest && !isSameInput(digest, source.digest)) {
       await this.datasets.delete(source.id);
       throw new PreconditionError(`${source.name} no longer has the rows that it read. Start over with --fresh.`);
