@@ -24,8 +24,8 @@ interface Migration {
 }
 
 class SnakeCaseColumns extends DefaultNamingStrategy {
-  override columnName(property: string): string {
-    return property.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  override columnName(property: string, given?: string): string {
+    return given ?? property.replaceAll(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
   }
 }
 

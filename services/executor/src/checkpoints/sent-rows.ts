@@ -46,7 +46,7 @@ export async function settleSent(claim: Claim, marks: RowMarks, reader: DatasetR
       await added.insert(db, historyOf(claim, claim.plan));
       await insertBlocks(db, rejectsDataset, rejects);
       execution.rejected += rejects.length;
-      execution.cancelled += rejects.length;
+      execution.exemptRejects += rejects.length;
     },
     { isProgress: false },
   );

@@ -17,7 +17,7 @@ export function judge(execution: ExecutionRecord, plan: FullPlan, objection?: st
       message: `${failures} of the rows ${verb} rejected, and the job allows ${budget}. ${RAISE_THE_BUDGET}`,
     };
   }
-  if (succeeded === 0 && rejected === total && execution.cancelled > 0 && hasSideEffects(plan.job)) {
+  if (succeeded === 0 && rejected === total && execution.exemptRejects > 0 && hasSideEffects(plan.job)) {
     return { state: 'FAILED', message: 'No row has succeeded, and only a redrive calls the rejected ones again.' };
   }
   if (succeeded + rejected === total && !plan.partial) return { state: 'COMPLETED', message: '' };

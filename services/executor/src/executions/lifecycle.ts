@@ -43,7 +43,7 @@ export class Lifecycle implements OnApplicationBootstrap {
       message: '',
       leaseUntil: request.leaseUntil?.getTime() ?? null,
       ...rows,
-      cancelled: plan.cancelledRows,
+      exemptRejects: plan.cancelledRows,
       refusals: null,
       waits: null,
       partitions: planPartitions(rows.total, job.partition).count,

@@ -44,7 +44,7 @@ export class ExecutionRecord implements TryRef {
   @Column() succeeded!: number;
   @Column() rejected!: number;
   /** Those of the rejected rows that the budget does not count: of a script's cancelled batches, or marked EXEMPT. */
-  @Column() cancelled!: number;
+  @Column({ name: 'cancelled' }) exemptRejects!: number;
   /** Null if the latest answer was not a refusal that may hold for all rows. */
   @Column({ type: 'simple-json', nullable: true }) refusals!: Refusals | null;
   @Column({ type: 'simple-json', nullable: true }) waits!: Waits | null;
@@ -108,10 +108,6 @@ export function toExecution(record: ExecutionRecord): Execution {
 }
 
 /** The rejected rows that count against the failure budget. */
-export function failuresOf({ rejected, cancelled }: ExecutionRecord): number {
-  return rejected - cancelled;
-}
-
-export function beginEnding(execution: ExecutionRecord, ending: 'FAILED', message: string): void {
-  if (execution.state === 'RUNNING') Object.assign(execution, { state: 'STOPPING', ending, message });
+export function failuresOf({ rejected, exemptRejects }: ExecutionRecord): number {
+  return rejected - exemptRejects;
 }

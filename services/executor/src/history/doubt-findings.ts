@@ -50,10 +50,10 @@ export class DoubtFindings {
       const why = 'since no result had been saved for the earlier call. The idempotency key was the same.';
       doubts.warnings.push(`${await lines(repeated)} may have been called twice, ${why}`);
     }
-    if (execution.cancelled > 0) {
+    if (execution.exemptRejects > 0) {
       const rejected = await this.reader.rowSet([plan.rejectsDataset], all);
       const exempt = await lines(marks.rows('EXEMPT').filter((row) => rejected.has(row)));
-      const what = execution.cancelled === 1 ? 'is' : 'are';
+      const what = execution.exemptRejects === 1 ? 'is' : 'are';
       doubts.warnings.push(
         `${exempt} may have taken effect, and ${what} rejected outside the failure budget. Check with the service before a redrive.`,
       );

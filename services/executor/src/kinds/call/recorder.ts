@@ -109,7 +109,7 @@ export class Recorder {
       if (isExempt || (isOver && plan.job.atMostOnce && mayHaveTakenEffect)) {
         marks.addAll('EXEMPT', rowsOf(failure));
         execution.rejected += rows;
-        execution.cancelled += rows;
+        execution.exemptRejects += rows;
       } else if (isOver) takenBack.push(failure);
       else {
         charged.push(failure);

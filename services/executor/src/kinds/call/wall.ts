@@ -60,7 +60,7 @@ export class Wall {
       for (const [first, last] of spans) for (let row = first; row <= last; row++) marks.add('EXEMPT', row);
     }
     execution.rejected += keptRows - rowCount(refusals.charged);
-    execution.cancelled += keptRows;
+    execution.exemptRejects += keptRows;
     refusals.charged = [];
     if (latest.length > 0) record(execution, { type: 'fail', message: this.describe(keptRows > 0), outage: true });
     return checkpoint.failures.filter((failure) => !latest.includes(failure));

@@ -7,8 +7,9 @@ import { overBudgetMessage } from '../../checkpoints/failure-budget';
 import { addToLog } from '../../checkpoints/run-log';
 import { blockOf, insertRecords } from '../../datasets/blocks';
 import type { BlockRecord } from '../../datasets/records';
-import { beginEnding, failuresOf, type ExecutionRecord } from '../../executions/records';
+import { failuresOf, type ExecutionRecord } from '../../executions/records';
 import { saveSegments } from '../../datasets/routes/segments';
+import { record } from '../../executions/transitions';
 import { cancelLimit, cancelMessage, reachesLimit } from './cancel-policy';
 import { takeBack } from './withdrawing';
 
@@ -41,7 +42,7 @@ export async function recordSteps(
       const reason = unaffordable
         ? overBudgetMessage(decodeReject(unaffordable), claim.plan.files, claim.budget)
         : step.fault;
-      beginEnding(execution, 'FAILED', reason);
+      record(execution, { type: 'fail', message: reason });
       break;
     }
 
@@ -80,6 +81,6 @@ async function voidSegment({ plan }: Claim, segment: Segment, execution: Executi
   await takeBack({ first: segment.firstRow, last: segment.lastRow }, execution, db);
   const limit = cancelLimit(plan.job);
   if (await reachesLimit(db, plan.outputDataset, segment, limit)) {
-    beginEnding(execution, 'FAILED', cancelMessage(segment, limit));
+    record(execution, { type: 'fail', message: cancelMessage(segment, limit) });
   }
 }

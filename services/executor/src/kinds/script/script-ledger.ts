@@ -138,7 +138,7 @@ export class ScriptLedger implements Ledger {
       await this.commit(async (execution, db) => {
         await insertBlocks(db, rejectsDataset, [rejects]);
         execution.rejected += rejects.length;
-        execution.cancelled += rejects.length;
+        execution.exemptRejects += rejects.length;
       });
     }
   }

@@ -22,7 +22,7 @@ export async function withdraw(
   await commit(async (execution, db) => {
     await takeBack(rows, execution, db);
     await db.delete(SegmentRecord, { dataset, firstRow: Between(rows.first, rows.last) });
-    execution.cancelled -= cancelled;
+    execution.exemptRejects -= cancelled;
     // What hooks other than `consume` have logged has no row, so it stays if another partition may have logged it.
     const stays = ({ row }: { row: number }) => execution.partitions > 1 && (row < rows.first || row > rows.last);
     const { log, samples } = execution.report;
