@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { PrepareResponse, type Plan, type PrepareRedriveRequest, type PrepareRequest } from '#contracts/executor';
 import { Input, Job } from '#contracts/job';
+import { kindOf } from '#job/kinds/kinds';
 import { InvalidError } from '#platform/errors';
 import { Metrics } from '#platform/metrics';
 import { Corrections } from '../corrections/corrections';
@@ -102,9 +103,7 @@ export class Planner {
       : { input: await this.datasets.get(earlier.inputDataset), warnings: [] };
     if (!corrections) await this.binder.vet(job, signal);
     // Corrected rows may be the first to show how a column spells its numbers or dates.
-    const known = job.grpc
-      ? { ...job, grpc: { ...job.grpc, proto: undefined, descriptorSet: binding.descriptorSet } }
-      : job;
+    const known = kindOf(job).withDescriptors(() => binding.descriptorSet);
     const rebound = corrections ? await this.binder.bind(known, input, signal) : binding;
     const [respelled] = describeConventionChanges(binding, rebound);
     if (respelled) throw new InvalidError(`Spell the corrections as the input does: ${respelled}.`);
