@@ -1,4 +1,5 @@
 import { type CallContext } from 'nice-grpc';
+import { formatIn } from '#connectors/formats/formats';
 import {
   DatasetServiceDefinition,
   type DatasetRow,
@@ -72,7 +73,7 @@ export class DatasetController implements DatasetServiceImplementation {
         found.firstRaggedFile = fileOf(row.number);
       }
     }
-    return { ...found, dataset: table.dataset };
+    return { ...found, dataset: table.dataset, formatTitle: formatIn(table.dataset.layout)?.title ?? '' };
   }
 
   async *readRows({ dataset }: ReadRowsRequest): AsyncGenerator<ReadRowsResponse> {

@@ -8,14 +8,6 @@ import { useForm } from './form';
 import { Choice, LIST, Section, Select, Setting, Tick, TRIMMED } from './settings';
 import type { ChosenInput } from './use-input';
 
-const FORMATS: Record<NonNullable<Dataset['layout']>['format'], string> = {
-  UNSPECIFIED: '',
-  DELIMITED: 'delimited text',
-  JSON_LINES: 'JSON Lines',
-  JSON_ARRAY: 'a JSON array',
-  PARQUET: 'Parquet',
-  XLSX: 'a workbook',
-};
 const TYPES = ['STRING', 'INTEGER', 'REAL', 'LOGICAL', 'DATE_TIME', 'VARIANT'];
 export const TYPE_CHOICES = { '': 'As it is', ...Object.fromEntries(TYPES.map((type) => [type, words(type)])) };
 
@@ -25,7 +17,7 @@ export function InputStep({ input: { name, seen, isPending, error, choose } }: {
   const onServer = useForm().job.string(['input', 'file']);
   const dataset = seen?.dataset;
   return (
-    <Card title="Input" note={dataset && describe(dataset)}>
+    <Card title="Input" note={dataset && describe(dataset, seen.formatTitle)}>
       <div className="body">
         <FileDrop label="Input file" name={name} hint="CSV, TSV, JSON, JSON Lines, Parquet or xlsx" onFile={choose} />
       </div>
@@ -96,11 +88,11 @@ function ValueSettings() {
   );
 }
 
-function describe({ rows, fields, layout }: Dataset): string {
+function describe({ rows, fields, layout }: Dataset, format: string): string {
   const parts = [
     plural(rows, 'row'),
     plural(fields.length, 'column'),
-    layout?.delimiter ? `separated by ${JSON.stringify(layout.delimiter)}` : layout && FORMATS[layout.format],
+    layout?.delimiter ? `separated by ${JSON.stringify(layout.delimiter)}` : format,
     layout?.encoding,
     layout?.headerLine && `header at line ${layout.headerLine}`,
   ];

@@ -333,6 +333,8 @@ export interface InspectResponse {
   firstRaggedLine: number;
   /** For an input of several files: the one that has that line. */
   firstRaggedFile: string;
+  /** The format in words, such as "Excel workbook". Empty for rows that came from no file. */
+  formatTitle: string;
 }
 
 export interface DatasetRow {
@@ -1652,7 +1654,7 @@ export const InspectRequest: MessageFns<InspectRequest> = {
 };
 
 function createBaseInspectResponse(): InspectResponse {
-  return { dataset: undefined, firstRows: [], raggedRows: 0, firstRaggedLine: 0, firstRaggedFile: "" };
+  return { dataset: undefined, firstRows: [], raggedRows: 0, firstRaggedLine: 0, firstRaggedFile: "", formatTitle: "" };
 }
 
 export const InspectResponse: MessageFns<InspectResponse> = {
@@ -1671,6 +1673,9 @@ export const InspectResponse: MessageFns<InspectResponse> = {
     }
     if (message.firstRaggedFile !== "") {
       writer.uint32(42).string(message.firstRaggedFile);
+    }
+    if (message.formatTitle !== "") {
+      writer.uint32(50).string(message.formatTitle);
     }
     return writer;
   },
@@ -1728,6 +1733,14 @@ export const InspectResponse: MessageFns<InspectResponse> = {
             message.firstRaggedFile = reader.string();
             continue;
           }
+          case 6: {
+            if (tag !== 50) {
+              break;
+            }
+
+            message.formatTitle = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1752,6 +1765,7 @@ export const InspectResponse: MessageFns<InspectResponse> = {
     message.raggedRows = object.raggedRows ?? 0;
     message.firstRaggedLine = object.firstRaggedLine ?? 0;
     message.firstRaggedFile = object.firstRaggedFile ?? "";
+    message.formatTitle = object.formatTitle ?? "";
     return message;
   },
 };
