@@ -1,12 +1,12 @@
 /** Lets loops sleep until something they look at may have changed. */
-export class Bell {
+export class Wakeup {
   private sleepers: (() => void)[] = [];
 
-  ring(): void {
-    for (const wake of this.sleepers.splice(0)) wake();
+  wake(): void {
+    for (const resume of this.sleepers.splice(0)) resume();
   }
 
-  /** Resolves at the next ring. */
+  /** Resolves at the next `wake`. */
   next(): Promise<void> {
     return new Promise((resolve) => this.sleepers.push(resolve));
   }
@@ -19,7 +19,7 @@ export class Bell {
     let overdue = false;
     using _ = setTimeout(() => {
       overdue = true;
-      this.ring();
+      this.wake();
     }, ms);
     await this.until(() => overdue || condition());
   }
@@ -27,25 +27,25 @@ export class Bell {
 
 /** A queue that is read as an async iterable. It has no bound, so its writers must have one. */
 export class Mailbox<T> implements AsyncIterable<T> {
-  private readonly bell = new Bell();
+  private readonly changed = new Wakeup();
   private readonly items: T[] = [];
   private ending?: { error?: unknown };
 
   push(item: T): void {
     if (this.ending) return;
     this.items.push(item);
-    this.bell.ring();
+    this.changed.wake();
   }
 
   /** The reader gets what was pushed before, and then the error if there is one. */
   end(error?: unknown): void {
     this.ending ??= { error };
-    this.bell.ring();
+    this.changed.wake();
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<T> {
     while (this.items.length > 0 || !this.ending) {
-      if (this.items.length === 0) await this.bell.next();
+      if (this.items.length === 0) await this.changed.next();
       yield* this.items.splice(0);
     }
     if (this.ending.error) throw this.ending.error;

@@ -1,4 +1,4 @@
-import { Bell } from '../waiting';
+import { Wakeup } from '../waiting';
 import { Dispatcher, type Perform, type Queue } from './dispatcher';
 
 /** Runs tasks in this process, first come first served. */
@@ -8,7 +8,7 @@ export class PoolDispatcher extends Dispatcher {
   protected open(_name: string, concurrency: number, perform: Perform): Queue {
     const waiting = new Set<string>();
     const active = new Set<string>();
-    const finished = new Bell();
+    const finished = new Wakeup();
     let closed = false;
 
     function fill(): void {
@@ -19,7 +19,7 @@ export class PoolDispatcher extends Dispatcher {
         void perform(id).then((outcome) => {
           active.delete(id);
           if (outcome === 'again') waiting.add(id);
-          finished.ring();
+          finished.wake();
           fill();
         });
       }

@@ -1,4 +1,4 @@
-import { Bell } from '#platform/waiting';
+import { Wakeup } from '#platform/waiting';
 import type { PendingCall } from './pending-call';
 
 /**
@@ -7,7 +7,7 @@ import type { PendingCall } from './pending-call';
  */
 export class Health {
   /** Rings when the service answers, for calls that wait to see whether it will. */
-  readonly changed = new Bell();
+  readonly changed = new Wakeup();
   /** Whether a call has succeeded in this try. */
   hasSucceeded = false;
   /** Calls that ended in doubt since the service last answered. */
@@ -38,7 +38,7 @@ export class Health {
     this.hasSucceeded ||= succeeded;
     this.doubtsInARow = this.quietUntil = 0;
     this.failingSince = undefined;
-    this.changed.ring();
+    this.changed.wake();
   }
 
   /** The attempt failed, and the call is to be made again. */

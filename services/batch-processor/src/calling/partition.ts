@@ -125,7 +125,7 @@ export class Partition implements PartitionWorker {
   private async callAll(): Promise<void> {
     using service = await shareService(this.open, this.openTarget);
     const { signal } = this.halt;
-    using _ = onAbort(signal, () => service.health.changed.ring());
+    using _ = onAbort(signal, () => service.health.changed.wake());
     this.service = service;
     this.caller = new Caller(service, this.permits, this.waits, this.results, signal, this.handover.signal);
     const partition = {
@@ -159,7 +159,7 @@ export class Partition implements PartitionWorker {
       await this.service.stagger.wait();
       await this.take(step);
       this.calling--;
-      if (this.calling === 0) this.service.health.changed.ring();
+      if (this.calling === 0) this.service.health.changed.wake();
       if (this.batches.isEmpty) {
         // No more rows may come until these results are committed.
         if (this.calling === 0 && this.stuck.isEmpty) this.recorder.blameSuspects();

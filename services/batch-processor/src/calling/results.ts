@@ -2,7 +2,7 @@ import type { FailedCall, ProcessResponse, ResultPart } from '#contracts/batch_p
 import type { InputFile } from '#contracts/dataset';
 import type { CallSample, LogLine, Wait } from '#contracts/run';
 import { MAX_LOG_LINE_LENGTH, MAX_LOG_LINES } from '#job/scripts/log';
-import { Bell } from '#platform/waiting';
+import { Wakeup } from '#platform/waiting';
 import { type Place, joinBlock, type EncodedRow, type Row } from '#rows/block';
 import { sourceOf } from '#rows/places';
 import { encodeReject } from '#rows/reject';
@@ -23,7 +23,7 @@ export class Results {
   private logged = 0;
   private pending = nothing();
   private partsAhead = 0;
-  private readonly stored = new Bell();
+  private readonly stored = new Wakeup();
   private currentWait?: () => Wait;
   private timer?: NodeJS.Timeout;
   private immediate?: NodeJS.Immediate;
@@ -50,7 +50,7 @@ export class Results {
 
   noteStored(parts: number): void {
     this.partsAhead -= parts;
-    this.stored.ring();
+    this.stored.wake();
   }
 
   succeed(results: EncodedRow[]): void {

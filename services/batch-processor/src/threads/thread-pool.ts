@@ -6,7 +6,7 @@ import { Config } from '#platform/config';
 import { InvalidError, UnavailableError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { Log } from '#platform/log';
-import { Bell, Mailbox, onAbort } from '#platform/waiting';
+import { Wakeup, Mailbox, onAbort } from '#platform/waiting';
 import { kindOf } from '#job/kinds/kinds';
 import { openTokenPort } from '../auth/shared-tokens';
 import { processorNamed, processorOf } from '../processors/processors';
@@ -34,7 +34,7 @@ export class ThreadPool implements OnModuleDestroy {
   private readonly threads = new Set<Thread>();
   /** One for each partition, wherever it runs. */
   private readonly ports = new Set<MessagePort>();
-  private readonly partitionEnded = new Bell();
+  private readonly partitionEnded = new Wakeup();
   private closing = false;
 
   constructor(
@@ -93,7 +93,7 @@ export class ThreadPool implements OnModuleDestroy {
     } finally {
       port.close();
       this.ports.delete(port);
-      this.partitionEnded.ring();
+      this.partitionEnded.wake();
     }
   }
 

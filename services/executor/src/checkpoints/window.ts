@@ -2,7 +2,7 @@ import type { BatchBorders } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import { batchEnd, splitBatches } from '#rows/batch-borders';
 import { rowNumber, type EncodedRow } from '#rows/block';
-import { Bell, onAbort } from '#platform/waiting';
+import { Wakeup, onAbort } from '#platform/waiting';
 
 const MAX_CHARS = 8 << 20;
 /** The fewest batches that wait for a call slot, which are enough to tell poison rows from an outage. */
@@ -31,7 +31,7 @@ export class Window {
   private recordedThrough = 0;
   private rowsLeft = 0;
   private chars = 0;
-  private readonly opened = new Bell();
+  private readonly opened = new Wakeup();
 
   /** @param open the numbers of the rows that have no result, in order. */
   constructor(
@@ -52,7 +52,7 @@ export class Window {
 
   /** Lets whole batches out once they are recorded, in the groups that it yields. Ends early if the signal aborts. */
   async *admit(rows: EncodedRow[], signal: AbortSignal): AsyncGenerator<EncodedRow[]> {
-    using _ = onAbort(signal, () => this.opened.ring());
+    using _ = onAbort(signal, () => this.opened.wake());
     const batches = splitBatches(rows, this.borders);
     for (let next = 0, admitted = 0; next < batches.length;) {
       await this.opened.until(() => this.maySend(batches[next]!) || signal.aborted);
@@ -81,7 +81,7 @@ export class Window {
   /** What `advance` returned has been committed. */
   confirm(): void {
     this.recordedThrough = this.reservedThrough;
-    this.opened.ring();
+    this.opened.wake();
   }
 
   /** Returns how many batches have gone. One keeps its place until the last of its rows has a result. */

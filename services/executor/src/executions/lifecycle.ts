@@ -6,7 +6,7 @@ import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
 import { hasEnded } from '#job/jobs/states';
 import { Store } from '#platform/store/store';
-import { Bell, onAbort } from '#platform/waiting';
+import { Wakeup, onAbort } from '#platform/waiting';
 import { kindOf } from '#job/kinds/kinds';
 import { planPartitions } from '../partitioning/partition-plan';
 import { ExecutionFeed } from './execution-feed';
@@ -77,11 +77,11 @@ export class Lifecycle implements OnApplicationBootstrap {
   /** A slow reader skips to the latest state. */
   async *watch(id: string, signal: AbortSignal): AsyncGenerator<ExecutionRecord> {
     let latest = await this.executions.get(id);
-    const changed = new Bell();
-    using _abort = onAbort(signal, () => changed.ring());
+    const changed = new Wakeup();
+    using _abort = onAbort(signal, () => changed.wake());
     using _feed = this.feed.subscribe(latest, (execution) => {
       latest = execution;
-      changed.ring();
+      changed.wake();
     });
     for (;;) {
       const shown = latest;

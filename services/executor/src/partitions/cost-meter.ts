@@ -3,7 +3,7 @@ import type { ProcessResponse } from '#contracts/batch_processor';
 import type { Cost, Job } from '#contracts/job';
 import { millis } from '#platform/durations';
 import { amount, isSpent } from '#job/jobs/spending';
-import { Bell, onAbort } from '#platform/waiting';
+import { Wakeup, onAbort } from '#platform/waiting';
 import type { Edit } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { record } from '../executions/transitions';
@@ -29,7 +29,7 @@ export class CostMeter {
   /** The cost that each call under way has reserved. */
   private readonly reserved: number[] = [];
   private wanted = 0;
-  private readonly changed = new Bell();
+  private readonly changed = new Wakeup();
   private readonly turn = new Mutex();
   private readonly periodMs: number;
   private readonly msPerUnit: number;
@@ -54,12 +54,12 @@ export class CostMeter {
     this.charges.successesWithout += successesWithoutCost;
     this.release(callSeconds.length);
     this.wanted += permitsWanted;
-    this.changed.ring();
+    this.changed.wake();
   }
 
   /** Grants permits until the signal aborts, and then stores what is left to store. */
   async run(grant: (permits: number) => void, signal: AbortSignal): Promise<void> {
-    using _ = onAbort(signal, () => this.changed.ring());
+    using _ = onAbort(signal, () => this.changed.wake());
     for (;;) {
       await this.changed.until(() => this.wanted > 0 || signal.aborted);
       if (signal.aborted) break;

@@ -2,7 +2,7 @@ import type { Job } from '#contracts/job';
 import { millis } from '#platform/durations';
 import type { Store } from '#platform/store/store';
 import { pause } from '#platform/timing';
-import { Bell, onAbort } from '#platform/waiting';
+import { Wakeup, onAbort } from '#platform/waiting';
 import { ExecutionRecord } from '../executions/records';
 
 // Calls are spaced a little wider than the limit needs, so that delays on the way cannot bunch them above it.
@@ -18,7 +18,7 @@ const RESERVE_AHEAD_MS = 100;
 export class Pacer {
   readonly isLimited: boolean;
   private wanted = 0;
-  private readonly asked = new Bell();
+  private readonly asked = new Wakeup();
   private readonly interval: number;
   private readonly lateness: number;
 
@@ -34,12 +34,12 @@ export class Pacer {
 
   want(permits: number): void {
     this.wanted += permits;
-    this.asked.ring();
+    this.asked.wake();
   }
 
   /** Grants permits as their slots come, until the signal aborts. */
   async run(grant: (permits: number) => void, signal: AbortSignal): Promise<void> {
-    using _ = onAbort(signal, () => this.asked.ring());
+    using _ = onAbort(signal, () => this.asked.wake());
     let slots: number[] = [];
     for (;;) {
       await this.asked.until(() => this.wanted > 0 || signal.aborted);

@@ -5,7 +5,7 @@ import {
   type ProcessRequest_Open,
 } from '#contracts/batch_processor';
 import type { Metrics } from '#platform/metrics';
-import { Bell, Mailbox, onAbort } from '#platform/waiting';
+import { Wakeup, Mailbox, onAbort } from '#platform/waiting';
 import type { Stopwatch } from '../progress/stopwatch';
 import type { CostMeter } from './cost-meter';
 import type { Ledger } from '../checkpoints/ledger';
@@ -31,7 +31,7 @@ export class PartitionStream {
   private readonly requests = new Mailbox<Partial<ProcessRequest>>();
   private readonly stopFeeding = new AbortController();
   private readonly hangUp = new AbortController();
-  private readonly changed = new Bell();
+  private readonly changed = new Wakeup();
   /** Set if rows may have been called that the processor could not account for. */
   hasLostResults = false;
   private furtherPermitsWanted = 0;
@@ -83,7 +83,7 @@ export class PartitionStream {
   private async feed(): Promise<void> {
     const { signal } = this.stopFeeding;
     // Rows that no processor has taken must not be recorded as sent.
-    using _ = onAbort(signal, () => this.changed.ring());
+    using _ = onAbort(signal, () => this.changed.wake());
     await this.changed.until(() => this.accepted || signal.aborted);
     if (signal.aborted) return;
     for await (const { block, rows, keySeeds } of this.work.ledger.admit(signal)) {
@@ -117,7 +117,7 @@ export class PartitionStream {
   private async receive(): Promise<void> {
     const onHeader = (): void => {
       this.accepted = true;
-      this.changed.ring();
+      this.changed.wake();
     };
     const options = { signal: this.hangUp.signal, onHeader };
     try {

@@ -5,7 +5,7 @@ import { Peers } from '#platform/grpc/peers';
 import { hasEnded } from '#job/jobs/states';
 import { Leases } from '#platform/leases';
 import { pause } from '#platform/timing';
-import { Bell } from '#platform/waiting';
+import { Wakeup } from '#platform/waiting';
 import { executionId, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tracker } from './tracker';
@@ -34,7 +34,7 @@ export class Driver {
     const attended = new Set<string>();
     const leave = new AbortController();
     const signal = AbortSignal.any([shutdown, leave.signal]);
-    const changed = new Bell();
+    const changed = new Wakeup();
 
     const attend = async (workflow: RunRecord, step: Step): Promise<void> => {
       const run = await this.starter.start(workflow, graph, step, nodes, signal);
@@ -56,7 +56,7 @@ export class Driver {
           attended.add(step.name);
           void attend(workflow, step)
             .catch((error: unknown) => leave.abort(error))
-            .then(() => changed.ring());
+            .then(() => changed.wake());
         }
         for (const run of board.deactivated()) nodes.set(run.node, await this.free(run));
 

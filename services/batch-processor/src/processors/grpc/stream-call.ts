@@ -1,5 +1,5 @@
 import { connectivityState, status, type ChannelInterface, type Metadata, type StatusObject } from '@grpc/grpc-js';
-import { Bell } from '#platform/waiting';
+import { Wakeup } from '#platform/waiting';
 import type { FailedCall, ServedCall } from './unary-call';
 
 /**
@@ -14,7 +14,7 @@ export async function* streamCall(
   timeoutMs: number,
 ): AsyncGenerator<ServedCall | FailedCall> {
   const call = channel.createCall(path, Infinity, null, null, null);
-  const changed = new Bell();
+  const changed = new Wakeup();
   const headers: Metadata[] = [];
   const messages: Buffer[] = [];
   const state: { outcome?: StatusObject; sent: boolean; late: boolean } = { sent: false, late: false };
@@ -26,11 +26,11 @@ export async function* streamCall(
     },
     onReceiveMessage(message: Buffer) {
       messages.push(message);
-      changed.ring();
+      changed.wake();
     },
     onReceiveStatus(outcome) {
       state.outcome = outcome;
-      changed.ring();
+      changed.wake();
     },
   });
   call.sendMessageWithContext({ callback: () => (state.sent = true) }, request);

@@ -4,7 +4,7 @@ import type { LogLine } from '#contracts/run';
 import { Refusal } from '#platform/errors';
 import { concatBlocks } from '#rows/block';
 import { MAX_LOG_LINES } from '#job/scripts/log';
-import { Bell } from '#platform/waiting';
+import { Wakeup } from '#platform/waiting';
 import { RowBytes } from '#rows/row-bytes';
 import type { PartitionWorker } from '../../targets/processor';
 import { SegmentRunner } from './segment-runner';
@@ -24,7 +24,7 @@ export class ScriptPartition implements PartitionWorker {
   /** Blocks, of which the first may be partly answered. */
   private waiting: Buffer[] = [];
   private ended = false;
-  private readonly changed = new Bell();
+  private readonly changed = new Wakeup();
   private script?: ScriptHost;
   private logged = 0;
 
@@ -36,12 +36,12 @@ export class ScriptPartition implements PartitionWorker {
   receive({ block, stop }: ProcessRequest): void {
     if (block && !this.ended) this.waiting.push(Buffer.from(block.buffer, block.byteOffset, block.length));
     if (stop) this.stop();
-    this.changed.ring();
+    this.changed.wake();
   }
 
   endInput(): void {
     this.ended = true;
-    this.changed.ring();
+    this.changed.wake();
   }
 
   stop(): void {

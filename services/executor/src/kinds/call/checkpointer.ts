@@ -1,6 +1,6 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
 import { joinBlock, splitBlock, type EncodedRow } from '#rows/block';
-import { Bell } from '#platform/waiting';
+import { Wakeup } from '#platform/waiting';
 import type { RowMarks } from '../../executions/row-marks';
 import { emptyCheckpoint, type Checkpoint } from './checkpoint';
 import type { Admitted, Ledger } from '../../checkpoints/ledger';
@@ -23,7 +23,7 @@ export class Checkpointer implements Ledger {
   private overdue = true;
   private timer?: NodeJS.Timeout;
   private ended = false;
-  private readonly changed = new Bell();
+  private readonly changed = new Wakeup();
 
   constructor(
     private readonly input: AsyncIterable<EncodedRow[]>,
@@ -36,7 +36,7 @@ export class Checkpointer implements Ledger {
   async *admit(signal: AbortSignal): AsyncGenerator<Admitted> {
     // The first checkpoint has no results, and records the first rows to send.
     this.hasNews = true;
-    this.changed.ring();
+    this.changed.wake();
     for await (const page of this.input) {
       for await (const rows of this.window.admit(page, signal)) {
         yield { block: joinBlock(rows), rows: rows.length, keySeeds: this.marks.unusualKeySeeds(rows) };
@@ -68,13 +68,13 @@ export class Checkpointer implements Ledger {
     this.hasNews ||=
       this.rows + rowsInDoubt.length + uncertainRows.length + next.log.length > 0 || Boolean(wait ?? fault);
     this.hasNews ||= next.parts.length + next.lateFailures.length > 0 || next.warning !== '';
-    this.changed.ring();
+    this.changed.wake();
     return this.rows - before;
   }
 
   end(): void {
     this.ended = true;
-    this.changed.ring();
+    this.changed.wake();
   }
 
   async run(onPartsStored: (count: number) => void): Promise<void> {
@@ -108,7 +108,7 @@ export class Checkpointer implements Ledger {
     clearTimeout(this.timer);
     this.timer = setTimeout(() => {
       this.overdue = true;
-      this.changed.ring();
+      this.changed.wake();
     }, INTERVAL_MS);
     return checkpoint;
   }

@@ -1,7 +1,7 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
 import { decodeRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
-import { Bell, onAbort } from '#platform/waiting';
+import { Wakeup, onAbort } from '#platform/waiting';
 import type { Claim, Commit } from '../../checkpoints/claims';
 import type { Admitted, Ledger } from '../../checkpoints/ledger';
 import { insertBlocks, sliceRows } from '../../datasets/blocks';
@@ -23,7 +23,7 @@ export class ScriptLedger implements Ledger {
   readonly startsOver: boolean;
   failuresAllowed?: number;
   private readonly commit: Commit;
-  private readonly changed = new Bell();
+  private readonly changed = new Wakeup();
   private steps: ProcessResponse[] = [];
   /** The groups of rows that are sent and not yet wholly committed. */
   private buffered: { last: number; bytes: number }[] = [];
@@ -75,7 +75,7 @@ export class ScriptLedger implements Ledger {
 
   async *admit(signal: AbortSignal): AsyncGenerator<Admitted> {
     if (this.tail.first > this.tail.last) return;
-    using _ = onAbort(signal, () => this.changed.ring());
+    using _ = onAbort(signal, () => this.changed.wake());
     for await (const stored of this.reader.stretch(this.claim.plan.inputDataset, this.tail)) {
       for (let next = stored.first; next <= stored.last;) {
         await this.changed.until(() => this.room() > 0 || signal.aborted);
@@ -92,13 +92,13 @@ export class ScriptLedger implements Ledger {
     const before = this.answeredThrough;
     this.answeredThrough = step.batch?.lastRow ?? before;
     this.steps.push(step);
-    this.changed.ring();
+    this.changed.wake();
     return this.answeredThrough - before;
   }
 
   end(): void {
     this.ended = true;
-    this.changed.ring();
+    this.changed.wake();
   }
 
   async run(): Promise<void> {
@@ -111,7 +111,7 @@ export class ScriptLedger implements Ledger {
         this.committedThrough = segment.lastRow;
       }
       this.buffered = this.buffered.filter(({ last }) => last > this.committedThrough);
-      this.changed.ring();
+      this.changed.wake();
     }
   }
 
