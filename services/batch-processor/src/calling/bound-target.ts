@@ -12,11 +12,13 @@ import { Paging } from './paging/paging';
 export class BoundTarget<Request> implements Target {
   readonly shape: Shape;
   readonly idempotent: boolean;
+  readonly rowsChooseHost: boolean;
   private readonly setup: CallSetup<Request>;
   private readonly checkPassed: (cells: Row['cells']) => void;
 
   constructor(scope: Scope, protocol: Protocol<Request>, replies: ReplyReader) {
     this.idempotent = protocol.idempotent ?? false;
+    this.rowsChooseHost = protocol.rowsChooseHost ?? false;
     const paging = Paging.of(scope, protocol, replies.list);
     this.setup = { scope, protocol, replies, paging, login: loginOf(scope.job, scope) };
     const { cells: _, ...fields } = replies.output;

@@ -107,13 +107,15 @@ export class StuckCalls {
     await this.service.health.changed.untilAtMost(ms, () => this.halt.aborted || this.isCleared(first));
   }
 
-  /** Without this, a poison row that comes last, or is all that a restart has left, would block the run for ever. */
+  /**
+   * Whether to reject the stuck rows although there are no later rows to test the service with. Otherwise a row that
+   * always fails would block the run for ever when it comes last, or is all that a restart has left.
+   */
   private areLastRowsToBlame(): boolean {
-    const { health, job } = this.service;
+    const { health, target } = this.service;
     const { partition, batches } = this;
     if (!partition.hasAllRows() || !batches.isEmpty || !partition.hasSucceeded() || partition.isCalling()) return false;
-    const rowsChooseHost = Boolean(job.http?.allowHosts.length);
-    if (!rowsChooseHost && this.calls.some(({ error }) => error?.kind === 'unsent')) return false;
+    if (!target.rowsChooseHost && this.calls.some(({ error }) => error?.kind === 'unsent')) return false;
     if (health.countUnexplained() <= 1) return health.downMs >= Math.min(LAST_ROWS_WAIT_MS, this.patienceMs);
     return !health.hasSucceeded && this.patienceMs > 0 && health.downMs >= LAST_ROWS_WAIT_MS;
   }

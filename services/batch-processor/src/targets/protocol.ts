@@ -24,6 +24,8 @@ export interface Protocol<Request> {
   readonly replies: ReplyFormat;
   /** Whether a call that may have taken effect can be repeated. Default: no. */
   readonly idempotent?: boolean;
+  /** Whether a row may lead to a host of its own, by a column or a redirect. Default: no. */
+  readonly rowsChooseHost?: boolean;
   /** Left out if calls cannot have pages. */
   readonly pager?: Pager<Request>;
   /** @throws RowError if any of the rows is at fault. */

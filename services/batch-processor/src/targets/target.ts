@@ -12,6 +12,8 @@ export interface Target {
   readonly shape: Shape;
   /** Whether a call that may have taken effect can be repeated. */
   readonly idempotent: boolean;
+  /** Whether a row may lead to a host of its own, so that a failure to connect may be that row's fault. */
+  readonly rowsChooseHost: boolean;
   /** Makes one call of these rows, less those that cannot be sent. Only a job with `batch` may give it several. */
   prepare(rows: readonly Row[]): Prepared;
   close(): Promise<void>;

@@ -21,6 +21,7 @@ export class HttpProtocol implements Protocol<OutgoingRequest> {
   readonly warnings: string[];
   readonly replies: HttpReplies;
   readonly idempotent: boolean;
+  readonly rowsChooseHost: boolean;
   readonly pager: HttpPager;
   private readonly method: string;
   private readonly url: UrlTemplate;
@@ -36,6 +37,7 @@ export class HttpProtocol implements Protocol<OutgoingRequest> {
       throw new InvalidError(`http.method is "${call.method}". Use one of ${METHODS.join(', ')}.`);
     }
     this.idempotent = isIdempotent(scope.job, !['POST', 'PATCH'].includes(this.method));
+    this.rowsChooseHost = call.allowHosts.length > 0;
     this.replies = new HttpReplies(scope);
     this.url = new UrlTemplate(scope, call);
     this.headers = new HeaderTemplates(scope, call);
