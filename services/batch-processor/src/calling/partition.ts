@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
+import { refusalLimitOf } from '#job/jobs/attempts';
 import { messageOf, Refusal } from '#platform/errors';
 import { splitBatches } from '#rows/batch-borders';
 import { decodeRow, splitBlock, type Row } from '#rows/block';
@@ -239,7 +240,7 @@ export class Partition implements PartitionWorker {
   /** The executor decides whether the run ends, but it need not be waited for to start no further call. */
   private stopIfEnding(): void {
     if (this.recorder.failedRows > this.open.failuresAllowed) this.stopCalling();
-    else if (this.results.refusalsInARow >= (this.service.job.maxRefusalsInARow || Infinity)) this.batches.windDown();
+    else if (this.results.refusalsInARow >= refusalLimitOf(this.service.job)) this.batches.windDown();
   }
 
   private stopCalling(): void {

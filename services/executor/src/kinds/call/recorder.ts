@@ -1,4 +1,5 @@
 import { In, type EntityManager } from 'typeorm';
+import { refusalLimitOf } from '#job/jobs/attempts';
 import { decodeReject } from '#rows/reject';
 import { insertBlocks } from '../../datasets/blocks';
 import { BlockRecord } from '../../datasets/records';
@@ -71,7 +72,7 @@ export class Recorder {
       if (failure.kind !== 'UNFIT') marks.addAll(failure.mayHaveTakenEffect ? 'UNCERTAIN' : 'REFUSED', rowsOf(failure));
     }
 
-    const wall = new Wall(execution, checkpoint, plan.job.maxRefusalsInARow || Infinity, plan.files, this.marks);
+    const wall = new Wall(execution, checkpoint, refusalLimitOf(plan.job), plan.files, this.marks);
     const failures = (await wall.settle(db, marks)).toSorted((a, b) => firstRowOf(a) - firstRowOf(b));
     const { charged, takenBack } = this.charge(failures, execution, marks);
     wall.remember(charged);
