@@ -50,6 +50,13 @@ export class Columns {
     );
   }
 
+  /** Like `find`, for a name that must be a column's. @throws InvalidError */
+  get(name: string, where: string): Column {
+    const column = this.find(name, where);
+    if (!column) throw new InvalidError(`${where}: there is no column "${name}". The columns are: ${this.list}.`);
+    return column;
+  }
+
   /** For messages. */
   get list(): string {
     return listed(this.all.map(({ name }) => name));

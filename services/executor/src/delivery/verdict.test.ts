@@ -1,7 +1,7 @@
 import { Job } from '#contracts/job';
 import { judge } from './verdict';
 
-const tenRows = { ending: null, message: '', total: 10, succeeded: 0, rejected: 0, cancelled: 0 };
+const tenRows = { ending: null, message: '', total: 10, succeeded: 0, rejected: 0, exemptRejects: 0 };
 const job = Job.fromPartial({ http: { url: 'http://localhost/' }, maxFailures: 2 });
 
 test.each([
@@ -10,8 +10,8 @@ test.each([
   [{ succeeded: 8, rejected: 2 }, {}, 'COMPLETED', /^$/],
   [{ succeeded: 7, rejected: 3 }, {}, 'FAILED', /^3 of the rows are rejected/],
   [{ succeeded: 7, rejected: 3 }, { dryRun: true }, 'FAILED', /would be rejected/],
-  [{ succeeded: 1, rejected: 9, cancelled: 7 }, {}, 'COMPLETED', /^$/],
-  [{ rejected: 10, cancelled: 10 }, {}, 'FAILED', /^No row has succeeded/],
+  [{ succeeded: 1, rejected: 9, exemptRejects: 7 }, {}, 'COMPLETED', /^$/],
+  [{ rejected: 10, exemptRejects: 10 }, {}, 'FAILED', /^No row has succeeded/],
   [{ succeeded: 4 }, { lastRow: 4 }, 'STOPPED', /limit/],
   [{ succeeded: 9 }, {}, 'FAILED', /do not add up/],
   [{ succeeded: 10, ending: 'STOPPED', message: 'Cancelled.' }, {}, 'STOPPED', /^Cancelled/],

@@ -1,7 +1,5 @@
 import { MASK, namesCredential } from '#job/jobs/credentials';
-import { InvalidError } from '#platform/errors';
 import { type Cell, objectJson } from '#rows/cell';
-import type { Column } from '#rows/columns';
 import { readersFor, ValueError } from '#rows/values/readers';
 import { BadValue } from '../../mapping/bad-value';
 import { isBlank, SURVEYED_AS } from '../../mapping/json-types';
@@ -15,7 +13,9 @@ export class RowObjects {
 
   constructor(scope: Scope) {
     const { columns, input } = scope;
-    const types = new Map(Object.entries(input.types).map(([name, type]) => [typedColumn(scope, name), type]));
+    const types = new Map(
+      Object.entries(input.types).map(([name, type]) => [scope.columns.get(name, 'input.types'), type]),
+    );
     const plain = readersFor(input);
     this.names = columns.all.map(({ name }) => name);
     this.readers = columns.all.map((column) => {
@@ -51,10 +51,4 @@ export class RowObjects {
       throw error instanceof ValueError ? new BadValue(`Column "${this.names[at]}": ${error.message}`) : error;
     }
   }
-}
-
-function typedColumn({ columns }: Scope, name: string): Column {
-  const column = columns.find(name, 'input.types');
-  if (!column) throw new InvalidError(`input.types: there is no column "${name}". The columns are: ${columns.list}.`);
-  return column;
 }

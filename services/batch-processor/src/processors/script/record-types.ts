@@ -47,7 +47,7 @@ export class RecordTypes {
     }
     if (declared.length === 0) declared.push(['', RecordType.create({ fields: input.types })]);
     else if (recordTypeColumn) {
-      this.discriminator = existing(new Columns(columns), recordTypeColumn, 'script.recordTypeColumn');
+      this.discriminator = new Columns(columns).get(recordTypeColumn, 'script.recordTypeColumn');
     }
     this.shapes = declared.map(([name, type]) => shapeOf(name, type, columns, input, conventions));
     const twin = this.shapes.find((shape) => shape !== this.shapes.find(({ when }) => when === shape.when));
@@ -138,10 +138,8 @@ function shapeOf(
   const names = declared.columns.length > 0 ? declared.columns : inputColumns;
   if (new Set(names).size < names.length) throw new InvalidError(`${where}.columns has a name twice.`);
   const columns = new InputColumns(names, input.padShortRows);
-  const types = new Map(
-    Object.entries(declared.fields).map(([field, type]) => [existing(columns, field, where), type]),
-  );
-  const nullable = declared.nullable.map((field) => existing(columns, field, `${where}.nullable`));
+  const types = new Map(Object.entries(declared.fields).map(([field, type]) => [columns.get(field, where), type]));
+  const nullable = declared.nullable.map((field) => columns.get(field, `${where}.nullable`));
   const fields = columns.all.map((column) => {
     const key = name ? `${name}.${column.name}` : column.name;
     const readers = readersFor(input, Object.hasOwn(conventions, key) ? conventions[key] : undefined);
@@ -149,10 +147,4 @@ function shapeOf(
     return { ...columns.use(column), key, type, nullable: nullable.includes(column), readers };
   });
   return { name, when: declared.when || name, columns, fields };
-}
-
-function existing(columns: Columns, name: string, where: string): Column {
-  const column = columns.find(name, where);
-  if (!column) throw new InvalidError(`${where}: there is no column "${name}". The columns are: ${columns.list}.`);
-  return column;
 }
