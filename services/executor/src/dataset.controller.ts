@@ -65,8 +65,8 @@ export class DatasetController implements DatasetServiceImplementation {
     const { fields } = table.dataset;
     const fileOf = fileFinder(table.dataset.layout?.files);
     const found = { firstRows: [] as DatasetRow[], raggedRows: 0, firstRaggedLine: 0, firstRaggedFile: '' };
-    for await (const batch of table.rows()) {
-      for (const row of batch.map(decodeRow)) {
+    for await (const page of table.rows()) {
+      for (const row of page.map(decodeRow)) {
         if (found.firstRows.length < Math.min(rows || 5, 100)) found.firstRows.push(datasetRow(fields, row, fileOf));
         if (row.cells.length === fields.length || found.raggedRows++ > 0) continue;
         found.firstRaggedLine = row.line;
@@ -81,8 +81,8 @@ export class DatasetController implements DatasetServiceImplementation {
     const fileOf = fileFinder(table.dataset.layout?.files);
     let rows: DatasetRow[] = [];
     let chars = 0;
-    for await (const batch of table.rows()) {
-      for (const row of batch.map((it) => datasetRow(table.dataset.fields, decodeRow(it), fileOf))) {
+    for await (const page of table.rows()) {
+      for (const row of page.map((it) => datasetRow(table.dataset.fields, decodeRow(it), fileOf))) {
         rows.push(row);
         if ((chars += row.json.length) < MESSAGE_BYTES / 4) continue;
         yield { rows };

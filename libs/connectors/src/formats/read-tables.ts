@@ -37,10 +37,10 @@ export async function readTables(files: AsyncIterable<OpenFile>, settings: Input
       for (let part = first; part; part = (await parts.next()).value) {
         const arrange = arranger(part, first!, settings);
         let rows = 0;
-        for await (const batch of part.table.records) {
-          rows += batch.length;
-          checkBytes(part, batch);
-          yield arrange ? batch.map(arrange) : batch;
+        for await (const page of part.table.records) {
+          rows += page.length;
+          checkBytes(part, page);
+          yield arrange ? page.map(arrange) : page;
         }
         read.push({ name: part.name, rows, layout: part.table.layout() });
       }
@@ -71,12 +71,12 @@ function arranger({ name, table: { fields } }: Part, first: Part, { padShortRows
 }
 
 /** Each Parquet file decides for itself whether its plain bytes are text. One column must not be read in both ways. */
-function bytesCheck(): (part: Part, batch: InputRecord[]) => void {
+function bytesCheck(): (part: Part, page: InputRecord[]) => void {
   const earlier = new Map<string, { name: string; type: string }>();
-  return ({ name, table }, batch) => {
+  return ({ name, table }, page) => {
     for (const [field, type] of Object.entries(table.layout().columnTypes)) {
       const at = type.endsWith('_BYTES') ? table.fields.indexOf(field) : -1;
-      if (at < 0 || !batch.some(({ cells }) => cells[at])) continue;
+      if (at < 0 || !page.some(({ cells }) => cells[at])) continue;
       const other = earlier.get(field) ?? { name, type };
       earlier.set(field, other);
       if (other.type === type) continue;
