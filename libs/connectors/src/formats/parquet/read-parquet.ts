@@ -15,7 +15,7 @@ import { annotationOf, AS_BASE64, AS_UTF8, leafReader, type LeafReader } from '.
 import { renderer } from './nested-values';
 import { isFlat, ParquetFile, type Leaf } from './parquet-file';
 
-const BATCH_LENGTH = 256 * 1024;
+const YIELD_LENGTH = 256 * 1024;
 const ASSEMBLED_ROWS = 20_000;
 const GROUP_ANNOTATIONS = [undefined, 'LIST', 'MAP', 'MAP_KEY_VALUE'];
 
@@ -53,8 +53,8 @@ export async function readParquet(content: Content): Promise<InputTable> {
     const values: Iterator<unknown>[] = [];
     for (const { leaves } of columns) values.push(await valuesOf(file, group, leaves));
     for (const last = line + Number(group.num_rows); line < last;) {
-      const batch: InputRecord[] = [];
-      for (const full = unpacked + BATCH_LENGTH; line < last && unpacked < full;) {
+      const records: InputRecord[] = [];
+      for (const full = unpacked + YIELD_LENGTH; line < last && unpacked < full;) {
         line++;
         const cells = values.map((column, i) => cellAt(i, column));
         const length = cells.reduce(
@@ -63,11 +63,11 @@ export async function readParquet(content: Content): Promise<InputTable> {
         );
         checkRecordLength(name, line, length);
         unpacked += length;
-        batch.push({ line, cells });
+        records.push({ line, cells });
       }
       // One long value in a dictionary can stand for any number of copies.
       checkUnpackedSize(name, size, unpacked);
-      yield batch;
+      yield records;
       // Nothing else here waits, and a server has other work to attend to.
       await nextTurn();
     }
