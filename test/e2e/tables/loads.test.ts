@@ -89,6 +89,19 @@ function declareLoads() {
     await expect(client.handle(run.id).redrive()).rejects.toThrow('Batch 1 was rolled back');
   });
 
+  test('the last row of a long file settles how its first is read, or stops the load before any call', async () => {
+    await db.sql('CREATE TABLE t (price real, day date, ebatch bigint)');
+    const rows = (last) => `day;id;price\n03/04/2025;1;1.250\n${';2;\n'.repeat(8000)}${last}\n`;
+    const output = into('t', { fields: ['price', 'day'] });
+    await expect(client.run({ input: { text: rows(';3;2,5') }, grpc: target.grpc, output })).rejects.toThrow(
+      'line 2, column "day": "03/04/2025" could start with its day or its month',
+    );
+    expect(target.calls).toEqual([]);
+
+    await client.run({ input: { text: rows('13/04/2025;3;2,5') }, output });
+    expect(await db.rows('SELECT price, CAST(day AS text) FROM t WHERE price > 9')).toEqual(['1250 2025-04-03']);
+  });
+
   test('beyond the budget nothing is loaded, and a restart calls nothing again', async () => {
     await db.sql('CREATE TABLE t (id integer CHECK (id <> 2), tier text, ebatch bigint)');
     const job = { input: { text: customers(3) }, grpc: target.grpc, output: into('t', { fields: ['id', 'tier'] }) };
