@@ -65,11 +65,11 @@ class Bench {
   }
 
   /** Times a whole `rowcall run` over in.csv, on an empty store. */
-  async rowcall(job, store) {
+  async rowcall(job, store, nodeFlags = []) {
     const output = job.output?.table ? job.output : { ...job.output, file: 'out.csv' };
     const whole = { input: { file: 'in.csv' }, ...job, output };
     writeFileSync(path.join(this.folder, 'job.json'), JSON.stringify(whole));
-    return this.#time([ROWCALL, 'run', 'job.json', ...(await this.newStore(store))]);
+    return this.#time([...nodeFlags, ROWCALL, 'run', 'job.json', ...(await this.newStore(store))]);
   }
 
   /** Times one of scripts/, which reads in.csv and writes out.csv. */
