@@ -18,7 +18,9 @@ function* results(from, to) {
 module.exports = async (bench) => {
   let count;
   const streams = new grpc.Server();
-  streams.addService(loadSync(PROTO)['test.v1.Target'], { Watch: (call) => Readable.from(results(0, count)).pipe(call) });
+  streams.addService(loadSync(PROTO)['test.v1.Target'], {
+    Watch: (call) => Readable.from(results(0, count)).pipe(call),
+  });
   const port = await promisify(streams.bindAsync.bind(streams))('127.0.0.1:0', grpc.ServerCredentials.createInsecure());
   const pages = createServer(({ url }, response) => {
     const from = Number(new URL(url, 'http://localhost').searchParams.get('from'));
