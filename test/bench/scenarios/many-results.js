@@ -1,6 +1,6 @@
 const grpc = require('@grpc/grpc-js');
 const { loadSync } = require('@grpc/proto-loader');
-const { once } = require('node:events');
+const events = require('node:events');
 const { readFileSync, rmSync } = require('node:fs');
 const { createServer } = require('node:http');
 const path = require('node:path');
@@ -28,7 +28,7 @@ module.exports = async (bench) => {
     const page = { data: [...results(from, to)], next: to < count ? to : null };
     response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(page));
   });
-  await once(pages.listen(0, '127.0.0.1'), 'listening');
+  await events.once(pages.listen(0, '127.0.0.1'), 'listening');
   const jobs = {
     'a gRPC stream': { grpc: { address: `127.0.0.1:${port}`, method: 'test.v1.Target/Watch', proto: PROTO } },
     'HTTP pages': {

@@ -145,6 +145,12 @@ describe('where the second page has no items', () => {
     expect(await items(await pages(next, page(1, rest), second))).toEqual(['1.1']);
   });
 
+  test('a misnamed list is reported as such', async () => {
+    const run = await pages(CURSOR.next, { body: { items: [1], next_cursor: 2 } }, { body: { items: [2] } });
+
+    expect(run).toMatchObject({ result: 'FAILED', message: expect.stringContaining('a list at "items"') });
+  });
+
   test.each([
     ['a flag', (page) => ({ has_more: page < 3 })],
     ['a count', (page) => ({ page, total_pages: 3 })],

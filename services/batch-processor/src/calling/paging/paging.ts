@@ -109,6 +109,8 @@ export class Paging<Request> {
   private requirePage(answer: Answer, before: NonNullable<Page<Request>['before']>): void {
     const { reply = {} } = answer;
     if (!this.list.isUnsetIn(answer) || isEmptyPage(reply, before.reply, before.items)) return;
+    // If the items are elsewhere in every page, the run ends by saying where.
+    if (before.items === 0 && this.list.noteOn(reply, answer)?.otherLists?.length) return;
     throw new BadValue(
       'The list is cut short, as this reply is not a page of it. If the service ends its lists so, ' +
         `set reply.next.mayOmitList. The reply: ${exactJson(reply)}`,
