@@ -39,6 +39,8 @@ function copyRow(row: BlockScanner, sink: ByteSink, separator: number, checkForm
       const from = row.at;
       sink.copyUnescaped(row, separator);
       if (!row.leaveText()) {
+        // A backslash alone is no reason for quotes.
+        if (row.takeEscaped() === Char.Backslash) return false;
         row.at = from;
         sink.at = start++;
         if (!copyQuoted(row, sink)) return false;
