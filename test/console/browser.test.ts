@@ -99,6 +99,17 @@ describeWithChromium('the console', () => {
     expect((await download('Output')).text).toContain('3,"Shop 3, Ltd",20,40');
   });
 
+  test('with several files, a rejected line comes with its file', async () => {
+    const files = Object.entries({ 'a.csv': '1,5', 'b.csv': '2,5,5' }).map(([name, row]) => ({
+      name,
+      content: Buffer.from(`id,amount\n0,5\n${row}\n`),
+    }));
+    const { id } = await rowcall.run({ maxFailures: 1 }, { input: { files } });
+    await page.goto(`/runs/${id}`);
+    await expectText('line 3 of b.csv', card('Rejected rows'));
+    await expectText('2 of b.csv', card('Output'));
+  });
+
   test('a run is paused, resumed, cancelled and restarted, and no row is called twice', async () => {
     using target = await startTarget();
     using first = holdCalls(target, ({ id }) => id === 2);
