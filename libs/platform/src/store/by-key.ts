@@ -1,7 +1,10 @@
 import type { EntityManager, EntityMetadata, EntityTarget, FindOneOptions, ObjectLiteral } from 'typeorm';
+import { inParts } from '../in-parts';
 
 // For what every checkpoint does. Building a query takes TypeORM several times as long as running it, and it writes
 // numbers into the text, so no statement could be prepared twice. These use only its mapping of columns.
+
+const RECORDS_PER_INSERT = 200;
 
 type Column = EntityMetadata['columns'][number];
 
@@ -36,10 +39,12 @@ export async function insertNew<Record extends ObjectLiteral>(
   entity: EntityTarget<Record>,
   records: Record[],
 ): Promise<void> {
-  const { table, columns, parameter, values } = statement(db, entity);
-  const rows = records.map((record) => `(${columns.map((column) => parameter(column, record)).join(', ')})`);
-  const names = columns.map(({ databaseName }) => `"${databaseName}"`).join(', ');
-  await db.query(`INSERT INTO ${table} (${names}) VALUES ${rows.join(', ')} ON CONFLICT DO NOTHING`, values);
+  for (const some of inParts(records, RECORDS_PER_INSERT)) {
+    const { table, columns, parameter, values } = statement(db, entity);
+    const rows = some.map((record) => `(${columns.map((column) => parameter(column, record)).join(', ')})`);
+    const names = columns.map(({ databaseName }) => `"${databaseName}"`).join(', ');
+    await db.query(`INSERT INTO ${table} (${names}) VALUES ${rows.join(', ')} ON CONFLICT DO NOTHING`, values);
+  }
 }
 
 /** The parts of one statement. Asking for a part adds its parameters to `values`. */

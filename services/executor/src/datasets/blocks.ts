@@ -6,7 +6,6 @@ import { summarize } from './block-summary';
 import { BlockRecord, type DatasetRecord } from './records';
 import type { RowRange } from './row-set';
 
-const BLOCKS_PER_INSERT = 200;
 const GATHERED_BYTES = 200 << 10;
 
 export function inRowOrder(rows: EncodedRow[]): EncodedRow[] {
@@ -45,16 +44,8 @@ export function insertBlocks(
     const { first, last, data } = rows;
     return { ...blockOf(dataset, [first], data), rowCount: last - first + 1, spans: [[first, last]], summary };
   });
-  return insertRecords(
-    db,
-    records.filter(({ rowCount }) => rowCount > 0),
-  );
-}
-
-export async function insertRecords(db: EntityManager, records: BlockRecord[]): Promise<void> {
-  for (let start = 0; start < records.length; start += BLOCKS_PER_INSERT) {
-    await insertNew(db, BlockRecord, records.slice(start, start + BLOCKS_PER_INSERT));
-  }
+  const filled = records.filter(({ rowCount }) => rowCount > 0);
+  return insertNew(db, BlockRecord, filled);
 }
 
 /** `numbers` are those of the rows in `data`. */

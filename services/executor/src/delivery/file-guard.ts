@@ -4,6 +4,7 @@ import type { Job } from '#contracts/job';
 import { ignoreInvalid, PreconditionError } from '#platform/errors';
 import { contentOf, digestOf } from '#connectors/locations/file-content';
 import { filesOf, withOnlyFiles } from '#job/jobs/outputs';
+import { insertNew } from '#platform/store/by-key';
 import { Store } from '#platform/store/store';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -82,9 +83,7 @@ export class FileGuard {
   }
 
   async allow(execution: string, digest: string): Promise<void> {
-    await this.store.write((db) =>
-      db.createQueryBuilder().insert().into(ReplaceableFileRecord).values({ execution, digest }).orIgnore().execute(),
-    );
+    await this.store.write((db) => insertNew(db, ReplaceableFileRecord, [{ execution, digest }]));
   }
 
   private async allowFile(execution: string, file: string): Promise<void> {

@@ -1,6 +1,7 @@
 import { Injectable, type OnModuleInit } from '@nestjs/common';
 import { In } from 'typeorm';
 import { Chores } from '#platform/chores';
+import { inParts } from '#platform/in-parts';
 import { Store } from '#platform/store/store';
 import { ExecutionRecord } from './records';
 
@@ -46,9 +47,8 @@ export class ExecutionFeed implements OnModuleInit {
   }
 
   private async poll(): Promise<void> {
-    const ids = [...this.watched.keys()];
-    while (ids.length > 0) {
-      const where = { id: In(ids.splice(0, IDS_PER_QUERY)) };
+    for (const ids of inParts([...this.watched.keys()], IDS_PER_QUERY)) {
+      const where = { id: In(ids) };
       const changed = await this.store.read(async (db) => {
         const versions = await db.find(ExecutionRecord, { select: { id: true, version: true }, where });
         const news = versions.filter(

@@ -11,7 +11,7 @@ import { Dispatcher } from '#platform/dispatch/dispatcher';
 import { InvalidError, NotFoundError } from '#platform/errors';
 import { hasEnded } from '#job/jobs/states';
 import { Leases } from '#platform/leases';
-import { findByKey, updateByKey } from '#platform/store/by-key';
+import { findByKey, insertNew, updateByKey } from '#platform/store/by-key';
 import { Store, type Work } from '#platform/store/store';
 import { MarkRecord } from './marks';
 import { goingOn } from './spending';
@@ -71,13 +71,7 @@ export class Executions {
   async begin(fresh: ExecutionRecord, plan: Plan): Promise<ExecutionRecord> {
     const { id } = fresh;
     return this.commit(async (db) => {
-      await db
-        .createQueryBuilder()
-        .insert()
-        .into(ExecutionRecord)
-        .values({ ...fresh, try: 0 })
-        .orIgnore()
-        .execute();
+      await insertNew(db, ExecutionRecord, [{ ...fresh, try: 0 }]);
       const before = await db.findOneOrFail(ExecutionRecord, { where: { id }, ...this.store.forUpdate });
       if (before.try >= fresh.try) return [before, before];
       await db.delete(PartitionRecord, { execution: id });

@@ -1,8 +1,6 @@
 import { Entity, PrimaryColumn, Column, type EntityManager } from 'typeorm';
 import { insertNew } from '#platform/store/by-key';
 
-const MARKS_PER_INSERT = 500;
-
 /** What is known of a row's calls besides its result. */
 export type Mark =
   /** It may have been sent. Rows get this before they leave, and lose it when their attempt ends in good order. */
@@ -78,9 +76,7 @@ export class NewMarks {
   }
 
   async insert(db: EntityManager, ref: HistoryRef): Promise<void> {
-    for (let start = 0; start < this.spans.length; start += MARKS_PER_INSERT) {
-      const records = this.spans.slice(start, start + MARKS_PER_INSERT).map((span) => ({ ...ref, ...span }));
-      await insertNew(db, MarkRecord, records);
-    }
+    const records = this.spans.map((span) => ({ ...ref, ...span }));
+    await insertNew(db, MarkRecord, records);
   }
 }

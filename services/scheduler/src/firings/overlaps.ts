@@ -1,6 +1,8 @@
 import { Injectable } from '@nestjs/common';
 import { In, type EntityManager } from 'typeorm';
 import type { RowSamples } from '#contracts/folder';
+import { inParts } from '#platform/in-parts';
+import { insertNew } from '#platform/store/by-key';
 import { repeats } from '#rows/samples';
 import { Store } from '#platform/store/store';
 import { FileRecord, SampleRecord } from '../triggers/records';
@@ -23,13 +25,13 @@ export class Overlaps {
   of(own: Pick<FileRecord, 'id' | 'triggerId' | 'rowCount'>, samples: RowSamples): Promise<Overlap[]> {
     return this.store.read(async (db) => {
       const sharedBy = new Map<string, Set<number>>();
-      for (const some of inParts(fingerprintsOf(samples))) {
+      for (const some of inParts(fingerprintsOf(samples), VALUES_PER_STATEMENT)) {
         for (const { fileId, fingerprint } of await db.findBy(SampleRecord, { fingerprint: In(some) })) {
           if (fileId !== own.id) sharedBy.set(fileId, (sharedBy.get(fileId) ?? new Set<number>()).add(fingerprint));
         }
       }
       const files: FileRecord[] = [];
-      for (const ids of inParts([...sharedBy.keys()])) {
+      for (const ids of inParts([...sharedBy.keys()], VALUES_PER_STATEMENT)) {
         files.push(...(await db.findBy(FileRecord, { id: In(ids), triggerId: own.triggerId })));
       }
       return files.map((file) => ({
@@ -41,16 +43,10 @@ export class Overlaps {
 }
 
 export async function addSamples(db: EntityManager, fileId: string, samples: RowSamples): Promise<void> {
-  for (const some of inParts(fingerprintsOf(samples))) {
-    const records = some.map((fingerprint) => ({ fingerprint, fileId }));
-    await db.createQueryBuilder().insert().into(SampleRecord).values(records).orIgnore().updateEntity(false).execute();
-  }
+  const records = fingerprintsOf(samples).map((fingerprint) => ({ fingerprint, fileId }));
+  await insertNew(db, SampleRecord, records);
 }
 
 function fingerprintsOf({ rows, stretches }: RowSamples): number[] {
   return [...rows, ...stretches];
-}
-
-function* inParts<T>(values: T[]): Generator<T[]> {
-  for (let at = 0; at < values.length; at += VALUES_PER_STATEMENT) yield values.slice(at, at + VALUES_PER_STATEMENT);
 }

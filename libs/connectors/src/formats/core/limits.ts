@@ -1,3 +1,4 @@
+import { inParts } from '#platform/in-parts';
 import { MAX_COLUMNS } from '#rows/column-limit';
 import { badInput, badLine } from './bad-input';
 
@@ -39,9 +40,8 @@ export function checkUnpackedSize(name: string, packed: number, unpacked: number
 }
 
 /** Cuts rows into groups that stay small even once each row is padded to `width` cells. */
-export function* paddableBatches<T>(rows: T[], width: number): Iterable<T[]> {
-  const size = paddableRows(width);
-  for (let start = 0; start < rows.length; start += size) yield rows.slice(start, start + size);
+export function paddableBatches<T>(rows: T[], width: number): Iterable<T[]> {
+  return inParts(rows, Math.ceil(MAX_BATCH_CELLS / (width + 1)));
 }
 
 export function paddableRows(width: number): number {

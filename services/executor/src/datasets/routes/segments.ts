@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Between, type EntityManager } from 'typeorm';
 import type { ScriptBatch as Segment } from '#contracts/batch_processor';
+import { inParts } from '#platform/in-parts';
 import { Store } from '#platform/store/store';
 import { SegmentRecord, BlockRecord } from '../records';
 import { ALL_ROWS, type RowRange } from '../row-set';
@@ -54,8 +55,7 @@ export class Segments {
 }
 
 export async function saveSegments(db: EntityManager, dataset: string, segments: Segment[]): Promise<void> {
-  for (let start = 0; start < segments.length; start += SEGMENTS_PER_INSERT) {
-    const records = segments.slice(start, start + SEGMENTS_PER_INSERT).map((segment) => ({ ...segment, dataset }));
-    await db.upsert(SegmentRecord, records, ['dataset', 'firstRow']);
-  }
+  const records = segments.map((segment) => ({ ...segment, dataset }));
+  for (const some of inParts(records, SEGMENTS_PER_INSERT))
+    await db.upsert(SegmentRecord, some, ['dataset', 'firstRow']);
 }

@@ -1,12 +1,13 @@
 import type { EntityManager } from 'typeorm';
 import type { ProcessResponse, ScriptBatch as Segment } from '#contracts/batch_processor';
+import { insertNew } from '#platform/store/by-key';
 import { firstRowOf, rowNumber, splitBlock } from '#rows/block';
 import { decodeReject } from '#rows/reject';
 import { addSamples, type Claim } from '../../checkpoints/claims';
 import { overBudgetMessage } from '../../checkpoints/failure-budget';
 import { addToLog } from '../../checkpoints/run-log';
-import { blockOf, insertRecords } from '../../datasets/blocks';
-import type { BlockRecord } from '../../datasets/records';
+import { blockOf } from '../../datasets/blocks';
+import { BlockRecord } from '../../datasets/records';
 import { failuresOf, type ExecutionRecord } from '../../executions/records';
 import { saveSegments } from '../../datasets/routes/segments';
 import { record } from '../../executions/transitions';
@@ -28,7 +29,7 @@ export async function recordSteps(
   const blocks: BlockRecord[] = [];
   const segments = new Map<number, Segment>();
   const write = async (): Promise<void> => {
-    await insertRecords(db, blocks.splice(0));
+    await insertNew(db, BlockRecord, blocks.splice(0));
     await saveSegments(db, outputDataset, [...segments.values()]);
     segments.clear();
   };
