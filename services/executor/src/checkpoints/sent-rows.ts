@@ -1,8 +1,9 @@
 import type { EntityManager } from 'typeorm';
-import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { decodeRow } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { insertNew, updateByKey } from '#platform/store/by-key';
 import { hasSideEffects, kindOf } from '#job/kinds/kinds';
+import { rowsAmong } from '../datasets/row-cursor';
 import { clearSent, type Claim, type Commit } from './claims';
 import { insertBlocks } from '../datasets/blocks';
 import type { DatasetReader } from '../datasets/dataset-reader';
@@ -33,9 +34,8 @@ export async function settleSent(claim: Claim, marks: RowMarks, reader: DatasetR
   const { job, inputDataset, outputDataset, rejectsDataset } = claim.plan;
   const done = await reader.rowSet([outputDataset, rejectsDataset], claim.rows);
   const lost = sent.filter((row) => !done.has(row));
-  const rejected = job.atMostOnce ? lost : [];
-  const rows = await rowsAt(rejected, reader.rowsExcept(inputDataset, done));
-  const rejects = rows.map((row) => [encodeReject(decodeRow(row), CUT_OFF)]);
+  const rejected = await rowsAmong(reader.rowsExcept(inputDataset, done), job.atMostOnce ? lost : []);
+  const rejects = [...rejected.values()].map((row) => [encodeReject(decodeRow(row), CUT_OFF)]);
 
   const added = new NewMarks().addAll('UNCERTAIN', lost);
   // Invoking a workflow again only finds the run of its row.
@@ -50,16 +50,4 @@ export async function settleSent(claim: Claim, marks: RowMarks, reader: DatasetR
     },
     { isProgress: false },
   );
-}
-
-/** `numbers` are in order. */
-async function rowsAt(numbers: number[], pages: AsyncIterable<EncodedRow[]>): Promise<EncodedRow[]> {
-  const wanted = new Set(numbers);
-  let rows: EncodedRow[] = [];
-  if (wanted.size === 0) return rows;
-  for await (const page of pages) {
-    rows = rows.concat(page.filter((row) => wanted.has(rowNumber(row))));
-    if (rows.length === wanted.size) break;
-  }
-  return rows;
 }

@@ -7,6 +7,7 @@ import { blockIndex, blockPages } from './block-index';
 import { mapPages, mergeBlocks, sliceRows, type JoinedRows } from './blocks';
 import { Datasets } from './datasets';
 import { BlockRecord } from './records';
+import { RowCursor } from './row-cursor';
 import { ALL_ROWS, RowSet, type RowRange } from './row-set';
 
 const PAGE_BYTES = 512 << 10;
@@ -79,6 +80,10 @@ export class DatasetReader {
     for await (const page of this.blocks(dataset, range)) {
       yield* page.map((rows) => ({ first: rowNumber(rows[0]!), count: rows.length, data: joinBlock(rows) }));
     }
+  }
+
+  cursor(dataset: string): RowCursor {
+    return new RowCursor(this.rows(dataset));
   }
 
   /** Which rows of the range these result datasets hold. */

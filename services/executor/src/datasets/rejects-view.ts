@@ -69,6 +69,7 @@ async function linesAscend(rejects: AsyncIterable<EncodedRow[]>): Promise<boolea
   return true;
 }
 
-function freeName(name: string, prefix: string, taken: string[]): string {
+/** The name, with the prefix as often as it takes to make it differ from those that are taken. */
+export function freeName(name: string, prefix: string, taken: string[]): string {
   return taken.includes(name) ? freeName(prefix + name, prefix, taken) : name;
 }

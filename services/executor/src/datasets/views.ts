@@ -11,7 +11,7 @@ import { DatasetReader } from './dataset-reader';
 import { Datasets } from './datasets';
 import { OutputReader } from './output-reader';
 import type { DatasetRecord } from './records';
-import { rejectsView } from './rejects-view';
+import { freeName, rejectsView } from './rejects-view';
 import { parseRouteId } from './routes/route-ids';
 import type { RowView } from './row-view';
 
@@ -87,7 +87,7 @@ export class Views {
     const keys = found ? [...found, ...whole] : (wanted?.map((name) => name.replace(/^reply\./, '')) ?? [WHOLE_REPLY]);
     const spread = replySpreader(keys);
     return {
-      fields: [...fields, ...keys.map((key) => freeName(key, 'reply', fields))],
+      fields: [...fields, ...keys.map((key) => freeName(key, 'reply.', fields))],
       header,
       rowOf: (row) => decodeRow([...spread(Buffer.from(row))].join()),
       blocksOf: (block) => spread(block, paddableRows(fields.length + keys.length)),
@@ -104,8 +104,4 @@ export class Views {
 
 async function* mapEach<From, To>(items: AsyncIterable<From>, convert: (item: From) => To): AsyncGenerator<To> {
   for await (const item of items) yield convert(item);
-}
-
-function freeName(name: string, prefix: string, taken: string[]): string {
-  return taken.includes(name) ? freeName(`${prefix}.${name}`, prefix, taken) : name;
 }

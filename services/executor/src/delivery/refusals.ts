@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { LessThanOrEqual, type EntityManager } from 'typeorm';
+import { inParts } from '#platform/in-parts';
 import { Metrics } from '#platform/metrics';
 import { Store } from '#platform/store/store';
 import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
@@ -10,6 +11,7 @@ import { insertBlocks } from '../datasets/blocks';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import { SegmentRecord, DatasetRecord } from '../datasets/records';
+import { rowsAmong } from '../datasets/row-cursor';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { historyOf, NewMarks } from '../executions/marks';
@@ -47,11 +49,10 @@ export class Refusals {
     const { kind } = await this.datasets.get(id);
     const { withdrawn } = await this.datasets.contents(id);
     const failures = new Map(refused.map((row) => [row.number, row]));
-    const results = await this.rowsAmong(id, failures);
-    const inputs = await this.rowsAmong(inputDataset, results);
+    const results = await rowsAmong(this.reader.rows(id), failures.keys());
+    const inputs = await rowsAmong(this.reader.rows(inputDataset), results.keys());
 
-    for (const left = [...results.keys()]; left.length > 0;) {
-      const lost = left.splice(0, ROWS_PER_TRANSACTION);
+    for (const lost of inParts([...results.keys()], ROWS_PER_TRANSACTION)) {
       const rejects = lost.map((row) => [encodeReject(decodeRow(inputs.get(row)!), failures.get(row)!)]);
       for (const row of lost) withdrawn.add(row);
       const changed = await this.executions.change(claimed, async (execution, db) => {
@@ -73,16 +74,6 @@ export class Refusals {
       if (!changed) throw new Superseded();
       this.metrics.rows.inc({ outcome: 'rejected' }, lost.length);
     }
-  }
-
-  /** In order, by their numbers. */
-  private async rowsAmong(dataset: string, wanted: Map<number, unknown>): Promise<Map<number, EncodedRow>> {
-    const found = new Map<number, EncodedRow>();
-    for await (const rows of this.reader.rows(dataset)) {
-      for (const row of rows) if (wanted.has(rowNumber(row))) found.set(rowNumber(row), row);
-      if (found.size === wanted.size) break;
-    }
-    return found;
   }
 }
 

@@ -2,7 +2,7 @@ import { usualKeySeed } from '#rows/key-seed';
 import { kindOf } from '#job/kinds/kinds';
 import type { RowSet } from '../datasets/row-set';
 import type { FullPlan } from '../executions/executions';
-import { planPartitions } from '../partitioning/partition-plan';
+import { partitionRanges } from '../partitioning/partition-plan';
 import type { Followed } from './follow-rows';
 import { hasRequestChanged, managesKeys, wasOnlyRefused } from './key-rules';
 import { NewMarks, type Mark } from '../executions/marks';
@@ -23,8 +23,7 @@ export class Succession {
     private readonly results: Record<'succeeded' | 'rejected' | 'wasRejected', RowSet>,
     private readonly redrive: boolean,
   ) {
-    const partitions = planPartitions(plan.rows.total, plan.job.partition);
-    const starts = Array.from({ length: partitions.count }, (_, index) => partitions.range(index).first);
+    const starts = partitionRanges(plan.rows.total, plan.job.partition).map(({ first }) => first);
     this.next = new NewMarks(new Set(starts));
     this.callsHaveSteps = kindOf(before.job).callsHaveSteps;
     this.requestChanged = hasRequestChanged(before, plan);

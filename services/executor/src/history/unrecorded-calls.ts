@@ -2,9 +2,9 @@ import { decodeReject } from '#rows/reject';
 import { capacityOf } from '../checkpoints/window';
 import type { DatasetReader } from '../datasets/dataset-reader';
 import type { FullPlan } from '../executions/executions';
-import { planPartitions } from '../partitioning/partition-plan';
 import type { Mark } from '../executions/marks';
 import type { RowMarks } from '../executions/row-marks';
+import { partitionRanges } from '../partitioning/partition-plan';
 
 const REFUSAL =
   /^(BAD_ROW|BAD_VALUE|3\d\d|4(?!09)\d\d|INVALID_ARGUMENT|NOT_FOUND|PERMISSION_DENIED|FAILED_PRECONDITION|OUT_OF_RANGE|UNIMPLEMENTED)$/;
@@ -22,10 +22,9 @@ export async function inferMarks(marks: RowMarks, plan: FullPlan, reader: Datase
   const { job, rows, outputDataset, rejectsDataset } = plan;
   const size = job.batch?.size ?? 1;
   const done = await reader.rowSet([outputDataset, rejectsDataset], { first: 1, last: rows.total });
-  const partitions = planPartitions(rows.total, job.partition);
-  for (let index = 0; index < partitions.count; index++) {
+  for (const range of partitionRanges(rows.total, job.partition)) {
     let room = capacityOf(job, size) * size;
-    for (const row of done.missing(partitions.range(index))) {
+    for (const row of done.missing(range)) {
       if (room-- === 0) break;
       add('UNRECORDED', row);
     }

@@ -22,3 +22,8 @@ export function planPartitions(rows: number, { fixedSize, fixedCount = 1 }: Part
     fixedSize ? Math.min(rows, index * fixedSize) : index * Math.floor(rows / count) + Math.min(index, rows % count);
   return { count, range: (index) => ({ first: rowsBefore(index) + 1, last: rowsBefore(index + 1) }) };
 }
+
+export function partitionRanges(rows: number, partitioning?: Partitioning): RowRange[] {
+  const plan = planPartitions(rows, partitioning);
+  return Array.from({ length: plan.count }, (_, index) => plan.range(index));
+}

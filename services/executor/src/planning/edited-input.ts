@@ -8,7 +8,7 @@ import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import type { ExecutionRecord } from '../executions/records';
-import { RowCursor, sameCells } from '../datasets/row-cursor';
+import { sameCells } from '../datasets/row-cursor';
 
 const WAY_OUT = 'Undo that, or start over with --fresh.';
 const WAY_PAST_A_BAD_ROW = 'To go on past a bad row, leave it in the file and raise maxFailures.';
@@ -33,9 +33,9 @@ export class EditedInput {
     const total = await this.datasets.count(edited.id);
     const wayOut = total < earlier.total ? `${WAY_OUT} ${WAY_PAST_A_BAD_ROW}` : WAY_OUT;
     const succeeded = await this.reader.rowSet([earlier.outputDataset], { first: 1, last: earlier.total });
-    const asRead = this.cursor(earlier.sourceDataset);
-    const asCalled = this.cursor(earlier.inputDataset);
-    const asEdited = this.cursor(edited.id);
+    const asRead = this.reader.cursor(earlier.sourceDataset);
+    const asCalled = this.reader.cursor(earlier.inputDataset);
+    const asEdited = this.reader.cursor(edited.id);
     for (let number = 1; number <= earlier.total; number++) {
       if (!succeeded.has(number)) continue;
       const [was, now] = [await asRead.seek(number), await asEdited.seek(number)];
@@ -56,8 +56,8 @@ export class EditedInput {
 
   /** The earlier rejects whose rows are unchanged, at their new lines. An edited row gets another chance. */
   async *standingRejects(earlier: ExecutionRecord, edited: DatasetRecord): AsyncGenerator<EncodedRow[][]> {
-    const asRead = this.cursor(earlier.sourceDataset);
-    const asEdited = this.cursor(edited.id);
+    const asRead = this.reader.cursor(earlier.sourceDataset);
+    const asEdited = this.reader.cursor(edited.id);
     for await (const rejects of this.reader.rows(earlier.rejectsDataset)) {
       const standing: EncodedRow[][] = [];
       for (const reject of rejects.map(decodeReject)) {
@@ -66,9 +66,5 @@ export class EditedInput {
       }
       yield standing;
     }
-  }
-
-  private cursor(dataset: string): RowCursor {
-    return new RowCursor(this.reader.rows(dataset));
   }
 }

@@ -10,8 +10,8 @@ import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
 import { routeId } from '../datasets/routes/route-ids';
 import { planLastRow } from '../partitioning/batch-plan';
-import { planPartitions } from '../partitioning/partition-plan';
 import { Segments } from '../datasets/routes/segments';
+import { partitionRanges } from '../partitioning/partition-plan';
 
 export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDataset'> & {
   job: Job;
@@ -60,8 +60,7 @@ export class PlanAssembler {
       limitRow = row;
       if (++taken === limit) break;
     }
-    const partitions = planPartitions(total, job.partition);
-    const ranges = Array.from({ length: partitions.count }, (_, index) => partitions.range(index));
+    const ranges = partitionRanges(total, job.partition);
     const { lastRow, batchEnds } = planLastRow(job, ranges, { lastRow: limitRow, batchEnds: earlierEnds });
     const openPartitions = [...ranges.keys()].filter((index) => {
       const [firstOpen = Infinity] = done.missing(ranges[index]);

@@ -6,7 +6,7 @@ import { Datasets } from '../datasets/datasets';
 import { ALL_ROWS, type RowRange } from '../datasets/row-set';
 import { Executions } from '../executions/executions';
 import { PartitionRecord, type ExecutionRecord } from '../executions/records';
-import { planPartitions } from '../partitioning/partition-plan';
+import { partitionRanges } from '../partitioning/partition-plan';
 
 /** No count is stored for a partition. No block reaches from one into the next, so the index of blocks tells. */
 @Injectable()
@@ -19,8 +19,7 @@ export class PartitionProgress {
 
   async of(execution: ExecutionRecord): Promise<GetPartitionsResponse> {
     const { job, openPartitions } = await this.executions.planOf(execution);
-    const plan = planPartitions(execution.total, job.partition);
-    const ranges = Array.from({ length: plan.count }, (_, index) => plan.range(index));
+    const ranges = partitionRanges(execution.total, job.partition);
     const claimed = await this.store.read((db) =>
       db.findBy(PartitionRecord, { execution: execution.id, claimed: true }),
     );

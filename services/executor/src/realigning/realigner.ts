@@ -11,8 +11,8 @@ import type { DatasetRecord } from '../datasets/records';
 import type { RowMoves } from '../datasets/row-moves';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
-import { planPartitions } from '../partitioning/partition-plan';
-import { RowCursor, sameCells } from '../datasets/row-cursor';
+import { sameCells } from '../datasets/row-cursor';
+import { partitionRanges } from '../partitioning/partition-plan';
 import { findMoves, type Version } from './find-moves';
 
 export interface Realigned {
@@ -54,8 +54,7 @@ export class Realigner {
     const rebased = { ...earlier, sourceDataset: source.id, inputDataset: input.id, total: later.total };
     if (!hasSideEffects(job)) return { moves, input, earlier: rebased };
 
-    const partitions = planPartitions(later.total, job.partition);
-    const ends = Array.from({ length: partitions.count }, (_, index) => partitions.range(index).last);
+    const ends = partitionRanges(later.total, job.partition).map(({ last }) => last);
     const results = this.moved(earlier.outputDataset, input, moves, ends, movedTo);
     const output = await this.datasets.create(await this.datasets.get(earlier.outputDataset), results);
     const reasons = this.moved(earlier.rejectsDataset, input, moves, ends, (row, reject) =>
@@ -86,7 +85,7 @@ export class Realigner {
     const succeeded = await this.reader.rowSet([earlier.outputDataset], { first: 1, last: earlier.total });
     const [first, ...others] = [...moves.gone()].filter((row) => succeeded.has(row));
     if (first === undefined) return;
-    const { line } = (await this.cursor(earlier.sourceDataset).seek(first))!;
+    const { line } = (await this.reader.cursor(earlier.sourceDataset).seek(first))!;
     // An edited script starts over, so under a limit the row may only be yet to come.
     const wayOut = partial
       ? 'It may not have got that far again. Run the workflow with a higher --limit, or with none.'
@@ -99,7 +98,7 @@ export class Realigner {
 
   private async *corrected(earlier: ExecutionRecord, was: DatasetRecord, source: DatasetRecord, moves: RowMoves) {
     const back = moves.reversed(await this.datasets.count(source.id));
-    const [asRead, asCalled] = [this.cursor(was.id), this.cursor(earlier.inputDataset)];
+    const [asRead, asCalled] = [this.reader.cursor(was.id), this.reader.cursor(earlier.inputDataset)];
     const columns = source.fields.map((field) => was.fields.indexOf(field));
     for await (const rows of this.reader.rows(source.id)) {
       const block: EncodedRow[] = [];
@@ -121,7 +120,7 @@ export class Realigner {
     ends: number[],
     move: (row: Row, stored: EncodedRow) => EncodedRow,
   ): AsyncGenerator<EncodedRow[][]> {
-    const rows = this.cursor(input.id);
+    const rows = this.reader.cursor(input.id);
     let partition = 0;
     for await (const page of this.reader.rows(dataset)) {
       const blocks: EncodedRow[][] = [[]];
@@ -137,9 +136,5 @@ export class Realigner {
 
   private async versionOf({ id, fields }: DatasetRecord): Promise<Version> {
     return { fields, total: await this.datasets.count(id), rows: () => this.reader.rows(id) };
-  }
-
-  private cursor(dataset: string): RowCursor {
-    return new RowCursor(this.reader.rows(dataset));
   }
 }

@@ -5,8 +5,8 @@ import { DatasetReader } from '../../datasets/dataset-reader';
 import { Datasets } from '../../datasets/datasets';
 import type { RowRange } from '../../datasets/row-set';
 import type { FullPlan } from '../../executions/executions';
-import { planPartitions } from '../../partitioning/partition-plan';
 import { Segments } from '../../datasets/routes/segments';
+import { partitionRanges } from '../../partitioning/partition-plan';
 import { ScriptLedger } from './script-ledger';
 
 @Injectable()
@@ -30,11 +30,8 @@ export class ScriptWork implements Work {
    */
   async outputForRedrive({ job, rows, outputDataset, rejectsDataset }: FullPlan): Promise<string> {
     const output = await this.datasets.get(outputDataset);
-    const partitions = planPartitions(rows.total, job.partition);
     const rejected = await this.reader.rowSet([rejectsDataset], { first: 1, last: rows.total });
-    const clean = Array.from({ length: partitions.count }, (_, index) => partitions.range(index)).filter(
-      (range) => !rejected.hasAny(range),
-    );
+    const clean = partitionRanges(rows.total, job.partition).filter((range) => !rejected.hasAny(range));
     const copy = await this.datasets.create(output, this.blocksIn(output.id, clean));
     for (const range of clean) await this.segments.copy(output.id, copy.id, range);
     return copy.id;
