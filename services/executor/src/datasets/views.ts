@@ -4,7 +4,7 @@ import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { WHOLE_REPLY } from '#rows/column-limit';
 import { replySpreader } from '#rows/kept-reply';
-import { paddableBatches, paddableRows } from '#connectors/formats/core/limits';
+import { paddablePages, paddableRows } from '#connectors/formats/core/limits';
 import { RouteViews } from './routes/route-views';
 import type { TableToWrite } from '#connectors/formats/core/table';
 import { DatasetReader } from './dataset-reader';
@@ -64,7 +64,7 @@ export class Views {
       for await (const block of stored()) {
         if (blocksOf) yield* blocksOf(block);
         else {
-          for (const page of paddableBatches(splitBlock(block), fields.length))
+          for (const page of paddablePages(splitBlock(block), fields.length))
             yield joinBlock(page.map((row) => encodeRow(rowOf(row))));
         }
       }

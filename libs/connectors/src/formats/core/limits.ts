@@ -10,7 +10,7 @@ export const MAX_SHARED_TEXT_BYTES = 256 * MB;
 
 const ALWAYS_UNPACKED_BYTES = 256 * MB;
 const MAX_PACKING_RATIO = 200;
-const MAX_BATCH_CELLS = 200_000;
+const MAX_PAGE_CELLS = 200_000;
 
 export function megabytes(bytes: number): string {
   return `${Math.round(bytes / MB)} MB`;
@@ -40,10 +40,10 @@ export function checkUnpackedSize(name: string, packed: number, unpacked: number
 }
 
 /** Cuts rows into groups that stay small even once each row is padded to `width` cells. */
-export function paddableBatches<T>(rows: T[], width: number): Iterable<T[]> {
-  return inParts(rows, Math.ceil(MAX_BATCH_CELLS / (width + 1)));
+export function paddablePages<T>(rows: T[], width: number): Iterable<T[]> {
+  return inParts(rows, Math.ceil(MAX_PAGE_CELLS / (width + 1)));
 }
 
 export function paddableRows(width: number): number {
-  return Math.ceil(MAX_BATCH_CELLS / (width + 1));
+  return Math.ceil(MAX_PAGE_CELLS / (width + 1));
 }

@@ -1,7 +1,7 @@
 import type { Input } from '#contracts/job';
 import { cellText, type Cell } from '#rows/cell';
 import { PlainRow } from './plain-rows';
-import { paddableBatches } from '../core/limits';
+import { paddablePages } from '../core/limits';
 import type { InputRecord, InputTable } from '../core/table';
 import { Skipped, type SkippedPart } from '../core/skipped';
 import { refuseRowLikeComment } from './comments';
@@ -66,7 +66,7 @@ async function* recordsOf(
     }
     count += rows.length;
     last = rows.at(-1) ?? last;
-    for (const batch of paddableBatches(rows, width)) yield batch.map(recordOf);
+    for (const page of paddablePages(rows, width)) yield page.map(recordOf);
   }
   if (guessing && last)
     refuseTotals(

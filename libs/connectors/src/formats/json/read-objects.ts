@@ -2,7 +2,7 @@ import { parse as parseExactly } from 'lossless-json';
 import { cellOf } from '#rows/cell';
 import { memberTexts } from '#rows/exact-json';
 import { uniqueNames } from '../core/field-names';
-import { checkColumnCount, paddableBatches } from '../core/limits';
+import { checkColumnCount, paddablePages } from '../core/limits';
 import type { InputRecord, InputTable } from '../core/table';
 
 /** The text of what should be one JSON object, and the line on which it starts. */
@@ -37,7 +37,7 @@ export async function readObjects(objects: Objects): Promise<Omit<InputTable, 'l
   };
   async function* records(): AsyncIterable<InputRecord[]> {
     for await (const texts of objects.texts()) {
-      for (const batch of paddableBatches(texts, keys.length)) yield batch.map(recordOf);
+      for (const page of paddablePages(texts, keys.length)) yield page.map(recordOf);
     }
   }
   return { fields: uniqueNames(keys), records: records() };
