@@ -32,8 +32,8 @@ export interface StartOptions<In = InputRow, Out = unknown> extends Partial<Subm
   input?: InputSource;
   /** See `upload`. */
   inputName?: string;
-  /** Asked before an earlier run goes on or is fetched again. If it returns a reason, that is RESTART_FAILED. */
-  objectToRestart?: (earlier: Run) => Promise<string | undefined>;
+  /** Is given the run that would go on or be fetched again, if any. A reason against that is RESTART_FAILED. */
+  beforeStart?: (earlier: Run | undefined) => Promise<string | undefined>;
   /** Aborts the upload and the submission. */
   signal?: AbortSignal;
 }
@@ -47,7 +47,7 @@ export interface ListOptions extends Partial<
 }
 
 const INPUT_OPTIONS = ['handler', 'input', 'inputName', 'signal'];
-const START_OPTIONS = [...INPUT_OPTIONS, 'objectToRestart', ...Object.keys(Submission.create())];
+const START_OPTIONS = [...INPUT_OPTIONS, 'beforeStart', ...Object.keys(Submission.create())];
 
 /** Connects lazily. The default address is that of a plain `rowcall serve`. */
 export function connect(address = '127.0.0.1:4386', options: ConnectOptions = {}): RowcallClient {
@@ -204,18 +204,18 @@ export class RowcallClient {
     attached: boolean,
     loan?: Loan,
   ): Promise<RunHandle> {
-    const { signal, input, objectToRestart } = options;
+    const { signal, input, beforeStart } = options;
     if ('nodes' in spec && input !== undefined)
       throw invalid('A workflow takes no input. Upload it, and give a node its id as input.dataset.');
     if ('nodes' in spec && loan) throw invalid("A workflow takes no closure. Give its nodes' jobs handler.file.");
     const work = 'nodes' in spec ? { workflow: toWorkflow(spec) } : { job: await this.withInput(spec, options, loan) };
     // With a request id, a submission whose answer was lost can be sent again.
     const request = { ...work, attached, options: { ...options, requestId: options.requestId || randomUUID() } };
-    if (objectToRestart) {
+    if (beforeStart) {
       const earlier = (await this.connection.call(() => this.scheduler.findRun(request, { signal }), signal)).run as
         Run | undefined;
-      const message = earlier && (await objectToRestart(earlier));
-      if (message) return new RunHandle(this.connection, earlier.id, { ...earlier, result: 'RESTART_FAILED', message });
+      const message = await beforeStart(earlier);
+      if (earlier && message) return new RunHandle(this.connection, earlier.id, { ...earlier, result: 'RESTART_FAILED', message });
     }
     const run = (await this.connection.call(() => this.scheduler.startRun(request, { signal }), signal)).run as Run;
     loan?.rememberFor(run.id);

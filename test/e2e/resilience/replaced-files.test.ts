@@ -81,6 +81,29 @@ describe.each(['a command', 'a server'])('with %s', (where) => {
     expect(work.read('out.csv')).toContain('Shop 4');
   });
 
+  test('a new run replaces rejects that any store has written, but not corrections', async () => {
+    await using scene = await setUp({ maxFailures: 1 });
+    const { work, target, run } = scene;
+    target.before = refusing(2);
+    await work.rowcall('run', 'job.json', '--data', 'another-store');
+    target.before = refusing(3);
+    expect(await run()).toMatchObject({ code: 0 });
+    const written = work.read('rejects.csv');
+    const corrected = written.replace('Shop 3', 'Shop three');
+    work.write('rejects.csv', corrected);
+    expect(await run()).toMatchObject({ code: 2, stderr: expect.stringContaining('rejects.csv has been edited') });
+    expect(target.calls).toHaveLength(8);
+
+    work.write('rejects.csv', written);
+    target.before = () => work.write('rejects.csv', corrected);
+    expect((await run()).stderr).toContain('rejects.csv has been edited');
+    expect(await run()).toMatchObject(refusal(5, 'rejects.csv'));
+    expect(work.read('rejects.csv')).toBe(corrected);
+    rmSync(work.path('rejects.csv'));
+    expect(await run()).toMatchObject({ code: 0 });
+    expect([work.read('out.csv'), target.calls.length]).toEqual([scoredCustomers(4), 12]);
+  });
+
   test('a file that is edited during a redrive stays', async () => {
     await using scene = await setUp({ maxFailures: 1 });
     const { work, target, run, redrive } = scene;

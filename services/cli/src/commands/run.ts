@@ -18,7 +18,7 @@ import { describeUnfinished, listRejects, showNodes } from '../jobs/dry-run';
 import { addJobFlags, workOf, type JobFlags } from './job-flags';
 import { checkReplaceable, objectionOf } from '../jobs/local-files';
 import { rememberFiles } from '../jobs/own-files';
-import { collectJobFiles, handOver, hasDelivered, onThisMachine, printsOutput } from '../jobs/remote-job';
+import { checkNewRun, collectJobFiles, handOver, hasDelivered, onThisMachine, printsOutput } from '../jobs/remote-job';
 import { checkPrintable, formatLike, formatOption, printRows } from '../jobs/stdout';
 import { saveIfCompleted } from '../workflows/saving';
 import { addWorkflowFlags, trueOrFalse, type WorkflowFlags } from '../workflows/workflow-flags';
@@ -107,12 +107,18 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const sameWork = { file, job: 'submission' in work ? work.identity : work, runId };
   if (!dryRun) await useEarlierStore(command, sameWork, fresh ?? false);
   await using client = await openClient(command, dryRun ? 'scratch' : 'work');
-  const objectToRestart = (earlier: Run): Promise<string | undefined> =>
-    objectionOf(
-      'submission' in work
-        ? work.checkReplaceable(client, earlier)
-        : checkReplaceable(client, earlier, onThisMachine(work)),
-    );
+  const beforeStart = async (earlier: Run | undefined): Promise<string | undefined> => {
+    if (earlier) {
+      return objectionOf(
+        'submission' in work
+          ? work.checkReplaceable(client, earlier)
+          : checkReplaceable(client, earlier, onThisMachine(work)),
+      );
+    }
+    // A run identifier may have completed before, and then nothing is written.
+    if (!runId) await ('submission' in work ? work.checkNewRun() : checkNewRun([work]));
+    return undefined;
+  };
   const submit = async (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> => {
     const usesDatabase =
       'nodes' in spec || [spec.input, spec.output, ...Object.values(spec.routes ?? {})].some((it) => it?.database);
@@ -122,7 +128,7 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
       : undefined;
     return await (flags.detach
       ? detach(client, spec, { ...options, ...more }, command)
-      : client.run(spec, { ...options, ...more, onProgress, ...(pickup && remote && { objectToRestart }) }));
+      : client.run(spec, { ...options, ...more, onProgress, ...(pickup && remote && { beforeStart }) }));
   };
   const without = [fresh && '--fresh', limit && '--limit'].filter(Boolean).join(' and ');
   const again = `run the same command again${without && ` without ${without}`}`;

@@ -6,6 +6,7 @@ import { InvalidError, messageOf, UnavailableError } from '#platform/errors';
 import { outputFormat } from '#connectors/formats/write-table';
 import { readText } from '#platform/files/read-text';
 import { locationOf } from '#connectors/locations/locations';
+import { refuseEditedRejects, writeRejects } from '#connectors/locations/rejects-file';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
 import { checkOutputFiles } from '#connectors/locations/check-outputs';
 import { outputsOf, withOnlyFiles } from '#job/jobs/outputs';
@@ -67,6 +68,11 @@ export function onThisMachine(job: Job): Job {
   return withOnlyFiles(withoutStdout(job), (file) => !isUrl(file));
 }
 
+/** For jobs that a server is about to run anew. @throws InvalidError */
+export async function checkNewRun(jobs: Job[]): Promise<void> {
+  for (const { rejects } of jobs) if (rejects?.file) await refuseEditedRejects(pathOf(rejects.file));
+}
+
 function inputPaths({ input }: Job): string[] {
   return inputFilesOf(input).map((file) => pathOf(file));
 }
@@ -116,7 +122,8 @@ export async function collectFiles(
   try {
     // They were checked before this try began, which may be long ago.
     if (remote && run.tries > 1) await checkReplaceable(client, run, files);
-    if (remote && rejects) await download(handle, 'rejects', rejects);
+    else if (remote && rejects) await refuseEditedRejects(rejects);
+    if (remote && rejects) await writeRejects(rejects, run.rows.rejected, () => download(handle, 'rejects', rejects));
     for (const { route, path } of remote ? outputs : []) await download(handle, 'output', path, { route });
     if (remote) await noteFiles(client, run, files);
   } catch (error) {

@@ -10,7 +10,7 @@ import { Package, THIS_MACHINE } from '#job/workflows/package';
 import { savePackage } from '#job/workflows/save-package';
 import { checkReplaceable } from '../jobs/local-files';
 import { rememberFiles } from '../jobs/own-files';
-import { collectJobFiles, forServer, onThisMachine } from '../jobs/remote-job';
+import { checkNewRun, collectJobFiles, forServer, onThisMachine } from '../jobs/remote-job';
 import type { WorkflowFlags } from './workflow-flags';
 
 /** In place of an upload, for a node whose rows the server has already. */
@@ -94,6 +94,10 @@ export class WorkflowFile {
   async checkReplaceable(client: RowcallClient, workflow: Run): Promise<void> {
     for await (const { run, job } of this.writers(client, workflow))
       await checkReplaceable(client, run, onThisMachine(job));
+  }
+
+  checkNewRun(): Promise<void> {
+    return checkNewRun([...this.anchored.jobs()].map(({ job }) => job));
   }
 
   save(run: Run): Promise<string[]> {

@@ -1,11 +1,13 @@
 import { Injectable } from '@nestjs/common';
 import { hash } from 'node:crypto';
 import { locationOf } from '#connectors/locations/locations';
+import { refuseEditedRejects, writeRejects } from '#connectors/locations/rejects-file';
 import { filesOf, isExact } from '#job/jobs/outputs';
 import { hasRoutes } from '#job/kinds/kinds';
 import { guardedCellWarnings } from '#rows/formulas';
 import { isPerBatch } from '#job/scripts/batch-files';
 import { staleFileWarnings } from '#connectors/locations/stale-files';
+import { Datasets } from '../datasets/datasets';
 import { parseRouteId } from '../datasets/routes/route-ids';
 import { Views } from '../datasets/views';
 import type { FullPlan } from '../executions/executions';
@@ -21,6 +23,7 @@ import type { Verdict } from '../executions/transitions';
 @Injectable()
 export class FileDelivery {
   constructor(
+    private readonly datasets: Datasets,
     private readonly views: Views,
     private readonly destinations: Destinations,
     private readonly files: ServerFiles,
@@ -47,11 +50,14 @@ export class FileDelivery {
     }
     const guarded = new Map<string, number>();
     for (const destination of [...rejects, ...(state === 'COMPLETED' ? outputs : [])]) {
+      const [path, isRejects] = [this.files.locate(destination.file), destination === rejects[0]];
       // It was checked before this try began, which may be long ago.
       if (claimed.try > 1) await this.guard.checkOwn(claimed, destination);
+      else if (isRejects) await refuseEditedRejects(path);
       const exact = isExact(plan.job, parseRouteId(destination.dataset).route);
       const formulas = { exact, onGuarded: (cells: number) => guarded.set(destination.file, cells) };
-      await this.write(destination, formulas, draftTag(claimed.id, claimed.deliveries), approve, signal);
+      const write = () => this.write(destination, formulas, draftTag(claimed.id, claimed.deliveries), approve, signal);
+      await (isRejects ? writeRejects(path, await this.datasets.count(destination.dataset), write) : write());
     }
     const stale = state === 'COMPLETED' ? await this.staleFiles(plan, [...outputs, ...rejects]) : [];
     return [...guardedCellWarnings(guarded), ...stale];

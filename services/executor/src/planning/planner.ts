@@ -13,6 +13,7 @@ import { FileGuard } from '../delivery/file-guard';
 import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { JobFiles } from '../files/job-files';
+import { ServerFiles } from '../files/server-files';
 import { CarryOver } from '../history/carry-over';
 import { Kinds } from '../kinds/kinds';
 import { UpstreamBatches } from '../kinds/script/upstream-batches';
@@ -20,6 +21,7 @@ import { planPartitions } from '../partitioning/partition-plan';
 import { asRedriven, withMoves } from '../realigning/going-on';
 import { Realigner } from '../realigning/realigner';
 import { DatabaseOutage } from '#connectors/databases/connect';
+import { refuseEditedRejects } from '#connectors/locations/rejects-file';
 import { Binder, ServiceFault } from './binder';
 import { describeConventionChanges } from './convention-changes';
 import { checkDeclaredColumns } from './declared-columns';
@@ -41,6 +43,7 @@ export class Planner {
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
     private readonly snapshots: Snapshots,
+    private readonly files: ServerFiles,
     private readonly jobFiles: JobFiles,
     private readonly fileGuard: FileGuard,
     private readonly binder: Binder,
@@ -60,6 +63,8 @@ export class Planner {
     this.binder.warmUp(job, signal);
     const earlier = await this.executions.find(request.executionId);
     if (earlier) await this.fileGuard.checkNextTry(earlier, job);
+    else if (job.rejects?.file && request.executionId && !request.dryRun)
+      await refuseEditedRejects(this.files.locate(job.rejects.file));
     const kept = earlier && (await this.restarts.snapshotOf(earlier, job));
     let source, plan;
     let totalRows = 0;
