@@ -28,6 +28,9 @@ describe('by default', () => {
       { errors: [{ message: 'Too long', field: 'name' }, 'Taken'] },
       { error: { code: 17, message: 'No such user' } },
       { ok: false },
+      { ok: 0, msg: 'Locked' },
+      { success: '0', msg: 'Unknown key' },
+      '{"ok":0.0,"msg":"No primary"}',
     );
 
     expect(await outcomes(replies)).toEqual([
@@ -36,6 +39,9 @@ describe('by default', () => {
       rejected('Too long (name); Taken'),
       rejected('No such user (17)'),
       rejected('The reply says that it failed: {"ok":false}'),
+      rejected('Locked'),
+      rejected('Unknown key'),
+      rejected('No primary'),
     ]);
   });
 
@@ -295,6 +301,14 @@ describe('in a batch', () => {
     const run = await server.run(3, batchJob(target, { maxFailures: 1 }));
 
     expect(await server.rows(run)).toEqual(paired(...ids));
+  });
+
+  test('results that neither index nor position can pair fail the run', async () => {
+    using target = await start(() => ({ results: [{ index: 2, of: '3' }, { of: '1' }, { of: '2' }] }));
+    const run = await server.run(3, batchJob(target));
+
+    expect(run).toMatchObject({ result: 'FAILED', rows: { succeeded: 0, rejected: 0 } });
+    expect(run.message).toContain('Set batch.size to 1');
   });
 
   test('an index that the items have of their own pairs nothing', async () => {

@@ -10,13 +10,19 @@ const EXPLANATIONS = ['error_description', 'error_message', 'errorMessage', 'mes
 export function guessFailure(reply: Fields): string | undefined {
   const sign =
     ERROR_FIELDS.find((name) => !saysNothing(reply[name])) ??
-    SUCCESS_FIELDS.find((name) => reply[name] === false || reply[name] === 'false');
+    SUCCESS_FIELDS.find((name) => saysNo(reply[name]));
   if (!sign) return undefined;
   const value = reply[sign];
   const isFlag = typeof value === 'boolean' || typeof value === 'number' || SUCCESS_FIELDS.includes(sign);
   const explanation = EXPLANATIONS.map((name) => reply[name]).find((it) => typeof it === 'string' && it.trim());
   if (!isFlag) return explanation ? `${wordsOf(value)}: ${wordsOf(explanation)}` : wordsOf(value);
   return explanation ? wordsOf(explanation) : `The reply says that it failed: ${exactJson(reply)}`;
+}
+
+/** False or zero, also as text. A flag that is missing or null says nothing. */
+function saysNo(flag: unknown): boolean {
+  if (flag === undefined || flag === true) return false;
+  return /^(0(\.0+)?|false)$/i.test(typeof flag === 'string' ? flag : exactJson(flag));
 }
 
 /** Services say "no error" with null, false, zero, blank text, or a list or an object that holds nothing else. */

@@ -17,10 +17,9 @@ export function itemsHaveIndex({ batch, parameters, http }: Job, mapping: FieldS
  * 0 or from 1, may come in any order.
  */
 export function placesByIndex(results: readonly Fields[]): number[] | undefined {
-  // Protobuf's JSON writes a 64-bit number as text.
-  const indexes = results.map(({ index }) => (typeof index === 'string' && /^\d+$/.test(index) ? +index : index));
-  const placeOf = new Map(indexes.map((index, place) => [index ?? undefined, place]));
-  const unnumbered = [...results.keys()].filter((place) => (indexes[place] ?? undefined) === undefined);
+  const indexes = results.map(indexOf);
+  const placeOf = new Map(indexes.map((index, place) => [index, place]));
+  const unnumbered = [...results.keys()].filter((place) => indexes[place] === undefined);
   // Several without a number take the places that are left only if those are certain, and none of them is a success.
   const isStartKnown = placeOf.has(0) || placeOf.has(results.length);
   if (unnumbered.length > 1 && !(isStartKnown && unnumbered.every((place) => isGap(results[place]!)))) return undefined;
@@ -28,6 +27,21 @@ export function placesByIndex(results: readonly Fields[]): number[] | undefined 
   const places = results.map((_, row) => placeOf.get(first + row) ?? unnumbered.shift());
   const hasEveryResult = !places.includes(undefined) && new Set(places).size === results.length;
   return hasEveryResult ? (places as number[]) : undefined;
+}
+
+/** Whether some results have no `index`, while the others are numbered as if the list were in another order. */
+export function isOutOfOrder(results: readonly Fields[]): boolean {
+  const numbered = [...results.map(indexOf).entries()].filter(([, index]) => index !== undefined);
+  const indexes = new Set(numbered.map(([, index]) => index));
+  if (numbered.length === results.length || indexes.size < numbered.length) return false;
+  const isPlace = (index: unknown) => Number.isInteger(index) && Number(index) >= 0 && Number(index) <= results.length;
+  const countFrom = (first: number) => numbered.every(([place, index]) => index === first + place);
+  return [...indexes].every(isPlace) && !countFrom(0) && !countFrom(1);
+}
+
+/** Protobuf's JSON writes a 64-bit number as text. */
+function indexOf({ index }: Fields): unknown {
+  return typeof index === 'string' && /^\d+$/.test(index) ? +index : (index ?? undefined);
 }
 
 /**

@@ -12,8 +12,12 @@ import { CostReader } from './cost-reader';
 import { itemKeyCheck } from './item-keys';
 import { ItemList } from './item-list';
 import { Judge } from './judge';
-import { itemsHaveIndex, placesByIndex } from './pairing';
+import { isOutOfOrder, itemsHaveIndex, placesByIndex } from './pairing';
 import { NotJson } from './reply-field';
+
+const UNPAIRED =
+  'The results cannot be matched to rows: the "index" of some differs from their position, and others have none. ' +
+  'Set batch.size to 1, and go on with --continue.';
 
 /** Makes of each answer, for every row of its call, the row's output or the reason to reject it. */
 export class ReplyReader {
@@ -79,12 +83,13 @@ export class ReplyReader {
   }
 
   /** In the order of the rows. Undefined if the reply lacks a result for each. */
-  private sharesOf(rows: number, { reply, results, missingResults }: Answer): Share[] | undefined {
+  private sharesOf(rows: number, { code, reply, results, missingResults }: Answer): Share[] | undefined {
     if (missingResults || !reply) return undefined;
     if (!results) return rows === 1 ? [{ fields: reply }] : Array<Share>(rows).fill({ fields: reply });
     if (results.length !== rows) return undefined;
-    const places = (this.pairsByIndex ? placesByIndex(results) : undefined) ?? [...results.keys()];
-    return places.map((place) => ({ fields: results[place]!, place }));
+    const places = this.pairsByIndex ? placesByIndex(results) : undefined;
+    if (this.pairsByIndex && !places && isOutOfOrder(results)) throw new CallError('misconfigured', code, UNPAIRED);
+    return (places ?? [...results.keys()]).map((place) => ({ fields: results[place]!, place }));
   }
 
   private rejections(rows: Rows, answer: Answer, shares: Share[] | undefined): (Rejection | undefined)[] {
