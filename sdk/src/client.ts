@@ -215,7 +215,8 @@ export class RowcallClient {
       const earlier = (await this.connection.call(() => this.scheduler.findRun(request, { signal }), signal)).run as
         Run | undefined;
       const message = await beforeStart(earlier);
-      if (earlier && message) return new RunHandle(this.connection, earlier.id, { ...earlier, result: 'RESTART_FAILED', message });
+      if (earlier && message)
+        return new RunHandle(this.connection, earlier.id, { ...earlier, result: 'RESTART_FAILED', message });
     }
     const run = (await this.connection.call(() => this.scheduler.startRun(request, { signal }), signal)).run as Run;
     loan?.rememberFor(run.id);

@@ -9,8 +9,7 @@ const EXPLANATIONS = ['error_description', 'error_message', 'errorMessage', 'mes
 /** The service's words, if the reply has one of the usual ways of saying that it failed. */
 export function guessFailure(reply: Fields): string | undefined {
   const sign =
-    ERROR_FIELDS.find((name) => !saysNothing(reply[name])) ??
-    SUCCESS_FIELDS.find((name) => saysNo(reply[name]));
+    ERROR_FIELDS.find((name) => !saysNothing(reply[name])) ?? SUCCESS_FIELDS.find((name) => saysNo(reply[name]));
   if (!sign) return undefined;
   const value = reply[sign];
   const isFlag = typeof value === 'boolean' || typeof value === 'number' || SUCCESS_FIELDS.includes(sign);
