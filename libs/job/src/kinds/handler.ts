@@ -6,6 +6,7 @@ export class HandlerKind extends Kind {
   override readonly work = 'call';
   override readonly features = ['batch', 'reply', 'cost', 'atMostOnce'] as const;
   override readonly callsHaveSteps = true;
+  override readonly callsAreLocal = true;
   override readonly runsServerFiles = true;
   private readonly handler = this.job.handler!;
 

@@ -21,6 +21,8 @@ export class Kind {
   readonly startsRuns: boolean = false;
   /** Whether a call does several things, so that even one that was refused may have taken some effect. */
   readonly callsHaveSteps: boolean = false;
+  /** Whether a call is that of a function, which may return without waiting for anything. */
+  readonly callsAreLocal: boolean = false;
   /** Whether its code stays in files where the batch-processor is, which must be asked if it may run them. */
   readonly runsServerFiles: boolean = false;
   /** Whether a reply's empty text cannot be told from a field that is unset. */

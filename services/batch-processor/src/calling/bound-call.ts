@@ -10,6 +10,7 @@ import {
   CallError,
   type Collect,
   isRejection,
+  type Key,
   OversizedError,
   type PartitionServices,
   type Reply,
@@ -58,7 +59,7 @@ export class BoundCall<Request> implements Call {
     return this.request.renew();
   }
 
-  async send(key: string, handover?: AbortSignal, partition?: PartitionServices, collect?: Collect): Promise<Reply> {
+  async send(key: Key, handover?: AbortSignal, partition?: PartitionServices, collect?: Collect): Promise<Reply> {
     const { protocol, replies, paging } = this.setup;
     const sending = partition && { rows: this.rows, partition };
     let answer: Answer | undefined;

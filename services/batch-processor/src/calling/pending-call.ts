@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import type { InputFile } from '#contracts/dataset';
 import { lineOf } from '#rows/places';
-import type { Call, CallError, Reply } from '../targets/target';
+import type { Call, CallError, Key, Reply } from '../targets/target';
 import type { GrowingResult } from './growing-result';
 
 /** A call that has no outcome yet, and what its attempts have shown so far. */
@@ -27,13 +27,13 @@ export class PendingCall {
 
   constructor(
     readonly call: Call,
-    readonly key: string,
+    readonly key: Key,
     readonly page = 1,
   ) {}
 
   /** Each page is a call of its own, with its own key and attempts. */
   followedBy({ call, id }: NonNullable<Reply['nextPage']>): PendingCall {
-    const next = new PendingCall(call, hash('sha256', `${this.key}\n${id}`).slice(0, 32), this.page + 1);
+    const next = new PendingCall(call, hash('sha256', `${String(this.key)}\n${id}`).slice(0, 32), this.page + 1);
     return Object.assign(next, { result: this.result, mayHaveTakenEffect: this.mayHaveTakenEffect });
   }
 

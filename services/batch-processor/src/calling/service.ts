@@ -1,5 +1,6 @@
 import type { ProcessRequest_Open } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
+import { kindOf } from '#job/kinds/kinds';
 import { InvalidError } from '#platform/errors';
 import type { Target, TargetSpec } from '../targets/target';
 import { AdaptiveLimit } from './adaptive-limit';
@@ -9,6 +10,8 @@ import { Stagger } from './stagger';
 
 // A connection stays open this long after its last partition, since the next may follow at once.
 const LINGER_MS = 2000;
+/** Calls that never wait follow one another for so long, and then let messages and timers through. */
+const LOCAL_TURN_MS = 2;
 
 /** The connection to a job's service and what has been learned about it, shared by a try's partitions on a thread. */
 export interface Service extends Disposable {
@@ -60,7 +63,7 @@ async function connect(
     limit,
     policy,
     health: new Health(),
-    stagger: new Stagger(),
+    stagger: new Stagger(kindOf(job).callsAreLocal ? LOCAL_TURN_MS : 0),
     [Symbol.dispose]: () => release(target),
   };
 }

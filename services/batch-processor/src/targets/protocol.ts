@@ -7,7 +7,7 @@ import type { Cell } from '#rows/cell';
 import type { Pager } from './pager';
 import type { ReplyPath } from './reply-path';
 import type { Answer, Fields } from './answer';
-import { CallError, type Rejection, type Sending } from './target';
+import { CallError, type Key, type Rejection, type Sending } from './target';
 
 export const MAX_REPLY_BYTES = 16 * 1024 * 1024;
 
@@ -34,7 +34,7 @@ export interface Protocol<Request> {
   /** `token` is a bearer token, if the job has `auth`. @throws CallError */
   send(
     request: Request,
-    idempotencyKey: string,
+    idempotencyKey: Key,
     handover?: AbortSignal,
     token?: string,
     sending?: Sending,

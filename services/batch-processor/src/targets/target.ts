@@ -43,6 +43,11 @@ export interface Prepared {
   unfit: { row: Row; error: RowError }[];
 }
 
+/** An idempotency key. It is worked out when it is asked for, which many handlers never do. */
+export interface Key {
+  toString(): string;
+}
+
 /** A request, which can be sent any number of times. */
 export interface Call {
   readonly rows: readonly Row[];
@@ -54,7 +59,7 @@ export interface Call {
    * @throws CallError, the reason of `handover`, or what `collect` throws.
    */
   send(
-    idempotencyKey: string,
+    idempotencyKey: Key,
     handover?: AbortSignal,
     partition?: PartitionServices,
     collect?: Collect,

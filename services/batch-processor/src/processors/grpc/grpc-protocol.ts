@@ -11,6 +11,7 @@ import { checkCodes } from '../../targets/codes';
 import { Connection } from '../../targets/connection';
 import type { Answer, ReplyHeaders } from '../../targets/answer';
 import { isIdempotent, type Protocol, type Rows, TOKEN_SHOWN, unreadableReply } from '../../targets/protocol';
+import type { Key } from '../../targets/target';
 import type { Peer } from './any-types';
 import { batchLists } from './batch-lists';
 import { addressOf, openClient } from './channel';
@@ -96,9 +97,9 @@ export class GrpcProtocol implements Protocol<GrpcRequest> {
     return [this.address + this.path, ...this.tokenShown, ...metadata, this.encoder.describe(rows)].join(' ');
   }
 
-  async send(request: GrpcRequest, idempotencyKey: string, _?: AbortSignal, token?: string): Promise<Answer> {
+  async send(request: GrpcRequest, key: Key, _?: AbortSignal, token?: string): Promise<Answer> {
     const metadata = new Metadata();
-    metadata.set('idempotency-key', idempotencyKey);
+    metadata.set('idempotency-key', String(key));
     for (const [key, value] of request.metadata) metadata.set(key, value);
     if (token) metadata.set('authorization', `Bearer ${token}`);
 

@@ -2,7 +2,7 @@ import { parseDuration } from '#platform/durations';
 import type { Row } from '#rows/block';
 import { sourceOf } from '#rows/places';
 import type { Context } from '../../../../../handler';
-import { CallError, type Sending } from '../../targets/target';
+import { CallError, type Sending, type Key } from '../../targets/target';
 import type { JobValues } from './job-values';
 import { isThenable } from './replies';
 
@@ -33,6 +33,8 @@ export class RetryRequest extends Error {
 
 /** One call of the handler, within the job's timeout. */
 export class Attempt {
+  /** Those that get a timer at the end of this turn of the event loop, unless they have ended by then. */
+  private static readonly untimed: Attempt[] = [];
   readonly number: number;
   /** Set once the handler has called `reject` or `retry`, or has run out of time. It holds even if it is caught. */
   private verdict?: Error;
@@ -49,7 +51,7 @@ export class Attempt {
   constructor(
     readonly values: JobValues,
     readonly sending: Sending,
-    readonly key: string,
+    readonly key: Key,
     private readonly progress: Progress,
     private readonly timeoutMs: number,
     private readonly enter: Enter,
@@ -110,7 +112,7 @@ export class Attempt {
     await this.sending.partition.permit();
     if (--this.permitsAwaited === 0) {
       this.dueAt = performance.now() + this.msLeft;
-      if (this.fail) this.startClock();
+      this.startClock();
     }
     this.abort?.signal.throwIfAborted();
   }
@@ -145,7 +147,7 @@ export class Attempt {
         else settle(outcome);
       };
       this.fail = end(reject);
-      if (this.permitsAwaited === 0) this.startClock();
+      if (Attempt.untimed.push(this) === 1) setImmediate(Attempt.startClocks);
       Promise.resolve(returned).then(end(resolve), this.fail);
     });
   }
@@ -154,7 +156,13 @@ export class Attempt {
     for (const [key, step] of this.progress.steps ?? []) if (step.state === state) this.progress.steps!.delete(key);
   }
 
+  private static startClocks(this: void): void {
+    for (const attempt of Attempt.untimed.splice(0)) attempt.startClock();
+  }
+
   private startClock(): void {
+    if (!this.fail || this.permitsAwaited > 0) return;
+    clearTimeout(this.timer);
     this.timer = setTimeout(() => this.timeOut(), Math.max(1, Math.ceil(this.dueAt - performance.now())));
   }
 
@@ -174,13 +182,21 @@ export class Attempt {
 
 /** Its functions are made when they are read, so they can be destructured and cost nothing otherwise. */
 class AttemptContext implements Context {
-  readonly idempotencyKey: string;
+  /** Unlike the other getters, it is kept by `{ ...ctx }`. */
+  static readonly #KEY = {
+    enumerable: true,
+    get(this: AttemptContext) {
+      return String(this.#attempt.key);
+    },
+  };
+
+  declare readonly idempotencyKey: string;
   readonly line: number;
   readonly attempt: number;
   readonly #attempt: Attempt;
 
   constructor(attempt: Attempt) {
-    this.idempotencyKey = attempt.key;
+    Object.defineProperty(this, 'idempotencyKey', AttemptContext.#KEY);
     this.line = attempt.sending.rows[0]!.line;
     this.attempt = attempt.number;
     this.#attempt = attempt;

@@ -7,7 +7,7 @@ import type { Scope } from '../../mapping/scope';
 import { checkCodes } from '../../targets/codes';
 import type { Answer } from '../../targets/answer';
 import { isIdempotent, type Protocol, type ReplyFormat, type Rows } from '../../targets/protocol';
-import { CallError, type Sending } from '../../targets/target';
+import { CallError, type Sending, type Key } from '../../targets/target';
 import { Attempt, type Enter, type Progress } from './attempt';
 import { JobValues } from './job-values';
 import { answerOf, isGenerator } from './replies';
@@ -77,7 +77,7 @@ export class HandlerProtocol implements Protocol<Request> {
 
   async send(
     request: Request,
-    key: string,
+    key: Key,
     _handover?: AbortSignal,
     _token?: string,
     sending?: Sending,

@@ -5,6 +5,7 @@ import type { Scope } from '../../mapping/scope';
 import { checkCodes } from '../../targets/codes';
 import type { Answer } from '../../targets/answer';
 import { isIdempotent, type Protocol, type Rows, TOKEN_SHOWN } from '../../targets/protocol';
+import type { Key } from '../../targets/target';
 import { RequestBody } from './body/request-body';
 import { HeaderTemplates } from './header-templates';
 import type { OutgoingRequest } from '../../network/http-client';
@@ -65,8 +66,8 @@ export class HttpProtocol implements Protocol<OutgoingRequest> {
     return [this.method, this.url.describe(rows[0]!), ...headers, ...body].join(' ');
   }
 
-  async send(request: OutgoingRequest, idempotencyKey: string, _?: AbortSignal, token?: string): Promise<Answer> {
-    const headers: Record<string, string> = { 'idempotency-key': idempotencyKey, ...request.headers };
+  async send(request: OutgoingRequest, key: Key, _?: AbortSignal, token?: string): Promise<Answer> {
+    const headers: Record<string, string> = { 'idempotency-key': String(key), ...request.headers };
     if (token) headers.authorization = `Bearer ${token}`;
     return this.replies.read(await this.sender.send({ ...request, headers }));
   }

@@ -10,7 +10,7 @@ import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
 import type { Answer } from '../../targets/answer';
 import type { Protocol, ReplySchema, Rows } from '../../targets/protocol';
-import { CallError } from '../../targets/target';
+import { CallError, type Key } from '../../targets/target';
 
 type Variables = Record<string, string>;
 
@@ -55,7 +55,8 @@ export class WorkflowProtocol implements Protocol<Variables> {
     return `${this.call.name} ${JSON.stringify(Object.fromEntries(shown))}`;
   }
 
-  async send(variables: Variables, key: string, handover?: AbortSignal): Promise<Answer> {
+  async send(variables: Variables, idempotencyKey: Key, handover?: AbortSignal): Promise<Answer> {
+    const key = String(idempotencyKey);
     const request = { workflow: this.call.name, parent: this.call.parent, key, variables };
     // The run goes on without us, and asking again finds it, so a handover need not wait.
     const { run } = await this.scheduler()

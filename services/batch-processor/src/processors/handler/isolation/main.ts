@@ -16,8 +16,8 @@ import { die, Watchdog } from './watchdog';
 /** Compiling a large project takes longer than a call may. */
 const LOADING_MS = 30_000;
 
-/** Sending results before a call is worth its cost this often: once a millisecond, and so many times in a burst. */
-const EARLY_SENDS = 200;
+/** Sending results before a call is worth its cost this often: once in so many milliseconds, and so many times in a burst. */
+const [EARLY_SEND_MS, EARLY_SENDS] = [20, 200];
 
 const launch = JSON.parse(process.argv.splice(2)[0]!) as Launch;
 const loadingMs = Math.max(LOADING_MS, launch.timeoutMs);
@@ -97,7 +97,7 @@ function hostOf(module: HandlerModule): LoadedHandler {
 function sendFinishedRows(): void {
   const now = performance.now();
   if (now < nextEarlySend) return;
-  nextEarlySend = Math.max(nextEarlySend, now - EARLY_SENDS) + 1;
+  nextEarlySend = Math.max(nextEarlySend, now - EARLY_SENDS * EARLY_SEND_MS) + EARLY_SEND_MS;
   for (const partition of partitions.values()) partition.flush();
 }
 
