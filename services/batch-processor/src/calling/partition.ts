@@ -152,12 +152,15 @@ export class Partition implements PartitionWorker {
       let step = this.stuck.isEmpty ? undefined : await this.stuck.next(round);
       round = step && this.service.health.isDown ? round + 1 : 0;
       if (!step) {
-        const batch = await this.batches.take();
+        // An `await` costs a quick handler more than its own work, so there is none where nothing is waited for.
+        const taken = this.batches.take();
+        const batch = taken instanceof Promise ? await taken : taken;
         if (!batch) return;
         step = { batch };
       }
       this.calling++;
-      await this.service.stagger.wait();
+      const turn = this.service.stagger.wait();
+      if (turn) await turn;
       await this.take(step);
       this.calling--;
       if (this.calling === 0) this.service.health.changed.wake();

@@ -58,12 +58,7 @@ export interface Call {
    * The rows of a stream go to `collect`, and are not in the reply.
    * @throws CallError, the reason of `handover`, or what `collect` throws.
    */
-  send(
-    idempotencyKey: Key,
-    handover?: AbortSignal,
-    partition?: PartitionServices,
-    collect?: Collect,
-  ): Promise<Reply>;
+  send(idempotencyKey: Key, handover?: AbortSignal, partition?: PartitionServices, collect?: Collect): Promise<Reply>;
   /** Reads the credentials again. Returns whether they differ from those of the last attempt. @throws CallError */
   renewCredentials(): Promise<boolean>;
   /** The reply that stands in for an error whose code the job accepts. */

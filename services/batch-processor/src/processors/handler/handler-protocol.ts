@@ -75,13 +75,7 @@ export class HandlerProtocol implements Protocol<Request> {
     return `handler(${this.scope.job.batch ? `[${rows}]` : rows})`;
   }
 
-  async send(
-    request: Request,
-    key: Key,
-    _handover?: AbortSignal,
-    _token?: string,
-    sending?: Sending,
-  ): Promise<Answer> {
+  async send(request: Request, key: Key, _handover?: AbortSignal, _token?: string, sending?: Sending): Promise<Answer> {
     const { job } = this.scope;
     const [callee, { rows }] = [this.callee!, sending!];
     if (!this.isSetUp) await this.setUp(callee, sending!);
