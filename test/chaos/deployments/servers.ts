@@ -97,9 +97,11 @@ class Servers {
 
   private async boot(node) {
     node.server = await this.workspace.serve(node.flags);
-    void node.server.ended.then(({ code, stderr }) => {
-      // A signal of ours leaves no code, or 0.
-      if (code) this.reportExit(new Error(`A server ended by itself: ${stderr.slice(-2000)}`));
+    const { child, ended } = node.server;
+    void ended.then(({ code, stderr }) => {
+      const how = code ?? child.signalCode;
+      // Our SIGTERM ends it with 0.
+      if (how !== 0 && how !== 'SIGKILL') this.reportExit(new Error(`A server ended with ${how}: ${stderr.slice(-2000)}`));
     });
     node.proxy.upstream = Number(node.server.address.split(':')[1]);
   }
