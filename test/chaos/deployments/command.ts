@@ -55,7 +55,10 @@ export async function localCommand(openStore) {
       workspace.write('job.json', workload.definition({ file: pipe }));
       const args = ['run', 'job.json', '--run-id', trial.name];
       const run = await insist(args, () => feed(pipe, workload.input, command, trial));
-      return workload.redrive ? insist(['redrive', workload.redrive(run)]) : run;
+      if (!workload.redrive) return run;
+      const redriven = await insist(['redrive', workload.redrive(run)]);
+      // If the fault came after the workflow's end, the answer is about the node alone.
+      return redriven.result === 'ALREADY_COMPLETE' ? insist(['show', run.id]) : redriven;
     },
 
     // Its last process has ended with its last run.

@@ -101,7 +101,8 @@ class Servers {
     void ended.then(({ code, stderr }) => {
       const how = code ?? child.signalCode;
       // Our SIGTERM ends it with 0.
-      if (how !== 0 && how !== 'SIGKILL') this.reportExit(new Error(`A server ended with ${how}: ${stderr.slice(-2000)}`));
+      if (how !== 0 && how !== 'SIGKILL')
+        this.reportExit(new Error(`A server ended with ${how}: ${stderr.slice(-2000)}`));
     });
     node.proxy.upstream = Number(node.server.address.split(':')[1]);
   }

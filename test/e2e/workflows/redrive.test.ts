@@ -73,6 +73,20 @@ test.each([undefined, { fixedSize: 2 }])(
   },
 );
 
+test('a redrive that was stopped in a later node goes on when it is asked for again', async () => {
+  const first = await run([find(), put({ concurrency: 1 })]);
+  refused.clear();
+  const { answer } = update;
+  update.answer = async (call) => (await client.handle(first.id).cancel(), answer(call));
+  expect(await redrive(first)).toMatchObject({ result: 'STOPPED' });
+  update.answer = answer;
+
+  expect(await redrive(first)).toMatchObject({ id: first.id, result: 'COMPLETED' });
+  expect(read('out.csv')).toBe(WHOLE);
+  expect(called(update)).toEqual(IDS);
+  expect(await redrive(first)).toMatchObject({ result: 'ALREADY_COMPLETE' });
+});
+
 test('a later node keeps its rejects and its corrections, and a row in doubt its key', async () => {
   update.answer = ({ id, attempt }) => {
     if (id === 4) return { status: 422 };

@@ -76,7 +76,8 @@ async function redrive(
     ...(isRemote(command) ? await rememberedFiles(client, run) : []),
     { run, files: copies },
   ];
-  const hasWork = before.state !== 'COMPLETED' || before.rows.rejected > 0;
+  const whole = before.node ? await client.handle(before.parent).describe() : before;
+  const hasWork = before.state !== 'COMPLETED' || whole.state !== 'COMPLETED' || before.rows.rejected > 0;
   for (const { run, files } of hasWork ? await ownFiles(before) : []) {
     const path = files.rejects?.file && pathOf(files.rejects.file, run.node ? run.parent : run.id);
     const isHandedIn = handedIn && path && (await contentOf(path))?.digest === handedIn;

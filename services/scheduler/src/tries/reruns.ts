@@ -11,7 +11,7 @@ import { executionId, toRun, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { downstreamOf, expectingRows, obstacleToRedrive, sourcesOf, type NodeRuns } from '../workflows/downstream';
 import { dependenciesOf } from '../workflows/order';
-import { isStale, Requests, type Asker } from './requests';
+import { isStale, Requests, type Answer, type Asker, type Request } from './requests';
 import { Tracker } from './tracker';
 import { type Preparation, Tries } from './tries';
 
@@ -36,9 +36,7 @@ export class Reruns {
       if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
       if (run.dryRun || (run.kind === 'JOB' && !run.execution?.outputDataset && !run.unpreparedJob))
         throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
-
-      const started = await this.tries.begin(run, undefined, await this.prepareRestart(run, asker.signal), request);
-      return started && toRun(started);
+      return this.goOn(run, request);
     });
   }
 
@@ -54,8 +52,7 @@ export class Reruns {
         throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
       if (isStale(request, run)) return this.requests.overtaken(run, request);
       if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
-      if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected)
-        return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');
+      if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected) return this.passRowsOn(run, request);
       if (run.dryRun || !run.execution?.rejectsDataset)
         throw new PreconditionError(`Run ${run.id} has no rows to call again.`);
 
@@ -69,6 +66,20 @@ export class Reruns {
         : this.tries.begin({ ...run, parentTry: 0 }, undefined, prepared, request));
       return started && toRun(started);
     });
+  }
+
+  /** For a run with no rejects left. If it is a node, an earlier redrive may have ended before later nodes took its rows. */
+  private async passRowsOn(run: RunRecord, request: Request): Answer {
+    const wasTriedAgain = run.node !== '' && run.tries > 1 && run.parentTry > 0;
+    const workflow = wasTriedAgain && (await this.tracker.current(await this.runs.get(run.parent)));
+    if (!workflow || workflow.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');
+    if (!hasEnded(workflow)) return this.requests.alreadyRunning(workflow, request);
+    return this.goOn(workflow, request);
+  }
+
+  private async goOn(run: RunRecord, request: Request): Answer {
+    const started = await this.tries.begin(run, undefined, await this.prepareRestart(run, request.signal), request);
+    return started && toRun(started);
   }
 
   /** A workflow's finished nodes keep their stored rows, whatever has become of their files. */
