@@ -69,6 +69,8 @@ export abstract class Database implements AsyncDisposable {
    * update changed has been changed again, and returns the keys of those.
    */
   abstract restore(restoration: Restoration): Promise<Value[][]>;
+  /** Whether a row of an undo step has this stamp. */
+  abstract hasUpdated(step: Omit<Restoration, 'columns'>, stamp: Stamp): Promise<boolean>;
   /** Streams the result of a user's statement, which may change nothing, as of one moment. */
   abstract select(sql: string, values: string[]): Promise<Selection>;
   /** The database's zone, if that is not UTC and the statement would read the value at this index as an instant in it. */

@@ -136,6 +136,16 @@ export class Ledger {
     return found;
   }
 
+  /** The other ebatches that have been loaded since this one began, and are not rolled back. Newest first. */
+  async ebatchesSince({ ebatch, firstLoadDate }: EbatchRecord): Promise<number[]> {
+    const found = await this.sql.query<{ ebatch: number }>(
+      `SELECT ebatch FROM ${this.tables.ebatches}
+       WHERE rollback_date IS NULL AND (ebatch > $1 OR ebatch < $1 AND last_load_date > $2) ORDER BY ebatch DESC`,
+      [ebatch, firstLoadDate!.toISOString()],
+    );
+    return found.map((it) => it.ebatch);
+  }
+
   /** The load with this id, or those of this ebatch with the oldest first. */
   async loads(by: 'id' | 'ebatch', value: string | number, limit?: number): Promise<LoadRecord[]> {
     const sql = `SELECT ${LOAD_COLUMNS} FROM ${this.tables.loads} WHERE ${by} = $1 ORDER BY loaded_at ${limit ? `LIMIT ${limit}` : ''}`;

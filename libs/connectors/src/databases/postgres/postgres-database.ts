@@ -1,6 +1,7 @@
 import { Database, Replaced, type Open, type Owner, type Selection } from '../driver/database';
 import type { LedgerUse } from '../driver/ledger';
 import type { ForeignKey, Insertion, Intent, TableSchema, Update, Value, Writer } from '../driver/tables';
+import type { Stamp } from '../driver/loaded-rows';
 import type { Restoration } from '../driver/undo-log';
 import { zoneAssumedFor } from './assumed-zone';
 import { describe, FOREIGN_KEYS, ownPrefix } from './catalog';
@@ -8,7 +9,7 @@ import { Connection } from './connection';
 import { CopyWriter } from './copy-writer';
 import { lockKey } from './dialect';
 import { obstacles } from './obstacles';
-import { restore } from './restore';
+import { hasUpdated, restore } from './restore';
 import { select } from './select';
 import { UpdateWriter } from './update-writer';
 
@@ -77,6 +78,10 @@ class PostgresDatabase extends Database {
 
   restore(restoration: Restoration): Promise<Value[][]> {
     return restore(this.connection, this.ledger.undo, restoration);
+  }
+
+  hasUpdated(step: Omit<Restoration, 'columns'>, stamp: Stamp): Promise<boolean> {
+    return hasUpdated(this.connection, this.ledger.undo, step, stamp);
   }
 
   obstacles(intents: Intent[], use?: LedgerUse): Promise<string[]> {

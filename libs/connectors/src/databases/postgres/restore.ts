@@ -1,3 +1,4 @@
+import { isStamped, type Stamp } from '../driver/loaded-rows';
 import { quote } from '../driver/sql';
 import type { Value } from '../driver/tables';
 import type { Restoration, UndoLog } from '../driver/undo-log';
@@ -33,4 +34,21 @@ export async function restore(connection: Connection, undo: UndoLog, restoration
     [step],
   );
   return passedOver.map((row) => row.key);
+}
+
+/** See `Database.hasUpdated`. */
+export async function hasUpdated(
+  connection: Connection,
+  undo: UndoLog,
+  { step, table, key }: Omit<Restoration, 'columns'>,
+  stamp: Stamp,
+): Promise<boolean> {
+  const found = key.map((column, at) => `t.${quote(column.name)} = ${cast(`(due.saved ->> ${at})`, column)}`);
+  const rows = await connection.query(
+    `WITH due AS MATERIALIZED (SELECT jsonb_array_elements(data::jsonb) AS saved FROM ${undo.table} WHERE step = $1)
+     SELECT 1 FROM due, LATERAL (
+       SELECT 1 FROM ${quoteTable(table.name)} t WHERE ${found.join(' AND ')} AND ${isStamped('t', stamp)} LIMIT 1) t`,
+    [step],
+  );
+  return rows.length > 0;
 }

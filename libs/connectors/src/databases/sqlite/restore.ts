@@ -1,3 +1,4 @@
+import { isStamped, type Stamp } from '../driver/loaded-rows';
 import { quote } from '../driver/sql';
 import type { Value } from '../driver/tables';
 import type { Restoration, UndoLog } from '../driver/undo-log';
@@ -33,4 +34,20 @@ export async function restore(connection: Connection, undo: UndoLog, restoration
     if (change!.run(saved).changes === 0) passedOver.push(showKey!.get(saved) as Value[]);
   });
   return passedOver;
+}
+
+/** See `Database.hasUpdated`. */
+export async function hasUpdated(
+  connection: Connection,
+  undo: UndoLog,
+  { step, table, key }: Omit<Restoration, 'columns'>,
+  stamp: Stamp,
+): Promise<boolean> {
+  const found = key.map(({ name }, at) => `t.${quote(name)} = ${fromSaved(`(due.value ->> ${at})`)}`);
+  const rows = await connection.query(
+    `SELECT 1 FROM ${undo.table} u, json_each(u.data) due CROSS JOIN ${quote(table.name)} t
+     WHERE u.step = $1 AND ${found.join(' AND ')} AND ${isStamped('t', stamp)} LIMIT 1`,
+    [step],
+  );
+  return rows.length > 0;
 }

@@ -5,11 +5,12 @@ import { messageOf, NotFoundError } from '#platform/errors';
 import type { Cell } from '#rows/cell';
 import { Database, exactNumber, jsonCell, Replaced, type Open, type Owner, type Selection } from '../driver/database';
 import type { ColumnKind, ForeignKey, Insertion, Intent, TableSchema, Update, Value, Writer } from '../driver/tables';
+import type { Stamp } from '../driver/loaded-rows';
 import type { Restoration } from '../driver/undo-log';
 import { describe, foreignKeys, kindOf } from './catalog';
 import { Connection, numbered, ROWS_PER_SLICE } from './connection';
 import { InsertWriter } from './insert-writer';
-import { restore } from './restore';
+import { hasUpdated, restore } from './restore';
 import { UpdateWriter } from './update-writer';
 
 /** The loads under way in this process. Only the operating system can take a file's lock from another process. */
@@ -73,6 +74,10 @@ class SqliteDatabase extends Database {
 
   restore(restoration: Restoration): Promise<Value[][]> {
     return restore(this.connection, this.ledger.undo, restoration);
+  }
+
+  hasUpdated(step: Omit<Restoration, 'columns'>, stamp: Stamp): Promise<boolean> {
+    return hasUpdated(this.connection, this.ledger.undo, step, stamp);
   }
 
   /** SQLite has no privileges, and opening the file has shown that it can be written. */

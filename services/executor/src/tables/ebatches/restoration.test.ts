@@ -101,6 +101,23 @@ describe.each(ENGINES.filter((engine) => engine === 'SQLite' || process.env.TEST
     await fc.assert(check, { seed: 20, numRuns: 12 });
   });
 
+  test('rows that a later batch has updated are not removed before that is rolled back', async () => {
+    const db = await warehouse(engine, 'CREATE TABLE t (id text PRIMARY KEY, n integer, ebatch bigint)');
+    await db.load(into('t', ['id', 'n'], [['a', 1]]), own);
+    await db.load(into('t', ['id', 'n'], [['b', 1]]), own);
+    await db.load(updating(['id', 'n'], [['a', 2]]), own);
+    await db.load(into('t', ['id', 'n'], [['a', 2]], { key: ['id'], onConflict: 'UPDATE' }), own);
+
+    await expect(db.rollBack(1, false, { skipChanged: true })).rejects.toThrow('updated by batches 4, 3');
+    await db.rollBack(2);
+    expect(await db.rows('SELECT * FROM t')).toEqual(['a 2 1']);
+    await db.rollBack(4);
+    await expect(db.rollBack(1, true)).rejects.toThrow('updated by batch 3');
+    await db.rollBack(3);
+    await db.rollBack(1);
+    expect(await db.rows('SELECT * FROM t')).toEqual([]);
+  });
+
   test('what protobuf gives for an unset field is not written', async () => {
     const db = await warehouse(
       engine,

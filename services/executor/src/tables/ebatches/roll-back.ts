@@ -7,6 +7,7 @@ import type { ForeignKey, TableSchema } from '#connectors/databases/driver/table
 import { parentsFirst } from '#connectors/databases/parents-first';
 import { stampOf } from '../loading/ebatch';
 import { entryOf, rowsOf, type Entry } from '../loading/ledger';
+import { laterUpdates } from './later-updates';
 import { Restoration } from './restoration';
 
 /**
@@ -40,11 +41,8 @@ export async function rollBack(
   if (restoration.skipped > 0 && !skipChanged) throw changedSince(ebatch, restoration);
 
   const inserted = new Set(loads.flatMap(({ tables, updates }) => tables.filter((it) => !updates?.only.includes(it))));
-  const removal = new Removal(
-    db,
-    ebatch,
-    [...schemas.values()].filter(({ name }) => inserted.has(name)),
-  );
+  const grown = [...schemas.values()].filter(({ name }) => inserted.has(name));
+  const removal = new Removal(db, ebatch, grown);
   const counted = await removal.count(record.tables);
   const tables = counted.map(({ table, rows }) => {
     const { restored = 0, skipped = 0 } = restoration.counts.get(table) ?? {};
@@ -57,6 +55,8 @@ export async function rollBack(
   if (found > added)
     throw refusal(ebatch, `it loaded ${added} rows, but ${found} have its number in ${[...inserted].join(', ')}`);
   await removal.refuseOutsiders();
+  const later = await laterUpdates(db, record, grown);
+  if (later.length > 0) throw updatedSince(ebatch, later);
 
   if (!dryRun) {
     for (const { table } of tables) await removal.remove(table);
@@ -131,6 +131,12 @@ function changedSince(ebatch: number, { skipped, named, skippedInView }: Restora
     ? ' A row that a view no longer shows counts as deleted. If the update took it out of the view, redefine the view to show it, and roll back again.'
     : '';
   return refusal(ebatch, reason, `${ofView} To roll back all the others, use --skip-changed.`);
+}
+
+function updatedSince(ebatch: number, later: number[]): PreconditionError {
+  const [batches, them] = later.length === 1 ? ['batch', 'that'] : ['batches', 'those'];
+  const advice = ` Roll ${them} back first, or give up undoing ${them} with "rowcall drop-undo".`;
+  return refusal(ebatch, `rows that it added have been updated by ${batches} ${later.join(', ')}`, advice);
 }
 
 function refusal(ebatch: number, reason: string, advice = ''): PreconditionError {
