@@ -1,5 +1,5 @@
 import { Job } from '#contracts/job';
-import { withDefaults } from './job-defaults';
+import { withDefaults, withOutageDefaults } from './job-defaults';
 
 const http = { url: 'http://localhost/' };
 const planned = (job) => withDefaults(Job.fromPartial({ http, ...job }));
@@ -29,4 +29,14 @@ test.each([
   [{ partition: { fixedSize: 0 } }, 'at least 1'],
 ])('%j is refused', (job, message) => {
   expect(() => planned(job)).toThrow(message);
+});
+
+test.each([
+  [5, 0],
+  [2, 2],
+])('a job that was planned with %i attempts and no outage wait goes on as a new one with %i', (stored, attempts) => {
+  const now = planned({ retry: { attempts } });
+  const old = { ...now, maxRefusalsInARow: 0, retry: { ...now.retry, attempts: stored, maxOutageWait: undefined } };
+  expect(withOutageDefaults(old)).toEqual(now);
+  expect(withOutageDefaults(planned({ retry: { attempts: stored } })).retry.attempts).toBe(stored);
 });

@@ -25,7 +25,7 @@ import { refuseEditedRejects } from '#connectors/locations/rejects-file';
 import { Binder, ServiceFault } from './binder';
 import { describeConventionChanges } from './convention-changes';
 import { checkDeclaredColumns } from './declared-columns';
-import { withDefaults } from './job-defaults';
+import { withDefaults, withOutageDefaults } from './job-defaults';
 import { LoadPlanner } from './load-planner';
 import { passThrough } from '../kinds/copy/pass-through';
 import { PlanAssembler, type Ingredients } from './plan-assembler';
@@ -90,7 +90,8 @@ export class Planner {
     signal: AbortSignal,
   ): Promise<Plan> {
     const earlier = await this.executions.get(executionId);
-    const before = await this.executions.planOf(earlier);
+    const stored = await this.executions.planOf(earlier);
+    const before = { ...stored, job: withOutageDefaults(stored.job) };
     const { binding } = before;
     const resized = batchSize ? withBatchSize(before.job, batchSize, earlier) : before.job;
     const job = maxCost ? withMaxCost(resized, maxCost) : resized;
