@@ -12,6 +12,7 @@ test('replies whose keys all differ stop the calls, and the run goes on once its
 
   const stopped = await submit();
   expect(stopped).toMatchObject({ result: 'FAILED', message: expect.stringMatching(/10,000 columns.*output\.fields/) });
+  expect(stopped.outage).toBe(false);
   expect(target.calls).toHaveLength(10);
   expect((await server.rows(stopped))[0]._reply).toEqual(answer({ id: 1 }).body);
 

@@ -72,7 +72,10 @@ export class Recorder {
     if (page === 1) this.sample(call, () => describeReply(call.rows, reply, this.results.files));
     this.blameSuspects();
     if (reply.masked) this.results.warn('Some replies held the value of a secret. The output has *** there.');
-    if (reply.tooManyKeys) this.partition.giveUp(TOO_MANY_REPLY_KEYS);
+    if (reply.tooManyKeys) {
+      this.results.blameJob();
+      this.partition.giveUp(TOO_MANY_REPLY_KEYS);
+    }
   }
 
   /** Rejects the rows of the calls in doubt, unless an outage explains them. */

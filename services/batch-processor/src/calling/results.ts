@@ -116,6 +116,11 @@ export class Results {
     this.hurry();
   }
 
+  /** Says of the fault that comes next that it is no outage. */
+  blameJob(): void {
+    this.pending.jobAtFault = true;
+  }
+
   wantPermit(): void {
     this.pending.permitsWanted++;
     this.hurry();
@@ -212,6 +217,7 @@ function nothing() {
     permitsWanted: 0,
     furtherPermitsWanted: 0,
     fault: '',
+    jobAtFault: false,
     warning: '',
   };
 }

@@ -81,8 +81,7 @@ function routed({ routes, outputRows }: Report): string[] {
 
 function loaded({ load }: Report, dryRun: boolean): string[] {
   if (!load?.tables.length) return [];
-  const onlyUpdates =
-    load.tables.every(({ rows, updated }) => updated === rows) && load.tables.some(({ rows }) => rows > 0);
+  const onlyUpdates = load.tables.every(({ rows, updated }) => updated === rows);
   const sizes = load.tables.map(({ table, rows, skipped, updated }) => {
     const notes = [
       !onlyUpdates && updated > 0 && `${number(updated)} updated`,
@@ -91,7 +90,8 @@ function loaded({ load }: Report, dryRun: boolean): string[] {
     const details = notes.filter(Boolean).join(', ');
     return `${counted(rows, 'row')} ${onlyUpdates || dryRun ? 'in' : 'into'} ${table}${details && ` (${details})`}`;
   });
-  const verb = dryRun ? 'Would update' : onlyUpdates ? 'Updated' : 'Loaded';
+  const done = load.tables.every(({ rows }) => rows === 0) ? 'Changed' : onlyUpdates ? 'Updated' : 'Loaded';
+  const verb = dryRun ? 'Would update' : done;
   return indented([`${verb} ${sizes.join(', ')}${load.ebatch ? ` as batch ${load.ebatch}` : ''}.`]);
 }
 

@@ -499,6 +499,8 @@ export interface ProcessResponse {
   fault: string;
   /** With `fault`: the process that made the calls has died, so any row that has no result may have been called. */
   resultsLost: boolean;
+  /** With `fault`: it lies in the job after all, so waiting for the service does not help. */
+  jobAtFault: boolean;
   /**
    * Rows of any partition of this try that have succeeded, although work that their handler left behind has failed.
    * They are rejected when the try ends.
@@ -3018,6 +3020,7 @@ function createBaseProcessResponse(): ProcessResponse {
     furtherPermitsWanted: 0,
     fault: "",
     resultsLost: false,
+    jobAtFault: false,
     lateFailures: [],
     samples: [],
     callSeconds: [],
@@ -3077,6 +3080,9 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     }
     if (message.resultsLost !== false) {
       writer.uint32(408).bool(message.resultsLost);
+    }
+    if (message.jobAtFault !== false) {
+      writer.uint32(424).bool(message.jobAtFault);
     }
     for (const v of message.lateFailures) {
       LateFailure.encode(v!, writer.uint32(418).fork()).join();
@@ -3247,6 +3253,14 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
             message.resultsLost = reader.bool();
             continue;
           }
+          case 53: {
+            if (tag !== 424) {
+              break;
+            }
+
+            message.jobAtFault = reader.bool();
+            continue;
+          }
           case 52: {
             if (tag !== 418) {
               break;
@@ -3384,6 +3398,7 @@ export const ProcessResponse: MessageFns<ProcessResponse> = {
     message.furtherPermitsWanted = object.furtherPermitsWanted ?? 0;
     message.fault = object.fault ?? "";
     message.resultsLost = object.resultsLost ?? false;
+    message.jobAtFault = object.jobAtFault ?? false;
     message.lateFailures = object.lateFailures?.map((e) => LateFailure.fromPartial(e)) || [];
     message.samples = object.samples?.map((e) => CallSample.fromPartial(e)) || [];
     message.callSeconds = object.callSeconds?.map((e) => e) || [];

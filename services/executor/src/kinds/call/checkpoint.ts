@@ -22,6 +22,7 @@ export interface Checkpoint {
   samples: CallSample[];
   log: LogLine[];
   fault: string;
+  jobAtFault: boolean;
   warning: string;
 }
 
@@ -37,6 +38,7 @@ export function emptyCheckpoint(): Checkpoint {
     samples: [],
     log: [],
     fault: '',
+    jobAtFault: false,
     warning: '',
   };
 }

@@ -62,6 +62,7 @@ export class Checkpointer implements Ledger {
     next.samples.push(...response.samples);
     next.log.push(...response.log);
     next.fault ||= fault;
+    next.jobAtFault ||= response.jobAtFault;
     next.warning ||= response.warning;
     this.failedRows += taken;
     this.bytes += succeeded.length + failed.length;

@@ -16,10 +16,10 @@ export async function describeLoads(files: ServerFiles, entries: Entry[]): Promi
   );
   const latest = new Map(entries.map(({ input }) => [input?.name, input]));
   const loads: BatchLoad[] = [];
-  for (const { runId: run, loadedAt: loadDate, rows, input } of entries) {
+  for (const { runId: run, loadedAt: loadDate, rows, input, updates } of entries) {
     const prospect = input?.origin
       ? await prospectOfFile(files, input.origin, found.get(input.origin))
-      : prospectOfOther(input?.digest !== latest.get(input?.name)?.digest);
+      : prospectOfOther(input?.digest !== latest.get(input?.name)?.digest, updates?.rows === rows);
     loads.push({ run, loadDate, rows, file: input?.origin?.path ?? input?.name ?? '', ...prospect });
   }
   return loads;
@@ -36,8 +36,9 @@ async function prospectOfFile(files: ServerFiles, { path }: Origin, foundAt: str
   }
 }
 
-function prospectOfOther(wasReplaced: boolean): Prospect {
-  return wasReplaced
-    ? { reloadable: 'NO', message: 'A later load read other rows under the same name.' }
+function prospectOfOther(wasReplaced: boolean, onlyUpdates: boolean): Prospect {
+  if (wasReplaced) return { reloadable: 'NO', message: 'A later load read other rows under the same name.' };
+  return onlyUpdates
+    ? { reloadable: 'UNSPECIFIED', message: '' }
     : { reloadable: 'UNKNOWN', message: 'No file is recorded that could be checked.' };
 }
