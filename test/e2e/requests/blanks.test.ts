@@ -52,7 +52,11 @@ test('the blank cells of CSV and of a workbook are left out', async () => {
 
 test.each([
   ['sparse.jsonl', 'row', SPARSE.trim().split('\n')],
-  ['sparse.jsonl', '{ id: row.id, tel: row.phone }', ['{"id":1}', '{"id":2,"tel":""}', '{"id":3}']],
+  [
+    'sparse.jsonl',
+    '{ id: row.id, tel: row.phone, boss: null, unclear: [row.phone][0] }',
+    ['{"id":1,"boss":null}', '{"id":2,"tel":"","boss":null,"unclear":""}', '{"id":3,"tel":null,"boss":null}'],
+  ],
   ['sparse.jsonl', '{ ...row, title: undefined }', ['{"id":1}', '{"id":2,"phone":""}', '{"id":3,"phone":null}']],
   [
     'sparse.jsonl',

@@ -157,6 +157,8 @@ export interface Binding {
   moduleState?:
     | SourcePosition
     | undefined;
+  /** For the keys of a script's rows whose value its source shows: the column that each copies, or "" for a plain null. */
+  keySources: { [key: string]: string };
   /** Whether empty text in a cell is a blank, as in CSV, or a value, as in JSON. */
   emptyIsBlank: boolean;
 }
@@ -172,6 +174,11 @@ export interface Binding_ReplyTypesEntry {
 }
 
 export interface Binding_UnsetNamesEntry {
+  key: string;
+  value: string;
+}
+
+export interface Binding_KeySourcesEntry {
   key: string;
   value: string;
 }
@@ -1229,6 +1236,7 @@ function createBaseBinding(): Binding {
     warnings: [],
     modules: [],
     moduleState: undefined,
+    keySources: {},
     emptyIsBlank: false,
   };
 }
@@ -1275,6 +1283,9 @@ export const Binding: MessageFns<Binding> = {
     if (message.moduleState !== undefined) {
       SourcePosition.encode(message.moduleState, writer.uint32(402).fork()).join();
     }
+    globalThis.Object.entries(message.keySources).forEach(([key, value]: [string, string]) => {
+      Binding_KeySourcesEntry.encode({ key: key as any, value }, writer.uint32(562).fork()).join();
+    });
     if (message.emptyIsBlank !== false) {
       writer.uint32(240).bool(message.emptyIsBlank);
     }
@@ -1409,6 +1420,17 @@ export const Binding: MessageFns<Binding> = {
             message.moduleState = SourcePosition.decode(reader, reader.uint32());
             continue;
           }
+          case 70: {
+            if (tag !== 562) {
+              break;
+            }
+
+            const entry70 = Binding_KeySourcesEntry.decode(reader, reader.uint32());
+            if (entry70.value !== undefined) {
+              message.keySources[entry70.key] = entry70.value;
+            }
+            continue;
+          }
           case 30: {
             if (tag !== 240) {
               break;
@@ -1472,6 +1494,15 @@ export const Binding: MessageFns<Binding> = {
     message.moduleState = (object.moduleState !== undefined && object.moduleState !== null)
       ? SourcePosition.fromPartial(object.moduleState)
       : undefined;
+    message.keySources = (globalThis.Object.entries(object.keySources ?? {}) as [string, string][]).reduce(
+      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
+        if (value !== undefined) {
+          acc[key] = globalThis.String(value);
+        }
+        return acc;
+      },
+      {},
+    );
     message.emptyIsBlank = object.emptyIsBlank ?? false;
     return message;
   },
@@ -1674,6 +1705,73 @@ export const Binding_UnsetNamesEntry: MessageFns<Binding_UnsetNamesEntry> = {
   },
   fromPartial(object: DeepPartial<Binding_UnsetNamesEntry>): Binding_UnsetNamesEntry {
     const message = createBaseBinding_UnsetNamesEntry();
+    message.key = object.key ?? "";
+    message.value = object.value ?? "";
+    return message;
+  },
+};
+
+function createBaseBinding_KeySourcesEntry(): Binding_KeySourcesEntry {
+  return { key: "", value: "" };
+}
+
+export const Binding_KeySourcesEntry: MessageFns<Binding_KeySourcesEntry> = {
+  encode(message: Binding_KeySourcesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== "") {
+      writer.uint32(18).string(message.value);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): Binding_KeySourcesEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseBinding_KeySourcesEntry();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.key = reader.string();
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.value = reader.string();
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<Binding_KeySourcesEntry>): Binding_KeySourcesEntry {
+    return Binding_KeySourcesEntry.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<Binding_KeySourcesEntry>): Binding_KeySourcesEntry {
+    const message = createBaseBinding_KeySourcesEntry();
     message.key = object.key ?? "";
     message.value = object.value ?? "";
     return message;

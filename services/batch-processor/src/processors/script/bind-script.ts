@@ -45,11 +45,11 @@ export async function bindScript(
   checkVariables(job);
   parametersOf(job);
   checkModel(job.script?.model ?? '');
-  const { check, modules, conventions } = await compileForRows(compiler, job, input, blocks);
+  const { check, ...compiled } = await compileForRows(compiler, job, input, blocks);
   refuseProblems(check.problems);
   refuseIdleOutput(job, check);
   const [outputFields, warnings] = [job.output?.fields, warningsFor(job, check)];
-  return Binding.create({ modules, moduleState: check.moduleState, conventions, outputFields, warnings });
+  return Binding.create({ ...compiled, moduleState: check.moduleState, outputFields, warnings });
 }
 
 function compileFor(compiler: Compiler, job: Job, rowDeclarations: string) {

@@ -48,6 +48,7 @@ export class ScriptHost {
     private readonly sandbox: Sandbox,
     private readonly types: RecordTypes,
     private readonly files: InputFile[],
+    private readonly keySources: ReadonlyMap<string, string>,
   ) {
     this.records = new RecordEncoder(types);
   }
@@ -65,7 +66,8 @@ export class ScriptHost {
       training,
       stateless: !binding.moduleState,
     };
-    return new ScriptHost(await Sandbox.load(binding.modules, settings, millis(job.timeout)), types, files);
+    const sandbox = await Sandbox.load(binding.modules, settings, millis(job.timeout));
+    return new ScriptHost(sandbox, types, files, new Map(Object.entries(binding.keySources)));
   }
 
   call(hook: LifecycleHook): Turn & { routed: Routed[] } {
@@ -87,7 +89,7 @@ export class ScriptHost {
    */
   resultsOf({ rows, failures, routed }: Consumed, routing: Routing): Buffer | undefined {
     try {
-      return resultsOf(rows, failures, new RoutedEvents(routed), routing, this.types);
+      return resultsOf(rows, failures, new RoutedEvents(routed), routing, this.types, this.keySources);
     } catch (error) {
       if (!(error instanceof NotFlat)) throw error;
       this.sandbox.routeAsJson();

@@ -13,6 +13,7 @@ export function resultsOf(
   events: RoutedEvents,
   routing: Routing,
   types: RecordTypes,
+  keySources: ReadonlyMap<string, string>,
 ): Buffer {
   const block = new BlockWriter(2 * rows.startOf(rows.length));
   const input = new BlockScanner(rows.bytes);
@@ -21,7 +22,7 @@ export function resultsOf(
     const routed = events.take(index);
     if (mayHaveBlanks && routed.some(({ cells }) => cells.includes(null))) {
       const blanks = types.blanksOf(rows.row(index).cells);
-      for (const row of routed) restoreBlanks(row, blanks);
+      for (const row of routed) restoreBlanks(row, blanks, keySources);
     }
     return routed;
   };

@@ -135,3 +135,14 @@ test.each([
 ])('has no module state: %s', (code) => {
   expect(check(consuming('', code))).toMatchObject({ problems: [], moduleState: undefined });
 });
+
+test('a key has a known source only if nothing else could give it a value', () => {
+  const code = `export const consume = (row, ctx) => {
+    const other = { kind: row.amount };
+    const out = { a: row.kind, b: row['amount'], c: null, d: null, e: other.kind, f: row.kind, g: null };
+    out.d = row.kind;
+    ctx.route(row.amount ? out : { f: row.amount, g: row.kind });
+  };`;
+  const { keySources } = compile({ main: 'main.ts', files: { 'main.ts': code }, declarations: '' });
+  expect(keySources).toEqual({ a: 'kind', b: 'amount', c: '', g: 'kind' });
+});

@@ -5,6 +5,7 @@ import { listed } from '#rows/names';
 import { relativeImports } from '#job/scripts/imports';
 import { adviceFor } from './advice';
 import { exportedHooks } from './exported-hooks';
+import { keySources } from './key-sources';
 import { ModuleState } from './module-state';
 import { markNewRows } from './new-rows';
 import { outlineOf } from './outline';
@@ -23,6 +24,7 @@ export interface Compiled {
   check: CheckScriptResponse;
   /** None if there are problems. */
   modules: ScriptModule[];
+  keySources: Record<string, string>;
 }
 
 const NO_OVERLAP = 2367;
@@ -64,6 +66,7 @@ export function compile(compilation: Compilation): Compiled {
       moduleState: stateful && positionOf(stateful),
     },
     modules: problems.length > 0 ? [] : files.map((file) => emit(program, file, compilation, state)),
+    keySources: keySources(checker, files),
   };
 }
 
