@@ -42,7 +42,9 @@ export class CallProcessor {
 
     const survey = new Survey(typedColumns, job.input ?? Input.create(), input.layout ?? Layout.create(), input.name);
     for await (const rows of typedColumns.length > 0 ? blocks : []) survey.addEncoded(rows, input.fields.length);
-    return { binding: { ...shape, descriptorSet, emptyIsBlank, modules: [], conventions: survey.decide() } };
+    return {
+      binding: { ...shape, descriptorSet, emptyIsBlank, modules: [], keySources: {}, conventions: survey.decide() },
+    };
   }
 
   start(open: ProcessRequest_Open, send: (response: ProcessResponse) => void): Partition {

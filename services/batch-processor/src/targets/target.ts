@@ -32,7 +32,10 @@ export interface TargetSpec {
   emptyIsBlank?: boolean;
 }
 
-export interface Shape extends Omit<Binding, 'descriptorSet' | 'conventions' | 'emptyIsBlank' | 'modules' | 'keySources'> {
+export interface Shape extends Omit<
+  Binding,
+  'descriptorSet' | 'conventions' | 'emptyIsBlank' | 'modules' | 'keySources'
+> {
   /** The columns that become numbers or dates, and so need a convention. */
   typedColumns: TypedColumn[];
 }

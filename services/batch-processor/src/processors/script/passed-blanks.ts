@@ -8,7 +8,11 @@ import type { Routed } from './routing';
  * @param isBlank for each of the input row's columns, whether it was a blank that the script saw as null.
  * @param sources see `Binding.key_sources`.
  */
-export function restoreBlanks({ keys, cells }: Routed, isBlank: ReadonlyMap<string, boolean>, sources: ReadonlyMap<string, string>): void {
+export function restoreBlanks(
+  { keys, cells }: Routed,
+  isBlank: ReadonlyMap<string, boolean>,
+  sources: ReadonlyMap<string, string>,
+): void {
   const routed = new Set(keys);
   const mayBeRenamed = [...isBlank].some(([column, blank]) => blank && !routed.has(column));
   keys.forEach((key, at) => {

@@ -89,7 +89,12 @@ export class Recorder {
     // Rows in doubt end the try, because its next attempt or its resumption would send them again unasked.
     const overPause = inDoubt.length > 0;
     if (overPause || checkpoint.fault)
-      record(execution, { type: 'fail', message: checkpoint.fault || NO_ANSWERS, outage: !checkpoint.jobAtFault, overPause });
+      record(execution, {
+        type: 'fail',
+        message: checkpoint.fault || NO_ANSWERS,
+        outage: !checkpoint.jobAtFault,
+        overPause,
+      });
     await marks.insert(db, historyOf(this.claim, plan));
   }
 

@@ -18,7 +18,9 @@ export async function laterUpdates(db: Database, batch: Batch, tables: TableSche
 }
 
 async function hasUpdated(db: Database, later: number, ebatch: number, tables: TableSchema[]): Promise<boolean> {
-  for (const { step, table: name, key: names } of (await db.ledger.exists('undo')) ? await db.ledger.undo.stepsOf(later) : []) {
+  for (const { step, table: name, key: names } of (await db.ledger.exists('undo'))
+    ? await db.ledger.undo.stepsOf(later)
+    : []) {
     const table = tables.find((it) => it.name === name);
     const key = names.flatMap((column) => table?.columns.find((it) => it.name === column) ?? []);
     if (!table || key.length < names.length) continue;
