@@ -79,6 +79,20 @@ export function splitBlock(block: Uint8Array): EncodedRow[] {
   return block.length === 0 ? [] : Buffer.from(block.buffer, block.byteOffset, block.length).toString().split('\n');
 }
 
+/**
+ * A row with a character for each of its bytes. That is several times quicker to make than its text, and serves code
+ * that looks only at numbers and punctuation.
+ */
+export type UndecodedRow = string;
+
+export function splitUndecoded(block: Buffer): UndecodedRow[] {
+  return block.length === 0 ? [] : block.toString('latin1').split('\n');
+}
+
+export function joinUndecoded(rows: readonly UndecodedRow[]): Buffer {
+  return Buffer.from(rows.join('\n'), 'latin1');
+}
+
 export function decodeBlock(block: Uint8Array): Row[] {
   return splitBlock(block).map(decodeRow);
 }

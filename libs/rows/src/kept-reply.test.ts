@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { LosslessNumber } from 'lossless-json';
-import { encodeRow } from './block';
+import { encodeRow, joinBlock, splitUndecoded } from './block';
 import { cellOf } from './cell';
 import { WHOLE_REPLY } from './column-limit';
 import { replyKeysOf, replySpreader } from './kept-reply';
@@ -26,7 +26,8 @@ test('a kept reply spreads into the cells that its values would have made', () =
     const [row, keys] = [rowOf(...own, cellOf(kept)), Object.keys(kept)];
     fc.pre(!Object.hasOwn(kept, lacking));
 
-    expect(replyKeysOf([row, row])).toEqual(keys.map((key) => [key, row]));
+    const twice = splitUndecoded(joinBlock([row, row]));
+    expect(replyKeysOf(twice)).toEqual(keys.map((key) => [key, twice[0]]));
     expect(spread([lacking, ...keys, WHOLE_REPLY], row)).toBe(
       rowOf(...own, undefined, ...Object.values(kept).map(cellOf), cellOf(kept)),
     );

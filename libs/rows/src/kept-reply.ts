@@ -1,4 +1,4 @@
-import type { EncodedRow } from './block';
+import { joinUndecoded, splitUndecoded, type UndecodedRow } from './block';
 import { textJson } from './cell';
 import { WHOLE_REPLY } from './column-limit';
 import { NONE } from './own-json';
@@ -18,23 +18,22 @@ const OPEN_OBJECT = 0x7b;
 const CLOSE_OBJECT = 0x7d;
 
 /** Each key of the rows' replies, in order, with the first row that has it. */
-export function replyKeysOf(rows: EncodedRow[]): [key: string, row: EncodedRow][] {
-  const keys = new Map<string, EncodedRow>();
+export function replyKeysOf(rows: UndecodedRow[]): [key: string, row: UndecodedRow][] {
+  const keys = new Map<string, UndecodedRow>();
   for (const row of rows) eachMember(row, (key) => keys.has(key) || keys.set(key, row));
-  return [...keys].map(([key, row]) => [textOf(key), row]);
+  return [...keys].map(([key, row]) => [textOf(Buffer.from(key, 'latin1').toString()), row]);
 }
 
 /** Gives each row of a block a cell for each of these keys in place of its reply. `WHOLE_REPLY` stands for the reply. */
 export function replySpreader(keys: string[]): (block: Buffer, pageRows?: number) => Iterable<Buffer> {
   const spread = rowSpreader(keys);
   return function* (block, pageRows = Infinity) {
-    // Only ASCII marks are looked at, so the bytes need no decoding. Latin-1 makes a character of each as it is.
-    const rows = block.length > 0 ? block.toString('latin1').split('\n') : [];
-    while (rows.length > 0) yield Buffer.from(rows.splice(0, pageRows).map(spread).join('\n'), 'latin1');
+    for (const rows = splitUndecoded(block); rows.length > 0;)
+      yield joinUndecoded(rows.splice(0, pageRows).map(spread));
   };
 }
 
-function rowSpreader(keys: string[]): (row: string) => string {
+function rowSpreader(keys: string[]): (row: UndecodedRow) => UndecodedRow {
   const spelled = (key: string): string => Buffer.from(JSON.stringify(JSON.stringify(key))).toString('latin1');
   const places = new Map(keys.map((key, place) => [spelled(key).slice(1, -1), place]));
   const placeOfWhole = keys.indexOf(WHOLE_REPLY);
@@ -53,7 +52,7 @@ function rowSpreader(keys: string[]): (row: string) => string {
 }
 
 /** Visits each key with the place of its value. Returns where the reply's cell starts. A dry run's rows have none. */
-function eachMember(row: EncodedRow, visit: (key: string, from: number, to: number) => unknown): number {
+function eachMember(row: UndecodedRow, visit: (key: string, from: number, to: number) => unknown): number {
   const start = row.endsWith(CELL_END) ? row.lastIndexOf(CELL_START) : -1;
   if (start < 0) return row.length - 1;
   for (let at = start + CELL_START.length; row.charCodeAt(at) === BACKSLASH; at++) {

@@ -39,9 +39,10 @@ export function insertBlocks(
   output?: Pick<DatasetRecord, 'openEnded'>,
 ): Promise<void> {
   const records = blocks.map((rows): BlockRecord => {
-    const summary = output && summarize(Array.isArray(rows) ? rows : splitBlock(rows.data), output.openEnded);
-    if (Array.isArray(rows)) return { ...blockOf(dataset, rows.map(rowNumber), joinBlock(rows)), summary };
-    const { first, last, data } = rows;
+    const data = Array.isArray(rows) ? joinBlock(rows) : rows.data;
+    const summary = output && summarize(data, output.openEnded);
+    if (Array.isArray(rows)) return { ...blockOf(dataset, rows.map(rowNumber), data), summary };
+    const { first, last } = rows;
     return { ...blockOf(dataset, [first], data), rowCount: last - first + 1, spans: [[first, last]], summary };
   });
   const filled = records.filter(({ rowCount }) => rowCount > 0);

@@ -82,7 +82,7 @@ export class OutputReader {
         if (isWhole && (summary || !openEnded)) yield summary ?? { outputRows: rowCount, replyKeys: [] };
         else {
           for await (const { data } of this.reader.stored(id, { first: firstRow, last: firstRow })) {
-            yield summarize(splitBlock(data), openEnded);
+            yield summarize(data, openEnded);
           }
         }
       }

@@ -1,6 +1,6 @@
 import type { FailedCall, LateFailure, ResultPart } from '#contracts/batch_processor';
 import type { CallSample, LogLine, Wait } from '#contracts/run';
-import { rowNumber, type EncodedRow } from '#rows/block';
+import { rowNumber, type EncodedRow, type UndecodedRow } from '#rows/block';
 
 /** The rows of one call that failed, or one row that could not be sent. */
 export interface Rejection extends FailedCall {
@@ -9,7 +9,7 @@ export interface Rejection extends FailedCall {
 
 /** What has come back from calls since the last commit. */
 export interface Checkpoint {
-  succeeded: EncodedRow[];
+  succeeded: UndecodedRow[];
   parts: ResultPart[];
   /** In the order they came. */
   failures: Rejection[];

@@ -1,5 +1,5 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
-import { joinBlock, splitBlock, type EncodedRow } from '#rows/block';
+import { joinBlock, splitBlock, splitUndecoded, type EncodedRow } from '#rows/block';
 import { Wakeup } from '#platform/waiting';
 import type { RowMarks } from '../../executions/row-marks';
 import { emptyCheckpoint, type Checkpoint } from './checkpoint';
@@ -48,7 +48,7 @@ export class Checkpointer implements Ledger {
   add(response: ProcessResponse): number {
     const { succeeded, failed, failedCalls, refusalsInARow, rowsInDoubt, uncertainRows, wait, fault } = response;
     const { next, rows: before } = this;
-    next.succeeded = next.succeeded.concat(splitBlock(succeeded));
+    next.succeeded = next.succeeded.concat(splitUndecoded(succeeded));
     const rejects = splitBlock(failed);
     let taken = 0;
     for (const call of failedCalls)

@@ -1,6 +1,8 @@
 import { In, type EntityManager } from 'typeorm';
-import { rowNumber, type EncodedRow } from '#rows/block';
-import { inRowOrder, insertBlocks } from '../../datasets/blocks';
+import { insertNew } from '#platform/store/by-key';
+import { joinUndecoded, rowNumber, type UndecodedRow } from '#rows/block';
+import { summarize } from '../../datasets/block-summary';
+import { blockOf, inRowOrder } from '../../datasets/blocks';
 import { BlockRecord } from '../../datasets/records';
 
 /** A block of fewer characters costs more to store and to read than its rows do. */
@@ -13,7 +15,7 @@ const MOST_LOOSE = 100;
  * one every so often, and it ends up stored much as a fast run is.
  */
 export class OutputBlocks {
-  private loose: EncodedRow[][] = [];
+  private loose: UndecodedRow[][] = [];
   private looseChars = 0;
 
   constructor(
@@ -22,7 +24,7 @@ export class OutputBlocks {
   ) {}
 
   /** Returns what stores these results, which may be run again if its transaction fails. */
-  add(results: EncodedRow[], isLast: boolean): (db: EntityManager) => Promise<void> {
+  add(results: UndecodedRow[], isLast: boolean): (db: EntityManager) => Promise<void> {
     const { dataset, openEnded, loose } = this;
     const chars = results.reduce((sum, row) => sum + row.length, 0);
     const isFull = loose.length >= MOST_LOOSE || this.looseChars + chars >= JOINED_CHARS;
@@ -32,9 +34,11 @@ export class OutputBlocks {
     else if (chars > 0 && chars < SMALL_CHARS)
       [this.loose, this.looseChars] = [[...loose, block], this.looseChars + chars];
 
+    const data = joinUndecoded(block);
+    const record = { ...blockOf(dataset, block.map(rowNumber), data), summary: summarize(data, openEnded) };
     return async (db) => {
       if (joins) await db.delete(BlockRecord, { dataset, firstRow: In(loose.map(([row]) => rowNumber(row!))) });
-      await insertBlocks(db, dataset, [block], { openEnded });
+      if (block.length > 0) await insertNew(db, BlockRecord, [record]);
     };
   }
 }
