@@ -75,6 +75,22 @@ describe('waiting', () => {
     expect(gaps(target)[0]).toBeGreaterThanOrEqual(1000);
   });
 
+  test('Retry-After holds through pauses', async () => {
+    using target = await startHttpTarget({ answer: () => ({ status: 429, headers: { 'retry-after': '500' } }) });
+    const handle = await server.client.start({ input: { text: 'id\n1\n' }, http: target.http });
+    const waiting = () => until('it waits', async () => (await handle.describe()).wait);
+    const first = await waiting();
+    for (const _ of ['once', 'again']) {
+      await handle.pause();
+      await until('it is paused', async () => (await handle.describe()).state === 'PAUSED');
+      await handle.resume();
+      expect(+(await waiting()).until).toBeCloseTo(+first.until, -3);
+    }
+    await handle.cancel();
+    expect(await handle.result()).toMatchObject({ result: 'STOPPED' });
+    expect(target.calls).toHaveLength(1);
+  });
+
   test('pushback is honoured', async () => {
     using target = await failingAtFirst(1, { code: status.UNAVAILABLE, metadata: pushback(300) });
     await server.run(1, { grpc: target.grpc });
@@ -106,9 +122,8 @@ describe('waiting', () => {
   test('a cancel does not wait for Retry-After', async () => {
     using target = await startHttpTarget({ answer: () => ({ status: 429, headers: { 'retry-after': '500' } }) });
     const cancel = new AbortController();
-    const run = server.job(9, { http: target.http, concurrency: 9, adaptive: true })({}, { signal: cancel.signal });
-    await until('a call is throttled', () => target.calls.length > 0);
-    cancel.abort();
+    const options = { signal: cancel.signal, onProgress: ({ wait }) => wait && cancel.abort() };
+    const run = server.job(9, { http: target.http, concurrency: 9, adaptive: true })({}, options);
     expect(await run).toMatchObject({ result: 'STOPPED', rows: { succeeded: 0, rejected: 0 } });
   });
 });

@@ -1,3 +1,4 @@
+import type { Wait } from '#contracts/run';
 import { Wakeup } from '#platform/waiting';
 import type { PendingCall } from './pending-call';
 
@@ -12,7 +13,7 @@ export class Health {
   hasSucceeded = false;
   /** Calls that ended in doubt since the service last answered. */
   doubtsInARow = 0;
-  /** After a call in doubt, no attempt starts before this moment. */
+  /** After a call in doubt, or a pause during a wait, no attempt starts before this moment. */
   quietUntil = 0;
   /** The error of that call. */
   lastDoubt = '';
@@ -25,6 +26,11 @@ export class Health {
   private failingSince: number | undefined;
   private failingUntil = 0;
   private readonly failing = new Set<PendingCall>();
+
+  holdBack({ reason, until }: Wait): void {
+    this.quietUntil = performance.now() + Number(until) - Date.now();
+    this.lastDoubt = reason;
+  }
 
   noteStart(pending: PendingCall): void {
     pending.latestAttempt = ++this.attempts;

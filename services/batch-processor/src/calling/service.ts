@@ -57,12 +57,14 @@ async function connect(
   const target = await openTarget({ job, columns, descriptorSet, conventions, emptyIsBlank });
   const limit = job.adaptive ? new AdaptiveLimit() : undefined;
   const policy = new RetryPolicy(job, target.idempotent);
+  const health = new Health();
+  if (open.wait) health.holdBack(open.wait);
   return {
     job,
     target,
     limit,
     policy,
-    health: new Health(),
+    health,
     stagger: new Stagger(kindOf(job).callsAreLocal ? LOCAL_TURN_MS : 0),
     [Symbol.dispose]: () => release(target),
   };

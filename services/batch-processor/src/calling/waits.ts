@@ -7,14 +7,14 @@ const NOTICEABLE_MS = 500;
 
 /** The calls of a partition that are held back, so that the run can say why. */
 export class Waits {
-  private readonly waits = new Map<PendingCall, { reason: string; until: number }>();
+  private readonly waits = new Map<PendingCall, { reason: string; until: number; asked: boolean }>();
 
   constructor(private readonly results: Pick<Results, 'noteWait'>) {}
 
   /** The call counts as waiting until it has an outcome, so that the reason does not flicker with each attempt. */
   begin(pending: PendingCall, ms: number, reason = pending.error?.message ?? ''): void {
     if (ms < NOTICEABLE_MS && !this.waits.has(pending)) return;
-    this.waits.set(pending, { reason, until: Date.now() + ms });
+    this.waits.set(pending, { reason, until: Date.now() + ms, asked: Boolean(pending.error?.retryAfterMs) });
     this.results.noteWait(() => this.soonest());
   }
 
@@ -25,6 +25,6 @@ export class Waits {
   private soonest(): Wait {
     const waits = [...this.waits.values()].sort((a, b) => a.until - b.until);
     const wait = waits.find(({ until }) => until > Date.now()) ?? waits.at(-1);
-    return wait ? { reason: wait.reason, until: new Date(wait.until) } : Wait.create();
+    return wait ? { ...wait, until: new Date(wait.until) } : Wait.create();
   }
 }

@@ -19,6 +19,7 @@ import { ExecutionFeed } from './execution-feed';
 import { ExecutionRecord, PartitionRecord, PlanRecord, type TryRef } from './records';
 import { record } from './transitions';
 import { DELIVERY_QUEUE, taskId } from './task-ids';
+import { waitsLeft } from './waits';
 
 export type FullPlan = Plan & { job: Job; binding: Binding; rows: RowCounts };
 
@@ -79,10 +80,8 @@ export class Executions {
       await db.upsert(PlanRecord, { execution: id, plan }, ['execution']);
       const { version, deliveries, nextPermitAt, costPaidUntil } = before;
       const cost = fresh.report.cost && goingOn(fresh.report.cost, before.report.cost);
-      return [
-        before,
-        { ...fresh, version, deliveries, nextPermitAt, costPaidUntil, report: { ...fresh.report, cost } },
-      ];
+      const kept = { version, deliveries, nextPermitAt, costPaidUntil, waits: waitsLeft(before) };
+      return [before, { ...fresh, ...kept, report: { ...fresh.report, cost } }];
     });
   }
 

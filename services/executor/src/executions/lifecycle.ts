@@ -14,6 +14,7 @@ import { Executions, fullPlan } from './executions';
 import { ExecutionRecord } from './records';
 import { record } from './transitions';
 import { INVOCATION_QUEUE, PARTITION_QUEUE } from './task-ids';
+import { keepAskedWait } from './waits';
 
 const PROGRESS_MS = 100;
 
@@ -96,6 +97,7 @@ export class Lifecycle implements OnApplicationBootstrap {
 
   async stop({ cause, message, abandoned, ...ref }: StopExecutionRequest): Promise<void> {
     await this.executions.change(ref, (execution) => {
+      if (cause === 'PAUSE') keepAskedWait(execution);
       record(execution, { type: 'stop', cause, message });
       if (abandoned) record(execution, { type: 'abandoned' });
     });

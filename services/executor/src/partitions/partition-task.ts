@@ -19,6 +19,7 @@ import { ExecutionFeed } from '../executions/execution-feed';
 import { Superseded } from '../executions/executions';
 import { ExecutionRecord, MAX_CRASHES, PartitionRecord } from '../executions/records';
 import { INVOCATION_QUEUE, PARTITION_QUEUE, parseTaskId, taskId, type PartitionRef } from '../executions/task-ids';
+import { interruptedWait } from '../executions/waits';
 import { JobFiles } from '../files/job-files';
 import { bordersOf } from '../partitioning/batch-plan';
 import { Stopwatch } from '../progress/stopwatch';
@@ -127,6 +128,7 @@ export class PartitionTask implements OnApplicationBootstrap {
         morePartitions: claim.position + execution.maxParallel < execution.openPartitions,
         dryRun: plan.dryRun,
         samples: sampleLimit(plan),
+        wait: interruptedWait(execution),
       },
       pacer: new Pacer(this.store, claim.id, plan.job),
       meter,

@@ -369,6 +369,8 @@ export interface ProcessRequest_Open {
   morePartitions: boolean;
   /** For an input of several files: each of them, in order. */
   files: InputFile[];
+  /** What the service had asked for when the run was paused. No call starts before it is over. */
+  wait: Wait | undefined;
 }
 
 /** Start no more calls; finish those in flight. */
@@ -2572,6 +2574,7 @@ function createBaseProcessRequest_Open(): ProcessRequest_Open {
     borders: undefined,
     morePartitions: false,
     files: [],
+    wait: undefined,
   };
 }
 
@@ -2615,6 +2618,9 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
     }
     for (const v of message.files) {
       InputFile.encode(v!, writer.uint32(250).fork()).join();
+    }
+    if (message.wait !== undefined) {
+      Wait.encode(message.wait, writer.uint32(258).fork()).join();
     }
     return writer;
   },
@@ -2736,6 +2742,14 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
             message.files.push(InputFile.decode(reader, reader.uint32()));
             continue;
           }
+          case 32: {
+            if (tag !== 258) {
+              break;
+            }
+
+            message.wait = Wait.decode(reader, reader.uint32());
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2772,6 +2786,7 @@ export const ProcessRequest_Open: MessageFns<ProcessRequest_Open> = {
       : undefined;
     message.morePartitions = object.morePartitions ?? false;
     message.files = object.files?.map((e) => InputFile.fromPartial(e)) || [];
+    message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     return message;
   },
 };

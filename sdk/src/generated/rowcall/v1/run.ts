@@ -588,7 +588,11 @@ export interface Wait {
   /** In the service's own words. */
   reason: string;
   /** When the next attempt is due. */
-  until: Date | undefined;
+  until:
+    | Date
+    | undefined;
+  /** The service has named that time, as with `Retry-After`. It then holds through a pause. */
+  asked: boolean;
 }
 
 function createBaseRun(): Run {
@@ -2637,7 +2641,7 @@ export const CallSample: MessageFns<CallSample> = {
 };
 
 function createBaseWait(): Wait {
-  return { reason: "", until: undefined };
+  return { reason: "", until: undefined, asked: false };
 }
 
 export const Wait: MessageFns<Wait> = {
@@ -2647,6 +2651,9 @@ export const Wait: MessageFns<Wait> = {
     }
     if (message.until !== undefined) {
       Timestamp.encode(toTimestamp(message.until), writer.uint32(18).fork()).join();
+    }
+    if (message.asked !== false) {
+      writer.uint32(24).bool(message.asked);
     }
     return writer;
   },
@@ -2680,6 +2687,14 @@ export const Wait: MessageFns<Wait> = {
             message.until = fromTimestamp(Timestamp.decode(reader, reader.uint32()));
             continue;
           }
+          case 3: {
+            if (tag !== 24) {
+              break;
+            }
+
+            message.asked = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -2699,6 +2714,7 @@ export const Wait: MessageFns<Wait> = {
     const message = createBaseWait();
     message.reason = object.reason ?? "";
     message.until = object.until ?? undefined;
+    message.asked = object.asked ?? false;
     return message;
   },
 };
