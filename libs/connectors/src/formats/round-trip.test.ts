@@ -47,15 +47,19 @@ function write(file, { fields, rows }, header, options) {
   return buffer(writeTable(file, { fields, header, blocks: batches() }, options));
 }
 
-/** In a single column, nothing can tell a value of several lines from rows between two stray quotes. */
-const quoteFor = ({ fields, rows }) => (fields.length === 1 && /[\r\n]/.test(rows.join()) ? '"' : undefined);
-
 test('delimited text reads back with no settings, wherever its chunks end', async () => {
   const file = fc.constantFrom('out.csv', 'out.tsv', 'out.csv.gz');
   const property = fc.asyncProperty(file, table, chunkBytes, async (name, written, chunkBytes) => {
-    expect(await read(await write(name, written, true), { name, chunkBytes, quote: quoteFor(written) })).toMatchObject(
-      written,
-    );
+    expect(await read(await write(name, written, true), { name, chunkBytes })).toMatchObject(written);
+  });
+  await fc.assert(property, RUNS);
+});
+
+test('a single column of addresses and prompts reads back with no settings', async () => {
+  const text = fc.constantFrom('PO Box 5', 'Be brief.', '4 High Rd\nLondon', 'Be kind.\r\nSay why.', 'Leeds, UK');
+  const property = fc.asyncProperty(fc.array(fc.tuple(text), { maxLength: 4 }), async (rows) => {
+    const written = { fields: ['text'], rows };
+    expect(await read(await write('out.csv', written, true))).toMatchObject(written);
   });
   await fc.assert(property, RUNS);
 });
@@ -63,12 +67,7 @@ test('delimited text reads back with no settings, wherever its chunks end', asyn
 test('without a header it reads back given its fields', async () => {
   const property = fc.asyncProperty(table, chunkBytes, async (written, chunkBytes) => {
     const fields = written.fields.map((_, i) => `field${i}`);
-    const { rows } = await read(await write('out.csv', written, false), {
-      fields,
-      chunkBytes,
-      allowEmpty: true,
-      quote: quoteFor(written),
-    });
+    const { rows } = await read(await write('out.csv', written, false), { fields, chunkBytes, allowEmpty: true });
     expect(rows).toEqual(written.rows);
   });
   await fc.assert(property, RUNS);

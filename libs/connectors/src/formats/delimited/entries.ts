@@ -1,7 +1,6 @@
 import type { Input } from '#contracts/job';
 import { badLine } from '../core/bad-input';
 import type { Entry } from '../grid/grid';
-import type { PlainRow } from '../grid/plain-rows';
 import { firstLineOf } from '../grid/sample';
 import { checkColumnCount, MAX_RECORD_LENGTH, megabytes } from '../core/limits';
 import type { Line } from '../core/passages';
@@ -9,7 +8,7 @@ import type { Text } from '../core/text';
 import type { Dialect } from './dialect';
 import { lineSplitter } from './line-splitter';
 import { PlainRowReader } from './plain-row-reader';
-import { couldBeRows } from './stray-quote';
+import { QuoteWatch } from './quote-watch';
 
 /** A record whose last value is quoted and goes on in the next line. */
 interface OpenRecord extends Entry {
@@ -30,6 +29,7 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
   const { quote } = dialect;
   const from = firstLineOf(settings);
   const split = lineSplitter(dialect);
+  const watch = settings.quote === undefined ? new QuoteWatch(name, dialect) : undefined;
   let open: OpenRecord | undefined;
   /** Of the row before. */
   let width = 0;
@@ -67,22 +67,9 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
       record.cells[record.cells.length - 1] += end;
       return undefined;
     }
-    refuseSwallowedRows(record, number, text);
+    watch?.seeLongRecord(record, { number, text, end }, width);
     open = undefined;
     return record;
-  }
-
-  function refuseSwallowedRows({ line, text, cells }: OpenRecord | PlainRow, lastLine: number, lastText: string): void {
-    if (settings.quote !== undefined) return;
-    // A writer that quotes a row from end to end has left no quote astray.
-    if (cells.length > 1 && text.startsWith(quote) && lastText.endsWith(quote)) return;
-    if (![...new Set([width, cells.length])].some((count) => couldBeRows(cells, count, dialect))) return;
-    throw badLine(
-      name,
-      line,
-      `a quote opens here and closes on line ${lastLine}, but each of these lines looks like a whole row. ` +
-        `Set input.quote: '' if quotes are ordinary text in this file, or input.quote: '"' if this is one value.`,
-    );
   }
 
   const unclosed = ({ quoteLine }: OpenRecord, how: string) =>
@@ -97,12 +84,15 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
       entries.push(entry);
       if (entry.kind !== 'row' || entry.line < from) continue;
       width = entry.cells.length;
+      if (entry.text.startsWith('"')) watch?.seeQuotedRow();
       for (let row; (row = plainRows.take(width)); entries.push(row)) {
-        if (passage.number > row.line + 1) refuseSwallowedRows(row, passage.number - 1, row.lines.at(-1)!);
+        if (passage.number > row.line + 1) watch?.seeLongRecord(row, row.lastLine, width);
+        if (row.startsWithQuote) watch?.seeQuotedRow();
       }
     }
     yield entries;
   }
+  watch?.finish();
   if (open && text.onUnfinished) text.onUnfinished(open.line);
   else if (open) throw unclosed(open, 'before the end of the file');
 }

@@ -1,6 +1,7 @@
 import { decodeBlock } from '#rows/block';
 import { cellText, type Cell } from '#rows/cell';
 import { guardFormula } from '#rows/formulas';
+import { showQuoting } from './show-quoting';
 import { couldBeRows } from './stray-quote';
 import { ROW_COUNT, TOTALS_LABEL } from '../grid/totals';
 import type { Writer } from '../core/format';
@@ -13,8 +14,10 @@ const DIALECT_CLUE = /["\r\n,;\t|^]|^ | {2}|^(\uFEFF|sep=|[[{<%])/i;
 /** Without a delimiter of its own, it takes the table's. */
 export const delimitedWriter =
   (delimiter?: string): Writer =>
-  (table, _, formulas) =>
-    delimitedBytes(table, delimiter ?? table.delimiter ?? ',', formulas);
+  (table, _, formulas) => {
+    const bytes = delimitedBytes(table, delimiter ?? table.delimiter ?? ',', formulas);
+    return table.fields.length === 1 ? showQuoting(bytes) : bytes;
+  };
 
 /** Quotes a value only where it would otherwise be read back as something else. */
 async function* delimitedBytes(

@@ -1,6 +1,7 @@
 import type { BlockWriter } from '#rows/block-writer';
-import type { ByteSink } from '#rows/bytes';
+import { Char, type ByteSink } from '#rows/bytes';
 import { parseOwnJson } from '#rows/own-json';
+import type { Line } from '../core/passages';
 import type { Entry } from './grid';
 
 /** Consecutive lines of a file, and the cells of the plain rows among them as a block holds those. */
@@ -23,19 +24,27 @@ export class PlainRow implements Entry {
     private readonly cellsEnd: number,
   ) {}
 
-  /** As the file has them. */
-  get lines(): string[] {
-    return this.stretch.bytes.toString('utf8', this.start, this.end).split(/\r?\n/).slice(0, -1);
+  get startsWithQuote(): boolean {
+    return this.stretch.bytes[this.start] === Char.Quote;
   }
 
   get text(): string {
-    return this.lines[0]!;
+    return this.source.split(/\r?\n/, 1)[0]!;
+  }
+
+  get lastLine(): Line {
+    const parts = this.source.split(/(\r?\n)/);
+    return { number: this.line + (parts.length - 3) / 2, text: parts.at(-3)!, end: parts.at(-2)! };
   }
 
   get cells(): string[] {
     return parseOwnJson(
       `[${this.stretch.cells.bytes.toString('utf8', this.cellsStart + 1, this.cellsEnd)}]`,
     ) as string[];
+  }
+
+  private get source(): string {
+    return this.stretch.bytes.toString('utf8', this.start, this.end);
   }
 
   writeCells(block: BlockWriter): void {
