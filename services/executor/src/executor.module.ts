@@ -15,7 +15,6 @@ import { Snapshots } from './datasets/snapshots';
 import { Views } from './datasets/views';
 import { DeliveredFileController } from './delivery/delivered-file.controller';
 import { DeliveryTask } from './delivery/delivery-task';
-import { Destinations } from './delivery/destinations';
 import { DiscoveryController } from './discovery/discovery.controller';
 import { FileDelivery } from './delivery/file-delivery';
 import { FileGuard } from './delivery/file-guard';
@@ -31,19 +30,15 @@ import { ExecutorController } from './executor.controller';
 import { JobFiles } from './files/job-files';
 import { ServerFiles } from './files/server-files';
 import { CarryOver } from './history/carry-over';
-import { DoubtFindings } from './history/doubt-findings';
 import { UpstreamBatches } from './kinds/script/upstream-batches';
 import { PackageController } from './packages/package.controller';
 import { Binder } from './planning/binder';
-import { EditedInput } from './planning/edited-input';
 import { LoadPlanner } from './planning/load-planner';
 import { PlanAssembler } from './planning/plan-assembler';
 import { Planner } from './planning/planner';
 import { Restarts } from './planning/restarts';
 import { Validator } from './planning/validator';
-import { PartitionProgress } from './progress/partition-progress';
 import { ProgressController } from './progress/progress.controller';
-import { RejectGroups } from './progress/reject-groups';
 import { EXECUTOR_SCHEMA } from './schema';
 import { CallWork } from './kinds/call/call-work';
 import { Kinds } from './kinds/kinds';
@@ -88,7 +83,6 @@ import { Increments } from './watching/increments';
     PlanAssembler,
     Validator,
     Binder,
-    EditedInput,
     Realigner,
     UpstreamBatches,
     InputRestorer,
@@ -97,21 +91,17 @@ import { Increments } from './watching/increments';
     CallWork,
     ScriptWork,
     CarryOver,
-    DoubtFindings,
     Executions,
     ExecutionFeed,
     Lifecycle,
     Releaser,
     Claims,
     PartitionTask,
-    PartitionProgress,
-    RejectGroups,
     DeliveryTask,
     FileDelivery,
     FileGuard,
     TableDelivery,
     Refusals,
-    Destinations,
     Segments,
     RouteViews,
     ScriptFindings,

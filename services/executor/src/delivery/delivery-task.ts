@@ -19,7 +19,7 @@ import { Executions, Superseded, type FullPlan } from '../executions/executions'
 import { ExecutionRecord, MAX_CRASHES } from '../executions/records';
 import { record } from '../executions/transitions';
 import { DELIVERY_QUEUE, parseTaskId, taskId } from '../executions/task-ids';
-import { DoubtFindings } from '../history/doubt-findings';
+import { findDoubts } from '../history/doubt-findings';
 import { ScriptFindings } from '../kinds/script/script-findings';
 import { Replaced } from '#connectors/databases/driver/database';
 import { FileDelivery } from './file-delivery';
@@ -44,7 +44,6 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     private readonly refusals: Refusals,
     private readonly files: FileDelivery,
     private readonly scriptFindings: ScriptFindings,
-    private readonly doubtFindings: DoubtFindings,
     private readonly feed: ExecutionFeed,
     private readonly dispatcher: Dispatcher,
     private readonly store: Store,
@@ -113,7 +112,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     if (hasFailedToLoad && !plan.dryRun) ofLoad = { ...ofLoad, ...notLoaded(claimed, plan) };
     const found = await this.scriptFindings.addTo(await this.report(claimed, plan), plan);
     const report = { ...found, ...ofLoad, warnings: [...found.warnings, ...(ofLoad.warnings ?? [])] };
-    const doubts = await this.doubtFindings.of(claimed, plan);
+    const doubts = await findDoubts(this.store, this.reader, claimed, plan);
     if (doubts.left) verdict.message = `${withFullStop(verdict.message)} ${doubts.left}`;
     report.warnings = [...report.warnings, ...ofFiles, ...doubts.warnings];
     const ofInput = new Reader(plan.job.name, 'input').learned(plan.binding.conventions);

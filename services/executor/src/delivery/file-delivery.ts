@@ -15,9 +15,10 @@ import type { ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
 import type { FormulaOptions } from '#connectors/formats/core/table';
 import { writeTable } from '#connectors/formats/write-table';
-import { Destinations, type Destination } from './destinations';
+import { destinationFiles, type Destination } from './destinations';
 import { FileGuard } from './file-guard';
 import type { Verdict } from '../executions/transitions';
+import { RouteViews } from '../datasets/routes/route-views';
 
 /** Writes the rejects file in any case, and the output files if the run is complete. */
 @Injectable()
@@ -25,7 +26,7 @@ export class FileDelivery {
   constructor(
     private readonly datasets: Datasets,
     private readonly views: Views,
-    private readonly destinations: Destinations,
+    private readonly routes: RouteViews,
     private readonly files: ServerFiles,
     private readonly guard: FileGuard,
   ) {}
@@ -41,7 +42,7 @@ export class FileDelivery {
     const file = plan.job.rejects?.file;
     const rejects = file ? [{ dataset: plan.rejectsDataset, file }] : [];
     const outputs: Destination[] = [];
-    for await (const destination of this.destinations.of(plan)) outputs.push(destination);
+    for await (const destination of destinationFiles(this.routes, plan)) outputs.push(destination);
     // An earlier owner of this delivery may only be frozen. Without its drafts, it can commit nothing when it wakes.
     for (const { file } of [...outputs, ...rejects]) {
       for (let earlier = 1; earlier < claimed.deliveries; earlier++) {

@@ -14,7 +14,8 @@ import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { ServerFiles } from '../files/server-files';
 import { writeTable } from '#connectors/formats/write-table';
-import { Destinations, type Destination } from './destinations';
+import { RouteViews } from '../datasets/routes/route-views';
+import { destinationFiles, type Destination } from './destinations';
 import { ReplaceableFileRecord } from './records';
 
 type FoundFile = CheckFilesRequest_File;
@@ -31,7 +32,7 @@ export class FileGuard {
     private readonly datasets: Datasets,
     private readonly views: Views,
     private readonly snapshots: Snapshots,
-    private readonly destinations: Destinations,
+    private readonly routes: RouteViews,
     private readonly files: ServerFiles,
     private readonly store: Store,
   ) {}
@@ -48,7 +49,7 @@ export class FileGuard {
     const kept = { ...before, job: withOnlyFiles(before.job, (file) => filesOf(job).includes(file)) };
     const rejects = kept.job.rejects?.file;
     if (rejects && rejects !== except) await this.checkOwn(earlier, { file: rejects, dataset: earlier.rejectsDataset });
-    for await (const destination of this.destinations.of(kept)) await this.checkOwn(earlier, destination);
+    for await (const destination of destinationFiles(this.routes, kept)) await this.checkOwn(earlier, destination);
   }
 
   /** The digest of the job's rejects file, if its rows are these corrections. */

@@ -14,7 +14,7 @@ import { Executions } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { Binder } from './binder';
 import { describeConventionChanges } from './convention-changes';
-import { EditedInput } from './edited-input';
+import { checkEditedInput, standingRejects } from './edited-input';
 import type { Ingredients } from './plan-assembler';
 import { reshapeOutput } from './reshape-output';
 import { outputShape, rejectsShape } from '../datasets/shapes';
@@ -36,7 +36,6 @@ export class Restarts {
     private readonly reader: DatasetReader,
     private readonly views: Views,
     private readonly binder: Binder,
-    private readonly editedInput: EditedInput,
   ) {}
 
   /** The rows that the earlier try got from the same query, which by now might give others. */
@@ -73,7 +72,7 @@ export class Restarts {
     if (!committed && changes.length > 0) return undefined;
     refuseOtherList(before.job, submitted);
     if (!acceptChanges) refuseChanges(changes);
-    if (edited && committed) await this.editedInput.check(earlier, source);
+    if (edited && committed) await checkEditedInput(this.datasets, this.reader, earlier, source);
 
     // Batches are counted from the start of their partition, and one that was sent must keep its members.
     const job = committed || submitted.batch ? { ...submitted, partition: before.job.partition } : submitted;
@@ -85,7 +84,7 @@ export class Restarts {
       refuseChanges([...reshaped, ...describeConventionChanges(before.binding, binding)]);
 
     const rejects =
-      edited && (await this.datasets.create(rejectsShape(input), this.editedInput.standingRejects(earlier, source)));
+      edited && (await this.datasets.create(rejectsShape(input), standingRejects(this.reader, earlier, source)));
     return {
       job,
       binding: { ...binding, warnings: [...binding.warnings, ...rejudged.map(judgedEarlier)] },

@@ -3,21 +3,24 @@ import { ProgressServiceDefinition } from '#contracts/progress';
 import { GrpcService } from '#platform/grpc/grpc-service';
 import { Store } from '#platform/store/store';
 import { Executions } from '../executions/executions';
-import { PartitionProgress } from './partition-progress';
-import { RejectGroups } from './reject-groups';
+import { DatasetReader } from '../datasets/dataset-reader';
+import { Datasets } from '../datasets/datasets';
+import { partitionProgress } from './partition-progress';
+import { rejectGroups } from './reject-groups';
 import { reachingTo } from './timeline';
 
 @GrpcService(ProgressServiceDefinition)
 export class ProgressController implements contract.ProgressServiceImplementation {
   constructor(
     private readonly executions: Executions,
-    private readonly partitions: PartitionProgress,
-    private readonly rejects: RejectGroups,
+    private readonly datasets: Datasets,
+    private readonly reader: DatasetReader,
     private readonly store: Store,
   ) {}
 
   async getPartitions({ execution }: contract.GetPartitionsRequest) {
-    return this.partitions.of(await this.executions.get(execution));
+    const record = await this.executions.get(execution);
+    return partitionProgress(this.store, this.datasets, record, await this.executions.planOf(record));
   }
 
   async getTimeline({ execution }: contract.GetTimelineRequest) {
@@ -27,7 +30,8 @@ export class ProgressController implements contract.ProgressServiceImplementatio
   }
 
   async getRejectGroups({ execution }: contract.GetRejectGroupsRequest) {
-    return this.rejects.of((await this.executions.get(execution)).rejectsDataset);
+    const { rejectsDataset } = await this.executions.get(execution);
+    return rejectGroups(this.reader, await this.datasets.get(rejectsDataset));
   }
 
   async getSources({ execution }: contract.GetSourcesRequest) {
