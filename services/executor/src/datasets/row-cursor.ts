@@ -5,8 +5,11 @@ import { cellText, type Cell } from '#rows/cell';
 export class RowCursor {
   private page: EncodedRow[] = [];
   private at = 0;
+  private readonly pages: AsyncIterator<EncodedRow[]>;
 
-  constructor(private readonly pages: AsyncIterator<EncodedRow[]>) {}
+  constructor(pages: AsyncIterable<EncodedRow[]>) {
+    this.pages = pages[Symbol.asyncIterator]();
+  }
 
   async seek(number: number): Promise<Row | undefined> {
     for (;;) {

@@ -10,7 +10,7 @@ import type { ExecutionRecord } from '../executions/records';
 import { followRows, type Followed } from './follow-rows';
 import { historyOf } from '../executions/marks';
 import { RowMarks } from '../executions/row-marks';
-import { keyKeeper, moveMarks } from './move-marks';
+import { moveMarks } from './move-marks';
 import { Succession } from './succession';
 import { inferMarks } from './unrecorded-calls';
 
@@ -42,9 +42,8 @@ export class CarryOver {
     const rejected = await this.reader.rowSet([now.rejectsDataset], succeeded.range);
     let wasRejected = await this.reader.rowSet([before.rejectsDataset], { first: 1, last: earlier.total });
     if (moves) {
-      const keepsKey = keyKeeper(marks, now, (row) => succeeded.has(moves.placeOf(row)!));
       const earlierRows = this.reader.rows(earlier.inputDataset);
-      marks = await moveMarks(marks, { moves, earlierRows, keepsKey, succeeded, salt: plan.history });
+      marks = await moveMarks(marks, { moves, earlierRows, plan: now, succeeded });
       wasRejected = moves.applyTo(wasRejected);
     }
     const rows = new Succession(marks, before, now, { succeeded, rejected, wasRejected }, redrive);

@@ -12,27 +12,19 @@ interface Move {
   moves: RowMoves;
   /** The rows as they were called. */
   earlierRows: AsyncIterable<EncodedRow[]>;
-  /** By its earlier number, whether a row may be sent again and must then have the key that it had. */
-  keepsKey: (row: number) => boolean;
+  plan: FullPlan;
   /** Of the present input. */
   succeeded: RowSet;
-  salt: string;
 }
 
 const CALLED: Mark[] = ['SENT', 'REFUSED', 'UNCERTAIN', 'UNRECORDED'];
-
-/** See `Move.keepsKey`. A row that has succeeded is called again only if a table that has yet to be loaded refuses it. */
-export function keyKeeper(marks: RowMarks, { job, load }: FullPlan, hasSucceeded: (row: number) => boolean) {
-  return (row: number): boolean =>
-    hasSucceeded(row) ? load?.round === 0 : !managesKeys(job) || CALLED.some((mark) => marks.has(mark, row));
-}
 
 /**
  * The same marks, at the places that their rows have moved to. A usual key follows from a row's number and cells, so
  * a row could now get the key of an equal one that had its number. Each that has yet to succeed is therefore given
  * either the key that it had or a new one.
  */
-export async function moveMarks(marks: RowMarks, { moves, earlierRows, keepsKey, succeeded, salt }: Move) {
+export async function moveMarks(marks: RowMarks, { moves, earlierRows, plan, succeeded }: Move) {
   const moved = new RowMarks(succeeded.range);
   const add = (mark: Mark, row: number, value = ''): void => moved.add({ mark, firstRow: row, lastRow: row, value });
   for await (const rows of earlierRows) {
@@ -43,9 +35,13 @@ export async function moveMarks(marks: RowMarks, { moves, earlierRows, keepsKey,
       for (const mark of marks.of(number)) {
         if (!OF_THE_KEY.includes(mark)) add(mark, place, mark === 'FAILED_LATE' ? marks.lateFailures.get(number) : '');
       }
-      if (keepsKey(number)) add('PINNED', place, marks.keySeed(decodeRow(row)));
+      // A row that may be sent again keeps its key. That includes a success, which a table may yet refuse.
+      const keepsKey = succeeded.has(place)
+        ? plan.load?.round === 0
+        : !managesKeys(plan.job) || CALLED.some((mark) => marks.has(mark, number));
+      if (keepsKey) add('PINNED', place, marks.keySeed(decodeRow(row)));
     }
   }
-  for (const row of succeeded.missing()) if (!moved.has('PINNED', row)) add('RENEWED', row, salt);
+  for (const row of succeeded.missing()) if (!moved.has('PINNED', row)) add('RENEWED', row, plan.history);
   return moved;
 }

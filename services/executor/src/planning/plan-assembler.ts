@@ -1,8 +1,5 @@
 import { Injectable } from '@nestjs/common';
-import type { Binding } from '#contracts/batch_processor';
-import type { LoadPlan, Plan } from '#contracts/executor';
-import type { Job } from '#contracts/job';
-import { RouteReport, type LogLine } from '#contracts/run';
+import { Plan } from '#contracts/executor';
 import { kindOf } from '#job/kinds/kinds';
 import { newId } from '#platform/ids';
 import { DatasetReader } from '../datasets/dataset-reader';
@@ -12,19 +9,15 @@ import { routeId } from '../datasets/routes/route-ids';
 import { planLastRow } from '../partitioning/batch-plan';
 import { Segments } from '../datasets/routes/segments';
 import { partitionRanges } from '../partitioning/partition-plan';
+import type { FullPlan } from '../executions/executions';
 
-export type Ingredients = Pick<Plan, 'sourceDataset' | 'outputDataset' | 'rejectsDataset'> & {
-  job: Job;
-  binding: Binding;
+export interface Ingredients
+  extends
+    Pick<FullPlan, 'job' | 'binding' | 'sourceDataset' | 'outputDataset' | 'rejectsDataset'>,
+    Partial<Pick<Plan, 'dryRun' | 'partial' | 'lastRow' | 'batchEnds' | 'log' | 'load'>> {
   input: DatasetRecord;
-  dryRun?: boolean;
   limit?: number;
-  partial?: boolean;
-  lastRow?: number;
-  batchEnds?: number[];
-  log?: LogLine[];
-  load?: LoadPlan;
-};
+}
 
 /** Completes a plan with what its datasets hold already, and so with what is left to do. */
 @Injectable()
@@ -36,20 +29,7 @@ export class PlanAssembler {
   ) {}
 
   async assemble(ingredients: Ingredients): Promise<Plan> {
-    const {
-      job,
-      binding,
-      input,
-      sourceDataset,
-      outputDataset,
-      rejectsDataset,
-      dryRun = false,
-      limit = 0,
-      partial = false,
-      batchEnds: earlierEnds = [],
-      log = [],
-      load,
-    } = ingredients;
+    const { job, input, outputDataset, rejectsDataset, limit = 0, batchEnds: earlierEnds = [] } = ingredients;
     const total = await this.datasets.count(input.id);
     const done = await this.reader.rowSet([outputDataset, rejectsDataset], { first: 1, last: total });
     const { routes } = await this.datasets.get(outputDataset);
@@ -67,34 +47,25 @@ export class PlanAssembler {
       return firstOpen <= (lastRow || total);
     });
 
-    return {
+    return Plan.create({
+      ...ingredients,
       job: kindOf(job).withDescriptors(() => undefined),
-      binding,
       columns: input.fields,
       files: input.layout?.files ?? [],
-      sourceDataset,
       inputDataset: input.id,
-      outputDataset,
-      rejectsDataset,
       rows: {
         total,
         succeeded: await this.datasets.count(outputDataset),
         rejected: await this.datasets.count(rejectsDataset),
       },
       cancelledRows: await this.segments.cancelledRows(outputDataset, rejectsDataset),
-      routes: routes.map(({ name }) =>
-        RouteReport.create({ name, dataset: routeId({ dataset: outputDataset, route: name }) }),
-      ),
-      log,
+      routes: routes.map(({ name }) => ({ name, dataset: routeId({ dataset: outputDataset, route: name }) })),
       skipped: input.layout?.skipped ?? [],
-      dryRun,
       lastRow,
-      partial,
       batchEnds,
       openPartitions,
       history: newId(),
       warnings: [],
-      load,
-    };
+    });
   }
 }

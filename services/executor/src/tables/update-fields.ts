@@ -1,7 +1,8 @@
 import type { Binding } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import { hasSideEffects, isCopy, kindOf } from '#job/kinds/kinds';
-import { decodeRow, encodeRow, rowNumber, type EncodedRow } from '#rows/block';
+import { decodeRow, encodeRow, type EncodedRow } from '#rows/block';
+import { RowCursor } from '../datasets/row-cursor';
 import type { Destination, FieldOrigin, Results } from './loading/load';
 
 /**
@@ -46,39 +47,19 @@ export function withResults(
     ...destination,
     update,
     fields: [...fields, ...added.map((name) => `input.${name}`)],
-    rows: isDefault ? rows : () => besideInput(rows(), fields.length, input.rows(), input.total),
+    rows: isDefault ? rows : () => besideInput(rows(), fields.length, new RowCursor(input.rows()), input.total),
   };
 }
 
 /** A row that a script's `drain` routed is numbered past the input's, and gets none of its cells. */
-async function* besideInput(
-  results: AsyncIterable<EncodedRow[]>,
-  width: number,
-  input: AsyncIterable<EncodedRow[]>,
-  total: number,
-): AsyncGenerator<EncodedRow[]> {
-  const pages = input[Symbol.asyncIterator]();
-  let [page, at]: [EncodedRow[], number] = [[], 0];
-  async function inputRow(number: number): Promise<EncodedRow | undefined> {
-    for (;;) {
-      while (at < page.length && rowNumber(page[at]!) < number) at++;
-      if (at < page.length) return page[at];
-      const next = await pages.next();
-      if (next.done) return undefined;
-      [page, at] = [next.value, 0];
+async function* besideInput(results: AsyncIterable<EncodedRow[]>, width: number, input: RowCursor, total: number) {
+  for await (const rows of results) {
+    const joined: EncodedRow[] = [];
+    for (const row of rows.map(decodeRow)) {
+      const source = row.number <= total ? await input.seek(row.number) : undefined;
+      row.cells.length = width;
+      joined.push(encodeRow({ ...row, cells: [...row.cells, ...(source?.cells ?? [])] }));
     }
-  }
-  try {
-    for await (const rows of results) {
-      const joined: EncodedRow[] = [];
-      for (const row of rows.map(decodeRow)) {
-        const source = row.number <= total ? await inputRow(row.number) : undefined;
-        row.cells.length = width;
-        joined.push(encodeRow({ ...row, cells: [...row.cells, ...(source ? decodeRow(source).cells : [])] }));
-      }
-      yield joined;
-    }
-  } finally {
-    await pages.return?.();
+    yield joined;
   }
 }

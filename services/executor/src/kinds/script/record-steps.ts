@@ -36,7 +36,8 @@ export async function recordSteps(
 
   let kept = 0;
   for (const step of steps) {
-    addToReport(claim, step, execution);
+    addToLog(execution, step.log);
+    addSamples(execution, step.samples, claim.plan);
     const failed = splitBlock(step.failed);
     const unaffordable = failed[Math.max(0, claim.budget - failuresOf(execution))];
     if (unaffordable || !step.batch) {
@@ -61,11 +62,6 @@ export async function recordSteps(
   }
   await write();
   return kept;
-}
-
-function addToReport({ plan }: Claim, step: ProcessResponse, execution: ExecutionRecord): void {
-  addToLog(execution, step.log);
-  addSamples(execution, step.samples, plan);
 }
 
 /** A step answers consecutive rows, so its results can be stored without being read. */
