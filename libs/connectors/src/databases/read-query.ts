@@ -2,47 +2,36 @@ import { Layout } from '#contracts/dataset';
 import { InvalidError } from '#platform/errors';
 import { expandTemplate, variablesIn } from '#job/templates/template';
 import { dateReadings } from '#rows/values/date-spellings';
+import { mapEach } from '#platform/map-each';
+import type { Input } from '#contracts/job';
 import { uniqueNames } from '../formats/core/field-names';
-import type { InputRecord, InputTable } from '../formats/core/table';
+import type { InputTable } from '../formats/core/table';
 import { connect, type DatabaseAddress } from './connect';
 import type { Selection } from './driver/database';
-
-export interface Query {
-  /** SQL, never a template. */
-  query: string;
-  /** Templates, bound to `$1`, `$2` and so on. */
-  queryParameters: string[];
-}
 
 /** Streams the rows of a query as of one moment. A row's line is its place in the result. */
 export async function readQuery(
   address: DatabaseAddress,
-  { query, queryParameters }: Query,
+  { query, queryParameters }: Required<Pick<Input, 'query' | 'queryParameters'>>,
   signal: AbortSignal,
 ): Promise<InputTable & AsyncDisposable> {
   const values = queryParameters.map((it) => expandTemplate(it, address.variables, 'input.queryParameters'));
   const db = await connect(address, 'read', signal);
-  const close = async (): Promise<void> => await db[Symbol.asyncDispose]();
-  const select = async (): Promise<Selection> => {
+  try {
     for (const [index, template] of queryParameters.entries()) {
       const variable = variablesIn(template, address.variables).find((name) => hasOffset(address.variables.get(name)!));
       const zone = variable && (await db.zoneAssumedFor(query, values, index));
       if (zone) throw offsetLost(template, variable, zone, index);
     }
-    return db.select(query, values);
-  };
-  const {
-    fields: names,
-    kinds,
-    rows,
-  } = await select().catch(async (error: unknown) => {
-    await close();
+    return { ...tableOf(await db.select(query, values)), [Symbol.asyncDispose]: () => db[Symbol.asyncDispose]() };
+  } catch (error) {
+    await db[Symbol.asyncDispose]();
     throw error;
-  });
-  async function* records(): AsyncGenerator<InputRecord[]> {
-    let line = 0;
-    for await (const page of rows) yield page.map((cells) => ({ line: ++line, cells }));
   }
+}
+
+function tableOf({ fields: names, kinds, rows }: Selection): InputTable {
+  let line = 0;
   const fields = uniqueNames(names);
   const types = fields.flatMap((field, i) => {
     const kind = kinds[i]!;
@@ -52,9 +41,8 @@ export async function readQuery(
   });
   return {
     fields,
-    records: records(),
+    records: mapEach(rows, (page) => page.map((cells) => ({ line: ++line, cells }))),
     layout: () => Layout.create({ hasHeader: true, columnTypes: Object.fromEntries(types) }),
-    [Symbol.asyncDispose]: close,
   };
 }
 

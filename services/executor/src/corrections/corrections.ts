@@ -6,6 +6,7 @@ import { decodeRow, encodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { emptyTextIsBlank } from '#rows/blanks';
 import type { Cell } from '#rows/cell';
 import { quoted, ValueError } from '#rows/values/value-error';
+import { mapEach } from '#platform/map-each';
 import { DatasetReader } from '../datasets/dataset-reader';
 import { Datasets } from '../datasets/datasets';
 import type { DatasetRecord } from '../datasets/records';
@@ -76,8 +77,13 @@ export class Corrections {
       // The rejects file had to cut a ragged row to size. Left like that, it has not been corrected.
       if (!isDeepStrictEqual(cells, fitCells(row.reject.cells, fields))) byRow.set(row.reject.number, cells);
     }
+    const replace = (row: EncodedRow): EncodedRow => {
+      const cells = byRow.get(rowNumber(row));
+      return cells ? encodeRow({ ...decodeRow(row), cells }) : row;
+    };
+    const pages = mapEach(this.reader.blocks(input.id), (blocks) => blocks.map((rows) => rows.map(replace)));
     return {
-      input: await this.datasets.create(input, replaceRows(this.reader.blocks(input.id), byRow)),
+      input: await this.datasets.create(input, pages),
       warnings: resaved.count > 0 ? [describeResaved(resaved)] : [],
     };
   }
@@ -113,15 +119,4 @@ function circumstancesOf(input: DatasetRecord, { layout }: DatasetRecord, job: J
 function describeResaved({ count, example }: { count: number; example: string }): string {
   const cells = count === 1 ? '1 cell keeps its value' : `${count.toLocaleString('en')} cells keep their values`;
   return `${cells}, since a spreadsheet makes such changes by itself: ${example}. If you meant that, redrive with --as-typed.`;
-}
-
-async function* replaceRows(
-  pages: AsyncIterable<EncodedRow[][]>,
-  byRow: Map<number, Cell[]>,
-): AsyncGenerator<EncodedRow[][]> {
-  const replace = (row: EncodedRow): EncodedRow => {
-    const cells = byRow.get(rowNumber(row));
-    return cells ? encodeRow({ ...decodeRow(row), cells }) : row;
-  };
-  for await (const blocks of pages) yield blocks.map((rows) => rows.map(replace));
 }

@@ -3,8 +3,9 @@ import { LessThanOrEqual } from 'typeorm';
 import { oneAhead } from '#platform/one-ahead';
 import { joinBlock, rowNumber, splitBlock, type EncodedRow } from '#rows/block';
 import { Store } from '#platform/store/store';
+import { mapEach } from '#platform/map-each';
 import { blockIndex, blockPages } from './block-index';
-import { mapPages, mergeBlocks, sliceRows, type JoinedRows } from './blocks';
+import { mergeBlocks, sliceRows, type JoinedRows } from './blocks';
 import { Datasets } from './datasets';
 import { BlockRecord } from './records';
 import { RowCursor } from './row-cursor';
@@ -34,7 +35,7 @@ export class DatasetReader {
   /** The same rows as bytes. */
   async *inOrder(dataset: string): AsyncGenerator<Buffer> {
     const { stored, withdrawn } = await this.datasets.contents(dataset);
-    const pages = mapPages(oneAhead(this.storedPages(stored, ALL_ROWS)), ({ data }) => data);
+    const pages = mapEach(oneAhead(this.storedPages(stored, ALL_ROWS)), (page) => page.map(({ data }) => data));
     // Merging goes by the blocks' first rows, so it comes before any are left out.
     for await (const block of mergeBlocks(pages)) {
       yield withdrawn.isEmpty ? block : joinBlock(without(withdrawn, splitBlock(block)));

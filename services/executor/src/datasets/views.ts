@@ -7,6 +7,7 @@ import { replySpreader } from '#rows/kept-reply';
 import { paddablePages, paddableRows } from '#connectors/formats/core/limits';
 import { RouteViews } from './routes/route-views';
 import type { TableToWrite } from '#connectors/formats/core/table';
+import { mapEach } from '#platform/map-each';
 import { DatasetReader } from './dataset-reader';
 import { Datasets } from './datasets';
 import { OutputReader } from './output-reader';
@@ -40,26 +41,16 @@ export class Views {
     const record = await this.datasets.get(ref.dataset);
     if (record.kind === 'routed') {
       const { fields, header, count, blocks } = await this.routes.view(record, ref, drainOffset);
-      return {
-        dataset: {
-          id,
-          digest: record.digest,
-          name: ref.route || record.name,
-          fields,
-          rows: count,
-          layout: record.layout ?? undefined,
-        },
-        header,
-        rows: () => mapEach(blocks(), splitBlock),
-        blocks,
-      };
+      const { digest, layout } = record;
+      const dataset = { id, digest, name: ref.route || record.name, fields, rows: count, layout: layout ?? undefined };
+      return viewOf(dataset, header, blocks);
     }
     if (id !== record.id) throw new NotFoundError(`There is no dataset "${id}".`);
     const { fields, header, rowOf, blocksOf } = await this.rowView(record);
     const dataset = await this.datasets.describe({ ...record, fields });
     if (record.kind === 'output') dataset.rows = (await this.outputs.summary(record)).rows;
     const stored = () => (record.kind === 'output' ? this.outputs.blocks(id) : this.reader.inOrder(id));
-    if (rowOf === decodeRow) return { dataset, header, rows: () => mapEach(stored(), splitBlock), blocks: stored };
+    if (rowOf === decodeRow) return viewOf(dataset, header, stored);
     async function* blocks(): AsyncGenerator<Buffer> {
       for await (const block of stored()) {
         if (blocksOf) yield* blocksOf(block);
@@ -69,7 +60,7 @@ export class Views {
         }
       }
     }
-    return { dataset, header, rows: () => mapEach(blocks(), splitBlock), blocks };
+    return viewOf(dataset, header, blocks);
   }
 
   /**
@@ -102,6 +93,6 @@ export class Views {
   }
 }
 
-async function* mapEach<From, To>(items: AsyncIterable<From>, convert: (item: From) => To): AsyncGenerator<To> {
-  for await (const item of items) yield convert(item);
+function viewOf(dataset: Dataset, header: boolean, blocks: View['blocks']): View {
+  return { dataset, header, blocks, rows: () => mapEach(blocks(), splitBlock) };
 }

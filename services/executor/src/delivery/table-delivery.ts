@@ -2,7 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LoadReport, type Report } from '#contracts/run';
 import { attemptsOf } from '#job/jobs/attempts';
 import { millis } from '#platform/durations';
-import { rowNumber, type EncodedRow } from '#rows/block';
+import { rowNumber } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { pause } from '#platform/timing';
 import { failureBudget, overBudgetMessage } from '../checkpoints/failure-budget';
@@ -19,10 +19,11 @@ import { ServerFiles } from '../files/server-files';
 import { DatabaseOutage } from '#connectors/databases/connect';
 import type { OnWait } from '#connectors/databases/driver/database';
 import { hasSideEffects, isCopy } from '#job/kinds/kinds';
+import { mapEach } from '#platform/map-each';
 import { destinationsOf, loadOf } from '../tables/job-load';
 import { deliverLoad, type Delivery } from '../tables/loading/deliver-load';
 import type { Destination, Load, Outcome, RefusedRow, Results } from '../tables/loading/load';
-import { MovedRows } from '../tables/loading/moved-rows';
+import { atEarlierPlaces } from '../tables/loading/moved-rows';
 import { previewUpdates, rehearseLoad } from '../tables/loading/rehearse-load';
 import { withResults } from '../tables/update-fields';
 import { groupRejects } from './findings';
@@ -124,7 +125,7 @@ export class TableDelivery {
     const source = { fields: input.fields, rows: () => this.reader.rows(input.id), total: claimed.total };
     const moved = plan!.moves && RowMoves.parse(plan!.moves);
     const loadedSource = moved
-      ? { ...new MovedRows(moved, claimed.total).atEarlierPlaces(source), total: moved.earlierTotal }
+      ? { ...atEarlierPlaces(source, moved, claimed.total), total: moved.earlierTotal }
       : source;
     const destinationsWith = async (dataset: string, from: typeof loadedSource): Promise<Destination[]> => {
       const destinations: Destination[] = [];
@@ -151,10 +152,7 @@ export class TableDelivery {
   private async uncalled(results: string, bound: Parameters<typeof previewOutput>[1]): Promise<Results> {
     const { fields, rows } = previewOutput(this.reader, bound);
     const wouldBeCalled = await this.reader.rowSet([results], ALL_ROWS);
-    async function* filtered(): AsyncGenerator<EncodedRow[]> {
-      for await (const page of rows()) yield page.filter((row) => wouldBeCalled.has(rowNumber(row)));
-    }
-    return { fields, rows: filtered };
+    return { fields, rows: () => mapEach(rows(), (page) => page.filter((row) => wouldBeCalled.has(rowNumber(row)))) };
   }
 
   private async resultsOf(ref: RouteRef, total: number) {

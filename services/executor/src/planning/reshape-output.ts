@@ -1,7 +1,7 @@
 import { encodeRow, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { objectJson } from '#rows/cell';
 import { decodeResult, encodeResult, outputRowsOf, resultOfRows } from '#rows/result';
-import type { JoinedRows } from '../datasets/blocks';
+import { mapEach } from '#platform/map-each';
 import type { DatasetReader } from '../datasets/dataset-reader';
 import type { Datasets, DatasetShape } from '../datasets/datasets';
 import { ALL_ROWS } from '../datasets/row-set';
@@ -27,13 +27,11 @@ export async function reshapeOutput(
   }
 
   async function reshapeLong(stored: string): Promise<string> {
-    async function* pages(): AsyncGenerator<JoinedRows[]> {
-      for await (const { first, count, data } of reader.stored(stored, ALL_ROWS)) {
-        yield [{ first, last: first + count - 1, data: joinBlock(splitBlock(data).map(reshapeRow)) }];
-      }
-    }
+    const pages = mapEach(reader.stored(stored, ALL_ROWS), ({ first, count, data }) => [
+      { first, last: first + count - 1, data: joinBlock(splitBlock(data).map(reshapeRow)) },
+    ]);
     const { partOf } = await datasets.get(stored);
-    return (await datasets.create({ ...shape, partOf }, pages())).id;
+    return (await datasets.create({ ...shape, partOf }, pages)).id;
   }
 
   async function reshape(encoded: EncodedRow): Promise<EncodedRow> {

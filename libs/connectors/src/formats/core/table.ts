@@ -1,6 +1,7 @@
 import type { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import type { InputRecord } from '#rows/input-blocks';
+import { mapEach } from '#platform/map-each';
 
 export type { InputRecord };
 
@@ -36,8 +37,5 @@ export interface FormulaOptions {
 
 /** The same table, with each page of records passed through `convert`. */
 export function mapRecords(table: InputTable, convert: (page: InputRecord[]) => InputRecord[]): InputTable {
-  async function* records(): AsyncIterable<InputRecord[]> {
-    for await (const page of table.records) yield convert(page);
-  }
-  return { ...table, records: records() };
+  return { ...table, records: mapEach(table.records, convert) };
 }

@@ -7,6 +7,7 @@ import { fileFinder } from '#rows/places';
 import { declarationOf, declaredReader } from '#rows/values/declarations';
 import { ValueError } from '#rows/values/readers';
 import { Survey } from '#rows/values/survey';
+import { mapEach } from '#platform/map-each';
 import type { TableToWrite } from '../core/table';
 
 /** The table's rows and types, with each column that `input.types` names read as that type. */
@@ -50,8 +51,5 @@ export async function withDeclaredTypes(
     }
     return cells;
   }
-  async function* rows(): AsyncIterable<Cell[][]> {
-    for await (const block of blocks) yield decodeBlock(block).map(convert);
-  }
-  return { types, rows };
+  return { types, rows: () => mapEach(blocks, (block) => decodeBlock(block).map(convert)) };
 }

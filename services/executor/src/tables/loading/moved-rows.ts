@@ -1,46 +1,30 @@
 import { decodeRow, movedTo, type EncodedRow } from '#rows/block';
+import { mapEach } from '#platform/map-each';
 import type { RowMoves } from '../../datasets/row-moves';
 import { RowSet } from '../../datasets/row-set';
 import type { Results } from './load';
 
-/** Translates between the row numbers of a load's last committed round and those of an input that has grown since. */
-export class MovedRows {
-  private readonly back: RowMoves;
+// These translate between the row numbers of a load's last committed round and those of an input that has since grown
+// to `total` rows.
 
-  constructor(
-    private readonly moves: RowMoves,
-    private readonly total: number,
-  ) {
-    this.back = moves.reversed(total);
+export function atPresentPlaces(earlier: RowSet, moves: RowMoves, total: number): RowSet {
+  const present = new RowSet();
+  for (const row of earlier) {
+    const place = follow(row, moves, total);
+    if (place) present.add(place);
   }
+  return present;
+}
 
-  get earlierTotal(): number {
-    return this.moves.earlierTotal;
-  }
-
-  atPresentPlaces(earlier: RowSet): RowSet {
-    const present = new RowSet();
-    for (const row of earlier) {
-      const place = follow(row, this.moves, this.total);
-      if (place) present.add(place);
-    }
-    return present;
-  }
-
-  /** The results of those rows that the earlier input had too, under the numbers that they had there. */
-  atEarlierPlaces({ fields, rows }: Results): Required<Results> {
-    const renumber = (encoded: EncodedRow): EncodedRow[] => {
-      const { number, line } = decodeRow(encoded);
-      const earlier = follow(number, this.back, this.earlierTotal);
-      return earlier ? [movedTo({ number: earlier, line }, encoded)] : [];
-    };
-    return {
-      fields,
-      async *rows() {
-        for await (const page of rows?.() ?? []) yield page.flatMap(renumber);
-      },
-    };
-  }
+/** The results of those rows that the earlier input had too, under the numbers that they had there. */
+export function atEarlierPlaces({ fields, rows }: Results, moves: RowMoves, total: number): Required<Results> {
+  const back = moves.reversed(total);
+  const renumber = (encoded: EncodedRow): EncodedRow[] => {
+    const { number, line } = decodeRow(encoded);
+    const earlier = follow(number, back, moves.earlierTotal);
+    return earlier ? [movedTo({ number: earlier, line }, encoded)] : [];
+  };
+  return { fields, rows: () => mapEach(rows?.() ?? [], (page) => page.flatMap(renumber)) };
 }
 
 /** A drained row has the number of its batch's last row, plus the input's total. */

@@ -5,7 +5,7 @@ import type { Database } from '#connectors/databases/driver/database';
 import type { StagedRows } from '#connectors/databases/driver/staged-rows';
 import { BLANK, type ForeignKey } from '#connectors/databases/driver/tables';
 import { changedRows } from './changed-rows';
-import { MovedRows } from './moved-rows';
+import { atEarlierPlaces, atPresentPlaces } from './moved-rows';
 import { stampOf } from './ebatch';
 import { unlessUnfit } from './row-converter';
 import { updatesRows, type Load } from './load';
@@ -33,22 +33,21 @@ export class TakeBack {
    */
   async run(loaded: Feed[], now: Feed[], delivered: RowSet): Promise<RowSet> {
     const { moved, lastRow } = this.load;
-    const rows = moved && new MovedRows(moved, lastRow);
-    const stays = await this.removeChanged(loaded, now, delivered, rows);
-    return rows?.atPresentPlaces(stays) ?? stays;
+    const stays = await this.removeChanged(loaded, now, delivered);
+    return moved ? atPresentPlaces(stays, moved, lastRow) : stays;
   }
 
   /** It goes by the numbers that the rows had when they were loaded. */
-  private async removeChanged(loaded: Feed[], now: Feed[], delivered: RowSet, moved?: MovedRows): Promise<RowSet> {
-    const { db } = this;
-    const lastRow = moved?.earlierTotal ?? this.load.lastRow;
+  private async removeChanged(loaded: Feed[], now: Feed[], delivered: RowSet): Promise<RowSet> {
+    const { db, load } = this;
+    const lastRow = load.moved?.earlierTotal ?? load.lastRow;
     const successor = ({ placement }: Feed) =>
       now.find((it) => it.placement.destination.where === placement.destination.where);
     const kept = delivered.copy();
     let hasChanges = false;
     for (const feed of loaded) {
       const present = successor(feed)?.placement.destination ?? { fields: [] };
-      const current = moved?.atEarlierPlaces(present) ?? present;
+      const current = load.moved ? atEarlierPlaces(present, load.moved, load.lastRow) : present;
       for await (const number of changedRows(feed.placement.destination, current, delivered, lastRow)) {
         kept.delete(number);
         hasChanges = true;
