@@ -1,7 +1,7 @@
 import { cellText, type Cell } from '../cell';
 import { centuryDoubt, NEEDS_ZONE, orderDoubt } from './date-doubts';
 import type { DateFormat } from './date-format';
-import { wallClockMs, type CalendarDate, type Moment } from './moment';
+import { fractionOfSecond, wallClockMs, type CalendarDate, type Moment } from './moment';
 import type { TimeZone } from './time-zone';
 import { quoted, ValueError } from './value-error';
 
@@ -63,13 +63,4 @@ export class DateReaders {
       throw new ValueError(`${quoted(cell)} occurs twice in ${zone.name}. Add its offset from UTC`);
     return instant;
   }
-}
-
-/** 0, 3, 6 or 9 digits, as protobuf writes them. */
-function fractionOfSecond(nanos: number): string {
-  return nanos === 0
-    ? ''
-    : `.${String(nanos)
-        .padStart(9, '0')
-        .replace(/(?:000)+$/, '')}`;
 }

@@ -35,3 +35,8 @@ export function wallClockMs({ date, time }: Moment): number {
   // Date.UTC would move the years 1 to 99 into the 1900s.
   return new Date(0).setUTCFullYear(date.year, date.month - 1, date.day) + (time?.seconds ?? 0) * 1000;
 }
+
+/** With its point, in 0, 3, 6 or 9 digits, as protobuf writes it. */
+export function fractionOfSecond(nanos: number): string {
+  return nanos === 0 ? '' : `.${String(nanos).padStart(9, '0')}`.replace(/(?:000)+$/, '');
+}

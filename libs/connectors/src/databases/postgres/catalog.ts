@@ -1,23 +1,26 @@
+import { types } from 'pg';
 import type { ColumnKind, TableColumn, TableSchema } from '../driver/tables';
 import type { Connection } from './connection';
 
-const KINDS: Record<string, ColumnKind> = {
-  smallint: 'integer',
-  integer: 'integer',
-  bigint: 'integer',
-  real: 'real',
-  'double precision': 'real',
-  numeric: 'decimal',
-  money: 'decimal',
-  boolean: 'boolean',
-  date: 'date',
-  'timestamp without time zone': 'timestamp',
-  'timestamp with time zone': 'instant',
-  json: 'json',
-  jsonb: 'json',
-};
+const { builtins } = types;
+/** By the number of a type. */
+export const KINDS = new Map<number | null, ColumnKind>([
+  [builtins.INT2, 'integer'],
+  [builtins.INT4, 'integer'],
+  [builtins.INT8, 'integer'],
+  [builtins.FLOAT4, 'real'],
+  [builtins.FLOAT8, 'real'],
+  [builtins.NUMERIC, 'decimal'],
+  [builtins.MONEY, 'decimal'],
+  [builtins.BOOL, 'boolean'],
+  [builtins.DATE, 'date'],
+  [builtins.TIMESTAMP, 'timestamp'],
+  [builtins.TIMESTAMPTZ, 'instant'],
+  [builtins.JSON, 'json'],
+  [builtins.JSONB, 'json'],
+]);
 /** The types whose text PostgreSQL reads by its own settings, without complaint. */
-const GUESSED = /^(money|date|timestamp .*)$/;
+const GUESSED = new Set<number | null>([builtins.MONEY, builtins.DATE, builtins.TIMESTAMP, builtins.TIMESTAMPTZ]);
 const CATEGORIES: Record<string, ColumnKind> = { S: 'text', A: 'array' };
 
 // The bits for FOR EACH ROW, BEFORE and INSERT.
@@ -30,8 +33,8 @@ const COLUMNS = `
     UNION ALL
     SELECT attnum, typbasetype, typtypmod FROM typed JOIN pg_type ON oid = type WHERE typtype = 'd'
   )
-  SELECT attname AS name, format_type(type, -1) AS type, typcategory AS category, attnotnull AS "notNull",
-    (SELECT format_type(coalesce(nullif(part.typbasetype, 0), part.oid), -1) FROM pg_type part
+  SELECT attname AS name, format_type(type, -1) AS type, type AS oid, typcategory AS category, attnotnull AS "notNull",
+    (SELECT coalesce(nullif(part.typbasetype, 0), part.oid) FROM pg_type part
       WHERE part.oid IN (pg_type.typelem, (SELECT rngsubtype FROM pg_range WHERE rngtypid = type))) AS element,
     CASE WHEN type IN ('bpchar'::regtype, 'varchar'::regtype) AND modifier > 0 THEN modifier - 4 END AS "maxLength",
     attgenerated <> '' OR attidentity = 'a' AS generated,
@@ -42,6 +45,8 @@ const COLUMNS = `
   JOIN pg_attribute a ON attrelid = $1 AND a.attnum = typed.attnum
   LEFT JOIN pg_attrdef ON adrelid = attrelid AND adnum = a.attnum
   ORDER BY a.attnum`;
+
+type CatalogColumn = TableColumn & { oid: number; category: string; element: number | null };
 
 const UNIQUE_KEYS = `
   SELECT ${columnNames('indrelid', '(indkey::int2[])[0:indnkeyatts - 1]')} AS columns FROM pg_index
@@ -65,36 +70,26 @@ export async function ownPrefix(connection: Connection): Promise<string> {
 
 export async function describe(connection: Connection, table: string): Promise<TableSchema | undefined> {
   // Reading pg_class sees a table that another transaction has just committed, which a cached name lookup may miss.
-  const [found] = await connection.query<{
-    oid: number;
-    name: string;
-    rewrites: boolean;
-    view: boolean;
-    plain: boolean;
-  }>(
-    `SELECT found.oid, ${tableName('found.oid')} AS name, relkind = 'v' AS view, relkind = 'r' AND NOT relhassubclass AS plain,
-       EXISTS (SELECT FROM pg_trigger WHERE tgrelid = found.oid AND ${BEFORE_EACH_INSERT}) AS rewrites
+  const [found] = await connection.query<Omit<TableSchema, 'columns' | 'uniqueKeys'> & { oid: number }>(
+    `SELECT found.oid, ${tableName('found.oid')} AS name, relkind = 'v' AS "isView", relkind = 'r' AND NOT relhassubclass AS "isPlain",
+       EXISTS (SELECT FROM pg_trigger WHERE tgrelid = found.oid AND ${BEFORE_EACH_INSERT}) AS "rewritesRows"
      FROM pg_class found JOIN pg_namespace space ON space.oid = relnamespace
      WHERE nspname || '.' || relname = $1 OR (relname = $1 AND nspname = ANY (current_schemas(false)))
      ORDER BY array_position(current_schemas(false), nspname)`,
     [table],
   );
   if (!found) return undefined;
-  const columns = await connection.query<TableColumn & { category: string; element: string | null }>(COLUMNS, [
-    found.oid,
-  ]);
-  const keys = await connection.query<{ columns: string[] }>(UNIQUE_KEYS, [found.oid]);
+  const { oid, ...schema } = found;
+  const columns = await connection.query<CatalogColumn>(COLUMNS, [oid]);
+  const keys = await connection.query<{ columns: string[] }>(UNIQUE_KEYS, [oid]);
   return {
-    name: found.name,
-    columns: columns.map(({ category, element, ...column }) => ({
+    ...schema,
+    columns: columns.map(({ oid: type, category, element, ...column }) => ({
       ...column,
-      kind: KINDS[column.type] ?? CATEGORIES[category] ?? 'other',
-      elementKind: element && GUESSED.test(element) ? KINDS[element] : undefined,
+      kind: KINDS.get(type) ?? CATEGORIES[category] ?? 'other',
+      elementKind: GUESSED.has(element) ? KINDS.get(element) : undefined,
     })),
     uniqueKeys: keys.map((key) => key.columns),
-    rewritesRows: found.rewrites,
-    isView: found.view,
-    isPlain: found.plain,
   };
 }
 

@@ -2,28 +2,20 @@ import { types, type CustomTypesConfig } from 'pg';
 import { cellJson, type Cell } from '#rows/cell';
 import { exactNumber, jsonCell, type SelectedKind, type Selection } from '../driver/database';
 import type { Connection } from './connection';
+import { KINDS } from './catalog';
 
 const ROWS_PER_FETCH = 2000;
 // It leaves out infinity, and years before 1 or after 9999.
 const INSTANT = /^(\d{4}-\d\d-\d\d) ([\d:]{8})(\.\d+)?([+-])(\d\d)(?::(\d\d))?(?::(\d\d))?$/;
 const { builtins } = types;
 
-const KINDS = new Map<number, SelectedKind>([
-  [builtins.INT2, 'integer'],
-  [builtins.INT4, 'integer'],
-  [builtins.INT8, 'integer'],
-  [builtins.FLOAT4, 'real'],
-  [builtins.FLOAT8, 'real'],
-  [builtins.NUMERIC, 'decimal'],
-  [builtins.BOOL, 'boolean'],
-  [builtins.DATE, 'date'],
-  [builtins.TIMESTAMP, 'timestamp'],
-  [builtins.TIMESTAMPTZ, 'instant'],
+const SELECTED_KINDS = new Map<number | null, SelectedKind>([
+  ...KINDS,
+  // Money is given as the server's locale spells it, which is no number.
+  [builtins.MONEY, 'other'],
   [builtins.TIME, 'time'],
   [builtins.UUID, 'uuid'],
   [builtins.BYTEA, 'hex_bytes'],
-  [builtins.JSON, 'json'],
-  [builtins.JSONB, 'json'],
 ]);
 const CELLS: Partial<Record<SelectedKind, (text: string) => Cell>> = {
   integer: exactNumber,
@@ -81,7 +73,7 @@ function arrayReader(element: number): (text: string) => Cell {
 }
 
 function kindOf(type: number): SelectedKind {
-  return KINDS.get(type) ?? 'other';
+  return SELECTED_KINDS.get(type) ?? 'other';
 }
 
 function isoTime(text: string): string {

@@ -7,8 +7,3 @@ export function badInput(name: string, problem: string, cause?: unknown): Invali
 export function badLine(name: string, line: number, problem: string, cause?: unknown): InvalidError {
   return badInput(`${name}, line ${line}`, problem, cause);
 }
-
-/** Enough of a text to recognize it in a message. */
-export function excerpt(text: string): string {
-  return JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
-}

@@ -2,6 +2,8 @@ import type { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import type { InputRecord } from '#rows/input-blocks';
 import { mapEach } from '#platform/map-each';
+import { decodeBlock } from '#rows/block';
+import type { Cell } from '#rows/cell';
 
 export type { InputRecord };
 
@@ -38,4 +40,10 @@ export interface FormulaOptions {
 /** The same table, with each page of records passed through `convert`. */
 export function mapRecords(table: InputTable, convert: (page: InputRecord[]) => InputRecord[]): InputTable {
   return { ...table, records: mapEach(table.records, convert) };
+}
+
+/** The rows of a block in a format that spells each by itself. */
+export function spellRows(block: Buffer, spell: (cells: Cell[]) => string): Buffer {
+  const texts = decodeBlock(block).map(({ cells }) => spell(cells));
+  return Buffer.from(texts.join(''));
 }

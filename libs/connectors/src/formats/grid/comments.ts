@@ -1,5 +1,6 @@
 import type { Input } from '#contracts/job';
-import { badLine, excerpt } from '../core/bad-input';
+import { quoted } from '#rows/values/value-error';
+import { badLine } from '../core/bad-input';
 import type { Entry, Grid } from './grid';
 
 /** Refuses a `#` line that could just as well be a row of `width` values, such as `#12,Main Street`. */
@@ -11,7 +12,7 @@ export function refuseRowLikeComment(name: string, comment: Entry, width: number
     throw badLine(
       name,
       line,
-      `${excerpt(text)} starts with # but has as many values as a row. ` +
+      `${quoted(text)} starts with # but has as many values as a row. ` +
         'Set input.comment: "#" to skip such lines, or input.comment: "" to read them.',
     );
   }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { badLine, excerpt } from '../core/bad-input';
+import { quoted } from '#rows/values/value-error';
+import { badLine } from '../core/bad-input';
 import { withoutMarker } from './comments';
 import type { Entry } from './grid';
 import { captionCount, couldBeHeader, couldNameColumn, hasUsualNames, isValue, looksLikeData } from './likeness';
@@ -120,5 +121,5 @@ function filledCount({ texts }: SampleRow): number {
 }
 
 export function describe({ texts }: SampleRow): string {
-  return excerpt(texts.filter((text) => text !== '').join(', '));
+  return quoted(texts.filter((text) => text !== '').join(', '));
 }

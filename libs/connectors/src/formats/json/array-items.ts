@@ -1,4 +1,5 @@
-import { badLine, excerpt } from '../core/bad-input';
+import { quoted } from '#rows/values/value-error';
+import { badLine } from '../core/bad-input';
 import { checkRecordLength } from '../core/limits';
 import type { ObjectText } from './read-objects';
 
@@ -71,7 +72,7 @@ export class ArrayItems {
       throw badLine(
         this.name,
         this.line,
-        `${COMPLAINTS[this.expected]}, but here is ${excerpt(piece.slice(at, at + 61).split('\n')[0]!)}.`,
+        `${COMPLAINTS[this.expected]}, but here is ${quoted(piece.slice(at, at + 61).split('\n')[0]!)}.`,
       );
     this.expected = next;
     if (mark !== '{') return at + 1;

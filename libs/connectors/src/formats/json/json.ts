@@ -1,9 +1,8 @@
 import type { Input } from '#contracts/job';
-import { decodeBlock } from '#rows/block';
 import { objectJson } from '#rows/cell';
 import type { Content } from '../core/content';
 import type { Format } from '../core/format';
-import type { TableToWrite } from '../core/table';
+import { spellRows, type TableToWrite } from '../core/table';
 import { openText } from '../core/text';
 import { readJsonArray } from './read-array';
 import { readJsonLines } from './read-lines';
@@ -31,24 +30,14 @@ function isJson(content: Content, { delimiter, encoding }: Input): boolean {
 }
 
 async function* writeLines({ fields, blocks }: TableToWrite): AsyncIterable<Uint8Array> {
-  for await (const block of blocks) {
-    yield Buffer.from(
-      decodeBlock(block)
-        .map(({ cells }) => `${objectJson(fields, cells)}\n`)
-        .join(''),
-    );
-  }
+  for await (const block of blocks) yield spellRows(block, (cells) => `${objectJson(fields, cells)}\n`);
 }
 
 /** One object on each line. */
 async function* writeArray({ fields, blocks }: TableToWrite): AsyncIterable<Uint8Array> {
   let rows = 0;
   for await (const block of blocks) {
-    yield Buffer.from(
-      decodeBlock(block)
-        .map(({ cells }) => `${rows++ ? ',' : '['}\n${objectJson(fields, cells)}`)
-        .join(''),
-    );
+    yield spellRows(block, (cells) => `${rows++ ? ',' : '['}\n${objectJson(fields, cells)}`);
   }
   yield Buffer.from(rows ? '\n]\n' : '[]\n');
 }

@@ -1,7 +1,8 @@
 import { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { messageOf } from '#platform/errors';
-import { badLine, excerpt } from '../core/bad-input';
+import { quoted } from '#rows/values/value-error';
+import { badLine } from '../core/bad-input';
 import type { Content } from '../core/content';
 import { mapRecords, type InputTable } from '../core/table';
 import { decode, openText } from '../core/text';
@@ -27,7 +28,7 @@ export async function readJsonArray(content: Content, settings: Input): Promise<
     badLine(
       name,
       number,
-      `the object that starts with ${excerpt(text)} is not valid JSON (${messageOf(cause)}).`,
+      `the object that starts with ${quoted(text)} is not valid JSON (${messageOf(cause)}).`,
       cause,
     );
 

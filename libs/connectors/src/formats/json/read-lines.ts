@@ -1,7 +1,8 @@
 import { Layout } from '#contracts/dataset';
 import type { Input } from '#contracts/job';
 import { messageOf } from '#platform/errors';
-import { badLine, excerpt } from '../core/bad-input';
+import { quoted } from '#rows/values/value-error';
+import { badLine } from '../core/bad-input';
 import { Skipped } from '../core/skipped';
 import type { InputTable } from '../core/table';
 import { linesOf, type Text } from '../core/text';
@@ -21,7 +22,7 @@ export async function readJsonLines(text: Text, { comment = '#' }: Input): Promi
     for await (const lines of linesOf(text)) yield lines.filter(isRow);
   }
   function refusal({ number, text: line }: ObjectText, cause?: unknown): Error {
-    if (!cause) return badLine(name, number, `each line must be one JSON object, and ${excerpt(line)} is not.`);
+    if (!cause) return badLine(name, number, `each line must be one JSON object, and ${quoted(line)} is not.`);
     const advice =
       line.trim() === '{' ? ' If the rows are a list inside this object, take it out, as with `jq .data`.' : '';
     return badLine(name, number, `each line must be one whole JSON object (${messageOf(cause)}).${advice}`, cause);

@@ -1,3 +1,5 @@
+import { compareNumber } from 'lossless-json';
+
 const NUMBER = /^(-?\d+)(?:\.(\d+))?(?:e([+-]?\d{1,3}))?$/i;
 
 /** The number `units / 10^scale`. */
@@ -25,8 +27,5 @@ export function unitsAt({ units, scale }: Decimal, wanted: number): bigint {
 
 /** Whether the nearest double is spelled with the same value, as for 1.50 but not for twenty digits. */
 export function fitsDouble(text: string): boolean {
-  const [exact, rounded] = [parseDecimal(text), parseDecimal(String(Number(text)))];
-  if (!exact || !rounded) return false;
-  const scale = Math.max(exact.scale, rounded.scale);
-  return unitsAt(exact, scale) === unitsAt(rounded, scale);
+  return Number.isFinite(Number(text)) && compareNumber(text, String(Number(text))) === 0;
 }

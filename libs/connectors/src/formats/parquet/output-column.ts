@@ -81,10 +81,7 @@ export class OutputColumn {
     digits.scale = Math.max(digits.scale, decimal.scale);
     const isWhole = /^-?\d+$/.test(text);
     // A double can be spelled like a long identifier and still not be that number.
-    this.fitsDouble &&=
-      isWhole && this.known !== 'real'
-        ? Number.isSafeInteger(Number(text))
-        : String(Number(text)) === text || fitsDouble(text);
+    this.fitsDouble &&= isWhole && this.known !== 'real' ? Number.isSafeInteger(Number(text)) : fitsDouble(text);
     return isWhole && fitsInt64(decimal.units) ? 'integer' : 'real';
   }
 

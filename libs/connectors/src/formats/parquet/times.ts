@@ -1,4 +1,4 @@
-import { DAY_MS } from '#rows/values/moment';
+import { DAY_MS, fractionOfSecond } from '#rows/values/moment';
 
 export const NANOS_IN = { MILLIS: 1_000_000n, MICROS: 1000n, NANOS: 1n };
 const SECOND = 1_000_000_000n;
@@ -12,11 +12,7 @@ export function dateText(days: number): string {
 export function timestampText(nanos: bigint): string {
   const fraction = ((nanos % SECOND) + SECOND) % SECOND;
   const whole = isoText(Number((nanos - fraction) / SECOND) * 1000).slice(0, -'.000Z'.length);
-  return fraction === 0n
-    ? whole
-    : `${whole}.${String(fraction)
-        .padStart(9, '0')
-        .replace(/(000)+$/, '')}`;
+  return whole + fractionOfSecond(Number(fraction));
 }
 
 /** A time of day. PostgreSQL's may be the end of the day, which is not its start. */

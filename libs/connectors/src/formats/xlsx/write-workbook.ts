@@ -1,8 +1,7 @@
 import { InvalidError } from '#platform/errors';
-import { decodeBlock } from '#rows/block';
 import { cellText, hasNoValue, type Cell } from '#rows/cell';
 import { zip } from '../core/compression';
-import type { TableToWrite } from '../core/table';
+import { spellRows, type TableToWrite } from '../core/table';
 
 const EXCEL = { rows: 1_048_576, columns: 16_384, cellCharacters: 32_767 };
 
@@ -40,7 +39,7 @@ function relationship(type: string, target: string): string[] {
   ];
 }
 
-async function* sheetXml({ fields, header, blocks }: TableToWrite, name: string): AsyncIterable<string> {
+async function* sheetXml({ fields, header, blocks }: TableToWrite, name: string): AsyncIterable<Buffer | string> {
   const beyondExcel = (limit: number, what: string) =>
     new InvalidError(`${name}: Excel holds at most ${limit.toLocaleString('en')} ${what}. Write .csv or .jsonl.`);
   let row = 0;
@@ -59,10 +58,7 @@ async function* sheetXml({ fields, header, blocks }: TableToWrite, name: string)
 
   yield `${XML}<worksheet xmlns="${SPREADSHEET}"><sheetData>`;
   if (header && fields.length > 0) yield rowXml(fields);
-  for await (const block of blocks)
-    yield decodeBlock(block)
-      .map(({ cells }) => rowXml(cells))
-      .join('');
+  for await (const block of blocks) yield spellRows(block, rowXml);
   yield '</sheetData></worksheet>';
 }
 
