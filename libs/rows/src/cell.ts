@@ -39,8 +39,12 @@ export function cellJson(cell: Cell): string {
 export function cellOf(value: unknown): Cell {
   if (typeof value === 'string' || typeof value === 'number' || typeof value === 'boolean') return value;
   if (value === null || value === undefined) return null;
-  if (isLosslessNumber(value) && String(Number(value.value)) === value.value) return Number(value.value);
-  return { json: exactJson(value) };
+  return isLosslessNumber(value) ? numberCell(value.value) : { json: exactJson(value) };
+}
+
+/** The cell for a JSON number, which stays text if a double would change it. */
+export function numberCell(json: string): Cell {
+  return String(Number(json)) === json ? Number(json) : { json };
 }
 
 /** The cell for a value's JSON text. */

@@ -54,11 +54,10 @@ export class Releaser {
   /** An upload may serve other runs too, so it is left to the collector. */
   private async ownInputs(execution: ExecutionRecord): Promise<string[]> {
     const { job } = await this.executions.planOf(execution);
-    const upload = job.input?.dataset === undefined ? '' : execution.sourceDataset;
-    // Once `releaseInput` has run, only a view still names the input, and nothing tells whether that is the upload.
-    const viewed =
-      job.input?.dataset === undefined ? [(await this.datasets.contents(execution.outputDataset)).stored] : [];
-    return [execution.sourceDataset, execution.inputDataset, ...viewed].filter((id) => id !== '' && id !== upload);
+    const { sourceDataset, inputDataset, outputDataset } = execution;
+    if (job.input?.dataset !== undefined) return inputDataset === sourceDataset ? [] : [inputDataset];
+    // Once `releaseInput` has run, only an output that is a view of the input still names it.
+    return [sourceDataset, inputDataset, (await this.datasets.contents(outputDataset)).stored].filter(Boolean);
   }
 
   private async delete(datasets: string[]): Promise<void> {

@@ -8,35 +8,26 @@ import { quoted, ValueError } from './value-error';
 const FIRST_INSTANT = Date.parse('0001-01-01T00:00:00Z');
 const LAST_INSTANT = Date.parse('9999-12-31T23:59:59Z');
 
-export interface DateRules {
-  format: DateFormat;
-  dayFirst: boolean | undefined;
-  zone: TimeZone | undefined;
-}
-
-export class DateReaders {
-  constructor(private readonly rules: DateRules) {}
-
-  readonly date = (cell: Cell): CalendarDate => {
-    const { date, time } = this.moment(cell);
+export function dateReaders(format: DateFormat, dayFirst: boolean | undefined, zone: TimeZone | undefined) {
+  const readDate = (cell: Cell): CalendarDate => {
+    const { date, time } = momentOf(cell);
     if (time && (time.seconds > 0 || time.nanos > 0)) {
       throw new ValueError(`${quoted(cell)} has a time of day, which a date cannot hold`);
     }
     return date;
   };
 
-  readonly instant = (cell: Cell): string => {
-    const moment = this.moment(cell);
-    const ms = this.epochMs(moment, cell);
+  const readInstant = (cell: Cell): string => {
+    const moment = momentOf(cell);
+    const ms = epochMs(moment, cell);
     if (ms < FIRST_INSTANT || ms > LAST_INSTANT) throw new ValueError(`${quoted(cell)} is outside the years 1 to 9999`);
     return `${new Date(ms).toISOString().slice(0, 19)}${fractionOfSecond(moment.time?.nanos ?? 0)}Z`;
   };
 
-  private moment(cell: Cell): Moment {
-    const readings = this.rules.format.readings(cellText(cell));
+  function momentOf(cell: Cell): Moment {
+    const readings = format.readings(cellText(cell));
     if (!readings) throw new ValueError(`${quoted(cell)} is not a date`);
 
-    const { dayFirst } = this.rules;
     const doubt = (dayFirst === undefined && !readings.dotted && orderDoubt(readings)) || centuryDoubt(readings);
     if (doubt) throw new ValueError(`${quoted(cell)} ${doubt}`);
 
@@ -48,11 +39,10 @@ export class DateReaders {
     return { date, time: readings.time };
   }
 
-  private epochMs(moment: Moment, cell: Cell): number {
+  function epochMs(moment: Moment, cell: Cell): number {
     const wallClock = wallClockMs(moment);
     if (moment.time?.offset !== undefined) return wallClock - moment.time.offset * 60_000;
 
-    const { zone } = this.rules;
     if (!zone) throw new ValueError(`${quoted(cell)} ${NEEDS_ZONE}`);
     if (!moment.time) return zone.startOfDay(wallClock);
 
@@ -63,4 +53,6 @@ export class DateReaders {
       throw new ValueError(`${quoted(cell)} occurs twice in ${zone.name}. Add its offset from UTC`);
     return instant;
   }
+
+  return { date: readDate, instant: readInstant };
 }

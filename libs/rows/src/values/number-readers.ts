@@ -9,38 +9,30 @@ const NOT_FINITE = /^(?:nan|([+\u2212-]?)inf(?:inity)?)$/i;
 /** Spreadsheets round a number of this many digits to a form like 1.23457E+11 when they save it as text. */
 const ROUNDED_FROM_DIGITS = 12;
 
-export interface NumberRules {
-  mark: DecimalMark | undefined;
-  /** Whether a value that only the other mark can read is refused, as it is within a column. */
-  strict: boolean;
-}
-
-export class NumberReaders {
-  constructor(private readonly rules: NumberRules) {}
-
-  readonly decimal = (cell: Cell): string => {
+/** @param strict whether a value that only the other mark can read is refused, as it is within a column. */
+export function numberReaders(mark: DecimalMark | undefined, strict: boolean) {
+  const decimal = (cell: Cell): string => {
     const text = cellText(cell);
-    const pointIsDecimal = typeof cell !== 'string' || this.rules.mark !== ',';
+    const pointIsDecimal = typeof cell !== 'string' || mark !== ',';
     if ((pointIsDecimal ? JSON_NUMBER : PLAIN_INTEGER).test(text)) return text;
-    return this.choose(text);
+    return choose(text);
   };
 
-  readonly real = (cell: Cell): number => {
+  const real = (cell: Cell): number => {
     if (typeof cell === 'number') return cell;
     const notFinite = typeof cell === 'string' && NOT_FINITE.exec(cell.trim());
     if (notFinite) return notFinite[1] === undefined ? NaN : ['', '+'].includes(notFinite[1]) ? Infinity : -Infinity;
-    const value = Number(this.decimal(cell));
+    const value = Number(decimal(cell));
     if (!Number.isFinite(value)) throw new ValueError(`${quoted(cell)} is too large a number`);
     return value;
   };
 
-  readonly integer = (cell: Cell): bigint => {
+  const integer = (cell: Cell): bigint => {
     const text = cellText(cell);
-    return PLAIN_INTEGER.test(text) ? BigInt(text) : wholeNumber(this.decimal(cell), cell);
+    return PLAIN_INTEGER.test(text) ? BigInt(text) : wholeNumber(decimal(cell), cell);
   };
 
-  private choose(text: string): string {
-    const { mark, strict } = this.rules;
+  function choose(text: string): string {
     const readings = numberReadings(text);
     const preferred = mark && readings[mark];
     if (preferred) return preferred;
@@ -56,6 +48,8 @@ export class NumberReaders {
     }
     return any;
   }
+
+  return { decimal, real, integer };
 }
 
 /** Works on the digits, because a double would round a 64-bit integer. */

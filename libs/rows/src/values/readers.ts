@@ -2,9 +2,9 @@ import type { Convention } from '#contracts/batch_processor';
 import type { Input } from '#contracts/job';
 import type { Cell } from '../cell';
 import { readBoolean } from './booleans';
-import { DateReaders } from './date-readers';
+import { dateReaders } from './date-readers';
 import type { CalendarDate } from './moment';
-import { NumberReaders } from './number-readers';
+import { numberReaders } from './number-readers';
 import { decimalMarkOf, settingsOf } from './settings';
 
 export { ValueError } from './value-error';
@@ -29,17 +29,12 @@ export interface Readers {
  * @throws InvalidError if `decimalMark`, `dateFormat` or `timeZone` is wrong.
  */
 export function readersFor(input: Input, convention?: Convention): Readers {
-  const settings = settingsOf(input);
-  const { integer, real, decimal } = new NumberReaders({
-    mark: settings.decimalMark ?? decimalMarkOf(convention?.decimalMark ?? ''),
-    strict: convention !== undefined,
-  });
-  const { date, instant } = new DateReaders({
-    format: settings.dateFormat,
-    dayFirst: settings.dateFormat.dayFirst ?? convention?.dayFirst,
-    zone: settings.timeZone,
-  });
-  return { integer, real, decimal, boolean: readBoolean, date, instant };
+  const { decimalMark, dateFormat, timeZone } = settingsOf(input);
+  return {
+    ...numberReaders(decimalMark ?? decimalMarkOf(convention?.decimalMark ?? ''), convention !== undefined),
+    ...dateReaders(dateFormat, dateFormat.dayFirst ?? convention?.dayFirst, timeZone),
+    boolean: readBoolean,
+  };
 }
 
 /** The settings for reading a value that a job file gives. There 1.5 is one and a half, however the input spells numbers. */

@@ -44,7 +44,10 @@ export class FileGuard {
   async checkNextTry(earlier: ExecutionRecord, job: Job, except?: string): Promise<void> {
     const before = await this.executions.planOf(earlier);
     const named = filesOf(before.job);
-    for (const file of filesOf(job).filter((it) => !named.includes(it))) await this.allowFile(earlier.id, file);
+    for (const file of filesOf(job).filter((it) => !named.includes(it))) {
+      const content = await contentOf(this.files.locate(file));
+      if (content) await this.allow(earlier.id, content.digest);
+    }
     // Each file is held against the rows that the earlier try had for it.
     const kept = { ...before, job: withOnlyFiles(before.job, (file) => filesOf(job).includes(file)) };
     const rejects = kept.job.rejects?.file;
@@ -85,11 +88,6 @@ export class FileGuard {
 
   async allow(execution: string, digest: string): Promise<void> {
     await this.store.write((db) => insertNew(db, ReplaceableFileRecord, [{ execution, digest }]));
-  }
-
-  private async allowFile(execution: string, file: string): Promise<void> {
-    const content = await contentOf(this.files.locate(file));
-    if (content) await this.allow(execution, content.digest);
   }
 
   /** A run is as old as the oldest of its datasets. */

@@ -47,16 +47,13 @@ export class PartitionStream {
 
   /** Returns whether every row got a result. Whatever came back is committed first, also when this throws. */
   async run(): Promise<boolean> {
-    const outcomes = await Promise.allSettled([
-      // Results that cannot be committed are not worth waiting for.
-      this.work.ledger
-        .run((partsStored) => this.requests.push({ partsStored }))
-        .catch((error: unknown) => this.rethrowAfter(error, () => this.hangUp.abort())),
-      this.feed().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
-      this.pace().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
-      this.meter().catch((error: unknown) => this.rethrowAfter(error, () => this.stop())),
-      this.receive(),
-    ]);
+    const { ledger, pacer } = this.work;
+    const committing = ledger.run((partsStored) => this.requests.push({ partsStored }));
+    // Results that cannot be committed are not worth waiting for.
+    committing.catch(() => this.hangUp.abort());
+    const sending = [this.feed(), pacer.run((permits) => this.grant(permits), this.hangUp.signal), this.meter()];
+    for (const task of sending) task.catch(() => this.stop());
+    const outcomes = await Promise.allSettled([committing, ...sending, this.receive()]);
     for (const outcome of outcomes) if (outcome.status === 'rejected') throw outcome.reason;
     return this.isComplete();
   }
@@ -94,10 +91,6 @@ export class PartitionStream {
     this.allSent = true;
     this.requests.push({ allSent: true });
     this.endIfComplete();
-  }
-
-  private pace(): Promise<void> {
-    return this.work.pacer.run((permits) => this.grant(permits), this.hangUp.signal);
   }
 
   /** Calls that are under way go first, so that they finish. */
@@ -151,10 +144,5 @@ export class PartitionStream {
   /** The stream stays open until the last result, because rate-limit permits are sent on it. */
   private endIfComplete(): void {
     if (this.isComplete()) this.requests.end();
-  }
-
-  private rethrowAfter(error: unknown, reaction: () => void): never {
-    reaction();
-    throw error;
   }
 }

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Status } from 'nice-grpc-common';
 import { Refusal } from '#platform/errors';
-import type { Cell } from '#rows/cell';
+import { numberCell, type Cell } from '#rows/cell';
 import { Ledger, type LedgerUse } from './ledger';
 import { LoadedRows, type Stamp } from './loaded-rows';
 import { quote, quoteAll, type Dialect, type Sql } from './sql';
@@ -163,10 +163,9 @@ export class Replaced extends Refusal {
   }
 }
 
-/** A number if that keeps every digit, else its text. */
+/** NaN and the infinities become text, since JSON has no such numbers. */
 export function exactNumber(text: string): Cell {
-  if (!/\d$/.test(text)) return text;
-  return String(Number(text)) === text ? Number(text) : { json: text };
+  return /\d$/.test(text) ? numberCell(text) : text;
 }
 
 /** A line break in JSON can only be white space, and would split a line of JSON Lines. */

@@ -57,17 +57,6 @@ export const FOREIGN_KEYS = `
     ${tableName('confrelid')} AS parent, ${columnNames('confrelid', 'confkey')} AS "parentColumns"
   FROM pg_constraint WHERE contype = 'f' AND conparentid = 0`;
 
-// Tables that the search path finds stay in use. Otherwise a schema named rowcall is taken, if it has them or can.
-const HAS_OWN_SCHEMA = `
-  SELECT FROM pg_namespace space WHERE nspname = 'rowcall' AND to_regclass('rowcall_loads') IS NULL
-    AND (has_schema_privilege(oid, 'CREATE')
-      OR EXISTS (SELECT FROM pg_class WHERE relnamespace = space.oid AND relname = 'rowcall_loads'))`;
-
-/** See `Sql.ownPrefix`. */
-export async function ownPrefix(connection: Connection): Promise<string> {
-  return (await connection.query(HAS_OWN_SCHEMA)).length > 0 ? 'rowcall.' : '';
-}
-
 export async function describe(connection: Connection, table: string): Promise<TableSchema | undefined> {
   // Reading pg_class sees a table that another transaction has just committed, which a cached name lookup may miss.
   const [found] = await connection.query<Omit<TableSchema, 'columns' | 'uniqueKeys'> & { oid: number }>(

@@ -10,6 +10,13 @@ import type { Sql } from '../driver/sql';
 import { lockKey, POSTGRES } from './dialect';
 import { LockWatch } from './lock-watch';
 
+// Tables that the search path finds stay in use. Otherwise a schema named rowcall is taken, if it has them or can.
+const HAS_OWN_SCHEMA = `
+  SELECT FROM pg_namespace space WHERE nspname = 'rowcall' AND to_regclass('rowcall_loads') IS NULL
+    AND (has_schema_privilege(oid, 'CREATE')
+      OR EXISTS (SELECT FROM pg_class WHERE relnamespace = space.oid AND relname = 'rowcall_loads'))`;
+const SESSION = `SELECT pg_backend_pid() AS pid, EXISTS (${HAS_OWN_SCHEMA}) AS "hasOwnSchema"`;
+
 /** A client whose errors are fit for users. */
 export class Connection implements Sql {
   readonly dialect = POSTGRES;
@@ -36,14 +43,10 @@ export class Connection implements Sql {
     const connection = new Connection(client, complain, signal);
     try {
       await client.connect();
-      if (onWait) {
-        const { rows } = await client.query<{ pid: number }>('SELECT pg_backend_pid() AS pid');
-        connection.locks = new LockWatch(
-          rows[0]!.pid,
-          () => Connection.open(url, { ...options, onWait: undefined }),
-          onWait,
-        );
-      }
+      const { pid, hasOwnSchema } = (await client.query<{ pid: number; hasOwnSchema: boolean }>(SESSION)).rows[0]!;
+      if (hasOwnSchema) connection.ownPrefix = 'rowcall.';
+      if (onWait)
+        connection.locks = new LockWatch(pid, () => Connection.open(url, { ...options, onWait: undefined }), onWait);
       return connection;
     } catch (error) {
       await connection.close();

@@ -4,7 +4,7 @@ import type { ForeignKey, Insertion, Intent, TableSchema, Update, Value, Writer 
 import type { Stamp } from '../driver/loaded-rows';
 import type { Restoration } from '../driver/undo-log';
 import { zoneAssumedFor } from './assumed-zone';
-import { describe, FOREIGN_KEYS, ownPrefix } from './catalog';
+import { describe, FOREIGN_KEYS } from './catalog';
 import { Connection } from './connection';
 import { CopyWriter } from './copy-writer';
 import { lockKey } from './dialect';
@@ -18,16 +18,7 @@ import { UpdateWriter } from './update-writer';
 const BEGIN = `BEGIN ISOLATION LEVEL READ COMMITTED; SET CONSTRAINTS ALL IMMEDIATE;
   SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3`;
 
-export const open: Open = async (url, options) => {
-  const connection = await Connection.open(url, options);
-  try {
-    connection.ownPrefix = await ownPrefix(connection);
-    return new PostgresDatabase(connection);
-  } catch (error) {
-    await connection.close();
-    throw error;
-  }
-};
+export const open: Open = async (url, options) => new PostgresDatabase(await Connection.open(url, options));
 
 class PostgresDatabase extends Database {
   constructor(private readonly connection: Connection) {

@@ -55,14 +55,18 @@ export class Connection implements Sql {
     const began = Date.now();
     for (await setImmediate(); ; await pause(10)) {
       if (this.ending) throw this.ending;
-      const done = this.attempt(work);
-      if (done) {
-        await this.onWait?.(undefined);
-        return done.value;
+      let value;
+      try {
+        value = work(this.sqlite);
+      } catch (error) {
+        if (!isLocked(error)) throw error instanceof Refusal ? error : this.complain(`${messageOf(error)}.`);
+        const waited = Date.now() - began;
+        if (waited > BUSY_PATIENCE_MS) throw this.complain('another connection is keeping the file locked.', true);
+        if (waited > SILENT_WAIT_MS) await this.onWait?.('another connection to unlock the SQLite file');
+        continue;
       }
-      const waited = Date.now() - began;
-      if (waited > BUSY_PATIENCE_MS) throw this.complain('another connection is keeping the file locked.', true);
-      if (waited > SILENT_WAIT_MS) await this.onWait?.('another connection to unlock the SQLite file');
+      await this.onWait?.(undefined);
+      return value;
     }
   }
 
@@ -81,16 +85,6 @@ export class Connection implements Sql {
     this.ending ??= reason;
     this.watch[Symbol.dispose]();
     this.sqlite.close();
-  }
-
-  /** Undefined if the file is locked. */
-  private attempt<T>(work: (sqlite: Sqlite.Database) => T): { value: T } | undefined {
-    try {
-      return { value: work(this.sqlite) };
-    } catch (error) {
-      if (isLocked(error)) return undefined;
-      throw error instanceof Refusal ? error : this.complain(`${messageOf(error)}.`);
-    }
   }
 }
 

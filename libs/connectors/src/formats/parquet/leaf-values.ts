@@ -1,7 +1,7 @@
 import type { SchemaElement } from 'hyparquet';
 import { parseFloat16 } from 'hyparquet/src/convert.js';
 import type { Layout_ColumnType } from '#contracts/dataset';
-import { cellOf, type Cell } from '#rows/cell';
+import { cellOf, numberCell, type Cell } from '#rows/cell';
 import { parseExactJson } from '#rows/exact-json';
 import { decimalText } from './decimals';
 import { clockText, dateText, NANOS_IN, timestampText } from './times';
@@ -92,10 +92,6 @@ export function leafReader(element: SchemaElement): LeafReader | undefined {
     default:
       return undefined;
   }
-}
-
-function numberCell(json: string): Cell {
-  return String(Number(json)) === json ? Number(json) : { json };
 }
 
 /** JSON has no NaN or infinity, so those are text, as in protobuf's JSON. */
