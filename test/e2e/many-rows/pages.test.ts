@@ -140,6 +140,10 @@ describe('where the second page has no items', () => {
     [CURSOR.next, { next_cursor: 2, api: 'v1' }, { body: { api: 'v1', data: null, next_cursor: '', request_id: 'b' } }],
     [CURSOR.next, { next_cursor: 2 }, { body: { has_more: false, notice: 'No more' } }],
     [{ ...BY_NUMBER, mayOmitList: true }, {}, { body: { notice: 'No more' } }],
+    [CURSOR.next, { next_cursor: 2, updated: 1 }, { body: { updated: 2, nextSyncToken: 's' } }],
+    [CURSOR.next, { next_cursor: 2 }, { body: { '@odata.deltaLink': '/delta' } }],
+    [CURSOR.next, { next_cursor: 2 }, { body: { selfLink: '/2', prevPageToken: 'a', resultSizeEstimate: 1 } }],
+    [CURSOR.next, { next_cursor: 2 }, { body: { meta: { result_count: 0, previous_token: 'a' } } }],
     [BY_NUMBER, {}, { status: 404 }],
   ])('the list ends if that may be its end: %j %j %j', async (next, rest, second) => {
     expect(await items(await pages(next, page(1, rest), second))).toEqual(['1.1']);
