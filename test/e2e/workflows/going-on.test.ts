@@ -58,4 +58,9 @@ test("a script's batches follow those of the script that feeds it, also past one
   expect(run).toMatchObject({ message: '', rows: { rejected: 40 } });
   expect(work.read('counts.csv')).toBe('rows\n40\n40\n10\n');
   await expect(client.run({ input: { text: customers(1) }, script })).rejects.toThrow('names only scripts');
+  const nodes = [
+    { name: 'copy', job: { input: { text: customers(1) } } },
+    { name: 'count', from: ['copy'], job: { script } },
+  ];
+  await expect(client.run({ nodes })).rejects.toThrow('copy is not a script');
 });

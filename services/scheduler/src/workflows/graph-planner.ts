@@ -33,6 +33,7 @@ export class GraphPlanner {
   ): Promise<Graph & Pick<CheckWorkflowResponse, 'scripts'>> {
     const leaves = inDependencyOrder(flatten(workflow));
     declareRoutes(leaves);
+    checkUpstreamBatches(leaves);
     markSkipped(leaves, options);
 
     const steps: Step[] = [];
@@ -116,6 +117,14 @@ function declareRoutes(leaves: Leaf[]): void {
       if (!hasRoutes(job)) throw new InvalidError(`Node ${name} reads ${step}.${route}, but only a script has routes.`);
       job.routes[route] ??= Output.create();
     }
+  }
+}
+
+/** The executor would refuse these too, but only after the earlier nodes have made their calls. */
+function checkUpstreamBatches(leaves: Leaf[]): void {
+  for (const { name, from } of leaves.filter(({ job }) => job.script?.batches === 'UPSTREAM')) {
+    const other = leaves.find((leaf) => !hasRoutes(leaf.job) && from.some(({ step }) => step === leaf.name));
+    if (other) throw new InvalidError(`Node ${name} has script.batches: UPSTREAM, but ${other.name} is not a script.`);
   }
 }
 
