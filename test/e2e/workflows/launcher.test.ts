@@ -208,8 +208,10 @@ test('a launch is cancelled by its correlation id, and goes on by its run id', a
   const { id } = await until('the run has begun', async () => {
     return (await client.scheduler.listRuns({ correlationId: 'cron-7' })).runs[0];
   });
-  const mistaken = await work.rowcall('cancel', '--correlation-id', id, '--server', client.address);
-  expect(mistaken.stderr).toContain(`Did you mean "rowcall cancel ${id} --server ${client.address}"?`);
+  for (const mistaken of [id, 'night-1']) {
+    const { stderr } = await work.rowcall('cancel', '--correlation-id', mistaken, '--server', client.address);
+    expect(stderr).toContain(`Did you mean "rowcall cancel ${id} --server ${client.address}"?`);
+  }
   await client.cancel({ correlationId: 'cron-7' });
   held.release();
   expect((await first.ended).code).toBe(3);
