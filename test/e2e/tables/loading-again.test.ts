@@ -90,6 +90,42 @@ function declareLoads() {
     expect(await notes()).toBe('aaaabbbb');
   });
 
+  test.each([
+    ['a batch for each run', { ebatch: { eddFile: '{runId}' } }],
+    ['no batches', NO_BATCHES],
+  ])('so does a node that loads what the script of an earlier node gives, with %s', async (_, settings) => {
+    const source = `export function consume({ id, note }, ctx) {
+      if (id === 'x') ctx.reject('no id');
+      if (ctx.variables.due.includes(id)) for (const _ of [1, 2]) ctx.route({ note });
+    }`;
+    const nodes = [
+      { name: 'pick', job: { input: { text: 'id,note\n1,a\nx,c\n2,b\n3,a\n' }, script: { source }, maxFailures: 1 } },
+      { name: 'pass', from: ['pick'], job: { script: { source: 'export const consume = (r, ctx) => ctx.route(r)' } } },
+      { name: 'load', from: ['pass'], job: { output: output(), ...settings } },
+    ];
+    const on = (value) => client.run({ nodes, variables: { due: { value } } });
+    const notes = async () => (await db.rows('SELECT note FROM t ORDER BY note')).join('');
+    for (const due of ['1', '23']) await on(due);
+    const { id } = await on('1234');
+    expect(await notes()).toBe('aaaabb');
+
+    const pick = await client.handle(id).node('pick');
+    await pick.redrive({ corrections: Buffer.from('id,note,_line\n4,a,3\n') });
+    expect(await notes()).toBe('aaaaaabb');
+  });
+
+  test('a row whose blanks got their defaults is known again', async () => {
+    await db.sql(`CREATE TABLE t (id integer, n integer NOT NULL DEFAULT 7,
+      at timestamp NOT NULL DEFAULT CURRENT_TIMESTAMP, ebatch bigint)`);
+    const source = `export function consume({ id }, ctx) {
+      const { last } = ctx.variables;
+      if (id <= last) ctx.route({ id, n: id === '2' && last === '2' ? 1 : null, at: id === '3' ? '2020-01-02' : null });
+    }`;
+    for (const value of ['2', '3', '4'])
+      await load('in.csv', ids(1, 4), { script: { source }, variables: { last: { value } } });
+    expect(await db.rows('SELECT id, n FROM t ORDER BY id, n')).toEqual(['1 7', '2 1', '2 7', '3 7', '4 7']);
+  });
+
   test('a blank cell is NULL in a text column, unless that is a key or must have a value', async () => {
     await db.sql('CREATE TABLE t (id text UNIQUE, plain text, needed text NOT NULL, n integer, ebatch bigint)');
     const loaded = async (file, text, settings) => {

@@ -1,8 +1,10 @@
+import { hash } from 'node:crypto';
 import { Layout } from '#contracts/dataset';
 import { decodeRow } from '#rows/block';
 import { jointColumnTypes } from '#rows/column-types';
 import type { InputRecord, InputTable } from '#connectors/formats/core/table';
 import { mapPages } from './blocks';
+import { parseRouteId } from './routes/route-ids';
 import type { Views } from './views';
 
 /** Datasets one after another, as one input. Fields are matched by name, and rows keep their source lines. */
@@ -19,7 +21,10 @@ export async function concatenate(views: Views, ids: string[]): Promise<InputTab
   }
 
   const layout = jointLayout(parts.map(({ dataset }) => dataset.layout ?? Layout.create()));
-  return { fields, records: records(), layout: () => ({ ...layout, hasHeader: parts.some(({ header }) => header) }) };
+  layout.hasHeader = parts.some(({ header }) => header);
+  const sources = parts.map(({ dataset }) => [dataset.digest, parseRouteId(dataset.id).route]);
+  if (sources.every(([digest]) => digest)) layout.sourceDigest = hash('sha256', JSON.stringify(sources));
+  return { fields, records: records(), layout: () => layout };
 }
 
 function jointLayout(layouts: Layout[]): Layout {

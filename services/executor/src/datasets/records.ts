@@ -19,7 +19,7 @@ export class DatasetRecord {
   @Column({ type: Boolean }) openEnded = false;
   /** Of a script's results: how each route is shown. With no fields, it has all that were routed. */
   @Column('simple-json') routes: { name: string; fields: string[]; header: boolean }[] = [];
-  /** Of an input's fields and rows. */
+  /** Of an input's fields and rows. For an output, see `sourceDigestOf`. */
   @Column({ type: String }) digest = '';
   /** Of an input: whether some row has more or fewer cells than there are fields. */
   @Column({ type: Boolean }) ragged = false;

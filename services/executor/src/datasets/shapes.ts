@@ -2,7 +2,7 @@ import type { Binding } from '#contracts/batch_processor';
 import { Layout } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
 import { outputsOf } from '#job/jobs/outputs';
-import { hasRoutes } from '#job/kinds/kinds';
+import { hasRoutes, hasSideEffects } from '#job/kinds/kinds';
 import type { DatasetShape } from './datasets';
 import { outputLayout, outputSettings } from './output-layout';
 import type { DatasetRecord } from './records';
@@ -17,6 +17,11 @@ export function outputShape(job: Job, binding: Binding, input: DatasetRecord): D
     return { name: route, fields: output.fields, header: output.header ?? input.header };
   });
   return { ...shape, kind: 'routed', routes };
+}
+
+/** Of the input that a job's output goes back to, through any earlier nodes. Empty if a call or a query gives it. */
+export function sourceDigestOf(job: Job, { layout, digest }: DatasetRecord): string {
+  return hasSideEffects(job) || job.input?.query !== undefined ? '' : (layout?.sourceDigest ?? digest);
 }
 
 export function rejectsShape({ fields, layout }: DatasetRecord): DatasetShape {

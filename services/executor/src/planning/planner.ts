@@ -30,7 +30,7 @@ import { LoadPlanner } from './load-planner';
 import { passThrough } from '../kinds/copy/pass-through';
 import { PlanAssembler, type Ingredients } from './plan-assembler';
 import { Restarts } from './restarts';
-import { outputShape, rejectsShape } from '../datasets/shapes';
+import { outputShape, rejectsShape, sourceDigestOf } from '../datasets/shapes';
 
 /**
  * Makes the plan for a try. Whatever must differ from the try before is built as a new dataset beside the old one,
@@ -166,7 +166,10 @@ export class Planner {
   private async start(job: Job, input: DatasetRecord, signal: AbortSignal): Promise<Ingredients> {
     const binding = await this.binder.bind(job, input, signal);
     checkDeclaredColumns(job, input.fields, binding);
-    const output = await this.datasets.create(outputShape(job, binding, input));
+    const output = await this.datasets.create({
+      ...outputShape(job, binding, input),
+      digest: sourceDigestOf(job, input),
+    });
     const rejects = await this.datasets.create(rejectsShape(input));
     return { job, binding, input, sourceDataset: input.id, outputDataset: output.id, rejectsDataset: rejects.id };
   }

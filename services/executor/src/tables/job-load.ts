@@ -7,6 +7,7 @@ import { outputLayout } from '../datasets/output-layout';
 import type { DatasetRecord } from '../datasets/records';
 import type { ServerFiles } from '../files/server-files';
 import { addressOf } from '../files/database-address';
+import { contentOf } from './loading/content';
 import type { Destination, Load } from './loading/load';
 
 /** A job's tables, as yet with neither fields nor rows. */
@@ -28,6 +29,7 @@ export function loadOf(
   files: ServerFiles,
 ): Omit<Load, 'destinations'> {
   const isCorrected = sourceDataset !== undefined && sourceDataset !== input.id;
+  const sourceDigest = input.layout?.sourceDigest;
   return {
     id,
     round,
@@ -39,6 +41,8 @@ export function loadOf(
       ? binding.outputFields.filter((_, at) => binding.outputColumns[at]! >= 0)
       : undefined,
     content,
+    // With other fields or another mapping, a job that copies makes other rows, even where they look alike.
+    sourceDigest: sourceDigest && isCopy(job) ? contentOf(job, binding, sourceDigest) : sourceDigest,
     input: { name: input.name, digest: input.digest, origin, corrections: isCorrected ? input.id : undefined },
     source: {
       job: job.name,

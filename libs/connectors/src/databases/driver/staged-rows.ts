@@ -1,6 +1,9 @@
 import { isStamped, type Stamp } from './loaded-rows';
 import { countOf, link, quote, quoteAll, type Sql } from './sql';
-import type { ForeignKey, TableSchema } from './tables';
+import type { ForeignKey, TableColumn, TableSchema } from './tables';
+
+/** A default that is the same each time, as SQLite and PostgreSQL spell one: `0`, `true`, `'open'::text`. */
+const CONSTANT = /^(-?[\d.]+|true|false|'([^']|'')*'(::[\w". ]+)?)$/i;
 
 /** The rows of a real table that equal staged ones. */
 export interface Matches {
@@ -59,23 +62,37 @@ export class StagedRows {
     };
   }
 
-  /** The `counter` of each staged row that has its equal in the table. Of several, the first match, one to one. */
+  /**
+   * The `counter` of each staged row that has its equal in the table. Of several, the first match, one to one.
+   * A blank that would get a default equals that, or any value if the default is a time or a serial number.
+   */
   async *placesOfMatches(
-    columns: string[],
+    columns: TableColumn[],
     counter: string,
     among?: { column: string; ebatches: number[] },
   ): AsyncGenerator<number[]> {
-    const { named, values } = asTexts(columns);
     const isAmong = among ? `${quote(among.column)} IN (${among.ebatches.join()})` : 'true';
-    const lists = await this.sql.query<{ places: string }>(
-      `SELECT string_agg(CAST(place AS text), ',') AS places
-       FROM (SELECT ${values}, place, row_number() OVER (PARTITION BY ${values} ORDER BY place) AS nth
-         FROM (SELECT ${named}, ${quote(counter)} AS place FROM ${this.name}) texts) staged
-       JOIN (SELECT ${values}, count(*) AS copies
-         FROM (SELECT ${named} FROM ${this.table} WHERE ${isAmong}) texts GROUP BY ${values}) loaded USING (${values})
-       WHERE nth <= copies GROUP BY place / 10000`,
-    );
-    for (const { places } of lists) yield places.split(',').map(Number);
+    const defaulted = columns.filter(({ notNull, fallback }) => notNull && fallback);
+    for (const { name, fallback } of defaulted.filter((it) => CONSTANT.test(it.fallback!)))
+      await this.sql.execute(`UPDATE ${this.name} SET ${quote(name)} = ${fallback} WHERE ${quote(name)} IS NULL`);
+
+    // Rows with the same blanks are compared together. A row's pattern has a 1 for each of `defaulted` that is blank.
+    const digits = defaulted.map(({ name }) => `CASE WHEN ${quote(name)} IS NULL THEN '1' ELSE '0' END`);
+    const pattern = ["CAST('' AS text)", ...digits].join(' || ');
+    const patterns = await this.sql.query<{ blanks: string }>(`SELECT DISTINCT ${pattern} AS blanks FROM ${this.name}`);
+    for (const { blanks } of patterns) {
+      const compared = columns.filter((column) => blanks[defaulted.indexOf(column)] !== '1');
+      const { named, values } = asTexts(compared.map(({ name }) => name));
+      const lists = await this.sql.query<{ places: string }>(
+        `SELECT string_agg(CAST(place AS text), ',') AS places
+         FROM (SELECT ${values}, place, row_number() OVER (PARTITION BY ${values} ORDER BY place) AS nth
+           FROM (SELECT ${named}, ${quote(counter)} AS place FROM ${this.name} WHERE ${pattern} = '${blanks}') texts) staged
+         JOIN (SELECT ${values}, count(*) AS copies
+           FROM (SELECT ${named} FROM ${this.table} WHERE ${isAmong}) texts GROUP BY ${values}) loaded USING (${values})
+         WHERE nth <= copies GROUP BY place / 10000`,
+      );
+      for (const { places } of lists) yield places.split(',').map(Number);
+    }
   }
 
   async drop(): Promise<void> {

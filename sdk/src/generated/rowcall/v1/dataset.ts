@@ -16,7 +16,10 @@ export interface Dataset {
   layout:
     | Layout
     | undefined;
-  /** Of an input: the same for the same fields and rows. */
+  /**
+   * Of an input: the same for the same fields and rows. Of an output that no call or query has gone into: the same
+   * for the same input.
+   */
   digest: string;
 }
 
@@ -47,6 +50,8 @@ export interface Layout {
   files: InputFile[];
   /** For a run's output: what the whole input has shown about the columns that came from it. */
   spellings: { [key: string]: Spelling };
+  /** For the input of a workflow's node: the same whenever nodes that call nothing have made it of the same inputs. */
+  sourceDigest?: string | undefined;
 }
 
 export const Layout_Format = {
@@ -512,6 +517,7 @@ function createBaseLayout(): Layout {
     origin: undefined,
     files: [],
     spellings: {},
+    sourceDigest: undefined,
   };
 }
 
@@ -556,6 +562,9 @@ export const Layout: MessageFns<Layout> = {
     globalThis.Object.entries(message.spellings).forEach(([key, value]: [string, Spelling]) => {
       Layout_SpellingsEntry.encode({ key: key as any, value }, writer.uint32(210).fork()).join();
     });
+    if (message.sourceDigest !== undefined) {
+      writer.uint32(218).string(message.sourceDigest);
+    }
     return writer;
   },
 
@@ -682,6 +691,14 @@ export const Layout: MessageFns<Layout> = {
             }
             continue;
           }
+          case 27: {
+            if (tag !== 218) {
+              break;
+            }
+
+            message.sourceDigest = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -730,6 +747,7 @@ export const Layout: MessageFns<Layout> = {
       },
       {},
     );
+    message.sourceDigest = object.sourceDigest ?? undefined;
     return message;
   },
 };

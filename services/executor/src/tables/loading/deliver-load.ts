@@ -61,7 +61,7 @@ export async function deliverLoad(
   const loaded = isRedrive && load.loaded && (await prepare(db, { ...load, destinations: load.loaded }));
   const before = earlier?.delivered ?? new RowSet();
   const delivered = loaded ? await takeBack.run(loaded, feeds, before) : before;
-  await overlap?.markPresent(feeds, before);
+  await overlap?.markPresent(feeds, before, loaded || feeds);
   const settled = { delivered, rejects: earlier?.held ?? [] };
   const writing = await writeRows(db, feeds, settled, { rows: allowance, lastRow: load.lastRow }, ebatch);
   if (writing.isOverAllowance) return { committed: false, ebatch: undefined, tables: [], rejects: writing.rejects };
@@ -90,7 +90,7 @@ export async function deliverLoad(
     updates: updatesOf(entry, feeds, writing),
   });
   await sameContent?.add(ebatch, isRedrive || rows > 0 ? earlier : undefined);
-  await overlap?.add(writing.delivered, ebatch);
+  await overlap?.add(writing, ebatch);
   if (ebatch && !repeatOf) await db.ledger.countLoad(ebatch, rows);
   await approve();
   await db.commit();

@@ -27,6 +27,8 @@ export interface Load {
   /** In a job that calls, the fields that copy the input. Empty text in any other is a reply's value, and no blank. */
   copiedFields?: string[] | undefined;
   content?: LoadContent | undefined;
+  /** In a node that others feed: the same for all loads whose rows go back to one input. See `Layout.sourceDigest`. */
+  sourceDigest?: string | undefined;
   input?: LoadedInput;
   /** How values are read, the input's name for messages, and the job's for its precedents. */
   source: { job: string; name: string; input: Input; layout: Layout };

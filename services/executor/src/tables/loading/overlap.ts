@@ -1,12 +1,12 @@
 import { hash } from 'node:crypto';
 import type { Database } from '#connectors/databases/driver/database';
-import { decodeRow, rowNumber } from '#rows/block';
+import { decodeRow, rowNumber, type EncodedRow } from '#rows/block';
 import { RowSet } from '../../datasets/row-set';
 import { ebatchColumn } from './ebatch';
 import { readNote, writeNote } from './ledger';
 import { areScripted, updatesRows, type Load } from './load';
 import { unlessUnfit } from './row-converter';
-import type { Feed } from './table-writing';
+import type { Feed, TableWriting } from './table-writing';
 
 const PLACE = 'rowcall_place';
 
@@ -14,13 +14,14 @@ const PLACE = 'rowcall_place';
 interface Note {
   /** Empty while batches have been off. */
   ebatches: number[];
-  /** A `RowSet` of source rows. */
+  /** A `RowSet` of source rows, as `sourceOf` numbers them. */
   delivered: string;
 }
 
 /**
  * With another variable, such as the time of a schedule, a script may make of the same input some rows that it has
- * loaded before and some that are new. The former are found by their values, and are not loaded again.
+ * loaded before and some that are new. The former are found by their values, and are not loaded again. The
+ * script may also be that of an earlier node.
  */
 export class Overlap {
   private hasFound = false;
@@ -34,17 +35,23 @@ export class Overlap {
 
   /** Waits for any script's load of the same input. Undefined for a load that may repeat rows. */
   static async of(db: Database, load: Load, feeds: Feed[]): Promise<Overlap | undefined> {
-    if (!load.content || !areScripted(load)) return undefined;
+    if (!load.content || !(areScripted(load) || load.sourceDigest)) return undefined;
     const tables = feeds.map(({ placement }) => placement.schema.name).sort();
-    const key = `input ${hash('sha256', JSON.stringify([load.input?.digest, tables]))}`;
+    const key = `input ${hash('sha256', JSON.stringify([load.sourceDigest ?? load.input?.digest, tables]))}`;
     await db.lock(key);
     return new Overlap(db, load, key, (await readNote<Note>(db, key)) ?? { ebatches: [], delivered: '' });
   }
 
-  /** Sets each feed's `present`. `delivered` are the source rows that the load accounts for already. */
-  async markPresent(feeds: Feed[], delivered: RowSet): Promise<void> {
+  /** Sets each feed's `present`. `delivered` are the rows of the feeds `loaded` that the load accounts for already. */
+  async markPresent(feeds: Feed[], delivered: RowSet, loaded: Feed[]): Promise<void> {
     const suspects = RowSet.parse(this.note.delivered);
-    for (const row of delivered) suspects.delete(row);
+    if (!this.load.sourceDigest) for (const row of delivered) suspects.delete(row);
+    else if (!delivered.isEmpty) {
+      for (const { placement } of loaded) {
+        for await (const page of placement.destination.rows?.() ?? [])
+          for (const row of page) if (delivered.has(rowNumber(row))) suspects.delete(this.sourceOf(row));
+      }
+    }
     if (this.load.content!.fresh || suspects[Symbol.iterator]().next().done) return;
     for (const feed of feeds) {
       if (!updatesRows(feed.placement.destination)) feed.present = await this.findPresent(feed, suspects);
@@ -56,11 +63,16 @@ export class Overlap {
     return this.hasFound && this.note.ebatches.some((other) => other !== ebatch);
   }
 
-  add(delivered: RowSet, ebatch: number | undefined): Promise<void> {
+  add({ delivered, lines }: TableWriting, ebatch: number | undefined): Promise<void> {
     const all = RowSet.parse(this.note.delivered);
-    for (const row of delivered) all.add(row);
+    for (const row of this.load.sourceDigest ? lines : delivered) all.add(row);
     const ebatches = [...new Set(this.note.ebatches.concat(ebatch ?? []))];
     return writeNote(this.db, this.key, { ebatches, delivered: all.toString() } satisfies Note);
+  }
+
+  /** The rows of an earlier node are numbered anew, so only their lines tell which they were made of. */
+  private sourceOf(row: EncodedRow): number {
+    return this.load.sourceDigest ? decodeRow(row).line : rowNumber(row);
   }
 
   private async findPresent({ placement, convert }: Feed, suspects: RowSet): Promise<RowSet> {
@@ -71,7 +83,7 @@ export class Overlap {
       const rows = page.flatMap((row) => {
         const encode = () => [writer.encode([...convert(decodeRow(row).cells), String(place)], false)];
         place++;
-        return (suspects.has(rowNumber(row)) && unlessUnfit(encode)) || [];
+        return (suspects.has(this.sourceOf(row)) && unlessUnfit(encode)) || [];
       });
       if (rows.length > 0) await writer.write(rows);
     }
@@ -79,8 +91,7 @@ export class Overlap {
     const column = ebatchColumn(schema)?.name;
     const among = this.load.ebatch && column && ebatches.length > 0 ? { column, ebatches } : undefined;
     const present = new RowSet();
-    const columns = filled.map(({ name }) => name);
-    for await (const found of staged.placesOfMatches(columns, PLACE, among)) for (const at of found) present.add(at);
+    for await (const found of staged.placesOfMatches(filled, PLACE, among)) for (const at of found) present.add(at);
     await staged.drop();
     this.hasFound ||= !present.isEmpty;
     return present;

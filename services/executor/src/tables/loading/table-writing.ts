@@ -55,6 +55,8 @@ export class TableWriting {
   readonly tables: Outcome['tables'] = [];
   /** The source rows that are in the tables, those of earlier rounds included. */
   readonly delivered: RowSet;
+  /** The source lines of the rows that this round has tried to add, or has found there. */
+  readonly lines = new RowSet();
   private readonly refused = new Map<number, RefusedRow>();
   /** The source rows that have become more than one row. */
   private readonly multiple = new RowSet();
@@ -151,6 +153,7 @@ export class TableWriting {
         const row = feed.readPlain(encoded) ?? decodeRow(asBytes ? fromByteString(encoded) : encoded);
         if (this.earlier.delivered.has(row.number) || excluded.has(row.number)) continue;
         (this.delivered.has(row.number) ? this.multiple : this.delivered).add(row.number);
+        this.lines.add(row.line);
         if (feed.present?.has(seen)) {
           counts.skipped++;
           continue;
