@@ -24,7 +24,7 @@ function scoreOf({ id, amount }) {
 function score(request, respond) {
   const at = performance.now();
   const throttled = active >= mostAtOnce || (perSecond !== undefined && !takeToken(at));
-  const call = { at, throttled, ended: at };
+  const call = { id: request.id, at, throttled, ended: at };
   if (log) calls.push(call);
   if (throttled) return respond();
 

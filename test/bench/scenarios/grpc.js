@@ -1,5 +1,4 @@
 const { spawnSync } = require('node:child_process');
-const { sixtyFourInFlight } = require('../figures');
 
 /** BullMQ takes part where Redis is installed. */
 module.exports = async (bench) => {
@@ -19,7 +18,8 @@ module.exports = async (bench) => {
       'BullMQ on Redis, a job for each row': () => bullmq('1'),
     }),
     ...bench.onEachStore((store) => bench.rowcall({ ...target.job, concurrency: 64 }, store)),
-    'rowcall on SQLite, partitioned': () => bench.rowcall({ ...target.job, ...sixtyFourInFlight() }, 'SQLite'),
+    'rowcall on SQLite, in four partitions': () =>
+      bench.rowcall({ ...target.job, concurrency: 16, partition: { fixedCount: 4 } }, 'SQLite'),
   });
   bench.reportBeside(results, rows);
 };
