@@ -157,6 +157,10 @@ describeWithChromium('going on with an unfinished run', () => {
     await command();
     expect(work.read('may-out.csv')).toMatch(/2.Bo.7.14/);
     expect(ids(target)).toEqual([9, 1, 2]);
+    // The workflow and the nodes that call nothing know the variable too.
+    const { nodes: ran } = (await rowcall.scheduler.getRun({ id })).run;
+    for (const run of [id, ...ran.flatMap((node) => node.run || [])])
+      expect((await rowcall.scheduler.getRun({ id: run })).job.variables.door.value).toBe('***');
   });
 
   test('a run whose service could not be asked for its schema can be restarted', async () => {

@@ -42,7 +42,8 @@ test.concurrent('a run beside its input is found without a note, and its identif
 test.concurrent('a workflow goes on from another folder, unless --fresh or --data says otherwise', async () => {
   await using setup = await scoring(3);
   const { work, target, job } = setup;
-  work.write('flow.json', { nodes: [{ name: 'score', job }] });
+  job.grpc = { ...job.grpc, metadata: { authorization: 'Bearer {door}' } };
+  work.write('flow.json', { variables: { door: { value: 'open-sesame' } }, nodes: [{ name: 'score', job }] });
   target.before = ({ id }) => {
     if (id === 3) throw { code: status.INVALID_ARGUMENT, details: 'Not yet' };
   };

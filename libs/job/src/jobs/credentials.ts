@@ -20,10 +20,9 @@ export function namesCredential(name: string): boolean {
 /** The credentials that are written out in a job or its variables, each also without a scheme such as Bearer. */
 export function literalCredentials(job: Job): string[] {
   const named = Object.entries(job.variables).filter(([name]) => namesCredential(name));
-  const templates = credentialTemplates(job);
   const values = [
-    ...templates,
-    ...templates.flatMap((template) => valuesUsedIn(template, job)),
+    ...credentialTemplates(job),
+    ...signInValues(job),
     ...named.map(([, { value }]) => value),
   ];
   return values.filter((value) => mask(value) === MASK).flatMap((value) => [value, value.replace(/^\w+ /, '')]);
@@ -45,6 +44,10 @@ function credentialTemplates(job: Job): string[] {
   return [...passwords, auth?.oauth2?.clientSecret, ...named].filter((template) => template !== undefined);
 }
 
+function signInValues(job: Job): string[] {
+  return credentialTemplates(job).flatMap((template) => valuesUsedIn(template, job));
+}
+
 /** The values of the variables and parameters that a template names. */
 export function valuesUsedIn(template: string, { variables, parameters }: Job): string[] {
   const variablesIn = (text: string): string[] => namesIn(text, variables).map((name) => variables[name]!.value);
@@ -60,8 +63,11 @@ function placeholdersOf(template: string): string[] {
   return Array.from(template.matchAll(/\{(?!secret:)([^{}:=]+)/g), ([, name]) => name!.trim());
 }
 
-/** The job as an operator may see it: known credentials masked, and bulky content left out. */
-export function presentable(job: Job): Job {
+/**
+ * The job as an operator may see it: known credentials masked, and bulky content left out.
+ * @param sharers the jobs that share its variables, any of which may sign in with one.
+ */
+export function presentable(job: Job, sharers: Job[] = []): Job {
   const shown = editSent(withDatabases(job, maskDatabase), ({ url = '', proxy = '', graphql, ...sent }) => ({
     url: maskUrl(url),
     proxy: maskUrl(proxy),
@@ -72,7 +78,7 @@ export function presentable(job: Job): Job {
     tls: maskKey(sent.tls),
   }));
   const { input, notify, auth } = shown;
-  const signsInWith = new Set(credentialTemplates(job).flatMap((template) => valuesUsedIn(template, job)));
+  const signsInWith = new Set([job, ...sharers].flatMap(signInValues));
   return {
     ...kindOf(shown).withDescriptors((own) => own?.subarray(0, 0)),
     input: input && { ...input, text: input.text && '' },

@@ -4,7 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { Job, type Run } from '#sdk';
 import { pathOf } from '#job/job-file/anchor-paths';
-import { presentable } from '#job/jobs/credentials';
+import { MASK, presentable } from '#job/jobs/credentials';
 import { inputFilesOf, inputNameOf } from '#job/jobs/data-paths';
 import { variableValues } from '#job/templates/template';
 import { say } from '../display/terminal';
@@ -57,7 +57,7 @@ async function latestRun(
     for await (const run of client.runs({ name: job.name || basename(input ?? '') })) {
       if (run.dryRun || run.runIdentifier !== runId || (input && run.inputName !== input)) continue;
       const stored = (await client.scheduler.getRun({ id: run.id })).job!;
-      if (!isDeepStrictEqual(valuesOf(stored), valuesOf(job))) continue;
+      if (!hasVariables(stored, job.variables)) continue;
       if (!latest || run.startedAt! > latest.run.startedAt!) latest = { store, run };
       break;
     }
@@ -65,9 +65,11 @@ async function latestRun(
   return latest;
 }
 
-/** As a run shows them, with credentials masked. */
-function valuesOf({ variables }: Pick<Job, 'variables'>): unknown {
-  return variableValues(presentable(Job.create({ variables })).variables);
+/** A run shows its credentials masked, so any value passes for one of those. */
+function hasVariables({ variables: shown }: Job, variables: Job['variables']): boolean {
+  const given = presentable(Job.create({ variables })).variables;
+  const masked = Object.entries(shown).filter(([name, { value }]) => name in given && value === MASK);
+  return isDeepStrictEqual(variableValues(shown), variableValues({ ...given, ...Object.fromEntries(masked) }));
 }
 
 /** Another user's store is not ours to write rows into. */

@@ -61,6 +61,6 @@ export class NodeStarter {
     const place = { parent: workflow.id, node: step.name, parentTry: workflow.tries };
     const run = earlier ?? this.tries.newRun({ id, identity, name: job.name, inputName, dryRun: workflow.dryRun });
     const asker = { caller: workflow.startedBy, attached: workflow.leaseUntil !== null, requestId: '', signal };
-    return this.tries.begin({ ...run, ...place }, job, prepared, asker);
+    return this.tries.begin({ ...run, ...place }, job, { ...prepared, within: graph }, asker);
   }
 }

@@ -17,7 +17,12 @@ import { Runs } from '../runs/runs';
 import { Tracker } from './tracker';
 
 /** A job's plan, a workflow's graph, or the fault that kept a try from beginning: the service's, unless it was `refused`. */
-export type Preparation = Partial<PrepareResponse> & { graph?: Graph; refused?: 'FAILED' | 'RESTART_FAILED' };
+export type Preparation = Partial<PrepareResponse> & {
+  graph?: Graph;
+  /** Of a node, its workflow's graph. */
+  within?: Graph;
+  refused?: 'FAILED' | 'RESTART_FAILED';
+};
 
 /** Stores the next try of a run and sets it going. */
 @Injectable()
@@ -84,10 +89,11 @@ export class Tries {
   }
 
   private nextTry(run: RunRecord, job: Job | undefined, prepared: Preparation, request: Request): RunRecord {
-    const { graph, totalRows } = prepared;
+    const { graph, within = graph, totalRows } = prepared;
+    const sharers = within?.steps.flatMap((step) => step.job ?? []);
     return {
       ...run,
-      ...(job && { job: presentable(job), notify: notifyOf(job) }),
+      ...(job && { job: presentable(job, sharers), notify: notifyOf(job) }),
       ...this.freshTry(prepared, request),
       unpreparedJob: prepared.fault && !run.node && !run.execution?.outputDataset ? (job ?? run.unpreparedJob) : null,
       kind: graph ? 'WORKFLOW' : 'JOB',
