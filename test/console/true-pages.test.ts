@@ -1,5 +1,7 @@
+import Sqlite from 'better-sqlite3';
 import { Status } from '#sdk';
 import { holdCalls } from '../support/hold';
+import { range } from '../support/range';
 import { customers, startTarget } from '../support/target';
 import { until } from '../support/until';
 import { describeWithChromium } from './chromium';
@@ -65,6 +67,23 @@ describeWithChromium('what the console shows is true', () => {
     await page.getByText('free worker').waitFor({ state: 'detached' });
     await expectState('Running');
     own.release();
+  });
+
+  test('a run that waits for a worker to deliver its results says so', async () => {
+    const lock = new Sqlite(work.path('busy.sqlite')).exec('CREATE TABLE t (id integer, ebatch bigint); BEGIN IMMEDIATE');
+    const load = (id) => ({ name: `load ${id}`, input: { text: `id\n${id}\n` }, output: { table: 't', database: 'busy.sqlite' } });
+    const stateOf = async ({ id }) => (await rowcall.scheduler.getRun({ id })).run;
+    // A server delivers 16 runs at once.
+    const ahead = await Promise.all(range(1, 16).map((id) => rowcall.start(load(id))));
+    for (const run of ahead) await until('it waits for the lock', async () => (await stateOf(run)).message);
+    const last = await rowcall.start(load(17));
+    await until('its row is done', async () => (await stateOf(last)).rows.succeeded);
+    await page.goto(`/runs/${last.id}`);
+
+    await expectText('It is waiting for a free worker');
+    expect(await stateOf(ahead[0])).toMatchObject({ state: 'RUNNING', queued: false });
+    lock.close();
+    await expectState('Completed');
   });
 
   test("a node's corrections are read as the dialog says, and reach a batch that its workflow leads to", async () => {

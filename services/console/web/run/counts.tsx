@@ -29,7 +29,7 @@ export function Counts({ run }: { run: Run }) {
         )}
         {points.length > 0 && <Figure name="Rows a second" value={rough(rate)} />}
         <Figure name={hasEnded(run) ? 'Took' : 'Elapsed'} value={duration(elapsed(run))} />
-        {running && !isHeldUp && rate > 0 && (
+        {running && !isHeldUp && rate > 0 && rowsLeft(run) > 0 && (
           <Figure name="Time left" value={duration((rowsLeft(run) / rate) * 1000)} />
         )}
       </dl>

@@ -101,9 +101,10 @@ export class PartitionRecord {
 }
 
 export function toExecution(record: ExecutionRecord): Execution {
-  const { state, total, succeeded, rejected, report, activePartitions, queuedPartitions } = record;
+  const { state, total, succeeded, rejected, report, activePartitions, queuedPartitions, deliveryCrashes } = record;
   const rows = { total, succeeded: succeeded - (report.load?.notLoaded ?? 0), rejected };
-  const queued = state === 'RUNNING' && activePartitions > 0 && queuedPartitions === activePartitions;
+  const hasWorker = activePartitions > 0 ? queuedPartitions < activePartitions : deliveryCrashes > 0;
+  const queued = state === 'RUNNING' && !hasWorker;
   return Execution.create({ ...record, rows, wait: waitOf(record), queued });
 }
 
