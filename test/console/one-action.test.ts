@@ -208,6 +208,27 @@ describeWithChromium('one intention is one action', () => {
     expect(await rowcall.definitions.triggers('switched')).toMatchObject([{ enabled: false, timesSwitched: 3 }]);
   });
 
+  test('a redrive can make the batches smaller, and the job then says so', async () => {
+    using target = await startTarget({ before: () => Promise.reject({ code: Status.NOT_FOUND, details: 'gone' }) });
+    const job = { input: { text: customers(2) }, grpc: target.batched, batch: { size: 2 }, maxFailures: 2 };
+    const { id } = await rowcall.run(job);
+    target.before = () => {};
+    await page.goto(`/runs/${id}`);
+
+    await button('Redrive…').click();
+    await field('Rows in each call (batch.size)').fill('0.5');
+    await confirm('Redrive');
+    await expectText('"0.5" is not a whole number');
+    await field('Rows in each call (batch.size)').fill('1');
+    const earlier = target.calls.length;
+    await confirm('Redrive');
+
+    await expectText('Try 2');
+    await expectState('Completed');
+    expect(target.calls.length - earlier).toBe(2);
+    expect((await rowcall.scheduler.getRun({ id })).job.batch.size).toBe(1);
+  });
+
   test('a redrive can raise the cost limit', async () => {
     using target = await startTarget({ before: refuse(1) });
     const cost = { of: 'score', max: 1 };

@@ -12,7 +12,7 @@ import { canEdit, canRedrive, canRestart, hasEnded } from './facts';
 import { Redrive } from './redrive';
 
 /** Only the buttons that the run's state allows. */
-export function Actions({ run, database }: { run: Run; database: string }) {
+export function Actions({ run, database, isBatched }: { run: Run; database: string; isBatched: boolean }) {
   const { id, state, tries: expectedTries } = run;
   const [asking, ask] = useState<'cancel' | 'redrive'>();
   if (asking === 'cancel' && hasEnded(run)) ask(undefined);
@@ -52,7 +52,7 @@ export function Actions({ run, database }: { run: Run; database: string }) {
         )}
       </div>
       <Problem error={change.error} show={withLinks} />
-      {asking === 'redrive' && <Redrive run={run} showRefusal={withLinks} onClose={() => ask(undefined)} />}
+      {asking === 'redrive' && <Redrive run={run} isBatched={isBatched} showRefusal={withLinks} onClose={() => ask(undefined)} />}
       {asking === 'cancel' && <Cancel run={run} onClose={() => ask(undefined)} />}
     </>
   );

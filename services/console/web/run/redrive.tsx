@@ -12,17 +12,19 @@ import { rowsLeft } from './facts';
 
 interface Props {
   run: Run;
+  isBatched: boolean;
   showRefusal: (message: string) => ReactNode;
   onClose: () => void;
 }
 
 /** It is about the run as it was when the dialog opened, and the server refuses it if there has been a try since. */
-export function Redrive({ run: current, showRefusal, onClose }: Props) {
+export function Redrive({ run: current, isBatched, showRefusal, onClose }: Props) {
   const [run] = useState(current);
   const [file, setFile] = useState<File>();
   const [encoding, setEncoding] = useState('');
   const [asTyped, setAsTyped] = useState(false);
   const [limit, setLimit] = useState('');
+  const [size, setSize] = useState('');
   const [, navigate] = useLocation();
   const { id, tries: expectedTries } = run;
   const { cost } = run.report;
@@ -31,9 +33,11 @@ export function Redrive({ run: current, showRefusal, onClose }: Props) {
     const maxCost = Number(limit);
     if (limit.trim() && !(Number.isFinite(maxCost) && maxCost > 0))
       throw new Error(`The cost limit "${limit}" is not a number above 0, such as 2500 or 12.5.`);
+    if (!/^([1-9]\d{0,8})?$/.test(size.trim()))
+      throw new Error(`The batch size "${size}" is not a whole number above 0, such as 1 or 50.`);
     const settings = { encoding: encoding.trim() };
     const corrections = file && { dataset: (await upload(file, settings, { corrections: true })).id };
-    const request = { id, expectedTries, maxCost, asTyped };
+    const request = { id, expectedTries, maxCost, asTyped, batchSize: Number(size) };
     const answer = await once(['redrive', request, settings, file?.name, file?.lastModified], (requestId) =>
       call('scheduler', 'redriveRun', { ...request, corrections, requestId }),
     );
@@ -65,6 +69,9 @@ export function Redrive({ run: current, showRefusal, onClose }: Props) {
             an edit, also 7 for 007 (--as-typed)
           </label>
         </>
+      )}
+      {isBatched && rowsLeft(run) === 0 && (
+        <Field label="Rows in each call (batch.size)" inputMode="numeric" placeholder="as before" value={size} onValue={setSize} />
       )}
       {cost && cost.max > 0 && (
         <>

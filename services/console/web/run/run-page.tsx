@@ -60,7 +60,7 @@ function RunView({ run, job }: { run: Run; job: ResponseOf<'scheduler', 'getRun'
             </Fact>
           </dl>
         </div>
-        <Actions run={run} database={database} />
+        <Actions run={run} database={database} isBatched={job?.batch !== undefined} />
       </header>
       <Advice run={run} database={database} />
       <Counts run={run} />

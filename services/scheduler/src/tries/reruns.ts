@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import type { Run } from '#contracts/run';
 import type { RedriveRunRequest, RestartRunRequest } from '#contracts/scheduler';
+import type { Job } from '#contracts/job';
 import type { Graph } from '#contracts/workflow';
 import { hasStatus, InvalidError, messageOf, PreconditionError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
@@ -61,9 +62,10 @@ export class Reruns {
         { executionId: executionId(run.id), corrections, batchSize, maxCost, asTyped },
         { signal: asker.signal },
       );
+      const redriven = { ...run, job: withLimits(run.job, batchSize, maxCost) };
       const started = await (flow
-        ? this.tries.beginWithNode(flow.workflow, flow.graph, run, prepared, request)
-        : this.tries.begin({ ...run, parentTry: 0 }, undefined, prepared, request));
+        ? this.tries.beginWithNode(flow.workflow, flow.graph, redriven, prepared, request)
+        : this.tries.begin({ ...redriven, parentTry: 0 }, undefined, prepared, request));
       return started && toRun(started);
     });
   }
@@ -126,4 +128,10 @@ export class Reruns {
       }
     }
   }
+}
+
+/** The job that a run shows, and goes on with when it is edited, keeps what a redrive has set. */
+function withLimits(job: Job, size: number, max: number): Job {
+  const { batch, cost } = job;
+  return { ...job, batch: batch && { ...batch, size: size || batch.size }, cost: cost && { ...cost, max: max || cost.max } };
 }
