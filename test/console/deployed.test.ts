@@ -77,7 +77,7 @@ describeWithChromium('the console of two servers on PostgreSQL, behind a TLS pro
     await expectText('leaver · viewer', leaver);
     expect(await button('Restart', leaver).isDisabled()).toBe(true);
     await rowcall.users.deleteUser({ name: 'leaver' });
-    await leaver.getByLabel('Password').waitFor();
+    await expectText('no longer accepts your sign-in', leaver);
 
     const asked = [];
     leaver.on('request', (sent) => sent.method() === 'POST' && asked.push(sent.url()));

@@ -25,7 +25,7 @@ const SECTIONS = [
 export function App() {
   const isRefused = useConnection((connection) => connection.isRefused);
   const [location] = useLocation();
-  return isRefused || location === '/sign-in' ? <SignIn /> : <SignedIn />;
+  return isRefused || location === '/sign-in' ? <SignIn isRefused={isRefused} /> : <SignedIn />;
 }
 
 function SignedIn() {

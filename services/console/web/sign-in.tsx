@@ -5,7 +5,7 @@ import { authorizationFor, credentials } from './api/credentials';
 import { Field } from './ui/field';
 import { Problem } from './ui/states';
 
-export function SignIn() {
+export function SignIn({ isRefused }: { isRefused: boolean }) {
   const [user, setUser] = useState('');
   const [secret, setSecret] = useState('');
   const signIn = useMutation({
@@ -27,6 +27,9 @@ export function SignIn() {
       <h1 className="brand">
         <img src="/assets/icon.svg" alt="" /> rowcall
       </h1>
+      {isRefused && credentials.get() && signIn.isIdle && (
+        <p className="notice warn">The server no longer accepts your sign-in.</p>
+      )}
       <Field
         label="User"
         placeholder="none, with a token"

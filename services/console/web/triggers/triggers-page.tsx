@@ -56,15 +56,8 @@ function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
     }),
   );
   return (
+<>
     <section className="card" aria-label="Triggers">
-      <Problem error={fire.error ?? toggle.error} />
-      {firing && (
-        <p className="notice good" role="status">
-          <span>
-            You fired {firing.trigger} at <Time at={firing.scheduledTime} />.
-          </span>
-        </p>
-      )}
       <table className="stacking">
         <thead>
           <tr>
@@ -113,6 +106,16 @@ function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
           })}
         </tbody>
       </table>
-    </section>
+</section>
+<div className="outcome">
+      <Problem error={fire.error ?? toggle.error} />
+      {firing && (
+        <p className="notice good" role="status">
+          <span>
+            You fired {firing.trigger} at <Time at={firing.scheduledTime} />.
+          </span>
+        </p>
+      )}
+</div></>
   );
 }
