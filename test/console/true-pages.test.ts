@@ -70,8 +70,14 @@ describeWithChromium('what the console shows is true', () => {
   });
 
   test('a run that waits for a worker to deliver its results says so', async () => {
-    const lock = new Sqlite(work.path('busy.sqlite')).exec('CREATE TABLE t (id integer, ebatch bigint); BEGIN IMMEDIATE');
-    const load = (id) => ({ name: `load ${id}`, input: { text: `id\n${id}\n` }, output: { table: 't', database: 'busy.sqlite' } });
+    const lock = new Sqlite(work.path('busy.sqlite')).exec(
+      'CREATE TABLE t (id integer, ebatch bigint); BEGIN IMMEDIATE',
+    );
+    const load = (id) => ({
+      name: `load ${id}`,
+      input: { text: `id\n${id}\n` },
+      output: { table: 't', database: 'busy.sqlite' },
+    });
     const stateOf = async ({ id }) => (await rowcall.scheduler.getRun({ id })).run;
     // A server delivers 16 runs at once.
     const ahead = await Promise.all(range(1, 16).map((id) => rowcall.start(load(id))));

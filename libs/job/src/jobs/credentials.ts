@@ -20,11 +20,7 @@ export function namesCredential(name: string): boolean {
 /** The credentials that are written out in a job or its variables, each also without a scheme such as Bearer. */
 export function literalCredentials(job: Job): string[] {
   const named = Object.entries(job.variables).filter(([name]) => namesCredential(name));
-  const values = [
-    ...credentialTemplates(job),
-    ...signInValues(job),
-    ...named.map(([, { value }]) => value),
-  ];
+  const values = [...credentialTemplates(job), ...signInValues(job), ...named.map(([, { value }]) => value)];
   return values.filter((value) => mask(value) === MASK).flatMap((value) => [value, value.replace(/^\w+ /, '')]);
 }
 

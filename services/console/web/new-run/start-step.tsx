@@ -116,8 +116,9 @@ function SecondRun({ earlier: { id, name, inputName, state, rows }, onGoOn, onSt
   return (
     <Dialog title="These rows have an unfinished run" buttons={buttons} onClose={onClose}>
       <p>
-        <Link href={`/runs/${id}`}>{name}</Link> over {inputName} {state === 'FAILED' ? 'has' : 'is'} {state.toLowerCase()}, and {count(rows.succeeded)}{' '}
-        of its {plural(rows.total, 'row')} have succeeded. A second run does them all again, under new idempotency keys.
+        <Link href={`/runs/${id}`}>{name}</Link> over {inputName} {state === 'FAILED' ? 'has' : 'is'}{' '}
+        {state.toLowerCase()}, and {count(rows.succeeded)} of its {plural(rows.total, 'row')} have succeeded. A second
+        run does them all again, under new idempotency keys.
       </p>
     </Dialog>
   );

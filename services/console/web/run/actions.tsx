@@ -52,7 +52,9 @@ export function Actions({ run, database, isBatched }: { run: Run; database: stri
         )}
       </div>
       <Problem error={change.error} show={withLinks} />
-      {asking === 'redrive' && <Redrive run={run} isBatched={isBatched} showRefusal={withLinks} onClose={() => ask(undefined)} />}
+      {asking === 'redrive' && (
+        <Redrive run={run} isBatched={isBatched} showRefusal={withLinks} onClose={() => ask(undefined)} />
+      )}
       {asking === 'cancel' && <Cancel run={run} onClose={() => ask(undefined)} />}
     </>
   );

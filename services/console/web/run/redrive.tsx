@@ -71,7 +71,13 @@ export function Redrive({ run: current, isBatched, showRefusal, onClose }: Props
         </>
       )}
       {isBatched && rowsLeft(run) === 0 && (
-        <Field label="Rows in each call (batch.size)" inputMode="numeric" placeholder="as before" value={size} onValue={setSize} />
+        <Field
+          label="Rows in each call (batch.size)"
+          inputMode="numeric"
+          placeholder="as before"
+          value={size}
+          onValue={setSize}
+        />
       )}
       {cost && cost.max > 0 && (
         <>

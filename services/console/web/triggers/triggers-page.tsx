@@ -56,66 +56,67 @@ function TriggersTable({ triggers }: { triggers: Received<TriggerStatus>[] }) {
     }),
   );
   return (
-<>
-    <section className="card" aria-label="Triggers">
-      <table className="stacking">
-        <thead>
-          <tr>
-            <th>Trigger</th>
-            <th className="wide">Fires</th>
-            <th>Next</th>
-            <th>Last success</th>
-            <th />
-          </tr>
-        </thead>
-        <tbody>
-          {triggers.map((status) => {
-            const { name, trigger: { cron, folder } = {}, enabled, nextTimes, lastSuccessTime, problem } = status;
-            return (
-              <tr key={name}>
-                <td>
-                  <Link href={`/?name=${encodeURIComponent(name.replace(/\/\d+$/, ''))}`}>{name}</Link>
-                </td>
-                <td className="wide">
-                  <code>{cron?.expression ?? (folder?.pattern || '*')}</code>{' '}
-                  <span className="muted">in {folder?.path ?? (cron?.timeZone || 'UTC')}</span>
-                  {problem && <p className="bad toned">{problem}</p>}
-                </td>
-                <td>
-                  {!enabled && <Badge state="DISABLED" />}
-                  {enabled && folder && <span className="muted">When a file arrives</span>}
-                  {nextTimes.map((time, index) => (
-                    <p key={time} className={index > 0 ? 'muted' : undefined}>
-                      <Time at={time} zone={cron?.timeZone || 'UTC'} />
-                    </p>
-                  ))}
-                </td>
-                <td data-label="Last success">
-                  <Time at={lastSuccessTime} />
-                </td>
-                <td className="number">
-                  <OperatorButton busy={fire.isPending} onClick={() => fire.mutate(status)}>
-                    Fire now
-                  </OperatorButton>{' '}
-                  <OperatorButton busy={toggle.isPending} onClick={() => toggle.mutate(status)}>
-                    {enabled ? 'Disable' : 'Enable'}
-                  </OperatorButton>
-                </td>
-              </tr>
-            );
-          })}
-        </tbody>
-      </table>
-</section>
-<div className="outcome">
-      <Problem error={fire.error ?? toggle.error} />
-      {firing && (
-        <p className="notice good" role="status">
-          <span>
-            You fired {firing.trigger} at <Time at={firing.scheduledTime} />.
-          </span>
-        </p>
-      )}
-</div></>
+    <>
+      <section className="card" aria-label="Triggers">
+        <table className="stacking">
+          <thead>
+            <tr>
+              <th>Trigger</th>
+              <th className="wide">Fires</th>
+              <th>Next</th>
+              <th>Last success</th>
+              <th />
+            </tr>
+          </thead>
+          <tbody>
+            {triggers.map((status) => {
+              const { name, trigger: { cron, folder } = {}, enabled, nextTimes, lastSuccessTime, problem } = status;
+              return (
+                <tr key={name}>
+                  <td>
+                    <Link href={`/?name=${encodeURIComponent(name.replace(/\/\d+$/, ''))}`}>{name}</Link>
+                  </td>
+                  <td className="wide">
+                    <code>{cron?.expression ?? (folder?.pattern || '*')}</code>{' '}
+                    <span className="muted">in {folder?.path ?? (cron?.timeZone || 'UTC')}</span>
+                    {problem && <p className="bad toned">{problem}</p>}
+                  </td>
+                  <td>
+                    {!enabled && <Badge state="DISABLED" />}
+                    {enabled && folder && <span className="muted">When a file arrives</span>}
+                    {nextTimes.map((time, index) => (
+                      <p key={time} className={index > 0 ? 'muted' : undefined}>
+                        <Time at={time} zone={cron?.timeZone || 'UTC'} />
+                      </p>
+                    ))}
+                  </td>
+                  <td data-label="Last success">
+                    <Time at={lastSuccessTime} />
+                  </td>
+                  <td className="number">
+                    <OperatorButton busy={fire.isPending} onClick={() => fire.mutate(status)}>
+                      Fire now
+                    </OperatorButton>{' '}
+                    <OperatorButton busy={toggle.isPending} onClick={() => toggle.mutate(status)}>
+                      {enabled ? 'Disable' : 'Enable'}
+                    </OperatorButton>
+                  </td>
+                </tr>
+              );
+            })}
+          </tbody>
+        </table>
+      </section>
+      <div className="outcome">
+        <Problem error={fire.error ?? toggle.error} />
+        {firing && (
+          <p className="notice good" role="status">
+            <span>
+              You fired {firing.trigger} at <Time at={firing.scheduledTime} />.
+            </span>
+          </p>
+        )}
+      </div>
+    </>
   );
 }

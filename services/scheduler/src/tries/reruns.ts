@@ -133,5 +133,9 @@ export class Reruns {
 /** The job that a run shows, and goes on with when it is edited, keeps what a redrive has set. */
 function withLimits(job: Job, size: number, max: number): Job {
   const { batch, cost } = job;
-  return { ...job, batch: batch && { ...batch, size: size || batch.size }, cost: cost && { ...cost, max: max || cost.max } };
+  return {
+    ...job,
+    batch: batch && { ...batch, size: size || batch.size },
+    cost: cost && { ...cost, max: max || cost.max },
+  };
 }
