@@ -73,7 +73,8 @@ export async function localCommand(openStore) {
 
 /** The input is a named pipe, which shows when the command is reading it and when it has moved on to planning. */
 async function feed(pipe, text, { child }, trial) {
-  for (; child.exitCode === null && child.signalCode === null; await setTimeout(10)) {
+  const isAlive = () => child.exitCode === null && child.signalCode === null;
+  for (; isAlive(); await setTimeout(10)) {
     const fd = unless('ENXIO', () => openSync(pipe, constants.O_WRONLY | constants.O_NONBLOCK));
     if (fd === undefined) continue;
     // Whoever opens the path next starts from the first byte.
@@ -85,7 +86,9 @@ async function feed(pipe, text, { child }, trial) {
     await Promise.race([trial.calm(), setTimeout(1500)]);
     const written = unless('EPIPE', () => writeSync(fd, text.slice(half)));
     closeSync(fd);
-    if (written) trial.reach('planning');
+    // A command that is still frozen plans once it wakes.
+    await trial.calm();
+    if (written && isAlive()) trial.reach('planning');
   }
 }
 
