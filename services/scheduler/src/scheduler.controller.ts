@@ -10,7 +10,6 @@ import { Peers } from '#platform/grpc/peers';
 import { withoutLiterals } from '#job/jobs/literals';
 import { mapJobs } from '#job/jobs/map-jobs';
 import { Control } from './control/control';
-import { EagleMl } from './control/eagle-ml';
 import { notifyOf } from './runs/notification';
 import { toRun } from './runs/records';
 import { Runs } from './runs/runs';
@@ -32,7 +31,6 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
     private readonly tracker: Tracker,
     private readonly watcher: Watcher,
     private readonly control: Control,
-    private readonly eagleMl: EagleMl,
     private readonly planner: GraphPlanner,
     private readonly runs: Runs,
     private readonly peers: Peers,
@@ -51,22 +49,13 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   async startRun(request: contract.StartRunRequest, { signal, caller, metadata }: Authenticated) {
     const { job = Job.create(), workflow, options = Submission.create(), attached } = request;
     const asker = { attached, signal, caller: caller.name };
-    const run = workflow
-      ? await this.submitter.submitWorkflow(
-          mapJobs(workflow, (each) => withTraceContext(each, metadata)),
-          options,
-          asker,
-        )
-      : await this.submitter.submit(withTraceContext(job, metadata), options, asker);
-    return { run };
+    const traced = (each: Job): Job => withTraceContext(each, metadata);
+    return { run: await this.submitter.submit(workflow ? mapJobs(workflow, traced) : traced(job), options, asker) };
   }
 
-  async checkWorkflow({ workflow, options }: contract.CheckWorkflowRequest, { signal }: CallContext) {
-    const { steps, scripts } = await this.planner.plan(
-      workflow ?? Workflow.create(),
-      options ?? Submission.create(),
-      signal,
-    );
+  async checkWorkflow(request: contract.CheckWorkflowRequest, { signal }: CallContext) {
+    const { workflow = Workflow.create(), options = Submission.create() } = request;
+    const { steps, scripts } = await this.planner.plan(workflow, options, signal);
     return { mermaid: mermaid(steps), scripts };
   }
 
@@ -112,15 +101,15 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async pauseRuns(request: contract.PauseRunsRequest, { caller, signal }: Authenticated) {
-    return { runs: (await this.control.pause(request, caller.name, signal)).map((run) => toRun(run)) };
+    return { runs: (await this.control.pause(request, caller.name, signal)).map(toRun) };
   }
 
   async resumeRuns({ runs }: contract.ResumeRunsRequest) {
-    return { runs: (await this.control.resume(runs)).map((run) => toRun(run)) };
+    return { runs: (await this.control.resume(runs)).map(toRun) };
   }
 
   async cancelRuns(request: contract.CancelRunsRequest, { caller }: Authenticated) {
-    return { runs: (await this.control.cancel(request, caller.name)).map((run) => toRun(run)) };
+    return { runs: (await this.control.cancel(request, caller.name)).map(toRun) };
   }
 
   async restartRun(request: contract.RestartRunRequest, { signal, caller }: Authenticated) {
@@ -128,7 +117,7 @@ export class SchedulerController implements contract.SchedulerServiceImplementat
   }
 
   async runTask({ xml }: contract.RunTaskRequest, { caller, signal }: Authenticated) {
-    return { runs: (await this.eagleMl.carryOut(xml, caller.name, signal)).map((run) => toRun(run)) };
+    return { runs: (await this.control.runTask(xml, caller.name, signal)).map(toRun) };
   }
 
   async findRun({ job = Job.create(), workflow, options = Submission.create() }: contract.FindRunRequest) {

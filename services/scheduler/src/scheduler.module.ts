@@ -5,15 +5,12 @@ import { Leases } from '#platform/leases';
 import { provideStore } from '#platform/store/open-store';
 import { DefinitionController } from './definition.controller';
 import { Control } from './control/control';
-import { EagleMl } from './control/eagle-ml';
 import { Definitions } from './definitions/definitions';
-import { FiringHistory } from './firings/firing-history';
 import { FiringTask } from './firings/firing-task';
 import { Firings } from './firings/firings';
 import { FolderScanner } from './firings/folder-scanner';
 import { Intake } from './firings/intake';
 import { LoadedBatches } from './firings/loaded-batches';
-import { Overlaps } from './firings/overlaps';
 import { TriggerLoop } from './firings/trigger-loop';
 import { Triggers } from './firings/triggers';
 import { WatchedFiles } from './firings/watched-files';
@@ -55,7 +52,6 @@ import { NodeStarter } from './tries/node-starter';
     NodeStarter,
     Driver,
     Control,
-    EagleMl,
     NotifyTask,
     Retention,
     Definitions,
@@ -64,8 +60,6 @@ import { NodeStarter } from './tries/node-starter';
     WatchedFiles,
     Intake,
     LoadedBatches,
-    Overlaps,
-    FiringHistory,
     FolderScanner,
     FiringTask,
     TriggerLoop,

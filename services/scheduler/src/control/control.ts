@@ -68,6 +68,20 @@ export class Control {
     return this.refresh(runs);
   }
 
+  /** Does what an EagleML document asks for. */
+  async runTask(xml: string, caller: string, signal: AbortSignal): Promise<RunRecord[]> {
+    const task = (await import('./eagle-ml-task.js')).taskOf(xml);
+    if (task.action === 'pause') return this.pause(task.request, caller, signal);
+    if (task.action === 'resume') return this.resume(task.runs);
+    if (task.action === 'cancel') return this.cancel(task.request, caller);
+    // A stream is the run of a job, so a workflow of the same name is left alone.
+    const { id, name } = task;
+    const named = await (id ? this.select({ id, name }) : this.runs.unfinished({ name }));
+    const streams = named.filter(({ kind }) => kind === 'JOB');
+    for (const stream of streams) await this.stop(await this.tracker.current(stream), false, caller);
+    return this.refresh(streams);
+  }
+
   private async stop(run: RunRecord, letFinish: boolean, caller: string, expectedRevision?: number): Promise<void> {
     await this.tracker.apply(
       run,

@@ -6,7 +6,7 @@ import { databaseOf, sqlitePath } from '#job/jobs/databases';
 import { expandTemplate, variableValues } from '#job/templates/template';
 import { Schedule } from '../triggers/schedule';
 import { timingOf } from '../triggers/sightings';
-import { firingVariables } from '../triggers/variables';
+import { exampleVariables } from '../triggers/variables';
 import type { Contents } from './contents';
 
 /** A pattern that matches no file's name. */
@@ -21,7 +21,7 @@ export async function checkTriggers(contents: Contents, folders: FolderServiceCl
       if (!contents.hasInput) throw new InvalidError(`${where}: a schedule brings no rows, so the job needs an input.`);
       const times = new Schedule(cron, `${where}.cron`).upcoming(now, 2);
       // A time may stand in for the run's id, provided that it is written finely enough to differ.
-      const [first, second] = times.map((time, i) => outputsOf(contents, `${i}`, time));
+      const [first, second] = times.map((time, i) => pathsOf(contents.outputs, `${i}`, time));
       refuseOverwriting(contents, first!, second!);
       checked.push({ cron });
     } else if (folder && !cron) {
@@ -62,8 +62,8 @@ async function locate(
   timingOf(folder, `${where}.folder`);
   const { path } = await folders.locateFolder({ path: folder.path });
   // Several files can be taken at the same moment.
-  const outputs = outputsOf(contents, '0', now, path);
-  refuseOverwriting(contents, outputs, outputsOf(contents, '1', now, path));
+  const outputs = pathsOf(contents.outputs, '0', now, path);
+  refuseOverwriting(contents, outputs, pathsOf(contents.outputs, '1', now, path));
   await folders.locateFolder({
     path,
     pattern: folder.pattern,
@@ -73,15 +73,9 @@ async function locate(
 }
 
 /** The files that a firing would write. */
-function outputsOf(
-  { outputs }: Pick<Contents, 'outputs'>,
-  runDigit: string,
-  scheduledAt: number,
-  folder?: string,
-): string[] {
-  const firing = { scheduledAt, lastSuccessAt: null, path: `${folder}/example.csv` };
+function pathsOf(outputs: Contents['outputs'], runDigit: string, scheduledAt: number, folder?: string): string[] {
   return outputs.map(({ key, template, variables }) => {
-    const values = variableValues({ ...variables, ...firingVariables(firing, folder) });
+    const values = variableValues({ ...variables, ...exampleVariables(scheduledAt, folder) });
     return expandTemplate(template, values.set('runId', runDigit.repeat(16)).set('batch', '1'), key);
   });
 }
@@ -91,7 +85,7 @@ function sqliteFilesOf({ jobs }: Contents, scheduledAt: number, folder: string):
   const outputs = jobs
     .map((job) => ({ key: 'output.database', template: databaseOf(job), variables: job.variables }))
     .filter(({ template }) => !template.includes('{secret:'));
-  return outputsOf({ outputs }, '0', scheduledAt, folder)
+  return pathsOf(outputs, '0', scheduledAt, folder)
     .flatMap((database) => sqlitePath(database) ?? [])
     .flatMap((path) => [path, `${path}-journal`, `${path}-wal`]);
 }

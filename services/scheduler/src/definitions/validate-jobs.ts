@@ -1,6 +1,6 @@
 import type { ExecutorServiceClient } from '#contracts/executor';
 import type { Trigger } from '#contracts/trigger';
-import { firingVariables } from '../triggers/variables';
+import { exampleVariables } from '../triggers/variables';
 import { checkPatterns } from './check-patterns';
 import type { Contents } from './contents';
 
@@ -13,12 +13,7 @@ export async function validateJobs(
 ): Promise<void> {
   // Such a workflow gets its variables from the rows that invoke it.
   const isInvoked = masked.workflow && triggers.length === 0;
-  const ofTriggers = triggers.map(({ folder }) => {
-    return firingVariables(
-      { scheduledAt: now, lastSuccessAt: null, path: `${folder?.path}/example.csv` },
-      folder?.path,
-    );
-  });
+  const ofTriggers = triggers.map(({ folder }) => exampleVariables(now, folder?.path));
   for (const more of triggers.length > 0 ? ofTriggers : [{}]) {
     for (const stored of jobs) {
       const job = { ...stored, variables: { ...stored.variables, ...more } };

@@ -1,38 +1,20 @@
-import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { In, Not, type EntityManager } from 'typeorm';
-import { Chores } from '#platform/chores';
-import { Config } from '#platform/config';
-import { Peers } from '#platform/grpc/peers';
-import { Store } from '#platform/store/store';
+import type { Peers } from '#platform/grpc/peers';
+import type { Store } from '#platform/store/store';
 import { FiringRecord, TriggerRecord } from '../triggers/records';
 
-const INTERVAL_MS = 60 * 60_000;
 const HISTORY_MS = 30 * 86_400_000;
 const FIRINGS_AT_A_TIME = 500;
 
 /** Deletes old firings, and has the executor let go of the rows that no firing waits to run. */
-@Injectable()
-export class FiringHistory implements OnApplicationBootstrap {
-  constructor(
-    private readonly store: Store,
-    private readonly peers: Peers,
-    private readonly config: Config,
-    private readonly chores: Chores,
-  ) {}
+export async function pruneFirings(store: Store, peers: Peers): Promise<void> {
+  const before = Math.floor(store.now() - HISTORY_MS);
+  while (await store.write((db) => deleteSome(db, before)));
 
-  onApplicationBootstrap(): void {
-    if (!this.config.owner) this.chores.repeat('pruning firings', INTERVAL_MS, () => this.prune());
-  }
-
-  private async prune(): Promise<void> {
-    const before = Math.floor(this.store.now() - HISTORY_MS);
-    while (await this.store.write((db) => deleteSome(db, before)));
-
-    if (!(await this.store.read((db) => db.exists(TriggerRecord)))) return;
-    const where = { state: In(['WAITING', 'RUNNING', 'FAILED']), dataset: Not('') };
-    const waiting = await this.store.read((db) => db.find(FiringRecord, { select: { dataset: true }, where }));
-    await this.peers.folders.releaseRows({ except: waiting.map(({ dataset }) => dataset) });
-  }
+  if (!(await store.read((db) => db.exists(TriggerRecord)))) return;
+  const where = { state: In(['WAITING', 'RUNNING', 'FAILED']), dataset: Not('') };
+  const waiting = await store.read((db) => db.find(FiringRecord, { select: { dataset: true }, where }));
+  await peers.folders.releaseRows({ except: waiting.map(({ dataset }) => dataset) });
 }
 
 /**

@@ -84,9 +84,7 @@ export class FiringTask implements TaskKind, OnApplicationBootstrap {
     });
     try {
       const asker = { attached: false, signal, caller: `trigger ${nameOf(trigger)}` };
-      return await ('nodes' in work
-        ? this.submitter.submitWorkflow(work, options, asker)
-        : this.submitter.submit(work, options, asker));
+      return await this.submitter.submit(work, options, asker);
     } catch (error) {
       signal.throwIfAborted();
       this.log.failure('firing could not start', error, { trigger: nameOf(trigger), firing: firing.id });

@@ -30,10 +30,6 @@ const FILES_AT_ONCE = 8;
 export class Firings {
   constructor(private readonly store: Store) {}
 
-  get(id: string): Promise<FiringRecord | null> {
-    return this.store.read((db) => db.findOneBy(FiringRecord, { id }));
-  }
-
   async page(triggers: TriggerRecord[], request: ListFiringsRequest): Promise<ListFiringsResponse> {
     const { state } = request;
     const byId = new Map(triggers.map((trigger) => [trigger.id, trigger]));

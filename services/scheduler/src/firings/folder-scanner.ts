@@ -13,7 +13,8 @@ import { addSamples } from './overlaps';
 import { FileRecord, FiringRecord, nameOf, TriggerRecord } from '../triggers/records';
 import { revise } from '../triggers/revisions';
 import { hasSettled, Sightings, timingOf } from '../triggers/sightings';
-import { WatchedFiles, type KnownFile } from './watched-files';
+
+type KnownFile = Pick<FileRecord, 'id' | 'path' | 'version' | 'lastLineWaits' | 'followed'>;
 
 /** The version of a file that is not there. */
 const ABSENT = 'absent';
@@ -22,6 +23,8 @@ const REST_MS = 5000;
 
 /** What this process remembers of a folder between scans. Losing it costs only time. */
 export class FolderMemory {
+  isBeingScanned = false;
+  nextScanAt = 0;
   readonly sightings = new Sightings();
   readonly restingUntil = new Map<string, number>();
   /** Whether all the files that the trigger has taken are known to have samples. */
@@ -38,7 +41,6 @@ class Overtaken extends Error {}
 export class FolderScanner {
   constructor(
     private readonly definitions: Definitions,
-    private readonly files: WatchedFiles,
     private readonly intake: Intake,
     private readonly task: FiringTask,
     private readonly peers: Peers,
@@ -89,7 +91,8 @@ export class FolderScanner {
   /** Files that were taken before samples were kept are read once more, and none of their rows runs. */
   private async sampleOlderFiles(trigger: TriggerRecord, signal: AbortSignal): Promise<void> {
     const { settings } = await this.definitions.get(trigger.definition);
-    for (const { id, path, endCursor } of await this.files.unsampled(trigger.id)) {
+    const unsampled = { triggerId: trigger.id, sampled: false, endCursor: Not(IsNull()) };
+    for (const { id, path, endCursor } of await this.store.read((db) => db.findBy(FileRecord, unsampled))) {
       const request = { file: { path, settings }, cursor: endCursor! };
       const { samples, cursor } = await this.peers.folders.sampleRows(request, { signal });
       await this.commit(trigger, async (db) => {
@@ -182,7 +185,10 @@ export class FolderScanner {
 
   private async known({ id, revision }: TriggerRecord, memory: FolderMemory): Promise<Map<string, KnownFile>> {
     if (memory.known.revision !== revision) {
-      const files = await this.files.present(id);
+      const select = { id: true, path: true, version: true, lastLineWaits: true, followed: true };
+      const files = await this.store.read((db) =>
+        db.find(FileRecord, { select, where: { triggerId: id, goneAt: IsNull() } }),
+      );
       memory.known = { revision, files: new Map(files.map((file) => [file.path, file])) };
     }
     return memory.known.files;

@@ -7,12 +7,11 @@ import { Peers } from '#platform/grpc/peers';
 import { newId } from '#platform/ids';
 import { Store } from '#platform/store/store';
 import { Runs } from '../runs/runs';
-import { Firings, OPEN } from './firings';
+import { OPEN } from './firings';
 import { LoadedBatches } from './loaded-batches';
-import { Overlaps } from './overlaps';
-import { FileRecord, newFiring, type FiringRecord, type TriggerRecord } from '../triggers/records';
+import { overlapsOf } from './overlaps';
+import { FileRecord, FiringRecord, newFiring, type TriggerRecord } from '../triggers/records';
 import { RETRY_WANTED } from '../triggers/revisions';
-import { WatchedFiles } from './watched-files';
 
 /** A file that has changed and settled. */
 export interface Arrival {
@@ -46,9 +45,6 @@ type Answer = Promise<Decision | undefined>;
 @Injectable()
 export class Intake {
   constructor(
-    private readonly files: WatchedFiles,
-    private readonly firings: Firings,
-    private readonly overlaps: Overlaps,
     private readonly batches: LoadedBatches,
     private readonly runs: Runs,
     private readonly peers: Peers,
@@ -58,7 +54,7 @@ export class Intake {
   async decide(arrival: Arrival): Answer {
     const { trigger, reading, version } = arrival;
     const { path } = reading;
-    const known = await this.files.lastAt(trigger.id, path);
+    const known = await this.lastAt(trigger.id, path);
     const blank = Object.assign(new FileRecord(), { id: newId(), triggerId: trigger.id, path, version });
     const own = known ? { ...known, version, goneAt: null, lastLineWaits: false } : blank;
     const refused = (error: unknown): Decision => {
@@ -76,7 +72,7 @@ export class Intake {
   /** If the content known at this path has just left it: its record, and its new path if that is outside the listing. */
   async departure(arrival: Arrival): Promise<{ file: FileRecord; movedTo: string } | undefined> {
     const { trigger, reading, listed, signal } = arrival;
-    const file = await this.files.lastAt(trigger.id, reading.path);
+    const file = await this.lastAt(trigger.id, reading.path);
     if (!file || file.goneAt !== null) return undefined;
     if (!file.endCursor) return listed.has(file.path) ? undefined : { file, movedTo: '' };
     if (!(await this.hasJustLeft(arrival, file))) return undefined;
@@ -86,14 +82,17 @@ export class Intake {
 
   /** Rows have been taken from this path before. */
   private async revisit(arrival: Arrival, own: FileRecord, blank: FileRecord, retryWanted: boolean): Answer {
-    const latest = await this.firings.get(own.firingId!);
-    if (latest && (await this.isUnderWay(latest))) return undefined;
+    const latest = await this.store.read((db) => db.findOneBy(FiringRecord, { id: own.firingId! }));
+    if (latest && OPEN.includes(latest.state)) return undefined;
+    const run = latest?.state === 'FAILED' && latest.run ? await this.runs.latest({ id: latest.run }) : null;
+    // The run of a failed firing may have been restarted or redriven, and the firing has yet to catch up.
+    if (run && run.state !== 'FAILED' && run.state !== 'STOPPED') return undefined;
     // An append must not release a file that is held for an edit in its middle.
     const [relation] = (await this.recognize(arrival, [own], own.state === 'HELD')).relations;
     if (relation === 'UNRELATED') return this.meet(arrival, blank);
     if (latest?.state === 'FAILED') {
       // More rows in the file are no reason to repeat a call in doubt.
-      if (relation === 'CONTINUES' && !retryWanted && (await this.hasRowsInDoubt(latest))) return { file: own };
+      if (relation === 'CONTINUES' && !retryWanted && run?.execution?.report?.rowsInDoubt) return { file: own };
       return this.takeAgain(arrival, own, latest, relation!);
     }
     if (relation === 'CONTINUES') return this.take(arrival, own);
@@ -106,7 +105,8 @@ export class Intake {
   private async meet(arrival: Arrival, file: FileRecord): Answer {
     if (file.released) return this.take(arrival, file);
     const { fingerprint } = await this.recognize(arrival, []);
-    const others = fingerprint ? await this.files.startingAlike(file.triggerId, fingerprint) : [];
+    const startsAlike = { triggerId: file.triggerId, fingerprint };
+    const others = fingerprint ? await this.store.read((db) => db.findBy(FileRecord, startsAlike)) : [];
     const { relations } = others.length > 0 ? await this.recognize(arrival, others) : { relations: [] };
     const related = (...wanted: Relation[]) => others.filter((_, i) => wanted.includes(relations[i]!));
 
@@ -165,7 +165,8 @@ export class Intake {
   /** A file that was released is held again only if its rows have been loaded since, from another file. */
   private async holdIfRepeat({ trigger, absorbsRepeats }: Arrival, file: FileRecord, samples: RowSamples): Answer {
     if (absorbsRepeats) return undefined;
-    const repeated = (await this.overlaps.of(file, samples)).filter((it) => it.isRepeat).map((it) => it.file);
+    const overlaps = await this.store.read((db) => overlapsOf(db, file, samples));
+    const repeated = overlaps.filter((it) => it.isRepeat).map((it) => it.file);
     if (repeated.length === 0) return undefined;
     const obstacle = file.released ? await this.batches.obstacle(trigger, repeated) : '';
     if (obstacle === undefined) return undefined;
@@ -204,16 +205,10 @@ export class Intake {
     };
   }
 
-  private async hasRowsInDoubt({ run }: FiringRecord): Promise<boolean> {
-    const record = run ? await this.runs.latest({ id: run }) : null;
-    return Boolean(record?.execution?.report?.rowsInDoubt);
-  }
-
-  /** A failed firing counts as under way if its run has been restarted or redriven, and it has yet to catch up. */
-  private async isUnderWay({ state, run }: FiringRecord): Promise<boolean> {
-    if (state !== 'FAILED') return OPEN.includes(state);
-    const record = run ? await this.runs.latest({ id: run }) : null;
-    return record !== null && record.state !== 'FAILED' && record.state !== 'STOPPED';
+  /** What is at a path, or else what was there last. */
+  private lastAt(triggerId: string, path: string): Promise<FileRecord | null> {
+    const order = { goneAt: { direction: 'DESC', nulls: 'FIRST' } } as const;
+    return this.store.read((db) => db.findOne(FileRecord, { where: { triggerId, path }, order }));
   }
 
   private recognize({ reading, signal }: Arrival, files: FileRecord[], whole = false) {

@@ -1,10 +1,8 @@
-import { Injectable } from '@nestjs/common';
 import { In, type EntityManager } from 'typeorm';
 import type { RowSamples } from '#contracts/folder';
 import { inParts } from '#platform/in-parts';
 import { insertNew } from '#platform/store/by-key';
 import { repeats } from '#rows/samples';
-import { Store } from '#platform/store/store';
 import { FileRecord, SampleRecord } from '../triggers/records';
 
 const VALUES_PER_STATEMENT = 1000;
@@ -16,32 +14,25 @@ export interface Overlap {
   isRepeat: boolean;
 }
 
-/** The table of samples, by which rows that were taken are known in whatever file they come again. */
-@Injectable()
-export class Overlaps {
-  constructor(private readonly store: Store) {}
-
-  /** The trigger's other files that have some of these rows, which come after `rowCount` earlier ones of their file. */
-  of(own: Pick<FileRecord, 'id' | 'triggerId' | 'rowCount'>, samples: RowSamples): Promise<Overlap[]> {
-    return this.store.read(async (db) => {
-      const sharedBy = new Map<string, Set<number>>();
-      for (const some of inParts(fingerprintsOf(samples), VALUES_PER_STATEMENT)) {
-        for (const { fileId, fingerprint } of await db.findBy(SampleRecord, { fingerprint: In(some) })) {
-          if (fileId !== own.id) sharedBy.set(fileId, (sharedBy.get(fileId) ?? new Set<number>()).add(fingerprint));
-        }
-      }
-      const files: FileRecord[] = [];
-      for (const ids of inParts([...sharedBy.keys()], VALUES_PER_STATEMENT)) {
-        files.push(...(await db.findBy(FileRecord, { id: In(ids), triggerId: own.triggerId })));
-      }
-      return files.map((file) => ({
-        file,
-        isRepeat: repeats(samples, own.rowCount, { rows: file.rowCount, shared: sharedBy.get(file.id)! }),
-      }));
-    });
+/** The trigger's other files that have some of these rows, which come after `rowCount` earlier ones of their file. */
+export async function overlapsOf(db: EntityManager, own: FileRecord, samples: RowSamples): Promise<Overlap[]> {
+  const sharedBy = new Map<string, Set<number>>();
+  for (const some of inParts(fingerprintsOf(samples), VALUES_PER_STATEMENT)) {
+    for (const { fileId, fingerprint } of await db.findBy(SampleRecord, { fingerprint: In(some) })) {
+      if (fileId !== own.id) sharedBy.set(fileId, (sharedBy.get(fileId) ?? new Set<number>()).add(fingerprint));
+    }
   }
+  const files: FileRecord[] = [];
+  for (const ids of inParts([...sharedBy.keys()], VALUES_PER_STATEMENT)) {
+    files.push(...(await db.findBy(FileRecord, { id: In(ids), triggerId: own.triggerId })));
+  }
+  return files.map((file) => ({
+    file,
+    isRepeat: repeats(samples, own.rowCount, { rows: file.rowCount, shared: sharedBy.get(file.id)! }),
+  }));
 }
 
+/** By its samples, a row that was taken is known in whatever file it comes again. */
 export async function addSamples(db: EntityManager, fileId: string, samples: RowSamples): Promise<void> {
   const records = fingerprintsOf(samples).map((fingerprint) => ({ fingerprint, fileId }));
   await insertNew(db, SampleRecord, records);

@@ -2,21 +2,18 @@ import { Injectable, type OnApplicationBootstrap } from '@nestjs/common';
 import { Chores } from '#platform/chores';
 import { Config } from '#platform/config';
 import { Store } from '#platform/store/store';
+import { Peers } from '#platform/grpc/peers';
 import { FiringTask } from './firing-task';
 import { Firings } from './firings';
 import { FolderMemory, FolderScanner } from './folder-scanner';
 import { nameOf, type TriggerRecord } from '../triggers/records';
 import { timingOf } from '../triggers/sightings';
 import { Triggers } from './triggers';
+import { pruneFirings } from './firing-history';
 
 const TICK_MS = 200;
 const RESTARTS_MS = 1000;
-
-interface Watch {
-  memory: FolderMemory;
-  scanning: boolean;
-  nextAt: number;
-}
+const PRUNING_MS = 60 * 60_000;
 
 /**
  * Keeps the time for all triggers. Every server does, and none leads: what they decide is stored only if the trigger
@@ -24,7 +21,7 @@ interface Watch {
  */
 @Injectable()
 export class TriggerLoop implements OnApplicationBootstrap {
-  private readonly watches = new Map<string, Watch>();
+  private readonly folders = new Map<string, FolderMemory>();
 
   constructor(
     private readonly triggers: Triggers,
@@ -32,6 +29,7 @@ export class TriggerLoop implements OnApplicationBootstrap {
     private readonly scanner: FolderScanner,
     private readonly task: FiringTask,
     private readonly store: Store,
+    private readonly peers: Peers,
     private readonly config: Config,
     private readonly chores: Chores,
   ) {}
@@ -40,12 +38,13 @@ export class TriggerLoop implements OnApplicationBootstrap {
     if (this.config.owner) return;
     this.chores.repeat('checking triggers', TICK_MS, () => this.tick());
     this.chores.repeat('following restarted runs', RESTARTS_MS, () => this.firings.followRestarts());
+    this.chores.repeat('pruning firings', PRUNING_MS, () => pruneFirings(this.store, this.peers));
   }
 
   private async tick(): Promise<void> {
     const triggers = await this.triggers.matching('');
-    for (const [id, { scanning }] of this.watches) {
-      if (!scanning && !triggers.some((trigger) => trigger.id === id)) this.watches.delete(id);
+    for (const [id, { isBeingScanned }] of this.folders) {
+      if (!isBeingScanned && !triggers.some((trigger) => trigger.id === id)) this.folders.delete(id);
     }
     for (const trigger of triggers) {
       const { spec, enabled, dueAt } = trigger;
@@ -59,14 +58,14 @@ export class TriggerLoop implements OnApplicationBootstrap {
 
   /** A scan is not waited for, so that a large file delays no other trigger. */
   private watch(trigger: TriggerRecord): void {
-    const watch = this.watches.get(trigger.id) ?? { memory: new FolderMemory(), scanning: false, nextAt: 0 };
-    this.watches.set(trigger.id, watch);
-    if (watch.scanning || (this.store.now() < watch.nextAt && trigger.dueAt === null)) return;
-    watch.scanning = true;
-    const scan = (shutdown: AbortSignal) => this.scanner.scan(trigger, watch.memory, shutdown);
+    const memory = this.folders.get(trigger.id) ?? new FolderMemory();
+    this.folders.set(trigger.id, memory);
+    if (memory.isBeingScanned || (this.store.now() < memory.nextScanAt && trigger.dueAt === null)) return;
+    memory.isBeingScanned = true;
+    const scan = (shutdown: AbortSignal) => this.scanner.scan(trigger, memory, shutdown);
     void this.chores.once('scanning a folder', scan, { trigger: nameOf(trigger) }).then(() => {
-      watch.scanning = false;
-      watch.nextAt = this.store.now() + timingOf(trigger.spec.folder!).poll;
+      memory.isBeingScanned = false;
+      memory.nextScanAt = this.store.now() + timingOf(trigger.spec.folder!).poll;
     });
   }
 }

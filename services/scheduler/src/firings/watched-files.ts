@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { Status } from 'nice-grpc';
 import { isDeepStrictEqual } from 'node:util';
-import { In, IsNull, Not, type EntityManager } from 'typeorm';
+import { In, IsNull, type EntityManager } from 'typeorm';
 import type {
   ListWatchedFilesRequest,
   ListWatchedFilesResponse,
@@ -18,11 +18,9 @@ import { digest } from '../runs/identity';
 import { absorbsRepeats } from './absorbs-repeats';
 import { OPEN, stateOf } from './firings';
 import { LoadedBatches } from './loaded-batches';
-import { Overlaps } from './overlaps';
+import { overlapsOf } from './overlaps';
 import { FileRecord, FiringRecord, isRepeat, nameOf, SampleRecord, TriggerRecord } from '../triggers/records';
 import { revise } from '../triggers/revisions';
-
-export type KnownFile = Pick<FileRecord, 'id' | 'path' | 'version' | 'lastLineWaits' | 'followed'>;
 
 const HAS_FAILED = `${stateOf('firing')} = 'FAILED'`;
 /** A last line with no end is taken in time. So is a file that asks for another look, if its trigger looks. */
@@ -35,29 +33,9 @@ export class WatchedFiles {
   constructor(
     private readonly store: Store,
     private readonly definitions: Definitions,
-    private readonly overlaps: Overlaps,
     private readonly batches: LoadedBatches,
     private readonly peers: Peers,
   ) {}
-
-  present(triggerId: string): Promise<KnownFile[]> {
-    const select = { id: true, path: true, version: true, lastLineWaits: true, followed: true };
-    return this.store.read((db) => db.find(FileRecord, { select, where: { triggerId, goneAt: IsNull() } }));
-  }
-
-  /** What is at a path, or else what was there last. */
-  async lastAt(triggerId: string, path: string): Promise<FileRecord | undefined> {
-    const order = { goneAt: { direction: 'DESC', nulls: 'FIRST' } } as const;
-    return (await this.store.read((db) => db.findOne(FileRecord, { where: { triggerId, path }, order }))) ?? undefined;
-  }
-
-  startingAlike(triggerId: string, fingerprint: string): Promise<FileRecord[]> {
-    return this.store.read((db) => db.findBy(FileRecord, { triggerId, fingerprint }));
-  }
-
-  unsampled(triggerId: string): Promise<FileRecord[]> {
-    return this.store.read((db) => db.findBy(FileRecord, { triggerId, sampled: false, endCursor: Not(IsNull()) }));
-  }
 
   async page(triggers: TriggerRecord[], request: ListWatchedFilesRequest): Promise<ListWatchedFilesResponse> {
     const { states, stuck } = request;
@@ -125,7 +103,8 @@ export class WatchedFiles {
     const request = { file: { path: file.path, settings } };
     const sampled = await this.peers.folders.sampleRows(request).catch(ignoreStatus(Status.INVALID_ARGUMENT));
     // A file that cannot be read is compared later, when it has become readable and is taken.
-    const overlaps = sampled ? await this.overlaps.of({ ...file, rowCount: 0 }, sampled.samples!) : [];
+    if (!sampled) return [];
+    const overlaps = await this.store.read((db) => overlapsOf(db, { ...file, rowCount: 0 }, sampled.samples!));
     return overlaps.filter((it) => it.isRepeat || file.state === 'HELD').map((it) => it.file);
   }
 

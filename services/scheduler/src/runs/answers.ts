@@ -3,7 +3,7 @@ import { toRun, type PrunedRecord, type RunRecord } from './records';
 
 /** The answer to a request that starts nothing. */
 export function answer(run: RunRecord, result: Result_Code, message: string): Run {
-  return toRun(run, { result, message });
+  return { ...toRun(run), result, message };
 }
 
 export function answerForPruned({ run: id, state }: PrunedRecord, name: string, runIdentifier: string): Run {

@@ -106,8 +106,8 @@ export function executionRef({ id, tries }: RunRecord): { id: string; try: numbe
   return { id: executionId(id), try: tries };
 }
 
-/** The run as clients see it. `answer` is for a request that did not get to start it. */
-export function toRun(record: RunRecord, answer?: { result: Result_Code; message: string }): Run {
+/** The run as clients see it. */
+export function toRun(record: RunRecord): Run {
   const { id, state, execution } = record;
   return Run.create({
     ...record,
@@ -126,6 +126,5 @@ export function toRun(record: RunRecord, answer?: { result: Result_Code; message
     rejectsDataset: execution?.rejectsDataset ?? '',
     execution: execution?.outputDataset ? executionId(id) : '',
     report: execution?.report ?? {},
-    ...answer,
   });
 }

@@ -137,7 +137,7 @@ export class Runs {
 
   /** Applies an event to a run that is still in the same try, and returns the run as it then is. */
   record(run: RunRecord, event: RunEvent): Promise<RunRecord> {
-    return this.editTry(run, (now) => transition(now, event, this.store.now()));
+    return this.store.write((db) => this.editTry(db, run, (now) => transition(now, event, this.store.now())));
   }
 
   /** Like `record`, for a node that is redriven by itself. If that ends it, its workflow gets the event that follows. */
@@ -149,12 +149,11 @@ export class Runs {
     const { forUpdate } = this.store;
     return this.store.write(async (db): Promise<RunRecord> => {
       const workflow = await db.findOneOrFail(RunRecord, { where: { id: node.parent }, ...forUpdate });
-      const edit: Edit = (run) => (run.tries === node.tries ? transition(run, event, this.store.now()) : undefined);
-      const [run] = await this.editIn(db, node.id, edit, 'itself');
+      const run = await this.editTry(db, node, (now) => transition(now, event, this.store.now()));
       const nodes = byNode(await db.findBy(RunRecord, { parent: workflow.id }));
-      const changes = hasEnded(run!) && transition(workflow, follow(workflow, nodes), this.store.now());
+      const changes = hasEnded(run) && transition(workflow, follow(workflow, nodes), this.store.now());
       if (changes) await db.update(RunRecord, { id: workflow.id }, changes);
-      return run!;
+      return run;
     });
   }
 
@@ -176,26 +175,21 @@ export class Runs {
         );
       return changes && { ...changes, revision: run.revision + 1 };
     };
-    return this.edit(id, edit, reach);
+    return this.store.write((db) => this.editIn(db, id, edit, reach));
   }
 
   /** Changes a run that is still in the same try and has not ended, and returns it as it then is. */
   update(run: RunRecord, edit: Edit<Details>): Promise<RunRecord> {
-    return this.editTry(run, edit);
+    return this.store.write((db) => this.editTry(db, run, edit));
   }
 
   /** Changes a run and those below it that have not ended. Returns them all, the run first. */
   updateTree(id: string, edit: Edit<Details>): Promise<RunRecord[]> {
-    return this.edit(id, edit, 'descendants');
+    return this.store.write((db) => this.editIn(db, id, edit, 'descendants'));
   }
 
-  private async editTry({ id, tries }: RunRecord, edit: Edit): Promise<RunRecord> {
-    return (await this.edit(id, (run) => (run.tries === tries ? edit(run, run) : undefined), 'itself'))[0]!;
-  }
-
-  /** One transaction, however far it reaches. */
-  private edit(id: string, edit: Edit, reach: Reach): Promise<RunRecord[]> {
-    return this.store.write((db) => this.editIn(db, id, edit, reach));
+  private async editTry(db: EntityManager, { id, tries }: RunRecord, edit: Edit): Promise<RunRecord> {
+    return (await this.editIn(db, id, (run) => (run.tries === tries ? edit(run, run) : undefined), 'itself'))[0]!;
   }
 
   private async editIn(db: EntityManager, id: string, edit: Edit, reach: Reach): Promise<RunRecord[]> {

@@ -70,9 +70,8 @@ export class Driver {
   }
 
   private async report(workflow: RunRecord, board: Board): Promise<void> {
-    const progress = { nodes: board.nodes() };
-    if (isDeepStrictEqual(progress, workflow.progress)) return;
-    await this.runs.update(workflow, () => ({ progress, execution: board.execution() }));
+    const standing = board.standing();
+    if (!isDeepStrictEqual(standing.progress, workflow.progress)) await this.runs.update(workflow, () => standing);
   }
 
   private async free(run: RunRecord): Promise<RunRecord> {

@@ -41,7 +41,7 @@ export class InvocationController implements InvocationServiceImplementation {
 
     const workflow = withValues(await this.definitions.workflow(name), variables);
     const asker = { caller: parent.startedBy, attached: parent.leaseUntil !== null, parent: parent.id, signal };
-    const run = await this.submitter.submitWorkflow(
+    const run = await this.submitter.submit(
       workflow,
       Submission.create({ runIdentifier: key, acceptChanges: true }),
       asker,

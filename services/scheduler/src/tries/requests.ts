@@ -1,6 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import type { Run } from '#contracts/run';
 import { PreconditionError } from '#platform/errors';
+import { hasEnded } from '#job/jobs/states';
 import { answer } from '../runs/answers';
 import { toRun, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
@@ -22,8 +23,9 @@ export interface Request extends Asker {
   expectedTries?: number;
 }
 
-export function isStale({ expectedTries }: Request, { tries }: RunRecord): boolean {
-  return Boolean(expectedTries) && expectedTries !== tries;
+/** Whether the run can have no new try now, because it is under way or is no longer as the caller saw it. */
+export function isTaken(run: RunRecord, { expectedTries }: Request): boolean {
+  return !hasEnded(run) || (expectedTries || run.tries) !== run.tries;
 }
 
 /** Undefined: something changed while we looked, so look again. */
@@ -48,18 +50,16 @@ export class Requests {
     }
   }
 
-  /** Refuses a stale request, unless the try that overtook it is its own. */
-  async overtaken(run: RunRecord, { requestId }: Request): Answer {
+  /** The answer for a run that `isTaken`. @throws PreconditionError if the caller has not seen its latest try. */
+  async turnAway(run: RunRecord, { requestId, expectedTries, signal }: Request): Answer {
+    // Its latest try may come from this very request, sent twice.
     if (await this.runs.startedBy(requestId)) return undefined;
-    throw new PreconditionError(
-      `${run.startedBy} has started another try of run ${run.id} since you looked, so this request and any changes ` +
-        'in it were not used. Look at the run again.',
-    );
-  }
-
-  async alreadyRunning(run: RunRecord, { requestId, signal }: Request): Answer {
-    // It may be this very request, sent twice.
-    if ((await this.runs.startedBy(requestId)) || (await this.watcher.turnsOutAbandoned(run, signal))) return undefined;
+    if (expectedTries && expectedTries !== run.tries)
+      throw new PreconditionError(
+        `${run.startedBy} has started another try of run ${run.id} since you looked, so this request and any changes ` +
+          'in it were not used. Look at the run again.',
+      );
+    if (await this.watcher.turnsOutAbandoned(run, signal)) return undefined;
     return answer(run, 'ALREADY_RUNNING', run.state === 'PAUSED' ? 'It is paused.' : 'It is running now.');
   }
 }

@@ -12,7 +12,7 @@ import { executionId, toRun, type RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { downstreamOf, expectingRows, obstacleToRedrive, sourcesOf, type NodeRuns } from '../workflows/downstream';
 import { dependenciesOf } from '../workflows/order';
-import { isStale, Requests, type Answer, type Asker, type Request } from './requests';
+import { isTaken, Requests, type Answer, type Asker, type Request } from './requests';
 import { Tracker } from './tracker';
 import { type Preparation, Tries } from './tries';
 
@@ -32,8 +32,7 @@ export class Reruns {
     return this.requests.once(request, async () => {
       const run = await this.tracker.current(await this.runs.get(id));
       if (run.node) throw new InvalidError(`Run ${run.id} is a node. Restart its workflow, ${run.parent}.`);
-      if (isStale(request, run)) return this.requests.overtaken(run, request);
-      if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
+      if (isTaken(run, request)) return this.requests.turnAway(run, request);
       if (run.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has completed.');
       if (run.dryRun || (run.kind === 'JOB' && !run.execution?.outputDataset && !run.unpreparedJob))
         throw new PreconditionError(`Run ${run.id} never got as far as calling. Submit its job again.`);
@@ -51,8 +50,7 @@ export class Reruns {
       const run = await this.tracker.current(await this.runs.get(id));
       if (run.kind === 'WORKFLOW')
         throw new InvalidError(`Run ${run.id} is a workflow. Redrive the run of one of its nodes.`);
-      if (isStale(request, run)) return this.requests.overtaken(run, request);
-      if (!hasEnded(run)) return this.requests.alreadyRunning(run, request);
+      if (isTaken(run, request)) return this.requests.turnAway(run, request);
       if (run.state === 'COMPLETED' && !run.execution?.rows?.rejected) return this.passRowsOn(run, request);
       if (run.dryRun || !run.execution?.rejectsDataset)
         throw new PreconditionError(`Run ${run.id} has no rows to call again.`);
@@ -75,7 +73,7 @@ export class Reruns {
     const wasTriedAgain = run.node !== '' && run.tries > 1 && run.parentTry > 0;
     const workflow = wasTriedAgain && (await this.tracker.current(await this.runs.get(run.parent)));
     if (!workflow || workflow.state === 'COMPLETED') return answer(run, 'ALREADY_COMPLETE', 'It has no rejected rows.');
-    if (!hasEnded(workflow)) return this.requests.alreadyRunning(workflow, request);
+    if (!hasEnded(workflow)) return this.requests.turnAway(workflow, { ...request, expectedTries: 0 });
     return this.goOn(workflow, request);
   }
 

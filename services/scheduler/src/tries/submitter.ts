@@ -18,7 +18,7 @@ import { answer, answerForPruned, answerForUncollected } from '../runs/answers';
 import { digest, identityOf, lineageOf, successorIdentity } from '../runs/identity';
 import { pickupKey } from '../runs/pickup';
 import { executionId, toRun, type RunRecord } from '../runs/records';
-import { isStale, Requests, type Answer, type Asker, type Request } from './requests';
+import { isTaken, Requests, type Answer, type Asker, type Request } from './requests';
 import { Runs } from '../runs/runs';
 import { Tracker } from './tracker';
 import { Tries, type Preparation } from './tries';
@@ -46,7 +46,20 @@ export class Submitter {
     private readonly peers: Peers,
   ) {}
 
-  async submit(submitted: Job, options: Submission, asker: Asker): Promise<Run> {
+  submit(work: Job | Workflow, options: Submission, asker: Asker): Promise<Run> {
+    return 'nodes' in work ? this.submitWorkflow(work, options, asker) : this.submitJob(work, options, asker);
+  }
+
+  /** The run that the submission would go on with, or whose results it would fetch. */
+  async find(work: Job | Workflow, options: Submission): Promise<RunRecord | undefined> {
+    if (options.fresh) return undefined;
+    const { job, inputName } = 'nodes' in work ? namedWorkflow(work, options) : await this.named(work);
+    const { earlier } = await this.identify(job, inputName, options);
+    if (!earlier || !hasEnded(earlier)) return undefined;
+    return earlier.state !== 'COMPLETED' || (options.pickup && earlier.pickup) ? earlier : undefined;
+  }
+
+  private async submitJob(submitted: Job, options: Submission, asker: Asker): Promise<Run> {
     const { acceptChanges, dryRun, fresh, limit, node, teach } = options;
     if (node || teach) throw new InvalidError('Only a workflow has nodes to choose from and a Training mode.');
     const name = options.continueRun ? (await this.runs.get(options.continueRun)).name : submitted.name;
@@ -61,21 +74,12 @@ export class Submitter {
     return this.submitWork({ job, inputName, jobs: [job], prepare }, options, asker);
   }
 
-  submitWorkflow(workflow: Workflow, options: Submission, asker: Asker): Promise<Run> {
+  private submitWorkflow(workflow: Workflow, options: Submission, asker: Asker): Promise<Run> {
     const prepare = async ({ id, tries }: RunRecord): Promise<Preparation> => {
       const graph = await this.planner.plan(workflow, options, asker.signal, await this.finishedNodes.names(id));
       return { graph: tries > 0 ? await this.finishedNodes.check(id, graph, asker.signal) : graph };
     };
     return this.submitWork({ ...namedWorkflow(workflow, options), jobs: jobsOf(workflow), prepare }, options, asker);
-  }
-
-  /** The run that the submission would go on with, or whose results it would fetch. */
-  async find(work: Job | Workflow, options: Submission): Promise<RunRecord | undefined> {
-    if (options.fresh) return undefined;
-    const { job, inputName } = 'nodes' in work ? namedWorkflow(work, options) : await this.named(work);
-    const { earlier } = await this.identify(job, inputName, options);
-    if (!earlier || !hasEnded(earlier)) return undefined;
-    return earlier.state !== 'COMPLETED' || (options.pickup && earlier.pickup) ? earlier : undefined;
   }
 
   private submitWork(work: Work, options: Submission, asker: Asker): Promise<Run> {
@@ -88,8 +92,7 @@ export class Submitter {
     const { job, inputName } = work;
     const { runIdentifier, correlationId, fresh, dryRun } = options;
     const { earlier, ...keys } = await this.identify(job, inputName, options, request.parent);
-    if (earlier && isStale(request, earlier)) return this.requests.overtaken(earlier, request);
-    if (earlier && !hasEnded(earlier)) return this.requests.alreadyRunning(earlier, request);
+    if (earlier && isTaken(earlier, request)) return this.requests.turnAway(earlier, request);
     if (options.continueRun && earlier?.state === 'COMPLETED')
       return answer(earlier, 'ALREADY_COMPLETE', 'It has completed.');
     // Whoever goes on with a run by its id, its first caller has still to fetch the results.

@@ -142,7 +142,7 @@ export class Tracker {
 }
 
 function outcomeOf(board: Board): Changes {
-  return { ...board.verdict(), progress: { nodes: board.nodes() }, execution: board.execution() };
+  return { ...board.verdict(), ...board.standing() };
 }
 
 function hasHaltedForPause({ execution, tries }: RunRecord): boolean {

@@ -18,3 +18,8 @@ export function firingVariables(
     ...Object.fromEntries(aboutFile.map(([name, value]) => [name, Variable.create({ type: 'STRING', value })])),
   };
 }
+
+/** Those of a firing that is made up in order to check a definition. */
+export function exampleVariables(scheduledAt: number, folder?: string): Job['variables'] {
+  return firingVariables({ scheduledAt, lastSuccessAt: null, path: `${folder}/example.csv` }, folder);
+}

@@ -1,5 +1,5 @@
 import { Execution } from '#contracts/executor';
-import { NodeRun, RowCounts, type NodeRun_State, type Wait } from '#contracts/run';
+import { NodeRun, type RowCounts, type NodeRun_State } from '#contracts/run';
 import type { Graph, Step } from '#contracts/workflow';
 import { hasEnded } from '#job/jobs/states';
 import type { RunRecord } from '../runs/records';
@@ -101,8 +101,8 @@ export class Board {
         after: trainer ? [...after, trainer] : after,
         run: run?.id,
         rows: run?.execution?.rows ?? {},
-        wait: this.waitOf(name),
-        queued: this.isQueued(step),
+        wait: run?.state === 'RUNNING' ? run.execution?.wait : undefined,
+        queued: run?.state === 'RUNNING' && run.execution?.queued,
         model: this.runs.get(trainer)?.execution?.report?.model,
         cost: run?.execution?.report?.cost,
         deactivated: isFreed(run),
@@ -111,38 +111,26 @@ export class Board {
     });
   }
 
-  /** Sums over all nodes, so a row counts once in each that it passes through. */
-  execution(): Execution {
-    const counts = this.graph.steps.map(({ name }) => this.runs.get(name)?.execution?.rows ?? RowCounts.create());
-    const sum = (key: keyof RowCounts): number => counts.reduce((total, rows) => total + rows[key], 0);
-    const outage = this.inState('FAILED').some(({ name }) => this.runs.get(name)?.execution?.outage);
-    const warnings = this.graph.steps.flatMap(({ name }) => {
-      return this.runs.get(name)?.execution?.report?.warnings.map((warning) => `Node ${name}: ${warning}`) ?? [];
-    });
-    const reports = this.graph.steps.map(({ name }) => this.runs.get(name)?.execution?.report);
-    const rowsInDoubt = reports.reduce((total, report) => total + (report?.rowsInDoubt ?? 0), 0);
-    const waits = this.graph.steps.flatMap(({ name }) => {
-      const wait = this.waitOf(name);
-      return wait ? { ...wait, reason: `Node ${name}: ${wait.reason}` } : [];
-    });
-    const running = this.inState('RUNNING');
-    return Execution.create({
-      queued: running.length > 0 && running.every((step) => this.isQueued(step)),
+  /** What a workflow's run stores of its nodes. The rows are summed, so a row counts once in each node that it passes. */
+  standing(): Pick<RunRecord, 'progress' | 'execution'> {
+    const nodes = this.nodes();
+    const executionOf = ({ name }: NodeRun) => this.runs.get(name)?.execution;
+    const sum = (count: (node: NodeRun) => number): number => nodes.reduce((total, node) => total + count(node), 0);
+    const rows = (key: keyof RowCounts): number => sum((node) => node.rows![key]);
+    const warnings = nodes.flatMap(
+      (node) => executionOf(node)?.report?.warnings.map((it) => `Node ${node.name}: ${it}`) ?? [],
+    );
+    const rowsInDoubt = sum((node) => executionOf(node)?.report?.rowsInDoubt ?? 0);
+    const waits = nodes.flatMap(({ name, wait }) => (wait ? { ...wait, reason: `Node ${name}: ${wait.reason}` } : []));
+    const running = nodes.filter(({ state }) => state === 'RUNNING');
+    const execution = Execution.create({
+      queued: running.length > 0 && running.every(({ queued }) => queued),
       wait: waits.sort((a, b) => Number(a.until) - Number(b.until))[0],
       report: { warnings: [...this.graph.warnings, ...warnings], rowsInDoubt },
-      rows: { total: sum('total'), succeeded: sum('succeeded'), rejected: sum('rejected') },
-      outage,
+      rows: { total: rows('total'), succeeded: rows('succeeded'), rejected: rows('rejected') },
+      outage: nodes.some((node) => node.state === 'FAILED' && executionOf(node)?.outage),
     });
-  }
-
-  private waitOf(name: string): Wait | undefined {
-    const run = this.runs.get(name);
-    return run?.state === 'RUNNING' ? run.execution?.wait : undefined;
-  }
-
-  private isQueued({ name }: Step): boolean {
-    const run = this.runs.get(name);
-    return run?.state === 'RUNNING' && Boolean(run.execution?.queued);
+    return { progress: { nodes }, execution };
   }
 
   private judge(step: Step): { state: NodeRun_State; message: string } {
