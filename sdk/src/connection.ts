@@ -9,12 +9,12 @@ import {
   type CompatServiceDefinition,
 } from 'nice-grpc';
 import { setTimeout } from 'node:timers/promises';
-import { isUnavailable, translateErrors } from './errors';
+import { invalid, isUnavailable, translateErrors } from './errors';
 import { DatasetServiceDefinition, type DatasetServiceClient } from './generated/rowcall/v1/dataset';
 import { DefinitionServiceDefinition, type DefinitionServiceClient } from './generated/rowcall/v1/definition';
 import { LoadServiceDefinition, type LoadServiceClient } from './generated/rowcall/v1/load';
 import { SchedulerServiceDefinition, type SchedulerServiceClient } from './generated/rowcall/v1/scheduler';
-import { Embedded, type Embedding, type Loan, needsEmbedding } from './embedding';
+import { Embedded, type Embedding, type Loan } from './embedding';
 import type { Handler } from './handler';
 import { checkOptions } from './options';
 
@@ -55,7 +55,6 @@ export class Connection {
   readonly loads: LoadServiceClient;
   readonly embedded: Embedded | undefined;
   private readonly channel: Channel;
-  private readonly ownsChannel: boolean;
   private readonly factory: ClientFactory;
   private hasAnswered = false;
 
@@ -69,7 +68,6 @@ export class Connection {
     if (options.tls) checkOptions(options.tls, ['ca']);
     const { token, user, password = '', tls, metadata, channel } = options;
     const roots = tls?.ca === undefined ? null : Buffer.from(tls.ca);
-    this.ownsChannel = !channel;
     this.channel =
       channel ??
       createChannel(address, tls ? ChannelCredentials.createSsl(roots) : ChannelCredentials.createInsecure(), {
@@ -146,13 +144,17 @@ export class Connection {
 
   /** @throws BatchProcessorError unless the services are in this process. */
   lend(handler: Handler<never>, name?: string): Loan {
-    if (!this.embedded) throw needsEmbedding();
+    if (!this.embedded)
+      throw invalid(
+        "A handler that is a function cannot be sent to a server. Use openRowcall from 'rowcall/embedded', " +
+          "or put it in a file under the server's --files and give the job handler.file.",
+      );
     return this.embedded.lend(handler, name);
   }
 
   async close(): Promise<void> {
     const disconnect = (): void => {
-      if (this.ownsChannel) this.channel.close();
+      if (!this.options.channel) this.channel.close();
     };
     return this.embedded ? this.embedded.close(disconnect) : disconnect();
   }

@@ -70,10 +70,3 @@ export class Embedded {
     await Promise.allSettled(this.underWay.keys());
   }
 }
-
-export function needsEmbedding(): Error {
-  return invalid(
-    "A handler that is a function cannot be sent to a server. Use openRowcall from 'rowcall/embedded', " +
-      "or put it in a file under the server's --files and give the job handler.file.",
-  );
-}

@@ -4,7 +4,7 @@ import { Job } from '#contracts/job';
 import { ProgressServiceDefinition } from '#contracts/progress';
 import { Workflow } from '#contracts/workflow';
 import { parseJobFile } from '#job/job-file/load-job-file';
-import { JobFileError } from '#job/job-file/parse-source';
+import { JobFileError } from '#job/job-file/job-document';
 import { MASK, presentable, presentableWorkflow } from '#job/jobs/credentials';
 import { mapJobs } from '#job/jobs/map-jobs';
 import { kindOf } from '#job/kinds/kinds';

@@ -25,14 +25,19 @@ export async function anchorPaths(job: Job, folder: string, locate = (path: stri
     escapeTemplate(fromFolder(folder, expandTemplate(template, values, where))).replaceAll(RUN_ID, '{runId}');
 
   const withCode = await kindOf(job).withCode(filesAt((path) => locate(inFolder(path))));
-  const { input, rejects } = job;
-  const anchored = {
-    ...withOutputFiles(kindOf(withCode).withPaths(inFolder), anchor),
-    input: input && withInputFiles(input, (file, where) => anchor(file, where, variables)),
-    rejects: rejects && { file: anchor(rejects.file, 'rejects.file') },
+  return withPaths(withCode, inFolder, anchor, (template, where) => anchor(template, where, variables));
+}
+
+type Replace = (template: string, where: string) => string;
+
+/** Replaces all of a job's paths: the plain ones, the templates of the files it writes, and those of its inputs and databases. */
+export function withPaths(job: Job, plain: (path: string) => string, written: Replace, read = written): Promise<Job> {
+  const replaced = {
+    ...withOutputFiles(kindOf(job).withPaths(plain), written),
+    input: job.input && withInputFiles(job.input, read),
+    rejects: job.rejects && { file: written(job.rejects.file, 'rejects.file') },
   };
-  const withDatabases = withSqliteFiles(anchored, (path, where) => anchor(path, where, variables));
-  return replaceCertificateFiles(withDatabases, inFolder);
+  return replaceCertificateFiles(withSqliteFiles(replaced, read), plain);
 }
 
 /** The files of this machine, as `locate` finds them. */

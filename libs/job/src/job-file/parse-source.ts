@@ -1,33 +1,11 @@
-import {
-  isMap,
-  isScalar,
-  LineCounter,
-  parseDocument,
-  type Alias,
-  type Document,
-  type Node,
-  type YAMLError,
-} from 'yaml';
+import { isMap, isScalar, LineCounter, parseDocument, type YAMLError } from 'yaml';
 import { InvalidError } from '#platform/errors';
 import { DATA_FILE_HINT } from './job-text';
-import { SourceValue, type JobDocument } from './source-value';
-
-/** Aliases of aliases multiply, so a few lines could otherwise stand for more values than memory holds. */
-const MAX_ALIAS_USES = 1000;
+import { JobDocument } from './job-document';
+import { SourceValue } from './source-value';
 
 const TEMPLATE = /\{(?:secret:)?\w[^{}:]*(?::\S[^{}]*)?\}/;
 const STARTS_WITH_SYNTAX = /:\s+[,|>!@%`]/;
-
-/** A fault at a known line of a job file. */
-export class JobFileError extends InvalidError {
-  constructor(
-    path: string,
-    readonly line: number,
-    readonly complaint: string,
-  ) {
-    super(`${path}, line ${line}: ${complaint}`);
-  }
-}
 
 /**
  * Parses YAML, of which JSON is a part, keeping each value's line and source text.
@@ -38,7 +16,7 @@ export function parseSource(path: string, text: string): SourceValue {
   const lineCounter = new LineCounter();
   // Keys are compared later, by their text: to YAML, 01 and 1 are one key and maxFailures and max_failures are two.
   const document = parseDocument(text, { lineCounter, prettyErrors: false, uniqueKeys: false });
-  const source = new YamlSource(path, document, lineCounter);
+  const source = new JobDocument(path, document, lineCounter);
   const { contents, errors, warnings } = document;
 
   if (errors.length === 0 && (!contents || (isScalar(contents) && contents.source === ''))) {
@@ -67,33 +45,4 @@ function describe({ code, message }: YAMLError, line: string): string {
   if (STARTS_WITH_SYNTAX.test(line)) return `${problem} Put quotes around a value that starts with punctuation.`;
   if (code === 'BAD_DQ_ESCAPE') return `${problem} Put single quotes around a value with backslashes.`;
   return problem;
-}
-
-class YamlSource implements JobDocument {
-  private aliasUses = 0;
-
-  constructor(
-    private readonly path: string,
-    private readonly document: Document,
-    private readonly lineCounter: LineCounter,
-  ) {}
-
-  lineAt(offset: number): number {
-    return this.lineCounter.linePos(offset).line;
-  }
-
-  error(offset: number, message: string): InvalidError {
-    return new JobFileError(this.path, this.lineAt(offset), message);
-  }
-
-  resolve(alias: Alias): Node {
-    const offset = alias.range?.[0] ?? 0;
-    const name = alias.source;
-    const target = alias.resolve(this.document);
-    if (!target?.range)
-      throw this.error(offset, `no &${name} comes before *${name}. If it is text, put quotes around it.`);
-    if (offset < target.range[1]) throw this.error(offset, `*${name} is inside the value that it stands for.`);
-    if (++this.aliasUses > MAX_ALIAS_USES) throw this.error(offset, `aliases are used over ${MAX_ALIAS_USES} times.`);
-    return target;
-  }
 }

@@ -1,13 +1,8 @@
-import { isAlias, isMap, isNode, isScalar, isSeq, type Alias, type Node, type Pair } from 'yaml';
+import { isAlias, isMap, isNode, isScalar, isSeq, type Pair } from 'yaml';
 import type { InvalidError } from '#platform/errors';
+import type { JobDocument } from './job-document';
 
 const MERGE_KEY = '<<';
-
-export interface JobDocument {
-  lineAt(offset: number): number;
-  error(offset: number, message: string): InvalidError;
-  resolve(alias: Alias): Node;
-}
 
 export interface Entry {
   key: string;

@@ -6,11 +6,6 @@ import { link } from './link';
 import { SourceFile } from './source-file';
 import { isWellKnownImport } from './well-known';
 
-interface Loaded {
-  source: SourceFile;
-  missingImports: string[];
-}
-
 /**
  * Compiles a .proto file and its imports to a serialized FileDescriptorSet. `google/protobuf/*` is built in, and an
  * import that serves only custom options, such as google/api/annotations.proto, may be absent.
@@ -21,11 +16,11 @@ interface Loaded {
  */
 export function compileProto(file: string, importPaths: string[], guard: Guard = () => {}): Uint8Array {
   const files = loadWithImports(file, importPaths, guard);
-  const { descriptorSet, unresolved, incomplete } = link(files.map(({ source }) => source.descriptor));
+  const { descriptorSet, unresolved, incomplete } = link(files.map(({ descriptor }) => descriptor));
 
-  for (const loaded of files) {
-    const unknownType = unresolved.find((reference) => reference.file === loaded.source.descriptor);
-    checkComplete(loaded, unknownType);
+  for (const source of files) {
+    const unknownType = unresolved.find((reference) => reference.file === source.descriptor);
+    checkComplete(source, unknownType);
   }
   if (incomplete.length > 0) {
     const names = incomplete.map(({ name }) => name).join(', ');
@@ -34,20 +29,19 @@ export function compileProto(file: string, importPaths: string[], guard: Guard =
   return descriptorSet;
 }
 
-function loadWithImports(file: string, importPaths: string[], guard: Guard): Loaded[] {
-  const files = new Map<string, Loaded>();
+function loadWithImports(file: string, importPaths: string[], guard: Guard): SourceFile[] {
+  const files = new Map<string, SourceFile>();
 
   function load(path: string, name: string, importers: SourceFile[]): void {
     if (files.has(path)) return;
     const source = new SourceFile(path, name);
-    const missingImports: string[] = [];
-    files.set(path, { source, missingImports });
+    files.set(path, source);
 
     const chain = [...importers, source];
     for (const imported of source.imports.filter((candidate) => !isWellKnownImport(candidate))) {
       const found = findImport(imported, chain, importPaths, guard);
       if (found) load(found, imported, chain);
-      else missingImports.push(imported);
+      else source.missingImports.push(imported);
     }
   }
 
@@ -56,12 +50,12 @@ function loadWithImports(file: string, importPaths: string[], guard: Guard): Loa
   return [...files.values()];
 }
 
-function checkComplete({ source, missingImports }: Loaded, unknownType: Reference | undefined): void {
-  const suspects = missingImports.filter((name) => !name.startsWith('google/api/'));
+function checkComplete(source: SourceFile, unknownType: Reference | undefined): void {
+  const suspects = source.missingImports.filter((name) => !name.startsWith('google/api/'));
   // Everything resolves, so whatever is absent can only have defined options.
   if (!unknownType && (suspects.length === 0 || source.usesCustomOptions)) return;
 
-  const missing = suspects[0] ?? missingImports[0];
+  const missing = suspects[0] ?? source.missingImports[0];
   if (missing) {
     const consequence = unknownType ? `, and the type "${unknownType.name}" is unknown` : '';
     throw source.errorAt(

@@ -10,6 +10,7 @@ const STRING_OR_COMMENT = /("(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\/\/.*|\/\*
 export class SourceFile {
   readonly descriptor: FileDescriptorProto;
   readonly imports: string[];
+  readonly missingImports: string[] = [];
   /** The text with its comments blanked out. The parser keeps no positions, so they are searched for in this. */
   private readonly code: string;
 

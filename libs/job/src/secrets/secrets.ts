@@ -28,16 +28,12 @@ export class Secrets {
   readonly echoes = new Mask({ forResults: true });
   /** Where they are read from. */
   env = process.env;
+  /** Grows whenever a value changes, which makes the requests built before it stale. */
+  version = 0;
   private readonly values = new Map<string, string>();
-  private changes = 0;
 
   get(name: string): string {
     return this.values.get(name) ?? this.read(name);
-  }
-
-  /** Grows whenever a value changes, which makes the requests built before it stale. */
-  get version(): number {
-    return this.changes;
   }
 
   /** Masks a credential that was derived from others, as if it were a secret itself. */
@@ -54,7 +50,7 @@ export class Secrets {
   /** @throws InvalidError if one has gone. */
   reread(): void {
     for (const [name, old] of this.values) {
-      if (this.read(name) !== old) this.changes++;
+      if (this.read(name) !== old) this.version++;
     }
   }
 

@@ -16,9 +16,15 @@ import { Attendant, connectionFlags } from '../jobs/attend';
 import { showLockWaits } from '../jobs/lock-waits';
 import { describeUnfinished, listRejects, showNodes } from '../jobs/dry-run';
 import { addJobFlags, workOf, type JobFlags } from './job-flags';
-import { checkReplaceable, objectionOf } from '../jobs/local-files';
 import { rememberFiles } from '../jobs/own-files';
-import { checkNewRun, collectJobFiles, handOver, hasDelivered, onThisMachine, printsOutput } from '../jobs/remote-job';
+import {
+  checkNewRun,
+  collectJobFiles,
+  handOver,
+  hasDelivered,
+  objectionToFiles,
+  printsOutput,
+} from '../jobs/remote-job';
 import { checkPrintable, formatLike, formatOption, printRows } from '../jobs/stdout';
 import { saveIfCompleted } from '../workflows/saving';
 import { addWorkflowFlags, trueOrFalse, type WorkflowFlags } from '../workflows/workflow-flags';
@@ -104,20 +110,14 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     signal,
   };
 
-  const sameWork = { file, job: 'submission' in work ? work.identity : work, runId };
+  const sameWork = { file, job: 'submission' in work ? work.anchored.workflow : work, runId };
   if (!dryRun) await useEarlierStore(command, sameWork, fresh ?? false);
   await using client = await openClient(command, dryRun ? 'scratch' : 'work');
+  const jobs = 'submission' in work ? work.anchored.jobs() : [{ name: '', job: work }];
   const beforeStart = async (earlier: Run | undefined): Promise<string | undefined> => {
-    if (earlier) {
-      return objectionOf(
-        'submission' in work
-          ? work.checkReplaceable(client, earlier)
-          : checkReplaceable(client, earlier, onThisMachine(work)),
-      );
-    }
+    if (earlier) return objectionToFiles(client, earlier, jobs);
     // A run identifier may have completed before, and then nothing is written.
-    if (!runId) await ('submission' in work ? work.checkNewRun() : checkNewRun([work]));
-    return undefined;
+    return runId ? undefined : checkNewRun(jobs);
   };
   const submit = async (spec: Job | Workflow, more: StartOptions): Promise<Run | undefined> => {
     const usesDatabase =
@@ -147,7 +147,9 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
     const ended = await submit(workflow, { keep });
     if (!ended) return;
     if (ended.dryRun || (limit && ended.result === ended.state)) await showNodes(client, ended);
-    const written = await work.collectFiles(client, ended, remote);
+    const hasRun = ended.result === ended.state;
+    if (remote && hasRun) rememberFiles(ended, jobs);
+    const written = hasRun ? await collectJobFiles(client, ended, jobs, remote) : [];
     if (flags.save) await saveIfCompleted(ended, () => work.save(ended));
     return await conclude(ended, written);
   }
@@ -155,10 +157,10 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
   const { job, upload } = await handOver(work, remote);
   const ended = await submit(job, { ...upload });
   if (!ended) return;
-  if (remote) rememberFiles(ended, [{ name: '', job: work }]);
+  if (remote) rememberFiles(ended, jobs);
   if (ended.dryRun) await listRejects(client, ended);
   if (ended.dryRun && !fresh && !keepsState(work)) ended.message ||= await describeUnfinished(command, work, runId);
-  const written = await collectJobFiles(client, ended, work, remote);
+  const written = await collectJobFiles(client, ended, jobs, remote);
   if (!prints || !hasDelivered(ended) || ended.state !== 'COMPLETED') return await conclude(ended, written);
   await printOutput(client, ended, flags.format);
   await conclude(ended, ['stdout', ...written]);

@@ -1,6 +1,6 @@
 import { DeliveredFileServiceDefinition, type CheckFilesRequest_File } from '#contracts/delivered_file';
 import { Status, type Job, type RowcallClient, type Run } from '#sdk';
-import { hasStatus, ignoreStatus, messageOf } from '#platform/errors';
+import { ignoreStatus } from '#platform/errors';
 import { contentOf } from '#connectors/locations/file-content';
 import { pathOf } from '#job/job-file/anchor-paths';
 import { outputsOf } from '#job/jobs/outputs';
@@ -44,17 +44,6 @@ export async function replaceUnedited(
 export async function noteReplaceable(client: RowcallClient, { execution }: Run, digests: string[]): Promise<void> {
   if (execution && digests.length > 0)
     await client.service(DeliveredFileServiceDefinition).noteFiles({ execution, digests });
-}
-
-/** Why the check has failed, if it has. */
-export async function objectionOf(check: Promise<void>): Promise<string | undefined> {
-  try {
-    await check;
-    return undefined;
-  } catch (error) {
-    if (hasStatus(error, Status.FAILED_PRECONDITION)) return messageOf(error);
-    throw error;
-  }
 }
 
 async function digestsOf(client: RowcallClient, run: Run, local: LocalFiles): Promise<string[]> {

@@ -2,13 +2,13 @@ import { Job, type RowcallClient, type Run } from '#sdk';
 import { filesOf } from '#job/jobs/outputs';
 import { Memo } from '../connecting/memo';
 import type { LocalFiles } from './local-files';
-import { onThisMachine } from './remote-job';
+import { onThisMachine, type NamedJob } from './remote-job';
 
 /** By node, or under "" for a job. */
 type FilesByNode = Record<string, LocalFiles>;
 
 /** A server knows none of this machine's paths, so they are noted here for the run's redrives. */
-export function rememberFiles({ id, dryRun }: Run, jobs: { name: string; job: Job }[]): void {
+export function rememberFiles({ id, dryRun }: Run, jobs: NamedJob[]): void {
   const writers = jobs.filter(({ job }) => filesOf(onThisMachine(job)).length > 0);
   if (dryRun || writers.length === 0) return;
   const files = writers.map(({ name, job }) => [name, onlyPaths(onThisMachine(job))]);

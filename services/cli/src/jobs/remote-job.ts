@@ -1,15 +1,15 @@
 import { realpath } from 'node:fs/promises';
 import { existsSync } from 'node:fs';
 import { relative } from 'node:path';
-import type { Job, RowcallClient, Run, RunHandle } from '#sdk';
-import { InvalidError, messageOf, UnavailableError } from '#platform/errors';
+import { Status, type Job, type RowcallClient, type Run, type RunHandle } from '#sdk';
+import { hasStatus, InvalidError, messageOf, UnavailableError } from '#platform/errors';
 import { outputFormat } from '#connectors/formats/write-table';
 import { readText } from '#platform/files/read-text';
 import { locationOf } from '#connectors/locations/locations';
 import { refuseEditedRejects, writeRejects } from '#connectors/locations/rejects-file';
 import { replaceCertificateFiles } from '#job/jobs/certificates';
 import { checkOutputFiles } from '#connectors/locations/check-outputs';
-import { outputsOf, withOnlyFiles } from '#job/jobs/outputs';
+import { filesOf, outputsOf, withOnlyFiles } from '#job/jobs/outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { filesAt, pathOf } from '#job/job-file/anchor-paths';
@@ -21,6 +21,9 @@ import { warnings } from '../display/summary';
 import { say } from '../display/terminal';
 import { checkReplaceable, noteFiles, type LocalFiles } from './local-files';
 import { uploadOf, type Upload } from './uploads';
+
+/** A node's job, or under the name "" a job that is run by itself. */
+export type NamedJob = { name: string; job: Job };
 
 /** A job as the services can run it, and what to upload for it. */
 export interface Handover {
@@ -68,9 +71,33 @@ export function onThisMachine(job: Job): Job {
   return withOnlyFiles(withoutStdout(job), (file) => !isUrl(file));
 }
 
+/** Why a server must not go on with this run: a file that it wrote here has been edited. */
+export async function objectionToFiles(
+  client: RowcallClient,
+  earlier: Run,
+  jobs: NamedJob[],
+): Promise<string | undefined> {
+  try {
+    for await (const { run, job } of writers(client, earlier, jobs))
+      await checkReplaceable(client, run, onThisMachine(job));
+    return undefined;
+  } catch (error) {
+    if (!hasStatus(error, Status.FAILED_PRECONDITION)) throw error;
+    return messageOf(error);
+  }
+}
+
 /** For jobs that a server is about to run anew. @throws InvalidError */
-export async function checkNewRun(jobs: Job[]): Promise<void> {
-  for (const { rejects } of jobs) if (rejects?.file) await refuseEditedRejects(pathOf(rejects.file));
+export async function checkNewRun(jobs: NamedJob[]): Promise<undefined> {
+  for (const { job } of jobs) if (job.rejects?.file) await refuseEditedRejects(pathOf(job.rejects.file));
+}
+
+/** The jobs that write files and have started, each with its own run. */
+async function* writers(client: RowcallClient, run: Run, jobs: NamedJob[]): AsyncGenerator<{ run: Run; job: Job }> {
+  for (const { name, job } of jobs.filter(({ job }) => filesOf(job).length > 0)) {
+    const id = run.nodes.find((node) => node.name === name)?.run;
+    if (id || !name) yield { run: id ? await client.handle(id).describe() : run, job };
+  }
 }
 
 function inputPaths({ input }: Job): string[] {
@@ -82,13 +109,19 @@ export function hasDelivered(run: Run): boolean {
   return !run.dryRun && (run.result === run.state || Boolean(run.report.load?.repeatOf));
 }
 
-/** The files that a try of the job has delivered, having downloaded those that a server could not write. */
-export async function collectJobFiles(client: RowcallClient, run: Run, job: Job, remote: boolean): Promise<string[]> {
-  if (!remote) return collectFiles(client, run, withoutStdout(job), false);
-  return [
-    ...(await collectFiles(client, run, onThisMachine(job), true)),
-    ...(await collectFiles(client, run, withOnlyFiles(job, isUrl), false)),
-  ];
+/** The files that a try has delivered, also if another node failed. Those that a server could not write are downloaded. */
+export async function collectJobFiles(
+  client: RowcallClient,
+  ended: Run,
+  jobs: NamedJob[],
+  remote: boolean,
+): Promise<string[]> {
+  const written: string[] = [];
+  for await (const { run, job } of writers(client, ended, jobs)) {
+    if (remote) written.push(...(await collectFiles(client, run, onThisMachine(job), true)));
+    written.push(...(await collectFiles(client, run, remote ? withOnlyFiles(job, isUrl) : withoutStdout(job), false)));
+  }
+  return written;
 }
 
 export function checkLocalFiles(files: LocalFiles, inputs?: string[]): Promise<void> {

@@ -1,10 +1,7 @@
 import { basename, dirname, extname, isAbsolute, join, relative, resolve, sep } from 'node:path';
 import type { Job, Trigger, Workflow } from '#sdk';
-import { filesAt } from '#job/job-file/anchor-paths';
-import { replaceCertificateFiles } from '#job/jobs/certificates';
-import { withSqliteFiles } from '#job/jobs/databases';
-import { isRelative, isUrl, withInputFiles } from '#job/jobs/data-paths';
-import { withOutputFiles } from '#job/jobs/outputs';
+import { filesAt, withPaths } from '#job/job-file/anchor-paths';
+import { isRelative, isUrl } from '#job/jobs/data-paths';
 import { escapeTemplate } from '#job/templates/template';
 import { kindOf } from '#job/kinds/kinds';
 
@@ -45,15 +42,8 @@ function withDataIn(job: Job, folder: string): Promise<Job> {
       ['folderWatcherPath', 'filePath'].includes(variable) || !isRelative(job.variables[variable]?.value ?? template);
     return absolute || !template ? template : escapeTemplate(folder) + sep + template;
   };
-  const { input, rejects, triggers } = job;
   const inFolder = (path: string): string => (isAbsolute(path) ? path : join(folder, path));
-  const anchored = {
-    ...withOutputFiles(kindOf(job).withPaths(inFolder), anchor),
-    input: input && withInputFiles(input, anchor),
-    rejects: rejects && { file: anchor(rejects.file) },
-    triggers: watchingIn(folder, triggers),
-  };
-  return replaceCertificateFiles(withSqliteFiles(anchored, anchor), inFolder);
+  return withPaths({ ...job, triggers: watchingIn(folder, job.triggers) }, inFolder, anchor);
 }
 
 function watchingIn(folder: string, triggers: Trigger[]): Trigger[] {

@@ -8,9 +8,7 @@ import { filesOf } from '#job/jobs/outputs';
 import { assign } from '#job/workflows/assignments';
 import { Package, THIS_MACHINE } from '#job/workflows/package';
 import { savePackage } from '#job/workflows/save-package';
-import { checkReplaceable } from '../jobs/local-files';
-import { rememberFiles } from '../jobs/own-files';
-import { checkNewRun, collectJobFiles, forServer, onThisMachine } from '../jobs/remote-job';
+import { forServer } from '../jobs/remote-job';
 import type { WorkflowFlags } from './workflow-flags';
 
 /** In place of an upload, for a node whose rows the server has already. */
@@ -19,7 +17,7 @@ const ARCHIVED = 'archived';
 /** A workflow whose files are on this machine, wherever it runs. */
 export class WorkflowFile {
   private constructor(
-    private readonly anchored: Package,
+    readonly anchored: Package,
     private readonly launch: Launch,
     private readonly teach?: boolean,
   ) {}
@@ -30,12 +28,6 @@ export class WorkflowFile {
     const loaded = await Package.load(path, THIS_MACHINE, content);
     assign(loaded.workflow, launch);
     return new WorkflowFile(await loaded.anchored(), launch, flags.teach);
-  }
-
-  /** What its runs are known by. */
-  get identity(): Pick<Workflow, 'name' | 'variables'> {
-    const { name, variables } = this.anchored.workflow;
-    return { name, variables };
   }
 
   /** What to submit. For a server, inputs are uploaded, and `keep` names the nodes whose rows will be downloaded. */
@@ -80,36 +72,8 @@ export class WorkflowFile {
     return { workflow: portable.workflow, keep };
   }
 
-  /** The files that its nodes have delivered, also if another node failed. */
-  async collectFiles(client: RowcallClient, workflow: Run, remote: boolean): Promise<string[]> {
-    if (workflow.result !== workflow.state) return [];
-    if (remote) rememberFiles(workflow, this.anchored.jobs());
-    const written: string[] = [];
-    for await (const { run, job } of this.writers(client, workflow))
-      written.push(...(await collectJobFiles(client, run, job, remote)));
-    return written;
-  }
-
-  /** @throws what `checkReplaceable` does, for any of its nodes. */
-  async checkReplaceable(client: RowcallClient, workflow: Run): Promise<void> {
-    for await (const { run, job } of this.writers(client, workflow))
-      await checkReplaceable(client, run, onThisMachine(job));
-  }
-
-  checkNewRun(): Promise<void> {
-    return checkNewRun([...this.anchored.jobs()].map(({ job }) => job));
-  }
-
   save(run: Run): Promise<string[]> {
     return savePackage(this.launch, run, THIS_MACHINE);
-  }
-
-  /** The nodes that have started, and have files. */
-  private async *writers(client: RowcallClient, { nodes }: Run): AsyncGenerator<{ run: Run; job: Job }> {
-    for (const { name, job } of this.anchored.jobs()) {
-      const id = nodes.find((node) => node.name === name)?.run;
-      if (id && filesOf(job).length > 0) yield { run: await client.handle(id).describe(), job };
-    }
   }
 }
 
