@@ -39,11 +39,12 @@ test('names are taken as they are before they are taken as patterns, and mistake
   work.write('a1.csv', 'id\n2\n');
   work.write('b.jsonl', '{"id":3,"more":4}\n');
   const run = (...args) => work.rowcall('run', '--data', `store ${args.length}${args[1][0]}`, ...args);
-  const [both, differing, none, own] = await Promise.all([
-    run('--input', 'a[1].csv', '--input', 'a1.csv', '--output', '-'),
+  const [both, differing, none, own, unquoted] = await Promise.all([
+    run('--input', 'a[1].csv', '--input', 'a1.csv', '--output', '/dev/stdout'),
     run('--input', 'b.jsonl', '--input', 'a1.csv'),
     run('--input', 'c*.csv'),
     run('--input', '*.csv', '--output', 'out.csv'),
+    run('--input', 'a1.csv', 'a[1].csv'),
   ]);
   expect(both.stdout).toBe('id\n2\n1\n');
   expect(differing).toMatchObject({
@@ -52,6 +53,7 @@ test('names are taken as they are before they are taken as patterns, and mistake
   });
   expect(none).toMatchObject({ code: 2, stderr: expect.stringContaining('No file matches') });
   expect(own).toMatchObject({ code: 2, stderr: expect.stringContaining('would match it the next time') });
+  expect(unquoted).toMatchObject({ code: 2, stderr: expect.stringContaining('Put a pattern in quotes') });
 });
 
 test("a server's patterns stay inside its folder, and the SDK uploads several files", async () => {

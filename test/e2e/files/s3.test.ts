@@ -39,7 +39,10 @@ test('a server reads and writes under its prefix, also in a redrive, and nowhere
   expect(await s3.get('team/bad.csv')).toContain('s3://lake/team/in/a.csv,3,INVALID_ARGUMENT');
 
   target.before = () => {};
-  expect(await work.rowcall('redrive', run.id, '--server', open.address)).toMatchObject({ code: 0 });
+  expect(await work.rowcall('redrive', run.id, '--server', open.address)).toMatchObject({
+    code: 0,
+    stderr: expect.stringContaining('Wrote s3://lake/team/out.csv'),
+  });
   expect(await s3.get('team/out.csv')).toBe(scoredCustomers(3));
   expect((await s3.keys()).sort()).toEqual(['team/bad.csv', 'team/in/a.csv', 'team/out.csv']);
 });

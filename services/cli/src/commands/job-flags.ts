@@ -4,7 +4,7 @@ import { Job, Output, Script } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { anchorPaths } from '#job/job-file/anchor-paths';
 import { captureScript } from '#job/scripts/capture';
-import { fromFolder } from '#job/jobs/data-paths';
+import { fromFolder, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { escapeTemplate } from '#job/templates/template';
 import { KIND_NAMES } from '#job/kinds/kinds';
 import { keyValue, repeated, wholeNumber } from '../flags';
@@ -59,8 +59,22 @@ function processor(flags: string, description: string): Option {
 
 export function addJobFlags(command: Command): Command {
   command.argument('[file]', 'a job or workflow file, YAML or JSON').optionsGroup('The job (each overrides the file):');
+  command.allowExcessArguments().hook('preAction', checkArguments);
   for (const option of jobOptions()) command.addOption(option);
   return command.option('--var <name=value>', 'set a variable; may be repeated', keyValue).optionsGroup('Options:');
+}
+
+/** A shell turns a pattern without quotes into its files, of which `--input` takes only the first. */
+function checkArguments(command: Command): void {
+  const { args } = command;
+  const ending = command.opts<JobFlags>().input?.map((file) => extname(file)).at(-1);
+  const isData = ending && ending !== '.json' && args.some((arg) => extname(arg) === ending);
+  if (!isData && args.length < 2) return;
+  throw new InvalidError(
+    ending === undefined
+      ? `Give one job or workflow file, not ${args.length}.`
+      : `--input takes one file, but ${args.at(-1)} follows. Put a pattern in quotes, or repeat --input.`,
+  );
 }
 
 /** The job or the workflow that a file and flags describe, with absolute paths. */
@@ -117,6 +131,8 @@ function withFlags(job: Job, flags: JobFlags): Job {
     ...(partitions && { partition: { fixedCount: partitions } }),
     ...(maxFailures !== undefined && { maxFailures, maxFailurePercent: undefined }),
   });
+  // As a file it would be replaced whole, which fails for a pipe and loses what `>>` was to keep.
+  if (result.output?.file === '/dev/stdout') result.output.file = STANDARD_STREAM;
   for (const [name, file] of Object.entries(flags.route ?? {})) {
     result.routes[name] = Output.create({ ...job.routes[name], file: file && path(file) });
   }

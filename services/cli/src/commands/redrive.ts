@@ -3,7 +3,8 @@ import { Job, type RowcallClient, type Run } from '#sdk';
 import { InvalidError } from '#platform/errors';
 import { contentOf } from '#connectors/locations/file-content';
 import { pathOf } from '#job/job-file/anchor-paths';
-import { fromFolder } from '#job/jobs/data-paths';
+import { fromFolder, isUrl } from '#job/jobs/data-paths';
+import { withOnlyFiles } from '#job/jobs/outputs';
 import { isSpent } from '#job/jobs/spending';
 import { escapeTemplate } from '#job/templates/template';
 import { giveUpOnFrozenDatabase } from '../connecting/frozen-database';
@@ -90,7 +91,7 @@ async function redrive(
   if (handedIn && run.tries > before.tries) await noteReplaceable(client, run, [handedIn]);
   const written: string[] = [];
   for (const own of await ownFiles(run)) written.push(...(await collectFiles(client, own.run, own.files, true)));
-  if (!isRemote(command)) written.push(...(await writtenBy(client, ended)));
+  written.push(...(await writtenBy(client, ended, isRemote(command) ? isUrl : () => true)));
   const raised = isSpent(run.report.cost) ? 'a higher --max-cost and ' : '';
   const isNodeDone = ended !== run && run.state === 'COMPLETED';
   const again = isNodeDone ? 'run the workflow again' : `redrive it again, with ${raised}no corrections`;
@@ -101,13 +102,14 @@ async function redrive(
   }
 }
 
-/** The files that a try in this process has written: a job's own, or those of the nodes that had a part in it. */
-async function writtenBy(client: RowcallClient, ended: Run): Promise<string[]> {
+/** The files that a try has written itself: a job's own, or those of the nodes that had a part in it. */
+async function writtenBy(client: RowcallClient, ended: Run, isReachable: (file: string) => boolean): Promise<string[]> {
   const written: string[] = [];
   for (const id of ended.nodes.length > 0 ? ended.nodes.flatMap(({ run }) => run || []) : [ended.id]) {
     const { job } = await client.scheduler.getRun({ id });
     const run = id === ended.id ? ended : await client.handle(id).describe();
-    if (job && run.startedAt! >= ended.startedAt!) written.push(...(await collectFiles(client, run, job, false)));
+    if (job && run.startedAt! >= ended.startedAt!)
+      written.push(...(await collectFiles(client, run, withOnlyFiles(job, isReachable), false)));
   }
   return written;
 }
