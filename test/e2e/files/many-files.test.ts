@@ -98,6 +98,29 @@ test('a message that names a line names its file too', async () => {
   expect(await said('run', 'job.json')).toContain('line 2 of b.csv is not the row');
 });
 
+test('so does a later node of a workflow, also after rows were dropped or repaired', async () => {
+  await using work = new Workspace();
+  work.write('a.csv', 'id\n1\n2\n');
+  work.write('b.csv', 'id\n3\n4\n');
+  const refusing = (ids) => `export default (row, ctx) => void ('${ids}'.includes(row.id) && ctx.reject('no'));`;
+  work.write('first.ts', refusing('1'));
+  work.write('second.ts', refusing('1 3'));
+  const job = (name) => ({ handler: { file: `${name}.ts` }, maxFailures: 2, rejects: { file: `${name}.csv` } });
+  work.write('flow.json', {
+    nodes: [
+      { name: 'first', job: { ...job('first'), input: { file: '?.csv' } } },
+      { name: 'second', from: ['first'], job: job('second') },
+    ],
+  });
+  const rejected = () => work.read('second.csv').replaceAll(`${work.folder}/`, '').match(/^\d,\w\.csv,\d/gm);
+
+  const { json: run } = await work.rowcall('run', 'flow.json', '--json');
+  expect(rejected()).toEqual(['3,b.csv,2']);
+  work.write('first.ts', refusing(''));
+  await work.rowcall('redrive', run.id, '--node', 'first');
+  expect(rejected()).toEqual(['1,a.csv,2', '3,b.csv,2']);
+});
+
 test('so do the log, a fault and a value that breaks input.types in a conversion', async () => {
   await using setup = await scoring(0, { input: { file: '?.csv' }, concurrency: 1 });
   const { work, target } = setup;

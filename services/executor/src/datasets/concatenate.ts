@@ -1,22 +1,33 @@
 import { hash } from 'node:crypto';
-import { Layout } from '#contracts/dataset';
+import { Layout, type InputFile } from '#contracts/dataset';
 import { decodeRow } from '#rows/block';
 import { jointColumnTypes } from '#rows/column-types';
+import { fileFinder } from '#rows/places';
 import type { InputRecord, InputTable } from '#connectors/formats/core/table';
 import { mapPages } from './blocks';
 import { parseRouteId } from './routes/route-ids';
 import type { Views } from './views';
 
-/** Datasets one after another, as one input. Fields are matched by name, and rows keep their source lines. */
+/** Datasets one after another, as one input. Fields are matched by name, and rows keep their source lines and files. */
 export async function concatenate(views: Views, ids: string[]): Promise<InputTable> {
   const parts = await Promise.all(ids.map((id) => views.open(id)));
   const fields = [...new Set(parts.flatMap(({ dataset }) => dataset.fields))];
+  const files: InputFile[] = [];
+  const hasFiles = parts.some(({ dataset }) => dataset.layout?.files.length);
+
+  function countRowOf(name: string): void {
+    if (files.at(-1)?.name !== name) files.push({ name, rows: 0 });
+    files.at(-1)!.rows++;
+  }
 
   async function* records(): AsyncGenerator<InputRecord[]> {
     for (const { dataset, rows } of parts) {
       const places = fields.map((field) => dataset.fields.indexOf(field));
-      for await (const page of mapPages(rows(), decodeRow))
+      const fileOf = fileFinder(dataset.layout?.files);
+      for await (const page of mapPages(rows(), decodeRow)) {
+        if (hasFiles) for (const { number } of page) countRowOf(fileOf(number));
         yield page.map(({ line, cells }) => ({ line, cells: places.map((at) => cells[at]) }));
+      }
     }
   }
 
@@ -24,7 +35,7 @@ export async function concatenate(views: Views, ids: string[]): Promise<InputTab
   layout.hasHeader = parts.some(({ header }) => header);
   const sources = parts.map(({ dataset }) => [dataset.digest, parseRouteId(dataset.id).route]);
   if (sources.every(([digest]) => digest)) layout.sourceDigest = hash('sha256', JSON.stringify(sources));
-  return { fields, records: records(), layout: () => layout };
+  return { fields, records: records(), layout: () => ({ ...layout, files }) };
 }
 
 function jointLayout(layouts: Layout[]): Layout {
