@@ -112,7 +112,11 @@ test('so does a later node of a workflow, also after rows were dropped or repair
       { name: 'second', from: ['first'], job: job('second') },
     ],
   });
-  const rejected = () => work.read('second.csv').replaceAll(`${work.folder}/`, '').match(/^\d,\w\.csv,\d/gm);
+  const rejected = () =>
+    work
+      .read('second.csv')
+      .replaceAll(`${work.folder}/`, '')
+      .match(/^\d,\w\.csv,\d/gm);
 
   const { json: run } = await work.rowcall('run', 'flow.json', '--json');
   expect(rejected()).toEqual(['3,b.csv,2']);

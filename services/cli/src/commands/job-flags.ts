@@ -67,7 +67,10 @@ export function addJobFlags(command: Command): Command {
 /** A shell turns a pattern without quotes into its files, of which `--input` takes only the first. */
 function checkArguments(command: Command): void {
   const { args } = command;
-  const ending = command.opts<JobFlags>().input?.map((file) => extname(file)).at(-1);
+  const ending = command
+    .opts<JobFlags>()
+    .input?.map((file) => extname(file))
+    .at(-1);
   const isData = ending && ending !== '.json' && args.some((arg) => extname(arg) === ending);
   if (!isData && args.length < 2) return;
   throw new InvalidError(
