@@ -67,10 +67,10 @@ export function presentable(job: Job, sharers: Job[] = []): Job {
   const shown = editSent(withDatabases(job, maskDatabase), ({ url = '', proxy = '', graphql, ...sent }) => ({
     url: maskUrl(url),
     proxy: maskUrl(proxy),
-    headers: maskValues(sent.headers),
-    query: maskValues(sent.query),
-    body: maskBody(sent.body),
-    graphql: graphql && { ...graphql, variables: maskBody(graphql.variables) },
+    headers: mapStrings(sent.headers, maskValue),
+    query: mapStrings(sent.query, maskValue),
+    body: mapBodyStrings(sent.body, maskValue),
+    graphql: graphql && { ...graphql, variables: mapBodyStrings(graphql.variables, maskValue) },
     tls: maskKey(sent.tls),
   }));
   const { input, notify, auth } = shown;
@@ -82,10 +82,10 @@ export function presentable(job: Job, sharers: Job[] = []): Job {
     notify: notify && {
       ...notify,
       url: maskUrl(notify.url).replace(/^(\w+:\/\/[^/]+\/).+/, `$1${MASK}`),
-      headers: maskValues(notify.headers),
+      headers: mapStrings(notify.headers, maskValue),
     },
     parameters: mapStrings(job.parameters, (value, name) =>
-      signsInWith.has(value) ? mask(value) : maskValue(name, value),
+      signsInWith.has(value) ? mask(value) : maskValue(value, name),
     ),
     variables: maskVariables(job.variables, signsInWith),
     auth: auth?.oauth2 && { oauth2: { ...auth.oauth2, clientSecret: mask(auth.oauth2.clientSecret) } },
@@ -109,7 +109,7 @@ function signInVariables(job: Job): string[] {
 
 function maskVariables(variables: Job['variables'], credentials: Set<string>): Job['variables'] {
   const shown = (name: string, value: string): string =>
-    value && credentials.has(value) ? MASK : maskValue(name, maskDatabase(value));
+    value && credentials.has(value) ? MASK : maskValue(maskDatabase(value), name);
   return Object.fromEntries(
     Object.entries(variables).map(([name, it]) => [name, { ...it, value: shown(name, it.value) }]),
   );
@@ -118,7 +118,7 @@ function maskVariables(variables: Job['variables'], credentials: Set<string>): J
 export function maskUrl(url: string): string {
   return url
     .replace(PASSWORD_IN_URL, (_, start, password) => `${start}${mask(password)}@`)
-    .replaceAll(/([?&])([^=&]+)=([^&]*)/g, (_, mark, name, value) => `${mark}${name}=${maskValue(name, value)}`);
+    .replaceAll(/([?&])([^=&]+)=([^&]*)/g, (_, mark, name, value) => `${mark}${name}=${maskValue(value, name)}`);
 }
 
 /** A database's password is often pasted in unescaped, so everything up to the last @ may be part of it. */
@@ -127,15 +127,7 @@ export function maskDatabase(database: string): string {
   return maskUrl(database.replace(userInfo, (_, start, password) => `${start}${mask(password)}@`));
 }
 
-function maskValues<T>(values: T): T {
-  return mapStrings(values, (value, name) => maskValue(name, value));
-}
-
-function maskBody(body: unknown): unknown {
-  return mapBodyStrings(body, (value, name) => maskValue(name, value));
-}
-
-function maskValue(name: string, value: string): string {
+function maskValue(value: string, name: string): string {
   return namesCredential(name) ? mask(value) : value;
 }
 
