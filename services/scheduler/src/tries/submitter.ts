@@ -76,8 +76,9 @@ export class Submitter {
 
   private submitWorkflow(workflow: Workflow, options: Submission, asker: Asker): Promise<Run> {
     const prepare = async ({ id, tries }: RunRecord): Promise<Preparation> => {
-      const graph = await this.planner.plan(workflow, options, asker.signal, await this.finishedNodes.names(id));
-      return { graph: tries > 0 ? await this.finishedNodes.check(id, graph, asker.signal) : graph };
+      const nodes = await this.runs.nodesOf(id);
+      const graph = await this.planner.plan(workflow, options, asker.signal, nodes);
+      return { graph: tries > 0 ? await this.finishedNodes.check(id, graph, nodes, asker.signal) : graph };
     };
     return this.submitWork({ ...namedWorkflow(workflow, options), jobs: jobsOf(workflow), prepare }, options, asker);
   }

@@ -9,7 +9,7 @@ import { isSameInput } from '#rows/input-digest';
 import { describeChanges, refuseChanges } from '#job/jobs/changes';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
-import { expectingRows, isOutdated } from './downstream';
+import { expectingRows, isOutdated, type NodeRuns } from './downstream';
 
 /** A restart repeats no finished node, so a change to one, or to its input, would be ignored in silence. */
 @Injectable()
@@ -20,9 +20,8 @@ export class FinishedNodes {
   ) {}
 
   /** The graph to go on with, which warns of each change that it accepts. @throws PreconditionError for any other. */
-  async check(workflow: string, graph: Graph, signal: AbortSignal): Promise<Graph> {
+  async check(workflow: string, graph: Graph, nodes: NodeRuns, signal: AbortSignal): Promise<Graph> {
     const before = await this.runs.graphOf(workflow);
-    const nodes = await this.runs.nodesOf(workflow);
     const changes: string[] = [];
     const unread: string[] = [];
     for (const step of graph.steps) {
@@ -46,12 +45,6 @@ export class FinishedNodes {
       fresh: before.fresh,
       warnings: [...changes.map((change) => `This has no effect on the run: ${change}.`), ...unread],
     };
-  }
-
-  /** The names of a workflow's completed nodes, whose input can be deleted. */
-  async names(workflow: string): Promise<string[]> {
-    const nodes = await this.runs.nodesOf(workflow);
-    return [...nodes.values()].filter(({ state }) => state === 'COMPLETED').map(({ node }) => node);
   }
 
   /** A query is not asked again, since its rows are expected to move on. */

@@ -9,6 +9,7 @@ import { hasStatus, InvalidError, messageOf } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { hasRoutes, hasSideEffects, keepsState } from '#job/kinds/kinds';
 import { notifyOf } from '../runs/notification';
+import type { NodeRuns } from './downstream';
 import { deactivateSetting, flatten, type Leaf } from './flatten';
 import { dependenciesOf, inDependencyOrder } from './order';
 import { toSubmitted } from './submitted';
@@ -22,14 +23,14 @@ export class GraphPlanner {
   ) {}
 
   /**
-   * @param finished the nodes that an earlier try has completed, whose input may be gone.
+   * @param earlier the nodes' runs in earlier tries. The input of one that has completed may be gone.
    * @throws InvalidError for whatever can be known to be wrong before any node has run.
    */
   async plan(
     workflow: Workflow,
     options: Submission,
     signal: AbortSignal,
-    finished: string[] = [],
+    earlier?: NodeRuns,
   ): Promise<Graph & Pick<CheckWorkflowResponse, 'scripts'>> {
     const leaves = inDependencyOrder(flatten(workflow));
     declareRoutes(leaves);
@@ -43,7 +44,7 @@ export class GraphPlanner {
     for (const leaf of leaves) {
       const { trainable, files, readFiles, readsOnlyThose, neverRoutes, moduleState } = leaf.skipped
         ? ValidateResponse.create()
-        : await this.validate(leaf, finished.includes(leaf.name), [...writers.keys()], signal);
+        : await this.validate(leaf, earlier?.get(leaf.name)?.state === 'COMPLETED', [...writers.keys()], signal);
       const sources = steps.filter(({ name }) => readFiles.some((file) => writers.get(file) === name));
       // A file that one node writes for another holds exactly its rows, even if there are none.
       for (const { job } of sources) job!.output = Output.create({ ...job!.output, exact: true });
