@@ -59,10 +59,11 @@ export class WorkflowFile {
       const { job, upload } = await forServer(local);
       if (!upload) return job;
       const { input, inputName } = upload;
-      const writer = running.find((other) => filesOf(other.job).some((file) => pathOf(file) === inputName));
-      if (writer) {
+      for (const path of inputFilesOf(local.input).map((file) => pathOf(file))) {
+        const writer = running.find((other) => filesOf(other.job).some((file) => pathOf(file) === path));
+        if (!writer) continue;
         throw new InvalidError(
-          `${inputName} is written by ${writer.name}, but with --server every input is uploaded first. Pass the rows with \`from\`.`,
+          `${path} is written by ${writer.name}, but with --server every input is uploaded first. Pass the rows with \`from\`.`,
         );
       }
       const { id } = await client.upload(input, { name: inputName, settings: job.input, signal });
