@@ -84,6 +84,7 @@ function definitionFor({ role }: Caller, { masked }: Contents): contract.Definit
   return { job: job && withoutLiterals(job), workflow: workflow && workflowWithoutLiterals(workflow) };
 }
 
+/** A firing's message has no code to tell what it quotes, so a viewer sees none of that. */
 function withMessageFor<T extends { message: string }>({ role }: Caller, item: T): T {
   return role === 'OPERATOR' ? item : { ...item, message: withoutQuotedValues(item.message) };
 }

@@ -96,6 +96,8 @@ export const SCHEDULER_SCHEMA: Schema = {
     CountInterventions1798801370000: `
     ALTER TABLE rowcall_runs ADD COLUMN revision integer NOT NULL DEFAULT 0;
     ALTER TABLE rowcall_triggers ADD COLUMN times_switched integer NOT NULL DEFAULT 0`,
+    // Nothing tells what the messages of older runs quote, so they count as quoting their jobs.
+    MarkRunsThatQuoteJobs1798801900000: `ALTER TABLE rowcall_runs ADD COLUMN quotes_job boolean NOT NULL DEFAULT true`,
     ...TRIGGER_MIGRATIONS,
   },
 };

@@ -113,6 +113,24 @@ test('nor of a workflow whose job has changed since it ran', async () => {
   expect(seen.match(/LEAK[\w-]*/g)).toBeNull();
 });
 
+test('nor of a template that a row does not fit, whereas what the service says stays readable', async () => {
+  const { variables, notify, ...job } = jobOf('');
+  const typed = {
+    ...job,
+    input: { text: 'id\nx\n', types: { id: 'INTEGER' } },
+    http: { url: `${base}/customers`, body: { note: '{"key": "LEAK", "id": {id}}' } },
+    maxFailures: 0,
+  };
+  const bad = await operator.run({ name: 'three', variables, nodes: [{ name: 'a', job: typed }] });
+  const refused = await operator.run({ ...jobOf('four'), maxFailures: 0 });
+
+  const seen = await Promise.all([bad.id, bad.nodes[0].run].map((id) => viewer.handle(id).describe()));
+
+  expect(bad.message).toMatch(/BAD_VALUE.*LEAK/);
+  expect(JSON.stringify(seen)).not.toContain('LEAK');
+  expect((await viewer.handle(refused.id).describe()).message).toBe(refused.message);
+});
+
 test('nor of a definition', async () => {
   const { variables, ...job } = jobOf('');
   const workflow = { name: 'flow', variables, nodes: [{ name: 'a', job }] };

@@ -50,18 +50,9 @@ export function describeLoadChanges(before: Job, after: Job): string[] {
     .map((key) => describeChange(key, was[key], now[key]));
 }
 
-const BETWEEN_VALUES = ' and is now ';
-const JSON_STRING = /"((?:[^"\\]|\\.)*)"(:?)/g;
-
-/** Masks the values in a message that holds changes. It goes by their wording, since messages are stored as text. */
-export function maskChanges(message: string, mask: (value: string) => string): string {
-  if (!message.includes(BETWEEN_VALUES)) return message;
-  return message.replaceAll(JSON_STRING, (whole, text, colon) => (colon ? whole : `"${mask(text)}"`));
-}
-
 export function describeChange(key: string, was: unknown, now: unknown): string {
   const show = (value: unknown): string => (value === undefined || value === '' ? 'unset' : JSON.stringify(value));
-  return `${key} was ${show(was)}${BETWEEN_VALUES}${show(now)}`;
+  return `${key} was ${show(was)} and is now ${show(now)}`;
 }
 
 export function refuseChanges(changes: string[]): void {

@@ -101,7 +101,7 @@ function ownText(pieces: readonly Piece[]): string {
 /** The warning for a parameter whose field another source fills. */
 export function outranked(parameter: string, field: string, rival: Source): string {
   return (
-    `parameters.${parameter} is not sent, since ${rival.description} fills that field. ` +
+    `parameters.${parameter} is not sent, since ${rival.column ? rival.description : 'a template'} fills that field. ` +
     `To send it, set mapping: {${field}: ""}.`
   );
 }

@@ -40,6 +40,8 @@ export class RunRecord {
   @Column({ type: String, nullable: true }) result!: Result_Code | null;
   @Column({ type: String }) stopCause!: Stop_Cause;
   @FreeTextColumn() message!: string;
+  /** Whether its message and warnings, or those of its nodes, may quote values of a job. See `mayQuoteJob`. */
+  @Column({ type: Boolean }) quotesJob = false;
   /** Null for a detached run. */
   @Column({ type: Number, nullable: true }) leaseUntil!: number | null;
   @Column() createdAt!: number;
@@ -89,6 +91,13 @@ export class PrunedRecord {
   @PrimaryColumn() identity!: string;
   @Column() run!: string;
   @Column({ type: String }) state!: Run_State;
+}
+
+/** The code of a row whose error names the template or parameter that gave the bad value. */
+export const QUOTES_JOB = 'BAD_VALUE';
+
+export function mayQuoteJob({ quotesJob, execution }: RunRecord): boolean {
+  return quotesJob || execution?.report?.failureCode === QUOTES_JOB;
 }
 
 export const RUN_QUEUE = 'runs';

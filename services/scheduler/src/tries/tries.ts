@@ -11,7 +11,7 @@ import { Store } from '#platform/store/store';
 import { Definitions } from '../definitions/definitions';
 import { notifyOf } from '../runs/notification';
 import { Board } from '../workflows/board';
-import { executionId, RunRecord } from '../runs/records';
+import { executionId, mayQuoteJob, RunRecord } from '../runs/records';
 import type { Asker, Request } from './requests';
 import { Runs } from '../runs/runs';
 import { Tracker } from './tracker';
@@ -96,6 +96,8 @@ export class Tries {
       ...(job && { job: presentable(job, sharers), notify: notifyOf(job) }),
       ...this.freshTry(prepared, request),
       unpreparedJob: prepared.fault && !run.node && !run.execution?.outputDataset ? (job ?? run.unpreparedJob) : null,
+      // A refusal names what is wrong in the job, and a job that is submitted again is compared with the one before.
+      quotesJob: mayQuoteJob(run) || prepared.refused !== undefined || (job !== undefined && run.tries > 0),
       kind: graph ? 'WORKFLOW' : 'JOB',
       tries: run.tries + 1,
       revision: run.revision + 1,

@@ -2,7 +2,7 @@ import { Execution } from '#contracts/executor';
 import { NodeRun, type RowCounts, type NodeRun_State } from '#contracts/run';
 import type { Graph, Step } from '#contracts/workflow';
 import { hasEnded } from '#job/jobs/states';
-import type { RunRecord } from '../runs/records';
+import { mayQuoteJob, type RunRecord } from '../runs/records';
 import { isFreed, isOutdated, obstacleToRedrive } from './downstream';
 import { dependenciesOf } from './order';
 
@@ -112,7 +112,7 @@ export class Board {
   }
 
   /** What a workflow's run stores of its nodes. The rows are summed, so a row counts once in each node that it passes. */
-  standing(): Pick<RunRecord, 'progress' | 'execution'> {
+  standing(): Partial<Pick<RunRecord, 'progress' | 'execution' | 'quotesJob'>> {
     const nodes = this.nodes();
     const executionOf = ({ name }: NodeRun) => this.runs.get(name)?.execution;
     const sum = (count: (node: NodeRun) => number): number => nodes.reduce((total, node) => total + count(node), 0);
@@ -130,7 +130,7 @@ export class Board {
       rows: { total: rows('total'), succeeded: rows('succeeded'), rejected: rows('rejected') },
       outage: nodes.some((node) => node.state === 'FAILED' && executionOf(node)?.outage),
     });
-    return { progress: { nodes }, execution };
+    return { progress: { nodes }, execution, ...([...this.runs.values()].some(mayQuoteJob) && { quotesJob: true }) };
   }
 
   private judge(step: Step): { state: NodeRun_State; message: string } {

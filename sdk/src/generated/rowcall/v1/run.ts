@@ -474,7 +474,11 @@ export interface Report {
     | Spending
     | undefined;
   /** How many output rows the calls have given, if that is not one for each row that succeeded. */
-  outputRows?: number | undefined;
+  outputRows?:
+    | number
+    | undefined;
+  /** The code, such as BAD_VALUE, of the call that ended the try by going over `max_failures`, if one did. */
+  failureCode?: string | undefined;
 }
 
 /** What a run's replies have cost, over all its partitions and tries. */
@@ -1506,6 +1510,7 @@ function createBaseReport(): Report {
     precedents: [],
     cost: undefined,
     outputRows: undefined,
+    failureCode: undefined,
   };
 }
 
@@ -1552,6 +1557,9 @@ export const Report: MessageFns<Report> = {
     }
     if (message.outputRows !== undefined) {
       writer.uint32(400).uint64(message.outputRows);
+    }
+    if (message.failureCode !== undefined) {
+      writer.uint32(482).string(message.failureCode);
     }
     return writer;
   },
@@ -1681,6 +1689,14 @@ export const Report: MessageFns<Report> = {
             message.outputRows = longToNumber(reader.uint64());
             continue;
           }
+          case 60: {
+            if (tag !== 482) {
+              break;
+            }
+
+            message.failureCode = reader.string();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1714,6 +1730,7 @@ export const Report: MessageFns<Report> = {
     message.precedents = object.precedents?.map((e) => Precedent.fromPartial(e)) || [];
     message.cost = (object.cost !== undefined && object.cost !== null) ? Spending.fromPartial(object.cost) : undefined;
     message.outputRows = object.outputRows ?? undefined;
+    message.failureCode = object.failureCode ?? undefined;
     return message;
   },
 };

@@ -109,8 +109,11 @@ export class Recorder {
       // Rejecting part of a batch would leave the rest to be called as another.
       if (!isExempt && !isOver && failuresOf(execution) + rows > budget) {
         isOver = true;
-        const message = overBudgetMessage(decodeReject(rejects[0]!), plan.files, budget, rows);
+        const reject = decodeReject(rejects[0]!);
+        const message = overBudgetMessage(reject, plan.files, budget, rows);
         record(execution, { type: 'fail', message, overPause: true });
+        // A try that was ending already keeps its first cause.
+        if (execution.message === message) execution.report = { ...execution.report, failureCode: reject.code };
       }
       if (isExempt || (isOver && plan.job.atMostOnce && mayHaveTakenEffect)) {
         marks.addAll('EXEMPT', rowsOf(failure));
