@@ -31,7 +31,7 @@ Write a parameter as /Name=value or -name=value, in any letter case.
 Exit codes: 0 completed, 1 failed, 2 invalid and not run, 3 stopped, 4 already running, 5 cannot go on,
 6 outcome unknown or not saved.`;
 
-/** It has no way to accept a change, and starts over by naming another run. */
+/** What the launcher says in place of the command's flags. It has nothing like --continue. */
 const SETTINGS = {
   'Go on anyway with --continue': 'Undo that',
   '--fresh': 'a new /RunId',

@@ -75,7 +75,7 @@ export class Firings {
       const isDue = ({ retryAt }: FiringRecord) => (retryAt ?? 0) <= now;
       const triggers = await db.findBy(TriggerRecord, { id: In([...new Set(firings.map((it) => it.triggerId))]) });
       return triggers.flatMap(({ id, spec }) => {
-        // A schedule's firing keeps its place while it is put off. A file must block no other.
+        // A schedule's later firings wait behind one that is put off, whereas other files go ahead of such a file.
         const own = firings.filter((firing) => firing.triggerId === id && (spec.cron || isDue(firing)));
         const running = own.filter(({ state }) => state === 'RUNNING');
         const next = own.filter(({ state }) => state !== 'RUNNING').slice(0, Math.max(0, slots(spec) - running.length));

@@ -23,7 +23,7 @@ import { FileRecord, FiringRecord, isRepeat, nameOf, SampleRecord, TriggerRecord
 import { revise } from '../triggers/revisions';
 
 const HAS_FAILED = `${stateOf('firing')} = 'FAILED'`;
-/** A last line with no end is taken in time. So is a file that asks for another look, if its trigger looks. */
+/** Files whose wait will not end by itself: no last line or second look is due, or their trigger is disabled. */
 const WAITS_IN_VAIN = `file.state = 'WAITING' AND ((NOT file.lastLineWaits AND file.version <> '')
   OR file.triggerId IN (SELECT id FROM rowcall_triggers WHERE NOT enabled AND due_at IS NULL))`;
 

@@ -179,10 +179,11 @@ export class Submitter {
 function refuseOtherWork(run: RunRecord, job: Job, inputName: string): void {
   if (run.node) throw new InvalidError(`Run ${run.id} is a node. Go on with its workflow, ${run.parent}.`);
   if (run.dryRun) throw new InvalidError(`Run ${run.id} is a dry run, which cannot go on.`);
-  if (Boolean(run.progress) === Boolean(job.input))
-    throw new InvalidError(`Run ${run.id} goes on only with ${run.progress ? 'a workflow' : 'a job and its input'}.`);
-  if (lineageOf(job, run.progress ? inputName : run.inputName) !== run.lineage) {
-    const identity = run.progress ? 'another name, other nodes or other variables' : 'other variables';
+  const isWorkflow = run.kind === 'WORKFLOW';
+  if (isWorkflow === Boolean(job.input))
+    throw new InvalidError(`Run ${run.id} goes on only with ${isWorkflow ? 'a workflow' : 'a job and its input'}.`);
+  if (lineageOf(job, isWorkflow ? inputName : run.inputName) !== run.lineage) {
+    const identity = isWorkflow ? 'another name, other nodes or other variables' : 'other variables';
     throw new InvalidError(`Run ${run.id} has ${identity}. Put them back, or start a new run.`);
   }
 }
