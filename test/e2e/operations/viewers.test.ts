@@ -4,6 +4,7 @@ import { text } from 'node:stream/consumers';
 import { connect } from '#sdk';
 import { serveConsole } from '../../console/serve-console';
 import { collect } from '../../support/collect';
+import { customers, startTarget } from '../../support/target';
 import { until } from '../../support/until';
 import { Workspace } from '../../support/workspace';
 
@@ -114,14 +115,9 @@ test('nor of a workflow whose job has changed since it ran', async () => {
 });
 
 test('nor of a template that a row does not fit, whereas what the service says stays readable', async () => {
-  const { variables, notify, ...job } = jobOf('');
-  const typed = {
-    ...job,
-    input: { text: 'id\nx\n', types: { id: 'INTEGER' } },
-    http: { url: `${base}/customers`, body: { note: '{"key": "LEAK", "id": {id}}' } },
-    maxFailures: 0,
-  };
-  const bad = await operator.run({ name: 'three', variables, nodes: [{ name: 'a', job: typed }] });
+  const target = await startTarget();
+  const job = { input: { text: customers(1) }, grpc: target.grpc, mapping: { id: 'LEAK{id}' } };
+  const bad = await operator.run({ name: 'three', nodes: [{ name: 'a', job }] }).finally(() => target.stop());
   const refused = await operator.run({ ...jobOf('four'), maxFailures: 0 });
 
   const seen = await Promise.all([bad.id, bad.nodes[0].run].map((id) => viewer.handle(id).describe()));

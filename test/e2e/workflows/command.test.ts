@@ -217,3 +217,17 @@ describe('EagleML', () => {
     expect(await handle.result()).toMatchObject({ result: 'STOPPED' });
   });
 });
+
+test('with a server, a file that one node writes cannot be among the inputs of another', async () => {
+  for (const file of ['in.csv', 'copy.csv']) work.write(file, customers(1));
+  work.write('stale.json', {
+    nodes: [
+      { name: 'write', job: { input: { file: 'in.csv' }, output: { file: 'copy.csv' } } },
+      { name: 'read', after: ['write'], job: { input: { file: 'in.csv', moreFiles: ['copy.csv'] } } },
+    ],
+  });
+
+  const { stderr } = await work.rowcall('run', 'stale.json', ...server);
+
+  expect(stderr).toContain('copy.csv is written by write');
+});
