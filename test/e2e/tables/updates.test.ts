@@ -403,6 +403,14 @@ function declareUpdates() {
     });
     expect(stderr).toContain('Updated 3 rows');
     expect(await db.rows('SELECT tier FROM customers ORDER BY id')).toEqual(['A@X', 'B@X', 'C@X']);
+    const undone = await command('rollback', '1', '--target', db.database);
+    expect(undone.stdout).toContain('3 rows restored');
+    expect(undone.stdout + undone.stderr).not.toContain('loadable');
+  });
+
+  test('an update that writes nothing does not speak of loading', async () => {
+    const { stderr } = await runFile({ name: randomUUID(), input: { text: 'id,tier\n1,\n' }, output: update() });
+    expect(stderr).toContain('Changed 0 rows in customers (1 skipped)');
   });
 
   test('planning and a rollback say which lock they are waiting for', async () => {
