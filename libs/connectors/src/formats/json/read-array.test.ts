@@ -35,6 +35,7 @@ test.each([
   ['[{"a":1}]\n[{"a":2}]', 'line 2: nothing may follow the array'],
   ['[\n{"a":tru}]', 'line 2: the object that starts with'],
   ['{\n"data": []}', 'jq .data'],
+  ['{"data": [\n]}', 'jq .data'],
 ])('%j is refused', async (text, message) => {
   expect(await refusal(text, { name: 'in.json' })).toContain(message);
 });

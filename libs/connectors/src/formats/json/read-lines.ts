@@ -23,8 +23,9 @@ export async function readJsonLines(text: Text, { comment = '#' }: Input): Promi
   }
   function refusal({ number, text: line }: ObjectText, cause?: unknown): Error {
     if (!cause) return badLine(name, number, `each line must be one JSON object, and ${quoted(line)} is not.`);
-    const advice =
-      line.trim() === '{' ? ' If the rows are a list inside this object, take it out, as with `jq .data`.' : '';
+    const advice = /^\{(.*\[)?$/.test(line.trim())
+      ? ' If the rows are a list inside this object, take it out, as with `jq .data`.'
+      : '';
     return badLine(name, number, `each line must be one whole JSON object (${messageOf(cause)}).${advice}`, cause);
   }
 
