@@ -2,6 +2,7 @@ import { joinUndecoded, splitUndecoded, type UndecodedRow } from './block';
 import { textJson } from './cell';
 import { WHOLE_REPLY } from './column-limit';
 import { NONE } from './own-json';
+import { Char } from './bytes';
 
 // An open-ended output keeps each reply whole, as the row's last cell: a JSON object inside a JSON string. This reads
 // its members where they lie, still escaped, since decoding and encoding them would take several times as long.
@@ -9,13 +10,7 @@ import { NONE } from './own-json';
 /** No string can hold this, because its quotes would be escaped. */
 const CELL_START = ',{"json":"{';
 const CELL_END = '"}]';
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const OPEN_ARRAY = 0x5b;
-const BACKSLASH = 0x5c;
-const CLOSE_ARRAY = 0x5d;
-const OPEN_OBJECT = 0x7b;
-const CLOSE_OBJECT = 0x7d;
+const { Quote, Comma, Backslash, OpenBracket, CloseBracket, OpenBrace, CloseBrace } = Char;
 
 /** Each key of the rows' replies, in order, with the first row that has it. */
 export function replyKeysOf(rows: UndecodedRow[]): [key: string, row: UndecodedRow][] {
@@ -55,7 +50,7 @@ function rowSpreader(keys: string[]): (row: UndecodedRow) => UndecodedRow {
 function eachMember(row: UndecodedRow, visit: (key: string, from: number, to: number) => unknown): number {
   const start = row.endsWith(CELL_END) ? row.lastIndexOf(CELL_START) : -1;
   if (start < 0) return row.length - 1;
-  for (let at = start + CELL_START.length; row.charCodeAt(at) === BACKSLASH; at++) {
+  for (let at = start + CELL_START.length; row.charCodeAt(at) === Backslash; at++) {
     const colon = closingQuote(row, at + 1) + 1;
     visit(row.slice(at, colon), colon + 1, (at = valueEnd(row, colon + 1)));
   }
@@ -65,19 +60,19 @@ function eachMember(row: UndecodedRow, visit: (key: string, from: number, to: nu
 function valueEnd(row: string, at: number): number {
   for (let depth = 0; at < row.length; at++) {
     const code = row.charCodeAt(at);
-    if (code === BACKSLASH) at = row.charCodeAt(++at) === QUOTE ? closingQuote(row, at) : at;
-    else if (code === OPEN_OBJECT || code === OPEN_ARRAY) depth++;
-    else if (code === CLOSE_OBJECT || code === CLOSE_ARRAY ? depth-- === 0 : code === COMMA && depth === 0) break;
+    if (code === Backslash) at = row.charCodeAt(++at) === Quote ? closingQuote(row, at) : at;
+    else if (code === OpenBrace || code === OpenBracket) depth++;
+    else if (code === CloseBrace || code === CloseBracket ? depth-- === 0 : code === Comma && depth === 0) break;
   }
   return at;
 }
 
 function closingQuote(row: string, at: number): number {
   while (++at < row.length) {
-    if (row.charCodeAt(at) !== BACKSLASH) continue;
-    if (row.charCodeAt(++at) === QUOTE) break;
+    if (row.charCodeAt(at) !== Backslash) continue;
+    if (row.charCodeAt(++at) === Quote) break;
     // This is the text's own backslash. A quote or a backslash that it escapes is escaped once more.
-    if (row.charCodeAt(at + 1) === BACKSLASH) at += 2;
+    if (row.charCodeAt(at + 1) === Backslash) at += 2;
   }
   return at;
 }
@@ -85,10 +80,10 @@ function closingQuote(row: string, at: number): number {
 /** A member's value, as a block holds that cell. */
 function cellOf(value: string): string {
   const first = value.charCodeAt(0);
-  if (first === BACKSLASH) {
+  if (first === Backslash) {
     return value.indexOf('\\', 2) === value.length - 2 ? `"${value.slice(2, -2)}"` : textJson(textOf(value));
   }
-  const isNested = first === OPEN_OBJECT || first === OPEN_ARRAY;
+  const isNested = first === OpenBrace || first === OpenBracket;
   return !isNested && (String(Number(value)) === value || /^[tfn]/.test(value)) ? value : `{"json":"${value}"}`;
 }
 

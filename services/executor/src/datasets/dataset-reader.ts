@@ -13,12 +13,6 @@ import { ALL_ROWS, RowSet, type RowRange } from './row-set';
 
 const PAGE_BYTES = 512 << 10;
 
-interface StoredBlock {
-  first: number;
-  count: number;
-  data: Buffer;
-}
-
 /** Reads stored rows a page at a time, so memory does not grow with a dataset. */
 @Injectable()
 export class DatasetReader {
@@ -58,9 +52,7 @@ export class DatasetReader {
 
   /** The rows of an input that lie in the range, as they are stored. */
   async *stretch(dataset: string, range: RowRange): AsyncGenerator<JoinedRows> {
-    for await (const { first, count, data } of this.stored(dataset, await this.covering(dataset, range))) {
-      yield sliceRows({ first, last: first + count - 1, data }, range);
-    }
+    for await (const block of this.stored(dataset, await this.covering(dataset, range))) yield sliceRows(block, range);
   }
 
   /** Pages of the blocks that start in the range, in the order of their first rows. */
@@ -71,15 +63,15 @@ export class DatasetReader {
     }
   }
 
-  /** The same blocks, one by one and as bytes. */
-  async *stored(dataset: string, range: RowRange): AsyncGenerator<StoredBlock, void> {
+  /** The same blocks, one by one and as bytes. `last` is exact only where a block's rows are consecutive. */
+  async *stored(dataset: string, range: RowRange): AsyncGenerator<JoinedRows, void> {
     const { stored, withdrawn } = await this.datasets.contents(dataset);
     if (withdrawn.isEmpty) {
       for await (const page of oneAhead(this.storedPages(stored, range))) yield* page;
       return;
     }
     for await (const page of this.blocks(dataset, range)) {
-      yield* page.map((rows) => ({ first: rowNumber(rows[0]!), count: rows.length, data: joinBlock(rows) }));
+      yield* page.map((rows) => ({ first: rowNumber(rows[0]!), last: rowNumber(rows.at(-1)!), data: joinBlock(rows) }));
     }
   }
 
@@ -108,11 +100,11 @@ export class DatasetReader {
     return { first: (await this.store.read((db) => db.maximum(BlockRecord, 'firstRow', where))) ?? first, last };
   }
 
-  private async *storedPages(dataset: string, range: RowRange): AsyncGenerator<StoredBlock[]> {
+  private async *storedPages(dataset: string, range: RowRange): AsyncGenerator<JoinedRows[]> {
     for await (const { first, last } of blockPages(this.store, dataset, range, PAGE_BYTES)) {
       const blocks = await this.store.read(
-        (db) => db.sql<StoredBlock[]>`
-          SELECT first_row AS first, row_count AS count, data FROM rowcall_blocks
+        (db) => db.sql<JoinedRows[]>`
+          SELECT first_row AS first, first_row + row_count - 1 AS last, data FROM rowcall_blocks
           WHERE dataset = ${dataset} AND first_row BETWEEN ${first} AND ${last} ORDER BY first_row`,
       );
       if (blocks.length > 0) yield blocks;

@@ -27,8 +27,8 @@ export async function reshapeOutput(
   }
 
   async function reshapeLong(stored: string): Promise<string> {
-    const pages = mapEach(reader.stored(stored, ALL_ROWS), ({ first, count, data }) => [
-      { first, last: first + count - 1, data: joinBlock(splitBlock(data).map(reshapeRow)) },
+    const pages = mapEach(reader.stored(stored, ALL_ROWS), ({ first, last, data }) => [
+      { first, last, data: joinBlock(splitBlock(data).map(reshapeRow)) },
     ]);
     const { partOf } = await datasets.get(stored);
     return (await datasets.create({ ...shape, partOf }, pages)).id;

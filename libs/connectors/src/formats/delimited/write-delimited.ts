@@ -1,4 +1,3 @@
-import { decodeBlock } from '#rows/block';
 import { cellText, type Cell } from '#rows/cell';
 import { guardFormula } from '#rows/formulas';
 import { showQuoting } from './show-quoting';
@@ -6,7 +5,7 @@ import { couldBeRows } from './stray-quote';
 import { ROW_COUNT, TOTALS_LABEL } from '../grid/totals';
 import type { Writer } from '../core/format';
 import { linesOfBlock } from './plain-lines';
-import type { FormulaOptions, TableToWrite } from '../core/table';
+import { spellRows, type FormulaOptions, type TableToWrite } from '../core/table';
 
 /** What a reader takes as a clue to the file's separator, or to its format. */
 const DIALECT_CLUE = /["\r\n,;\t|^]|^ | {2}|^(\uFEFF|sep=|[[{<%])/i;
@@ -65,11 +64,7 @@ async function* delimitedBytes(
     else {
       // The block is written anew, and so is counted anew.
       guarded = before;
-      yield Buffer.from(
-        decodeBlock(block)
-          .map(({ cells }) => `${rowLine(cells)}\n`)
-          .join(''),
-      );
+      yield spellRows(block, (cells) => `${rowLine(cells)}\n`);
     }
   }
   onGuarded?.(guarded);

@@ -1,5 +1,4 @@
-import type { FailedCall, LateFailure, ResultPart } from '#contracts/batch_processor';
-import type { CallSample, LogLine, Wait } from '#contracts/run';
+import { ProcessResponse, type FailedCall } from '#contracts/batch_processor';
 import { rowNumber, type EncodedRow, type UndecodedRow } from '#rows/block';
 
 /** The rows of one call that failed, or one row that could not be sent. */
@@ -7,40 +6,18 @@ export interface Rejection extends FailedCall {
   rejects: EncodedRow[];
 }
 
+type Gathered = 'parts' | 'rowsInDoubt' | 'uncertainRows' | 'lateFailures' | 'samples' | 'log';
+type Noted = 'refusalsInARow' | 'wait' | 'fault' | 'jobAtFault' | 'warning';
+
 /** What has come back from calls since the last commit. */
-export interface Checkpoint {
+export interface Checkpoint extends Pick<ProcessResponse, Gathered | Noted> {
   succeeded: UndecodedRow[];
-  parts: ResultPart[];
   /** In the order they came. */
   failures: Rejection[];
-  /** See `ProcessResponse` for these five. */
-  refusalsInARow: number;
-  rowsInDoubt: number[];
-  uncertainRows: number[];
-  lateFailures: LateFailure[];
-  wait?: Wait;
-  samples: CallSample[];
-  log: LogLine[];
-  fault: string;
-  jobAtFault: boolean;
-  warning: string;
 }
 
 export function emptyCheckpoint(): Checkpoint {
-  return {
-    succeeded: [],
-    parts: [],
-    failures: [],
-    refusalsInARow: 0,
-    rowsInDoubt: [],
-    uncertainRows: [],
-    lateFailures: [],
-    samples: [],
-    log: [],
-    fault: '',
-    jobAtFault: false,
-    warning: '',
-  };
+  return { ...ProcessResponse.create(), succeeded: [], failures: [] };
 }
 
 export function firstRowOf({ rejects }: Rejection): number {

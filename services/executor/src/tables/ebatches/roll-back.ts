@@ -42,8 +42,9 @@ export async function rollBack(
 
   const inserted = new Set(loads.flatMap(({ tables, updates }) => tables.filter((it) => !updates?.only.includes(it))));
   const grown = [...schemas.values()].filter(({ name }) => inserted.has(name));
-  const removal = new Removal(db, ebatch, grown);
-  const counted = await removal.count(record.tables);
+  const stamped = new Map(grown.map((schema) => [schema.name, insertedRows(db, schema, ebatch)]));
+  const keys = (await db.foreignKeys()).filter(({ parent }) => stamped.has(parent));
+  const counted = await countChildrenFirst(record.tables, stamped, keys);
   const tables = counted.map(({ table, rows }) => {
     const { restored = 0, skipped = 0 } = restoration.counts.get(table) ?? {};
     return { table, rows: rows + restored, restored, skipped, missing: !schemas.has(table) };
@@ -54,12 +55,12 @@ export async function rollBack(
   const [added, found] = [record.rows - updated, rowsOf({ tables: counted })];
   if (found > added)
     throw refusal(ebatch, `it loaded ${added} rows, but ${found} have its number in ${[...inserted].join(', ')}`);
-  await removal.refuseOutsiders();
+  await refuseOutsiders(ebatch, stamped, keys);
   const later = await laterUpdates(db, record, grown);
   if (later.length > 0) throw updatedSince(ebatch, later);
 
   if (!dryRun) {
-    for (const { table } of tables) await removal.remove(table);
+    for (const { table } of tables) await remove(ebatch, table, stamped.get(table));
     if (updated > 0) await db.ledger.undo.drop(ebatch);
     record.rollbackDate = new Date();
     await db.ledger.markRolledBack(ebatch, record.rollbackDate);
@@ -68,60 +69,37 @@ export async function rollBack(
   return { batch: record, loads, tables, skippedRows: [...restoration.named], alreadyRolledBack: false };
 }
 
-/** Removes the rows that an ebatch has inserted. */
-class Removal {
-  private readonly stamped = new Map<string, LoadedRows>();
-  private keys: ForeignKey[] = [];
+function insertedRows(db: Database, schema: TableSchema, ebatch: number): LoadedRows {
+  const stamp = stampOf(schema, ebatch);
+  if (!stamp) throw refusal(ebatch, `table ${schema.name} has no ebatch column`);
+  return db.loadedRows(schema.name, stamp);
+}
 
-  constructor(
-    private readonly db: Database,
-    private readonly ebatch: number,
-    tables: TableSchema[],
-  ) {
-    for (const schema of tables) {
-      const stamp = stampOf(schema, ebatch);
-      if (!stamp) throw refusal(ebatch, `table ${schema.name} has no ebatch column`);
-      this.stamped.set(schema.name, db.loadedRows(schema.name, stamp));
-    }
+async function countChildrenFirst(tables: string[], stamped: Map<string, LoadedRows>, keys: ForeignKey[]) {
+  const counts = [];
+  for (const table of parentsFirst(tables, (name) => name, keys).reverse()) {
+    // Locked, a row cannot gain a child between the check for outsiders and its removal.
+    const lock = keys.some(({ parent }) => parent === table);
+    counts.push({ table, rows: (await stamped.get(table)?.count({ lock })) ?? 0 });
   }
+  return counts;
+}
 
-  /** Children first. */
-  async count(tables: string[]): Promise<{ table: string; rows: number }[]> {
-    this.keys = (await this.db.foreignKeys()).filter(({ parent }) => this.stamped.has(parent));
-    const counts = [];
-    for (const table of parentsFirst(tables, (name) => name, this.keys).reverse()) {
-      // Locked, a row cannot gain a child between the check for outsiders and its removal.
-      const lock = this.keys.some(({ parent }) => parent === table);
-      counts.push({ table, rows: (await this.stamped.get(table)?.count({ lock })) ?? 0 });
-    }
-    return counts;
+/** Whatever a key does on delete, a row from outside the ebatch would block the rollback, go with it or change. */
+async function refuseOutsiders(ebatch: number, stamped: Map<string, LoadedRows>, keys: ForeignKey[]): Promise<void> {
+  for (const key of keys) {
+    if (!(await stamped.get(key.parent)!.areReferredTo(key, stamped.get(key.child)))) continue;
+    throw refusal(ebatch, `table ${key.child} has rows from outside the batch that refer to its rows in ${key.parent}`);
   }
+}
 
-  /** Whatever a key does on delete, a row from outside the ebatch would block the rollback, go with it or change. */
-  async refuseOutsiders(): Promise<void> {
-    for (const key of this.keys) {
-      if (!(await this.stamped.get(key.parent)!.areReferredTo(key, this.stamped.get(key.child)))) continue;
-      throw refusal(
-        this.ebatch,
-        `table ${key.child} has rows from outside the batch that refer to its rows in ${key.parent}`,
-      );
-    }
-  }
-
-  async remove(table: string): Promise<void> {
-    const rows = this.stamped.get(table);
-    if (!rows) return;
-    try {
-      await rows.delete();
-    } catch (error) {
-      if (!(error instanceof InvalidError)) throw error;
-      throw refusal(
-        this.ebatch,
-        `its rows cannot be deleted from table ${table} (${error.message.replace(/\.$/, '')})`,
-      );
-    }
-    if ((await rows.count()) > 0) throw refusal(this.ebatch, `table ${table} keeps some of its rows`);
-  }
+async function remove(ebatch: number, table: string, rows: LoadedRows | undefined): Promise<void> {
+  if (!rows) return;
+  await rows.delete().catch((error: unknown) => {
+    if (!(error instanceof InvalidError)) throw error;
+    throw refusal(ebatch, `its rows cannot be deleted from table ${table} (${error.message.replace(/\.$/, '')})`);
+  });
+  if ((await rows.count()) > 0) throw refusal(ebatch, `table ${table} keeps some of its rows`);
 }
 
 function changedSince(ebatch: number, { skipped, named, skippedInView }: Restoration): PreconditionError {
