@@ -1,9 +1,11 @@
 import type { Input } from '#contracts/job';
 import { cellJson, cellText, hasNoValue, type Cell } from '#rows/cell';
 import { unguardFormula } from '#rows/formulas';
-import type { Failure } from '#rows/reject';
 import type { DecimalMark } from '#rows/values/number-spellings';
 import { quoted, ValueError } from '#rows/values/value-error';
+import { Convention } from '#contracts/batch_processor';
+import { readersFor, type Readers } from '#rows/values/readers';
+import { unlessUnfit } from '../tables/loading/row-converter';
 import { asType, typeOf, type CellType, type ColumnSurvey } from './column-types';
 import { isResaved, misread } from './resaved';
 import type { Saving } from './saving';
@@ -14,7 +16,8 @@ import { hasLostDigits } from './resaved-numbers';
 export interface Pair {
   original: Cell;
   saved: Cell;
-  failure: Failure;
+  /** Why the row was rejected. */
+  code: string;
 }
 
 export interface Circumstances {
@@ -26,7 +29,7 @@ export interface Circumstances {
   isDelimited: boolean;
   /** The mark of the input's numbers, where neither the job nor the column tells. */
   usualMark: DecimalMark;
-  settings: Pick<Input, 'decimalMark' | 'nullValues'>;
+  settings: Input;
 }
 
 const LEADING_ZERO = /^0\d+$/;
@@ -38,14 +41,22 @@ export class ColumnEditor {
   /** Whether the column can hold nothing but strings. */
   private readonly isText: boolean;
   private readonly keepsZeros: boolean;
+  /** Set if the column holds numbers or dates. */
+  private readonly readers: Readers | undefined;
   private readonly dateOrder: 'dayFirst' | 'monthFirst' | undefined;
 
-  /** @param survey of the rows that were not rejected, since a wrong type is often why a row was. */
+  /**
+   * @param survey of the rows that were not rejected, since a wrong type is often why a row was.
+   * @param convention how the run has read the column, if as numbers or dates.
+   */
   constructor(
     pairs: Pair[],
     private readonly survey: ColumnSurvey,
     private readonly circumstances: Circumstances,
+    convention: Convention | undefined,
   ) {
+    convention ??= survey.decimalMark && Convention.create({ decimalMark: survey.decimalMark });
+    this.readers = convention && readersFor(circumstances.settings, convention);
     const isTyped = (type: CellType): boolean =>
       survey.has(type) || pairs.some(({ original }) => typeOf(original) === type);
     this.isText = circumstances.isDelimited && !(['number', 'boolean', 'json'] as const).some(isTyped);
@@ -66,8 +77,8 @@ export class ColumnEditor {
     // A spreadsheet would have taken the zeros off the other rows too.
     if (this.keepsZeros && LEADING_ZERO.test(was) && !hasLostDigits(now)) return false;
     // Respelling a value that could not be read is the very correction that its error asks for.
-    const wasUnreadable = pair.failure.code === 'BAD_VALUE' && pair.failure.message.includes(quoted(was));
-    if (wasUnreadable && now.length <= 15 && (PLAIN_NUMBER.test(now) || ISO_DATE.test(now))) return false;
+    const isPlain = now.length <= 15 && (PLAIN_NUMBER.test(now) || ISO_DATE.test(now));
+    if (pair.code === 'BAD_VALUE' && isPlain && this.isUnreadable(was)) return false;
     return isResaved(pair.original, saved, saving);
   }
 
@@ -87,6 +98,12 @@ export class ColumnEditor {
     if (text === '') return isText ? '' : saving === 'json' ? saved : undefined;
     if (saving !== 'json') this.refuseDamage(cellText(original), text);
     return this.typed(saved, original);
+  }
+
+  private isUnreadable(text: string): boolean {
+    if (!this.readers) return false;
+    const { decimal, date, instant } = this.readers;
+    return hasLostDigits(text) || [decimal, date, instant].every((read) => unlessUnfit(() => read(text)) === undefined);
   }
 
   private unguarded({ original, saved }: Pair): Cell {

@@ -13,6 +13,7 @@ import type { DatasetRecord } from '../datasets/records';
 import { fitCells } from '../datasets/rejects-view';
 import { Snapshots } from '../datasets/snapshots';
 import type { ExecutionRecord } from '../executions/records';
+import { Executions } from '../executions/executions';
 import { ColumnEditor, type Circumstances, type Pair } from './column-editor';
 import { ColumnSurvey } from './column-types';
 import { correctionsSettings, matchRows, type Correction } from './corrected-file';
@@ -30,6 +31,7 @@ export interface Corrected {
 @Injectable()
 export class Corrections {
   constructor(
+    private readonly executions: Executions,
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
     private readonly snapshots: Snapshots,
@@ -50,12 +52,15 @@ export class Corrections {
       this.reader.rows(execution.rejectsDataset),
     );
     const circumstances = circumstancesOf(input, file, job, asTyped);
+    const { binding, load } = await this.executions.planOf(execution);
+    const conventions = new Map(Object.entries({ ...load?.conventions, ...binding.conventions }));
     const editors = (await this.survey(execution, fields)).map(
       (survey, at) =>
         new ColumnEditor(
           corrections.map((row) => pairOf(row, at)),
           survey,
           circumstances,
+          conventions.get(fields[at]!),
         ),
     );
 
@@ -102,7 +107,7 @@ export class Corrections {
 }
 
 function pairOf({ reject, cells }: Correction, at: number): Pair {
-  return { original: reject.cells[at], saved: cells[at], failure: reject };
+  return { original: reject.cells[at], saved: cells[at], code: reject.code };
 }
 
 function circumstancesOf(input: DatasetRecord, { layout }: DatasetRecord, job: Job, asTyped: boolean): Circumstances {
