@@ -30,7 +30,6 @@ import { ExecutorController } from './executor.controller';
 import { JobFiles } from './files/job-files';
 import { ServerFiles } from './files/server-files';
 import { CarryOver } from './history/carry-over';
-import { UpstreamBatches } from './kinds/script/upstream-batches';
 import { PackageController } from './packages/package.controller';
 import { Binder } from './planning/binder';
 import { LoadPlanner } from './planning/load-planner';
@@ -84,7 +83,6 @@ import { Increments } from './watching/increments';
     Validator,
     Binder,
     Realigner,
-    UpstreamBatches,
     InputRestorer,
     Corrections,
     Kinds,

@@ -16,7 +16,7 @@ import { JobFiles } from '../files/job-files';
 import { ServerFiles } from '../files/server-files';
 import { CarryOver } from '../history/carry-over';
 import { Kinds } from '../kinds/kinds';
-import { UpstreamBatches } from '../kinds/script/upstream-batches';
+import { upstreamBatchEnds } from '../kinds/script/upstream-batches';
 import { planPartitions } from '../partitioning/partition-plan';
 import { asRedriven, withMoves } from '../realigning/going-on';
 import { Realigner } from '../realigning/realigner';
@@ -31,6 +31,7 @@ import { passThrough } from '../kinds/copy/pass-through';
 import { PlanAssembler, type Ingredients } from './plan-assembler';
 import { Restarts } from './restarts';
 import { outputShape, rejectsShape, sourceDigestOf } from '../datasets/shapes';
+import { Segments } from '../datasets/routes/segments';
 
 /**
  * Makes the plan for a try. Whatever must differ from the try before is built as a new dataset beside the old one,
@@ -51,7 +52,7 @@ export class Planner {
     private readonly realigner: Realigner,
     private readonly corrections: Corrections,
     private readonly kinds: Kinds,
-    private readonly upstream: UpstreamBatches,
+    private readonly segments: Segments,
     private readonly loads: LoadPlanner,
     private readonly assembler: PlanAssembler,
     private readonly carryOver: CarryOver,
@@ -148,7 +149,7 @@ export class Planner {
     const continued = earlier && (await this.restarts.goOn(realigned?.earlier ?? earlier, job, source, terms, signal));
     const ingredients = continued ?? {
       ...(await this.start(job, realigned?.input ?? source, signal)),
-      batchEnds: await this.upstream.endsIn(request.from, job),
+      batchEnds: await upstreamBatchEnds(this.datasets, this.segments, request.from, job),
       sourceDataset: source.id,
     };
     const load = withMoves(await this.loads.plan(request, round, ingredients, signal), before, moves);

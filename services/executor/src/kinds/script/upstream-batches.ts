@@ -1,36 +1,31 @@
-import { Injectable } from '@nestjs/common';
 import type { Job } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
-import { Datasets } from '../../datasets/datasets';
+import type { Datasets } from '../../datasets/datasets';
 import { parseRouteId } from '../../datasets/routes/route-ids';
-import { Segments } from '../../datasets/routes/segments';
+import type { Segments } from '../../datasets/routes/segments';
 
-/** Finds the batches of a script that has `batches: UPSTREAM`. */
-@Injectable()
-export class UpstreamBatches {
-  constructor(
-    private readonly datasets: Datasets,
-    private readonly segments: Segments,
-  ) {}
-
-  /** The last row of each batch, in the input that is made of these datasets. None for any other job. */
-  async endsIn(from: string[], { script, partition }: Job): Promise<number[]> {
-    if (script?.batches !== 'UPSTREAM') return [];
-    if (partition?.fixedSize || (partition?.fixedCount ?? 1) > 1)
-      throw new InvalidError('script.batches: UPSTREAM cannot go with partition, which would cut its batches.');
-    if (from.length === 0) throw notFedByScripts();
-    const ends: number[] = [];
-    let rows = 0;
-    for (const { dataset, route } of from.map(parseRouteId)) {
-      if ((await this.datasets.get(dataset)).kind !== 'routed') throw notFedByScripts();
-      for await (const { routes, status } of this.segments.of(dataset)) {
-        const size = routes.find(({ name }) => name === route)?.rows ?? 0;
-        rows += size;
-        if (size > 0 && status === 'COMMITTED') ends.push(rows);
-      }
+/** With `batches: UPSTREAM`, the last row of each batch in the input that is made of these datasets. Otherwise none. */
+export async function upstreamBatchEnds(
+  datasets: Datasets,
+  segments: Segments,
+  from: string[],
+  { script, partition }: Job,
+): Promise<number[]> {
+  if (script?.batches !== 'UPSTREAM') return [];
+  if (partition?.fixedSize || (partition?.fixedCount ?? 1) > 1)
+    throw new InvalidError('script.batches: UPSTREAM cannot go with partition, which would cut its batches.');
+  if (from.length === 0) throw notFedByScripts();
+  const ends: number[] = [];
+  let rows = 0;
+  for (const { dataset, route } of from.map(parseRouteId)) {
+    if ((await datasets.get(dataset)).kind !== 'routed') throw notFedByScripts();
+    for await (const { routes, status } of segments.of(dataset)) {
+      const size = routes.find(({ name }) => name === route)?.rows ?? 0;
+      rows += size;
+      if (size > 0 && status === 'COMMITTED') ends.push(rows);
     }
-    return ends;
   }
+  return ends;
 }
 
 function notFedByScripts(): InvalidError {

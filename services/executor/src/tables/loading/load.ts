@@ -1,7 +1,7 @@
 import type { Convention } from '#contracts/batch_processor';
 import type { Layout, Origin, Precedent } from '#contracts/dataset';
 import type { LoadContent } from '#contracts/executor';
-import type { Input, Job_Blanks } from '#contracts/job';
+import type { Ebatch as EbatchSettings, Input, Job_Blanks } from '#contracts/job';
 import type { LoadReport_Table } from '#contracts/run';
 import type { EncodedRow, Row } from '#rows/block';
 import type { Failure } from '#rows/reject';
@@ -36,13 +36,8 @@ export interface Load {
   lastRow: number;
 }
 
-/** The ebatch that a load's rows belong to. */
-export interface Ebatch {
-  eddFile: string;
-  eddType: string;
-  /** Whether to join an ebatch of the same `eddFile` that has not been rolled back. */
-  reuse: boolean;
-}
+/** The ebatch that a load's rows belong to, with its defaults filled in. */
+export type Ebatch = Required<EbatchSettings>;
 
 /** What a load read, as a rollback lists it. */
 export interface LoadedInput {
