@@ -31,7 +31,7 @@ export interface Claim extends PartitionRef {
 export interface CommitOptions {
   /** Runs first in the same transaction, before the execution is locked. */
   unlocked?: Work<void>;
-  /** Whether it shows that the partition's rows do not kill their worker. Default true. */
+  /** Whether it resets the partition's count of crashes, as new results do. Default true. */
   isProgress?: boolean;
 }
 

@@ -18,8 +18,8 @@ export function capacityOf({ commitInterval, concurrency }: Pace, batchSize: num
 }
 
 /**
- * The batches that may be sent and are not yet committed. Its capacity is the promise about crashes: nothing outside it
- * can be called twice. It is only as large as the pace of results needs, so that a crash leaves few rows in question.
+ * The batches that may be sent and are not yet committed. After a crash only these can be called twice, so the window is
+ * no larger than it must be to keep calls going at their present rate.
  * A batch is first reserved, then recorded by a checkpoint, and only then sent. Without `batch`, each row is a batch.
  */
 export class Window {

@@ -74,7 +74,7 @@ export class ColumnEditor {
     const [was, saved] = [cellText(pair.original), this.unguarded(pair)];
     const now = cellText(saved);
     if (saving === 'json' || asTyped || was === now) return false;
-    // A spreadsheet would have taken the zeros off the other rows too.
+    // The other rows have kept their leading zeros, so it was not a spreadsheet that took them off this one.
     if (this.keepsZeros && LEADING_ZERO.test(was) && !hasLostDigits(now)) return false;
     // Respelling a value that could not be read is the very correction that its error asks for.
     const isPlain = now.length <= 15 && (PLAIN_NUMBER.test(now) || ISO_DATE.test(now));

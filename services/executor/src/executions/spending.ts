@@ -8,7 +8,7 @@ export interface Charges {
   /** The replies that had the number. */
   replies: number;
   successesWithout: number;
-  /** What the calls that have ended had reserved. */
+  /** The cost that was reserved under `cost.rateLimit` for calls that have now ended. */
   released: number;
 }
 

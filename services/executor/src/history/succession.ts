@@ -42,7 +42,7 @@ export class Succession {
     this.carryKey(row, place, followed);
     this.carryDoubt(row, place);
     this.carryExemption(row, place);
-    // A try that was killed has not come to reject it.
+    // A late failure is rejected at delivery, so it is kept in case the earlier try ended before that.
     if (this.results.succeeded.has(place)) this.keep('FAILED_LATE', row, place, this.marks.lateFailures.get(row));
     if (this.redrive && this.results.wasRejected.has(row)) this.next.add('REDRIVEN', place);
     else if (!this.results.succeeded.has(place)) this.keep('REDRIVEN', row, place);

@@ -31,7 +31,7 @@ export class ScriptLedger implements Ledger {
   private answeredThrough = 0;
   private committedThrough = 0;
   private ended = false;
-  /** A step was not kept, so the state of every later one is wrong. */
+  /** Set once a step could not be committed. Later steps build on its state, so none of them is committed either. */
   private broken = false;
 
   constructor(

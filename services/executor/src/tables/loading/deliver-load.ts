@@ -119,7 +119,7 @@ function warningsOf({ placement: { leftOut, destination } }: Feed): string[] {
   ];
 }
 
-/** The short cut knows nothing of blanks and echoes, so an update takes it only for rows that have neither. */
+/** `readPlain` does not apply an update's rules for blank and echoed values, so it only gets rows that have neither. */
 function forUpdate({ assignments }: Placement, readPlain: PlainRowReader): PlainRowReader {
   if (assignments.some(({ update }) => update?.echoes !== undefined)) return () => undefined;
   return (encoded) => {

@@ -119,7 +119,7 @@ export class TableWriting {
       await send(chunk);
     }
 
-    // Rows are put off for as long as each round brings some in. After that they are refused.
+    // A refused row may refer to a later one, so such rows are tried again until a round loads none of them.
     for (let before = -1; putOff.length > 0;) {
       const isGaining = counts.rows > before;
       before = counts.rows;
