@@ -97,10 +97,3 @@ export async function* gathered(blocks: AsyncIterable<Buffer>): AsyncGenerator<B
   }
   if (bytes > 0) yield concatBlocks(held);
 }
-
-export async function* mapPages<From, To>(
-  pages: AsyncIterable<From[]>,
-  convert: (row: From) => To,
-): AsyncGenerator<To[]> {
-  for await (const page of pages) if (page.length > 0) yield page.map(convert);
-}

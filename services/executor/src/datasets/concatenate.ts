@@ -4,7 +4,7 @@ import { decodeRow } from '#rows/block';
 import { jointColumnTypes } from '#rows/column-types';
 import { fileFinder } from '#rows/places';
 import type { InputRecord, InputTable } from '#connectors/formats/core/table';
-import { mapPages } from './blocks';
+import { mapEach } from '#platform/map-each';
 import { parseRouteId } from './routes/route-ids';
 import type { Views } from './views';
 
@@ -24,9 +24,9 @@ export async function concatenate(views: Views, ids: string[]): Promise<InputTab
     for (const { dataset, rows } of parts) {
       const places = fields.map((field) => dataset.fields.indexOf(field));
       const fileOf = fileFinder(dataset.layout?.files);
-      for await (const page of mapPages(rows(), decodeRow)) {
+      for await (const page of mapEach(rows(), (encoded) => encoded.map(decodeRow))) {
         if (hasFiles) for (const { number } of page) countRowOf(fileOf(number));
-        yield page.map(({ line, cells }) => ({ line, cells: places.map((at) => cells[at]) }));
+        if (page.length > 0) yield page.map(({ line, cells }) => ({ line, cells: places.map((at) => cells[at]) }));
       }
     }
   }
