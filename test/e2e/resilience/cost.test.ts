@@ -107,7 +107,7 @@ test.each([
   await expect(server.run(1, { http: { url: 'http://127.0.0.1:1/{id}' }, ...job })).rejects.toThrow(message);
 });
 
-test('the command shows the cost in its summary and in show', async () => {
+test('the command shows the cost in its summary and in show, and goes on with --max-cost', async () => {
   using target = await startHttpTarget({ answer: () => costing(600) });
   await using work = new Workspace();
   work.write('job.json', { input: { text: 'id\n1\n2\n3\n' }, http: target.http, cost: { of, max: 1000 } });
@@ -115,8 +115,12 @@ test('the command shows the cost in its summary and in show', async () => {
   const { stderr, json } = await work.rowcall('run', 'job.json', '--json');
 
   expect(stderr).toMatch(/STOPPED.*2 of 3 rows.*\n {2}Cost: 1,200 of 1,000 usage\.tokens\.\n.*Raise cost\.max/);
+  expect(stderr).toContain('run the same command again, with a higher --max-cost.');
   expect(json.report.cost).toMatchObject({ total: 1200, max: 1000 });
   expect((await work.rowcall('show', json.id)).stdout).toContain('Cost: 1,200 of 1,000 usage.tokens.');
+
+  const raised = await work.rowcall('run', 'job.json', '--max-cost', '2000', '--json');
+  expect(raised.json).toMatchObject({ id: json.id, result: 'COMPLETED', report: { cost: { total: 1800, max: 2000 } } });
 });
 
 test('a redrive that the limit stops names --max-cost, and with it calls the corrected rows', async () => {

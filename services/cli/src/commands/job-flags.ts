@@ -7,7 +7,7 @@ import { captureScript } from '#job/scripts/capture';
 import { fromFolder, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { escapeTemplate } from '#job/templates/template';
 import { KIND_NAMES } from '#job/kinds/kinds';
-import { keyValue, repeated, wholeNumber } from '../flags';
+import { keyValue, positiveNumber, repeated, wholeNumber } from '../flags';
 import { variablesWith } from '../jobs/variables';
 import type { WorkflowFile } from '../workflows/workflow-file';
 import type { WorkflowFlags } from '../workflows/workflow-flags';
@@ -26,6 +26,7 @@ export interface JobFlags {
   concurrency?: number;
   partitions?: number;
   maxFailures?: number;
+  maxCost?: number;
   var?: Record<string, string>;
 }
 
@@ -49,6 +50,7 @@ const jobOptions = (): Option[] => [
   new Option('--concurrency <n>', 'calls in flight in each partition').argParser(wholeNumber(1)),
   new Option('--partitions <n>', 'split the rows into this many partitions').argParser(wholeNumber(1)),
   new Option('--max-failures <n>', 'rows that may be rejected').argParser(wholeNumber(0)),
+  new Option('--max-cost <amount>', "in place of the job's cost.max").argParser(positiveNumber),
 ];
 
 /** A job has one processor, so each flag that names one conflicts with those before it. */
@@ -142,6 +144,10 @@ function withFlags(job: Job, flags: JobFlags): Job {
   if (proto) {
     if (!result.grpc) throw new InvalidError('--proto needs --grpc.');
     Object.assign(result.grpc, { proto: resolve(proto), descriptorSet: undefined });
+  }
+  if (flags.maxCost) {
+    if (!result.cost) throw new InvalidError('--max-cost needs cost.of in the job file, which says what to add up.');
+    result.cost.max = flags.maxCost;
   }
   if (flags.httpMethod) {
     if (!result.http) throw new InvalidError('--http-method needs --http.');

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { Run as RunMessage } from '#contracts/run';
+import { isSpent } from '#job/jobs/spending';
 import { keepsState } from '#job/kinds/kinds';
 import type { Job, RowcallClient, Run, StartOptions, Workflow } from '#sdk';
 import { InvalidError, messageOf, UnavailableError } from '#platform/errors';
@@ -138,8 +139,12 @@ async function run(file: string | undefined, flags: RunFlags, command: Command):
       await client.handle(ended.id).confirmPickup();
     // Advice to edit a job key is no use if there is no file, or a flag overrides it.
     const isFlag = file === undefined || flags.maxFailures !== undefined;
-    const message = isFlag ? renameSettings(ended.message, { maxFailures: '--max-failures' }) : ended.message;
-    attendant.conclude(command, { ...ended, message }, written, again);
+    const message = renameSettings(ended.message, {
+      ...(isFlag && { maxFailures: '--max-failures' }),
+      ...(flags.maxCost && { 'cost.max': '--max-cost' }),
+    });
+    const raised = isSpent(ended.report.cost) ? ', with a higher --max-cost' : '';
+    attendant.conclude(command, { ...ended, message }, written, again + raised);
   };
 
   if ('submission' in work) {
