@@ -50,6 +50,12 @@ test('the advice after an outage does not blame the rows', () => {
   expect(after(false)).toContain('Fix the cause, then run it again.');
 });
 
+test('the advice after work that a handler did not await is a redrive alone', () => {
+  const failed = run({ result: 'FAILED', report: { reasons: [{ rows: 3, code: 'NOT_AWAITED' }] } });
+
+  expect(advice(failed, '', 'run it again')).toEqual([expect.stringContaining('rowcall redrive abc')]);
+});
+
 test('the advice offers no redrive of a node that has an obstacle to it', () => {
   const call = { name: 'call', run: 'r1', rows: { rejected: 3 } };
   const load = { name: 'load', from: ['call'], rows: {} };

@@ -148,6 +148,8 @@ export function advice(run: Run, flags: string, again: string): string[] {
       // Every row was called and gave nothing, as with a wrong reply.each, so going on would change nothing.
       if (report.outputRows === 0 && run.rows.succeeded === run.rows.total) return [];
       if (outage && rejects.length > 0 && run.rows.rejected === run.rows.total) return rejects;
+      // Going on would skip the rows whose work failed after their handler had returned.
+      if (report.reasons.some(({ code }) => code === 'NOT_AWAITED')) return rejects;
       const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';
       const next = outage
         ? `Once the service is back or the job is corrected, ${again}.`

@@ -35,7 +35,7 @@ export class Refusals {
   async recordLateFailures(claimed: ExecutionRecord, plan: FullPlan): Promise<ExecutionRecord> {
     const marks = await RowMarks.read(this.store, historyOf(claimed, plan), { first: 1, last: claimed.total });
     if (marks.lateFailures.size === 0) return claimed;
-    const failures = [...marks.lateFailures].map(([number, message]) => ({ number, code: 'HANDLER_ERROR', message }));
+    const failures = [...marks.lateFailures].map(([number, message]) => ({ number, code: 'NOT_AWAITED', message }));
     await this.record(claimed, failures);
     const { succeeded, rejected } = await this.executions.get(claimed.id);
     return { ...claimed, succeeded, rejected };
