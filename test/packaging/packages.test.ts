@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { startRowcall } from 'rowcall/testing';
 import scorer from '../../examples/scorer/server';
@@ -22,7 +22,10 @@ beforeAll(async () => {
     '@nestjs/core',
     'reflect-metadata',
   ]);
-  cpSync(join(ROOT, 'examples'), project.folder, { recursive: true });
+  await node('node_modules/rowcall/services/cli/bin/rowcall.js', 'examples', 'copied');
+  renameSync(project.path('copied/package.json'), project.path('examples.json'));
+  cpSync(project.path('copied'), project.folder, { recursive: true });
+  rmSync(project.path('copied'), { recursive: true });
   service = await scorer.start();
   address = `127.0.0.1:${service.port}`;
 });
@@ -33,8 +36,19 @@ const node = (...args) => project.spawn(process.execPath, ...args).ended;
 test('each tarball has its licence and README, and no tests', () => {
   for (const paths of packed) {
     expect(paths).toEqual(expect.arrayContaining(['LICENSE', 'README.md']));
-    expect(paths.filter((path) => /\.test\.|fixtures|tsbuildinfo/.test(path))).toEqual([]);
+    expect(paths.filter((path) => /\.test\.|fixtures|tsbuildinfo/.test(path) && !path.startsWith('examples/'))).toEqual(
+      [],
+    );
   }
+});
+
+test("the examples come with a list of the recipes' packages, and overwrite no folder", async () => {
+  const { dependencies } = JSON.parse(project.read('examples.json'));
+  const imports = project.read('scorer/server.js').match(/@grpc\/[\w-]+/g);
+  expect(Object.keys(dependencies)).toEqual([...imports, 'stripe']);
+
+  const ended = await node('node_modules/rowcall/services/cli/bin/rowcall.js', 'examples', 'scorer');
+  expect(ended).toMatchObject({ code: 2, stderr: expect.stringContaining('scorer exists already') });
 });
 
 test('the command runs a job from a .proto file into a workbook', async () => {

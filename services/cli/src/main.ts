@@ -5,6 +5,7 @@ import { checkCommand } from './commands/check';
 import { cancelCommand, controlCommand, pauseCommand, resumeCommand } from './commands/control';
 import { definitionsCommand } from './commands/definitions';
 import { downloadCommand } from './commands/download';
+import { examplesCommand } from './commands/examples';
 import { inspectCommand } from './commands/inspect';
 import { redriveCommand } from './commands/redrive';
 import { reloadCommand } from './commands/reload';
@@ -48,6 +49,7 @@ for (const command of [
   dropUndoCommand(),
   serveCommand(),
   usersCommand(),
+  examplesCommand(),
 ]) {
   program.addCommand(command.copyInheritedSettings(program));
 }

@@ -70,7 +70,9 @@ test.concurrent.each([
     rows: { succeeded: 3, rejected: 1 },
     message: expect.stringMatching(/lost write.*line 4,.*now rejected/),
   });
-  expect(await server.rejects(run)).toMatchObject([{ id: '3', _code: 'NOT_AWAITED', _error: expect.stringContaining('lost write') }]);
+  expect(await server.rejects(run)).toMatchObject([
+    { id: '3', _code: 'NOT_AWAITED', _error: expect.stringContaining('lost write') },
+  ]);
 
   job.write(handler(''));
   expect(await job.run()).toMatchObject({ state: 'FAILED', rows: { succeeded: 3, rejected: 1 } });
