@@ -137,6 +137,7 @@ describe('a mistake is refused with its line', () => {
     ['concurency: 4', 2, 'unknown key "concurency". Did you mean "concurrency"?'],
     ['output:\n  feilds:\n    - a', 3, 'unknown key "feilds" in output. Did you mean "fields"?'],
     ['rejects: {destination: x}', 2, 'of: file.'],
+    ['http:\n  blanks: AS_NULL', 3, 'unknown key "blanks" in http. It belongs one level further out.'],
     ['grpc:\naddress: localhost:1', 3, 'unknown key "address". It belongs under grpc.'],
     ['partition: {fixedCount:4}', 2, 'Put a space after "fixedCount:".'],
     ['partition: {sequential: {size: 1}}', 2, 'It takes no keys.'],

@@ -11,7 +11,7 @@ const OFF_WHEN_NULL = 'field rowcall.v1.Ebatch.edd_file';
 const IS_JSON = 'field rowcall.v1.Script.model';
 
 /** Checks a value against a message's descriptor, and gives it in protobuf's strict JSON mapping. */
-export function messageJson(message: DescMessage, source: SourceValue): JsonObject {
+export function messageJson(message: DescMessage, source: SourceValue, outer?: DescMessage): JsonObject {
   const fieldFor = (key: string) => message.fields.find((field) => field.jsonName === key || field.name === key);
   const expected = ['a map', message.fields.map((field) => field.jsonName).join(', ')].filter(Boolean).join(' of ');
   const chosen = new Map<DescOneof, SourceValue>();
@@ -19,7 +19,7 @@ export function messageJson(message: DescMessage, source: SourceValue): JsonObje
 
   for (const { key, value } of source.entries(expected, (key) => fieldFor(key)?.name ?? key)) {
     const field = fieldFor(key);
-    if (!field) throw value.error(unknownKey(key, message, source.path));
+    if (!field) throw value.error(unknownKey(key, message, source.path, outer));
     if (value.kind === 'null' && field.toString() === OFF_WHEN_NULL) json[field.jsonName] = '';
     if (value.kind === 'null') continue;
 
@@ -47,7 +47,7 @@ function fieldJson(field: DescField, source: SourceValue): JsonValue {
 function valueJson(field: DescField, source: SourceValue): JsonValue {
   if (field.message?.typeName === 'google.protobuf.Duration') return durationJson(field, source);
   if (field.message?.typeName === 'google.protobuf.Value') return anyJson(source);
-  if (field.message) return messageJson(field.message, source);
+  if (field.message) return messageJson(field.message, source, field.parent);
   if (field.enum) return enumJson(field.enum, source);
   if (field.toString() === IS_JSON) return jsonText(source);
   if ((source.kind === 'map' || source.kind === 'list') && TAKES_JSON.has(field.toString())) return jsonText(source);
