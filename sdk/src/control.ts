@@ -4,7 +4,7 @@ import { checkOptions } from './options';
 import type { Run } from './run';
 
 /** Selects the runs that match everything given. Without an `id`, only those that have not ended. */
-export type Selector = Partial<RunSelector>;
+export type Selector = Partial<Omit<RunSelector, 'expectedRevision'>>;
 
 export interface PauseOptions {
   /** A run that is not resumed within `retries` times `timeout` ends STOPPED. Each defaults to the server's setting. */
