@@ -76,7 +76,7 @@ export class BoundCall<Request> implements Call {
       const { kind, code, retryAfterMs, mayBePartlyDone } = error;
       throw Object.assign(new CallError(kind, code, this.wordsFor(error), retryAfterMs), {
         cost: error.cost ?? (answer && replies.costOf(answer)),
-        cutsListShort: error.cutsListShort ?? paging?.mustExist(this.page!),
+        cutsListShort: error.cutsListShort ?? this.page?.isPromised,
         mayBePartlyDone,
       });
     }

@@ -54,10 +54,15 @@ export interface ReplySchema {
   fields: readonly string[] | undefined;
   /** The path as replies spell it, or undefined if no reply can have it. */
   resolve(path: ReplyPath): ReplyPath | undefined;
+  columnAt?(path: ReplyPath): ReplyColumn;
+}
+
+/** What a schema says of an output column that a reply's field fills. */
+export interface ReplyColumn {
   /** Undefined for text, and where the schema does not say. */
-  typeAt?(path: ReplyPath): Layout_ColumnType | undefined;
-  /** The name that an enum at this path has for a field that was not set. */
-  unsetNameAt?(path: ReplyPath): string | undefined;
+  type?: Layout_ColumnType;
+  /** The name that an enum has for a field that was not set. */
+  unsetName?: string;
 }
 
 export interface ItemSchema extends ReplySchema {

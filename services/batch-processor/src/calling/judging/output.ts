@@ -4,7 +4,7 @@ import { type Cell, cellOf } from '#rows/cell';
 import { WHOLE_REPLY } from '#rows/column-limit';
 import { type ReplyField, replyField } from './reply-field';
 import type { Answer, Fields } from '../../targets/answer';
-import type { ReplySchema } from '../../targets/protocol';
+import type { ReplyColumn, ReplySchema } from '../../targets/protocol';
 import type { Column, Columns } from '#rows/columns';
 import { listed } from '#rows/names';
 import type { Scope } from '../../mapping/scope';
@@ -23,15 +23,12 @@ export interface OutputPlan {
   cells: Read<Cell[]>;
 }
 
-interface Pick {
+interface Pick extends ReplyColumn {
   read: Read<Cell>;
   /** Nothing vouches that it will ever have a value. */
   unverified?: boolean;
   /** The place of the column that it copies. */
   column?: number;
-  /** By the reply's schema. */
-  type?: Layout_ColumnType;
-  unsetName?: string;
 }
 
 type OutputField = Pick & { name: string };
@@ -139,8 +136,7 @@ class Picker {
     const fallback = namesake && this.column(namesake);
     return {
       unverified: schemaless && !fallback,
-      type: field.path && this.schema.typeAt?.(field.path),
-      unsetName: field.path && this.schema.unsetNameAt?.(field.path),
+      ...(field.path && this.schema.columnAt?.(field.path)),
       read(row, reply, answer) {
         const value = field.read(reply, answer);
         // Under a schema, a field that a reply leaves unset is still the reply's.

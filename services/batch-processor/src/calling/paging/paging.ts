@@ -25,7 +25,7 @@ export interface Page<Request> {
   seen: Set<string>;
   /** The reply before it, and how many items the row's pages have had. */
   before?: { reply: Fields | undefined; items: number };
-  /** Whether that reply said that this page exists. */
+  /** Whether that reply said that this page exists, so that no error may be accepted in its place. */
   isPromised?: boolean;
 }
 
@@ -60,11 +60,6 @@ export class Paging<Request> {
 
   first(): Page<Request> {
     return { number: 1, id: '', turn: this.style?.first ?? ((request) => request), seen: new Set() };
-  }
-
-  /** Whether an error on this page leaves the row's list incomplete, even if the job accepts its code. */
-  mustExist({ isPromised = false }: Page<Request>): boolean {
-    return isPromised;
   }
 
   /**

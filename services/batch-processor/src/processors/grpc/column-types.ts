@@ -18,8 +18,8 @@ export function columnTypeOf(type: FieldType): Layout_ColumnType | undefined {
 }
 
 /** An enum that was not set reads as its first value. That is a real one, unless its name says otherwise. */
-export function unsetNameOf(type: FieldType | undefined): string | undefined {
-  const name = type?.kind === 'enum' ? type.enum.values[0]!.name : '';
+export function unsetNameOf(type: FieldType): string | undefined {
+  const name = type.kind === 'enum' ? type.enum.values[0]!.name : '';
   return /(^|_)(UNSPECIFIED|UNKNOWN|UNSET)$/i.test(name) ? name : undefined;
 }
 

@@ -1,4 +1,4 @@
-import { type DescEnum, type DescField, type DescMessage, ScalarType } from '@bufbuild/protobuf';
+import { type DescEnum, type DescField, type DescMessage, type JsonValue, ScalarType } from '@bufbuild/protobuf';
 import { hasCustomJsonRepresentation, isWrapperDesc } from '@bufbuild/protobuf/wkt';
 import { fold } from '#rows/names';
 import { fieldPath } from '../../mapping/field-path';
@@ -16,6 +16,8 @@ export type FieldType =
 export interface Place {
   /** Spelled as in the .proto file. */
   path: ReplyPath;
+  /** The path, dotted. */
+  field: string;
   type: FieldType;
 }
 
@@ -49,7 +51,7 @@ export function takesKeys(message: DescMessage): boolean {
 
 /** Follows a path as a person wrote it, whatever its case, spaces, underscores and hyphens. */
 export function placeAt(root: DescMessage, steps: ReplyPath): Place | undefined {
-  const place: Place = { path: [], type: { kind: 'message', message: root } };
+  const place: Omit<Place, 'field'> = { path: [], type: { kind: 'message', message: root } };
   for (const step of steps) {
     const { type } = place;
     if (isFreeForm(type)) {
@@ -65,7 +67,7 @@ export function placeAt(root: DescMessage, steps: ReplyPath): Place | undefined 
       place.type = typeOf(field);
     }
   }
-  return place;
+  return { ...place, field: place.path.join('.') };
 }
 
 /** The place that a name such as `items[0].sku` means. Brackets that index no list are part of a map's key. */
@@ -93,4 +95,29 @@ export function fieldPaths(fields: readonly DescField[], depth: number): string[
 /** Whether two dotted paths are the same field, or one lies inside the other. */
 export function overlap(a: string, b: string): boolean {
   return a === b || a.startsWith(`${b}.`) || b.startsWith(`${a}.`);
+}
+
+/** Whether the type, or any that it contains, passes the test. */
+export function holds(type: FieldType, test: (type: FieldType) => boolean, seen = new Set<DescMessage>()): boolean {
+  if (test(type)) return true;
+  if ('of' in type) return holds(type.of, test, seen);
+  if (type.kind !== 'message' || seen.has(type.message)) return false;
+  seen.add(type.message);
+  return fieldsOf(type).some((field) => holds(typeOf(field), test, seen));
+}
+
+/** A copy of a list's, a map's or a message's JSON, with each member that the type knows replaced. */
+export function mapMembers(
+  json: JsonValue,
+  type: FieldType,
+  replace: (member: JsonValue, type: FieldType) => JsonValue,
+): JsonValue {
+  if (typeof json !== 'object' || json === null) return json;
+  if (Array.isArray(json)) return type.kind === 'list' ? json.map((item) => replace(item, type.of)) : json;
+  const members = Object.entries(json).map(([key, value]) => {
+    const field = fieldsOf(type).find(({ name, jsonName }) => key === name || key === jsonName);
+    const inner = type.kind === 'map' ? type.of : field && typeOf(field);
+    return [key, inner ? replace(value, inner) : value] as const;
+  });
+  return Object.fromEntries(members);
 }

@@ -5,7 +5,7 @@ import { InvalidError } from '#platform/errors';
 import type { Scope } from '../../mapping/scope';
 import type { Source } from '../../mapping/source';
 import type { BatchList } from './batch-lists';
-import { overlap, placeNamed } from './field-types';
+import { overlap, type Place, placeNamed } from './field-types';
 import { itemForm, itemMessage, messageForm, type RowForm } from './row-form';
 import { type Assignment, type Keys, RowMapping } from './row-mapping';
 import { findInto, UpdateMask } from './update-mask';
@@ -32,7 +32,7 @@ export function mapRequest(
 }
 
 function mapRow(scope: Scope, call: GrpcCall, form: RowForm, keys: Keys): Omit<RequestPlan, 'shared'> {
-  const maskField = call.updateMask && form.find(call.updateMask)?.path.join('.');
+  const maskField = call.updateMask && form.find(call.updateMask)?.field;
   const { assignments, warnings } = new RowMapping(scope, form, keys, findInto(form, call)?.join('.'), maskField);
   const mask = call.updateMask
     ? new UpdateMask(
@@ -49,9 +49,9 @@ function mapBatch(scope: Scope, call: GrpcCall, request: DescMessage, items: Bat
   const { job, columns } = scope;
   const list = items.path.join('.');
   const form = itemForm(items);
-  const outer = (name: string): Omit<Assignment, 'source'> | undefined => {
+  const outer = (name: string): Place | undefined => {
     const place = placeNamed(request, name);
-    return place && !overlap(place.path.join('.'), list) ? { ...place, field: place.path.join('.') } : undefined;
+    return place && !overlap(place.field, list) ? place : undefined;
   };
 
   const shared: Assignment[] = [];

@@ -26,7 +26,7 @@ export function itemForm(items: BatchList): RowForm {
   const dotted = path.join('.');
   const message = itemMessage(items);
   if (!message) {
-    const place = { path: [field.name], type: element };
+    const place = { path: [field.name], field: field.name, type: element };
     const find = (name: string) => (name === dotted || fieldNamed([field], name) ? place : undefined);
     return { name: field.parent.typeName, fields: [field], find };
   }

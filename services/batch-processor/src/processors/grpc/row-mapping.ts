@@ -8,8 +8,6 @@ import { fieldNamed, fieldPaths, overlap, type Place } from './field-types';
 import type { RowForm } from './row-form';
 
 export interface Assignment extends Place {
-  /** The path, dotted. */
-  field: string;
   source: Source;
 }
 
@@ -58,7 +56,7 @@ export class RowMapping {
 
   /** Whether the column's name is that of a field. */
   private assignColumn(column: Column): boolean {
-    const place = this.findInside(column.name) ?? this.find(column.name);
+    const place = this.findInside(column.name) ?? this.form.find(column.name);
     if (!place) return false;
     if (!this.isMapped(place.field)) this.assign({ ...place, source: this.scope.column(column) });
     return true;
@@ -140,17 +138,12 @@ export class RowMapping {
     );
   }
 
-  private find(name: string): Omit<Assignment, 'source'> | undefined {
-    const place = this.form.find(name);
-    return place && { ...place, field: place.path.join('.') };
+  private findInside(name: string): Place | undefined {
+    return this.into ? this.form.find(`${this.into}.${name}`) : undefined;
   }
 
-  private findInside(name: string): Omit<Assignment, 'source'> | undefined {
-    return this.into ? this.find(`${this.into}.${name}`) : undefined;
-  }
-
-  private placeNamed(name: string, where: string): Omit<Assignment, 'source'> {
-    const place = this.find(name) ?? this.findInside(name);
+  private placeNamed(name: string, where: string): Place {
+    const place = this.form.find(name) ?? this.findInside(name);
     if (place) return place;
     throw new InvalidError(`${where}: ${this.form.name} has no field "${name}". It has: ${this.fieldList}.`);
   }

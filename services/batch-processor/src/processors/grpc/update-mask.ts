@@ -1,10 +1,10 @@
 import type { DescField } from '@bufbuild/protobuf';
-import { FieldMaskSchema } from '@bufbuild/protobuf/wkt';
 import type { GrpcCall } from '#contracts/job';
 import { InvalidError } from '#platform/errors';
 import { fold, listed } from '#rows/names';
 import { BadValue } from '../../mapping/bad-value';
 import { type ReplyPath, valueAt } from '../../targets/reply-path';
+import { isMask } from './field-masks';
 import { fieldPaths, fieldsOf, type Place } from './field-types';
 import type { RowForm } from './row-form';
 
@@ -27,8 +27,7 @@ export class UpdateMask {
 
   /** Without `grpc.into`, it describes the request's only message that `places` lie in. @throws InvalidError */
   constructor(form: RowForm, call: GrpcCall, places: ReplyPath[]) {
-    const isMask = ({ type }: Place) => type.kind === 'message' && type.message.typeName === FieldMaskSchema.typeName;
-    this.path = find(form, call.updateMask, 'grpc.updateMask', 'FieldMask', isMask);
+    this.path = find(form, call.updateMask, 'grpc.updateMask', 'FieldMask', ({ type }) => isMask(type));
     if (places.some((place) => startsWith(place, this.path))) {
       throw new InvalidError(`grpc.updateMask fills ${call.updateMask}, so no column, mapping or parameter may.`);
     }
