@@ -3,8 +3,7 @@ import { grpcRoute } from './proxy-route';
 import { lostBehindProxy } from '../../targets/proxy-errors';
 import { CallError, OversizedError } from '../../targets/target';
 import { connectionFailure } from './channel';
-import { withDetails } from './error-details';
-import { detailsOf, retryDelayMs } from './rich-status';
+import { detailsOf, retryDelayMs, withDetails } from './error-details';
 import { kindOfStatus } from './status-kinds';
 import type { FailedCall } from './unary-call';
 

@@ -61,7 +61,7 @@ export class HttpProtocol implements Protocol<OutgoingRequest> {
   }
 
   describe(rows: Rows): string {
-    const body = this.body ? [this.body.describe(rows)] : [];
+    const body = this.body ? [this.body.text(rows, { masked: true })] : [];
     const headers = [...this.tokenShown, ...this.headers.describe(rows[0]!)];
     return [this.method, this.url.describe(rows[0]!), ...headers, ...body].join(' ');
   }

@@ -60,16 +60,8 @@ export class RequestBody {
     throw new BadValue(`${says} JSON. ${type === FORM_TYPE ? 'Set http.encoding to FORM' : 'Remove the header'}.`);
   }
 
-  /** @throws RowError */
-  text(rows: Rows): string {
-    return this.write(rows, false);
-  }
-
-  describe(rows: Rows): string {
-    return this.write(rows, true);
-  }
-
-  private write(rows: Rows, masked: boolean): string {
+  /** A text that is for showing has its credentials `masked`. @throws RowError */
+  text(rows: Rows, { masked = false } = {}): string {
     const cells = rows[0]!;
     const written = this.shape.write(cells, { rows, masked });
     if (written === undefined && this.shape instanceof BodyValue) throw new BadValue('The whole body is blank.');
