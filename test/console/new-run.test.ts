@@ -59,7 +59,7 @@ describeWithChromium('the form for a new run', () => {
   });
 
   test.each([
-    ['json', 'a JSON array'],
+    ['json', 'JSON array'],
     ['parquet', 'Parquet'],
   ])('a .%s file is previewed, run and downloaded with every digit', async (ending, format) => {
     const row = '{"id":9223372036854775807,"tags":["a"]}';
