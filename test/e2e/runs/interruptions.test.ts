@@ -94,3 +94,17 @@ test('a second Ctrl-C ends a command whose input is a pipe that stays silent', a
 
   expect((await command.ended).stderr).toContain('Ctrl-C again');
 });
+
+test('one SIGTERM ends a command whose input is a named pipe that nobody opens', async () => {
+  await using setup = await scoring(ROWS, SETTINGS);
+  execFileSync('mkfifo', [setup.work.path('pipe.csv')]);
+  const { child, ended } = setup.work.start('run', 'job.json', '--input', 'pipe.csv');
+  // A kernel that does not say where a thread waits gives "0".
+  const waits = () => execFileSync('sh', ['-c', `cat /proc/${child.pid}/task/*/wchan || true`], { encoding: 'utf8' });
+  await until('it waits for a writer', () => setup.work.has('.rowcall') && /partner|fifo|pipe|^0+$/.test(waits()));
+
+  child.kill('SIGTERM');
+
+  await until('the command has exited', () => child.exitCode !== null, 10_000);
+  expect((await ended).code).toBe(3);
+});
