@@ -5,6 +5,8 @@ import { PHASES, Trial } from './trial';
 
 /** A run takes some 20 s. This leaves room for a machine that is busy with much else. */
 const RUN_TIMEOUT_MS = 300_000;
+/** The longest fault, a freeze, heals within 17 s. */
+const HEALING_TIMEOUT_MS = 45_000;
 /** A campaign with this many faults for each workload sees to it that each gets them. */
 const FAIR_SHARE = 3;
 
@@ -63,14 +65,18 @@ export async function campaign(deployment, count, random, trials) {
       trial.end();
       return run;
     };
-    const [, run] = await blaming(trial, () => Promise.all([inflictAll(), inTime(runToItsEnd())]));
+    const [, run] = await blaming(trial, () =>
+      inTime(Promise.all([inflictAll(), runToItsEnd()]), RUN_TIMEOUT_MS, () =>
+        trial.troubled ? 'Its last fault did not heal.' : 'The run did not end by itself.',
+      ),
+    );
     const verdict = () => blaming(trial, () => workload.verify(run));
     await verdict();
     verdicts.push(verdict);
   }
 
   // A process that woke late has had its chance to call or deliver something by now.
-  await deployment.settle();
+  await inTime(deployment.settle(), HEALING_TIMEOUT_MS, () => 'A server did not end after SIGTERM.');
   for (const verdict of verdicts) await verdict();
 }
 
@@ -85,14 +91,14 @@ async function blaming(trial, work) {
   try {
     return await work();
   } catch (error) {
-    // A fault that is under way could start a process after all others have been ended.
+    // A fault that is under way could start a process after all others have been ended. But it may be what hangs.
     trial.end();
-    await trial.calm();
+    await Promise.race([trial.calm(), setTimeout(HEALING_TIMEOUT_MS, undefined, { ref: false })]);
     throw new Error(`${trial}: ${error.message}`, { cause: error });
   }
 }
 
-function inTime(run) {
-  const late = setTimeout(RUN_TIMEOUT_MS, undefined, { ref: false });
-  return Promise.race([run, late.then(() => Promise.reject(new Error('The run did not end by itself.')))]);
+function inTime(work, ms, complaint) {
+  const late = setTimeout(ms, undefined, { ref: false });
+  return Promise.race([work, late.then(() => Promise.reject(new Error(complaint())))]);
 }
