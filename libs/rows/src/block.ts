@@ -1,3 +1,4 @@
+import type { ByteString } from './byte-strings';
 import { textJson, type Cell } from './cell';
 import { NONE, parseOwnJson } from './own-json';
 
@@ -11,6 +12,8 @@ export interface Place {
 export interface Row extends Place {
   /** As the file had them, so there may be more or fewer than there are columns. */
   cells: Cell[];
+  /** What it was decoded from. */
+  encoded?: EncodedRow;
 }
 
 /**
@@ -26,6 +29,15 @@ export function encodeRow({ number, line, cells }: Row): EncodedRow {
   return `[${number},${line}${blockCells(cells)}]`;
 }
 
+/** A row in the place of `input`. It often starts with all the input's cells, and their text is then used again. */
+export function encodeInPlaceOf(input: Row, cells: Cell[]): EncodedRow {
+  const { number, line, encoded, cells: own } = input;
+  const startsAlike = encoded !== undefined && own.length <= cells.length && own.every((it, at) => it === cells[at]);
+  return startsAlike
+    ? `${encoded.slice(0, -1)}${blockCells(cells.slice(own.length))}]`
+    : encodeRow({ number, line, cells });
+}
+
 /** Each cell as a block holds it, after a comma. */
 export function blockCells(cells: readonly Cell[]): string {
   return encodeCells(cells, NONE);
@@ -34,15 +46,25 @@ export function blockCells(cells: readonly Cell[]): string {
 /** Each cell as JSON, after a comma. Idempotency keys are hashes of this text, so it must never change. */
 export function encodeCells(cells: readonly Cell[], lacking = 'null'): string {
   let text = '';
-  for (const cell of cells) {
-    text += `,${typeof cell === 'string' ? textJson(cell) : cell === undefined ? lacking : JSON.stringify(cell)}`;
-  }
+  for (const cell of cells) text += `,${cell === undefined ? lacking : encodeCell(cell)}`;
   return text;
+}
+
+function encodeCell(cell: Exclude<Cell, undefined>): string {
+  if (typeof cell === 'string') return textJson(cell);
+  if (typeof cell === 'object' && cell?.escaped) return `{"json":"${cell.escaped}"}`;
+  return typeof cell === 'number' && Number.isFinite(cell) ? `${cell}` : JSON.stringify(cell);
 }
 
 export function decodeRow(encoded: EncodedRow): Row {
   const values = parseOwnJson(encoded) as [number, number, ...Cell[]];
   return { number: values[0], line: values[1], cells: values.slice(2) };
+}
+
+/** For `encodeInPlaceOf`. Its cells must not be changed. */
+export function decodeKeepingText(encoded: EncodedRow): Row {
+  const { number, line, cells } = decodeRow(encoded);
+  return { number, line, cells, encoded };
 }
 
 export function rowNumber(encoded: EncodedRow): number {
@@ -79,11 +101,8 @@ export function splitBlock(block: Uint8Array): EncodedRow[] {
   return block.length === 0 ? [] : Buffer.from(block.buffer, block.byteOffset, block.length).toString().split('\n');
 }
 
-/**
- * A row with a character for each of its bytes. That is several times quicker to make than its text, and serves code
- * that looks only at numbers and punctuation.
- */
-export type UndecodedRow = string;
+/** A row for code that looks only at its numbers and punctuation. */
+export type UndecodedRow = ByteString;
 
 export function splitUndecoded(block: Buffer): UndecodedRow[] {
   return block.length === 0 ? [] : block.toString('latin1').split('\n');

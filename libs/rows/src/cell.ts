@@ -10,6 +10,8 @@ export type Cell = string | number | boolean | null | RawJson | undefined;
 /** An object, an array, or a number that a double would change, kept as its JSON text. */
 export interface RawJson {
   json: string;
+  /** The same text as the inside of a JSON string, where that is known already. */
+  escaped?: string;
 }
 
 export function hasNoValue(cell: Cell): cell is null | undefined {
@@ -23,7 +25,7 @@ export function cellText(cell: Cell): string {
 }
 
 // oxlint-disable-next-line no-control-regex
-const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/;
+export const NEEDS_ESCAPE = /["\\\0-\x1f\ud800-\udfff]/;
 
 /** Most text needs no escapes, and so takes half the time of `JSON.stringify`. */
 export function textJson(text: string): string {

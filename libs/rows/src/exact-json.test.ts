@@ -49,6 +49,12 @@ test('only a number that a double would change is wrapped', () => {
   ]);
 });
 
+test('that holds for numbers at the edges of what a double spells alike', () => {
+  const edgy = fc.stringMatching(/^-?(0|[19][019]{0,17})(\.0{0,8}[019]{1,16})?$/);
+  const property = (number) => expect(typeof parseExactJson(number) === 'number').toBe(`${Number(number)}` === number);
+  fc.assert(fc.property(edgy, property), { seed: 1, numRuns: 3000 });
+});
+
 test.each(['01', '[1.]', '{1.0:2}', '[1.0', '"1.0', '-', '1.0 1.0', '[1e]'])('%s is refused', (invalid) => {
   expect(() => parseExactJson(invalid)).toThrow(/JSON|Invalid number/);
 });

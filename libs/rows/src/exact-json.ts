@@ -9,6 +9,8 @@ const STAND_IN = randomUUID();
 
 const [QUOTE, BACKSLASH, MINUS, ZERO, NINE, SPACE] = Buffer.from('"\\-09 ') as unknown as number[];
 const NUMBER = /-?\d[\d.eE+-]*/y;
+/** Finds every number that a double would spell otherwise, such as 1.50, 1e3, -0 or a long one, and some harmless text. */
+const MAYBE_INEXACT = /\d[eE]|\.\d{0,15}0(?!\d)|[\d.]{16}|-0(?![.\d])|\.0{6}/;
 /** What `JSON.stringify` may spell in another way, or put in another order. */
 const RESPELLED = /\\[u/]|"\d+":/;
 
@@ -21,6 +23,7 @@ const LARGE_CHARS = 64 << 10;
  * @throws Error
  */
 export function parseExactJson(text: string): unknown {
+  if (text.length <= LARGE_CHARS && !MAYBE_INEXACT.test(text)) return JSON.parse(text);
   const end = text.trimEnd().length;
   let [marked, copied, hasSpaces] = ['', 0, false];
   for (let at = 0; at < end; at++) {

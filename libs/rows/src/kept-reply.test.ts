@@ -3,7 +3,7 @@ import { LosslessNumber } from 'lossless-json';
 import { encodeRow, joinBlock, splitUndecoded } from './block';
 import { cellOf } from './cell';
 import { WHOLE_REPLY } from './column-limit';
-import { replyKeysOf, replySpreader } from './kept-reply';
+import { keptReply, replyKeysOf, replySpreader } from './kept-reply';
 
 const awkward = fc.constantFrom('\\', '"', ',{"json":"{', '"}]', ':', '[', '\n', 'é', '\ud800', 'a');
 const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: awkward, maxLength: 4 }));
@@ -33,6 +33,15 @@ test('a kept reply spreads into the cells that its values would have made', () =
     );
   };
   fc.assert(fc.property(reply, reply, text, property), { seed: 1, numRuns: 500 });
+});
+
+test('a flat reply is kept just as any other JSON would be', () => {
+  const flat = fc.dictionary(fc.string(), fc.oneof(fc.string(), text, fc.double(), fc.boolean(), fc.constant(null)));
+  const property = (kept) => {
+    expect(keptReply(kept).json).toBe(cellOf(kept).json);
+    expect(rowOf(keptReply(kept))).toBe(rowOf(cellOf(kept)));
+  };
+  fc.assert(fc.property(fc.oneof(flat, reply), property), { seed: 1, numRuns: 500 });
 });
 
 test('a row with no reply lacks every key', () => {

@@ -1,5 +1,5 @@
 import { joinUndecoded, splitUndecoded, type UndecodedRow } from './block';
-import { textJson } from './cell';
+import { type Cell, cellOf, NEEDS_ESCAPE, textJson } from './cell';
 import { WHOLE_REPLY } from './column-limit';
 import { NONE } from './own-json';
 import { Char } from './bytes';
@@ -11,6 +11,23 @@ import { Char } from './bytes';
 const CELL_START = ',{"json":"{';
 const CELL_END = '"}]';
 const { Quote, Comma, Backslash, OpenBracket, CloseBracket, OpenBrace, CloseBrace } = Char;
+
+/** The cell for a reply. Most are flat and have only plain text, and are then written without `JSON.stringify`. */
+export function keptReply(reply: Record<string, unknown>): Cell {
+  let [json, escaped, comma] = ['', '', ''];
+  for (const key in reply) {
+    const value = reply[key];
+    const isText = typeof value === 'string';
+    const isPlain = isText
+      ? !NEEDS_ESCAPE.test(value)
+      : Number.isFinite(value) || typeof value === 'boolean' || value === null;
+    if (!isPlain || NEEDS_ESCAPE.test(key)) return cellOf(reply);
+    json += `${comma}"${key}":${isText ? `"${value}"` : String(value)}`;
+    escaped += `${comma}\\"${key}\\":${isText ? `\\"${value}\\"` : String(value)}`;
+    comma = ',';
+  }
+  return { json: `{${json}}`, escaped: `{${escaped}}` };
+}
 
 /** Each key of the rows' replies, in order, with the first row that has it. */
 export function replyKeysOf(rows: UndecodedRow[]): [key: string, row: UndecodedRow][] {
@@ -37,7 +54,7 @@ function rowSpreader(keys: string[]): (row: UndecodedRow) => UndecodedRow {
     const cells = lacking.slice();
     const start = eachMember(row, (key, from, to) => {
       const place = places.get(key);
-      if (place !== undefined) cells[place] = cellOf(row.slice(from, to));
+      if (place !== undefined) cells[place] = memberCell(row.slice(from, to));
     });
     if (cells[placeOfWhole] === NONE) cells[placeOfWhole] = row.slice(start + 1, -1) || NONE;
     let spread = row.slice(0, start);
@@ -78,7 +95,7 @@ function closingQuote(row: string, at: number): number {
 }
 
 /** A member's value, as a block holds that cell. */
-function cellOf(value: string): string {
+function memberCell(value: string): string {
   const first = value.charCodeAt(0);
   if (first === Backslash) {
     return value.indexOf('\\', 2) === value.length - 2 ? `"${value.slice(2, -2)}"` : textJson(textOf(value));

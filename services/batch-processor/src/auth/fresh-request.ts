@@ -1,4 +1,5 @@
 import { messageOf } from '#platform/errors';
+import type { Soon } from '#platform/soon';
 import type { Secrets } from '#job/secrets/secrets';
 import { CallError } from '../targets/target';
 import type { Login } from './login';
@@ -22,7 +23,7 @@ export class FreshRequest<Request> {
   }
 
   /** Makes one attempt with `send`, which gets the request and the token if the job has one. @throws CallError */
-  attempt<T>(send: (request: Request, token?: string) => Promise<T>): Promise<T> {
+  attempt<T>(send: (request: Request, token?: string) => Soon<T>): Soon<T> {
     return this.login ? this.attemptSignedIn(this.login, send) : send(this.next());
   }
 
@@ -36,7 +37,7 @@ export class FreshRequest<Request> {
     return (await login.token()) !== token || hasChanged;
   }
 
-  private async attemptSignedIn<T>(login: Login, send: (request: Request, token: string) => Promise<T>): Promise<T> {
+  private async attemptSignedIn<T>(login: Login, send: (request: Request, token: string) => Soon<T>): Promise<T> {
     const token = (this.token = await login.token());
     try {
       return await send(this.next(), token);

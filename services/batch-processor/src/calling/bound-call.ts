@@ -1,3 +1,4 @@
+import { andThen, orElse, type Soon } from '#platform/soon';
 import type { Row } from '#rows/block';
 import { FreshRequest } from '../auth/fresh-request';
 import type { Login } from '../auth/login';
@@ -59,27 +60,35 @@ export class BoundCall<Request> implements Call {
     return this.request.renew();
   }
 
-  async send(key: Key, handover?: AbortSignal, partition?: PartitionServices, collect?: Collect): Promise<Reply> {
-    const { protocol, replies, paging } = this.setup;
+  send(key: Key, handover?: AbortSignal, partition?: PartitionServices, collect?: Collect): Soon<Reply> {
     const sending = partition && { rows: this.rows, partition };
     let answer: Answer | undefined;
-    try {
-      return await this.request.attempt(async (request, token) => {
-        answer = await protocol.send(request, key, handover, token, sending);
-        if (answer.stream) return this.readStream(answer, collect!);
-        const reply = replies.read(this.cells, answer);
-        return paging ? this.withNextPage(reply, request, answer) : reply;
-      });
-    } catch (error) {
-      if (!(error instanceof CallError)) throw error;
-      answer ??= error.answer;
-      const { kind, code, retryAfterMs, mayBePartlyDone } = error;
-      throw Object.assign(new CallError(kind, code, this.wordsFor(error), retryAfterMs), {
-        cost: error.cost ?? (answer && replies.costOf(answer)),
-        cutsListShort: error.cutsListShort ?? this.page?.isPromised,
-        mayBePartlyDone,
-      });
-    }
+    const exchange = (request: Request, token?: string): Soon<Reply> =>
+      andThen(this.setup.protocol.send(request, key, handover, token, sending), (answered) =>
+        this.read((answer = answered), request, collect),
+      );
+    return orElse(
+      () => this.request.attempt(exchange),
+      (error) => {
+        throw error instanceof CallError ? this.presented(error, answer) : error;
+      },
+    );
+  }
+
+  private read(answer: Answer, request: Request, collect: Collect | undefined): Soon<Reply> {
+    if (answer.stream) return this.readStream(answer, collect!);
+    const reply = this.setup.replies.read(this.cells, answer);
+    return this.setup.paging ? this.withNextPage(reply, request, answer) : reply;
+  }
+
+  /** The error without secrets, and with what it has cost. */
+  private presented(error: CallError, answer = error.answer): CallError {
+    const { kind, code, retryAfterMs, mayBePartlyDone } = error;
+    return Object.assign(new CallError(kind, code, this.wordsFor(error), retryAfterMs), {
+      cost: error.cost ?? (answer && this.setup.replies.costOf(answer)),
+      cutsListShort: error.cutsListShort ?? this.page?.isPromised,
+      mayBePartlyDone,
+    });
   }
 
   /** Each message is read as a reply, and one that is a failure rejects the row. */

@@ -1,5 +1,6 @@
 import type { FailedCall_Kind } from '#contracts/batch_processor';
 import type { InputFile } from '#contracts/dataset';
+import { andThen, orElse, type Soon } from '#platform/soon';
 import { pause } from '#platform/timing';
 import type { Place } from '#rows/block';
 import {
@@ -10,6 +11,7 @@ import {
   type PartitionServices,
   type Reply,
 } from '../targets/target';
+import type { Release } from './adaptive-limit';
 import type { Load } from './capacity-estimate';
 import { type CallFailure, mayHaveTakenEffect, type Outcome, rejectionFor } from './outcome';
 import type { PendingCall } from './pending-call';
@@ -49,6 +51,9 @@ const GRACE_MS = 5000;
 /** The outcome of a call, or how many milliseconds to wait before its next attempt. */
 type Next = Outcome | number;
 
+/** Undefined if the partition has halted. */
+type Attempted = Reply | CallError | undefined;
+
 /** Sees one call through its attempts, and decides whose fault it is if none succeeds. */
 export class Caller implements PartitionServices {
   private hasSeenCost = false;
@@ -66,15 +71,10 @@ export class Caller implements PartitionServices {
   }
 
   /** A call that comes back stuck can be passed in again. `earlier` is what its rows got as part of another call. */
-  async call(pending: PendingCall, earlier?: CallError): Promise<Outcome> {
-    for (; ; earlier = undefined) {
-      const answer = earlier ?? (await this.attempt(pending));
-      if (!answer) return { kind: 'abandoned' };
-      const next = answer instanceof CallError ? await this.judge(answer, pending) : this.succeed(answer, pending);
-      if (typeof next !== 'number') return next;
-      this.waits.begin(pending, next);
-      await pause(next, this.halt);
-    }
+  call(pending: PendingCall, earlier?: CallError): Soon<Outcome> {
+    return andThen(earlier ?? this.attempt(pending), (answer) =>
+      answer instanceof CallError ? this.persist(answer, pending) : this.conclude(answer, pending),
+    );
   }
 
   /** Rejects the rows of a call that keeps failing, although the service does not seem to be down. */
@@ -112,7 +112,23 @@ export class Caller implements PartitionServices {
     return performance.now() < this.haltedAt + GRACE_MS;
   }
 
-  private async attempt(pending: PendingCall): Promise<Reply | CallError | undefined> {
+  private async persist(answer: Attempted, pending: PendingCall): Promise<Outcome> {
+    for (; answer instanceof CallError; answer = await this.attempt(pending)) {
+      const next = await this.judge(answer, pending);
+      if (typeof next !== 'number') return next;
+      this.waits.begin(pending, next);
+      await pause(next, this.halt);
+    }
+    return this.conclude(answer, pending);
+  }
+
+  private attempt(pending: PendingCall): Soon<Attempted> {
+    const { limit, health } = this.service;
+    const mayGoNow = health.quietUntil === 0 && !limit && !this.needsPermit() && !this.halt.aborted;
+    return mayGoNow ? this.send(pending) : this.sendInTurn(pending);
+  }
+
+  private async sendInTurn(pending: PendingCall): Promise<Attempted> {
     const { limit, health } = this.service;
     if (health.quietUntil > 0) await this.keepQuiet(pending);
     const release = limit && (await limit.acquire(this.halt));
@@ -125,28 +141,34 @@ export class Caller implements PartitionServices {
       }
       await this.permit();
     }
+    return this.send(pending, release);
+  }
+
+  private send(pending: PendingCall, release?: Release): Soon<Attempted> {
     const isRetry = pending.error !== undefined;
     const started = performance.now();
-    health.noteStart(pending);
+    const end = (load: Load): void => {
+      const ms = performance.now() - started;
+      release?.(load, ms);
+      this.results.time(ms, isRetry);
+    };
+    this.service.health.noteStart(pending);
     // A stream starts again from its first message.
     if (pending.page === 1) pending.result = undefined;
-    try {
-      const reply = await pending.call.send(pending.key, this.handover, this, (rows) => this.collect(pending, rows));
-      release?.('served', performance.now() - started);
+    const served = (reply: Reply): Attempted => {
+      end('served');
       this.charge(reply.cost, !reply.outputs.every(isRejection));
       return reply;
-    } catch (error) {
-      if ([this.handover, this.halt].some(({ aborted, reason }) => aborted && error === reason)) {
-        release?.('unknown', 0);
-        return undefined;
-      }
+    };
+    const failed = (error: unknown): Attempted => {
+      end(error instanceof CallError ? LOADS[error.kind] : 'unknown');
+      if ([this.handover, this.halt].some(({ aborted, reason }) => aborted && error === reason)) return undefined;
       if (!(error instanceof CallError)) throw error;
-      release?.(LOADS[error.kind], performance.now() - started);
       this.charge(error.cost, false);
       return error;
-    } finally {
-      this.results.time(performance.now() - started, isRetry);
-    }
+    };
+    const collect = (rows: OutputRows): Promise<void> => this.collect(pending, rows);
+    return orElse(() => andThen(pending.call.send(pending.key, this.handover, this, collect), served), failed);
   }
 
   /** Until a reply has had the number at `cost.of`, the executor may end the run for the lack of it. */
@@ -173,7 +195,8 @@ export class Caller implements PartitionServices {
     if (health.quietUntil > 0) health.quietUntil = performance.now() + policy.backoffMs(health.doubtsInARow - 1);
   }
 
-  private succeed(reply: Reply, pending: PendingCall): Outcome {
+  private conclude(reply: Reply | undefined, pending: PendingCall): Outcome {
+    if (!reply) return { kind: 'abandoned' };
     this.service.health.noteServed(pending, true);
     return { kind: 'succeeded', reply };
   }
@@ -184,7 +207,7 @@ export class Caller implements PartitionServices {
     pending.error = error;
     pending.mayHaveTakenEffect ||= mayHaveTakenEffect(error);
     if (kind === 'misconfigured') return { kind: 'fault', message };
-    if (policy.accepts(error)) return this.succeed(pending.call.emptyReply(code), pending);
+    if (policy.accepts(error)) return this.conclude(pending.call.emptyReply(code), pending);
     if (kind === 'unauthenticated') return this.afterRefusedLogin(pending);
     pending.refusedLogins = 0;
 

@@ -1,6 +1,6 @@
 import type { ResultPart } from '#contracts/batch_processor';
 import { newId } from '#platform/ids';
-import { encodeRow, joinBlock, type EncodedRow, type Place } from '#rows/block';
+import { encodeInPlaceOf, joinBlock, type EncodedRow, type Row } from '#rows/block';
 import { encodeResult, resultOfRows, type ResultNote } from '#rows/result';
 import type { OutputRows } from '../targets/target';
 
@@ -17,16 +17,15 @@ export class GrowingResult {
   private dataset = '';
 
   constructor(
-    private readonly place: Place,
+    private readonly input: Row,
     private readonly send: (part: ResultPart) => void,
   ) {}
 
   add(rows: OutputRows): void {
-    const { number, line } = this.place;
     for (const cells of rows) {
       // A part leaves only when another row follows it, so a single large row is an ordinary result.
       if (this.chars >= PART_CHARS) this.sendPart();
-      const row = encodeRow({ number, line, cells });
+      const row = encodeInPlaceOf(this.input, cells);
       this.rows.push(row);
       this.chars += row.length;
     }
@@ -34,7 +33,7 @@ export class GrowingResult {
 
   /** `note` is kept if there are no rows at all. */
   finish(rows: OutputRows, note?: ResultNote): EncodedRow {
-    const { number, line } = this.place;
+    const { number, line } = this.input;
     this.add(rows);
     if (!this.dataset)
       return this.rows.length > 0 ? resultOfRows(this.rows) : encodeResult({ number, line, rows: [], note });
@@ -48,7 +47,7 @@ export class GrowingResult {
     this.sentRows += this.rows.length;
     this.send({
       dataset: this.dataset,
-      row: this.place.number,
+      row: this.input.number,
       first,
       last: this.sentRows,
       block: joinBlock(this.rows),

@@ -39,3 +39,7 @@ export function rejectionFor({ kind, code, message }: CallError): Failure {
   if (kind !== 'unanswered') return { code, message };
   return { code: 'IN_DOUBT', message: code === 'UNAVAILABLE' ? message : `${code} ${message}` };
 }
+
+export function hasNextPage(outcome: Outcome): outcome is Outcome & { reply: Required<Reply> } {
+  return outcome.kind === 'succeeded' && outcome.reply.nextPage !== undefined;
+}

@@ -2,8 +2,9 @@ import { setMaxListeners } from 'node:events';
 import type { ProcessRequest, ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import { refusalLimitOf } from '#job/jobs/attempts';
 import { messageOf, Refusal } from '#platform/errors';
+import { andThen, type Soon } from '#platform/soon';
 import { splitBatches } from '#rows/batch-borders';
-import { decodeRow, splitBlock, type Row } from '#rows/block';
+import { decodeKeepingText, splitBlock, type Row } from '#rows/block';
 import { onAbort } from '#platform/waiting';
 import { hasSideEffects } from '#job/kinds/kinds';
 import { type CallError, isRetried, type OutputRows, type Reply } from '../targets/target';
@@ -11,7 +12,7 @@ import type { PartitionWorker } from '../targets/processor';
 import { BatchQueue } from './batch-queue';
 import { Caller } from './caller';
 import { IdempotencyKeys } from './idempotency-key';
-import type { Outcome } from './outcome';
+import { hasNextPage, type Outcome } from './outcome';
 import { PendingCall } from './pending-call';
 import { Permits } from './permits';
 import { Recorder } from './recorder';
@@ -152,7 +153,6 @@ export class Partition implements PartitionWorker {
       let step = this.stuck.isEmpty ? undefined : await this.stuck.next(round);
       round = step && this.service.health.isDown ? round + 1 : 0;
       if (!step) {
-        // An `await` costs a quick handler more than its own work, so there is none where nothing is waited for.
         const taken = this.batches.take();
         const batch = taken instanceof Promise ? await taken : taken;
         if (!batch) return;
@@ -161,8 +161,10 @@ export class Partition implements PartitionWorker {
       this.calling++;
       const turn = this.service.stagger.wait();
       if (turn) await turn;
-      await this.take(step);
+      const working = this.take(step);
+      if (working) await working;
       this.calling--;
+      this.results.flushIfEnough();
       if (this.calling === 0) this.service.health.changed.wake();
       if (this.batches.isEmpty) {
         // No more rows may come until these results are committed.
@@ -173,31 +175,41 @@ export class Partition implements PartitionWorker {
     }
   }
 
-  private take(step: Step): Promise<void> | void {
+  private take(step: Step): Soon<void> {
     if ('fault' in step) return this.giveUp(step.fault);
     if ('blame' in step) return this.settle(step.blame, this.caller.blame(step.blame));
-    const pending = 'retry' in step ? step.retry : this.callFor(step.batch.map(decodeRow));
+    const pending = 'retry' in step ? step.retry : this.callFor(step.batch.map(decodeKeepingText));
     return pending && this.call(pending);
   }
 
-  private async call(pending: PendingCall, throttling?: CallError): Promise<void> {
+  private call(pending: PendingCall, throttling?: CallError): Soon<void> {
     this.unsettled.add(pending);
-    let outcome = await this.caller.call(pending, throttling);
-    while (outcome.kind === 'succeeded' && outcome.reply.nextPage) {
+    return andThen(this.caller.call(pending, throttling), (outcome) =>
+      hasNextPage(outcome) ? this.followPages(pending, outcome) : this.finish(pending, outcome),
+    );
+  }
+
+  private async followPages(pending: PendingCall, outcome: Outcome): Promise<void> {
+    while (hasNextPage(outcome)) {
       pending = await this.turnPage(pending, outcome.reply);
       outcome = await this.caller.call(pending);
     }
+    return this.finish(pending, outcome);
+  }
+
+  private finish(pending: PendingCall, outcome: Outcome): Soon<void> {
     this.settle(pending, outcome);
     if (outcome.kind !== 'succeeded') return;
-    if (!this.results.hasRoom) await this.results.room();
-    if (!outcome.reply.throttling) return;
+    if (outcome.reply.throttling) return this.callAgain(pending, outcome.reply);
+    if (!this.results.hasRoom) return this.results.room();
+  }
 
-    // The rows of a batch that the reply asks to send again go on as a call of their own.
+  /** The rows of a batch that the reply asks to send again go on as a call of their own. */
+  private async callAgain({ call, throttles, throttledMs }: PendingCall, reply: Reply): Promise<void> {
+    await this.results.room();
     this.stopIfEnding();
-    const { outputs } = outcome.reply;
-    const rest = this.callFor(pending.call.rows.filter((_, at) => isRetried(outputs[at]!)));
-    const { throttles, throttledMs } = pending;
-    if (rest) await this.call(Object.assign(rest, { throttles, throttledMs }), outcome.reply.throttling);
+    const rest = this.callFor(call.rows.filter((_, at) => isRetried(reply.outputs[at]!)));
+    if (rest) await this.call(Object.assign(rest, { throttles, throttledMs }), reply.throttling);
   }
 
   /** Keeps the rows of a page that is not the last, and returns the call for the next. */

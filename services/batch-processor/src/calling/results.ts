@@ -143,6 +143,11 @@ export class Results {
     this.immediate ??= setImmediate(() => this.flush());
   }
 
+  /** For between two calls. A checkpoint can then be made while the next rows are called. */
+  flushIfEnough(): void {
+    if (this.pending.succeeded.length >= this.enough) this.flush();
+  }
+
   flush(): void {
     clearTimeout(this.timer);
     clearImmediate(this.immediate);
@@ -184,7 +189,6 @@ export class Results {
       this.pending.chars += row.length;
     }
     if (this.pending.chars > MESSAGE_CHARS) this.flush();
-    else if (block.length >= this.enough) this.hurry();
     else this.timer ??= setTimeout(() => this.flush(), GATHER_MS);
   }
 }

@@ -2,6 +2,7 @@ import type { Layout_ColumnType } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { messageOf } from '#platform/errors';
+import type { Soon } from '#platform/soon';
 import { MASK } from '#job/jobs/credentials';
 import type { Cell } from '#rows/cell';
 import type { Pager } from './pager';
@@ -32,13 +33,7 @@ export interface Protocol<Request> {
   build(rows: Rows): Request;
   describe(rows: Rows): string;
   /** `token` is a bearer token, if the job has `auth`. @throws CallError */
-  send(
-    request: Request,
-    idempotencyKey: Key,
-    handover?: AbortSignal,
-    token?: string,
-    sending?: Sending,
-  ): Promise<Answer>;
+  send(request: Request, idempotencyKey: Key, handover?: AbortSignal, token?: string, sending?: Sending): Soon<Answer>;
   close(): Promise<void>;
 }
 

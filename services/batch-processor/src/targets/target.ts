@@ -1,6 +1,7 @@
 import type { Binding, Convention } from '#contracts/batch_processor';
 import type { InputFile } from '#contracts/dataset';
 import type { Job } from '#contracts/job';
+import type { Soon } from '#platform/soon';
 import type { Place, Row } from '#rows/block';
 import type { Cell } from '#rows/cell';
 import type { ResultNote } from '#rows/result';
@@ -61,7 +62,7 @@ export interface Call {
    * The rows of a stream go to `collect`, and are not in the reply.
    * @throws CallError, the reason of `handover`, or what `collect` throws.
    */
-  send(idempotencyKey: Key, handover?: AbortSignal, partition?: PartitionServices, collect?: Collect): Promise<Reply>;
+  send(idempotencyKey: Key, handover?: AbortSignal, partition?: PartitionServices, collect?: Collect): Soon<Reply>;
   /** Reads the credentials again. Returns whether they differ from those of the last attempt. @throws CallError */
   renewCredentials(): Promise<boolean>;
   /** The reply that stands in for an error whose code the job accepts. */

@@ -1,4 +1,4 @@
-import { rowNumber, splitUndecoded, type UndecodedRow } from '#rows/block';
+import { rowNumber, type UndecodedRow } from '#rows/block';
 import { replyKeysOf } from '#rows/kept-reply';
 import { decodeResult, outputRowsOf } from '#rows/result';
 
@@ -11,9 +11,9 @@ export interface BlockSummary {
   longResults?: string[];
 }
 
-export function summarize(block: Buffer, openEnded: boolean): BlockSummary {
+export function summarize(results: UndecodedRow[], openEnded: boolean): BlockSummary {
   const [rows, longResults]: [UndecodedRow[], string[]] = [[], []];
-  for (const result of splitUndecoded(block)) {
+  for (const result of results) {
     const own = outputRowsOf(result);
     for (const row of own) rows.push(row);
     const storedIn = own.length === 0 && decodeResult(result).note?.storedIn;

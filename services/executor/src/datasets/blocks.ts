@@ -1,5 +1,14 @@
 import type { EntityManager } from 'typeorm';
-import { concatBlocks, firstRowOf, joinBlock, lastRowOf, rowNumber, splitBlock, type EncodedRow } from '#rows/block';
+import {
+  concatBlocks,
+  firstRowOf,
+  joinBlock,
+  lastRowOf,
+  rowNumber,
+  splitBlock,
+  splitUndecoded,
+  type EncodedRow,
+} from '#rows/block';
 import { RowBytes } from '#rows/row-bytes';
 import { insertNew } from '#platform/store/by-key';
 import { summarize } from './block-summary';
@@ -9,6 +18,7 @@ import type { RowRange } from './row-set';
 const GATHERED_BYTES = 200 << 10;
 
 export function inRowOrder(rows: EncodedRow[]): EncodedRow[] {
+  if (rows.every((row, at) => at === 0 || rowNumber(rows[at - 1]!) < rowNumber(row))) return rows;
   return rows
     .map((row) => ({ row, number: rowNumber(row) }))
     .sort((a, b) => a.number - b.number)
@@ -40,7 +50,7 @@ export function insertBlocks(
 ): Promise<void> {
   const records = blocks.map((rows): BlockRecord => {
     const data = Array.isArray(rows) ? joinBlock(rows) : rows.data;
-    const summary = output && summarize(data, output.openEnded);
+    const summary = output && summarize(splitUndecoded(data), output.openEnded);
     if (Array.isArray(rows)) return { ...blockOf(dataset, rows.map(rowNumber), data), summary };
     const { first, last } = rows;
     return { ...blockOf(dataset, [first], data), rowCount: last - first + 1, spans: [[first, last]], summary };

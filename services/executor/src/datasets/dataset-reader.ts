@@ -1,7 +1,7 @@
 import { Injectable } from '@nestjs/common';
 import { LessThanOrEqual } from 'typeorm';
 import { oneAhead } from '#platform/one-ahead';
-import { joinBlock, rowNumber, splitBlock, type EncodedRow } from '#rows/block';
+import { joinBlock, rowNumber, splitBlock, type splitUndecoded, type EncodedRow } from '#rows/block';
 import { Store } from '#platform/store/store';
 import { mapEach } from '#platform/map-each';
 import { blockIndex, blockPages } from './block-index';
@@ -36,13 +36,13 @@ export class DatasetReader {
     }
   }
 
-  /** The rows of an input that lie in the set's range and are not in it. */
-  async *rowsExcept(dataset: string, done: RowSet): AsyncGenerator<EncodedRow[]> {
+  /** The rows of an input that lie in the set's range and are not in it. `split` may leave them undecoded. */
+  async *rowsExcept(dataset: string, done: RowSet, split?: typeof splitUndecoded): AsyncGenerator<EncodedRow[]> {
     const { last } = done.range;
     const [first] = done.missing();
     if (first === undefined) return;
     const wanted = (number: number): boolean => number >= first && number <= last && !done.has(number);
-    for await (const blocks of this.blocks(dataset, await this.covering(dataset, { first, last }))) {
+    for await (const blocks of this.blocks(dataset, await this.covering(dataset, { first, last }), split)) {
       const rows = ([] as EncodedRow[]).concat(...blocks);
       const page = { first: rowNumber(rows[0]!), last: rowNumber(rows.at(-1)!) };
       const whole = page.first >= first && page.last <= last && !done.hasAny(page);
@@ -56,10 +56,14 @@ export class DatasetReader {
   }
 
   /** Pages of the blocks that start in the range, in the order of their first rows. */
-  async *blocks(dataset: string, range = ALL_ROWS): AsyncGenerator<EncodedRow[][]> {
+  async *blocks(
+    dataset: string,
+    range = ALL_ROWS,
+    split: typeof splitUndecoded = splitBlock,
+  ): AsyncGenerator<EncodedRow[][]> {
     const { stored, withdrawn } = await this.datasets.contents(dataset);
     for await (const page of oneAhead(this.storedPages(stored, range))) {
-      yield page.map(({ data }) => without(withdrawn, splitBlock(data))).filter((rows) => rows.length > 0);
+      yield page.map(({ data }) => without(withdrawn, split(data))).filter((rows) => rows.length > 0);
     }
   }
 

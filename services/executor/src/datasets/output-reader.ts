@@ -1,6 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Store } from '#platform/store/store';
-import { firstRowOf, joinBlock, movedTo, splitBlock, type EncodedRow } from '#rows/block';
+import { firstRowOf, joinBlock, movedTo, splitBlock, splitUndecoded, type EncodedRow } from '#rows/block';
 import { MAX_COLUMNS } from '#rows/column-limit';
 import { decodeResult, hasOnlyOrdinaryRows, outputRowsOf } from '#rows/result';
 import { blockIndex } from './block-index';
@@ -82,7 +82,7 @@ export class OutputReader {
         if (isWhole && (summary || !openEnded)) yield summary ?? { outputRows: rowCount, replyKeys: [] };
         else {
           for await (const { data } of this.reader.stored(id, { first: firstRow, last: firstRow })) {
-            yield summarize(data, openEnded);
+            yield summarize(splitUndecoded(data), openEnded);
           }
         }
       }

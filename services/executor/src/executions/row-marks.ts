@@ -1,4 +1,5 @@
-import { decodeRow, rowNumber, type EncodedRow, type Row } from '#rows/block';
+import { decodeRow, rowNumber, type Row, type UndecodedRow } from '#rows/block';
+import { fromByteString } from '#rows/byte-strings';
 import { usualKeySeed } from '#rows/key-seed';
 import type { Store } from '#platform/store/store';
 import { RowSet, type RowRange } from '../datasets/row-set';
@@ -76,10 +77,15 @@ export class RowMarks {
   }
 
   /** See `ProcessRequest.key_seeds`. */
-  unusualKeySeeds(rows: EncodedRow[]): Record<number, string> {
+  unusualKeySeeds(rows: UndecodedRow[]): Record<number, string> {
     if (this.pins.size + this.bySalt.size === 0) return {};
     const unusual = rows.filter((row) => this.has('RENEWED', rowNumber(row)) || this.pins.has(rowNumber(row)));
-    return Object.fromEntries(unusual.map(decodeRow).map((row) => [row.number, this.keySeed(row)]));
+    return Object.fromEntries(
+      unusual
+        .map(fromByteString)
+        .map(decodeRow)
+        .map((row) => [row.number, this.keySeed(row)]),
+    );
   }
 
   private setIn<Key>(sets: Map<Key, RowSet>, key: Key): RowSet {

@@ -2,6 +2,7 @@ import type { Layout_ColumnType } from '#contracts/dataset';
 import { InvalidError } from '#platform/errors';
 import { type Cell, cellOf } from '#rows/cell';
 import { WHOLE_REPLY } from '#rows/column-limit';
+import { keptReply } from '#rows/kept-reply';
 import { type ReplyField, replyField } from './reply-field';
 import type { Answer, Fields } from '../../targets/answer';
 import type { ReplyColumn, ReplySchema } from '../../targets/protocol';
@@ -98,7 +99,7 @@ class Picker {
   }
 
   wholeReply(): Pick {
-    return { read: (_, reply = {}) => this.scope.secrets.mask.cell(cellOf(reply)) };
+    return { read: (_, reply = {}) => this.scope.secrets.mask.cell(keptReply(reply)) };
   }
 
   private forced(text: string): Pick | undefined {

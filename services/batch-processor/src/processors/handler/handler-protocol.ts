@@ -1,5 +1,6 @@
 import type { FieldSource } from '#contracts/run';
 import { millis } from '#platform/durations';
+import { andThen, orElse, type Soon } from '#platform/soon';
 import type { Row } from '#rows/block';
 import type { Context, JobContext } from '../../../../../handler';
 import { guessFailure } from '../../calling/judging/failure-guess';
@@ -75,36 +76,46 @@ export class HandlerProtocol implements Protocol<Request> {
     return `handler(${this.scope.job.batch ? `[${rows}]` : rows})`;
   }
 
-  async send(request: Request, key: Key, _handover?: AbortSignal, _token?: string, sending?: Sending): Promise<Answer> {
-    const { job } = this.scope;
-    const [callee, { rows }] = [this.callee!, sending!];
-    if (!this.isSetUp) await this.setUp(callee, sending!);
-    const objects = request.objects ?? this.build(request.cells).objects!;
-    request.objects = undefined;
-
-    const progress = this.progress.get(rows) ?? { attempts: 0, mayRepeat: this.mayRepeat };
-    const attempt = new Attempt(this.values, sending!, key, progress, this.timeoutMs, callee.enter);
-    const failure = (thrown: unknown): CallError => {
-      this.progress.set(rows, progress);
-      return Object.assign(errorOfAttempt(thrown, attempt, job, this.idempotent), { mayBePartlyDone: true });
-    };
-    try {
-      const running = attempt.run((ctx) => callee.handle(job.batch ? objects : objects[0], ctx));
-      const returned: unknown = running instanceof Promise ? await running : running;
-      // With `reply.each`, an array is one reply that holds the list.
-      const isList = Array.isArray(returned) && !job.reply?.each;
-      if (job.batch || !(isList || isGenerator(returned))) return answerOf(returned, job.batch !== undefined);
-      const replies = isGenerator(returned) ? attempt.runThrough(returned) : (returned as unknown[]);
-      return { code: 'OK', reply: undefined, stream: answersOf(replies, failure) };
-    } catch (thrown) {
-      throw failure(thrown);
-    }
+  send(request: Request, key: Key, _handover?: AbortSignal, _token?: string, sending?: Sending): Soon<Answer> {
+    if (this.isSetUp) return this.call(request, key, sending!);
+    return this.setUp(sending!).then(() => this.call(request, key, sending!));
   }
 
   async close(): Promise<void> {}
 
-  private async setUp(callee: Callee, sending: Sending): Promise<void> {
-    const problem = await callee.setUp(this.values.context(sending));
+  private call(request: Request, key: Key, sending: Sending): Soon<Answer> {
+    const { job } = this.scope;
+    const { rows } = sending;
+    const callee = this.callee!;
+    const objects = request.objects ?? this.build(request.cells).objects!;
+    request.objects = undefined;
+
+    const progress = this.progress.get(rows) ?? { attempts: 0, mayRepeat: this.mayRepeat };
+    const attempt = new Attempt(this.values, sending, key, progress, this.timeoutMs, callee.enter);
+    const failure = (thrown: unknown): CallError => {
+      this.progress.set(rows, progress);
+      return Object.assign(errorOfAttempt(thrown, attempt, job, this.idempotent), { mayBePartlyDone: true });
+    };
+    const handle = (ctx: Context): unknown => callee.handle(job.batch ? objects : objects[0], ctx);
+    return orElse(
+      () => andThen(attempt.run(handle), (returned) => this.answerTo(returned, attempt, failure)),
+      (thrown) => {
+        throw failure(thrown);
+      },
+    );
+  }
+
+  private answerTo(returned: unknown, attempt: Attempt, failure: (thrown: unknown) => CallError): Answer {
+    const { batch, reply } = this.scope.job;
+    // With `reply.each`, an array is one reply that holds the list.
+    const isList = Array.isArray(returned) && !reply?.each;
+    if (batch || !(isList || isGenerator(returned))) return answerOf(returned, batch !== undefined);
+    const replies = isGenerator(returned) ? attempt.runThrough(returned) : (returned as unknown[]);
+    return { code: 'OK', reply: undefined, stream: answersOf(replies, failure) };
+  }
+
+  private async setUp(sending: Sending): Promise<void> {
+    const problem = await this.callee!.setUp(this.values.context(sending));
     if (problem) throw new CallError('misconfigured', 'HANDLER_ERROR', problem);
     this.isSetUp = true;
   }

@@ -279,6 +279,6 @@ describe('a secret', () => {
     answer('', 401);
     await expect(call.send('k')).rejects.toMatchObject({ kind: 'unauthenticated' });
     rmSync(file);
-    await expect(call.send('k')).rejects.toMatchObject({ kind: 'misconfigured' });
+    await expect(async () => call.send('k')).rejects.toMatchObject({ kind: 'misconfigured' });
   });
 });

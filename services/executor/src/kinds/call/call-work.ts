@@ -1,5 +1,6 @@
 import { Injectable } from '@nestjs/common';
 import { Store } from '#platform/store/store';
+import { splitUndecoded } from '#rows/block';
 import { DatasetReader } from '../../datasets/dataset-reader';
 import { Datasets } from '../../datasets/datasets';
 import type { FullPlan } from '../../executions/executions';
@@ -36,7 +37,7 @@ export class CallWork implements Work {
     await settleSent(claim, marks, reader, commit);
 
     const done = await reader.rowSet([outputDataset, rejectsDataset], range);
-    const input = inWholeBatches(reader.rowsExcept(inputDataset, done), borders, claim.plan.files);
+    const input = inWholeBatches(reader.rowsExcept(inputDataset, done, splitUndecoded), borders, claim.plan.files);
     const exempt = marks.rows('EXEMPT').filter((row) => !done.has(row));
     const window = new Window(pace, borders, done.missing());
     const recorder = new Recorder(claim, marks, commit);

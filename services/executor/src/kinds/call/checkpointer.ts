@@ -1,5 +1,5 @@
 import type { ProcessResponse } from '#contracts/batch_processor';
-import { joinBlock, splitBlock, splitUndecoded, type EncodedRow } from '#rows/block';
+import { joinUndecoded, splitBlock, splitUndecoded, type UndecodedRow } from '#rows/block';
 import { Wakeup } from '#platform/waiting';
 import type { RowMarks } from '../../executions/row-marks';
 import { emptyCheckpoint, type Checkpoint } from './checkpoint';
@@ -26,7 +26,7 @@ export class Checkpointer implements Ledger {
   private readonly changed = new Wakeup();
 
   constructor(
-    private readonly input: AsyncIterable<EncodedRow[]>,
+    private readonly input: AsyncIterable<UndecodedRow[]>,
     private readonly window: Window,
     private readonly marks: RowMarks,
     private readonly recorder: Recorder,
@@ -39,7 +39,7 @@ export class Checkpointer implements Ledger {
     this.changed.wake();
     for await (const page of this.input) {
       for await (const rows of this.window.admit(page, signal)) {
-        yield { block: joinBlock(rows), rows: rows.length, keySeeds: this.marks.unusualKeySeeds(rows) };
+        yield { block: joinUndecoded(rows), rows: rows.length, keySeeds: this.marks.unusualKeySeeds(rows) };
       }
       if (signal.aborted) return;
     }

@@ -35,7 +35,7 @@ export class OutputBlocks {
       [this.loose, this.looseChars] = [[...loose, block], this.looseChars + chars];
 
     const data = joinUndecoded(block);
-    const record = { ...blockOf(dataset, block.map(rowNumber), data), summary: summarize(data, openEnded) };
+    const record = { ...blockOf(dataset, block.map(rowNumber), data), summary: summarize(block, openEnded) };
     return async (db) => {
       if (joins) await db.delete(BlockRecord, { dataset, firstRow: In(loose.map(([row]) => rowNumber(row!))) });
       if (block.length > 0) await insertNew(db, BlockRecord, [record]);
