@@ -44,6 +44,22 @@ test('a flat reply is kept just as any other JSON would be', () => {
   fc.assert(fc.property(fc.oneof(flat, reply), property), { seed: 1, numRuns: 500 });
 });
 
+test('replies that have the same keys, or nearly, spread as each would alone', () => {
+  const number = fc.stringMatching(/^-?(0|[19][019]{0,11})(\.0{0,7}[019]{1,7})?$/).map((it) => new LosslessNumber(it));
+  const value = fc.oneof(text, fc.string(), number, fc.constantFrom(null, true, false, []));
+  const alike = fc.record({ a: value, 'é"': value, 'c.*': value }, { requiredKeys: ['a', 'é"'] });
+  const property = (replies) => {
+    const rows = replies.map((kept) => rowOf('own', cellOf(kept)));
+    const keys = [...new Set(replies.flatMap(Object.keys))];
+    expect(replyKeysOf(splitUndecoded(joinBlock(rows))).map(([key]) => key)).toEqual(keys);
+    const expected = replies.map((kept) =>
+      rowOf('own', ...keys.map((key) => (key in kept ? cellOf(kept[key]) : undefined))),
+    );
+    expect(spread(keys, rows.join('\n'))).toBe(expected.join('\n'));
+  };
+  fc.assert(fc.property(fc.array(alike, { minLength: 1, maxLength: 4 }), property), { seed: 1, numRuns: 500 });
+});
+
 test('a row with no reply lacks every key', () => {
   expect(spread(['a', WHOLE_REPLY], rowOf())).toBe(rowOf(undefined, undefined));
 });

@@ -1,7 +1,9 @@
+import escapeRegExp from 'escape-string-regexp';
 import { joinUndecoded, splitUndecoded, type UndecodedRow } from './block';
 import { type Cell, cellOf, NEEDS_ESCAPE, textJson } from './cell';
 import { WHOLE_REPLY } from './column-limit';
 import { NONE } from './own-json';
+import { fromByteString, toByteString } from './byte-strings';
 import { Char } from './bytes';
 
 // An open-ended output keeps each reply whole, as the row's last cell: a JSON object inside a JSON string. This reads
@@ -10,6 +12,10 @@ import { Char } from './bytes';
 /** No string can hold this, because its quotes would be escaped. */
 const CELL_START = ',{"json":"{';
 const CELL_END = '"}]';
+/** Captures text that has no escapes, without its closing quote, or else a value that is its own cell. */
+const PLAIN_VALUE = String.raw`(?:\\("[^\\]*)\\"|((?!-0[,}])-?(?:0|[1-9]\d{0,8})(?:\.\d{0,5}[1-9])?|true|false|null))`;
+/** Far below the size at which an expression no longer compiles. */
+const MAX_PATTERN_CHARS = 10_000;
 const { Quote, Comma, Backslash, OpenBracket, CloseBracket, OpenBrace, CloseBrace } = Char;
 
 /** The cell for a reply. Most are flat and have only plain text, and are then written without `JSON.stringify`. */
@@ -32,8 +38,13 @@ export function keptReply(reply: Record<string, unknown>): Cell {
 /** Each key of the rows' replies, in order, with the first row that has it. */
 export function replyKeysOf(rows: UndecodedRow[]): [key: string, row: UndecodedRow][] {
   const keys = new Map<string, UndecodedRow>();
-  for (const row of rows) eachMember(row, (key) => keys.has(key) || keys.set(key, row));
-  return [...keys].map(([key, row]) => [textOf(Buffer.from(key, 'latin1').toString()), row]);
+  let likeTheFirst: RegExp | undefined;
+  for (const row of rows) {
+    if (likeTheFirst?.test(row)) continue;
+    eachMember(row, (key) => keys.has(key) || keys.set(key, row));
+    likeTheFirst ??= plainReply([...keys.keys()]);
+  }
+  return [...keys].map(([key, row]) => [textOf(fromByteString(key)), row]);
 }
 
 /** Gives each row of a block a cell for each of these keys in place of its reply. `WHOLE_REPLY` stands for the reply. */
@@ -46,11 +57,14 @@ export function replySpreader(keys: string[]): (block: Buffer, pageRows?: number
 }
 
 function rowSpreader(keys: string[]): (row: UndecodedRow) => UndecodedRow {
-  const spelled = (key: string): string => Buffer.from(JSON.stringify(JSON.stringify(key))).toString('latin1');
-  const places = new Map(keys.map((key, place) => [spelled(key).slice(1, -1), place]));
+  const spelled = keys.map((key) => toByteString(JSON.stringify(JSON.stringify(key))).slice(1, -1));
+  const places = new Map(spelled.map((key, place) => [key, place]));
+  const plain = plainReply(spelled);
   const placeOfWhole = keys.indexOf(WHOLE_REPLY);
   const lacking = keys.map(() => NONE);
   return (row) => {
+    const match = plain.exec(row);
+    if (match) return spreadPlain(match);
     const cells = lacking.slice();
     const start = eachMember(row, (key, from, to) => {
       const place = places.get(key);
@@ -61,6 +75,19 @@ function rowSpreader(keys: string[]): (row: UndecodedRow) => UndecodedRow {
     for (const cell of cells) spread += `,${cell}`;
     return `${spread}]`;
   };
+}
+
+/** Matches a reply that has just these keys, in this order, and only plain values. It is three times as quick as a scan. */
+function plainReply(spelledKeys: string[]): RegExp {
+  const members = spelledKeys.map((key) => `${escapeRegExp(key)}:${PLAIN_VALUE}`).join();
+  if (members.length > MAX_PATTERN_CHARS) return /(?!)/;
+  return new RegExp(`${escapeRegExp(CELL_START)}${members}\\}${escapeRegExp(CELL_END)}$`);
+}
+
+function spreadPlain(match: RegExpExecArray): UndecodedRow {
+  let spread = match.input.slice(0, match.index);
+  for (let at = 1; at < match.length; at += 2) spread += match[at] ? `,${match[at]}"` : `,${match[at + 1]}`;
+  return `${spread}]`;
 }
 
 /** Visits each key with the place of its value. Returns where the reply's cell starts. A dry run's rows have none. */
