@@ -44,7 +44,7 @@ function write(file, { fields, rows }, header, options) {
   async function* batches() {
     yield joinBlock(rows.map((cells) => encodeRow({ number: 1, line: 1, cells })));
   }
-  return buffer(writeTable(file, { fields, header, blocks: batches() }, options));
+  return buffer(writeTable(file, { fields, header, blocks: { [Symbol.asyncIterator]: batches } }, options));
 }
 
 test('delimited text reads back with no settings, wherever its chunks end', async () => {

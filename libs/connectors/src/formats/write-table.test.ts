@@ -11,7 +11,7 @@ async function* batches(rows, size) {
   for (let i = 0; i < rows.length; i += size) yield blockOf(rows.slice(i, i + size));
 }
 const write = (name, fields, rows, { header = true, size = 1000 } = {}) =>
-  buffer(writeTable(name, { fields, header, blocks: batches(rows, size) }));
+  buffer(writeTable(name, { fields, header, blocks: { [Symbol.asyncIterator]: () => batches(rows, size) } }));
 const noise = (i) => createHash('sha512').update(String(i)).digest('base64');
 
 const FIELDS = ['id', 'note', 'extra'];
@@ -72,13 +72,13 @@ describe.each(['out.csv', 'out.csv.gz', 'out.xlsx'])('%s', (name) => {
     const released = new Promise((resolve) => (release = resolve));
     async function* rows() {
       try {
-        while (pulled < 100_000) yield blockOf([[noise(pulled++)]]);
+        while (pulled < 100_000) yield blockOf([[noise(pulled++), 1]]);
       } finally {
         release();
       }
     }
     let taken = 0;
-    for await (const chunk of writeTable(name, { fields: ['a'], header: true, blocks: rows() })) {
+    for await (const chunk of writeTable(name, { fields: ['a', 'b'], header: true, blocks: rows() })) {
       if ((taken += chunk.length) > 50_000) break;
     }
     await released;

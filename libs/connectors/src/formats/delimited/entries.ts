@@ -84,10 +84,10 @@ export async function* entriesOf(text: Text, dialect: Dialect, settings: Input):
       entries.push(entry);
       if (entry.kind !== 'row' || entry.line < from) continue;
       width = entry.cells.length;
-      if (entry.text.startsWith('"')) watch?.seeQuotedRow();
+      watch?.seeRow(entry.text.startsWith('"'));
       for (let row; (row = plainRows.take(width)); entries.push(row)) {
         if (passage.number > row.line + 1) watch?.seeLongRecord(row, row.lastLine, width);
-        if (row.startsWithQuote) watch?.seeQuotedRow();
+        watch?.seeRow(row.startsWithQuote);
       }
     }
     yield entries;

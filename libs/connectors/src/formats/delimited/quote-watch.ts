@@ -6,6 +6,7 @@ import { couldBeRows } from './stray-quote';
 /** Refuses a file in which two stray quotes may have made one value of several rows. */
 export class QuoteWatch {
   private quotedRows = 0;
+  private hasBareRow = false;
   private doubt: Error | undefined;
 
   constructor(
@@ -13,8 +14,9 @@ export class QuoteWatch {
     private readonly dialect: Dialect,
   ) {}
 
-  seeQuotedRow(): void {
-    this.quotedRows++;
+  seeRow(isQuoted: boolean): void {
+    if (isQuoted) this.quotedRows++;
+    else this.hasBareRow = true;
   }
 
   /** A record that spans lines, below a row of `width` values. */
@@ -25,19 +27,21 @@ export class QuoteWatch {
     // Spreadsheets end a row with CRLF, and a line inside a cell with LF alone.
     if (last.end === '\r\n' && !cells.some((cell) => cell.includes('\r'))) return;
     const isOneColumn = cells.length === 1 && width <= 1;
-    if (isOneColumn && (this.quotedRows > 0 || cells[0]!.includes('"'))) return;
+    if (isOneColumn && cells[0]!.includes('"')) return;
+    if (isOneColumn && this.doubt) return;
     if (![...new Set([width, cells.length])].some((count) => couldBeRows(cells, count, this.dialect))) return;
-    this.doubt = badLine(
+    const doubt = badLine(
       this.name,
       line,
       `a quote opens here and closes on line ${last.number}, but each of these lines looks like a whole row. ` +
         `Set input.quote: '' if quotes are ordinary text in this file, or input.quote: '"' if this is one value.`,
     );
-    if (!isOneColumn) throw this.doubt;
+    if (!isOneColumn) throw doubt;
+    this.doubt ??= doubt;
   }
 
-  /** In a single column most lines look like rows, so a second quoted row is taken to show that quotes are meant. */
+  /** In a single column most lines look like rows, so a file that quotes every row is taken to mean its quotes. */
   finish(): void {
-    if (this.doubt && this.quotedRows < 2) throw this.doubt;
+    if (this.doubt && (this.hasBareRow || this.quotedRows < 2)) throw this.doubt;
   }
 }

@@ -126,6 +126,8 @@ describe('quoting', () => {
     ['around two sentences', 'review\nIt came on time.\n"The best that I have had.\nThe screen is only 12"\n'],
     ['around two lines of words', 'fruit\napple\n"banana\nsour cherry"\n'],
     ['in a file with CRLF', 'name\r\nAnn Lee\r\n"Bo\r\nCy Young\r\nDi Ross"\r\nEd\r\n'],
+    ['below a quoted title', 'title\n"Heroes"\n"Low\nLodger\nThe Single 12"\nTonight\n'],
+    ['above a quoted title', 'title\nTonight\n"Low\nLodger\nThe Single 12"\n"Heroes"\n'],
     ['in a single column', 'email\na@example.com\n"b@example.com\nc@example.com"\n'],
   ])('two stray quotes %s swallow no rows', async (_, content) => {
     expect(await refusal(content)).toMatch(/line 3: .*looks like a whole row.*input\.quote/);
@@ -148,9 +150,7 @@ describe('quoting', () => {
 
   test.each([
     ['a spreadsheet ends rows', 'address\r\nPO Box 5\r\n"4 High Rd\nLondon"\r\n'],
-    ['an earlier row is quoted', 'address\n"Flat 2, Leeds"\nPO Box 5\n"4 High Rd\nLondon"\n'],
-    ['a later row is quoted', 'address\n"4 High Rd\nLondon"\nPO Box 5\n"12 Main St\nSpringfield\nIL 62701"\n'],
-    ['the header is quoted', '"address"\n"4 High Rd\nLondon"\n'],
+    ['every row is quoted', '"address"\n"4 High Rd\nLondon"\n'],
   ])('lines that look like rows are one value by the way %s', async (_, content) => {
     for (const chunkBytes of [1, 1000]) {
       expect((await read(content, { chunkBytes })).rows).toContainEqual(['4 High Rd\nLondon']);

@@ -1,6 +1,6 @@
+import { decodeBlock } from '#rows/block';
 import { cellText, type Cell } from '#rows/cell';
 import { guardFormula } from '#rows/formulas';
-import { showQuoting } from './show-quoting';
 import { couldBeRows } from './stray-quote';
 import { ROW_COUNT, TOTALS_LABEL } from '../grid/totals';
 import type { Writer } from '../core/format';
@@ -13,10 +13,8 @@ const DIALECT_CLUE = /["\r\n,;\t|^]|^ | {2}|^(\uFEFF|sep=|[[{<%])/i;
 /** Without a delimiter of its own, it takes the table's. */
 export const delimitedWriter =
   (delimiter?: string): Writer =>
-  (table, _, formulas) => {
-    const bytes = delimitedBytes(table, delimiter ?? table.delimiter ?? ',', formulas);
-    return table.fields.length === 1 ? showQuoting(bytes) : bytes;
-  };
+  (table, _, formulas) =>
+    delimitedBytes(table, delimiter ?? table.delimiter ?? ',', formulas);
 
 /** Quotes a value only where it would otherwise be read back as something else. */
 async function* delimitedBytes(
@@ -27,6 +25,7 @@ async function* delimitedBytes(
   if (fields.length === 0) return;
   // With one column there is no real separator to outweigh a character that looks like one.
   const special = fields.length === 1 ? /["\r\n,;\t|]/ : new RegExp(`["\r\n${delimiter}]`);
+  const quotesAll = fields.length === 1 && (await hasValueLikeRows(blocks, delimiter));
   let needsQuotes = DIALECT_CLUE;
   let guarded = 0;
 
@@ -38,6 +37,7 @@ async function* delimitedBytes(
   };
 
   const lineOf = (texts: string[], isHeader = false): string => {
+    if (quotesAll) return quoted(texts[0] ?? '');
     const values = texts.map((text) => (needsQuotes.test(text) ? quoted(text) : text));
     // Only a row with figures can pass for a line of totals.
     const likeTotals = !isHeader && TOTALS_LABEL.test(values.find(Boolean) ?? '');
@@ -68,6 +68,16 @@ async function* delimitedBytes(
     }
   }
   onGuarded?.(guarded);
+}
+
+/** In a single column, only quotes on every row tell such a value from rows between two stray quotes. */
+async function hasValueLikeRows(blocks: AsyncIterable<Buffer>, delimiter: string): Promise<boolean> {
+  const isLikeRows = (text: string) => /[\r\n]/.test(text) && couldBeRows([text], 1, { delimiter, spaced: false });
+  for await (const block of blocks) {
+    // A block has a line break within a value as an escape.
+    if (block.includes('\\') && decodeBlock(block).some(({ cells }) => isLikeRows(cellText(cells[0])))) return true;
+  }
+  return false;
 }
 
 /** Whether the line would be taken for a comment, a count of rows or a blank one. */
