@@ -84,12 +84,16 @@ test('a row that routes more than a step can carry fails the run', async () => {
   expect([result, message]).toEqual(['FAILED', expect.stringContaining('routed more than 100 MB at once')]);
 });
 
-test('each batch file has a header, and those that an earlier run left are named', async () => {
+test('each batch file has a header, and those that an earlier run left go unless they were edited', async () => {
   const source = 'export function consume({ n }, ctx) { if (n > 1) ctx.route({ n }); ctx.hintEndBatch(); }';
   const output = { file: 'each-{batch}.csv' };
-  expect((await rowcall.run(counting(3, source, { output }))).report.warnings).toEqual([]);
+  expect((await rowcall.run(counting(4, source, { output }))).report.warnings).toEqual([]);
+  work.write('each-3.csv', 'n\nmine\n');
   const { report } = await rowcall.run(counting(2, source, { output }));
-  expect([1, 2, 3].map((batch) => work.read(`each-${batch}.csv`))).toEqual(['n\n', 'n\n2\n', 'n\n3\n']);
+  expect([1, 2, 3].map((batch) => work.read(`each-${batch}.csv`))).toEqual(['n\n', 'n\n2\n', 'n\nmine\n']);
+  expect(work.has('each-4.csv')).toBe(false);
+  const fromOwnFile = { ...counting(2, source, { output }), input: { file: 'each-2.csv' } };
+  await expect(rowcall.run(fromOwnFile)).rejects.toThrow('it fits the input');
   expect(report.warnings).toEqual([expect.stringMatching(/did not write.*: \S*each-3\.csv\.$/)]);
 });
 

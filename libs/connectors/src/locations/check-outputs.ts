@@ -1,5 +1,6 @@
 import type { Job } from '#contracts/job';
 import { outputsOf } from '#job/jobs/outputs';
+import { isBatchFile } from '#job/scripts/batch-files';
 import { InvalidError } from '#platform/errors';
 import { locationOf, statOf } from './locations';
 import { patternOf } from './patterns';
@@ -21,6 +22,9 @@ export async function checkOutputFiles(
       throw new InvalidError(
         `Cannot write ${locate(file)}: the input ${input} would match it the next time. Choose another path.`,
       );
+    const replaced = inputs.find((path) => isBatchFile(locate(file), path));
+    if (replaced)
+      throw new InvalidError(`Cannot write ${locate(file)}: it fits the input ${replaced}. Choose another path.`);
     await checkWritable(locate(file), others);
     others[role] = locate(file);
   };

@@ -13,7 +13,7 @@ import { filesOf, outputsOf, withOnlyFiles } from '#job/jobs/outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { filesAt, pathOf } from '#job/job-file/anchor-paths';
-import { staleFileWarnings } from '#connectors/locations/stale-files';
+import { WrittenFiles } from '#connectors/locations/stale-files';
 import { kindOf } from '#job/kinds/kinds';
 import { inputFilesOf, isUrl, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { counted } from '../display/format';
@@ -181,13 +181,12 @@ export async function download(
   const guarded = new Map<string, number>();
   const formulasOf = (file: string) => ({ exact, onGuarded: (cells: number) => guarded.set(file, cells) });
   if (perBatch) {
-    const written: string[] = [];
+    const written = new WrittenFiles();
     for await (const part of handle.parts(options)) {
       const file = batchFile(path, part.batch);
-      await write(file, part.download(path, formulasOf(file)));
-      written.push(file);
+      await write(file, written.noting(file, part.download(path, formulasOf(file))));
     }
-    say(...warnings(await staleFileWarnings(path, written)));
+    say(...warnings(await written.removeStale(path)));
   } else {
     await write(path, handle.download(what, path, { ...options, ...formulasOf(path) }));
   }

@@ -6,7 +6,7 @@ import { filesOf, isExact } from '#job/jobs/outputs';
 import { hasRoutes } from '#job/kinds/kinds';
 import { guardedCellWarnings } from '#rows/formulas';
 import { isPerBatch } from '#job/scripts/batch-files';
-import { staleFileWarnings } from '#connectors/locations/stale-files';
+import { WrittenFiles } from '#connectors/locations/stale-files';
 import { Datasets } from '../datasets/datasets';
 import { parseRouteId } from '../datasets/routes/route-ids';
 import { Views } from '../datasets/views';
@@ -49,6 +49,9 @@ export class FileDelivery {
         await locationOf(file).abandon(file, draftTag(claimed.id, earlier));
       }
     }
+    const patterns = hasRoutes(plan.job) ? filesOf({ ...plan.job, rejects: undefined }).filter(isPerBatch) : [];
+    const written = patterns.length > 0 ? new WrittenFiles((folder) => this.files.locate(folder)) : undefined;
+    const draft = { tag: draftTag(claimed.id, claimed.deliveries), approve };
     const guarded = new Map<string, number>();
     for (const destination of [...rejects, ...(state === 'COMPLETED' ? outputs : [])]) {
       const [path, isRejects] = [this.files.locate(destination.file), destination === rejects[0]];
@@ -57,27 +60,23 @@ export class FileDelivery {
       else if (isRejects) await refuseEditedRejects(path);
       const exact = isExact(plan.job, parseRouteId(destination.dataset).route);
       const formulas = { exact, onGuarded: (cells: number) => guarded.set(destination.file, cells) };
-      const write = () => this.write(destination, formulas, draftTag(claimed.id, claimed.deliveries), approve, signal);
+      const write = () => this.write(destination, formulas, draft, signal, written);
       await (isRejects ? writeRejects(path, await this.datasets.count(destination.dataset), write) : write());
     }
-    const stale = state === 'COMPLETED' ? await this.staleFiles(plan, [...outputs, ...rejects]) : [];
-    return [...guardedCellWarnings(guarded), ...stale];
-  }
-
-  private async staleFiles({ job }: FullPlan, written: Destination[]): Promise<string[]> {
-    if (!hasRoutes(job)) return [];
-    const patterns = filesOf({ ...job, rejects: undefined }).filter(isPerBatch);
-    const files = written.map(({ file }) => file);
-    const locate = (folder: string) => this.files.locate(folder);
-    return (await Promise.all(patterns.map((pattern) => staleFileWarnings(pattern, files, locate)))).flat();
+    const warnings = guardedCellWarnings(guarded);
+    for (const pattern of state === 'COMPLETED' ? patterns : []) {
+      await approve();
+      warnings.push(...(await written!.removeStale(pattern)));
+    }
+    return warnings;
   }
 
   private async write(
     { dataset, file }: Destination,
     formulas: FormulaOptions,
-    tag: string,
-    approve: () => Promise<void>,
+    draft: { tag: string; approve: () => Promise<void> },
     signal: AbortSignal,
+    written: WrittenFiles | undefined,
   ): Promise<void> {
     const chunks = writeTable(file, await this.views.toWrite(dataset), formulas);
     async function* bytes(): AsyncGenerator<Uint8Array> {
@@ -86,7 +85,7 @@ export class FileDelivery {
         yield chunk;
       }
     }
-    await locationOf(file).write(this.files.locate(file), bytes(), { tag, approve });
+    await locationOf(file).write(this.files.locate(file), written?.noting(file, bytes()) ?? bytes(), draft);
   }
 }
 

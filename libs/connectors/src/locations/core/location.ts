@@ -34,6 +34,8 @@ export interface Location {
     bytes: AsyncIterable<Uint8Array>,
     draft?: { tag?: string; approve?: () => Promise<void> },
   ): Promise<void>;
+  /** Does nothing if there is no such file. */
+  remove(path: string): Promise<void>;
   /** Makes sure that whoever is writing the draft with this tag can no longer commit it. */
   abandon(path: string, tag: string): Promise<void>;
 }

@@ -13,6 +13,8 @@ export const disk: Location = {
   resolve: resolvePath,
   open: openFile,
   write: writeWholeFile,
+  remove: (path) =>
+    rm(path, { force: true }).catch((error: unknown) => Promise.reject(fileError('write', path, error))),
   abandon: (path, tag) => rm(draftPath(path, tag), { force: true }),
 
   async stat(path) {

@@ -24,6 +24,10 @@ export const s3: Location = {
     );
   },
 
+  async remove(path) {
+    await request('write', path, (client) => client.deleteObject(addressOf(path)));
+  },
+
   async list(folder, { recursive }) {
     const { Bucket, Key: Prefix } = addressOf(folder.replace(/\/?$/, '/'));
     const paths: string[] = [];
