@@ -18,15 +18,16 @@ export class Batches {
    * Restores what a batch updated and removes what it added, in one transaction. It is safe to repeat. A dry run checks
    * and counts, and lists the loads. With `expectedRows`, nothing changes unless the batch has just that many rows.
    * With `skipChanged`, updated rows that have been changed since are passed over, where they would stop it.
+   * With `despiteSkips`, it goes ahead although a later batch has skipped rows that may be this one's.
    * @throws BatchProcessorError with NOT_FOUND if there is no such batch, and FAILED_PRECONDITION if a row cannot go
    * or the count is another.
    */
   async rollback(
     database: string,
     ebatch: number,
-    options: { dryRun?: boolean; expectedRows?: number; skipChanged?: boolean } = {},
+    options: { dryRun?: boolean; expectedRows?: number; skipChanged?: boolean; despiteSkips?: boolean } = {},
   ): Promise<RollbackResponse> {
-    checkOptions(options, ['dryRun', 'expectedRows', 'skipChanged']);
+    checkOptions(options, ['dryRun', 'expectedRows', 'skipChanged', 'despiteSkips']);
     return this.connection.call(() => this.connection.loads.rollback({ ...options, database, ebatch }));
   }
 

@@ -256,7 +256,8 @@ test('rows that were passed over are loaded once the batch that had them is roll
   const upTo = (value) =>
     load('in.csv', ids(1, 2), { script, variables: { last: { value } }, ebatch: { eddFile: '{runId}' } });
   for (const last of ['1', '2']) await upTo(last);
-  await client.batches.rollback(db.database, 1);
+  await expect(client.batches.rollback(db.database, 1)).rejects.toThrow('batch 2 skipped rows');
+  await client.batches.rollback(db.database, 1, { despiteSkips: true });
   await upTo('2');
   expect(await db.rows('SELECT id FROM t ORDER BY id')).toEqual(['1', '2']);
 });

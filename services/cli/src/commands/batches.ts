@@ -34,6 +34,7 @@ export function rollbackCommand(): Command {
     .option('--dry-run', 'check and count, and change nothing')
     .option('--expect-rows <n>', 'change nothing unless the batch has just this many rows', wholeNumber(0))
     .option('--skip-changed', 'pass over updated rows that have been changed or deleted since')
+    .option('--despite-skips', 'go ahead although a later batch has skipped rows that may be among these')
     .action(rollback);
 }
 
@@ -75,13 +76,14 @@ async function rollback(
     dryRun,
     expectRows,
     skipChanged,
+    despiteSkips,
     json,
-  }: TargetFlags & { dryRun?: boolean; skipChanged?: boolean; expectRows?: number },
+  }: TargetFlags & { dryRun?: boolean; skipChanged?: boolean; despiteSkips?: boolean; expectRows?: number },
   command: Command,
 ): Promise<void> {
   await using client = await openClient(command, 'look');
   const ask = (options: { dryRun?: boolean; expectedRows?: number }) =>
-    client.batches.rollback(target, ebatch, { expectedRows: expectRows, skipChanged, ...options });
+    client.batches.rollback(target, ebatch, { expectedRows: expectRows, skipChanged, despiteSkips, ...options });
   using _ = showLockWaits(client, (wait) => wait.ebatch === ebatch && 'The rollback');
   if (json) return printJson('RollbackResponse', RollbackResponse, await ask({ dryRun }));
 

@@ -63,6 +63,8 @@ export interface RollbackRequest {
     | undefined;
   /** Passes over the updated rows that have been changed or deleted since, and rolls back all the others. */
   skipChanged: boolean;
+  /** Goes ahead although a later batch has skipped rows that may be this one's. That batch's input then needs loading again. */
+  despiteSkips: boolean;
 }
 
 /** Give `ebatch` or `loaded_before`. */
@@ -611,7 +613,7 @@ export const ListBatchesResponse: MessageFns<ListBatchesResponse> = {
 };
 
 function createBaseRollbackRequest(): RollbackRequest {
-  return { database: "", ebatch: 0, dryRun: false, expectedRows: undefined, skipChanged: false };
+  return { database: "", ebatch: 0, dryRun: false, expectedRows: undefined, skipChanged: false, despiteSkips: false };
 }
 
 export const RollbackRequest: MessageFns<RollbackRequest> = {
@@ -630,6 +632,9 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
     }
     if (message.skipChanged !== false) {
       writer.uint32(40).bool(message.skipChanged);
+    }
+    if (message.despiteSkips !== false) {
+      writer.uint32(48).bool(message.despiteSkips);
     }
     return writer;
   },
@@ -687,6 +692,14 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
             message.skipChanged = reader.bool();
             continue;
           }
+          case 6: {
+            if (tag !== 48) {
+              break;
+            }
+
+            message.despiteSkips = reader.bool();
+            continue;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -709,6 +722,7 @@ export const RollbackRequest: MessageFns<RollbackRequest> = {
     message.dryRun = object.dryRun ?? false;
     message.expectedRows = object.expectedRows ?? undefined;
     message.skipChanged = object.skipChanged ?? false;
+    message.despiteSkips = object.despiteSkips ?? false;
     return message;
   },
 };

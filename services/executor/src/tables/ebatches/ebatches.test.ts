@@ -66,6 +66,26 @@ describe.each(ENGINES)('%s', (engine) => {
     expect(await db.rows('SELECT count(*) FROM t')).toEqual(['3']);
   });
 
+  test('a rollback takes no rows unasked that a later batch has skipped', async () => {
+    const db = await warehouse(engine);
+    const skipping = (...ids) =>
+      into(
+        't',
+        ['id'],
+        ids.map((id) => [id]),
+        { key: ['id'], onConflict: 'SKIP' },
+      );
+    await db.load(skipping(1, 2), named('a'));
+    await db.load(skipping(2, 3), named('b'));
+    await db.load(skipping(4), named('c'));
+
+    await expect(db.rollBack(1)).rejects.toThrow('batch 2 skipped rows that were there already');
+    expect(await db.rows('SELECT count(*) FROM t')).toEqual(['4']);
+    await db.rollBack(1, false, { despiteSkips: true });
+    await db.rollBack(2);
+    expect(await db.rows('SELECT id FROM t')).toEqual(['4']);
+  });
+
   test('a rollback removes one batch, children first, and can be repeated', async () => {
     const db = await warehouse(engine, ...family('RESTRICT'));
     for (const id of [1, 2]) await db.load([one('sites', id), one('samples', id)], named(`${id}`));

@@ -7,6 +7,7 @@ import type { ForeignKey, TableSchema } from '#connectors/databases/driver/table
 import { parentsFirst } from '#connectors/databases/parents-first';
 import { stampOf } from '../loading/ebatch';
 import { entryOf, rowsOf, type Entry } from '../loading/ledger';
+import { laterSkips } from './later-skips';
 import { laterUpdates } from './later-updates';
 import { Restoration } from './restoration';
 
@@ -17,7 +18,7 @@ import { Restoration } from './restoration';
  */
 export async function rollBack(
   address: DatabaseAddress,
-  { ebatch, dryRun, expectedRows, skipChanged }: Omit<RollbackRequest, 'database'>,
+  { ebatch, dryRun, expectedRows, skipChanged, despiteSkips }: Omit<RollbackRequest, 'database'>,
   signal: AbortSignal,
 ): Promise<Omit<RollbackResponse, 'loads'> & { loads: Entry[] }> {
   await using db = await connect(address, 'write', signal);
@@ -58,6 +59,9 @@ export async function rollBack(
   await refuseOutsiders(ebatch, stamped, keys);
   const later = await laterUpdates(db, record, grown);
   if (later.length > 0) throw updatedSince(ebatch, later);
+  const shrinking = counted.flatMap(({ table, rows }) => (rows > 0 ? table : []));
+  const skipping = despiteSkips ? [] : await laterSkips(db, record, shrinking);
+  if (skipping.length > 0) throw skippedSince(ebatch, skipping);
 
   if (!dryRun) {
     for (const { table } of tables) await remove(ebatch, table, stamped.get(table));
@@ -115,6 +119,12 @@ function updatedSince(ebatch: number, later: number[]): PreconditionError {
   const [batches, them] = later.length === 1 ? ['batch', 'that'] : ['batches', 'those'];
   const advice = ` Roll ${them} back first, or give up undoing ${them} with "rowcall drop-undo".`;
   return refusal(ebatch, `rows that it added have been updated by ${batches} ${later.join(', ')}`, advice);
+}
+
+function skippedSince(ebatch: number, later: number[]): PreconditionError {
+  const [batches, them] = later.length === 1 ? ['batch', 'that'] : ['batches', 'those'];
+  const reason = `${batches} ${later.join(', ')} skipped rows that were there already, and would lose any that this batch added`;
+  return refusal(ebatch, reason, ` Roll ${them} back first, or use --despite-skips and then load ${them} again.`);
 }
 
 function refusal(ebatch: number, reason: string, advice = ''): PreconditionError {

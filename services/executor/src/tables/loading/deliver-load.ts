@@ -88,6 +88,7 @@ export async function deliverLoad(
     outcome,
     rows: (entry?.rows ?? 0) + rows,
     updates: updatesOf(entry, feeds, writing),
+    skippedIn: skippedIn(entry, feeds, writing),
   });
   await sameContent?.add(ebatch, isRedrive || rows > 0 ? earlier : undefined);
   await overlap?.add(writing, ebatch);
@@ -110,6 +111,15 @@ function updatesOf(entry: Entry | undefined, feeds: Feed[], { tables }: TableWri
     rows: tables.reduce((sum, { updated }) => sum + updated, earlier.rows),
     only: [...all].filter((table) => !inserted.includes(table)),
   };
+}
+
+/** An update also counts a row as skipped, if it has nothing to write. */
+function skippedIn(entry: Entry | undefined, feeds: Feed[], { tables }: TableWriting): string[] {
+  const skipping = tables.flatMap(({ table, skipped }) => (skipped > 0 ? table : []));
+  const now = feeds.flatMap(({ placement: { destination, schema } }) =>
+    !destination.update && skipping.includes(destination.table) ? schema.name : [],
+  );
+  return [...new Set([...(entry?.skippedIn ?? []), ...now])];
 }
 
 function warningsOf({ placement: { leftOut, destination } }: Feed): string[] {

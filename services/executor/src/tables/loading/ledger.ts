@@ -14,6 +14,8 @@ export interface Entry extends Omit<LoadRecord, 'delivered' | 'outcome'> {
   rows: number;
   /** Set if it can change rows: how many of `rows` it has updated, and the tables to which it adds none. */
   updates: { rows: number; only: string[] } | undefined;
+  /** The tables in which some round has passed over a row that was there already. */
+  skippedIn: string[];
   /** The source rows that no later round loads again. */
   delivered: RowSet;
   /** Of the last round. */
@@ -40,13 +42,14 @@ export function rowsOf({ tables }: { tables: { rows: number }[] }): number {
 
 /** The parts of an entry that have no column of their own are stored with its outcome. */
 export function entryOf(record: LoadRecord): Entry {
-  const { input, rows, updates, first, ...outcome } = JSON.parse(record.outcome) as Outcome &
-    Partial<Pick<Entry, 'input' | 'rows' | 'updates' | 'first'>>;
+  const { input, rows, updates, first, skippedIn, ...outcome } = JSON.parse(record.outcome) as Outcome &
+    Partial<Pick<Entry, 'input' | 'rows' | 'updates' | 'first' | 'skippedIn'>>;
   return {
     ...record,
     input,
     first,
     updates,
+    skippedIn: skippedIn ?? (outcome.tables.some(({ skipped }) => skipped > 0) ? record.tables : []),
     rows: rows ?? rowsOf(outcome),
     delivered: RowSet.parse(record.delivered),
     outcome,
@@ -61,7 +64,7 @@ export function writeEntry(
     delivered,
     outcome,
     ...rest
-  }: Pick<Entry, 'first' | 'updates' | 'tables' | 'delivered' | 'outcome' | 'rows'>,
+  }: Pick<Entry, 'first' | 'updates' | 'tables' | 'delivered' | 'outcome' | 'rows' | 'skippedIn'>,
 ): Promise<void> {
   const stored = { delivered: delivered.toString(), outcome: JSON.stringify({ ...outcome, input, ...rest }) };
   return db.ledger.saveLoad({ id, runId, round, ebatch: outcome.ebatch, tables, ...stored });
