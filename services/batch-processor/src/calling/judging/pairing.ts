@@ -55,6 +55,7 @@ function firstIndex(results: readonly Fields[], placeOf: ReadonlyMap<unknown, nu
   return endsInGap ? 1 : 0;
 }
 
-function isGap(result: Fields): boolean {
+/** Whether a result is empty or a failure. */
+export function isGap(result: Fields): boolean {
   return saysNothing(result) || Boolean(guessFailure(result));
 }

@@ -9,6 +9,7 @@ import type { Protocol, ReplyFormat, Rows, Share } from '../../targets/protocol'
 import { CallError, isRejection, type OutputRows, type Rejection, type Reply } from '../../targets/target';
 import { andMore, counted, presentable, ROWS_DESCRIBED } from '../../targets/wording';
 import { CostReader } from './cost-reader';
+import { placesById, type SentId, sentIds } from './echoed-ids';
 import { itemKeyCheck } from './item-keys';
 import { ItemList } from './item-list';
 import { Judge } from './judge';
@@ -16,7 +17,7 @@ import { isOutOfOrder, itemsHaveIndex, placesByIndex } from './pairing';
 import { NotJson } from './reply-field';
 
 const UNPAIRED =
-  'The results cannot be matched to rows: the "index" of some differs from their position, and others have none. ' +
+  'The results cannot be matched to rows: the "index" or id of some differs from their position, and others have none. ' +
   'Set batch.size to 1, and go on with --continue.';
 
 /** Makes of each answer, for every row of its call, the row's output or the reason to reject it. */
@@ -33,6 +34,7 @@ export class ReplyReader {
     format: ReplyFormat,
     private readonly judge: Judge,
     private readonly pairsByIndex: boolean,
+    private readonly ids: SentId[],
   ) {
     this.list = scope.job.reply?.each ? new ItemList(scope.job.reply.each, format) : undefined;
     this.output = planOutput(scope, this.list?.schema ?? format);
@@ -43,7 +45,8 @@ export class ReplyReader {
   /** @throws InvalidError if the job reads what no reply can have. */
   static async open(scope: Scope, { replies, mapping }: Protocol<unknown>): Promise<ReplyReader> {
     const pairsByIndex = !replies.keepsOrder && !itemsHaveIndex(scope.job, mapping);
-    return new ReplyReader(scope, replies, await Judge.open(scope, replies), pairsByIndex);
+    const ids = scope.job.batch && !replies.keepsOrder ? sentIds(scope.columns.all, mapping) : [];
+    return new ReplyReader(scope, replies, await Judge.open(scope, replies), pairsByIndex, ids);
   }
 
   costOf(answer: Answer): number | undefined {
@@ -52,7 +55,7 @@ export class ReplyReader {
 
   /** @throws CallError if the call is to be made again, or its results do not match its rows. */
   read(rows: Rows, answer: Answer, { isStreamed = false } = {}): Reply {
-    const shares = this.sharesOf(rows.length, answer);
+    const shares = this.sharesOf(rows, answer);
     const rejections = this.rejections(rows, answer, shares);
     const retried = rejections.filter((rejection) => rejection?.by === 'retryIf');
     const throttling = retried[0] && throttlingError(answer, retried[0]);
@@ -83,12 +86,13 @@ export class ReplyReader {
   }
 
   /** In the order of the rows. Undefined if the reply lacks a result for each. */
-  private sharesOf(rows: number, { code, reply, results, missingResults }: Answer): Share[] | undefined {
+  private sharesOf(rows: Rows, { code, reply, results, missingResults }: Answer): Share[] | undefined {
     if (missingResults || !reply) return undefined;
-    if (!results) return rows === 1 ? [{ fields: reply }] : Array<Share>(rows).fill({ fields: reply });
-    if (results.length !== rows) return undefined;
-    const places = this.pairsByIndex ? placesByIndex(results) : undefined;
-    if (this.pairsByIndex && !places && isOutOfOrder(results)) throw new CallError('misconfigured', code, UNPAIRED);
+    if (!results) return rows.length === 1 ? [{ fields: reply }] : Array<Share>(rows.length).fill({ fields: reply });
+    if (results.length !== rows.length) return undefined;
+    const places = (this.pairsByIndex ? placesByIndex(results) : undefined) ?? placesById(this.ids, rows, results);
+    if (places === 'unclear' || (this.pairsByIndex && !places && isOutOfOrder(results)))
+      throw new CallError('misconfigured', code, UNPAIRED);
     return (places ?? [...results.keys()]).map((place) => ({ fields: results[place]!, place }));
   }
 
