@@ -112,6 +112,7 @@ test.each([
 
 describe('where the second page has no items', () => {
   const BY_NUMBER = { page: 'cursor' };
+  const TOKEN = { from: 'nextPageToken', to: 'cursor' };
   const pages = (next, ...replies) => {
     const answer = (call) => replies[(inQuery(call) ?? 1) - 1];
     return job(1, answer, { reply: { each: 'data', next }, accept: ['404'], maxFailures: 1 })();
@@ -127,6 +128,10 @@ describe('where the second page has no items', () => {
     [CURSOR.next, { next_cursor: 2, meta: { state: 'up' } }, { body: { meta: { state: 'down' } } }, 'down'],
     [CURSOR.next, { next_cursor: 2, code: 0 }, { body: { code: 7, data: null } }, 'cut short'],
     [CURSOR.next, { next_cursor: 2, total: 2 }, { body: { total: 2 } }, 'cut short'],
+    [CURSOR.next, { next_cursor: 2 }, { body: {} }, 'cut short'],
+    [BY_NUMBER, {}, { body: {} }, 'cut short'],
+    [CURSOR.next, { next_cursor: 2, status: 'ok' }, { body: { status: 'ok', data: null } }, 'cut short'],
+    [TOKEN, { nextPageToken: 2, totalSize: 2 }, { body: {} }, 'cut short'],
   ])('the row is rejected if that is no page at all: %j %j %j', async (next, rest, second, error) => {
     const run = await pages(next, page(1, rest), second);
 
@@ -135,18 +140,27 @@ describe('where the second page has no items', () => {
   });
 
   test.each([
-    [CURSOR.next, { next_cursor: 2 }, { body: {} }],
+    [TOKEN, { nextPageToken: 2 }, { body: {} }],
     [CURSOR.next, { next_cursor: 2, total: 1 }, { body: { total: 1 } }],
     [CURSOR.next, { next_cursor: 2, api: 'v1' }, { body: { api: 'v1', data: null, next_cursor: '', request_id: 'b' } }],
     [CURSOR.next, { next_cursor: 2 }, { body: { has_more: false, notice: 'No more' } }],
     [{ ...BY_NUMBER, mayOmitList: true }, {}, { body: { notice: 'No more' } }],
     [CURSOR.next, { next_cursor: 2, updated: 1 }, { body: { updated: 2, nextSyncToken: 's' } }],
     [CURSOR.next, { next_cursor: 2 }, { body: { '@odata.deltaLink': '/delta' } }],
-    [CURSOR.next, { next_cursor: 2 }, { body: { selfLink: '/2', prevPageToken: 'a', resultSizeEstimate: 1 } }],
+    [TOKEN, { nextPageToken: 2 }, { body: { selfLink: '/2', prevPageToken: 'a', resultSizeEstimate: 1 } }],
     [CURSOR.next, { next_cursor: 2 }, { body: { meta: { result_count: 0, previous_token: 'a' } } }],
     [BY_NUMBER, {}, { status: 404 }],
   ])('the list ends if that may be its end: %j %j %j', async (next, rest, second) => {
     expect(await items(await pages(next, page(1, rest), second))).toEqual(['1.1']);
+  });
+
+  test.each([
+    [{ total_count: 5 }, 'FAILED'],
+    [{ total: 5, limit: 1 }, 'FAILED'],
+    [{ total: 5, currency: 'EUR' }, 'COMPLETED'],
+    [{ total_count: 1 }, 'COMPLETED'],
+  ])('with no reply.next, a count of %j ends the run %s', async (rest, result) => {
+    expect(await pages(undefined, page(1, rest))).toMatchObject({ result });
   });
 
   test('a misnamed list is reported as such', async () => {

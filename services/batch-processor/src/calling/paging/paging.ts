@@ -68,12 +68,16 @@ export class Paging<Request> {
    */
   after({ number, seen, before }: Page<Request>, request: Request, answer: Answer): Page<Request> | undefined {
     const { style, list } = this;
-    const { isLast, hasMore, isBelowCount, more } = pagingSigns(answer, list.path);
+    const { isLast, hasMore, isBelowCount, total, ...signs } = pagingSigns(answer, list.path);
     const goesOn = Boolean(hasMore || isBelowCount);
     const items = list.itemsIn(answer.reply, answer) as Fields[];
     const next = style?.after({ number, request, answer, items, goesOn, isLast: isLast && !this.isImplied });
     if (!style || !next) {
       if (before && !isLast && !this.mayOmitList) this.requirePage(answer, before);
+      // Over several pages a count may drift, as items come and go. On a first page it cannot.
+      const isShort = !before && total && items.length > 0 && total.items > items.length;
+      const more =
+        signs.more ?? (isShort && { sign: total.sign, setting: '{page: PARAMETER} or {from: PATH, to: PARAMETER}' });
       if (!more || style?.counts || this.isImplied) return undefined;
       const problem = style ? 'reply.next finds no next page' : 'the job has no reply.next';
       throw new CallError(
@@ -107,7 +111,7 @@ export class Paging<Request> {
     // If the items are elsewhere in every page, the run ends by saying where.
     if (before.items === 0 && this.list.noteOn(reply, answer)?.otherLists?.length) return;
     throw new BadValue(
-      'The list is cut short, as this reply is not a page of it. If the service ends its lists so, ' +
+      'The list is cut short, as this reply neither has it nor shows that it is complete. If the service ends its lists so, ' +
         `set reply.next.mayOmitList. The reply: ${exactJson(reply)}`,
     );
   }

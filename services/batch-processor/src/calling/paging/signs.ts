@@ -9,11 +9,14 @@ const names = (text: string): Set<string> => new Set(text.split(' ').map(fold));
 /** The objects in which services describe their paging. */
 const SECTIONS = names('meta metadata response_metadata links paging pagination page page_info cursor cursors');
 const FLAGS = names('has_more has_next has_next_page');
-const POINTERS = names(
+export const POINTERS = names(
   'next next_cursor next_token next_page next_page_token next_offset next_marker continuation_token next_continuation_token next_link @odata.nextLink next_url next_page_url next_page_uri next_records_url',
 );
 const PAGE_NUMBERS = names('page current_page page_number');
 const PAGE_COUNTS = names('total_pages last_page page_count');
+const ITEM_COUNTS = names('total_count total_size total_results total_entries total_elements total_records');
+/** Beside one of these, a plain `total` counts items. Elsewhere it may be a sum of money. */
+const WINDOWS = names('offset skip start_at limit per_page page_size max_results page current_page');
 
 const LINK = /<([^>]*)>((?:[^",]|"[^"]*")*)/g;
 const RELATIONS = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;]+))/i;
@@ -26,6 +29,8 @@ export interface PagingSigns {
   hasMore?: boolean;
   /** Whether it has a number, and that is below the number of pages. */
   isBelowCount?: boolean;
+  /** If it counts the items of all pages: where, and how many. */
+  total?: { sign: string; items: number };
   /** If it shows that more follow: how it does, and the `reply.next` that would fetch them. */
   more?: { sign: string; setting: string };
 }
@@ -61,7 +66,9 @@ export function pagingSigns(answer: Answer, list: ReplyPath): PagingSigns {
   }
   if (flag) return more(flag.path, '{from: PATH, to: PARAMETER} or {page: PARAMETER}');
   if (isBelowCount) return more(pages.path, '{page: PARAMETER}');
-  return { isLast: false };
+  const isPaged = find(WINDOWS, Number.isInteger);
+  const total = find(ITEM_COUNTS, Number.isInteger) ?? (isPaged && find(new Set(['total']), Number.isInteger));
+  return { isLast: false, total: total && { sign: total.path, items: Number(total.value) } };
 }
 
 /** Services mark the last page with nothing, null, false, empty text or a zero. */
