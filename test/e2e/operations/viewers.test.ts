@@ -122,7 +122,7 @@ test('nor of a template that a row does not fit, whereas what the service says s
 
   const seen = await Promise.all([bad.id, bad.nodes[0].run].map((id) => viewer.handle(id).describe()));
 
-  expect(bad.message).toMatch(/BAD_VALUE.*LEAK/);
+  expect(bad.message).toMatch(/BAD_VALUE.*from template "\*\*\*\{id\}": its value is not a/);
   expect(JSON.stringify(seen)).not.toContain('LEAK');
   expect((await viewer.handle(refused.id).describe()).message).toBe(refused.message);
 });

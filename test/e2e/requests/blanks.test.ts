@@ -54,14 +54,22 @@ test.each([
   ['sparse.jsonl', 'row', SPARSE.trim().split('\n')],
   [
     'sparse.jsonl',
-    '{ id: row.id, tel: row.phone, boss: null, unclear: [row.phone][0] }',
-    ['{"id":1,"boss":null}', '{"id":2,"tel":"","boss":null,"unclear":""}', '{"id":3,"tel":null,"boss":null}'],
+    '{ id: row.id, tel: row.phone, boss: null, also: [row.phone][0], tier: row.id > 2 ? 1 : null }',
+    [
+      '{"id":1,"boss":null,"tier":null}',
+      '{"id":2,"tel":"","boss":null,"also":"","tier":null}',
+      '{"id":3,"tel":null,"boss":null,"also":null,"tier":1}',
+    ],
   ],
   ['sparse.jsonl', '{ ...row, title: undefined }', ['{"id":1}', '{"id":2,"phone":""}', '{"id":3,"phone":null}']],
   [
     'sparse.jsonl',
-    '{ ...row, title: row.id === 1 ? null : row.title, boss: null }',
-    ['{"id":1,"title":null,"boss":null}', '{"id":2,"phone":"","boss":null}', '{"id":3,"phone":null,"boss":null}'],
+    '{ ...row, title: row.id < 3 ? null : row.title, boss: null }',
+    [
+      '{"id":1,"title":null,"boss":null}',
+      '{"id":2,"title":null,"phone":"","boss":null}',
+      '{"id":3,"phone":null,"boss":null}',
+    ],
   ],
   [
     'sheet.csv',

@@ -36,14 +36,22 @@ export class CallProcessor {
       throw error;
     }
     const emptyIsBlank = emptyTextIsBlank(input.layout);
-    const target = await this.openTarget({ job, columns: input.fields, descriptorSet, conventions: {}, emptyIsBlank });
+    const { fields: columns, rows: rowCount } = input;
+    const target = await this.openTarget({ job, columns, descriptorSet, conventions: {}, emptyIsBlank, rowCount });
     await target.close();
     const { typedColumns, ...shape } = target.shape;
 
     const survey = new Survey(typedColumns, job.input ?? Input.create(), input.layout ?? Layout.create(), input.name);
     for await (const rows of typedColumns.length > 0 ? blocks : []) survey.addEncoded(rows, input.fields.length);
     return {
-      binding: { ...shape, descriptorSet, emptyIsBlank, modules: [], keySources: {}, conventions: survey.decide() },
+      binding: {
+        ...shape,
+        descriptorSet,
+        emptyIsBlank,
+        modules: [],
+        nullSources: undefined,
+        conventions: survey.decide(),
+      },
     };
   }
 

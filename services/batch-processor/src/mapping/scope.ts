@@ -33,6 +33,10 @@ export class Scope {
     this.emptyIsBlank = spec.emptyIsBlank ?? false;
   }
 
+  get rowCount(): number | undefined {
+    return this.spec.rowCount;
+  }
+
   get unusedParameters(): string[] {
     return Object.keys(this.job.parameters).filter((name) => !this.usedParameters.has(name));
   }

@@ -76,6 +76,11 @@ export class Source {
     return this.pieces.some((piece) => 'secret' in piece);
   }
 
+  /** Whether the job adds letters or digits to what the columns give. */
+  get spellsValues(): boolean {
+    return this.pieces.some((piece) => !('column' in piece) && /[\p{L}\p{N}]/u.test(this.textOf(piece, [])));
+  }
+
   /** Whether the job gives a credential here, as the value of `name`. */
   isCredential(name: string): boolean {
     return this.holdsSecret || (this.isStatic && namesCredential(name));

@@ -31,11 +31,13 @@ export interface TargetSpec {
   conventions: Record<string, Convention>;
   /** Whether empty text in a cell is a blank, as in CSV, or a value, as in JSON. */
   emptyIsBlank?: boolean;
+  /** The input's number of rows. Given only while the job is planned. */
+  rowCount?: number;
 }
 
 export interface Shape extends Omit<
   Binding,
-  'descriptorSet' | 'conventions' | 'emptyIsBlank' | 'modules' | 'keySources'
+  'descriptorSet' | 'conventions' | 'emptyIsBlank' | 'modules' | 'nullSources'
 > {
   /** The columns that become numbers or dates, and so need a convention. */
   typedColumns: TypedColumn[];

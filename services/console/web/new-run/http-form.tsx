@@ -8,7 +8,7 @@ import { entrust } from './recipients';
 import { Choice, Section, Setting, TRIMMED, type Spelling } from './settings';
 
 const METHODS = { '': 'Default', GET: 'GET', POST: 'POST', PUT: 'PUT', PATCH: 'PATCH', DELETE: 'DELETE' };
-const BLANKS = { '': 'Left out', AS_EMPTY: 'Empty text', AS_NULL: 'Null' };
+const BLANKS = { '': 'Left out', AS_EMPTY: 'Empty text', AS_NULL: 'Null', MOVE_UP: 'Left out, also within lists' };
 
 /** Text that is not yet a map or a list goes into the job as it is, so that no earlier body is sent in its place. */
 const BODY: Spelling = {

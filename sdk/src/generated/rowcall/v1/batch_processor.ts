@@ -157,8 +157,10 @@ export interface Binding {
   moduleState?:
     | SourcePosition
     | undefined;
-  /** For the keys of a script's rows whose value its source shows: the column that each copies, or "" for a plain null. */
-  keySources: { [key: string]: string };
+  /** Which blanks of its input a script may route as null. */
+  nullSources:
+    | NullSources
+    | undefined;
   /** Whether empty text in a cell is a blank, as in CSV, or a value, as in JSON. */
   emptyIsBlank: boolean;
 }
@@ -178,9 +180,24 @@ export interface Binding_UnsetNamesEntry {
   value: string;
 }
 
-export interface Binding_KeySourcesEntry {
+/** The columns from which the nulls in a script's rows may come, as far as its source shows. */
+export interface NullSources {
+  /**
+   * For a key whose value the source shows, the columns that a null there may be computed from. Also for each
+   * text that the compiled script routes in place of a null.
+   */
+  keys: { [key: string]: NullSources_Columns };
+  /** All the columns that the script reads. Unset if it may read any. */
+  read: NullSources_Columns | undefined;
+}
+
+export interface NullSources_Columns {
+  names: string[];
+}
+
+export interface NullSources_KeysEntry {
   key: string;
-  value: string;
+  value: NullSources_Columns | undefined;
 }
 
 /** One file of a script, as a CommonJS module. */
@@ -1238,7 +1255,7 @@ function createBaseBinding(): Binding {
     warnings: [],
     modules: [],
     moduleState: undefined,
-    keySources: {},
+    nullSources: undefined,
     emptyIsBlank: false,
   };
 }
@@ -1285,9 +1302,9 @@ export const Binding: MessageFns<Binding> = {
     if (message.moduleState !== undefined) {
       SourcePosition.encode(message.moduleState, writer.uint32(402).fork()).join();
     }
-    globalThis.Object.entries(message.keySources).forEach(([key, value]: [string, string]) => {
-      Binding_KeySourcesEntry.encode({ key: key as any, value }, writer.uint32(562).fork()).join();
-    });
+    if (message.nullSources !== undefined) {
+      NullSources.encode(message.nullSources, writer.uint32(570).fork()).join();
+    }
     if (message.emptyIsBlank !== false) {
       writer.uint32(240).bool(message.emptyIsBlank);
     }
@@ -1422,15 +1439,12 @@ export const Binding: MessageFns<Binding> = {
             message.moduleState = SourcePosition.decode(reader, reader.uint32());
             continue;
           }
-          case 70: {
-            if (tag !== 562) {
+          case 71: {
+            if (tag !== 570) {
               break;
             }
 
-            const entry70 = Binding_KeySourcesEntry.decode(reader, reader.uint32());
-            if (entry70.value !== undefined) {
-              message.keySources[entry70.key] = entry70.value;
-            }
+            message.nullSources = NullSources.decode(reader, reader.uint32());
             continue;
           }
           case 30: {
@@ -1496,15 +1510,9 @@ export const Binding: MessageFns<Binding> = {
     message.moduleState = (object.moduleState !== undefined && object.moduleState !== null)
       ? SourcePosition.fromPartial(object.moduleState)
       : undefined;
-    message.keySources = (globalThis.Object.entries(object.keySources ?? {}) as [string, string][]).reduce(
-      (acc: { [key: string]: string }, [key, value]: [string, string]) => {
-        if (value !== undefined) {
-          acc[key] = globalThis.String(value);
-        }
-        return acc;
-      },
-      {},
-    );
+    message.nullSources = (object.nullSources !== undefined && object.nullSources !== null)
+      ? NullSources.fromPartial(object.nullSources)
+      : undefined;
     message.emptyIsBlank = object.emptyIsBlank ?? false;
     return message;
   },
@@ -1713,22 +1721,22 @@ export const Binding_UnsetNamesEntry: MessageFns<Binding_UnsetNamesEntry> = {
   },
 };
 
-function createBaseBinding_KeySourcesEntry(): Binding_KeySourcesEntry {
-  return { key: "", value: "" };
+function createBaseNullSources(): NullSources {
+  return { keys: {}, read: undefined };
 }
 
-export const Binding_KeySourcesEntry: MessageFns<Binding_KeySourcesEntry> = {
-  encode(message: Binding_KeySourcesEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
-    if (message.key !== "") {
-      writer.uint32(10).string(message.key);
-    }
-    if (message.value !== "") {
-      writer.uint32(18).string(message.value);
+export const NullSources: MessageFns<NullSources> = {
+  encode(message: NullSources, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    globalThis.Object.entries(message.keys).forEach(([key, value]: [string, NullSources_Columns]) => {
+      NullSources_KeysEntry.encode({ key: key as any, value }, writer.uint32(10).fork()).join();
+    });
+    if (message.read !== undefined) {
+      NullSources_Columns.encode(message.read, writer.uint32(18).fork()).join();
     }
     return writer;
   },
 
-  decode(input: BinaryReader | Uint8Array, length?: number): Binding_KeySourcesEntry {
+  decode(input: BinaryReader | Uint8Array, length?: number): NullSources {
     const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
     const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
     if (previousRecursionDepth >= 100) {
@@ -1737,7 +1745,142 @@ export const Binding_KeySourcesEntry: MessageFns<Binding_KeySourcesEntry> = {
     (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
     try {
       const end = length === undefined ? reader.len : reader.pos + length;
-      const message = createBaseBinding_KeySourcesEntry();
+      const message = createBaseNullSources();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            const entry1 = NullSources_KeysEntry.decode(reader, reader.uint32());
+            if (entry1.value !== undefined) {
+              message.keys[entry1.key] = entry1.value;
+            }
+            continue;
+          }
+          case 2: {
+            if (tag !== 18) {
+              break;
+            }
+
+            message.read = NullSources_Columns.decode(reader, reader.uint32());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<NullSources>): NullSources {
+    return NullSources.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<NullSources>): NullSources {
+    const message = createBaseNullSources();
+    message.keys = (globalThis.Object.entries(object.keys ?? {}) as [string, NullSources_Columns][]).reduce(
+      (acc: { [key: string]: NullSources_Columns }, [key, value]: [string, NullSources_Columns]) => {
+        if (value !== undefined) {
+          acc[key] = NullSources_Columns.fromPartial(value);
+        }
+        return acc;
+      },
+      {},
+    );
+    message.read = (object.read !== undefined && object.read !== null)
+      ? NullSources_Columns.fromPartial(object.read)
+      : undefined;
+    return message;
+  },
+};
+
+function createBaseNullSources_Columns(): NullSources_Columns {
+  return { names: [] };
+}
+
+export const NullSources_Columns: MessageFns<NullSources_Columns> = {
+  encode(message: NullSources_Columns, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    for (const v of message.names) {
+      writer.uint32(10).string(v!);
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): NullSources_Columns {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNullSources_Columns();
+      while (reader.pos < end) {
+        const tag = reader.uint32();
+        switch (tag >>> 3) {
+          case 1: {
+            if (tag !== 10) {
+              break;
+            }
+
+            message.names.push(reader.string());
+            continue;
+          }
+        }
+        if ((tag & 7) === 4 || tag === 0) {
+          break;
+        }
+        reader.skip(tag & 7);
+      }
+      return message;
+    } finally {
+      (reader as any).__tsProtoDecodeDepth = previousRecursionDepth;
+    }
+  },
+
+  create(base?: DeepPartial<NullSources_Columns>): NullSources_Columns {
+    return NullSources_Columns.fromPartial(base ?? {});
+  },
+  fromPartial(object: DeepPartial<NullSources_Columns>): NullSources_Columns {
+    const message = createBaseNullSources_Columns();
+    message.names = object.names?.map((e) => e) || [];
+    return message;
+  },
+};
+
+function createBaseNullSources_KeysEntry(): NullSources_KeysEntry {
+  return { key: "", value: undefined };
+}
+
+export const NullSources_KeysEntry: MessageFns<NullSources_KeysEntry> = {
+  encode(message: NullSources_KeysEntry, writer: BinaryWriter = new BinaryWriter()): BinaryWriter {
+    if (message.key !== "") {
+      writer.uint32(10).string(message.key);
+    }
+    if (message.value !== undefined) {
+      NullSources_Columns.encode(message.value, writer.uint32(18).fork()).join();
+    }
+    return writer;
+  },
+
+  decode(input: BinaryReader | Uint8Array, length?: number): NullSources_KeysEntry {
+    const reader = input instanceof BinaryReader ? input : new BinaryReader(input);
+    const previousRecursionDepth = (reader as any).__tsProtoDecodeDepth ?? 0;
+    if (previousRecursionDepth >= 100) {
+      throw new globalThis.Error("protobuf decode recursion limit exceeded");
+    }
+    (reader as any).__tsProtoDecodeDepth = previousRecursionDepth + 1;
+    try {
+      const end = length === undefined ? reader.len : reader.pos + length;
+      const message = createBaseNullSources_KeysEntry();
       while (reader.pos < end) {
         const tag = reader.uint32();
         switch (tag >>> 3) {
@@ -1754,7 +1897,7 @@ export const Binding_KeySourcesEntry: MessageFns<Binding_KeySourcesEntry> = {
               break;
             }
 
-            message.value = reader.string();
+            message.value = NullSources_Columns.decode(reader, reader.uint32());
             continue;
           }
         }
@@ -1769,13 +1912,15 @@ export const Binding_KeySourcesEntry: MessageFns<Binding_KeySourcesEntry> = {
     }
   },
 
-  create(base?: DeepPartial<Binding_KeySourcesEntry>): Binding_KeySourcesEntry {
-    return Binding_KeySourcesEntry.fromPartial(base ?? {});
+  create(base?: DeepPartial<NullSources_KeysEntry>): NullSources_KeysEntry {
+    return NullSources_KeysEntry.fromPartial(base ?? {});
   },
-  fromPartial(object: DeepPartial<Binding_KeySourcesEntry>): Binding_KeySourcesEntry {
-    const message = createBaseBinding_KeySourcesEntry();
+  fromPartial(object: DeepPartial<NullSources_KeysEntry>): NullSources_KeysEntry {
+    const message = createBaseNullSources_KeysEntry();
     message.key = object.key ?? "";
-    message.value = object.value ?? "";
+    message.value = (object.value !== undefined && object.value !== null)
+      ? NullSources_Columns.fromPartial(object.value)
+      : undefined;
     return message;
   },
 };

@@ -149,6 +149,11 @@ export const Job_Blanks = {
   AS_EMPTY: "AS_EMPTY",
   /** AS_NULL - It is null. */
   AS_NULL: "AS_NULL",
+  /**
+   * MOVE_UP - As OMIT, and in a request's list the items after it move up. Otherwise that rejects the row, except in a list
+   * with a name such as `tags`.
+   */
+  MOVE_UP: "MOVE_UP",
 } as const;
 
 export type Job_Blanks = typeof Job_Blanks[keyof typeof Job_Blanks];
@@ -158,6 +163,7 @@ export namespace Job_Blanks {
   export type OMIT = typeof Job_Blanks.OMIT;
   export type AS_EMPTY = typeof Job_Blanks.AS_EMPTY;
   export type AS_NULL = typeof Job_Blanks.AS_NULL;
+  export type MOVE_UP = typeof Job_Blanks.MOVE_UP;
 }
 
 export function job_BlanksFromJSON(object: any): Job_Blanks {
@@ -174,6 +180,9 @@ export function job_BlanksFromJSON(object: any): Job_Blanks {
     case 3:
     case "AS_NULL":
       return Job_Blanks.AS_NULL;
+    case 4:
+    case "MOVE_UP":
+      return Job_Blanks.MOVE_UP;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Job_Blanks");
   }
@@ -189,6 +198,8 @@ export function job_BlanksToNumber(object: Job_Blanks): number {
       return 2;
     case Job_Blanks.AS_NULL:
       return 3;
+    case Job_Blanks.MOVE_UP:
+      return 4;
     default:
       throw new globalThis.Error("Unrecognized enum value " + object + " for enum Job_Blanks");
   }
@@ -496,7 +507,10 @@ export interface NextPage {
   firstOnly: boolean;
   /** A row with more pages than this is rejected. Default 100000. */
   maxPages: number;
-  /** Any later reply that lacks the list ends it, whatever else it says. By default a notice rejects the row. */
+  /**
+   * Any later reply that lacks the list ends it, whatever else it says. By default it must show that the list is
+   * complete, and a notice or `{}` rejects the row.
+   */
   mayOmitList: boolean;
 }
 

@@ -48,9 +48,11 @@ describe('a request', () => {
     },
   );
 
-  test('has lists where mapping has indexes, with no gap for a blank', async () => {
+  test('has lists where mapping has indexes, in which no item takes the place of a blank unasked', async () => {
     const mapping = { 'children[0].text': 'a', 'children[1].text': 'b', 'ids[1]': 'n', 'weights.w[0]': 'n' };
-    const target = await sample(['a', 'b', 'n'], ['children', 'ids', 'weights'], { mapping });
+    const strict = await sample(['a', 'b', 'n'], ['children'], { mapping });
+    await expect(send(strict, '', 'x', '7')).rejects.toThrow('Field children[0] is blank');
+    const target = await sample(['a', 'b', 'n'], ['children', 'ids', 'weights'], { mapping, blanks: 'MOVE_UP' });
     expect(plain(await send(target, '', 'x', '7'))).toMatchObject([[{ text: 'x' }], ['7'], { 'w[0]': 7 }]);
   });
 

@@ -9,10 +9,13 @@ import {
   toBinary,
 } from '@bufbuild/protobuf';
 import { isWrapperDesc } from '@bufbuild/protobuf/wkt';
+import type { Job_Blanks } from '#contracts/job';
 import { messageOf } from '#platform/errors';
 import { MASK } from '#job/jobs/credentials';
 import type { Cell } from '#rows/cell';
 import { badField, BadValue, checkUpFront } from '../../mapping/bad-value';
+import { fieldName } from '../../mapping/field-path';
+import { gapAt, mayMoveUp } from '../../mapping/list-gaps';
 import type { Scope } from '../../mapping/scope';
 import { quoted, ValueError } from '#rows/values/value-error';
 import type { Rows } from '../../targets/protocol';
@@ -35,6 +38,7 @@ export class RequestEncoder {
   private readonly fillers: Fillers;
   /** Whether each item of a batch is a single value, and not a message. */
   private readonly bareItems: boolean;
+  private readonly blanks: Job_Blanks;
   private readonly fromJson: (json: JsonValue) => Message;
 
   constructor(
@@ -50,6 +54,7 @@ export class RequestEncoder {
       source: sourceFor(assignment.type, assignment.field, assignment.source),
       convert: converterFor(assignment.type, (kind) => scope.readers(assignment.source, kind)),
     });
+    this.blanks = scope.job.blanks;
     this.bareItems = items !== undefined && !itemMessage(items);
     this.fillers = {
       own: own.map(fillerOf).map((filler) => (this.bareItems ? neverUnset(filler) : filler)),
@@ -99,9 +104,9 @@ export class RequestEncoder {
   }
 
   private json({ own, shared, mask }: Fillers, rows: Rows): JsonObject {
-    if (!this.items) return jsonOf(own, rows[0]!, mask);
-    const request = jsonOf(shared, []);
-    const items = rows.map((cells) => jsonOf(own, cells, mask));
+    if (!this.items) return jsonOf(own, rows[0]!, this.blanks, mask);
+    const request = jsonOf(shared, [], this.blanks);
+    const items = rows.map((cells) => jsonOf(own, cells, this.blanks, mask));
     setAt(request, this.items.path, this.bareItems ? items.flatMap((item) => Object.values(item)) : items);
     return request;
   }
@@ -123,7 +128,7 @@ function neverUnset(filler: Filler): Filler {
   return { ...filler, convert };
 }
 
-function jsonOf(fillers: readonly Filler[], cells: readonly Cell[], mask?: UpdateMask): JsonObject {
+function jsonOf(fillers: readonly Filler[], cells: readonly Cell[], blanks: Job_Blanks, mask?: UpdateMask): JsonObject {
   const json = emptyObject();
   let hasLists = false;
   for (const { field, path, source, convert } of fillers) {
@@ -136,13 +141,29 @@ function jsonOf(fillers: readonly Filler[], cells: readonly Cell[], mask?: Updat
       throw error instanceof ValueError ? badField(field, source, error.message) : error;
     }
   }
-  if (hasLists) closeGaps(json);
+  if (hasLists) {
+    for (const { path } of fillers) refuseGap(json, path, blanks);
+    closeGaps(json);
+  }
   if (mask) setAt(json, mask.path, mask.of(json));
   return json;
 }
 
 function isIndex(step: string | number | undefined): boolean {
   return typeof step === 'number';
+}
+
+/** @throws RowError if an item on this path is blank, and others would take its place. */
+function refuseGap(json: JsonObject, path: Filler['path'], blanks: Job_Blanks): void {
+  let parent: JsonValue | undefined = json;
+  for (const [depth, step] of path.entries()) {
+    const member: JsonValue | undefined = (parent as JsonObject | undefined)?.[step];
+    const isGap = member === undefined && Array.isArray(parent) && Number(step) < parent.length;
+    if (isGap && !mayMoveUp(fieldName(path.slice(0, depth)), blanks)) {
+      throw gapAt(fieldName(path.slice(0, depth + 1)), 'give it a value');
+    }
+    parent = member;
+  }
 }
 
 /** An item that is blank, or that no index names, leaves a hole in its list. */

@@ -10,6 +10,8 @@ const FRAMING = new Set(['connection', 'content-length', 'expect', 'keep-alive',
 
 /** A job's headers. One whose value comes out empty is not sent. */
 export class HeaderTemplates {
+  /** Whether they are the same for every row. */
+  readonly areStatic: boolean;
   private readonly sources: [name: string, source: Source][];
 
   constructor(scope: Scope, call: HttpCall) {
@@ -23,6 +25,7 @@ export class HeaderTemplates {
       if (source.isStatic) checkUpFront(() => headerValue(name, source.text([])));
       return [name, source];
     });
+    this.areStatic = this.sources.every(([, source]) => source.isStatic);
   }
 
   /** Sets the row's headers over those already in `headers`. @throws RowError */

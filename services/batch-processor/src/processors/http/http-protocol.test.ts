@@ -93,6 +93,28 @@ describe('the URL and headers', () => {
   });
 
   test.each([
+    [{ http: { url: 'http://127.0.0.1/items/:id' } }, 'since :id is no placeholder. Write {id}.'],
+    [{ http: { url: 'http://127.0.0.1/', query: { id: '{{id}}' } } }, 'since {{id}} is no placeholder'],
+    [{ http: { url: 'http://127.0.0.1/' }, mapping: { key: 'id' } }, 'a GET with none of its values'],
+    [{ http: { url: 'http://127.0.0.1/', method: 'DELETE' } }, 'a DELETE with none of its values'],
+    [{ http: { url: 'http://127.0.0.1/', method: 'POST', body: { id: 7 } } }, 'a POST with none of its values'],
+  ])('%j is refused for more than one row', async (job, message) => {
+    await expect(open(job, ['id'], { rowCount: 2 })).rejects.toThrow(message);
+    expect((await open(job, ['id'], { rowCount: 1 })).shape.warnings.join()).not.toContain('same request');
+  });
+
+  test('a request does not go without the entries of the query that aim it', async () => {
+    const sending = async (method, url, ...cells) => {
+      const target = await open({ http: { url, method, query: { a: '{id}', b: '{name}' } } }, ['id', 'name']);
+      return prepare(target, ...cells).describe();
+    };
+    await expect(sending('GET', base, '', '')).rejects.toThrow('http.query.a is empty');
+    await expect(sending('DELETE', base, '1', '')).rejects.toThrow('http.query.b is empty');
+    expect(await sending('GET', base, '1', '')).toBe(`GET ${base}?a=1`);
+    expect(await sending('DELETE', `${base}/{id}`, '1', '')).toBe(`DELETE ${base}/1?a=1`);
+  });
+
+  test.each([
     [{ http: { url: 'http://{name}/a' } }, 'cannot choose the scheme, host or port'],
     [{ http: { url: 'http://items.invalid{name}' } }, 'cannot choose the scheme, host or port'],
     [{ http: { url: 'items.invalid:8080/ok/{name}' } }, 'http.url must start with http:// or https://'],

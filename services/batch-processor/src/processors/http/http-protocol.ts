@@ -12,6 +12,7 @@ import type { OutgoingRequest } from '../../network/http-client';
 import { HTTP_CODES } from '../../network/http-errors';
 import { HttpPager } from './http-pager';
 import { HttpReplies } from './http-replies';
+import { checkSameRequest } from './same-request';
 import { Sender } from './sender';
 import { maskUrl, UrlTemplate } from './url-template';
 
@@ -45,13 +46,18 @@ export class HttpProtocol implements Protocol<OutgoingRequest> {
     this.body = RequestBody.of(scope, call, this.method);
     this.pager = new HttpPager(call, this.body !== undefined);
     this.mapping = [...urlMapping(this.url, call), ...(this.body?.mapping ?? [])];
-    this.warnings = this.body?.warnings ?? bodilessWarnings(scope, this.method);
+    this.warnings = [
+      ...(this.body?.warnings ?? bodilessWarnings(scope, this.method)),
+      ...checkSameRequest(scope, call, this.method),
+    ];
 
     this.tokenShown = scope.job.auth ? [TOKEN_SHOWN] : [];
     this.sender = new Sender(scope, call, this.url, this.idempotent, (response) => this.replies.refusal(response));
   }
 
   build(rows: Rows): OutgoingRequest {
+    const deletes = this.method === 'DELETE';
+    if (!this.body && (deletes || this.headers.areStatic)) this.url.requireFilters(rows[0]!, deletes);
     const { origin, path, basicAuth } = this.url.address(rows[0]!);
     const headers: Record<string, string> = { accept: 'application/json, */*;q=0.5', 'user-agent': 'rowcall' };
     if (basicAuth) headers.authorization = basicAuth;
@@ -87,14 +93,10 @@ function urlMapping({ query }: UrlTemplate, call: HttpCall): FieldSource[] {
   ];
 }
 
-function bodilessWarnings({ job, columns, unusedParameters }: Scope, method: string): string[] {
+function bodilessWarnings({ job, unusedParameters }: Scope, method: string): string[] {
   const unsent = [
     ...Object.keys(job.mapping).map((field) => `mapping.${field}`),
     ...unusedParameters.map((name) => `parameters.${name}`),
   ];
-  const warnings = unsent.map((key) => `${key} is not sent: a ${method} sends only what its URL and query name.`);
-  if (!columns.all.some((column) => columns.isUsed(column))) {
-    warnings.push(`Every row makes the same request. Name a column in http.url or http.query, or use POST.`);
-  }
-  return warnings;
+  return unsent.map((key) => `${key} is not sent: a ${method} sends only what its URL and query name.`);
 }

@@ -85,9 +85,7 @@ export class UrlTemplate {
     path = before('#', path);
     // Encoding cannot help here: servers and proxies resolve %2E%2E just as they do "..".
     if (DOT_SEGMENT.test(before('?', path))) {
-      throw new BadValue(
-        `The path ${quoted(before('?', path))} has a "." or ".." segment, which would lead elsewhere.`,
-      );
+      throw new BadValue('The path of the URL has a "." or ".." segment, which would lead elsewhere.');
     }
     if (search) path += path.includes('?') ? `&${search.slice(1)}` : search;
     return { origin, basicAuth, path: this.withQuery(path, cells, (_, source) => encodeValue(source.text(cells))) };
@@ -172,6 +170,21 @@ export class UrlTemplate {
       throw new BadValue(`Column "${piece.column.name}" is ${quoted(text)}, which cannot be part of a host name.`);
     });
     return this.parseHead(texts.join(''));
+  }
+
+  /**
+   * For a request that only its query aims at the row. With none of those entries it would be about everything, and
+   * with `each` it must have them all. @throws RowError
+   */
+  requireFilters(cells: readonly Cell[], each: boolean): void {
+    if (!this.url.isStatic) return;
+    const filters = this.query.filter(([, source]) => !source.isStatic);
+    const empty = filters.filter(([, source]) => source.text(cells) === '');
+    if (empty.length === 0 || (!each && empty.length < filters.length)) return;
+    throw new BadValue(
+      `http.query.${empty[0]![0]} is empty, and without it the request would take in more than this row. ` +
+        'If it may be empty, write it in http.url.',
+    );
   }
 
   private parseHead(text: string): Head {

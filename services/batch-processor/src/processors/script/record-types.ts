@@ -64,11 +64,11 @@ export class RecordTypes {
     return this.shapes.some(({ fields }) => fields.some(({ nullable }) => nullable));
   }
 
-  /** For each field of a row that fits its shape, whether it is a blank that the script is handed as null. */
-  blanksOf(cells: readonly Cell[]): Map<string, boolean> {
+  /** The fields of a row that fits its shape which are blanks, and which the script is handed as null. */
+  blanksOf(cells: readonly Cell[]): string[] {
     const isBlankField = ({ index, nullable }: Field) =>
       cells[index] === undefined || (nullable && cells[index] !== null && isBlank(cells[index]));
-    return new Map(this.shapes[this.classify(cells)]!.fields.map((field) => [field.name, isBlankField(field)]));
+    return this.shapes[this.classify(cells)]!.fields.filter(isBlankField).map(({ name }) => name);
   }
 
   /** The index of the row's shape, or -1 if it has none. */

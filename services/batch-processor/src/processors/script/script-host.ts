@@ -1,4 +1,4 @@
-import type { ProcessRequest_Open } from '#contracts/batch_processor';
+import type { NullSources, ProcessRequest_Open } from '#contracts/batch_processor';
 import type { InputFile } from '#contracts/dataset';
 import { Script } from '#contracts/job';
 import type { LogLine } from '#contracts/run';
@@ -13,6 +13,7 @@ import { resultsOf } from './border/results-out';
 import { RoutedEvents } from './border/routed-events';
 import type { LifecycleHook } from './hooks';
 import { parametersOf, variablesOf } from './job-values';
+import { restoreBlanks } from './passed-blanks';
 import { RecordTypes } from './record-types';
 import type { Routed, Routing } from './routing';
 import { withFrozenHint } from './sandbox/frozen-hint';
@@ -48,7 +49,7 @@ export class ScriptHost {
     private readonly sandbox: Sandbox,
     private readonly types: RecordTypes,
     private readonly files: InputFile[],
-    private readonly keySources: ReadonlyMap<string, string>,
+    private readonly nullSources: NullSources | undefined,
   ) {
     this.records = new RecordEncoder(types);
   }
@@ -67,12 +68,15 @@ export class ScriptHost {
       stateless: !binding.moduleState,
     };
     const sandbox = await Sandbox.load(binding.modules, settings, millis(job.timeout));
-    return new ScriptHost(sandbox, types, files, new Map(Object.entries(binding.keySources)));
+    return new ScriptHost(sandbox, types, files, binding.nullSources);
   }
 
   call(hook: LifecycleHook): Turn & { routed: Routed[] } {
     const turn = turnOf(this.watching(() => this.sandbox.call(hook)));
-    return { ...turn, routed: hook === 'drain' ? new RoutedEvents(this.sandbox.events()).take(-1) : [] };
+    const routed = hook === 'drain' ? new RoutedEvents(this.sandbox.events()).take(-1) : [];
+    // It may have called a function that `consume` made, whose written nulls are routed as text.
+    for (const row of routed) restoreBlanks(row, [], this.nullSources);
+    return { ...turn, routed };
   }
 
   /** Consumes at least the first of the rows. */
@@ -89,7 +93,7 @@ export class ScriptHost {
    */
   resultsOf({ rows, failures, routed }: Consumed, routing: Routing): Buffer | undefined {
     try {
-      return resultsOf(rows, failures, new RoutedEvents(routed), routing, this.types, this.keySources);
+      return resultsOf(rows, failures, new RoutedEvents(routed), routing, this.types, this.nullSources);
     } catch (error) {
       if (!(error instanceof NotFlat)) throw error;
       this.sandbox.routeAsJson();

@@ -50,7 +50,8 @@ export class BodyFields {
 
   private value(field: string, source: Source, type: ValueType): Shape {
     const value = new BodyValue(this.scope, field, source, type);
-    if (source.isStatic) checkUpFront(() => value.write([], { rows: [], masked: false }));
+    if (source.isStatic)
+      checkUpFront(() => value.write([], { rows: [], masked: false, blanks: this.scope.job.blanks }));
     return value;
   }
 }
@@ -58,7 +59,7 @@ export class BodyFields {
 /** The shape of a JSON value at this path, in which `leaf` decides on all that is not an object or a list. */
 export function shapeOf(tree: JsonTree, path: ReplyPath, leaf: (token: string, path: ReplyPath) => Shape): Shape {
   if (typeof tree === 'string') return leaf(tree, path);
-  const shape = new Collection(Array.isArray(tree) ? 'list' : 'object');
+  const shape = new Collection(Array.isArray(tree) ? 'list' : 'object', path);
   const members = [...tree.entries()];
   for (const [step, member] of members) shape.add(step, shapeOf(member, [...path, step], leaf));
   return members.length > 0 ? shape : new Constant(shape.placeholder());

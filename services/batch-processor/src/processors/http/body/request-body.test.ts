@@ -122,8 +122,26 @@ describe('blanks', () => {
   });
 
   test('take with them what holds nothing else', async () => {
-    const written = `{ address: { city: '{a}' }, tags: ['{a}'], line: '{a}, {b}', greeting: 'Hi {a}', both: ['{a}', x] }`;
+    const written = `{ address: { city: '{a}' }, tags: ['{a}'], line: '{a}, {b}', greeting: 'Hi {a}', both: [x, '{a}'] }`;
     expect(await bodyOf(body(written), { a: '', b: '' }, CSV)).toBe('{"greeting":"Hi ","both":["x"]}');
+  });
+
+  test.each([
+    [body(`{ at: ['{lat}', '{lon}'] }`), 'at[0]'],
+    [body(`{ to: { legs: [{ x: '{lat}' }, { x: '{lon}' }] } }`), 'to.legs[0]'],
+    [`mapping: { 'p.at[0]': lat, 'p.at[1]': lon }`, 'p.at[0]'],
+    [`mapping: { at: '[{lat}, {lon}]' }\ninput: { types: { at: VARIANT } }`, 'at[0]'],
+  ])('let no item take the place of another: %j', async (job, item) => {
+    await expect(bodyOf(job, { lat: '', lon: '7' }, CSV)).rejects.toThrow(`Field ${item} is blank`);
+  });
+
+  test.each([
+    ['at', 'MOVE_UP', '["7"]'],
+    ['at', 'AS_NULL', '[null,"7"]'],
+    ['user_tags', 'OMIT', '["7"]'],
+  ])('in the list %s, with %s, give %s', async (list, blanks, sent) => {
+    const job = body(`{ ${list}: ['{a}', '{b}'] }`, `blanks: ${blanks}`);
+    expect(await bodyOf(job, { a: '', b: '7' }, CSV)).toBe(`{"${list}":${sent}}`);
   });
 
   test('are left out of a template that spells JSON', async () => {

@@ -1,4 +1,4 @@
-import type { Graphql, HttpCall } from '#contracts/job';
+import type { Graphql, HttpCall, Job_Blanks } from '#contracts/job';
 import type { FieldSource } from '#contracts/run';
 import { InvalidError } from '#platform/errors';
 import { BadValue, checkUpFront } from '../../../mapping/bad-value';
@@ -21,6 +21,7 @@ export class RequestBody {
   readonly warnings: string[];
   private readonly shape: Shape;
   private readonly isForm: boolean;
+  private readonly blanks: Job_Blanks;
 
   /** Undefined if the requests have no body. @throws InvalidError */
   static of(scope: Scope, call: HttpCall, method: string): RequestBody | undefined {
@@ -39,6 +40,7 @@ export class RequestBody {
     else this.shape = isGiven(call.body) ? writtenBody(fields, call.body, 'http.body') : new ColumnBody(fields).shape;
     this.mapping = fields.mapping;
     this.warnings = call.graphql || isGiven(call.body) ? writtenBodyWarnings(scope) : fields.warnings;
+    this.blanks = scope.job.blanks;
     this.isForm = call.encoding === 'FORM';
     if (this.isForm && !(this.shape instanceof BodyValue)) checkUpFront(() => formOf(this.shape.placeholder([])));
 
@@ -63,7 +65,7 @@ export class RequestBody {
   /** A text that is for showing has its credentials `masked`. @throws RowError */
   text(rows: Rows, { masked = false } = {}): string {
     const cells = rows[0]!;
-    const written = this.shape.write(cells, { rows, masked });
+    const written = this.shape.write(cells, { rows, masked, blanks: this.blanks });
     if (written === undefined && this.shape instanceof BodyValue) throw new BadValue('The whole body is blank.');
     const json = written ?? this.shape.placeholder(cells);
     return this.isForm ? formOf(json) : json;
@@ -94,7 +96,5 @@ function graphqlBody(fields: BodyFields, { query, variables }: Graphql): Shape {
 }
 
 function writtenBodyWarnings(scope: Scope): string[] {
-  const unsent = scope.unusedParameters.map((name) => `parameters.${name} is not sent, since no template names it.`);
-  if (scope.columns.all.some((column) => scope.columns.isUsed(column))) return unsent;
-  return [...unsent, 'Every row makes the same request. Name a column in it, such as {id}.'];
+  return scope.unusedParameters.map((name) => `parameters.${name} is not sent, since no template names it.`);
 }

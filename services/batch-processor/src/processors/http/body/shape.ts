@@ -1,4 +1,7 @@
+import type { Job_Blanks } from '#contracts/job';
 import type { Cell } from '#rows/cell';
+import { fieldName } from '../../../mapping/field-path';
+import { gapAt, mayMoveUp } from '../../../mapping/list-gaps';
 import type { ReplyPath } from '../../../targets/reply-path';
 import type { Rows } from '../../../targets/protocol';
 
@@ -14,6 +17,7 @@ export interface BodyCall {
   rows: Rows;
   /** The body is for showing, so its credentials are hidden. */
   masked: boolean;
+  blanks: Job_Blanks;
 }
 
 export class Constant implements Shape {
@@ -33,21 +37,25 @@ export class Collection implements Shape {
   /** In a list, `step` is an index, which only orders the items. `label` is what is written in front of a member. */
   private readonly members: { step: string | number; label: string; shape: Shape }[] = [];
 
-  constructor(private readonly kind: 'object' | 'list') {}
+  constructor(
+    private readonly kind: 'object' | 'list',
+    /** Where it lies in the body. */
+    private readonly path: ReplyPath = [],
+  ) {}
 
   /** Makes the objects and lists on the way. False if something else is in the way. */
   insert([step, ...rest]: ReplyPath, shape: Shape): boolean {
     if (step === undefined || (typeof step === 'number') !== (this.kind === 'list')) return false;
     const present = this.members.find((member) => member.step === step)?.shape;
     if (present) return present instanceof Collection && present.insert(rest, shape);
-    const child = rest.length > 0 ? Collection.around(rest) : undefined;
+    const child = rest.length > 0 ? Collection.around(rest, [...this.path, step]) : undefined;
     this.add(step, child ?? shape);
     return child?.insert(rest, shape) ?? true;
   }
 
-  /** An empty one of the kind that the path leads into. */
-  static around([step]: ReplyPath): Collection {
-    return new Collection(typeof step === 'number' ? 'list' : 'object');
+  /** An empty one of the kind that the steps lead into. */
+  static around([step]: ReplyPath, path: ReplyPath): Collection {
+    return new Collection(typeof step === 'number' ? 'list' : 'object', path);
   }
 
   add(step: string | number, shape: Shape): void {
@@ -58,9 +66,17 @@ export class Collection implements Shape {
 
   write(cells: readonly Cell[], call: BodyCall): string | undefined {
     let members = '';
-    for (const { label, shape } of this.members) {
+    let gap: number | undefined;
+    for (const { step, label, shape } of this.members) {
       const json = shape.write(cells, call);
-      if (json !== undefined) members += `${members && ','}${label}${json}`;
+      if (json === undefined) {
+        if (typeof step === 'number') gap ??= step;
+        continue;
+      }
+      if (gap !== undefined && !mayMoveUp(fieldName(this.path), call.blanks)) {
+        throw gapAt(fieldName([...this.path, gap]), 'blanks: AS_NULL to send null for every blank');
+      }
+      members += `${members && ','}${label}${json}`;
     }
     if (!members) return undefined;
     return this.kind === 'list' ? `[${members}]` : `{${members}}`;

@@ -53,7 +53,7 @@ class WrittenBody {
     }
     const members = typeof tree === 'string' ? [] : [...tree.entries()];
     if (!members.some(([step]) => step === next)) throw this.noList();
-    const shape = Collection.around([next]);
+    const shape = Collection.around([next], path);
     for (const [step, member] of members) {
       const place = [...path, step];
       shape.add(step, step === next ? this.around(member, place, rest) : this.shape(member, place, true));

@@ -1,7 +1,8 @@
+import type { NullSources } from '#contracts/batch_processor';
 import { BlockScanner } from '#rows/block-scanner';
 import { BlockWriter } from '#rows/block-writer';
 import type { RowBytes } from '#rows/row-bytes';
-import { restoreBlanks } from '../passed-blanks';
+import { isWrittenNull, restoreBlanks } from '../passed-blanks';
 import type { RecordTypes } from '../record-types';
 import type { Routed, Routing } from '../routing';
 import type { RoutedEvents } from './routed-events';
@@ -13,16 +14,16 @@ export function resultsOf(
   events: RoutedEvents,
   routing: Routing,
   types: RecordTypes,
-  keySources: ReadonlyMap<string, string>,
+  nullSources: NullSources | undefined,
 ): Buffer {
   const block = new BlockWriter(2 * rows.startOf(rows.length));
   const input = new BlockScanner(rows.bytes);
   const mayHaveBlanks = types.hasNullables || rows.mayLackCells;
   const routedBy = (index: number): Routed[] => {
     const routed = events.take(index);
-    if (mayHaveBlanks && routed.some(({ cells }) => cells.includes(null))) {
-      const blanks = types.blanksOf(rows.row(index).cells);
-      for (const row of routed) restoreBlanks(row, blanks, keySources);
+    if (routed.some(({ cells }) => cells.some((cell) => (cell === null ? mayHaveBlanks : isWrittenNull(cell))))) {
+      const blanks = mayHaveBlanks ? types.blanksOf(rows.row(index).cells) : [];
+      for (const row of routed) restoreBlanks(row, blanks, nullSources);
     }
     return routed;
   };

@@ -3,6 +3,7 @@ import type { BlockWriter } from '#rows/block-writer';
 import type { Cell } from '#rows/cell';
 import { parseOwnJson } from '#rows/own-json';
 import { ByteSource } from '#rows/bytes';
+import { isWrittenNull } from '../passed-blanks';
 import type { Routed } from '../routing';
 import { keyCode, NotFlat, readHeader, readPrimitive, Tag, type Primitive } from './engine-values';
 
@@ -102,7 +103,8 @@ export class RoutedEvents {
       if (this.copyPlainText(sink)) continue;
       source.at = taken;
       sink.at = written;
-      const cell = readPrimitive(source);
+      const given = readPrimitive(source);
+      const cell = isWrittenNull(given) ? null : given;
       if (cell === null && !takesNulls) return false;
       sink.cell(cell);
     }

@@ -136,13 +136,34 @@ test.each([
   expect(check(consuming('', code))).toMatchObject({ problems: [], moduleState: undefined });
 });
 
-test('a key has a known source only if nothing else could give it a value', () => {
-  const code = `export const consume = (row, ctx) => {
-    const other = { kind: row.amount };
-    const out = { a: row.kind, b: row['amount'], c: null, d: null, e: other.kind, f: row.kind, g: null };
-    out.d = row.kind;
-    ctx.route(row.amount ? out : { f: row.amount, g: row.kind });
-  };`;
-  const { keySources } = compile({ main: 'main.ts', files: { 'main.ts': code }, declarations: '' });
-  expect(keySources).toEqual({ a: 'kind', b: 'amount', c: '', g: 'kind' });
+describe('a null may come from the columns that its value is computed from', () => {
+  const sourcesOf = (body) => {
+    const code = `const RATES = { a: 1 }; const clean = (text) => text && text.trim();
+      export const consume = (row, ctx) => { ${body} };`;
+    return compile({ main: 'main.ts', files: { 'main.ts': code }, declarations: '' }).nullSources;
+  };
+
+  test.each([
+    ["ctx.route({ k: row['a'], other: row.b })", ['a']],
+    ['ctx.route({ k: null, other: row.b })', []],
+    ['ctx.route({ k: row.a ?? undefined })', []],
+    ['ctx.route({ k: row.a > 5 ? "gold" : null, other: row.b })', ['a']],
+    ['ctx.route({ k: clean(row.a), other: clean(row.b) })', ['a']],
+    ['ctx.route({ k: RATES[row.a] ?? null })', ['a']],
+    ['const { a: k, b } = row; ctx.route({ k, b })', ['a']],
+    ['let k = null; if (row.a) k = row.b; ctx.route({ k, other: row.c })', ['a', 'b']],
+    ['const out = { k: null, other: row.c }; if (row.a) out.k = 1; ctx.route(out)', ['a']],
+    ['const all = []; all.push(row.a); for (const k of all) ctx.route({ k, other: row.b })', ['a']],
+    ['ctx.route({ k: clean(row) })', undefined],
+    ['ctx.state.last = row.a; ctx.route({ k: ctx.state.last })', undefined],
+    ['[row.a].forEach((k) => ctx.route({ k }))', undefined],
+    ['const name = "k"; ctx.route({ k: null, [name]: row.a })', undefined],
+  ])('%s', (body, columns) => expect(sourcesOf(body).keys.k?.names.sort()).toEqual(columns));
+
+  test.each([
+    ['ctx.state.last = row.a; ctx.route({ ...row, k: ctx.state.last }); ctx.route(row)', ['a']],
+    ['for (const key in row) ctx.route({ [key]: row[key] })', undefined],
+  ])('or else from any that the script reads: %s', (body, columns) => {
+    expect(sourcesOf(body).read?.names).toEqual(columns);
+  });
 });

@@ -1,13 +1,13 @@
 import ts from 'typescript';
-import type { ScriptModule } from '#contracts/batch_processor';
+import type { NullSources, ScriptModule } from '#contracts/batch_processor';
 import type { CheckScriptResponse, ScriptProblem } from '#contracts/script';
 import { listed } from '#rows/names';
 import { relativeImports } from '#job/scripts/imports';
 import { adviceFor } from './advice';
 import { exportedHooks } from './exported-hooks';
-import { keySources } from './key-sources';
 import { ModuleState } from './module-state';
 import { markNewRows } from './new-rows';
+import { NullTracing } from './null-sources';
 import { outlineOf } from './outline';
 import { positionOf, problemAt, problemWith } from './positions';
 import { createProgram, resolveImport, type Sources } from './program';
@@ -24,7 +24,7 @@ export interface Compiled {
   check: CheckScriptResponse;
   /** None if there are problems. */
   modules: ScriptModule[];
-  keySources: Record<string, string>;
+  nullSources: NullSources;
 }
 
 const NO_OVERLAP = 2367;
@@ -56,6 +56,7 @@ export function compile(compilation: Compilation): Compiled {
   }
   const state = new ModuleState(checker);
   const [stateful] = files.flatMap((file) => state.firstIn(file) ?? []);
+  const nulls = new NullTracing(checker, files);
   return {
     check: {
       problems,
@@ -65,8 +66,8 @@ export function compile(compilation: Compilation): Compiled {
       computedRoutes: uses.some(({ route }) => route === undefined),
       moduleState: stateful && positionOf(stateful),
     },
-    modules: problems.length > 0 ? [] : files.map((file) => emit(program, file, compilation, state)),
-    keySources: keySources(checker, files),
+    modules: problems.length > 0 ? [] : files.map((file) => emit(program, file, compilation, state, nulls)),
+    nullSources: nulls.sources,
   };
 }
 
@@ -93,14 +94,20 @@ function unknownRoutes(uses: RouteUse[], known: string[] | undefined): ScriptPro
   });
 }
 
-function emit(program: ts.Program, file: ts.SourceFile, { files }: Sources, state: ModuleState): ScriptModule {
+function emit(
+  program: ts.Program,
+  file: ts.SourceFile,
+  { files }: Sources,
+  state: ModuleState,
+  nulls: NullTracing,
+): ScriptModule {
   const path = file.fileName;
   const constants = file.statements.flatMap(variablesOf).filter((it) => state.isConstant(it));
   const variables = constants.flatMap(namesOf).map(({ text }) => text);
   const definitions = file.statements.flatMap((it) => definedName(it)?.text ?? []);
   const module: ScriptModule = { path, code: '', sourceMap: '', imports: {}, variables, definitions };
   const keep = (name: string, text: string) => (module[name.endsWith('.map') ? 'sourceMap' : 'code'] = text);
-  program.emit(file, keep, undefined, false, { before: [markNewRows] });
+  program.emit(file, keep, undefined, false, { before: [nulls.markNulls, markNewRows] });
   for (const specifier of relativeImports(file.text)) {
     module.imports[specifier] = resolveImport(files, path, specifier) ?? '';
   }
