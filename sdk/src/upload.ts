@@ -49,11 +49,14 @@ export async function upload(connection: Connection, source: InputSource, option
   }
   const send = async () => (await connection.datasets.upload(allRequests(), { signal })).dataset!;
 
-  // Only what can be read again can be sent again.
-  const canRepeat = files.every(
-    ({ content }) => typeof content === 'string' || content instanceof Uint8Array || Array.isArray(content),
-  );
-  return canRepeat ? connection.call(send, signal) : send();
+  const canRepeat = await Promise.all(files.map(({ content }) => canBeReadAgain(content)));
+  return canRepeat.every(Boolean) ? connection.call(send, signal) : send();
+}
+
+/** A path may lead to a pipe, of which a second reading would get only the rest. */
+async function canBeReadAgain(content: Content): Promise<boolean> {
+  if (typeof content === 'string') return (await stat(content).catch(() => undefined))?.isFile() ?? true;
+  return content instanceof Uint8Array || Array.isArray(content);
 }
 
 function itemsOf(content: Content): [items: Items, streamed: boolean] {

@@ -1,4 +1,6 @@
 import { Status } from 'nice-grpc';
+import { execFileSync } from 'node:child_process';
+import { writeFile } from 'node:fs/promises';
 import { customers, scoredCustomers } from '../../support/target';
 import { Workspace } from '../../support/workspace';
 import { calledIds, scoring } from '../scoring';
@@ -27,6 +29,19 @@ test.each(['itself', 'a server'])(
     expect(calledIds(target).filter((id) => id < 4)).toEqual([1, 2, 3]);
   },
 );
+
+test('a job reads a named pipe to its end, and a workflow refuses one', async () => {
+  await using work = new Workspace();
+  execFileSync('mkfifo', [work.path('pipe.csv')]);
+  work.write('flow.json', { nodes: [{ name: 'copy', job: { input: { file: 'pipe.csv' } } }] });
+  const refusal = { code: 2, stderr: expect.stringMatching(/Node copy: .*pipe.csv is a pipe/) };
+  expect(await work.rowcall('run', 'flow.json')).toMatchObject(refusal);
+
+  const copied = work.rowcall('run', '--input', 'pipe.csv', '--output', 'out.csv');
+  await writeFile(work.path('pipe.csv'), customers(5000));
+  expect(await copied).toMatchObject({ code: 0 });
+  expect(work.read('out.csv')).toBe(customers(5000));
+});
 
 test('stdout has the format of the input, unless --format says otherwise', async () => {
   await using work = new Workspace();

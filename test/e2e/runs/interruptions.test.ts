@@ -82,17 +82,21 @@ test('a second Ctrl-C exits without waiting for calls in flight', async () => {
   expect(setup.work.read('out.csv')).toBe('yesterday');
 });
 
-test('a second Ctrl-C ends a command whose input is a pipe that stays silent', async () => {
+test.each([
+  ['its own output', []],
+  ['stdout', ['--output', '-']],
+])('one Ctrl-C ends a command whose input pipe is open and silent, with %s', async (_, flags) => {
   await using setup = await scoring(ROWS, SETTINGS);
   execFileSync('mkfifo', [setup.work.path('pipe.csv')]);
-  const command = setup.work.start('run', 'job.json', '--input', 'pipe.csv');
-  await using _writer = await open(setup.work.path('pipe.csv'), 'w');
+  const { child, ended } = setup.work.start('run', 'job.json', '--input', 'pipe.csv', flags);
+  await using writer = await open(setup.work.path('pipe.csv'), 'w');
+  // This is more than a pipe holds, so the command has begun to read.
+  await writer.writeFile('1\n'.repeat(50_000));
 
-  command.child.kill('SIGINT');
-  await until('it has stopped', () => command.stderr.includes('Stopped before any call'));
-  await until('the command has exited', () => !command.child.kill('SIGINT'), 10_000);
+  child.kill('SIGINT');
 
-  expect((await command.ended).stderr).toContain('Ctrl-C again');
+  await until('the command has exited', () => child.exitCode !== null, 10_000);
+  expect(await ended).toMatchObject({ code: 3, stderr: expect.stringContaining('Stopped before any call') });
 });
 
 test('one SIGTERM ends a command whose input is a named pipe that nobody opens', async () => {

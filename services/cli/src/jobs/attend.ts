@@ -64,7 +64,7 @@ export class Attendant implements WaitOptions {
   }
 }
 
-/** Node's exit waits for system calls, which a silent pipe or disk never ends. A signal that nobody handles does not. */
+/** Node's exit waits for system calls, which a frozen disk or name server never ends. A signal that nobody handles does not. */
 function yieldToSignals(repeated?: NodeJS.Signals): void {
   if (!process.getActiveResourcesInfo().some((it) => /^(FSReq|GetAddrInfo)/.test(it))) return;
   for (const signal of SIGNALS) process.removeAllListeners(signal);

@@ -1,5 +1,6 @@
 import { Readable } from 'node:stream';
 import { bytesOf } from '#connectors/locations/core/read-range';
+import { isPipe } from '#connectors/locations/disk/pipes';
 import { locationOf } from '#connectors/locations/locations';
 import { findFiles } from '#connectors/locations/patterns';
 import { inputNameOf, isUrl, STANDARD_STREAM } from '#job/jobs/data-paths';
@@ -20,9 +21,9 @@ export async function uploadOf(paths: string[]): Promise<Upload> {
   return { input, inputName: inputNameOf(paths) };
 }
 
-/** The SDK reads a path on disk itself. */
+/** The SDK reads a regular file itself. */
 export function contentAt(path: string): string | Readable {
-  if (path !== STANDARD_STREAM && !isUrl(path)) return path;
+  if (path !== STANDARD_STREAM && !isUrl(path) && !isPipe(path)) return path;
   async function* bytes(): AsyncIterable<Buffer> {
     if (path === STANDARD_STREAM) return yield* process.stdin;
     await using file = await locationOf(path).open(path);

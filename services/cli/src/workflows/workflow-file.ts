@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import type { Launch } from '#contracts/package';
 import { Input, type Job, type RowcallClient, type Run, type StartOptions, type Workflow } from '#sdk';
 import { InvalidError } from '#platform/errors';
+import { isPipe, pipeRefusal } from '#connectors/locations/disk/pipes';
 import { pathOf } from '#job/job-file/anchor-paths';
 import { inputFilesOf, isUrl, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { filesOf } from '#job/jobs/outputs';
@@ -53,6 +54,8 @@ export class WorkflowFile {
     );
     const portable = await this.anchored.withJobs(async ({ name, job: local }) => {
       if (!nodes.includes(name)) return local;
+      const pipe = inputFilesOf(local.input).find((file) => isPipe(pathOf(file)));
+      if (pipe) throw new InvalidError(`Node ${name}: ${pipeRefusal(pathOf(pipe))}`);
       const isFinished = earlier?.nodes.some((node) => node.name === name && node.state === 'COMPLETED');
       if (isFinished && isArchived(local))
         return reading(ARCHIVED, (await forServer({ ...local, input: undefined })).job, local);

@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { buffer } from 'node:stream/consumers';
 import type { OpenFile } from '#connectors/locations/core/location';
 import { bytesOf } from '#connectors/locations/core/read-range';
+import { isPipe } from '#connectors/locations/disk/pipes';
 import { locationOf } from '#connectors/locations/locations';
 import { findFiles } from '#connectors/locations/patterns';
 import { Config } from '#platform/config';
@@ -17,9 +18,11 @@ export class ServerFiles {
   }
 
   async open(path: string): Promise<OpenFile> {
-    const real = this.locate(path);
-    // A command's /dev/stdin is a link that only the kernel can follow.
-    return locationOf(path).open(this.config.owner ? path : real, path);
+    return locationOf(path).open(this.pathToOpen(path), path);
+  }
+
+  isPipe(path: string): boolean {
+    return isPipe(this.pathToOpen(path));
   }
 
   /** The files that an input's paths and patterns stand for. */
@@ -38,5 +41,11 @@ export class ServerFiles {
   async readText(path: string): Promise<string> {
     await using file = await this.open(path);
     return (await buffer(bytesOf(file))).toString();
+  }
+
+  /** A command's /dev/stdin is a link that only the kernel can follow. */
+  private pathToOpen(path: string): string {
+    const real = this.locate(path);
+    return this.config.owner ? path : real;
   }
 }

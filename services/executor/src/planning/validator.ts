@@ -1,7 +1,9 @@
 import { Injectable } from '@nestjs/common';
 import type { ValidateRequest, ValidateResponse } from '#contracts/executor';
 import { Job } from '#contracts/job';
+import { pipeRefusal } from '#connectors/locations/disk/pipes';
 import { patternOf } from '#connectors/locations/patterns';
+import { InvalidError } from '#platform/errors';
 import { Peers } from '#platform/grpc/peers';
 import { inputFilesOf } from '#job/jobs/data-paths';
 import { filesOf } from '#job/jobs/outputs';
@@ -32,6 +34,8 @@ export class Validator {
     this.loads.validate(job);
     const files = filesOf(job);
     const reading = await this.reading(job, earlierFiles);
+    const pipe = inputFilesOf(job.input).find((path) => this.files.isPipe(path));
+    if (pipe) throw new InvalidError(pipeRefusal(pipe));
     if (inputExists) for await (const _ of this.files.openEach((await this.files.find(inputFilesOf(job.input))).files));
     if (kindOf(job).runsServerFiles) await this.peers.nextBatchProcessor().vet({ job }, { signal });
     if (!job.script) return { files, ...reading, trainable: false, neverRoutes: false };

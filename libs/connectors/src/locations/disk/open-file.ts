@@ -1,21 +1,22 @@
-import { closeSync, constants, openSync } from 'node:fs';
-import { open, stat, unlink, type FileHandle } from 'node:fs/promises';
+import { open, unlink, type FileHandle } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { InvalidError } from '#platform/errors';
 import { fileError } from '#platform/files/file-error';
 import { newId } from '#platform/ids';
 import type { OpenFile } from '../core/location';
+import { bytesOfPipe, isPipe, openPipe } from './pipes';
 
-/** A pipe is copied to a file, but only once something is asked of it, so that opening it takes nothing away. */
+/** A pipe is copied to a file, once something is asked of it. */
 export async function openFile(path: string, name = path): Promise<OpenFile> {
-  const handle = await openToRead(path).catch((error: unknown) => Promise.reject(fileError('read', name, error)));
+  const opening = isPipe(path) ? openPipe(path) : open(path);
+  const handle = await opening.catch((error: unknown) => Promise.reject(fileError('read', name, error)));
   const stats = await handle.stat();
   if (stats.isFile()) return fileOver(handle, name);
   if (stats.isDirectory())
     throw await handle.close().then(() => new InvalidError(`Cannot read ${name}: it is a folder.`));
   let copy: Promise<OpenFile> | undefined;
-  const copied = () => (copy ??= spool(name, handle.createReadStream({ autoClose: false })));
+  const copied = () => (copy ??= spool(name, bytesOfPipe(handle)));
   return {
     name,
     stat: async () => (await copied()).stat(),
@@ -24,19 +25,6 @@ export async function openFile(path: string, name = path): Promise<OpenFile> {
       await Promise.allSettled([handle.close(), copy?.then((file) => file[Symbol.asyncDispose]())]);
     },
   };
-}
-
-/** Opening a named pipe waits for a writer, and Node's exit would wait with it. So the exit itself acts as one. */
-async function openToRead(path: string): Promise<FileHandle> {
-  function endWait(): void {
-    try {
-      closeSync(openSync(path, constants.O_WRONLY | constants.O_NONBLOCK));
-    } catch {
-      // The wait is over already, or the pipe is not ours to write to. Then another signal ends the process.
-    }
-  }
-  if ((await stat(path)).isFIFO()) process.on('exit', endWait);
-  return open(path).finally(() => process.off('exit', endWait));
 }
 
 /** Copies a stream into a temporary file, which is unlinked at once so that not even kill -9 leaves it behind. */
