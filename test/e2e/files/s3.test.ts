@@ -51,12 +51,21 @@ describe('an object of several ranges and parts', () => {
   const big = (word) => `id,text\n${Array.from({ length: 1000 }, (_, i) => `${i},${word.repeat(3000)}\n`).join('')}`;
   const copy = (work) => work.rowcall('run', '--input', 's3://lake/in.csv', '--output', 's3://lake/out.csv');
 
-  test('survives the loss of each kind of connection', async () => {
+  test.each(['directly', 'through a proxy'])('survives the loss of each kind of connection, %s', async (way) => {
     await using work = new Workspace();
     using s3 = await startS3(work);
+    // The store's front serves as the proxy too, and nothing else knows that name.
+    const proxied = {
+      http_proxy: work.env.AWS_ENDPOINT_URL,
+      no_proxy: 'none.test',
+      AWS_ENDPOINT_URL_S3: 'http://store.test',
+    };
+    if (way !== 'directly') Object.assign(work.env, proxied);
     await s3.put('in.csv', big('old'));
     const seen = new Set();
     s3.intercept = (request, response) => {
+      // s3rver would take any other host for a bucket.
+      request.headers.host = '127.0.0.1';
       const kind = `${request.method} ${request.url.replace(/=[^&]*/g, '')}`;
       if (seen.has(kind) || !seen.add(kind)) return false;
       // The store completes the upload, and its answer is lost.

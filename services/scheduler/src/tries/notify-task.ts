@@ -5,7 +5,7 @@ import { Dispatcher, type TaskKind } from '#platform/dispatch/dispatcher';
 import { codeOf, Refusal } from '#platform/errors';
 import { Log } from '#platform/log';
 import { Store } from '#platform/store/store';
-import { loginHeader } from '#connectors/proxies/proxy';
+import { proxyAgent } from '#connectors/proxies/proxy-agent';
 import { proxyForUrl } from '#connectors/proxies/proxy-environment';
 import type { RunRecord } from '../runs/records';
 import { notificationId, NotificationRecord, webhookOf } from '../runs/notification';
@@ -75,12 +75,9 @@ async function post({ id, notify, body }: NotificationRecord): Promise<string | 
 
 /** Posts through the proxy that a call to `url` would take, and gives the status. */
 async function send(url: URL, headers: Record<string, string>, body: string): Promise<number> {
-  const { Agent, ProxyAgent, request } = await import('undici');
+  const { Agent, request } = await import('undici');
   const proxy = proxyForUrl(url);
-  // Proxies commonly open tunnels to port 443 alone, so plain HTTP is handed to them as it is.
-  const dispatcher = proxy
-    ? new ProxyAgent({ uri: proxy.origin, headers: loginHeader(proxy), proxyTunnel: false })
-    : new Agent();
+  const dispatcher = proxy ? await proxyAgent(proxy) : new Agent();
   try {
     const signal = AbortSignal.timeout(TIMEOUT_MS);
     const response = await request(url, { method: 'POST', headers, body, dispatcher, signal });

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { S3, S3ServiceException } from '@aws-sdk/client-s3';
 import { codeOf, InvalidError, messageOf, Refusal } from '#platform/errors';
 import type { FileStat } from '../core/location';
+import { proxiedHandler } from './proxied-handler';
 
 export const SCHEME = 's3://';
 
@@ -9,7 +10,17 @@ const RETRY_DELAYS_MS = [50, 200, 500, 1000, 2000, 4000, 8000];
 const BUSY_STATUSES = [408, 429, 500, 502, 503, 504];
 const BUSY_NAMES = ['RequestTimeout', 'TimeoutError', 'InternalError', 'SlowDown'];
 const NETWORK_CODES = ['ECONNRESET', 'ECONNREFUSED', 'EPIPE', 'ETIMEDOUT', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH'];
-const PASSING_FAULTS = new Set<unknown>([...BUSY_STATUSES, ...BUSY_NAMES, ...NETWORK_CODES]);
+/** For a connection through a proxy. */
+const UNDICI_CODES = [
+  'UND_ERR_SOCKET',
+  'UND_ERR_PRX_CONN',
+  'UND_ERR_RES_CONTENT_LENGTH_MISMATCH',
+  'UND_ERR_CONNECT_TIMEOUT',
+  'UND_ERR_HEADERS_TIMEOUT',
+  'UND_ERR_BODY_TIMEOUT',
+];
+const PASSING_FAULTS = new Set<unknown>([...BUSY_STATUSES, ...BUSY_NAMES, ...NETWORK_CODES, ...UNDICI_CODES]);
+const SILENCE_MS = 60_000;
 
 let shared: Promise<S3> | undefined;
 
@@ -62,7 +73,8 @@ async function connect(): Promise<S3> {
   // The warning is about the library's future releases, and this one is pinned.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   const { S3 } = await import('@aws-sdk/client-s3');
-  const usual = new S3();
+  const usual = new S3({ requestHandler: { connectionTimeout: 10_000, socketTimeout: SILENCE_MS } });
+  const requestHandler = proxiedHandler(usual.config.requestHandler, SILENCE_MS);
   return new S3({
     // Other stores have no use for a region, and S3 redirects to the bucket's.
     region: await usual.config.region().catch(() => 'us-east-1'),
@@ -72,7 +84,10 @@ async function connect(): Promise<S3> {
     requestChecksumCalculation: 'WHEN_REQUIRED',
     responseChecksumValidation: 'WHEN_REQUIRED',
     maxAttempts: 1,
-    requestHandler: { connectionTimeout: 10_000, socketTimeout: 60_000 },
+    requestHandler,
+    // Single sign-on would fetch its keys with a handler of its own.
+    credentialDefaultProvider: (init: object) =>
+      usual.config.credentialDefaultProvider({ ...init, clientConfig: { requestHandler } }),
   });
 }
 
