@@ -2,6 +2,7 @@ import { Injectable } from '@nestjs/common';
 import { LoadReport, type Report } from '#contracts/run';
 import { attemptsOf } from '#job/jobs/attempts';
 import { millis } from '#platform/durations';
+import { withFullStop } from '#platform/errors';
 import { rowNumber } from '#rows/block';
 import { encodeReject } from '#rows/reject';
 import { pause } from '#platform/timing';
@@ -37,6 +38,8 @@ interface Ending {
 }
 
 const COMPLETED: Verdict = { state: 'COMPLETED', message: '' };
+const KEY_IS_TAKEN =
+  'The table has that key already, from an earlier load or an earlier row. To skip or update such rows, set onConflict to SKIP or UPDATE.';
 
 /** Loads the results of a complete run into its tables, and accounts for the rows that the database refuses. */
 @Injectable()
@@ -184,14 +187,20 @@ function whyNotLoaded(run: string, ebatch: number): string {
 
 function whyRefused(
   rejects: RefusedRow[],
-  { files }: FullPlan,
+  { files, job }: FullPlan,
   total: number,
   allowance: number,
   budget: number,
 ): string {
   const last = rejects.at(-1)!;
   if (last.number > total) return `A row that drain() routed failed with ${last.code}: ${last.message}`;
-  return overBudgetMessage({ ...(rejects[allowance] ?? last), cells: [] }, files, budget);
+  const reject = rejects[allowance] ?? last;
+  const hasChoice = destinationsOf(job).some(
+    (it) => it.key.length > 0 && !it.update && it.onConflict === 'UNSPECIFIED',
+  );
+  const message =
+    reject.code === 'CONFLICT' && hasChoice ? `${withFullStop(reject.message)} ${KEY_IS_TAKEN}` : reject.message;
+  return overBudgetMessage({ ...reject, message, cells: [] }, files, budget);
 }
 
 /** The report of a try that has failed with results that no table has. They are not to be shown as succeeded. */
