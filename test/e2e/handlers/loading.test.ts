@@ -22,6 +22,7 @@ test.concurrent.each([
 test.each([
   ['none.mjs', 'export const handler = () => {};', /none.mjs cannot be loaded: Its default export is not a function/],
   ['typo.ts', 'export default () => {\n  const = 1;\n};', /typo.ts cannot be loaded: .*typo.ts:2/],
+  ['needs.ts', `import it from 'absent';\nexport default it;`, /Cannot find module 'absent' \(\S*needs.ts:1\)$/],
   ['exits.mjs', 'process.exit(0);', /called process.exit/],
   ['rows.csv', 'module.exports = () => {}', /not a TypeScript or JavaScript file/],
 ])('%s is refused before there is a run', async (file, source, message) => {

@@ -49,6 +49,20 @@ onBothStores((newStore) => {
     expect(target.calls).toHaveLength(12);
   });
 
+  test('an identifier finds its run, unless it fits several', async () => {
+    const runIdentifier = `May ${job.name}`;
+    const idOf = async (name) => (await rowcall.handle(name).describe()).id;
+    await rowcall.run(job, { runIdentifier });
+    const { id } = await rowcall.run(job, { runIdentifier, fresh: true });
+    await rowcall.run(job, { runIdentifier, dryRun: true });
+    expect(await idOf(runIdentifier)).toBe(id);
+
+    await rowcall.run({ ...job, name: 'other' }, { runIdentifier });
+    await expect(idOf(runIdentifier)).rejects.toThrow(`${id} of ${job.name}`);
+    await rowcall.run(job, { runIdentifier: id.slice(0, 12) });
+    await expect(idOf(id.slice(0, 12))).rejects.toThrow('Several runs fit');
+  });
+
   test('the name, the parameters and the variables each tell runs of one identifier apart', async () => {
     const changes = [{}, { name: 'other' }, { parameters: { region: 'EU' } }, { variables: { day: { value: '2' } } }];
 

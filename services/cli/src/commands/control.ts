@@ -74,7 +74,7 @@ function selecting<Flags>(
   act: (client: RowcallClient, runs: Selector, flags: Flags) => Promise<Run[]>,
 ): Command {
   return clientCommand(name)
-    .argument('[run]', "a run's id, or the start of it")
+    .argument('[run]', "a run's id, the start of that, or its --run-id")
     .option('--correlation-id <id>', 'the runs with this correlation id')
     .option('--name <name>', 'the runs of this job or workflow')
     .action(async (id: string | undefined, flags: Flags & Selector & { json?: boolean }, command: Command) => {

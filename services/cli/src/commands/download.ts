@@ -28,7 +28,7 @@ interface DownloadFlags {
 export function downloadCommand(part: Part): Command {
   const command = clientCommand(part)
     .description(part === 'output' ? "print a run's output" : "print a run's rejected rows, with line, code and error")
-    .argument('<run>', "the run's id, or the start of it")
+    .argument('<run>', "the run's id, the start of that, or its --run-id")
     .option(...NODE_FLAG)
     .addOption(formatOption("default: that of the job's file if it is text, else csv"))
     .addOption(

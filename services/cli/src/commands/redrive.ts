@@ -38,7 +38,7 @@ export function redriveCommand(): Command {
       'Calls the rejected rows of a run again, with any that it has not got to, and rewrites its output in input order. ' +
         "A node's repaired rows go on through the later nodes of its workflow.",
     )
-    .argument('<run>', "the run's id, or the start of it")
+    .argument('<run>', "the run's id, the start of that, or its --run-id")
     .argument('[corrections]', 'its rejects file, with rows corrected')
     .option(...NODE_FLAG)
     .option('--input <file>', 'the same as giving corrections')

@@ -11,7 +11,7 @@ import { print } from '../display/terminal';
 export function showCommand(): Command {
   return clientCommand('show')
     .description('show how a run stands, and its job')
-    .argument('<run>', "the run's id, or the start of it")
+    .argument('<run>', "the run's id, the start of that, or its --run-id")
     .option('--node <name>', "one of a workflow's nodes, with its log and the reasons for its rejects")
     .action(show);
 }

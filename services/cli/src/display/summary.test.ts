@@ -52,8 +52,10 @@ test('the advice after an outage does not blame the rows', () => {
 
 test('the advice after work that a handler did not await is a redrive alone', () => {
   const failed = run({ result: 'FAILED', report: { reasons: [{ rows: 3, code: 'NOT_AWAITED' }] } });
+  const nodes = [{ name: 'sync', state: 'FAILED', rows: { rejected: 3 }, notAwaited: true }];
 
-  expect(advice(failed, '', 'run it again')).toEqual([expect.stringContaining('rowcall redrive abc')]);
+  for (const each of [failed, run({ result: 'FAILED', nodes })])
+    expect(advice(each, '', 'run it again')).toEqual([expect.stringContaining('rowcall redrive abc')]);
 });
 
 test('the advice offers no redrive of a node that has an obstacle to it', () => {

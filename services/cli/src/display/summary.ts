@@ -150,6 +150,7 @@ export function advice(run: Run, flags: string, again: string): string[] {
       if (outage && rejects.length > 0 && run.rows.rejected === run.rows.total) return rejects;
       // Going on would skip the rows whose work failed after their handler had returned.
       if (report.reasons.some(({ code }) => code === 'NOT_AWAITED')) return rejects;
+      if (run.nodes.some((node) => node.state === 'FAILED' && node.notAwaited && !node.redriveObstacle)) return rejects;
       const kept = report.routes.length > 0 ? '' : ' Rows that are done are not called again.';
       const next = outage
         ? `Once the service is back or the job is corrected, ${again}.`

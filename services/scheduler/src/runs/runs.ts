@@ -39,14 +39,22 @@ class LostRace extends Error {}
 export class Runs {
   constructor(private readonly store: Store) {}
 
-  /** By its id, or a start of it that no other run has. */
+  /** By its id, or else by a start of it or a run identifier that fits no other run. */
   async get(id: string): Promise<RunRecord> {
     const matches = await this.store.read(async (db) => {
-      if (!/^[0-9a-f]+$/.test(id)) return [];
-      const exact = await db.findBy(RunRecord, { id });
-      return exact.length > 0 ? exact : db.find(RunRecord, { where: { id: Like(`${id}%`) }, take: 2 });
+      if (!id) return [];
+      const isHex = /^[0-9a-f]+$/.test(id);
+      const exact = isHex ? await db.findBy(RunRecord, { id }) : [];
+      if (exact.length > 0) return exact;
+      // A run that a fresh one has replaced has lost its identity, and a dry run has none.
+      const identified = { runIdentifier: storableText(id), parent: '', identity: Not(IsNull()) };
+      const where = isHex ? [identified, { id: Like(`${id}%`) }] : identified;
+      return db.find(RunRecord, { where, order: { createdAt: 'DESC' }, take: 2 });
     });
-    if (matches.length > 1) throw new InvalidError(`Several runs have ids that start with "${id}".`);
+    if (matches.length > 1) {
+      const examples = matches.map((run) => `${run.id} of ${run.name}`).join(' and ');
+      throw new InvalidError(`Several runs fit "${id}", such as ${examples}. Give the id of one.`);
+    }
     if (!matches[0]) throw new NotFoundError(`There is no run "${id}".`);
     return matches[0];
   }

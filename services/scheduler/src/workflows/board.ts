@@ -106,6 +106,7 @@ export class Board {
         model: this.runs.get(trainer)?.execution?.report?.model,
         cost: run?.execution?.report?.cost,
         deactivated: isFreed(run),
+        notAwaited: run?.execution?.report?.reasons.some(({ code }) => code === 'NOT_AWAITED'),
         redriveObstacle: run?.execution?.rows?.rejected ? obstacleToRedrive(this.graph, step, this.runs) : '',
       });
     });

@@ -184,6 +184,8 @@ export interface NodeRun {
   deactivated: boolean;
   /** Why its rejected rows cannot be redriven, if it has any and they cannot. */
   redriveObstacle: string;
+  /** It has rows that were rejected as NOT_AWAITED, which only a redrive calls again. */
+  notAwaited: boolean;
   /** Set if its job has `cost`. */
   cost:
     | Spending
@@ -1073,6 +1075,7 @@ function createBaseNodeRun(): NodeRun {
     model: "",
     deactivated: false,
     redriveObstacle: "",
+    notAwaited: false,
     cost: undefined,
     wait: undefined,
     queued: false,
@@ -1110,6 +1113,9 @@ export const NodeRun: MessageFns<NodeRun> = {
     }
     if (message.redriveObstacle !== "") {
       writer.uint32(330).string(message.redriveObstacle);
+    }
+    if (message.notAwaited !== false) {
+      writer.uint32(336).bool(message.notAwaited);
     }
     if (message.cost !== undefined) {
       Spending.encode(message.cost, writer.uint32(322).fork()).join();
@@ -1216,6 +1222,14 @@ export const NodeRun: MessageFns<NodeRun> = {
             message.redriveObstacle = reader.string();
             continue;
           }
+          case 42: {
+            if (tag !== 336) {
+              break;
+            }
+
+            message.notAwaited = reader.bool();
+            continue;
+          }
           case 40: {
             if (tag !== 322) {
               break;
@@ -1267,6 +1281,7 @@ export const NodeRun: MessageFns<NodeRun> = {
     message.model = object.model ?? "";
     message.deactivated = object.deactivated ?? false;
     message.redriveObstacle = object.redriveObstacle ?? "";
+    message.notAwaited = object.notAwaited ?? false;
     message.cost = (object.cost !== undefined && object.cost !== null) ? Spending.fromPartial(object.cost) : undefined;
     message.wait = (object.wait !== undefined && object.wait !== null) ? Wait.fromPartial(object.wait) : undefined;
     message.queued = object.queued ?? false;

@@ -3083,8 +3083,8 @@ export const RedriveRunResponse: MessageFns<RedriveRunResponse> = {
 /**
  * Runs jobs and workflows, and watches and controls their runs.
  *
- * Where an RPC takes a run's `id`, a unique start of it will do. NOT_FOUND: no run has that id. UNAVAILABLE: the store
- * or another service is out of reach; try again.
+ * Where an RPC takes a run's `id`, a start of it or the run's identifier will do, if it fits only one run. NOT_FOUND: no
+ * run has that id. UNAVAILABLE: the store or another service is out of reach; try again.
  */
 export type SchedulerServiceDefinition = typeof SchedulerServiceDefinition;
 export const SchedulerServiceDefinition = {

@@ -41,5 +41,7 @@ function wordsOf(thrown: unknown): string {
   if (typeof thrown === 'string') return thrown;
   const { name = 'Error', message, code } = Object(thrown) as Partial<NodeJS.ErrnoException>;
   if (typeof message !== 'string') return inspect(thrown, { depth: 1, breakLength: Infinity });
+  // Node adds the files that have led to the import, of which the source line says enough.
+  if (code === 'MODULE_NOT_FOUND') return message.replace(/\nRequire stack:.*/s, '');
   return name === 'Error' ? message || name : `${name}: ${message || code}`;
 }
