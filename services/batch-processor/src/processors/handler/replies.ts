@@ -41,7 +41,7 @@ function fieldsOf(returned: unknown): Fields {
   return isJsonObject(json) ? json : { [BODY]: json };
 }
 
-/** A copy as JSON would give it, except that bigints keep their digits, and Maps and Sets their content. */
+/** A copy as JSON would give it, except that bigints keep their digits, and collections and bytes their content. */
 function jsonValue(value: unknown, depth: number): unknown {
   if (typeof value === 'number') return Number.isFinite(value) ? value : null;
   if (typeof value === 'bigint') return new LosslessNumber(String(value));
@@ -49,23 +49,31 @@ function jsonValue(value: unknown, depth: number): unknown {
   if (typeof value !== 'object' || value === null) return value;
   if (depth > MAX_DEPTH)
     throw new Error('It holds itself, or is nested too deeply. Return only the fields that you need.');
-  return Object.getPrototypeOf(value) === Object.prototype && !('toJSON' in value)
-    ? members(value, depth)
-    : instance(value, depth);
+  const isPlain = Object.getPrototypeOf(value) === Object.prototype && !('toJSON' in value) && !isUnread(value);
+  return isPlain ? members(value, depth) : instance(value, depth);
 }
 
 function instance(value: object, depth: number): unknown {
   if (value instanceof Uint8Array) return Buffer.from(value).toString('base64');
+  if (value instanceof ArrayBuffer) return Buffer.from(value).toString('base64');
   if ('toJSON' in value && typeof value.toJSON === 'function') return jsonValue(value.toJSON(), depth + 1);
   if (Array.isArray(value) || value instanceof Set)
     return Array.from(value, (item) => jsonValue(item, depth + 1) ?? null);
   if (value instanceof Map) return members(Object.fromEntries(value), depth);
   if (value instanceof Error) return members({ error: value.message }, depth);
-  // JSON would make {} of each of these, and hide that work is unfinished or has failed.
   const kind = Object.prototype.toString.call(value).slice('[object '.length, -1);
-  if (/^(Promise|Response|(Async)?Generator)$/.test(kind))
+  if (kind === 'Headers') return Object.fromEntries(value as Iterable<[string, string]>);
+  // JSON would make {} of each of these, and hide that work is unfinished or has failed.
+  if (/^(Promise|Response|Blob|File|(Async)?Generator)$/.test(kind))
     throw new Error(`It holds a ${kind}. Await or read it first.`);
+  if (isUnread(value))
+    throw new Error('It holds a stream or an iterator. Read it into an array, or use yield* for a row for each item.');
   return members(value, depth);
+}
+
+/** Whether its items come only as it is read, as those of a stream or a database cursor do. */
+function isUnread(value: object): boolean {
+  return Symbol.asyncIterator in value || ('next' in value && Symbol.iterator in value);
 }
 
 function members(object: object, depth: number): Fields {
