@@ -36,6 +36,15 @@ test('a handler gets typed rows and its context, and what it returns is the repl
   expect(run.report.log).toMatchObject([2, 3].map((line) => ({ line, text: 'key ***' })));
 });
 
+test('a row that is returned whole gives no two columns one name, though it has been through that before', async () => {
+  const input = { text: 'id,reply.id\n1,2' };
+  const run = await server.job(0, 'export default (row) => row;', { input }).run();
+
+  expect(await server.rows(run)).toEqual([
+    { id: '1', 'reply.id': '2', 'reply.reply.id': '1', 'reply.reply.reply.id': '2' },
+  ]);
+});
+
 test('setup and teardown run once in each process, around its calls, and a dry run calls nothing', async () => {
   const job = server.job(
     12,

@@ -75,10 +75,13 @@ export class Views {
     // Replies with too many keys stay whole, apart from the keys that are wanted.
     const whole = wanted?.includes(WHOLE_REPLY) ? [WHOLE_REPLY] : [];
     const found = (await this.outputs.summary(dataset)).replyKeys;
-    const keys = found ? [...found, ...whole] : (wanted?.map((name) => name.replace(/^reply\./, '')) ?? [WHOLE_REPLY]);
+    const named = wanted?.map((name) => name.replace(/^reply\./, '')) ?? [WHOLE_REPLY];
+    const keys = [...new Set(found ? [...found, ...whole] : named)];
     const spread = replySpreader(keys);
+    const names = [...fields];
+    for (const key of keys) names.push(freeName(key, 'reply.', names));
     return {
-      fields: [...fields, ...keys.map((key) => freeName(key, 'reply.', fields))],
+      fields: names,
       header,
       rowOf: (row) => decodeRow([...spread(Buffer.from(row))].join()),
       blocksOf: (block) => spread(block, paddableRows(fields.length + keys.length)),
