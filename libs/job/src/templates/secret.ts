@@ -10,7 +10,8 @@ export function secretValue(name: string, env = process.env): string {
   const value = env[variable] || readSecretFile(`${variable}_FILE`, env);
   if (!value) {
     throw new InvalidError(
-      `{secret:${name}} has no value. Set ${variable}, or set ${variable}_FILE to a file that holds it.`,
+      `{secret:${name}} has no value. Set ${variable}, or set ${variable}_FILE to a file that holds it. ` +
+        'For a job that a server runs, set it where the server is started.',
     );
   }
   return value;
