@@ -98,6 +98,26 @@ describe('after the last row', () => {
     expect(await server.rejects(run)).toMatchObject([{ id: '3' }]);
   });
 
+  test('a teardown that fails counts for the run, though the next partition goes to another batch-processor', async () => {
+    await using work = new Workspace();
+    work.env.ROWCALL_CLUSTER_TOKEN = 'the-token-of-this-cluster-test';
+    work.write('in.csv', 'id\n1\n2\n');
+    work.write(
+      'h.mjs',
+      `let held; export default ({ id }) => void (held = id);
+      export function teardown() { if (held === '1') throw new Error('lost flush'); }`,
+    );
+    const partitioning = { partition: { fixedSize: 1 }, maxParallelPartitions: 1 };
+    work.write('job.json', { input: { file: 'in.csv' }, handler: { file: 'h.mjs' }, ...partitioning });
+    const serve = async (...flags) => (await work.serve('--files', '.', '--allow-handlers', '--only', flags)).address;
+    const processors = await Promise.all([serve('batch-processor'), serve('batch-processor')]);
+    const front = await serve('scheduler,executor', '--batch-processor', processors.join());
+
+    const ended = await work.rowcall('run', 'job.json', '--server', front);
+
+    expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining('teardown failed: lost flush') });
+  });
+
   test.concurrent('a client that is left open fails no row, and is named', async () => {
     const job = server.job(3, handler('setInterval(() => {}, 100); await Promise.race([1, new Promise(() => {})])'));
 

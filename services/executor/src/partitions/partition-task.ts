@@ -125,7 +125,8 @@ export class PartitionTask implements OnApplicationBootstrap {
         // A script's last batch stays open while more rows are to come, so that it drains no partial total.
         lastRow: plan.partial && last === plan.rows.total ? last + 1 : last,
         borders,
-        morePartitions: claim.position + execution.maxParallel < execution.openPartitions,
+        morePartitions:
+          staysInProcess(this.config) && claim.position + execution.maxParallel < execution.openPartitions,
         dryRun: plan.dryRun,
         samples: sampleLimit(plan),
         wait: interruptedWait(execution),
@@ -175,6 +176,14 @@ export class PartitionTask implements OnApplicationBootstrap {
     }
     return `A worker died ${claim.crashes} times in a row on the same rows, which start with those at lines ${lines.join(', ')}.`;
   }
+}
+
+/**
+ * Whether all of a run's partitions go to this process's own batch-processor. Otherwise one that kept a handler open for the next
+ * partition might get none, and so have no way to tell the run that its `teardown` has failed.
+ */
+function staysInProcess({ store, owner, batchProcessors }: Config): boolean {
+  return ('data' in store || owner !== '') && !batchProcessors;
 }
 
 /** After two crashes, each call is committed before the next is sent, to find the row that kills the worker. */

@@ -382,7 +382,7 @@ export interface ProcessRequest_Open {
   borders:
     | BatchBorders
     | undefined;
-  /** Whether a partition that has yet to start will follow this one. */
+  /** Whether a partition that has yet to start will follow this one, on the same batch-processor. */
   morePartitions: boolean;
   /** For an input of several files: each of them, in order. */
   files: InputFile[];

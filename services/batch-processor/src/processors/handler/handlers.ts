@@ -1,4 +1,5 @@
 import { Injectable, type OnApplicationShutdown } from '@nestjs/common';
+import { LRUCache } from 'lru-cache';
 import { type ProcessRequest_Open, ProcessResponse } from '#contracts/batch_processor';
 import type { Job } from '#contracts/job';
 import { Config } from '#platform/config';
@@ -27,6 +28,8 @@ interface Tenancy {
 export class Handlers implements OnApplicationShutdown {
   private readonly tenancies = new Set<Tenancy>();
   private readonly closing = new Set<Promise<unknown>>();
+  /** By tenant, what hosts have found that closed before its next partition came. A later one passes that on. */
+  private readonly unreported = new LRUCache<string, Promise<Findings>[]>({ max: 10_000 });
 
   constructor(
     private readonly config: Config,
@@ -101,11 +104,15 @@ export class Handlers implements OnApplicationShutdown {
 
   private closeIdle(tenant: string): Promise<Findings[]> {
     const idle = this.of(tenant).filter(({ partitions }) => partitions === 0);
-    return Promise.all(idle.map((tenancy) => this.close(tenancy)));
+    const earlier = this.unreported.get(tenant) ?? [];
+    this.unreported.delete(tenant);
+    return Promise.all([...earlier, ...idle.map((tenancy) => this.close(tenancy))]);
   }
 
   private async closeUnattended(tenancy: Tenancy): Promise<void> {
-    const { fault } = await this.close(tenancy);
+    const findings = this.close(tenancy);
+    this.unreported.set(tenancy.tenant, [...(this.unreported.get(tenancy.tenant) ?? []), findings]);
+    const { fault } = await findings;
     if (fault) this.log.failure('handler failed after its last partition', new InvalidError(fault));
   }
 
