@@ -118,6 +118,22 @@ describe('after the last row', () => {
     expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining('teardown failed: lost flush') });
   });
 
+  test.concurrent('a teardown that fails counts for the run, though the first partition ends last', async () => {
+    const source = `import { existsSync, writeFileSync } from 'node:fs';
+      let hasFirstRow;
+      export default async ({ id }) => {
+        hasFirstRow ||= id === '1';
+        while (id === '1' && !existsSync('others.ended')) await new Promise((resolve) => setTimeout(resolve, 20));
+      };
+      export function teardown() {
+        if (hasFirstRow) throw new Error('lost flush');
+        writeFileSync('others.ended', '');
+      }`;
+    const job = server.job(3, source, { partition: { fixedSize: 1 }, maxParallelPartitions: 2 });
+
+    expect(await job.run()).toMatchObject({ state: 'FAILED', message: expect.stringContaining('lost flush') });
+  });
+
   test.concurrent('a client that is left open fails no row, and is named', async () => {
     const job = server.job(3, handler('setInterval(() => {}, 100); await Promise.race([1, new Promise(() => {})])'));
 

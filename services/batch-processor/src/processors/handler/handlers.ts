@@ -28,8 +28,10 @@ interface Tenancy {
 export class Handlers implements OnApplicationShutdown {
   private readonly tenancies = new Set<Tenancy>();
   private readonly closing = new Set<Promise<unknown>>();
-  /** By tenant, what hosts have found that closed before its next partition came. A later one passes that on. */
+  /** By tenant, the findings of hosts that closed while they had no partition. A later partition reports them. */
   private readonly unreported = new LRUCache<string, Promise<Findings>[]>({ max: 10_000 });
+  /** The tenants for which a partition with no successor has ended. Any other may then be the last, so no host lingers. */
+  private readonly ending = new LRUCache<string, true>({ max: 10_000 });
 
   constructor(
     private readonly config: Config,
@@ -62,7 +64,8 @@ export class Handlers implements OnApplicationShutdown {
       run: async () => {
         await worker.run();
         tenancy.partitions--;
-        if (hasSuccessor) return this.letLinger(tenancy);
+        if (!hasSuccessor) this.ending.set(tenancy.tenant, true);
+        if (!this.ending.has(tenancy.tenant)) return this.letLinger(tenancy);
         for (const findings of await this.closeIdle(tenancy.tenant)) send(ProcessResponse.create(findings));
       },
     };
