@@ -34,3 +34,36 @@ test.each([
 ])('rows sent as %j, with the results %j, are paired as %j', (fields, results, places) => {
   expect(placesById(idsOf(...fields), ROWS, results)).toEqual(places);
 });
+
+test.each([
+  ['one is shared by some rows', ['A 1', 'A 2', 'B 3']],
+  ['only both together tell the rows apart', ['A 1', 'A 2', 'B 1', 'B 2']],
+])('reversed results are paired by two identifiers where %s', (_, lines) => {
+  const rows = lines.map((line) => line.split(' '));
+  const results = rows.map(([customerId, orderId]) => ({ customerId, orderId })).toReversed();
+
+  expect(placesById(idsOf('customerId', 'orderId'), rows, results)).toEqual([...rows.keys()].toReversed());
+});
+
+test.each([
+  [
+    ['Ann@example.com', 'bo@example.com '],
+    ['bo@example.com', 'ann@example.com'],
+    [1, 0],
+  ],
+  [['Ann@example.com', 'bo@example.com '], ['ann@example.com', 'bo@example.com'], undefined],
+  [
+    ['007', '08'],
+    [8, 7],
+    [1, 0],
+  ],
+  [
+    ['a', 'A'],
+    ['A', 'a'],
+    [1, 0],
+  ],
+])('identifiers sent as %j and given back as %j are paired as %j', (sent, echoed, places) => {
+  const [rows, results] = [sent.map((id) => [id]), echoed.map((id) => ({ id }))];
+
+  expect(placesById(idsOf('id'), rows, results)).toEqual(places);
+});

@@ -27,35 +27,73 @@ export function sentIds(columns: readonly Column[], mapping: FieldSource[]): Sen
   });
 }
 
+/** One identifier in a batch: its value for each row, and for each result, which is empty where that lacks it. */
+interface Echo {
+  sent: string[];
+  echoed: string[];
+}
+
 /**
  * For each row of a batch, the place of its result, if the results give the rows' identifiers back in another order, as
  * a database's `IN` does. Undefined if nothing speaks against their positions, and "unclear" if some cannot be placed.
  */
 export function placesById(ids: SentId[], rows: Rows, results: readonly Fields[]): number[] | 'unclear' | undefined {
-  let found: number[] | 'unclear' | undefined;
-  for (const { column, name } of ids) {
-    const key = Object.keys(results.find((it) => !isGap(it)) ?? {}).find((it) => fold(it) === name);
-    if (key === undefined) continue;
-    const sent = rows.map((cells) => cellText(cells[column]));
-    const echoed = results.map((result) => textOf(result[key]));
-    if (echoed.some((id, at) => id && id !== sent[at])) found ??= placesOf(sent, echoed, results);
-    else if (echoed.every(Boolean) && new Set(echoed).size === rows.length) return undefined;
+  const echoes: Echo[] = [];
+  for (const id of ids) {
+    const echo = echoOf(id, rows, results);
+    if (!echo) continue;
+    if (!isMoved(echo) && echo.echoed.every(Boolean) && new Set(echo.echoed).size === rows.length) return undefined;
+    echoes.push(echo);
   }
-  return found;
+  // The one that tells the most rows apart leads.
+  const [leading] = echoes.filter(isMoved).sort((a, b) => new Set(b.sent).size - new Set(a.sent).size);
+  return leading && placesOf(leading, echoes, results);
 }
 
-/** Undefined unless each result's identifier is that of a row, since the service may have made its own. */
-function placesOf(sent: string[], echoed: string[], results: readonly Fields[]): number[] | 'unclear' | undefined {
+/** Undefined unless each value that comes back is that of a row, since the service may have made its own. */
+function echoOf({ column, name }: SentId, rows: Rows, results: readonly Fields[]): Echo | undefined {
+  const key = Object.keys(results.find((it) => !isGap(it)) ?? {}).find((it) => fold(it) === name);
+  if (key === undefined) return undefined;
+  const exact = { sent: rows.map((cells) => cellText(cells[column])), echoed: results.map((it) => textOf(it[key])) };
+  if (!isMoved(exact) || wereAllSent(exact)) return exact;
+  const tidy = { sent: exact.sent.map(tidied), echoed: exact.echoed.map(tidied) };
+  return wereAllSent(tidy) ? tidy : undefined;
+}
+
+function isMoved({ sent, echoed }: Echo): boolean {
+  return echoed.some((id, at) => id && id !== sent[at]);
+}
+
+function wereAllSent({ sent, echoed }: Echo): boolean {
+  const left = new Map<string, number>();
+  for (const id of sent) left.set(id, (left.get(id) ?? 0) + 1);
+  for (const id of echoed) if (id) left.set(id, (left.get(id) ?? 0) - 1);
+  return [...left.values()].every((count) => count >= 0);
+}
+
+/** Services often give an identifier back in lower case, trimmed, or as a number. */
+function tidied(id: string): string {
+  return id
+    .trim()
+    .toLowerCase()
+    .replace(/^0+(?=\d+$)/, '');
+}
+
+function placesOf({ sent, echoed }: Echo, all: Echo[], results: readonly Fields[]): number[] | 'unclear' {
   const waiting = new Map<string, number[]>();
   for (const id of sent) waiting.set(id, []);
   for (const [row, id] of sent.entries()) waiting.get(id)!.push(row);
   const places: number[] = [];
   const unnamed: number[] = [];
   for (const [place, id] of echoed.entries()) {
-    const row = id ? waiting.get(id)?.shift() : undefined;
-    if (row !== undefined) places[row] = place;
-    else if (id) return undefined;
-    else unnamed.push(place);
+    if (!id) {
+      unnamed.push(place);
+      continue;
+    }
+    // Among rows that share this identifier the other identifiers decide, and failing that the order.
+    const sharing = waiting.get(id)!;
+    const at = sharing.findIndex((row) => all.every((it) => !it.echoed[place] || it.echoed[place] === it.sent[row]));
+    places[sharing.splice(Math.max(at, 0), 1)[0]!] = place;
   }
   if (unnamed.length > 1 && !unnamed.every((place) => isGap(results[place]!))) return 'unclear';
   return sent.map((_, row) => places[row] ?? unnamed.shift()!);
