@@ -13,7 +13,7 @@ import { filesOf, outputsOf, withOnlyFiles } from '#job/jobs/outputs';
 import { guardedCellWarnings } from '#rows/formulas';
 import { batchFile, isPerBatch } from '#job/scripts/batch-files';
 import { filesAt, pathOf } from '#job/job-file/anchor-paths';
-import { WrittenFiles } from '#connectors/locations/stale-files';
+import { WrittenFiles } from '#connectors/locations/written-files';
 import { kindOf } from '#job/kinds/kinds';
 import { inputFilesOf, isUrl, STANDARD_STREAM } from '#job/jobs/data-paths';
 import { counted } from '../display/format';

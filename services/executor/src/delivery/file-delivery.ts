@@ -6,7 +6,7 @@ import { filesOf, isExact } from '#job/jobs/outputs';
 import { hasRoutes } from '#job/kinds/kinds';
 import { guardedCellWarnings } from '#rows/formulas';
 import { isPerBatch } from '#job/scripts/batch-files';
-import { WrittenFiles } from '#connectors/locations/stale-files';
+import { WrittenFiles } from '#connectors/locations/written-files';
 import { Datasets } from '../datasets/datasets';
 import { parseRouteId } from '../datasets/routes/route-ids';
 import { Views } from '../datasets/views';

@@ -27,8 +27,7 @@ export class QuoteWatch {
     // Spreadsheets end a row with CRLF, and a line inside a cell with LF alone.
     if (last.end === '\r\n' && !cells.some((cell) => cell.includes('\r'))) return;
     const isOneColumn = cells.length === 1 && width <= 1;
-    if (isOneColumn && cells[0]!.includes('"')) return;
-    if (isOneColumn && this.doubt) return;
+    if (isOneColumn && (this.doubt || cells[0]!.includes('"'))) return;
     if (![...new Set([width, cells.length])].some((count) => couldBeRows(cells, count, this.dialect))) return;
     const doubt = badLine(
       this.name,
@@ -37,7 +36,7 @@ export class QuoteWatch {
         `Set input.quote: '' if quotes are ordinary text in this file, or input.quote: '"' if this is one value.`,
     );
     if (!isOneColumn) throw doubt;
-    this.doubt ??= doubt;
+    this.doubt = doubt;
   }
 
   /** In a single column most lines look like rows, so a file that quotes every row is taken to mean its quotes. */

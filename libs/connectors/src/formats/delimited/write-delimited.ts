@@ -59,7 +59,7 @@ async function* delimitedBytes(
   if (header) yield Buffer.from(`${headerLine}\n`);
   for await (const block of blocks) {
     const before = guarded;
-    const lines = needsQuotes === special && linesOfBlock(block, delimiter, rowLine);
+    const lines = !quotesAll && needsQuotes === special && linesOfBlock(block, delimiter, rowLine);
     if (lines && !(header && lines.includes(`${headerLine}\n`))) yield lines;
     else {
       // The block is written anew, and so is counted anew.

@@ -16,7 +16,7 @@ export interface LeafReader {
 const utf8 = new TextDecoder('utf-8', { fatal: true, ignoreBOM: true });
 const buffered = (bytes: Uint8Array) => Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 
-export const AS_TEXT: LeafReader = { cellOf: (bytes: Uint8Array) => utf8.decode(bytes) };
+const AS_TEXT: LeafReader = { cellOf: (bytes: Uint8Array) => utf8.decode(bytes) };
 export const AS_UTF8: LeafReader = { ...AS_TEXT, type: 'UTF8_BYTES' };
 export const AS_BASE64: LeafReader = {
   type: 'BASE64_BYTES',
