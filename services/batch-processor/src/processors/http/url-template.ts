@@ -173,14 +173,14 @@ export class UrlTemplate {
   }
 
   /**
-   * For a request that only its query aims at the row. With none of those entries it would be about everything, and
-   * with `each` it must have them all. @throws RowError
+   * Where only `http.query` names the row's columns, a request without those entries would be about every record. So one
+   * of them must have a value, or with `needsAll`, each. @throws RowError
    */
-  requireFilters(cells: readonly Cell[], each: boolean): void {
+  requireFilters(cells: readonly Cell[], needsAll: boolean): void {
     if (!this.url.isStatic) return;
     const filters = this.query.filter(([, source]) => !source.isStatic);
     const empty = filters.filter(([, source]) => source.text(cells) === '');
-    if (empty.length === 0 || (!each && empty.length < filters.length)) return;
+    if (empty.length === 0 || (!needsAll && empty.length < filters.length)) return;
     throw new BadValue(
       `http.query.${empty[0]![0]} is empty, and without it the request would take in more than this row. ` +
         'If it may be empty, write it in http.url.',
