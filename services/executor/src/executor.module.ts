@@ -18,7 +18,7 @@ import { DeliveryTask } from './delivery/delivery-task';
 import { DiscoveryController } from './discovery/discovery.controller';
 import { FileDelivery } from './delivery/file-delivery';
 import { FileGuard } from './delivery/file-guard';
-import { Refusals } from './delivery/refusals';
+import { Withdrawals } from './delivery/withdrawals';
 import { TableDelivery } from './delivery/table-delivery';
 import { ExecutionFeed } from './executions/execution-feed';
 import { Executions } from './executions/executions';
@@ -99,7 +99,7 @@ import { Increments } from './watching/increments';
     FileDelivery,
     FileGuard,
     TableDelivery,
-    Refusals,
+    Withdrawals,
     Segments,
     RouteViews,
     ScriptFindings,

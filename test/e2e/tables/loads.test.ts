@@ -80,6 +80,7 @@ function declareLoads() {
     expect(run).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 2, rejected: 4 } });
     expect(await rejectsOf(run)).toEqual(['3 BAD_VALUE', '4 REFUSED', '5 CONFLICT', '6 BAD_ROW']);
     expect(work.read('loaded.csv')).toBe('id,n\n1,1\n6,6\n');
+    expect(run.report.outputRows).toBeUndefined();
 
     const redriven = await client.handle(run.id).redrive({ corrections: Buffer.from('id,n,_line\n2,2,3\n') });
     expect(redriven).toMatchObject({ result: 'COMPLETED', rows: { succeeded: 3, rejected: 3 } });

@@ -34,8 +34,8 @@ export class DatasetRecord {
   /** Of the output rows of one long result: the execution that keeps them. Its blocks go by their places in it. */
   @Column({ type: String }) partOf = '';
   /**
-   * The results that a database has refused, as a `RowSet`, or "" if there are none. They stay in their blocks, and
-   * readers leave them out. Nothing may be added to such a dataset, so a try that needs to works on a copy.
+   * The results that a database has refused or that have failed late, as a `RowSet`, or "" if there are none. They stay
+   * in their blocks, and readers leave them out. A try that may give these rows new results therefore works on a copy.
    */
   @Column() withdrawn!: string;
   @MessageColumn(Layout) layout: Layout | null = null;

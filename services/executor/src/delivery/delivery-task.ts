@@ -26,7 +26,7 @@ import { FileDelivery } from './file-delivery';
 import { groupRejects, neverFilled } from './findings';
 import { notLoaded, TableDelivery } from './table-delivery';
 import { missingList } from './missing-list';
-import { Refusals } from './refusals';
+import { Withdrawals } from './withdrawals';
 import { judge } from './verdict';
 
 /** Ends a try once its partitions have. Tables come before files, since a database may yet refuse some rows. */
@@ -41,7 +41,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     private readonly datasets: Datasets,
     private readonly outputs: OutputReader,
     private readonly tables: TableDelivery,
-    private readonly refusals: Refusals,
+    private readonly withdrawals: Withdrawals,
     private readonly files: FileDelivery,
     private readonly scriptFindings: ScriptFindings,
     private readonly feed: ExecutionFeed,
@@ -83,7 +83,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
 
   private async deliver(claimed: ExecutionRecord, signal: AbortSignal): Promise<'again' | void> {
     const plan = await this.executions.planOf(claimed);
-    claimed = await this.refusals.recordLateFailures(claimed, plan);
+    claimed = await this.withdrawals.recordLateFailures(claimed, plan);
     let verdict = judge(claimed, plan, await this.objection(plan));
     const isComplete = verdict.state === 'COMPLETED';
     let ofLoad: Partial<Report> = {};
@@ -110,7 +110,7 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     const hasFailedToLoad =
       plan.load && verdict.state === 'FAILED' && !ofLoad.load && (isComplete || !hasSideEffects(plan.job));
     if (hasFailedToLoad && !plan.dryRun) ofLoad = { ...ofLoad, ...notLoaded(claimed, plan) };
-    const found = await this.scriptFindings.addTo(await this.report(claimed, plan), plan);
+    const found = await this.scriptFindings.addTo(await this.report(claimed.id, plan), plan);
     const report = { ...found, ...ofLoad, warnings: [...found.warnings, ...(ofLoad.warnings ?? [])] };
     const doubts = await findDoubts(this.store, this.reader, claimed, plan);
     if (doubts.left) verdict.message = `${withFullStop(verdict.message)} ${doubts.left}`;
@@ -141,7 +141,9 @@ export class DeliveryTask implements TaskKind, OnApplicationBootstrap {
     if (now.state !== claimed.state) throw new Superseded();
   }
 
-  private async report({ report, succeeded }: ExecutionRecord, plan: FullPlan): Promise<Report> {
+  private async report(id: string, plan: FullPlan): Promise<Report> {
+    // Read again, since a database may have refused rows that had succeeded when the delivery was claimed.
+    const { report, succeeded } = await this.executions.get(id);
     const { outputFields, unverifiedFields } = plan.binding;
     const output = await this.datasets.get(plan.outputDataset);
     const rows = output.kind === 'output' ? (await this.outputs.summary(output)).rows : succeeded;

@@ -28,7 +28,7 @@ import { atEarlierPlaces } from '../tables/loading/moved-rows';
 import { previewUpdates, rehearseLoad } from '../tables/loading/rehearse-load';
 import { withResults } from '../tables/update-fields';
 import { groupRejects } from './findings';
-import { Refusals } from './refusals';
+import { Withdrawals } from './withdrawals';
 import type { Verdict } from '../executions/transitions';
 import { judge } from './verdict';
 
@@ -49,7 +49,7 @@ export class TableDelivery {
     private readonly datasets: Datasets,
     private readonly reader: DatasetReader,
     private readonly views: Views,
-    private readonly refusals: Refusals,
+    private readonly withdrawals: Withdrawals,
     private readonly files: ServerFiles,
   ) {}
 
@@ -75,7 +75,7 @@ export class TableDelivery {
     }
     const { committed, rejects, ebatch = 0, tables, repeatOf = '', precedents = [], warnings } = outcome;
     if (committed) {
-      await this.refusals.record(claimed, rejects);
+      await this.withdrawals.record(claimed, rejects);
       const verdict = repeatOf ? { ...COMPLETED, message: whyNotLoaded(repeatOf, ebatch) } : COMPLETED;
       const report = LoadReport.create({ ebatch, tables: repeatOf ? [] : tables, repeatOf });
       return { verdict, report: { load: report, precedents, warnings, changes } };
@@ -117,7 +117,7 @@ export class TableDelivery {
     // A dry run has no replies, so the results of calls are not those that would be loaded.
     const hasReplies = !hasSideEffects(plan.job);
     const { rejects, tables } = await rehearseLoad(load, signal, { hasReplies, onWait: this.showWaits(claimed) });
-    await this.refusals.record(claimed, rejects);
+    await this.withdrawals.record(claimed, rejects);
     const report = tables.length > 0 ? { load: LoadReport.create({ tables }) } : {};
     return { verdict: judge(await this.executions.get(claimed.id), plan), report };
   }

@@ -1,5 +1,6 @@
-import { Entity, PrimaryColumn, Column, type EntityManager } from 'typeorm';
+import { Entity, PrimaryColumn, type EntityManager } from 'typeorm';
 import { insertNew } from '#platform/store/by-key';
+import { FreeTextColumn } from '#platform/store/schema';
 
 /** What is known of a row's calls besides its result. */
 export type Mark =
@@ -42,7 +43,7 @@ export class MarkRecord implements HistoryRef {
   @PrimaryColumn() firstRow!: number;
   @PrimaryColumn({ type: String }) mark!: Mark;
   @PrimaryColumn() lastRow!: number;
-  @Column() value!: string;
+  @FreeTextColumn() value!: string;
 }
 
 export type Span = Omit<MarkRecord, keyof HistoryRef>;

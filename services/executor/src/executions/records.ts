@@ -72,7 +72,7 @@ export class ExecutionRecord implements TryRef {
   @Column() inputDataset!: string;
   @Column() outputDataset!: string;
   @Column() rejectsDataset!: string;
-  /** A script's earlier results, for as long as its tables hold those in place of `outputDataset`. */
+  /** Earlier results, of a script or of rows that have moved, while its tables hold those in place of `outputDataset`. */
   @Column() loadedDataset!: string;
   @MessageColumn(Report) report!: Report;
   @MessageColumn(Timeline) timeline?: Timeline | null;

@@ -2,8 +2,8 @@ import { decodeRow, rowNumber, type Row, type UndecodedRow } from '#rows/block';
 import { fromByteString } from '#rows/byte-strings';
 import { usualKeySeed } from '#rows/key-seed';
 import type { Store } from '#platform/store/store';
-import { RowSet, type RowRange } from '../datasets/row-set';
-import type { HistoryRef, Mark, Span } from './marks';
+import { ALL_ROWS, RowSet, type RowRange } from '../datasets/row-set';
+import { MarkRecord, type HistoryRef, type Mark, type Span } from './marks';
 
 const ROWS_PER_QUERY = 100_000;
 
@@ -92,4 +92,12 @@ export class RowMarks {
     if (!sets.has(key)) sets.set(key, new RowSet(this.range));
     return sets.get(key)!;
   }
+}
+
+/** `RowMarks.lateFailures` of all rows, without reading the other marks, of which there may be several for each row. */
+export async function readLateFailures(store: Store, history: HistoryRef): Promise<Map<number, string>> {
+  const marks = new RowMarks(ALL_ROWS);
+  for (const span of await store.read((db) => db.findBy(MarkRecord, { ...history, mark: 'FAILED_LATE' })))
+    marks.add(span);
+  return marks.lateFailures;
 }

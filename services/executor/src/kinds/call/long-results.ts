@@ -42,7 +42,7 @@ export class LongResults {
     const { id: execution, plan } = this.claim;
     if (first === 1) {
       const output = await db.findOneByOrFail(DatasetRecord, { id: plan.outputDataset });
-      await insertNew(db, DatasetRecord, [{ ...output, id, partOf: execution }]);
+      await insertNew(db, DatasetRecord, [{ ...output, id, partOf: execution, withdrawn: '' }]);
     }
     await insertBlocks(db, id, [{ first, last, data: block }], plan.binding);
   }

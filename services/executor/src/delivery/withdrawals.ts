@@ -15,14 +15,14 @@ import { rowsAmong } from '../datasets/row-cursor';
 import { Executions, Superseded, type FullPlan } from '../executions/executions';
 import type { ExecutionRecord } from '../executions/records';
 import { historyOf, NewMarks } from '../executions/marks';
-import { RowMarks } from '../executions/row-marks';
+import { readLateFailures } from '../executions/row-marks';
 import type { RefusedRow } from '../tables/loading/load';
 
 const ROWS_PER_TRANSACTION = 5000;
 
 /** Turns succeeded rows into rejected ones: those that a database has refused, and those whose call has failed late. */
 @Injectable()
-export class Refusals {
+export class Withdrawals {
   constructor(
     private readonly executions: Executions,
     private readonly datasets: Datasets,
@@ -33,9 +33,9 @@ export class Refusals {
 
   /** Returns the execution with the counts that it has afterwards. */
   async recordLateFailures(claimed: ExecutionRecord, plan: FullPlan): Promise<ExecutionRecord> {
-    const marks = await RowMarks.read(this.store, historyOf(claimed, plan), { first: 1, last: claimed.total });
-    if (marks.lateFailures.size === 0) return claimed;
-    const failures = [...marks.lateFailures].map(([number, message]) => ({ number, code: 'NOT_AWAITED', message }));
+    const late = await readLateFailures(this.store, historyOf(claimed, plan));
+    if (late.size === 0) return claimed;
+    const failures = [...late].map(([number, message]) => ({ number, code: 'NOT_AWAITED', message }));
     await this.record(claimed, failures);
     const { succeeded, rejected } = await this.executions.get(claimed.id);
     return { ...claimed, succeeded, rejected };
