@@ -38,6 +38,16 @@ test('a server reads and writes under its prefix, also in a redrive, and nowhere
   const { json: run } = await work.rowcall('run', 'job.json', '--server', open.address, '--json');
   expect(await s3.get('team/bad.csv')).toContain('s3://lake/team/in/a.csv,3,INVALID_ARGUMENT');
 
+  const written = await s3.get('team/bad.csv');
+  const corrected = written.replace('Shop 2', 'Shop two');
+  await s3.put('team/bad.csv', corrected);
+  expect(await work.rowcall('run', 'job.json', '--server', open.address)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('s3://lake/team/bad.csv has been edited'),
+  });
+  expect([await s3.get('team/bad.csv'), target.calls.length]).toEqual([corrected, 3]);
+  await s3.put('team/bad.csv', written);
+
   target.before = () => {};
   expect(await work.rowcall('redrive', run.id, '--server', open.address)).toMatchObject({
     code: 0,

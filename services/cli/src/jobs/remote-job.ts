@@ -87,9 +87,11 @@ export async function objectionToFiles(
   }
 }
 
-/** For jobs that a server is about to run anew. @throws InvalidError */
+/** For jobs that a server is about to run anew. It checks those in a bucket itself. @throws InvalidError */
 export async function checkNewRun(jobs: NamedJob[]): Promise<undefined> {
-  for (const { job } of jobs) if (job.rejects?.file) await refuseEditedRejects(pathOf(job.rejects.file));
+  for (const { rejects } of jobs.map(({ job }) => onThisMachine(job))) {
+    if (rejects?.file) await refuseEditedRejects(pathOf(rejects.file));
+  }
 }
 
 /** The jobs that write files and have started, each with its own run. */
