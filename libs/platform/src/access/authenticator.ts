@@ -74,8 +74,8 @@ export class Authenticator {
       if (await isFromOwnUser(socket)) return user;
       throw new Refusal(
         Status.UNAUTHENTICATED,
-        'This server needs a token, or a user and password, from anyone but its own system user and root. ' +
-          'They can make a token with "rowcall users token".',
+        'This server needs a token, or a user and password, from anyone but its own system user. ' +
+          'That user can make a token with "rowcall users token".',
       );
     }
     const key = hash('sha256', JSON.stringify([from, pair, user?.passwordHash]));

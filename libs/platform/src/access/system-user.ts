@@ -1,7 +1,9 @@
 import { readFile } from 'node:fs/promises';
-import { isIPv4, type Socket, SocketAddress } from 'node:net';
+import type { Socket } from 'node:net';
 import { endianness } from 'node:os';
 import { codeOf } from '../errors';
+import { type Endpoint, isSameAddress } from './endpoint';
+import { ownerByLsof } from './lsof';
 
 /** A client's IPv6 socket can be connected to an IPv4 address, so both are searched whatever the server's family. */
 const SOCKET_TABLES = ['/proc/net/tcp', '/proc/net/tcp6'];
@@ -12,34 +14,39 @@ const ROOT = 0;
 const owners = new WeakMap<Socket, Promise<number | undefined>>();
 
 /**
- * Whether the other end of a loopback connection belongs to this process's system user or to root. Only Linux says who
- * owns a socket, so elsewhere the answer is always yes.
+ * Whether the other end of a loopback connection belongs to this process's system user, or is known to be root's.
+ * Windows is not asked, so there the answer is always yes.
  */
-export async function isFromOwnUser(socket: Socket | undefined): Promise<boolean> {
-  if (process.platform !== 'linux') return true;
+export async function isFromOwnUser(socket: Socket | undefined, platform = process.platform): Promise<boolean> {
+  if (platform === 'win32') return true;
   if (!socket) return false;
-  if (!owners.has(socket)) owners.set(socket, ownerOfOtherEnd(socket));
-  let owner;
+  if (!owners.has(socket)) owners.set(socket, ownerOfOtherEnd(socket, platform));
   try {
-    owner = await owners.get(socket);
-  } finally {
-    if (owner === undefined) owners.delete(socket);
+    const owner = await owners.get(socket);
+    // Another reading of the tables is cheap, and may find a line that was skipped.
+    if (owner === undefined && platform === 'linux') owners.delete(socket);
+    return owner === ROOT || owner === process.geteuid!();
+  } catch (error) {
+    owners.delete(socket);
+    throw error;
   }
-  return owner === ROOT || owner === process.geteuid!();
 }
 
-async function ownerOfOtherEnd({ localAddress, localPort, remoteAddress, remotePort }: Socket) {
+async function ownerOfOtherEnd({ localAddress, localPort, remoteAddress, remotePort }: Socket, platform: string) {
   if (!remoteAddress || !localAddress || !remotePort || !localPort) return undefined;
+  const lookUp = platform === 'linux' ? ownerByTables : ownerByLsof;
+  return lookUp([remoteAddress, remotePort], [localAddress, localPort]);
+}
+
+async function ownerByTables(from: Endpoint, to: Endpoint): Promise<number | undefined> {
   for (let reading = 0; reading < READINGS; reading++) {
     for (const table of SOCKET_TABLES) {
-      const owner = ownerIn(await readTable(table), [remoteAddress, remotePort], [localAddress, localPort]);
+      const owner = ownerIn(await readTable(table), from, to);
       if (owner !== undefined) return owner;
     }
   }
   return undefined;
 }
-
-type Endpoint = [address: string, port: number];
 
 /** The user who has a socket open from one endpoint to another, according to a table in the format of /proc/net/tcp. */
 export function ownerIn(table: string, from: Endpoint, to: Endpoint): number | undefined {
@@ -58,15 +65,11 @@ function spells(field: string, endpoint: Endpoint): boolean {
   const bytes = Buffer.from(field.split(':')[0]!, 'hex');
   if (endianness() === 'LE') bytes.swap32();
   const address = bytes.length === 4 ? bytes.join('.') : bytes.toString('hex').match(/.{4}/g)!.join(':');
-  return asIpv6(address) === asIpv6(endpoint[0]);
+  return isSameAddress(address, endpoint[0]);
 }
 
 function portSuffix([, port]: Endpoint): string {
   return `:${port.toString(16).toUpperCase().padStart(4, '0')}`;
-}
-
-function asIpv6(address: string): string {
-  return new SocketAddress({ address: isIPv4(address) ? `::ffff:${address}` : address, family: 'ipv6' }).address;
 }
 
 async function readTable(path: string): Promise<string> {
