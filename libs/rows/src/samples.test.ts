@@ -12,8 +12,10 @@ function sample(rows, sampler = new Sampler()) {
 
 function isRepeat(taken, arrived) {
   const [old, samples] = [sample(taken), sample(arrived)];
-  const known = new Set([...old.rows, ...old.stretches]);
-  const shared = new Set([...samples.rows, ...samples.stretches].filter((it) => known.has(it)));
+  const known = new Set([...old.rows, ...old.stretches, ...old.ends]);
+  const shared = new Set(
+    [...samples.rows, ...samples.stretches, ...samples.adjoiningEnds].filter((it) => known.has(it)),
+  );
   return repeats(samples, 0, { rows: taken.length, shared });
 }
 
@@ -34,10 +36,18 @@ describe.each([10, 400, 20_000])('after a file of %i rows', (size) => {
     ['a corrected copy', true, taken.with(0, 1e6)],
     ['half of it, scattered', true, scattered([...taken.slice(size / 2), ...others(size / 2)])],
     ['a third of it, scattered', false, scattered([...taken.slice(0, size * 0.3), ...others(size * 0.7)])],
-    ['its last row again', false, ids(size, size)],
+    ['its last row again', true, ids(size, size)],
+    ['the rows that follow it', false, ids(size + 1, size)],
+    ['the same first and last row', false, [1, ...others(size), size]],
   ])('%s: %s', (_, expected, arrived) => {
     expect(isRepeat(taken, arrived)).toBe(expected);
   });
+});
+
+test.each([1, 2, 7, 8, 9, 31, 40, 150])('exports that overlap by %i rows at their ends are found', (overlap) => {
+  const [earlier, later] = [ids(1, 12_000), ids(12_001 - overlap, 12_000)];
+  expect(isRepeat(earlier, later)).toBe(true);
+  expect(isRepeat(earlier.toReversed(), later.toReversed())).toBe(true);
 });
 
 test('200 rows in sequence are found wherever they lie', () => {
@@ -58,5 +68,7 @@ test('a file that is read in pieces gives the samples that it gives whole', () =
     pieces.push(sample(rows.slice(sampler.count, sampler.count + 7), sampler));
   }
   const joined = (key) => pieces.flatMap((piece) => piece[key]);
-  expect({ rows: joined('rows'), stretches: joined('stretches'), count: 3000 }).toEqual(sample(rows));
+  const whole = sample(rows);
+  expect(whole).toMatchObject({ rows: joined('rows'), stretches: joined('stretches'), count: 3000 });
+  expect(joined('ends')).toEqual(expect.arrayContaining(whole.ends));
 });

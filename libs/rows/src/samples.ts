@@ -13,6 +13,13 @@ const STRETCH_ROWS = 32;
 const STRETCH_SPACING = { short: 16, long: 256 };
 const LONG_FILE_ROWS = 100_000;
 
+/** Each end of a file is known by the sums of its outermost row, its outermost two, and so on up to this many. */
+const END_ROWS = 8;
+/** How far two files can overlap at their ends and be found by those. A longer overlap has sampled stretches. */
+const OVERLAP_ROWS = 5000;
+/** Added to those sums, so that a top is not taken for a bottom, nor either for a row. Stores keep the results. */
+const [TOP, BOTTOM] = [1, 2];
+
 /**
  * Of the text of a row's values, whatever the format of its file. Stores keep these, so it must never change.
  * It is two 32-bit hashes side by side, since a call of a library's digest for each row takes several times as long.
@@ -47,6 +54,11 @@ export class Sampler {
   private readonly stretches = new Set<number>();
   /** Of the latest stretch. It is a sum, so that a file in reverse order has the same stretches. */
   private sum: number;
+  /** The first of the rows that are added, after the `recent` ones that came before them. */
+  private readonly first: number[];
+  private readonly carriedOver: number;
+  /** The last of the rows that are added. */
+  private readonly last: number[] = [];
 
   /** To go on in a file, give the number of its earlier rows and the `recent` that they left. */
   constructor(
@@ -54,6 +66,8 @@ export class Sampler {
     readonly recent: number[] = [],
   ) {
     this.sum = recent.reduce((sum, fingerprint) => (sum + fingerprint) % FINGERPRINTS, 0);
+    this.first = count < OVERLAP_ROWS ? [...recent] : [];
+    this.carriedOver = this.first.length;
   }
 
   add(fingerprint: number): void {
@@ -61,6 +75,9 @@ export class Sampler {
 
     // One row over and over, such as a filler, is no sign of a copy.
     if (fingerprint === this.recent.at(-1)) return;
+    if (this.count <= OVERLAP_ROWS) this.first.push(fingerprint);
+    if (this.last.push(fingerprint) === 2 * OVERLAP_ROWS) this.last.splice(0, OVERLAP_ROWS);
+
     const dropped = this.recent.push(fingerprint) > STRETCH_ROWS ? this.recent.shift()! : 0;
     this.sum = (this.sum + fingerprint - dropped + FINGERPRINTS) % FINGERPRINTS;
     const spacing = this.count > LONG_FILE_ROWS ? STRETCH_SPACING.long : STRETCH_SPACING.short;
@@ -68,12 +85,38 @@ export class Sampler {
   }
 
   samples(): RowSamples {
-    return { rows: [...this.rows], stretches: [...this.stretches], count: this.count };
+    const { first, carriedOver, last, recent, count } = this;
+    return {
+      rows: [...this.rows],
+      stretches: [...this.stretches],
+      count,
+      ends: [
+        ...endSums(first.slice(0, END_ROWS), TOP).slice(carriedOver),
+        ...endSums(recent.slice(-END_ROWS).reverse(), BOTTOM),
+      ],
+      adjoiningEnds: [
+        ...endSums(first, BOTTOM).slice(carriedOver),
+        ...endSums(last.slice(-OVERLAP_ROWS).reverse(), TOP),
+      ],
+    };
   }
 }
 
+/** For each row, the sum of it and those before it, up to `END_ROWS` in all. */
+function endSums(fingerprints: number[], end: number): number[] {
+  let sum = end;
+  return fingerprints.map(
+    (fingerprint, at) => (sum = (sum + fingerprint - (fingerprints[at - END_ROWS] ?? 0) + FINGERPRINTS) % FINGERPRINTS),
+  );
+}
+
+/** Whether a file starts with the last rows of another or ends with its first, as consecutive exports may. */
+export function overlapsAtEnds({ adjoiningEnds }: RowSamples, shared: ReadonlySet<number>): boolean {
+  return adjoiningEnds.some((end) => shared.has(end));
+}
+
 /**
- * Whether a file repeats a stretch of another, nearly all of it, or it has half of its own rows from there.
+ * Whether a file repeats an end or a stretch of another, nearly all of it, or it has half of its own rows from there.
  * `shared` are those of its samples that the other has too, and `earlierRows` those of its rows that came before them.
  */
 export function repeats(
@@ -81,6 +124,7 @@ export function repeats(
   earlierRows: number,
   other: { rows: number; shared: ReadonlySet<number> },
 ): boolean {
+  if (overlapsAtEnds(samples, other.shared)) return true;
   if (samples.stretches.some((stretch) => other.shared.has(stretch))) return true;
   const rate = samplingRate(Math.max(samples.count, other.rows));
   const comparable = samples.rows.filter((row) => row < rate * FINGERPRINTS);

@@ -37,12 +37,17 @@ onBothStores((newStore) => {
       'window.csv': rows(2701, 5700),
       'corrected.csv': rows(1, 3000).replace('1,Shop', '1,Store'),
       'shortened.csv': rows(1, 3000).replace('\n2000,Shop', '\n2000,S'),
+      'next.csv': rows(2998, 3099),
+      'newer-on-top.csv': rows(7001, 7100) + rows(1, 2),
     };
     for (const [file, text] of Object.entries(repeats)) inbox.write(file, HEADER + text);
-    inbox.write('next.csv', HEADER + rows(3000, 3099));
+    inbox.write('few.csv', HEADER + rows(4001, 4050) + rows(1500) + rows(4051, 4099));
     for (const file of Object.keys(repeats)) expect((await inbox.becomes(file, 'HELD')).message).toContain('first.csv');
     await inbox.completes(3100);
-    expect(await count()).toBe(3100);
+
+    inbox.write('next.csv', HEADER + rows(3001, 3099));
+    await inbox.completes(3199);
+    expect(await count()).toBe(3199);
   });
 
   test('a window that rolls on at one path is held, and so is a copy whose old rows come last', async () => {

@@ -175,7 +175,11 @@ export class Intake {
     const replaced = repeated.find(({ path, goneAt }) => path === file.path && goneAt === null);
     if (replaced)
       return left({ ...replaced, version: file.version }, 'HELD', 'It repeats rows that were taken from it.');
-    return left(file, 'HELD', `It repeats rows that were taken from ${repeated[0]!.path}. ${obstacle}`.trim());
+    const { file: other, isAtEnds } = overlaps.find((it) => it.isRepeat)!;
+    const advice = isAtEnds
+      ? ' They include the first or last rows of that file. Remove them to have the rest taken.'
+      : '';
+    return left(file, 'HELD', `It repeats rows that were taken from ${other.path}.${advice} ${obstacle}`.trim());
   }
 
   /** Reads the rows of a failed firing anew, so that a correction in the file reaches the same run. */

@@ -183,6 +183,10 @@ export interface RowSamples {
   stretches: number[];
   /** How many rows the file has, up to the last that was looked at. */
   count: number;
+  /** Of the file's first few rows and its last few. */
+  ends: number[];
+  /** The `ends` that another file has if the two overlap at their ends. They are looked for, and not kept. */
+  adjoiningEnds: number[];
 }
 
 export interface SampleRowsRequest {
@@ -1173,7 +1177,7 @@ export const TakeRowsResponse: MessageFns<TakeRowsResponse> = {
 };
 
 function createBaseRowSamples(): RowSamples {
-  return { rows: [], stretches: [], count: 0 };
+  return { rows: [], stretches: [], count: 0, ends: [], adjoiningEnds: [] };
 }
 
 export const RowSamples: MessageFns<RowSamples> = {
@@ -1194,6 +1198,20 @@ export const RowSamples: MessageFns<RowSamples> = {
     }
     if (message.count !== 0) {
       writer.uint32(24).uint64(message.count);
+    }
+    if (message.ends.length !== 0) {
+      writer.uint32(34).fork();
+      for (const v of message.ends) {
+        writer.uint64(v);
+      }
+      writer.join();
+    }
+    if (message.adjoiningEnds.length !== 0) {
+      writer.uint32(42).fork();
+      for (const v of message.adjoiningEnds) {
+        writer.uint64(v);
+      }
+      writer.join();
     }
     return writer;
   },
@@ -1255,6 +1273,42 @@ export const RowSamples: MessageFns<RowSamples> = {
             message.count = longToNumber(reader.uint64());
             continue;
           }
+          case 4: {
+            if (tag === 32) {
+              message.ends.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 34) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.ends.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
+          case 5: {
+            if (tag === 40) {
+              message.adjoiningEnds.push(longToNumber(reader.uint64()));
+
+              continue;
+            }
+
+            if (tag === 42) {
+              const end2 = reader.uint32() + reader.pos;
+              while (reader.pos < end2) {
+                message.adjoiningEnds.push(longToNumber(reader.uint64()));
+              }
+
+              continue;
+            }
+
+            break;
+          }
         }
         if ((tag & 7) === 4 || tag === 0) {
           break;
@@ -1275,6 +1329,8 @@ export const RowSamples: MessageFns<RowSamples> = {
     message.rows = object.rows?.map((e) => e) || [];
     message.stretches = object.stretches?.map((e) => e) || [];
     message.count = object.count ?? 0;
+    message.ends = object.ends?.map((e) => e) || [];
+    message.adjoiningEnds = object.adjoiningEnds?.map((e) => e) || [];
     return message;
   },
 };
