@@ -2,8 +2,7 @@ import fc from 'fast-check';
 import { LosslessNumber } from 'lossless-json';
 import { encodeRow, joinBlock, splitUndecoded } from './block';
 import { cellOf } from './cell';
-import { WHOLE_REPLY } from './column-limit';
-import { keptReply, replyKeysOf, replySpreader } from './kept-reply';
+import { keptReply, replyKeysOf, replySpreader, WHOLE } from './kept-reply';
 
 const awkward = fc.constantFrom('\\', '"', ',{"json":"{', '"}]', ':', '[', '\n', 'é', '\ud800', 'a');
 const text = fc.oneof(fc.string({ unit: 'binary' }), fc.string({ unit: awkward, maxLength: 4 }));
@@ -28,7 +27,7 @@ test('a kept reply spreads into the cells that its values would have made', () =
 
     const twice = splitUndecoded(joinBlock([row, row]));
     expect(replyKeysOf(twice)).toEqual(keys.map((key) => [key, twice[0]]));
-    expect(spread([lacking, ...keys, WHOLE_REPLY], row)).toBe(
+    expect(spread([lacking, ...keys, WHOLE], row)).toBe(
       rowOf(...own, undefined, ...Object.values(kept).map(cellOf), cellOf(kept)),
     );
   };
@@ -61,5 +60,5 @@ test('replies that have the same keys, or nearly, spread as each would alone', (
 });
 
 test('a row with no reply lacks every key', () => {
-  expect(spread(['a', WHOLE_REPLY], rowOf())).toBe(rowOf(undefined, undefined));
+  expect(spread(['a', WHOLE], rowOf())).toBe(rowOf(undefined, undefined));
 });

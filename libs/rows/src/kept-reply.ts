@@ -1,7 +1,6 @@
 import escapeRegExp from 'escape-string-regexp';
 import { joinUndecoded, splitUndecoded, type UndecodedRow } from './block';
 import { type Cell, cellOf, NEEDS_ESCAPE, textJson } from './cell';
-import { WHOLE_REPLY } from './column-limit';
 import { NONE } from './own-json';
 import { fromByteString, toByteString } from './byte-strings';
 import { Char } from './bytes';
@@ -17,6 +16,10 @@ const PLAIN_VALUE = String.raw`(?:\\("[^\\]*)\\"|((?!-0[,}])-?(?:0|[1-9]\d{0,8})
 /** Far below the size at which an expression no longer compiles. */
 const MAX_PATTERN_CHARS = 10_000;
 const { Quote, Comma, Backslash, OpenBracket, CloseBracket, OpenBrace, CloseBrace } = Char;
+
+/** Stands for the reply itself among keys. It is no text, since a reply can have any text as a key. */
+export const WHOLE = Symbol('the whole reply');
+export type ReplyPart = string | typeof WHOLE;
 
 /** The cell for a reply. Most are flat and have only plain text, and are then written without `JSON.stringify`. */
 export function keptReply(reply: Record<string, unknown>): Cell {
@@ -47,8 +50,8 @@ export function replyKeysOf(rows: UndecodedRow[]): [key: string, row: UndecodedR
   return [...keys].map(([key, row]) => [textOf(fromByteString(key)), row]);
 }
 
-/** Gives each row of a block a cell for each of these keys in place of its reply. `WHOLE_REPLY` stands for the reply. */
-export function replySpreader(keys: string[]): (block: Buffer, pageRows?: number) => Iterable<Buffer> {
+/** Gives each row of a block a cell for each of these keys in place of its reply. */
+export function replySpreader(keys: ReplyPart[]): (block: Buffer, pageRows?: number) => Iterable<Buffer> {
   const spread = rowSpreader(keys);
   return function* (block, pageRows = Infinity) {
     for (const rows = splitUndecoded(block); rows.length > 0;)
@@ -56,11 +59,16 @@ export function replySpreader(keys: string[]): (block: Buffer, pageRows?: number
   };
 }
 
-function rowSpreader(keys: string[]): (row: UndecodedRow) => UndecodedRow {
-  const spelled = keys.map((key) => toByteString(JSON.stringify(JSON.stringify(key))).slice(1, -1));
+function rowSpreader(keys: ReplyPart[]): (row: UndecodedRow) => UndecodedRow {
+  // A key is spelled with its quotes, so none is empty.
+  const spelled = keys.map((key) =>
+    key === WHOLE ? '' : toByteString(JSON.stringify(JSON.stringify(key))).slice(1, -1),
+  );
   const places = new Map(spelled.map((key, place) => [key, place]));
+  // A key may be asked for twice.
+  const order = spelled.map((key) => places.get(key)!);
   const plain = plainReply(spelled);
-  const placeOfWhole = keys.indexOf(WHOLE_REPLY);
+  const placeOfWhole = places.get('');
   const lacking = keys.map(() => NONE);
   return (row) => {
     const match = plain.exec(row);
@@ -70,9 +78,9 @@ function rowSpreader(keys: string[]): (row: UndecodedRow) => UndecodedRow {
       const place = places.get(key);
       if (place !== undefined) cells[place] = memberCell(row.slice(from, to));
     });
-    if (cells[placeOfWhole] === NONE) cells[placeOfWhole] = row.slice(start + 1, -1) || NONE;
+    if (placeOfWhole !== undefined) cells[placeOfWhole] = row.slice(start + 1, -1) || NONE;
     let spread = row.slice(0, start);
-    for (const cell of cells) spread += `,${cell}`;
+    for (const place of order) spread += `,${cells[place]}`;
     return `${spread}]`;
   };
 }

@@ -23,6 +23,20 @@ test('replies whose keys all differ stop the calls, and the run goes on once its
   );
 });
 
+test('a key named _reply is a key like any other', async () => {
+  const bodies = [{ score: 1, _reply: 'yes' }, { score: 2 }, { score: 3 }];
+  using target = await startHttpTarget({ answer: ({ id }) => ({ body: bodies[id - 1] }) });
+  const submit = server.job(3, { http: target.http });
+  const stopped = await submit({}, { limit: 2 });
+  expect((await server.rows(stopped)).map((row) => row._reply)).toEqual(['yes', null]);
+
+  const fields = ['_reply', 'reply._reply', 'score', 'reply.score'];
+  const rows = await server.rows(await submit({ output: { fields } }, { acceptChanges: true }));
+  expect(rows.map((row) => fields.map((field) => row[field] ?? null))).toEqual(
+    bodies.map((body) => [body, body._reply ?? null, body.score, body.score]),
+  );
+});
+
 test('the keys of all tries count together', async () => {
   using target = await startHttpTarget({ answer });
   const submit = server.job(12, { http: target.http });

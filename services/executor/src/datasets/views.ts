@@ -3,7 +3,7 @@ import type { Dataset } from '#contracts/dataset';
 import { NotFoundError } from '#platform/errors';
 import { decodeRow, encodeRow, joinBlock, splitBlock, type EncodedRow } from '#rows/block';
 import { WHOLE_REPLY } from '#rows/column-limit';
-import { replySpreader } from '#rows/kept-reply';
+import { replySpreader, WHOLE, type ReplyPart } from '#rows/kept-reply';
 import { paddablePages, paddableRows } from '#connectors/formats/core/limits';
 import { RouteViews } from './routes/route-views';
 import type { TableToWrite } from '#connectors/formats/core/table';
@@ -72,14 +72,20 @@ export class Views {
     if (kind === 'rejects') return rejectsView(dataset, this.reader.rows(dataset.id));
     if (!openEnded) return { fields, header, rowOf: decodeRow };
 
-    // Replies with too many keys stay whole, apart from the keys that are wanted.
-    const whole = wanted?.includes(WHOLE_REPLY) ? [WHOLE_REPLY] : [];
-    const found = (await this.outputs.summary(dataset)).replyKeys;
-    const named = wanted?.map((name) => name.replace(/^reply\./, '')) ?? [WHOLE_REPLY];
-    const keys = [...new Set(found ? [...found, ...whole] : named)];
-    const spread = replySpreader(keys);
+    const { replyKeys } = await this.outputs.summary(dataset);
     const names = [...fields];
-    for (const key of keys) names.push(freeName(key, 'reply.', names));
+    const keys: ReplyPart[] = [];
+    if (wanted) {
+      for (const name of wanted.filter((it) => !fields.includes(it))) {
+        names.push(name);
+        keys.push(partNamed(name, replyKeys));
+      }
+    } else {
+      // Replies with too many keys stay whole.
+      for (const name of replyKeys ?? [WHOLE_REPLY]) names.push(freeName(name, 'reply.', names));
+      keys.push(...(replyKeys ?? ([WHOLE] as const)));
+    }
+    const spread = replySpreader(keys);
     return {
       fields: names,
       header,
@@ -94,6 +100,12 @@ export class Views {
     const again = { [Symbol.asyncIterator]: () => blocks()[Symbol.asyncIterator]() };
     return { fields: dataset.fields, header, layout: dataset.layout, settings: settings ?? undefined, blocks: again };
   }
+}
+
+/** What an entry of `output.fields` takes from a reply. */
+function partNamed(name: string, replyKeys: string[] = []): ReplyPart {
+  if (name === WHOLE_REPLY) return WHOLE;
+  return replyKeys.includes(name) ? name : name.replace(/^reply\./, '');
 }
 
 function viewOf(dataset: Dataset, header: boolean, blocks: View['blocks']): View {
