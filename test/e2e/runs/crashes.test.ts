@@ -35,9 +35,10 @@ onBothStores((newStore) => {
     await using setup = await scoring(ROWS, { concurrency: CONCURRENCY });
     const store = await newStore();
     await interrupt(setup, 'SIGKILL', store);
-    const { stderr } = await setup.work.rowcall('run', 'job.json', store);
+    const { stderr, json: run } = await setup.work.rowcall('run', 'job.json', store, '--json');
 
-    const named = idsAt(/Lines (.*) may have been called twice/.exec(stderr)[1]);
+    expect(stderr).toContain('may have been called twice');
+    const named = idsAt(/Lines (.*) may have been called twice/.exec(run.report.warnings.join('\n'))[1]);
     const twice = calledIds(setup.target).filter((id, at, ids) => ids[at - 1] === id);
     expect(named).toEqual(expect.arrayContaining([...twice, 45]));
     expect(named.length).toBeLessThan(ROWS / 2);

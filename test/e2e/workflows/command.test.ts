@@ -167,7 +167,7 @@ test('the command says that its run is paused, and show says by whom', async () 
   held.release();
   await pausing;
 
-  await until('the command says so', () => command.stderr.includes('Paused by service'));
+  await until('the command says so', () => command.stderr.includes('Paused. Waiting'));
   await client.cancel({ id });
   expect(await command.ended).toMatchObject({ code: 3 });
   expect((await work.rowcall('show', id, server)).stdout).toMatch(/Started by +service[^]*Cancelled by +service/);

@@ -13,3 +13,8 @@ export const STOP_MESSAGES: Record<Stop_Cause, string> = {
 export function hasEnded({ state }: { state: Run_State }): boolean {
   return !UNFINISHED.includes(state);
 }
+
+/** Such as " by ops". Empty for `service`, which stands for any caller without credentials and so names nobody. */
+export function byUser(name: string): string {
+  return name === 'service' ? '' : ` by ${name}`;
+}

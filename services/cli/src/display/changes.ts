@@ -1,4 +1,5 @@
 import type { Run } from '#sdk';
+import { byUser } from '#job/jobs/states';
 import { nodeCounts } from './summary';
 
 /** What has happened to a run that is still under way, other than rows getting done. */
@@ -12,6 +13,7 @@ export function changes(before: Run, now: Run): string[] {
     );
   if (now.state === 'RUNNING' && now.message && now.message !== before.message) return [...nodes, now.message];
   if (now.state === before.state) return nodes;
-  if (now.state === 'PAUSED') return [...nodes, `Paused by ${now.pausedBy}. Waiting for "rowcall resume ${now.id}".`];
+  if (now.state === 'PAUSED')
+    return [...nodes, `Paused${byUser(now.pausedBy)}. Waiting for "rowcall resume ${now.id}".`];
   return before.state === 'PAUSED' && now.state === 'RUNNING' ? ['Resumed.', ...nodes] : nodes;
 }

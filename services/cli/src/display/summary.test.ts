@@ -1,5 +1,5 @@
 import { Run } from '#contracts/run';
-import { advice, opening, outcome } from './summary';
+import { advice, briefWarnings, opening, outcome } from './summary';
 
 function run(fields) {
   const rows = { total: 1000, succeeded: 900, rejected: 3 };
@@ -90,4 +90,17 @@ test('a run whose rows all gave nothing is not advised to go on', () => {
 test('when an outage has rejected every row, only a redrive is advised', () => {
   const walled = run({ result: 'FAILED', outage: true, rows: { total: 12, succeeded: 0, rejected: 12 } });
   expect(advice(walled, '', 'run it again')).toEqual([expect.stringContaining('rowcall redrive abc')]);
+});
+
+test.each([
+  ['Lines 2, 4, 6, 8, 10, 12', 'Lines 2, 4, 6, 8, 10, 12', ''],
+  ['Lines 2-4, 6, 8, 10-20, 22, 24, 26-30', 'Lines 2-4, 6, 8, 10-20 and others', ' "rowcall show r1" lists the lines.'],
+  [
+    'Node a: Lines 1, 2, 3, 4, 5, 6, 7, 8',
+    'Node a: Lines 1, 2, 3, 4 and others',
+    ' "rowcall show r1" lists the lines.',
+  ],
+])('a warning of repeated calls for %s', (lines, shown, advice) => {
+  const rest = ' may have been called twice, since no result had been saved.';
+  expect(briefWarnings([lines + rest], 'r1')).toEqual([`Warning: ${shown}${rest}${advice}`]);
 });

@@ -4,6 +4,9 @@ import type { NodeRun, Report, RowCounts, Run } from '#sdk';
 import { describeSpending } from '#job/jobs/spending';
 import { aligned, counted, duration, indented, number, waiting } from './format';
 
+/** The warning about repeated calls, if it lists over six lines or ranges. Captures the first four, and what follows the list. */
+const MANY_REPEATS = /^(.*?Lines (?:[^,]+, ){3}[^,]+)(?:, [^,]+){3,}?( may have been called twice.*)$/;
+
 /** What a try is about to do. */
 export function opening({ id, name, inputName, tries, dryRun, rows, partitions, report, nodes }: Run): string[] {
   if (nodes.length > 0 && dryRun) return [`Dry run of ${name}: ${inputName}.`];
@@ -15,7 +18,7 @@ export function opening({ id, name, inputName, tries, dryRun, rows, partitions, 
   let first = `Run ${id}${ofJob}: ${size}.`;
   if (dryRun) first = `Dry run${ofJob}: ${size}.`;
   if (tries > 1) first = `Continuing run ${id}${ofJob}: ${size}, ${number(done)} done already.`;
-  return [first, ...mapping(report), ...warnings(report.warnings)];
+  return [first, ...mapping(report), ...briefWarnings(report.warnings, id)];
 }
 
 export function mapping(report: Report): string[] {
@@ -24,6 +27,13 @@ export function mapping(report: Report): string[] {
 
 export function warnings(texts: string[]): string[] {
   return texts.map((text) => `Warning: ${text}`);
+}
+
+/** Leaves a long list of lines to `rowcall show`. */
+export function briefWarnings(texts: string[], runId: string): string[] {
+  return warnings(
+    texts.map((text) => text.replace(MANY_REPEATS, `$1 and others$2 "rowcall show ${runId}" lists the lines.`)),
+  );
 }
 
 export function skipped({ skipped }: Pick<Report, 'skipped'>): string[] {

@@ -5,7 +5,7 @@ import { maskUrl } from '#job/jobs/credentials';
 import { changes } from '../display/changes';
 import { printJson } from '../display/json';
 import { Progress } from '../display/progress';
-import { advice, opening, outcome, samples, warnings } from '../display/summary';
+import { advice, briefWarnings, opening, outcome, samples } from '../display/summary';
 import { say } from '../display/terminal';
 import { EXIT_CODES } from '../exit-codes';
 
@@ -40,7 +40,7 @@ export class Attendant implements WaitOptions {
   conclude(command: Command, run: Run, written: string[], again: string): void {
     // A workflow opens with no warnings, since those that it has then are an earlier try's.
     const late = run.report.warnings.slice(run.nodes.length > 0 ? 0 : this.opened?.report.warnings.length);
-    const details = this.opened ? [...samples(run.report), ...warnings(late)] : [];
+    const details = this.opened ? [...samples(run.report), ...briefWarnings(late, run.id)] : [];
     const files = written.map((file) => `Wrote ${file}`);
     const flags = connectionFlags(command);
     if (run.result === 'COMPLETED' && !run.dryRun && written.length === 0 && !run.nodes.length) {

@@ -5,6 +5,7 @@ import { millis } from '#platform/durations';
 import { InvalidError, NotFoundError } from '#platform/errors';
 import { Store } from '#platform/store/store';
 import { pause } from '#platform/timing';
+import { byUser } from '#job/jobs/states';
 import type { RunRecord } from '../runs/records';
 import { Runs } from '../runs/runs';
 import { Tracker } from '../tries/tracker';
@@ -58,7 +59,7 @@ export class Control {
         selector?.name && !selector.id
           ? [selector.name]
           : (await this.select(selector)).filter(({ node }) => !node).map(({ name }) => name);
-      for (const name of new Set(names)) await this.triggers.cancel(name, `It was cancelled by ${caller}.`);
+      for (const name of new Set(names)) await this.triggers.cancel(name, `It was cancelled${byUser(caller)}.`);
     }
     const runs = await this.select(selector);
     for (const run of runs) {

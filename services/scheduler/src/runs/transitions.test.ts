@@ -19,6 +19,11 @@ test.each([
   ['PAUSED', resume, { state: 'RUNNING' }],
   ['RUNNING', cancel, { state: 'STOPPING', stopCause: 'CANCEL', cancelledBy: 'ops' }],
   ['PAUSED', cancel, { state: 'STOPPING', message: 'It was cancelled by ops.' }],
+  [
+    'RUNNING',
+    { ...cancel, by: 'service' },
+    { state: 'STOPPING', message: 'It was cancelled.', cancelledBy: 'service' },
+  ],
   ['PAUSING', lostCaller, { state: 'STOPPING', stopCause: 'LOST_CALLER', cancelledBy: '' }],
   ['PAUSING', halted, { state: 'PAUSED', plan: null }],
   ['RUNNING', halted, { state: 'RUNNING', plan: null }],

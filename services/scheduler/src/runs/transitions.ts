@@ -1,6 +1,6 @@
 import type { Execution, Plan } from '#contracts/executor';
 import type { Stop_Cause } from '#contracts/run';
-import { hasEnded, STOP_MESSAGES } from '#job/jobs/states';
+import { byUser, hasEnded, STOP_MESSAGES } from '#job/jobs/states';
 import type { RunRecord } from './records';
 
 export type Changes = Partial<RunRecord>;
@@ -53,7 +53,7 @@ function effectOf(event: Exclude<RunEvent, { type: 'nodeRedriven' }>, run: RunRe
     case 'resume':
       return isPaused(run) ? { state: 'RUNNING', pausedUntil: null } : undefined;
     case 'cancel':
-      return stopping(run, 'CANCEL', `It was cancelled by ${event.by}.`, event.by);
+      return stopping(run, 'CANCEL', `It was cancelled${byUser(event.by)}.`, event.by);
     case 'stop':
       return stopping(run, event.cause, STOP_MESSAGES[event.cause]);
     case 'resumptionPlanned':
