@@ -5,7 +5,7 @@ import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { ignoreInvalid } from '#platform/errors';
-import { BATCH_PLACEHOLDER, batchFile } from '#job/scripts/batch-files';
+import { BATCH_PLACEHOLDER, batchFile, leadingNumbers } from '#job/scripts/batch-files';
 import { bytesOf } from './core/read-range';
 import { contentOf } from './file-content';
 import { locationOf, statOf } from './locations';
@@ -39,7 +39,7 @@ export class WrittenFiles {
     const real = this.locate(folder || '.').replace(/\/$/, '');
     const location = locationOf(real);
     const names = (await location.list(real || '/', { recursive: false }).catch(() => [])).map((it) => basename(it));
-    const batches = new Set(names.flatMap((name) => /^\d+/.exec(name.slice(prefix.length))?.map(Number) ?? []));
+    const batches = new Set(names.flatMap((name) => leadingNumbers(name.slice(prefix.length))));
     const note = `${real}/.${pattern.slice(folder.length).replaceAll(/[/\\{}]/g, '_')}.sha256`;
     const earlier = await readNote(note);
 
