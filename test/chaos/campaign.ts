@@ -17,6 +17,7 @@ const FAIR_SHARE = 3;
  * - `input`: the text of a CSV file, under 64 kB.
  * - `definition(input)`: what the command is to run, given the job's `input`.
  * - `redrive(run)`, if the command is to go on with a redrive: the id of the run to redrive.
+ * - `isWorkflow`, if that is a workflow. The command shows no upload of one, so no fault strikes there.
  * - `start(client, dataset)`: starts the run on a server, and returns its handle.
  * - `collect()`: takes the outputs away, as their reader would, the moment that the run has ended.
  * - `verify(run)`: throws if a promise was broken.
@@ -54,7 +55,8 @@ export async function campaign(deployment, count, random, trials) {
 
     const yetToRun = count >= FAIR_SHARE * fitting.length ? Math.max(0, fitting.length - trials.length) : 0;
     const inflictAll = async () => {
-      for (const phase of somePhases(left - FAIR_SHARE * yetToRun, trial.random.fork('phases'))) {
+      const phases = PHASES.filter((phase) => phase !== 'upload' || deployment.serves || !workload.isWorkflow);
+      for (const phase of someOf(phases, left - FAIR_SHARE * yetToRun, trial.random.fork('phases'))) {
         const kind = decks[phase].next().value;
         await trial.inflict(kind, phase, deployment.faults[kind]);
       }
@@ -81,10 +83,10 @@ export async function campaign(deployment, count, random, trials) {
 }
 
 /** So many of the phases, or all, in their order. */
-function somePhases(count, random) {
-  const deck = random.deal(PHASES);
-  const picked = PHASES.slice(0, count).map(() => deck.next().value);
-  return PHASES.filter((phase) => picked.includes(phase));
+function someOf(phases, count, random) {
+  const deck = random.deal(phases);
+  const picked = phases.slice(0, count).map(() => deck.next().value);
+  return phases.filter((phase) => picked.includes(phase));
 }
 
 async function blaming(trial, work) {

@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { closeSync, constants, openSync, renameSync, writeSync } from 'node:fs';
+import { closeSync, constants, openSync, renameSync, writeFileSync, writeSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import { Workspace } from '../../support/workspace';
 import { SHORT_LIVED } from './short-lived';
@@ -50,11 +50,14 @@ export async function localCommand(openStore) {
 
     async run(workload, current) {
       trial = current;
-      const pipe = workspace.path(`${trial.name}.csv`);
-      makePipe(pipe);
-      workspace.write('job.json', workload.definition({ file: pipe }));
+      const file = workspace.path(`${trial.name}.csv`);
+      if (workload.isWorkflow) writeFileSync(file, workload.input);
+      else makePipe(file);
+      workspace.write('job.json', workload.definition({ file }));
       const args = ['run', 'job.json', '--run-id', trial.name];
-      const run = await insist(args, () => feed(pipe, workload.input, command, trial));
+      const run = await insist(args, () =>
+        workload.isWorkflow ? followLog(command, trial) : feed(file, workload.input, command, trial),
+      );
       if (!workload.redrive) return run;
       const redriven = await insist(['redrive', workload.redrive(run)]);
       // If the fault came after the workflow's end, the answer is about the node alone.
@@ -69,6 +72,11 @@ export async function localCommand(openStore) {
       await store.close();
     },
   };
+}
+
+/** A workflow takes no pipe. It reads its input and plans its first node as soon as it has started. */
+function followLog({ child }, trial) {
+  child.stderr.on('data', (chunk) => chunk.includes('"run started"') && trial.reach('planning'));
 }
 
 /** The input is a named pipe, which shows when the command is reading it and when it has moved on to planning. */

@@ -54,6 +54,7 @@ export async function prepare(folder, trial) {
   return {
     input: customers(ROWS),
     definition,
+    isWorkflow: true,
     redrive,
     start,
     collect: () => files.collect(),

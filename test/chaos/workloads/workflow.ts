@@ -14,6 +14,7 @@ export async function prepare(folder, trial) {
   return {
     ...workload,
     definition,
+    isWorkflow: true,
     start: (client, dataset) => client.start(definition({ dataset })),
     verify(run) {
       // The command prints counts as strings.
