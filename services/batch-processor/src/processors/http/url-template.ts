@@ -42,6 +42,8 @@ export class UrlTemplate {
   /** The pieces up to the end of the host. They are not encoded, so that a variable can hold a whole base URL. */
   private readonly head: readonly Piece[];
   private readonly tail: readonly Piece[];
+  /** The entries of the query that name a column, if the URL itself names none. */
+  private readonly filters: UrlTemplate['query'];
   private readonly hasFixedHead: boolean;
   private readonly secrets: Secrets;
   private readonly sendsCredentials: boolean;
@@ -54,6 +56,7 @@ export class UrlTemplate {
       name,
       scope.callTemplate(text, `http.query.${name}`),
     ]);
+    this.filters = this.url.isStatic ? this.query.filter(([, source]) => !source.isStatic) : [];
     this.allowed = new AllowedHosts(call.allowHosts);
     this.sendsCredentials = sendsCredentials(scope.job);
     const headLength = this.measureHead();
@@ -177,8 +180,7 @@ export class UrlTemplate {
    * of them must have a value, or with `needsAll`, each. @throws RowError
    */
   requireFilters(cells: readonly Cell[], needsAll: boolean): void {
-    if (!this.url.isStatic) return;
-    const filters = this.query.filter(([, source]) => !source.isStatic);
+    const { filters } = this;
     const empty = filters.filter(([, source]) => source.text(cells) === '');
     if (empty.length === 0 || (!needsAll && empty.length < filters.length)) return;
     throw new BadValue(
