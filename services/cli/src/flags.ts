@@ -76,3 +76,6 @@ export function group(name: string, description: string, commands: Command[]): C
   for (const command of commands) parent.addCommand(command.exitOverride(), { isDefault: command === commands[0] });
   return parent;
 }
+
+/** The help of the argument that names a run. */
+export const RUN_HELP = "the run's id, the start of that, or its --run-id";

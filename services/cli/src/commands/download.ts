@@ -8,6 +8,7 @@ import { pathOf } from '#job/job-file/anchor-paths';
 import { filesOf } from '#job/jobs/outputs';
 import { escapeTemplate } from '#job/templates/template';
 import { clientCommand, openClient } from '../connecting/open-client';
+import { RUN_HELP } from '../flags';
 import { checkPrintable, formatOption, printRows, printStream } from '../jobs/stdout';
 import { replaceUnedited } from '../jobs/local-files';
 import { download } from '../jobs/remote-job';
@@ -28,7 +29,7 @@ interface DownloadFlags {
 export function downloadCommand(part: Part): Command {
   const command = clientCommand(part)
     .description(part === 'output' ? "print a run's output" : "print a run's rejected rows, with line, code and error")
-    .argument('<run>', "the run's id, the start of that, or its --run-id")
+    .argument('<run>', RUN_HELP)
     .option(...NODE_FLAG)
     .addOption(formatOption("default: that of the job's file if it is text, else csv"))
     .addOption(

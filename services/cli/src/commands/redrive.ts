@@ -12,7 +12,7 @@ import { clientCommand, isRemote, openClient } from '../connecting/open-client';
 import { renameSettings } from '../display/settings';
 import { say } from '../display/terminal';
 import { EXIT_CODES_HELP } from '../exit-codes';
-import { positiveNumber, wholeNumber } from '../flags';
+import { positiveNumber, RUN_HELP, wholeNumber } from '../flags';
 import { Attendant, connectionFlags } from '../jobs/attend';
 import { checkReplaceable, noteReplaceable } from '../jobs/local-files';
 import { rememberedFiles } from '../jobs/own-files';
@@ -38,7 +38,7 @@ export function redriveCommand(): Command {
       'Calls the rejected rows of a run again, with any that it has not got to, and rewrites its output in input order. ' +
         "A node's repaired rows go on through the later nodes of its workflow.",
     )
-    .argument('<run>', "the run's id, the start of that, or its --run-id")
+    .argument('<run>', RUN_HELP)
     .argument('[corrections]', 'its rejects file, with rows corrected')
     .option(...NODE_FLAG)
     .option('--input <file>', 'the same as giving corrections')

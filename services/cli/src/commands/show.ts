@@ -3,6 +3,7 @@ import { Run as RunMessage } from '#contracts/run';
 import { Job, type Run } from '#sdk';
 import { messageJson } from '#platform/descriptors';
 import { clientCommand, openClient } from '../connecting/open-client';
+import { RUN_HELP } from '../flags';
 import { aligned, indented, moment } from '../display/format';
 import { printJson } from '../display/json';
 import { outcome, warnings } from '../display/summary';
@@ -11,7 +12,7 @@ import { print } from '../display/terminal';
 export function showCommand(): Command {
   return clientCommand('show')
     .description('show how a run stands, and its job')
-    .argument('<run>', "the run's id, the start of that, or its --run-id")
+    .argument('<run>', RUN_HELP)
     .option('--node <name>', "one of a workflow's nodes, with its log and the reasons for its rejects")
     .action(show);
 }
